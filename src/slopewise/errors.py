@@ -7,7 +7,24 @@ from typing import Any, NamedTuple
 
 
 class SlopewiseError(Exception):
-    """The root of every error that the user can mend. Its text says where, why and what to do."""
+    """The root of every error that the user can mend. Its text says where, why and what to do.
+
+    It is raised with a catalogue key and that sentence's values, and is worded when it is shown:
+    `DataError("reader.no_such_file", file=name)`.
+    """
+
+    lang: str | None = None  # set by a call that was given `lang=`
+
+    def __init__(self, code: str, /, **values: Any) -> None:
+        super().__init__(code)
+        self.note = Note(code, values)
+
+    def __str__(self) -> str:
+        from slopewise.present.language import word
+
+        if " " in self.note.code:  # a message that has not yet moved to a catalogue
+            return self.note.code
+        return "".join(word(self.note, self.lang or "en"))
 
 
 class FormulaError(SlopewiseError):
