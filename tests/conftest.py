@@ -7,6 +7,9 @@ from support.browser import browser, visit  # noqa: F401
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
+# Tests compare results to the last bit, so they must not race a compiler in the background.
+os.environ.setdefault("SLOPEWISE_KERNELS", "wait")
+
 
 @pytest.fixture(scope="session")
 def examples():

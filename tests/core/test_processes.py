@@ -1,4 +1,4 @@
-"""What only a whole process shows: imports, the compiler's cache, forks, pipes and consoles."""
+"""What only a whole process shows: imports, forks, pipes and consoles."""
 
 import os
 import subprocess
@@ -36,27 +36,14 @@ def test_a_small_job_loads_no_heavy_library(examples, command, tmp_path):
     assert not loaded & {"numba", "pandas", "pyarrow", "matplotlib", "rich", "dask"}
 
 
-def test_compiling_is_announced_once_and_cached(tmp_path):
-    first, second = (python("-c", LARGE_FIT, SLOPEWISE_CACHE=str(tmp_path)) for _ in range(2))
-    assert first.stderr.count(b"compiling") == 1
-    assert (second.stderr, second.stdout) == (b"", first.stdout)
-
-
-def test_a_large_fit_leaves_no_kernel_interpreted(tmp_path):
+def test_a_large_fit_leaves_no_kernel_interpreted():
     again = """
 from slopewise.numerics.kernel import Kernel
 Kernel.interpreted_seconds = 0.0
 slope()
 print(Kernel.interpreted_seconds)
 """
-    assert (
-        python("-c", LARGE_FIT + again, SLOPEWISE_CACHE=str(tmp_path)).stdout.split()[1] == b"0.0"
-    )
-
-
-def test_nowhere_to_write_a_cache(tmp_path):
-    (tmp_path / "file").touch()
-    assert abs(float(python("-c", LARGE_FIT, SLOPEWISE_CACHE=f"{tmp_path}/file/no").stdout)) < 0.01
+    assert python("-c", LARGE_FIT + again).stdout.split()[1] == b"0.0"
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

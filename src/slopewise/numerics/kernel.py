@@ -1,34 +1,42 @@
-"""Kernels: plain Python that runs as it is on small jobs, and is compiled for large ones.
+"""Kernels: plain Python functions that run either as they are, on NumPy, or compiled by Numba.
 
-Loading Numba takes a few tenths of a second, and compiling takes seconds. So a kernel is
-interpreted until that has cost about as much as the switch would.
+Loading compiled code takes a few tenths of a second, and compiling takes seconds. So a kernel is
+interpreted until that has cost about as much as loading would. If it is not in the cache by then,
+another process compiles it, and this one waits only for a job that is longer than the compiling.
 """
 
 import gc
-import hashlib
 import os
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from slopewise.numerics import lanes
+from slopewise.errors import check_choice
+from slopewise.numerics import cache, lanes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Signature = tuple[Any, ...]
 
+MODES = ("auto", "wait", "compiled", "interpreted")
 SECONDS_PER_STEP = 5e-6  # about one double-double multiply-add, interpreted
 SECONDS_TO_LOAD = 0.1
-SECONDS_TO_COMPILE = 1.0  # less than it takes, since the cache serves every later process
+SECONDS_TO_COMPILE = 3.0  # a typical kernel
 
 _helpers: set[Callable[..., Any]] = set()
 _lock = threading.Lock()
+
+
+def mode() -> str:
+    """How kernels run, as SLOPEWISE_KERNELS or NUMBA_DISABLE_JIT asks."""
+    chosen = os.environ.get("SLOPEWISE_KERNELS") or "auto"
+    check_choice("SLOPEWISE_KERNELS", chosen, MODES)
+    return "interpreted" if os.environ.get("NUMBA_DISABLE_JIT", "").strip("0 ") else chosen
 
 
 def helper(function: Function) -> Function:
@@ -38,76 +46,103 @@ def helper(function: Function) -> Function:
 
 
 class Kernel:
-    """Decorates a function of arrays and numbers. Compiled, it releases the GIL.
+    """Decorates a function of arrays, numbers and `Columns`. Compiled, it releases the GIL.
 
-    Each call states its size as `steps`. Keep argument types the same from call to call, since
-    each new set of types is compiled anew. `Columns` carry arrays of any layout as one type.
+    Keep the types of its arguments the same from call to call, since each new set of types is
+    compiled anew. `Columns` carry any number of arrays, of any layout, as one type.
     """
 
-    interpreted_seconds = 0.0  # over all kernels, since they share the cost of loading Numba
+    everyone: ClassVar[list["Kernel"]] = []
     patience = SECONDS_TO_LOAD  # a process that will end soon may raise it
+    interpreted_seconds = 0.0  # over all kernels, since they share the cost of loading Numba
+    busy = False  # whether this process has had work that deserved compiled code
     announced = False
-    busy = False  # the process has had work that was worth compiling for
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        self.compiled: Callable[..., Any] | None = None
+        self.compiled: dict[Signature, Any] = {}
+        self.requested: set[Signature] = set()
+        self.names: dict[Signature, str] = {}
+        self.seconds = 0.0  # spent interpreting this kernel
+        Kernel.everyone.append(self)
 
     def __call__(self, *arguments: Any, steps: float) -> Any:
-        if self.compiled is None and not self._worth_compiling(steps):
-            started = time.thread_time()
-            with np.errstate(all="ignore"):
-                result = self.function(*arguments)
-            Kernel.interpreted_seconds += time.thread_time() - started
-            return result
-        plain = [a.addresses() if type(a) is lanes.Columns else a for a in arguments]
-        return (self.compiled or self._compile(plain))(*plain)
+        """Run the kernel. `steps` estimates its cost if interpreted, in `SECONDS_PER_STEP`."""
+        if compiled := self._choose(arguments, steps * SECONDS_PER_STEP):
+            return compiled.entry_point(
+                *[a.addresses() if type(a) is lanes.Columns else a for a in arguments]
+            )
+        started = time.thread_time()
+        with np.errstate(all="ignore"):
+            result = self.function(*arguments)
+        seconds = time.thread_time() - started
+        self.seconds += seconds
+        Kernel.interpreted_seconds += seconds
+        return result
 
-    def _worth_compiling(self, steps: float) -> bool:
-        seconds = Kernel.interpreted_seconds + steps * SECONDS_PER_STEP
-        if seconds < Kernel.patience and "slopewise.numerics.native" not in sys.modules:
-            return False
-        if seconds > SECONDS_TO_COMPILE:
+    def _choose(self, arguments: tuple[Any, ...], seconds: float) -> Any:
+        """The compiled kernel, or None if this call is better interpreted."""
+        chosen = mode()
+        if chosen == "interpreted":
+            return None
+        if chosen == "compiled" or Kernel.interpreted_seconds + seconds > Kernel.patience:
             Kernel.busy = True
-            return True
-        return self._is_cached()
+        if not Kernel.busy:
+            return None
+        signature = tuple(map(type_of, arguments))
+        if compiled := self.compiled.get(signature):
+            return compiled
+        waits = chosen != "auto" or self.seconds + seconds > SECONDS_TO_COMPILE
+        with _lock:
+            if waits or cache.read(self._entry(signature)):
+                return self.compile(signature)
+            if signature not in self.requested:
+                from slopewise.numerics.background import request
 
-    def _is_cached(self) -> bool:
-        return os.path.isdir(self._cache) and bool(os.listdir(self._cache))
+                self.requested.add(signature)
+                name = self.function.__name__
+                request(self.function.__module__, name, signature, self._entry(signature))
+        return None
 
-    @cached_property
-    def _cache(self) -> Path:
-        """A folder named for all that the machine code depends on: Numba overlooks callees."""
-        from platformdirs import user_cache_dir
-
-        numba = find_spec("numba")
-        files = {function.__code__.co_filename for function in _reachable(self.function, set())}
-        files |= {lanes.__file__, *map(str, Path(__file__).with_name("native").glob("*.py"))}
-        files |= {numba.origin} if numba and numba.origin else set()
-        stamps = repr([(file, os.stat(file).st_mtime_ns) for file in sorted(files)])
-        key = hashlib.sha256(stamps.encode()).hexdigest()[:16]
-        root = os.environ.get("SLOPEWISE_CACHE") or user_cache_dir("slopewise")
-        return Path(root, f"{self.function.__name__}-{key}")
-
-    def _compile(self, arguments: list[Any]) -> Callable[..., Any]:
-        with _lock, _without_collecting():
-            if self.compiled is None:
-                if not Kernel.announced and not self._is_cached():
-                    Kernel.announced = True
-                    print("slopewise: compiling for this machine (once)...", file=sys.stderr)
+    def compile(self, signature: Signature) -> Any:
+        """The kernel for these types of argument, from the cache or else compiled and stored."""
+        if signature not in self.compiled:
+            with _without_collecting():
                 from slopewise.numerics import native
 
-                callees = _helpers.intersection(_reachable(self.function, set()))
-                self.compiled = native.build(self.function, callees, self._cache, arguments)
-            return self.compiled
+                entry = self._entry(signature)
+                if stored := cache.read(entry):
+                    self.compiled[signature] = native.load(stored)
+                else:
+                    _announce()
+                    cache.is_writable(entry.parent)
+                    _, *helpers = _reachable(self.function, set())
+                    compiled, stored = native.build(self.function, helpers, signature)
+                    self.compiled[signature] = compiled
+                    cache.write(entry, stored)
+        return self.compiled[signature]
+
+    def _entry(self, signature: Signature) -> Path:
+        if signature not in self.names:
+            key = cache.key_of(_reachable(self.function, set()), signature)
+            self.names[signature] = f"{self.function.__name__.lstrip('_')}-{key}.kernel"
+        return cache.folder() / self.names[signature]
 
 
-class Companion(Kernel):
-    """A kernel that has little to do in each call of a large job. Interpreted, that would still
-    take longer than the compiled passes beside it, so it is compiled when they are."""
+Companion = Kernel
 
-    def _worth_compiling(self, steps: float) -> bool:
-        return Kernel.busy or super()._worth_compiling(steps)
+
+def type_of(argument: Any) -> Any:
+    """What compiled code assumes of an argument, stated without importing Numba."""
+    if isinstance(argument, np.ndarray):
+        flags = argument.flags
+        layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "A"
+        return argument.dtype.str, argument.ndim, layout, flags.writeable
+    if type(argument) is lanes.Columns:
+        return np.dtype(np.int64).str, 3, "C", True  # its table of addresses
+    if isinstance(argument, int | float | np.generic):
+        return np.dtype(type(argument)).str
+    raise TypeError(f"A kernel takes arrays, numbers and Columns, not {type(argument).__name__}.")
 
 
 def _reachable(function: Any, seen: set[Any]) -> Iterator[Any]:
@@ -118,6 +153,12 @@ def _reachable(function: Any, seen: set[Any]) -> Iterator[Any]:
         callee = function.__globals__.get(name)
         if callable(callee) and callee in _helpers and callee not in seen:
             yield from _reachable(callee, seen)
+
+
+def _announce() -> None:
+    if not Kernel.announced:
+        Kernel.announced = True
+        print("slopewise: compiling for this machine (once)...", file=sys.stderr)
 
 
 @contextmanager
@@ -137,5 +178,5 @@ def _renew_lock() -> None:
     _lock = threading.Lock()
 
 
-if hasattr(os, "register_at_fork"):
+if hasattr(os, "register_at_fork"):  # a child could inherit the lock while it is held
     os.register_at_fork(after_in_child=_renew_lock)

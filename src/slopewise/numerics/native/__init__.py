@@ -1,39 +1,51 @@
-"""Compiles kernels. The only package that imports Numba, and it is imported only to compile."""
+"""Compiles kernels, and loads compiled ones. This is the only package that imports Numba.
 
-import os
+Numba's own cache neither checks its files nor notices a change in a function that a kernel calls.
+So we store what it would have stored, through `CompileResult`'s `_reduce` and `_rebuild`.
+"""
+
+import pickle
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
-
-from slopewise.numerics.native import memory  # noqa: F401 (it teaches Numba as it is imported)
-from slopewise.numerics.native.simd import OPTIONS
 
 _registered: set[Callable[..., Any]] = set()
 
 
 def build(
-    function: Callable[..., Any],
-    helpers: Iterable[Callable[..., Any]],
-    cache: Path,
-    arguments: list[Any],
-) -> Callable[..., Any]:
-    """Compile a kernel for such arguments, through a cache folder if that can be written."""
+    function: Callable[..., Any], helpers: Iterable[Callable[..., Any]], signature: tuple[Any, ...]
+) -> tuple[CompileResult, bytes]:
+    """Compile a kernel for one signature. Returns it ready to call, and as bytes for `load`."""
+    from slopewise.numerics.native import memory  # noqa: F401 (importing it extends Numba)
+    from slopewise.numerics.native.simd import OPTIONS
+
     for helper in set(helpers) - _registered:
         register_jitable(forceinline=True, **OPTIONS)(helper)
         _registered.add(helper)
-    try:
-        cache.mkdir(parents=True, exist_ok=True)
-        writable = os.access(cache, os.W_OK)
-    except OSError:
-        writable = False
-    config: Any = numba.config
-    usual, config.CACHE_DIR = config.CACHE_DIR, str(cache)
-    try:
-        compiled = numba.njit(nogil=True, cache=writable, **OPTIONS)(function)
-    finally:
-        config.CACHE_DIR = usual
-    compiled.compile(tuple(map(numba.typeof, arguments)))
-    return compiled
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    types = tuple(map(_numba_type, signature))
+    dispatcher.compile(types)
+    compiled = dispatcher.overloads[types]
+    return compiled, serialize.dumps(compiled._reduce())
+
+
+def load(stored: bytes) -> CompileResult:
+    with global_compiler_lock:
+        rtsys.initialize(cpu_target.target_context)
+        return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(stored))
+
+
+def _numba_type(kind: Any) -> Any:
+    """The type that `kernel.type_of` describes."""
+    if isinstance(kind, str):
+        return numba.from_dtype(np.dtype(kind))
+    dtype, dimensions, layout, writeable = kind
+    return numba.types.Array(_numba_type(dtype), dimensions, layout, readonly=not writeable)
