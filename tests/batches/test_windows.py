@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from statsmodels.regression.rolling import RollingOLS
 
@@ -82,6 +83,50 @@ def test_time_windows_take_unsorted_and_tied_times(monkeypatch, window, by):
     np.testing.assert_array_equal(fits.nobs, inside.sum(axis=1))
     np.testing.assert_allclose(fits.params[:, 0], inside @ y / inside.sum(axis=1), 1e-9)
     assert fits.glance()["t"].equals(data["t"], check_dtypes=True)
+
+
+@pytest.mark.parametrize(
+    ("times", "window", "rows"),
+    [
+        (pd.date_range("2023-01-01", periods=14, freq="MS", tz="Asia/Seoul"), "3mo", 3),
+        (pd.date_range("2023-03-01", periods=20, tz="America/New_York"), "5d", 5),
+        (pd.date_range("2023-10-20", periods=20, tz="Europe/Berlin"), "1w", 7),
+        (pd.date_range("2023-03-11", periods=60, freq="h", tz="America/New_York"), "24h", 24),
+        (pd.date_range("2021-01-31", periods=14, freq="ME"), "3mo", 3),
+        (pd.date_range("2021-01-31", periods=50, freq="ME", tz="America/Chicago"), "1y", 12),
+        (pd.date_range("2021-01-01", periods=30, freq="BME"), "3mo", 3),
+        (pd.date_range("2021-01-01", periods=30, freq="BMS"), "1q", 3),
+        (pd.date_range("2021-01-01", periods=12, freq="QE"), "3q", 3),
+    ],
+)
+@pytest.mark.parametrize("holder", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_calendar_windows(times, window, rows, holder):
+    x, y = np.random.default_rng(0).normal(size=(2, len(times)))
+    data = holder(pd.DataFrame({"t": times, "x": x, "y": y}))
+    assert set(sw.rolling("y ~ x", data, window, on="t").nobs[rows - 1 :].tolist()) == {rows}
+
+
+@pytest.mark.parametrize("window", ["1d", "1mo", "2d3h"])
+@pytest.mark.parametrize("zone", ["America/New_York", "Australia/Sydney", "Asia/Seoul"])
+def test_windows_in_a_time_zone_agree_with_polars(window, zone):
+    times = pd.date_range("2023-02-20 05:00", "2023-11-20", freq="6h", tz=zone)
+    data = pl.DataFrame({"t": pl.from_pandas(pd.Series(times)), "y": np.arange(len(times))})
+    starts = data["t"].search_sorted(data["t"].dt.offset_by(f"-{window}"), "right").to_numpy()
+    expected = np.arange(1, len(times) + 1) - starts
+    np.testing.assert_array_equal(sw.rolling("y ~ 1", data, window, on="t").nobs, expected)
+
+
+@pytest.mark.parametrize(("first_x", "first_weight"), [(0.3, 10), (0.3, 1e-20), (1e5, 1e-3)])
+def test_expanding_window_with_a_light_first_row(first_x, first_weight):
+    rng = np.random.default_rng(0)
+    x, weight = rng.normal(size=100_000), np.round(rng.lognormal(13, 1, 100_000))
+    x[0], weight[0] = first_x, first_weight
+    data = {"x": x, "y": x + rng.normal(size=100_000), "w": weight}
+    fits = sw.rolling("y ~ x", data, window=None, weights="w")
+    assert set(fits.status[10:]) == {"ok"}
+    assert fits.params[-1, 1] == pytest.approx(
+        sw.ols("y ~ x", data, weights="w").params["x"], 1e-10
+    )
 
 
 def test_rows_with_no_time_or_group_are_in_no_window():

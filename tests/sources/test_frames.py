@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from numpy.testing import assert_array_equal
 
+import slopewise as sw
 from slopewise.errors import DataError, OptionError
 from slopewise.sources.files.options import ReadOptions
 from slopewise.sources.frames import array_table, frame_table
@@ -337,3 +339,23 @@ import pandas
 assert load(pandas.DataFrame(data)).columns["g"].levels == ["a", "b"]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda g: pa.DictionaryArray.from_arrays(
+            g.dictionary_encode().indices, g.unique().drop_null().cast(pa.string_view())
+        ),
+        lambda g: pc.run_end_encode(g),
+        lambda g: pc.run_end_encode(pa.concat_arrays([g, g]))[len(g) :],
+        lambda g: pa.RunEndEncodedArray.from_arrays(range(1, 10), g.cast(pa.string_view())),
+        lambda g: pa.chunked_array([pc.run_end_encode(g[:4]), pc.run_end_encode(g[4:])]),
+    ],
+)
+def test_arrow_encodings_read_as_their_values(encode):
+    g, x = pa.array(["a", "a", "b", None, "b", "c", "c", "c", "a"]), pa.array([1, 1, 2] * 3)
+    y = [2.0, 1, 5, 4, 8, 7, 9, 12, 3]
+    plain = sw.ols("y ~ x + g", pa.table({"g": g, "x": x, "y": y}))
+    encoded = sw.ols("y ~ x + g", pa.table({"g": encode(g), "x": pc.run_end_encode(x), "y": y}))
+    assert encoded.tidy().equals(plain.tidy())

@@ -7,7 +7,8 @@ from slopewise.api.groups import names_of
 from slopewise.api.inputs import open_rows, several
 from slopewise.errors import DataError, OptionError
 from slopewise.inference.batch.windows import Request, fit_windows
-from slopewise.moments.rolling import Duration, window_of
+from slopewise.moments.durations import Duration
+from slopewise.moments.rolling import window_of
 from slopewise.results.batch.fits import Fits
 from slopewise.results.batch.keys import window_keys
 from slopewise.sources.frames import is_a

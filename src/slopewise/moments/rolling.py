@@ -1,37 +1,16 @@
 """Which rows each window holds."""
 
-import re
-from datetime import timedelta
+from datetime import timedelta, tzinfo
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from slopewise.errors import OptionError
+from slopewise.moments.durations import LONGEST, Duration, microseconds, parse_duration
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.sorting import sort_by_code
 from slopewise.sources.keys import Codes
-
-DAY = 86_400_000_000  # times are compared in whole microseconds
-UNITS = {"us": 1, "ms": 1000, "s": 10**6, "m": 6 * 10**7, "h": DAY // 24, "d": DAY, "w": 7 * DAY}
-UNITS["min"] = UNITS["m"]
-MONTHS = {"mo": 1, "q": 3, "y": 12}
-LONGEST = 10_000 * 366 * DAY  # longer than any two dates are apart
-
-
-class Duration(NamedTuple):
-    months: int
-    microseconds: int
-
-    def before(self, times: Indices) -> Indices:
-        """A month before 31 March is the last day of February."""
-        if self.months:
-            days = (times // DAY).astype("M8[D]")
-            month = days.astype("M8[M]")
-            earlier = month - np.timedelta64(self.months, "M")
-            last = earlier + np.timedelta64(1, "M") - np.timedelta64(1, "D")
-            times = np.minimum(earlier + (days - month), last).astype(np.int64) * DAY + times % DAY
-        return times - self.microseconds
 
 
 class Windows(NamedTuple):
@@ -48,12 +27,12 @@ def window_of(window: Any) -> int | Duration | None:
     if isinstance(window, np.timedelta64):
         window = window.astype("m8[us]").item()
     if isinstance(window, timedelta) and window > timedelta(0):
-        found = Duration(0, min(window // timedelta(microseconds=1), LONGEST))
+        found = Duration(microseconds=min(window // timedelta(microseconds=1), LONGEST))
     elif isinstance(window, int | np.integer) and not isinstance(window, bool) and window > 0:
         found = min(int(window), 2**62)
     elif isinstance(window, str):
-        found = _duration(window.replace("D", "d").replace("W", "w"))
-    if window is not None and (found is None or found == (0, 0)):
+        found = parse_duration(window.replace("D", "d").replace("W", "w"))
+    if window is not None and (found is None or found == Duration()):
         raise OptionError(
             f"window cannot be {window!r}. Give a number of rows such as 250, or a length of time "
             'such as "90d" (units: us, ms, s, m, h, d, w, mo, q, y). An expanding window is None '
@@ -62,21 +41,12 @@ def window_of(window: Any) -> int | Duration | None:
     return found
 
 
-def _duration(text: str) -> Duration | None:
-    parts = re.findall(r"(\d{1,18})([a-z]+)", text)
-    if "".join(map("".join, parts)) != text or {u for _, u in parts} - {*UNITS, *MONTHS}:
-        return None
-    months, rest = (sum(int(n) * each.get(u, 0) for n, u in parts) for each in (MONTHS, UNITS))
-    return Duration(min(months, 120_000), min(rest, LONGEST))
-
-
-def microseconds(days: Floats) -> Indices:
-    whole = np.floor(days)
-    return whole.astype(np.int64) * DAY + np.rint((days - whole) * DAY).astype(np.int64)
-
-
 def windows_of(
-    size: int, window: int | Duration | None, times: Floats | None, groups: Codes | None
+    size: int,
+    window: int | Duration | None,
+    times: Floats | None,
+    groups: Codes | None,
+    zone: tzinfo | None = None,
 ) -> Windows:
     """A row with no time or no group is in no window. A span of time takes tied rows together."""
     order, edges = None, np.array([0, size])
@@ -98,7 +68,7 @@ def windows_of(
     if window is None:
         return Windows(order, firsts, stops)
     ticks: Any = microseconds(times)
-    limits: Any = window.before(ticks)
+    limits: Any = window.before(ticks, zone, firsts)
     if groups is not None:  # complex numbers sort by their real parts first
         ticks, limits = firsts + 1j * ticks, firsts + 1j * limits
     return Windows(order, np.searchsorted(ticks, limits, "right"), stops)

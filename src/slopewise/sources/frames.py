@@ -44,19 +44,18 @@ def array_table(x: Any, y: Any, extra: Mapping[str, Any] = {}) -> MemoryTable:
 
 
 def _frame(data: Any) -> MemoryTable | None:
+    """A shallow copy of a frame shares its values, and keeps its columns if the user edits it."""
     if is_a(data, "polars", "DataFrame"):
         from slopewise.sources.columns.of_polars import polars_vector
 
+        data = data.clone()
         return MemoryTable(
             tuple(data.columns), data.height, lambda i: polars_vector(data.to_series(i))
         )
     if is_a(data, "pandas", "DataFrame"):
-        from slopewise.sources.columns.of_pandas import pandas_vector
-
-        # Each public way to a column builds a Series, which takes twenty times as long.
-        array, index = data._get_column_array, data.index
+        index, data = data.index, data.copy(deep=False)
         names = tuple(map(str, data.columns.tolist()))
-        return MemoryTable(names, len(index), lambda i: pandas_vector(array(i)), index)
+        return MemoryTable(names, len(index), lambda i: _vector(data.iloc[:, i]), index)
     if is_a(data, "pyarrow", "Table") or is_a(data, "pyarrow", "RecordBatch"):
         from slopewise.sources.columns.of_arrow import ArrowVector
 
@@ -138,7 +137,14 @@ def _vector(values: Any) -> Vector:
 
 
 def _single(name: str, values: Any) -> Any:
-    """A vector as some library's one-dimensional array. A single column counts as a vector."""
+    """A vector as some library's one-dimensional array. A single column counts as a vector.
+
+    A Series is copied shallowly, as a frame is.
+    """
+    if is_a(values, "pandas", "Series"):
+        return values.copy(deep=False)
+    if is_a(values, "polars", "Series"):
+        return values.clone()
     if (type(values) is np.ndarray and values.ndim == 1) or _is_series(values):
         return values
     if getattr(values, "shape", ())[1:] == (1,):

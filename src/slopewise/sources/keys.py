@@ -30,7 +30,7 @@ def joined(columns: Sequence[Column]) -> Column:
     if len(columns) == 1:
         return columns[0]
     if columns[0].kind != "text":
-        return Column(columns[0].kind, np.concatenate([column.values for column in columns]))
+        return columns[0]._replace(values=np.concatenate([column.values for column in columns]))
     levels: list[Any] = [column.levels for column in columns if len(column.levels)]
     declared = all(column.declared for column in columns)
     dtypes = {str(getattr(each, "dtype", "list")) for each in levels}

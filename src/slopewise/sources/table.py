@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import tzinfo
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ class Column(NamedTuple):
     values: NDArray[Any]
     levels: Sequence[Any] = ()
     declared: bool = False  # the order of the levels is the user's own, as in a categorical
+    zone: tzinfo | None = None  # of dates that have one; their values are in UTC
 
 
 class Chunk(NamedTuple):

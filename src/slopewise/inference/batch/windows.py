@@ -20,7 +20,8 @@ from slopewise.inference.batch.solution import Solver
 from slopewise.inference.covariance.choice import Choice
 from slopewise.inference.statistics import ratio
 from slopewise.moments.batch import Census, census_of, check_room, counts_of, pack
-from slopewise.moments.rolling import Duration, Windows, windows_of
+from slopewise.moments.durations import Duration
+from slopewise.moments.rolling import Windows, windows_of
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.grams import entry
 from slopewise.numerics.lanes import BLOCK, Floats
@@ -31,7 +32,7 @@ from slopewise.sources.subsets import Held, Picked
 from slopewise.sources.table import Column
 
 TILE_BYTES = 2 << 20  # of the sums that a thread holds at a time
-LIGHT = 2.0**-30  # an anchor with less of its window's weight may be far from the mean
+FAR = 2.0**-40  # with less of a sum of squares left after centring, its anchor was far off
 FAINT = 2.0**-300  # beside its column's largest value, one below this has no digits to square
 REFITTED_ROWS = 1 << 28  # a few seconds' work on doubtful windows, each fitted on its own
 
@@ -78,7 +79,7 @@ def fit_windows(rows: Rows, request: Request) -> Rolls:
     keys = tuple(held.labels[name] for name in request.by)
     times, places = (None, None) if request.on is None else _times(held, request.on)
     groups = grouped(keys)[0] if keys else None
-    windows = windows_of(size, request.window, places, groups)
+    windows = windows_of(size, request.window, places, groups, times.zone if times else None)
 
     order, starts, stops = windows
     if not usable.all():  # from here on, positions count only the usable rows
@@ -109,7 +110,7 @@ def _times(held: Held, on: str) -> tuple[Column, Floats]:
     if not (np.abs(times.values) >= 2.0**53).any():
         return times, times.values
     exact = held.load((), [on]).labels[on]  # as floats, counts of nanoseconds would seem tied
-    return exact, np.append(ranks_of(exact), np.nan)[exact.values]
+    return exact._replace(zone=times.zone), np.append(ranks_of(exact), np.nan)[exact.values]
 
 
 def _slide(solver: Solver, rows: Packed, starts: Indices, stops: Indices, nobs: Indices) -> Batch:
@@ -131,7 +132,7 @@ def _slide(solver: Solver, rows: Packed, starts: Indices, stops: Indices, nobs: 
         grams = sum_windows(rows, starts[part], pivots[part], stops[part], scale, seeds)
         solver.solve(grams, nobs[part], into=batch.take(part))
         if rows.weighted:
-            doubtful[part] |= rows.high[0, pivots[part] - 1] < LIGHT * grams.sums[0, :, 0]
+            doubtful[part] |= _far_from_anchor(grams.sums[0], rows.shifted)
 
     list(THREADS.map(solve, range(len(firsts))))
     batch.error[doubtful] = 1.0
@@ -139,6 +140,18 @@ def _slide(solver: Solver, rows: Packed, starts: Indices, stops: Indices, nobs: 
     batch.flag(batch.is_imprecise, Status.FEW_DIGITS)
     batch.flag(doubtful & (batch.error == 1), Status.OUT_OF_RANGE)
     return batch
+
+
+def _far_from_anchor(sums: Floats, shifted: int) -> NDArray[np.bool_]:
+    """The windows whose sums were taken about a row far from their mean, so that they cancel.
+
+    Only a row with almost none of its window's weight can be that far.
+    """
+    far = np.zeros(len(sums), np.bool_)
+    for j in range(1, shifted):
+        total, squares = sums[:, entry(j, 0)], sums[:, entry(j, j)]
+        far |= ratio(total, sums[:, 0]) * total > (1 - FAR) * squares
+    return far
 
 
 def _faint(rows: Packed, scale: Floats, starts: Indices, stops: Indices) -> NDArray[np.bool_]:

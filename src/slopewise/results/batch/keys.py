@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.inference.batch.groups import Groups
 from slopewise.inference.batch.windows import Rolls
-from slopewise.moments.rolling import DAY, microseconds
+from slopewise.moments.durations import DAY, microseconds
 from slopewise.sources.frames import is_a
 from slopewise.sources.keys import comparable, labels_of, taken
 from slopewise.sources.table import Column

@@ -1,6 +1,7 @@
 """Columns from pyarrow arrays. Imported only when the user has passed one."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,33 @@ def _kind_of(dtype: Any) -> Kind:
     raise UnsupportedType(dtype)
 
 
+def _zone_of(dtype: Any) -> tzinfo | None:
+    return pa.scalar(0, dtype).as_py().tzinfo if getattr(dtype, "tz", None) else None
+
+
+def _plainly_encoded(array: Any) -> Any:
+    """The same values, out of the encodings that few of Arrow's own functions take."""
+    dtype = array.type
+    if pa.types.is_run_end_encoded(dtype):
+        return pa.chunked_array([*map(_expanded, array.chunks)] or [pa.nulls(0, dtype.value_type)])
+    if pa.types.is_dictionary(dtype) and pa.types.is_string_view(dtype.value_type):
+        return array.cast(pa.dictionary(dtype.index_type, pa.large_string(), dtype.ordered))
+    return array
+
+
+def _expanded(runs: Any) -> Any:
+    """A run-end encoded array with each run written out."""
+    values = runs.values
+    if pa.types.is_string_view(values.type):
+        values = values.cast(pa.large_string())
+    rows = np.arange(runs.offset, runs.offset + len(runs))
+    return values.take(np.searchsorted(runs.run_ends.to_numpy(), rows, "right"))
+
+
 class ArrowVector(Vector):
     def __init__(self, array: Any) -> None:
-        self.array = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+        array = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+        self.array = array = _plainly_encoded(array)
         self.kind = _kind_of(array.type)
         self.categorical = pa.types.is_dictionary(array.type)
         is_float64 = pa.types.is_float64(array.type) and not array.null_count
@@ -48,7 +73,7 @@ class ArrowVector(Vector):
             array = array.cast(pa.string())
         if not pa.types.is_temporal(array.type) and not pa.types.is_float64(array.type):
             array = array.cast(pa.float64(), safe=False)
-        return Column(self.kind, from_numpy(array.to_numpy()).values)
+        return Column(self.kind, from_numpy(array.to_numpy()).values, zone=_zone_of(array.type))
 
     def labels(self, rows: slice) -> Column:
         array = self.array[rows]
@@ -60,8 +85,7 @@ class ArrowVector(Vector):
         if pa.types.is_decimal(array.type) or pa.types.is_null(array.type):
             return encode_objects(array.to_pylist())
         if pa.types.is_temporal(array.type):
-            zone = getattr(array.type, "tz", None) and pa.scalar(0, array.type).as_py().tzinfo
-            return encode_array(array.to_numpy(), zone=zone)
+            return encode_array(array.to_numpy(), zone=_zone_of(array.type))
         if not array.null_count:
             return encode_array(array.to_numpy())
         zero = pa.scalar(0).cast(array.type)

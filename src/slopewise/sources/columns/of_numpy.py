@@ -77,7 +77,7 @@ class NumpyVector(Vector):
             raise UnsupportedType(dtype)
 
     def column(self, rows: slice) -> Column:
-        return from_numpy(self.values[rows], self._missing(rows))
+        return from_numpy(self.values[rows], self._missing(rows))._replace(zone=self.zone)
 
     def labels(self, rows: slice) -> Column:
         return encode_array(self.values[rows], self._missing(rows), self.zone)
@@ -103,7 +103,8 @@ class ObjectVector(Vector):
         objects = self._objects(rows)
         if set(map(type, objects)) <= {int, float, bool, Decimal, type(None)}:
             return Column(self.kind, np.array(objects, FLOAT64))
-        return Column(self.kind, np.array(list(map(_as_float, objects)), FLOAT64))
+        zone = next(filter(None, (getattr(each, "tzinfo", None) for each in objects)), None)
+        return Column(self.kind, np.array(list(map(_as_float, objects)), FLOAT64), zone=zone)
 
     def labels(self, rows: slice) -> Column:
         values, as_text = self.values[rows], self.kind == "text"

@@ -41,7 +41,7 @@ def from_polars(series: pl.Series) -> Column:
     if kind == "text":
         return labels_from_polars(series)
     if dtype.is_temporal():
-        return from_numpy(series.to_numpy())
+        return from_numpy(series.to_numpy())._replace(zone=_zone_of(dtype))
     if not isinstance(dtype, pl.Float64):
         series = series.cast(pl.Float64)
     return Column(kind, series.to_numpy())
@@ -67,11 +67,15 @@ def labels_from_polars(series: pl.Series) -> Column:
     if isinstance(dtype, pl.Decimal | pl.Int128 | pl.UInt128 | pl.Null):
         return encode_objects(series.to_list())
     if dtype.is_temporal():
-        zone = getattr(dtype, "time_zone", None)
-        return encode_array(series.to_numpy(), zone=ZoneInfo(zone) if zone else None)
+        return encode_array(series.to_numpy(), zone=_zone_of(dtype))
     if not series.null_count():
         return encode_array(series.to_numpy())
     return encode_array(series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy())
+
+
+def _zone_of(dtype: pl.DataType) -> ZoneInfo | None:
+    name = getattr(dtype, "time_zone", None)
+    return ZoneInfo(name) if name else None
 
 
 def _codes(series: pl.Series) -> np.ndarray:
