@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations, product
 from typing import Literal, NamedTuple, TypeAlias
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from slopewise.design.levels import Layout, Levels, cell_starts, shapes
+from slopewise.design.nesting import Nest
 from slopewise.design.plan import CellSet, Plan, Power, Product, covers, pieces_of
 from slopewise.errors import FormulaError
 from slopewise.formula.names import composed
@@ -45,6 +47,7 @@ class Design(NamedTuple):
     names: tuple[str, ...]
     spans: tuple[range, ...]  # the columns of each of the formula's terms
     coding: Coding
+    bases: tuple[int, ...] = ()  # the columns of interactions at a base level that is named
 
 
 def coding_of(columns: Sequence[Signs], intercept: bool) -> Coding:
@@ -56,28 +59,64 @@ def coding_of(columns: Sequence[Signs], intercept: bool) -> Coding:
 
 
 @lru_cache(maxsize=32)
-def design_of(plan: Plan, layout: Layout, sum_coded: bool = False) -> Design:
-    """`sum_coded` overrides every factor's own coding, as type III sums of squares need."""
-    return design_of_terms(plan, layout, plan.formula.terms, sum_coded)
+def design_of(plan: Plan, layout: Layout) -> Design:
+    return design_of_terms(plan, layout, plan.formula.terms)
+
+
+def sum_coded_design(plan: Plan, layout: Layout, nests: Sequence[Nest]) -> Design:
+    """Every factor sums to zero, as type III tests need; a nested one, within each outer level."""
+    return design_of_terms(plan, layout, plan.formula.terms, True, nests)
 
 
 def design_of_terms(
-    plan: Plan, layout: Layout, terms: Sequence[Term], sum_coded: bool = False
+    plan: Plan,
+    layout: Layout,
+    terms: Sequence[Term],
+    sum_coded: bool = False,
+    nests: Sequence[Nest] = (),
 ) -> Design:
     """The design that some of a plan's terms would have on their own."""
     intercept = plan.formula.intercept
     names: list[str] = [CONSTANT_NAME] if intercept else []
     columns: list[Signs] = [[(0, 1.0)]] if intercept else []
-    spans, raw = [], _RawColumns(plan, layout)
+    spans, bases, raw, named = [], [], _RawColumns(plan, layout), _named_bases(plan, layout)
     for term, shares in zip(terms, _shares(plan, terms)):
         start = len(names)
         for share in shares:
-            for name, carrier, levels in _columns(plan, layout, term, share, sum_coded):
+            inside = [nest for nest in nests if _is_nested(share, nest)]
+            whole: Share = {**share, **{nest.inner: "full" for nest in inside}}
+            for name, carrier, levels in _columns(plan, layout, term, whole, sum_coded):
+                if not all(_sum_within(nest, levels) for nest in inside):
+                    continue
+                if len(term.variables) > 1 and any(levels.get(f) == at for f, at in named.items()):
+                    bases.append(len(names))
                 names.append(name)
                 columns.append(raw.entries(carrier, levels, plan.factors_in(term)))
         spans.append(range(start, len(names)))
     columns.append([(plan.response_column, 1.0)])
-    return Design(_distinct(names), tuple(spans), coding_of(columns, intercept))
+    return Design(_distinct(names), tuple(spans), coding_of(columns, intercept), tuple(bases))
+
+
+def _named_bases(plan: Plan, layout: Layout) -> dict[int, Signs]:
+    named = {}
+    for f, variable in enumerate(plan.factors):
+        if isinstance(variable.node, Factor) and variable.node.base is not None:
+            with suppress(FormulaError):  # an absent base matters only to contrasts
+                named[f] = [(place_of_base(variable, variable.node.base, layout[f]), 1.0)]
+    return named
+
+
+def _is_nested(share: Share, nest: Nest) -> bool:
+    return share.get(nest.inner) == "contrast" and all(share.get(f) == "full" for f in nest.outers)
+
+
+def _sum_within(nest: Nest, levels: dict[int, Signs]) -> bool:
+    """Set an inner level against the last one in its outer cell. False if it has no column."""
+    present = nest.levels_within([levels[f][0][0] for f in nest.outers])
+    if (level := levels[nest.inner][0][0]) not in present[:-1]:
+        return False
+    levels[nest.inner] = [(level, 1.0), (present[-1], -1.0)]
+    return True
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:

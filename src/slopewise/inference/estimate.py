@@ -12,6 +12,7 @@ from slopewise.design.block import HEAVIEST, MOST_OBSERVATIONS
 from slopewise.design.coding import Design, coding_of, design_of
 from slopewise.design.plan import Plan
 from slopewise.errors import DataError, ModelError, Note
+from slopewise.inference.aliasing import solve_identified
 from slopewise.inference.solution import Solution, digits_of, solve
 from slopewise.inference.statistics import Statistics, robust_ratio
 from slopewise.moments.whole import Moments
@@ -62,6 +63,10 @@ class Estimate(Statistics):
     @cached_property
     def rank(self) -> int:
         return self.solution.rank
+
+    @property
+    def dropped_names(self) -> tuple[str, ...]:
+        return tuple(self.design.names[j] for j in self.solution.dropped)
 
     @property
     def log_weight(self) -> float:
@@ -166,13 +171,15 @@ class Estimate(Statistics):
         return {**super().glance_columns(), "digits": self.digits, "vcov": self.covariance.kind}
 
 
-def estimate_from(plan: Plan, moments: Moments, remarks: tuple[Note, ...] = ()) -> Estimate:
-    """The classical fit to some moments."""
+def estimate_from(
+    plan: Plan, moments: Moments, remarks: tuple[Note, ...] = (), dropped: tuple[str, ...] = ()
+) -> Estimate:
+    """The classical fit to some moments. Of redundant columns, those named `dropped` go first."""
     _check_rows(plan, moments)
     design = design_of(plan, moments.layout)
     if not design.names:
         raise ModelError("The model has no columns. Give it a term or an intercept.")
-    solution = solve(moments.gram, design.coding)
+    solution = solve_identified(plan, design, moments.gram, dropped)
     estimate = Estimate(plan, moments, design, solution, remarks=remarks)
     if (solution.gram.scale != 1).any():
         _check_range(estimate)

@@ -134,5 +134,5 @@ def combinations_in(solution: Solution) -> Floats:
     """Each of a solution's columns, as a combination of those that it kept."""
     combinations = np.eye(len(solution.gram.shift) - 1)
     for j in solution.dropped:
-        combinations[:j, j] = solution.relation(j)
+        combinations[:, j] = solution.relation(j)
     return combinations[solution.kept]

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slopewise.design.coding import Coding
 from slopewise.numerics.eliminate import (
@@ -86,11 +87,12 @@ class Solution(NamedTuple):
         return self._whitening(self.kept)[1] * self.gram.scale[:-1]
 
     def relation(self, column: int) -> Floats:
-        """The cⱼ for which a dropped column is Σ cⱼ·xⱼ over those before it."""
-        weights = -self.factor[0, column, :column]
-        weights[:1] = -self.facts[CONSTANT, column]
-        weights[np.abs(weights) * self.facts[NORM, :column] < 1e-13 * self.facts[REACH, column]] = 0
-        return weights * self.gram.scale[:column] / self.gram.scale[column]
+        """The cⱼ for which a dropped column is Σ cⱼ·xⱼ over the kept ones."""
+        weights = -self.factor[0, column, :-1]
+        weights[0] = -self.facts[CONSTANT, column]
+        weights[np.abs(weights) * self.facts[NORM, :-1] < 1e-13 * self.facts[REACH, column]] = 0
+        weights[column] = 0
+        return weights * self.gram.scale[:-1] / self.gram.scale[column]
 
     def with_residual_length(self, length: float) -> "Solution":
         facts = self.facts.copy()
@@ -127,6 +129,17 @@ class Solution(NamedTuple):
 def solve(raw: Gram, coding: Coding) -> Solution:
     gram = coded(raw, coding)
     return Solution(gram, *factorise(gram.sums, gram.shift))
+
+
+def solve_without(raw: Gram, coding: Coding, dropped: NDArray[np.bool_]) -> Solution:
+    """Eliminate some columns last, so that they are the ones to go. The rest keep their order."""
+    order = np.append(np.argsort(dropped, kind="stable"), coding.size - 1)
+    _, factor, facts = solve(raw, coding.select(order.tolist()))
+    back = np.argsort(order)
+    factor, facts = np.ascontiguousarray(factor[:, back[:, None], back]), facts.take(back, axis=1)
+    if not coding.intercept:  # nothing is shifted, and another column may have been the first
+        facts[CONSTANT] = factor[0, :, 0]
+    return Solution(coded(raw, coding), factor, facts)
 
 
 def coded(raw: Gram, coding: Coding) -> Gram:

@@ -41,7 +41,7 @@ def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
     _check_levels(rows, old, new)
     moments = tidy_levels(plan, _as_declared(plan, merge(plan, old, new), old, new))
     added = tuple(note for note in rows.table.notes if note not in estimate.remarks)
-    updated = estimate_from(plan, moments, estimate.remarks + added)
+    updated = estimate_from(plan, moments, estimate.remarks + added, estimate.dropped_names)
     check_degrees_of_freedom(updated)
     if not moments.precise and not is_settled(updated):
         raise ModelError(

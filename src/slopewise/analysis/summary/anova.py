@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.design.coding import Coding, Design, design_of
+from slopewise.design.coding import Coding, Design, sum_coded_design
+from slopewise.design.nesting import uneven_nests
 from slopewise.design.recoding import recoding
 from slopewise.errors import Note, OptionError
 from slopewise.formula.terms import Term
@@ -68,6 +69,7 @@ def anova(estimate: Estimate, type: int | None = None) -> Anova:
     if isinstance(type, bool | float) or type not in TYPES:
         raise OptionError(f"type cannot be {type!r}. Choose from 1, 2 and 3, or leave it out.")
     residual = Source("residual", estimate.df_resid, estimate.residual_length)
+    notes: tuple[Note, ...] = ()
     if type is None:
         df, overall = int(estimate.df_model), (float(estimate.fvalue), float(estimate.f_pvalue))
         tested: tuple[Source, ...] = (
@@ -76,8 +78,18 @@ def anova(estimate: Estimate, type: int | None = None) -> Anova:
         total = Source("total", df + residual.df, float(estimate.total_length))
     else:
         total = None
-        tested = tuple(_in_sequence(estimate) if type == 1 else _adjusted(estimate, type))
-    return Anova(type, tested, residual, total, tuple(_notes(estimate, type, tested)))
+        design = _design_for(estimate, type)
+        as_whitened = type == 1 and not len(estimate.solution.dropped)
+        tested = tuple(_in_sequence(estimate) if as_whitened else _adjusted(estimate, design, type))
+        notes = tuple(_notes(estimate, design, type, tested))
+    return Anova(type, tested, residual, total, notes)
+
+
+def _design_for(estimate: Estimate, type: int) -> Design:
+    if type != 3 or not _coding_matters(estimate):
+        return estimate.design
+    plan, moments = estimate.plan, estimate.moments
+    return sum_coded_design(plan, moments.layout, uneven_nests(plan, moments.layout, moments.gram))
 
 
 def source_of(estimate: Estimate, term: str, departure: Departure, given: int = 0) -> Source:
@@ -99,20 +111,22 @@ def _in_sequence(estimate: Estimate) -> Iterator[Source]:
         yield source_of(estimate, term.label, Departure(axes[:, own], effects[own]))
 
 
-def _adjusted(estimate: Estimate, type: int) -> Iterator[Source]:
-    """Type 2: each term after all that do not contain it. Type 3: after all others."""
+def _adjusted(estimate: Estimate, design: Design, type: int) -> Iterator[Source]:
+    """Each term after the earlier ones (type 1), all that do not contain it (2), or all (3)."""
     terms, whitener = estimate.plan.formula.terms, Whitener(estimate.solution)
-    design, span = estimate.design, Span(combinations_in(estimate.solution))
-    if type == 3 and _coding_matters(estimate):
-        design = design_of(estimate.plan, estimate.moments.layout, sum_coded=True)
-        span = _recoded(estimate, design.coding)
+    is_own = design is estimate.design
+    span = Span(combinations_in(estimate.solution)) if is_own else _recoded(estimate, design.coding)
     for t, containing in enumerate(_containing(terms)):
-        matrix, given = span.restrictions(_without(design, [t])), 0
-        if type == 2 and containing:
-            higher = span.restrictions(_without(design, containing))
-            matrix = np.vstack((higher, span.restrictions(_without(design, [t, *containing]))))
+        ignored = {1: list(range(t + 1, len(terms))), 2: containing, 3: []}[type]
+        matrix, given = span.restrictions(_without(design, [t, *ignored])), 0
+        if ignored:
+            higher = span.restrictions(_without(design, ignored))
+            matrix = np.vstack((higher, matrix))
             matrix, given = matrix[echelon(matrix, estimate.rank)[0]], len(higher)
-        yield source_of(estimate, terms[t].label, whitener.together(matrix), given)
+        departure = whitener.together(matrix)
+        if type == 1:  # as in `_in_sequence`, the later terms are left free
+            departure, given = Departure(departure.directions[:, given:], departure.gaps[given:]), 0
+        yield source_of(estimate, terms[t].label, departure, given)
 
 
 def _containing(terms: tuple[Term, ...]) -> list[list[int]]:
@@ -141,14 +155,13 @@ def _recoded(estimate: Estimate, coding: Coding) -> Span:
     return Span(np.where(np.abs(product) > CANCELLED * np.abs(own) @ np.abs(other), product, 0.0))
 
 
-def _notes(estimate: Estimate, type: int | None, tested: tuple[Source, ...]) -> Iterator[Note]:
-    if type is not None:
-        spans = estimate.design.spans
-        short = [row.term for row, span in zip(tested, spans) if row.df < len(span)]
-        if short:
-            yield Note("anova.fewer_df", {"terms": short})
-        if type == 3 and short and _coding_matters(estimate):
+def _notes(
+    estimate: Estimate, design: Design, type: int, tested: tuple[Source, ...]
+) -> Iterator[Note]:
+    if short := [row.term for row, span in zip(tested, design.spans) if row.df < len(span)]:
+        yield Note("anova.fewer_df", {"terms": short})
+        if design is not estimate.design:
             yield Note("anova.empty_cells")
     undefined = [row.term for row in tested if row.df and math.isnan(row.statistic)]
-    if undefined and estimate.residual_length and type is not None:
+    if undefined and estimate.residual_length:
         yield Note("anova.singular", {"terms": undefined})

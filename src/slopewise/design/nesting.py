@@ -1,0 +1,55 @@
+"""Factors that a formula nests in others, as `site / plot` nests the plots in the sites."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slopewise.design.levels import Layout, cell_starts, shapes
+from slopewise.design.plan import Plan
+from slopewise.numerics.gram import Gram
+
+
+class Nest(NamedTuple):
+    """A factor whose levels mean something only within the levels of others."""
+
+    inner: int  # a position in Plan.factors
+    outers: tuple[int, ...]
+    occupied: NDArray[np.bool_]  # which cells have rows: an axis for each outer, then the inner
+
+    def levels_within(self, outer_levels: Sequence[int]) -> list[int]:
+        return [int(level) for level in np.flatnonzero(self.occupied[tuple(outer_levels)])]
+
+
+def outers_of(plan: Plan) -> dict[int, tuple[int, ...]]:
+    """For each factor that never appears without some others, which do appear without it."""
+    uses = [set(plan.factors_in(term)) for term in plan.formula.terms]
+    companions = [
+        set.intersection(*[use for use in uses if f in use]) for f in range(len(plan.factors))
+    ]
+    outers = {
+        f: tuple(g for g in sorted(found) if f not in companions[g])
+        for f, found in enumerate(companions)
+    }
+    return {f: found for f, found in outers.items() if found}
+
+
+def uneven_nests(plan: Plan, layout: Layout, gram: Gram) -> list[Nest]:
+    """The nests whose outer levels do not all hold the same inner ones, outermost first."""
+    nests = [
+        Nest(inner, outers, _occupied(plan, layout, gram, (*outers, inner)))
+        for inner, outers in outers_of(plan).items()
+    ]
+    return sorted((nest for nest in nests if not nest.occupied.all()), key=lambda n: len(n.outers))
+
+
+def _occupied(plan: Plan, layout: Layout, gram: Gram, factors: Sequence[int]) -> NDArray[np.bool_]:
+    found = np.zeros([len(layout[f].values) for f in factors], np.bool_)
+    filled, starts = gram.sums[0].diagonal() > 0, cell_starts(plan, layout)
+    for cells, start, stop, shape in zip(plan.cell_sets, starts, starts[1:], shapes(plan, layout)):
+        if set(factors) <= set(cells.factors):
+            axes = [cells.factors.index(f) for f in factors]
+            ordered = np.moveaxis(filled[start:stop].reshape(shape), axes, range(len(axes)))
+            found |= ordered.reshape(*found.shape, -1).any(axis=-1)
+    return found
