@@ -86,7 +86,7 @@ def test_typed_numbers(run, x):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--x", "1 2 3", "--y", "1 2"], "--x has 3 number(s) and --y has 2"),
+        (["--x", "1 2 3", "--y", "1 2"], "--x has 3 numbers and --y has 2"),
         (["--x", "1 two 3", "--y", "1 2 4"], "Value 2 of --x is 'two'"),
         (["--x", "1 2 3", "--y", "1 nan 1e999"], "Value 2 of --y"),
         (["--x", "1,,3", "--y", "1 2 4"], "Value 2 of --x is empty"),

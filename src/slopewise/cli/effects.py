@@ -30,6 +30,7 @@ def _settings(context: click.Context, option: click.Parameter, given: Any) -> di
 )
 @options.columns_option("--by", "Slopes within each level, or at the mean and ± 1 SD.")
 @click.option("--others", type=click.Choice(OTHERS), help="How means treat the other variables.")
+@click.option("--weighted", is_flag=True, help="Average the rows by their --weights.")
 @click.option("--plot", type=options.FILE, metavar="PICTURE", help="Also draw a PNG, SVG or PDF.")
 @options.output()
 @options.lang
@@ -43,6 +44,7 @@ def command(
     at: dict[str, list[str]],
     by: Any,
     others: str | None,
+    weighted: bool,
     plot: str | None,
     format: str | None,
     output: str | None,
@@ -60,10 +62,11 @@ def command(
         raise OptionError("--slopes and --by are for slopes, and --others is for --means. Choose.")
     format = chosen_format(format, output)
     fit = ols(formula, file, **options.given(fitting))
+    shared: dict[str, Any] = {"at": at, "weighted": weighted, "alpha": alpha, "lang": lang}
     if means:
-        effects = fit.means(means, at=at, others=others or OTHERS[0], alpha=alpha, lang=lang)
+        effects = fit.means(means, others=others or OTHERS[0], **shared)
     else:
-        effects = fit.slopes(slopes, at=at, by=by, alpha=alpha, lang=lang)
+        effects = fit.slopes(slopes, by=by, **shared)
     if plot is not None:
         from slopewise.present.plots.style import save_figure
 

@@ -8,14 +8,19 @@ from slopewise.analysis.derivation.question import RELATIONS
 from slopewise.api.ols import ols
 from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
-from slopewise.cli.typed import pairs_of, point_of
+from slopewise.cli.typed import columns_of, point_of
 from slopewise.errors import OptionError
 
 
 @click.command("explain", context_settings={"allow_extra_args": True})  # see `_model`
 @click.argument("file", type=options.FILE, required=False)
 @click.argument("formula", required=False)
-@click.option("--x", metavar="NUMBERS", help='The predictor, in place of a file: "3 3 4 5".')
+@click.option(
+    "--x",
+    multiple=True,
+    metavar="NUMBERS",
+    help='A predictor, in place of a file: "3 3 4 5". Repeatable.',
+)
 @click.option("--y", metavar="NUMBERS", help="The response, one number for each of --x.")
 @click.option("--null", default=0.0, show_default=True, help="The coefficient's value under H0.")
 @click.option(
@@ -34,7 +39,7 @@ from slopewise.errors import OptionError
 def command(
     file: str | None,
     formula: str | None,
-    x: str | None,
+    x: tuple[str, ...],
     y: str | None,
     null: float,
     alternative: str,
@@ -49,6 +54,7 @@ def command(
     """Work a regression through by hand, from FILE or from numbers typed with --x and --y.
 
     Typed numbers are the columns x and y, so a formula such as "y ~ 0 + x" may go with them.
+    Several --x are x1, x2 and so on, and make a multiple regression.
 
     \b
     Example:
@@ -61,17 +67,19 @@ def command(
     emit(steps, format, output)
 
 
-def _model(file: str | None, formula: str | None, x: str | None, y: str | None) -> tuple[Any, Any]:
+def _model(
+    file: str | None, formula: str | None, x: tuple[str, ...], y: str | None
+) -> tuple[Any, Any]:
     """The formula and the data."""
-    if x is None and y is None and file is not None:
+    if not x and y is None and file is not None:
         if extra := click.get_current_context().args:
             raise OptionError(f"'{extra[0]}' is one argument too many. Put the formula in quotes.")
         return formula, file
-    if x is None or y is None:
+    if not x or y is None:
         raise OptionError('Give a FILE, or both lists of numbers: --x "3 3 4 5" --y "9 5 12 9".')
     if formula is not None or (file is not None and "~" not in file):
         raise OptionError(
             f"'{file}' cannot go with --x and --y. Give a file or typed numbers, and put each "
             'list of numbers in quotes: --x "3 3 4 5".'
         )
-    return file or "y ~ x", dict(zip("xy", pairs_of(x, y)))
+    return file or "y ~ .", columns_of(x, y)

@@ -1,6 +1,7 @@
-"""What every command shares: help with headed sections, and care not to write over its input."""
+"""What every command shares: help in sections, no option dropped, and no input written over."""
 
 import os
+from collections import Counter
 from typing import Any
 
 import click
@@ -21,6 +22,15 @@ class Sectioned(click.Command):
         super().__init__(
             plain.name, plain.context_settings, plain.callback, plain.params, plain.help
         )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """click keeps only the last of a repeated option, unless the option takes several."""
+        if not ctx.resilient_parsing:
+            _, _, in_order = self.make_parser(ctx).parse_args(list(args))
+            for option, count in Counter(in_order).items():
+                if count > 1 and not (option.multiple or option.is_eager):
+                    raise OptionError("options.repeated", option=option.opts[-1], count=count)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         files = {

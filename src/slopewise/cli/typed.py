@@ -43,13 +43,15 @@ def _grouped(words: list[str]) -> bool:
     return len(words) > 1 and all(_THOUSANDS.fullmatch(w) or w.count(",") == 1 for w in tight)
 
 
-def pairs_of(x: str, y: str) -> tuple[list[float], list[float]]:
-    xs, ys = numbers_of("--x", x), numbers_of("--y", y)
-    if len(xs) != len(ys):
-        raise OptionError(
-            f"--x has {len(xs)} number(s) and --y has {len(ys)}. They must pair up, one for one."
-        )
-    return xs, ys
+def columns_of(xs: Sequence[str], y: str) -> dict[str, list[float]]:
+    """The predictors, as x or else as x1, x2 and so on, and then y."""
+    columns, ys = {}, numbers_of("--y", y)
+    for place, typed in enumerate(xs, 1):
+        name, option = ("x", "--x") if len(xs) == 1 else (f"x{place}", f"--x (x{place})")
+        columns[name] = numbers_of(option, typed)
+        if len(columns[name]) != len(ys):
+            raise OptionError("options.unpaired", option=option, xs=len(columns[name]), ys=len(ys))
+    return {**columns, "y": ys}
 
 
 def point_of(values: Sequence[str]) -> str | dict[str, str] | None:

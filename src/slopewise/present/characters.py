@@ -4,10 +4,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Controls, line separators, direction overrides, lone surrogates and what XML forbids.
-_HIDDEN = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]",
-)
+# Controls, line separators, direction overrides and what XML forbids.
+_RANGES = (0, 0x20), (0x7F, 0xA0), (0x2028, 0x202F), (0x2066, 0x206A), (0xFFFE, 0x10000)
+CONTROLS = "".join(chr(code) for start, stop in _RANGES for code in range(start, stop))
+_HIDDEN = re.compile(f"[{CONTROLS}\ud800-\udfff]")  # with the lone surrogates
 _HANGUL = re.compile("[\u1100-\u11ff\u3130-\u318f\uac00-\ud7a3]")
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿᵀ]+")
 _STAND_INS = {

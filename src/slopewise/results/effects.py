@@ -76,19 +76,21 @@ class Effects(Printable):
 
 
 def slopes_of(
-    fit: "Predicting", variables: Any, at: Any, by: Any, alpha: float, lang: str
+    fit: "Predicting", variables: Any, at: Any, by: Any, weighted: bool, alpha: float, lang: str
 ) -> Effects:
+    check_choice("weighted", weighted, (False, True))
     names, within = _names("variables", variables), _names("by", by)
-    compute = partial(average_slopes, fit.predictor, fit.rows, names, within)
+    compute = partial(average_slopes, fit.predictor, fit.rows, names, within, weighted=weighted)
     return _effects(fit, compute, at, alpha, lang)
 
 
 def means_of(
-    fit: "Predicting", variables: Any, at: Any, others: str, alpha: float, lang: str
+    fit: "Predicting", variables: Any, at: Any, others: str, weighted: bool, alpha: float, lang: str
 ) -> Effects:
     check_choice("others", others, OTHERS)
+    check_choice("weighted", weighted, (False, True))
     names = _names("variables", variables)
-    compute = partial(adjusted_means, fit.predictor, fit.rows, names, others)
+    compute = partial(adjusted_means, fit.predictor, fit.rows, names, others, weighted=weighted)
     return _effects(fit, compute, at, alpha, lang)
 
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from slopewise.errors import check_choice
 from slopewise.inference.statistics import check_probability
+from slopewise.present.characters import visible
 from slopewise.present.language import check_language
 from slopewise.results.methods.covariances import Covariances
 from slopewise.results.methods.diagnosing import Diagnosing
@@ -38,7 +39,9 @@ class Fit(Explaining, Plotting, Covariances, Testing, Predicting, Diagnosing, Im
         raise AttributeError(f"A fit cannot be changed, so '{name}' cannot be set.")
 
     def __repr__(self) -> str:
-        return f"<Fit {self.formula}: {self.nobs:,} observations, R² = {self.rsquared:.4g}>"
+        return (
+            f"<Fit {visible(self.formula)}: {self.nobs:,} observations, R² = {self.rsquared:.4g}>"
+        )
 
     def __str__(self) -> str:
         return str(self.summary())

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.analysis.effects.settings import Input
+from slopewise.analysis.effects.settings import Input, masses_of
 from slopewise.design.block import Block, make_block
 from slopewise.design.derivatives import Derivatives
 from slopewise.design.evaluate import Evaluator
@@ -27,11 +27,13 @@ from slopewise.sources.table import Chunk, Column
 
 Grid = dict[str, Sequence[Level]]
 Setting = tuple[tuple[str, Level | None], ...]  # None weighs all of a factor's levels equally
+Mixture = tuple[tuple[float, tuple[tuple[int, int], ...]], ...]  # shares of (factor, level) cells
 
 
 class Average(NamedTuple):
     setting: Setting
     slope: str | None = None  # the column to differentiate in
+    mixture: Mixture = ()  # where the rows are moved to, among the cells of nested factors
 
 
 class Totals(NamedTuple):
@@ -49,6 +51,7 @@ def averages_of(
     inputs: Mapping[str, Input],
     wanted: Sequence[Average],
     groups: Sequence[Input] = (),
+    weighted: bool = False,
 ) -> tuple[Floats, list[Any]]:
     """Each group's count of rows, and each average in two words, as (2, groups, raw columns).
 
@@ -57,11 +60,11 @@ def averages_of(
     """
     plan, layout = estimate.plan.for_prediction(), estimate.moments.layout
     summed = [
-        each._replace(setting=tuple(s for s in each.setting if inputs[s[0]].factor is None))
+        Average(tuple(s for s in each.setting if inputs[s[0]].factor is None), each.slope)
         for each in wanted
     ]
     places = {each: place for place, each in enumerate(dict.fromkeys(summed))}
-    visit = partial(_totals, plan, layout, inputs, list(places), groups)
+    visit = partial(_totals, plan, layout, inputs, list(places), groups, weighted)
     if isinstance(rows, Rows):
         totals = sweep(estimate, rows, partial(_of_scored, visit), Totals.merged)
     else:
@@ -74,6 +77,9 @@ def averages_of(
             if (factor := inputs[name].factor) is not None:
                 _move_cells(plan, layout, average[0], factor, level)
                 _move_cells(plan, layout, average[1], factor, level)
+        if each.mixture:
+            _mix_cells(plan, layout, average[0], each.mixture)
+            _mix_cells(plan, layout, average[1], each.mixture)
     return totals.counts, averages
 
 
@@ -105,6 +111,16 @@ def _move_cells(
             means[:, start:stop] = moved.reshape(len(means), -1)
 
 
+def _mix_cells(plan: Plan, layout: Layout, means: Floats, mixture: Mixture) -> None:
+    mixed, cells = np.zeros_like(means), slice(plan.response_column + 1, None)
+    for share, cell in mixture:
+        moved = means.copy()
+        for factor, place in cell:
+            _move_cells(plan, layout, moved, factor, layout[factor].values[place])
+        mixed += share * moved
+    means[:, cells] = mixed[:, cells]
+
+
 def _of_scored(visit: Callable[[Block], Totals], scored: Scored) -> Totals:
     return visit(scored.block)
 
@@ -115,9 +131,10 @@ def _totals(
     inputs: Mapping[str, Input],
     wanted: Sequence[Average],
     groups: Sequence[Input],
+    weighted: bool,
     block: Block,
 ) -> Totals:
-    chunk, counts = _fitted_rows(block)
+    chunk, counts = _fitted_rows(block, weighted)
     group, size = np.zeros(chunk.size, np.intp), 1
     for each in groups:
         assert each.levels is not None
@@ -135,15 +152,14 @@ def _totals(
     return Totals(summer.sizes, sums)
 
 
-def _fitted_rows(block: Block) -> tuple[Chunk, Floats]:
+def _fitted_rows(block: Block, weighted: bool) -> tuple[Chunk, Floats]:
     chunk, usable = block.source.chunk, block.source.usable
     size, kept = int(np.count_nonzero(usable)), slice(None) if usable.all() else usable
     columns, labels = (
         {name: column._replace(values=column.values[kept]) for name, column in each.items()}
         for each in (chunk.columns, chunk.labels)
     )
-    counts = np.ones(size) if block.frequencies is None else block.frequencies[kept]
-    return Chunk(size, columns, labels), counts
+    return Chunk(size, columns, labels), masses_of(block, weighted)[kept]
 
 
 def _codes(chunk: Chunk, name: str, levels: Levels) -> Any:

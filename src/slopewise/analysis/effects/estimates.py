@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.analysis.effects.averages import Average, Grid, Setting, averages_of, reference_block
+from slopewise.analysis.effects.nested import balanced_family, observed_family
 from slopewise.analysis.effects.settings import Input, Spread, inputs_of, spreads_of
 from slopewise.analysis.prediction.linear_forms import LinearForms, linear_forms
 from slopewise.analysis.prediction.predictor import Predictor
@@ -17,6 +18,7 @@ from slopewise.design.levels import Level, name_of
 from slopewise.design.rows import Rows
 from slopewise.errors import FormulaError, LimitError, ModelError, Note, OptionError
 from slopewise.formula.names import resolve
+from slopewise.inference.estimate import Estimate
 from slopewise.inference.statistics import ratio, t_critical, t_tail
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
@@ -51,17 +53,22 @@ class EffectTable(NamedTuple):
 
 
 def average_slopes(
-    predictor: Predictor, rows: Rows, names: Sequence[str], by: Sequence[str], at: Mapping[str, Any]
+    predictor: Predictor,
+    rows: Rows,
+    names: Sequence[str],
+    by: Sequence[str],
+    at: Mapping[str, Any],
+    weighted: bool = False,
 ) -> EffectTable:
     estimate = predictor.estimate
     inputs = inputs_of(estimate)
     chosen, within, grid = _named(inputs, names), _named(inputs, by), _grid(inputs, at)
-    spreads = spreads_of(estimate, rows, _named(inputs, [*by, *grid]))
+    spreads = spreads_of(estimate, rows, _named(inputs, [*by, *grid]), weighted)
     groups = [each for each in within if each.name not in grid and not each.is_numeric]
     for each in within:
         if each.is_numeric and each.name not in grid:
             grid[each.name] = spreads[each.name].typical()
-    notes = list(_on_range(grid, spreads))
+    notes = [*_on_weights(estimate, weighted), *_on_range(grid, spreads)]
     if not chosen:
         chosen = [each for each in inputs.values() if each not in groups and _has_slope(each)]
         if flat := [each.name for each in inputs.values() if not _has_slope(each)]:
@@ -74,8 +81,9 @@ def average_slopes(
     changes = [change for each in chosen for change in _changes(each)]
     _check_size(len(changes), grid, cells)
     asked = list(product(changes, _settings(grid)))
-    wanted = [each for change, setting in asked for each in change.averages(setting)]
-    counts, averages = averages_of(estimate, rows, inputs, wanted, groups)
+    family = observed_family(estimate, rows, inputs, weighted, groups)
+    wanted = [family.spread(each) for change, setting in asked for each in change.averages(setting)]
+    counts, averages = averages_of(estimate, rows, inputs, wanted, groups, weighted)
     found, occupied = iter(averages), counts > 0
     vectors = [
         next(found) if change.levels is None else np.array(add(next(found), -next(found)))
@@ -95,12 +103,17 @@ def average_slopes(
 
 
 def adjusted_means(
-    predictor: Predictor, rows: Rows, names: Sequence[str], others: str, at: Mapping[str, Any]
+    predictor: Predictor,
+    rows: Rows,
+    names: Sequence[str],
+    others: str,
+    at: Mapping[str, Any],
+    weighted: bool = False,
 ) -> EffectTable:
     estimate = predictor.estimate
     inputs = inputs_of(estimate)
     given = _grid(inputs, at)
-    spreads = spreads_of(estimate, rows, inputs.values())
+    spreads = spreads_of(estimate, rows, inputs.values(), weighted)
     grid: Grid = {}
     for each in _named(inputs, names):
         if each.name in given or not each.is_numeric:
@@ -111,16 +124,21 @@ def adjusted_means(
     grid |= given
     _check_size(1, grid)
     settings, rest = _settings(grid), [each for each in inputs.values() if each.name not in grid]
-    notes = list(_on_range(grid, spreads))
+    notes = [*_on_weights(estimate, weighted), *_on_range(grid, spreads)]
     over: Rows | Block = rows
     evened: Setting = ()
     if others == "balanced":
         over = reference_block(estimate, inputs, _reference(inputs, grid, spreads))
         evened = tuple((each.name, None) for each in rest if each.factor is not None)
         notes[:0] = _on_reference(rest, spreads)
-    elif rest:
-        notes.insert(0, Note("effects.observed", {"names": some([each.name for each in rest])}))
-    _, averages = averages_of(estimate, over, inputs, [Average(s + evened) for s in settings])
+        family = balanced_family(estimate, inputs)
+    else:
+        if rest:
+            notes.insert(0, Note("effects.observed", {"names": some([each.name for each in rest])}))
+        family = observed_family(estimate, rows, inputs, weighted)
+    settings = list(filter(family.has, settings)) or settings
+    wanted = [family.spread(Average(setting + evened)) for setting in settings]
+    _, averages = averages_of(estimate, over, inputs, wanted, weighted=weighted)
     forms = linear_forms(predictor, np.concatenate(averages, axis=1), np.ones(len(settings), bool))
     return _table(predictor, inputs, forms, settings, notes)
 
@@ -231,6 +249,13 @@ def _check_size(each: int, *grids: Grid) -> None:
             f"This would take {size:,} estimates, and the limit is {MOST_EFFECTS:,}. "
             "Name fewer variables, or choose some of their values with at= (--at)."
         )
+
+
+def _on_weights(estimate: Estimate, weighted: bool) -> Iterator[Note]:
+    if (name := estimate.plan.weights) is not None:
+        yield Note("effects.weighted" if weighted else "effects.unweighted", {"name": name})
+    elif weighted:
+        raise OptionError("effects.no_weights")
 
 
 def _on_range(grid: Grid, spreads: Mapping[str, Spread]) -> Iterator[Note]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from slopewise.design.block import Block
 from slopewise.design.coding import place_of_base
 from slopewise.design.levels import Level, Levels, name_of, plain_level
 from slopewise.design.plan import TESTS, labelled_column
@@ -19,6 +20,7 @@ from slopewise.errors import OptionError
 from slopewise.formula.terms import Call, Factor, Name, Operation, Poly, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Scored, sweep
+from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Column, Kind
 
 EPOCH, DAY = np.datetime64(0, "D"), np.timedelta64(1, "D")
@@ -109,38 +111,51 @@ def _uses(node: Any, smooth: bool) -> Iterator[tuple[str, bool]]:
         yield from _uses(node.argument, smooth and not isinstance(node, Factor))
 
 
-class Spread(NamedTuple):
-    """Of a column over the fitted rows, each counted as often as its frequency."""
+def masses_of(block: Block, weighted: bool) -> Floats:
+    """How much each row counts in an average: its frequency, times its weight if `weighted`."""
+    counts = np.ones(block.matrix.size) if block.frequencies is None else block.frequencies
+    return counts * block.weights if weighted and block.weights is not None else counts
 
-    total: float = 0.0
+
+class Spread(NamedTuple):
+    """Of a column over the fitted rows."""
+
+    total: float = 0.0  # the rows' masses
     mean: float = 0.0
     length: float = 0.0  # √Sxx
     lowest: float = math.inf
     highest: float = -math.inf
+    nobs: float = 0.0
+    has_two_values: bool = True  # or just one
 
     def merged(self, other: "Spread") -> "Spread":
         if not (self.total and other.total):
             return self if self.total else other
         total, gap = self.total + other.total, other.mean - self.mean
         between = gap * math.sqrt(self.total * other.total / total)
+        ends = {self.lowest, self.highest, other.lowest, other.highest}
         return Spread(
             total,
             self.mean + gap * other.total / total,
             math.hypot(self.length, other.length, between),
             min(self.lowest, other.lowest),
             max(self.highest, other.highest),
+            self.nobs + other.nobs,
+            self.has_two_values and other.has_two_values and len(ends) <= 2,
         )
 
     def typical(self) -> list[float]:
         """The mean, and a standard deviation either side, as far as the data reaches."""
-        deviation = self.length / math.sqrt(max(self.total - 1, 1))
+        if self.has_two_values:
+            return sorted({self.lowest, self.highest})
+        deviation = self.length / math.sqrt(self.total / self.nobs * (self.nobs - 1))
         values = [self.mean - deviation, self.mean, self.mean + deviation]
         return np.unique(np.clip(values, self.lowest, self.highest)).tolist()
 
     def round_values(self) -> list[float]:
         """From four to eleven round numbers across the range."""
-        if self.lowest == self.highest:
-            return [self.lowest]
+        if self.has_two_values:
+            return self.typical()
         tenth = (self.highest - self.lowest) / 10
         power = math.floor(math.log10(tenth))
         digit = next((digit for digit in (1, 2, 5) if digit * 10.0**power >= tenth), 10)
@@ -150,26 +165,28 @@ class Spread(NamedTuple):
         return np.clip(values, self.lowest, self.highest).tolist()
 
 
-def spreads_of(estimate: Estimate, rows: Rows, inputs: Iterable[Input]) -> dict[str, Spread]:
+def spreads_of(
+    estimate: Estimate, rows: Rows, inputs: Iterable[Input], weighted: bool = False
+) -> dict[str, Spread]:
     names = [each.name for each in inputs if each.is_numeric]
-    found = sweep(estimate, rows, partial(_spreads, names), _merge) if names else []
+    found = sweep(estimate, rows, partial(_spreads, names, weighted), _merge) if names else []
     return dict(zip(names, found))
 
 
-def _spreads(names: Sequence[str], scored: Scored) -> list[Spread]:
+def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[Spread]:
     block, kept = scored.block, ~np.isnan(scored.residuals)
     if not kept.any():
         return [Spread()] * len(names)
-    counts = (
-        np.ones(np.count_nonzero(kept)) if block.frequencies is None else block.frequencies[kept]
-    )
+    counts, nobs = masses_of(block, weighted)[kept], masses_of(block, False)[kept].sum()
     spreads = []
     for name in names:
         values = block.source.chunk.columns[name].values[kept]
         mean, lowest, highest = np.average(values, weights=counts), values.min(), values.max()
         unit = highest - lowest or 1.0
         length = unit * math.sqrt((counts * ((values - mean) / unit) ** 2).sum())
-        spreads.append(Spread(*map(float, (counts.sum(), mean, length, lowest, highest))))
+        at_ends = not ((lowest < values) & (values < highest)).any()
+        numbers = map(float, (counts.sum(), mean, length, lowest, highest, nobs))
+        spreads.append(Spread(*numbers)._replace(has_two_values=at_ends))
     return spreads
 
 

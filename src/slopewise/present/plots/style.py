@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from slopewise.errors import check_choice
 from slopewise.present.files import PathLike, atomic_path, format_of
-from slopewise.present.plots.fonts import choose_fonts, labels, make_literal, without_boxes
+from slopewise.present.plots.fonts import choose_fonts, labels, literal, make_literal, without_boxes
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -173,10 +173,15 @@ def _styled() -> Any:
 def _finish(artist: Artist, theirs: dict[Any, str]) -> None:
     """Settle the labels, except `theirs`: those that the user wrote and that have not changed."""
     from matplotlib.axis import Axis, XAxis
-    from matplotlib.ticker import AutoLocator, LogFormatterMathtext
+    from matplotlib.ticker import AutoLocator, FixedLocator, LogFormatterMathtext
 
     from slopewise.present.plots.figure import RoomyLocator
 
+    for axis in artist.findobj(Axis):  # named ticks get their text afresh at every drawing
+        if isinstance(axis.get_major_locator(), FixedLocator):
+            names = [label.get_text() for label in axis.get_majorticklabels()]
+            if names != (shown := list(map(literal, names))):
+                axis.set_ticklabels(shown)
     make_literal(text for text in labels(artist) if theirs.get(text) != text.get_text())
     choose_fonts(artist)
     for axis in artist.findobj(Axis):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slopewise.present import numbers
+from slopewise.present.characters import CONTROLS, visible
 from slopewise.present.document import Cell, Document, Table
 from slopewise.present.render.sheets import FORMULA, NUMERAL, Sheet, inert, write_workbook
 
@@ -57,6 +58,7 @@ def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
     import polars as pl
 
     text = pl.col(pl.String)
+    controls = [each for each in CONTROLS if each not in "\t\n\r"]  # a cell may have several lines
     runs = text.str.contains(FORMULA) & ~text.str.contains(NUMERAL)
     for place, frame in enumerate(_chunks(frames)):
         if place == 0:
@@ -68,7 +70,7 @@ def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
             .with_columns(
                 pl.when(runs).then(text.str.replace("^", "'")).otherwise(text).name.keep()
             )
-            .with_columns(text.str.replace_many(["\x1b", "\x9b"], [r"\x1b", r"\x9b"]))
+            .with_columns(text.str.replace_many(controls, list(map(visible, controls))))
         )
         yield safe.fill_nan(None).write_csv(include_header=False)
 

@@ -17,6 +17,7 @@ from slopewise.inference.batch.windows import Rolls
 from slopewise.inference.covariance.sandwich import with_covariance
 from slopewise.inference.fitting import fit_learned_rows
 from slopewise.inference.statistics import check_probability
+from slopewise.present.characters import visible
 from slopewise.present.language import check_language, say, word
 from slopewise.results.batch.keys import FitKeys
 from slopewise.results.fit import Fit
@@ -189,7 +190,7 @@ class Fits:
     def __repr__(self) -> str:
         noun = "windows" if self.fit_keys.rolling else "groups"
         fine = np.count_nonzero(self.batch.status == Status.OK)
-        return f"<Fits {self.formula}: {len(self):,} {noun}, {fine:,} ok>"
+        return f"<Fits {visible(self.formula)}: {len(self):,} {noun}, {fine:,} ok>"
 
     def __str__(self) -> str:
         return str(self.summary())

@@ -57,6 +57,7 @@ class Predicting(FitCore):
         *,
         at: Mapping[str, Any] | None = None,
         by: str | Sequence[str] | None = None,
+        weighted: bool = False,
         alpha: float = 0.05,
         lang: str = "en",
     ) -> "Effects":
@@ -67,11 +68,12 @@ class Predicting(FitCore):
                 its base level.
             at: values to give some columns in every row, such as {"age": [30, 50]}.
             by: a factor, to average within each of its levels; or a numeric column, to set it to
-                its mean and to one standard deviation either side.
+                its mean and to one standard deviation either side, or to its values if it has two.
+            weighted: count each row by its weight, as survey weights call for.
         """
         from slopewise.results.effects import slopes_of
 
-        return slopes_of(self, variables, at, by, alpha, lang)
+        return slopes_of(self, variables, at, by, weighted, alpha, lang)
 
     def means(
         self,
@@ -79,6 +81,7 @@ class Predicting(FitCore):
         *,
         at: Mapping[str, Any] | None = None,
         others: str = "balanced",
+        weighted: bool = False,
         alpha: float = 0.05,
         lang: str = "en",
     ) -> "Effects":
@@ -89,10 +92,11 @@ class Predicting(FitCore):
             at: chosen values for any columns, such as {"age": [30, 50]}.
             others: "balanced" holds other numbers at their means and weighs the levels of other
                 factors equally; "observed" averages over the fitted rows as they are.
+            weighted: count each row by its weight, in those means and averages.
         """
         from slopewise.results.effects import means_of
 
-        return means_of(self, variables, at, others, alpha, lang)
+        return means_of(self, variables, at, others, weighted, alpha, lang)
 
     @cached_property
     def predictor(self) -> "Predictor":
