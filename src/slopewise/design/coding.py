@@ -47,7 +47,6 @@ class Design(NamedTuple):
     names: tuple[str, ...]
     spans: tuple[range, ...]  # the columns of each of the formula's terms
     coding: Coding
-    bases: tuple[int, ...] = ()  # the columns of interactions at a base level that is named
 
 
 def coding_of(columns: Sequence[Signs], intercept: bool) -> Coding:
@@ -79,7 +78,7 @@ def design_of_terms(
     intercept = plan.formula.intercept
     names: list[str] = [CONSTANT_NAME] if intercept else []
     columns: list[Signs] = [[(0, 1.0)]] if intercept else []
-    spans, bases, raw, named = [], [], _RawColumns(plan, layout), _named_bases(plan, layout)
+    spans, raw = [], _RawColumns(plan, layout)
     for term, shares in zip(terms, _shares(plan, terms)):
         start = len(names)
         for share in shares:
@@ -88,13 +87,24 @@ def design_of_terms(
             for name, carrier, levels in _columns(plan, layout, term, whole, sum_coded):
                 if not all(_sum_within(nest, levels) for nest in inside):
                     continue
-                if len(term.variables) > 1 and any(levels.get(f) == at for f, at in named.items()):
-                    bases.append(len(names))
                 names.append(name)
                 columns.append(raw.entries(carrier, levels, plan.factors_in(term)))
         spans.append(range(start, len(names)))
     columns.append([(plan.response_column, 1.0)])
-    return Design(_distinct(names), tuple(spans), coding_of(columns, intercept), tuple(bases))
+    return Design(_distinct(names), tuple(spans), coding_of(columns, intercept))
+
+
+def columns_at_named_bases(plan: Plan, layout: Layout) -> Iterator[int]:
+    """An interaction that lacks its margin has columns even for a base level that is named."""
+    terms, named = plan.formula.terms, _named_bases(plan, layout)
+    for term, shares, span in zip(terms, _shares(plan, terms), design_of(plan, layout).spans):
+        if len(term.variables) > 1:
+            columns = (
+                each for share in shares for each in _columns(plan, layout, term, share, False)
+            )
+            for j, (_, _, levels) in zip(span, columns):
+                if any(levels.get(f) == base for f, base in named.items()):
+                    yield j
 
 
 def _named_bases(plan: Plan, layout: Layout) -> dict[int, Signs]:

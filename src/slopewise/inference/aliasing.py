@@ -18,7 +18,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.coding import Design
+from slopewise.design.coding import columns_at_named_bases, design_of
+from slopewise.design.levels import Layout
 from slopewise.design.nesting import outers_of
 from slopewise.design.plan import Plan
 from slopewise.inference.solution import Solution, solve, solve_without
@@ -39,24 +40,26 @@ class Candidate(NamedTuple):
     above: Sequence[int] = ()  # of interactions that contain them, whose relations do not count
 
 
-def solve_identified(plan: Plan, design: Design, raw: Gram, own: Sequence[str] = ()) -> Solution:
+def solve_identified(plan: Plan, layout: Layout, raw: Gram, own: Sequence[str] = ()) -> Solution:
     """The solution that drops the right columns. `own` names those that the model had dropped."""
-    solution = solve(raw, design.coding)
+    coding = design_of(plan, layout).coding
+    solution = solve(raw, coding)
     if not ((plan.factors or own) and solution.norms[solution.dropped].any()):
         return solution
     facts, factor = solution.facts[:, :-1, None], solution.factor[0, :-1, :-1, None]
-    candidates = candidates_of(plan, design, own)
+    candidates = candidates_of(plan, layout, own)
     (dropped,) = columns_to_drop(factor, facts[LENGTH], facts[CONSTANT], candidates)
     if np.array_equal(np.flatnonzero(dropped), solution.dropped):
         return solution
-    other = solve_without(raw, design.coding, dropped)
+    other = solve_without(raw, coding, dropped)
     return other if np.array_equal(np.flatnonzero(dropped), other.dropped) else solution
 
 
-def candidates_of(plan: Plan, design: Design, own: Sequence[str] = ()) -> Iterator[Candidate]:
+def candidates_of(plan: Plan, layout: Layout, own: Sequence[str] = ()) -> Iterator[Candidate]:
     """What to try dropping, in order. Of two terms that are alike, the later goes."""
+    design = design_of(plan, layout)
     yield from (Candidate([j]) for j, name in enumerate(design.names) if name in own)
-    yield from (Candidate([j]) for j in reversed(design.bases))
+    yield from (Candidate([j]) for j in columns_at_named_bases(plan, layout))
     terms, spans, nested = plan.formula.terms, design.spans, outers_of(plan).keys()
     variables = [set(term.variables) for term in terms]
     factors = [plan.factors_in(term) for term in terms]

@@ -179,7 +179,7 @@ def estimate_from(
     design = design_of(plan, moments.layout)
     if not design.names:
         raise ModelError("The model has no columns. Give it a term or an intercept.")
-    solution = solve_identified(plan, design, moments.gram, dropped)
+    solution = solve_identified(plan, moments.layout, moments.gram, dropped)
     estimate = Estimate(plan, moments, design, solution, remarks=remarks)
     if (solution.gram.scale != 1).any():
         _check_range(estimate)
