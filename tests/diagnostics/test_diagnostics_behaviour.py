@@ -53,7 +53,7 @@ def test_blocks_change_nothing(monkeypatch, rows):
 def test_cross_products_agree_with_qr(monkeypatch):
     data = sample(30_000)
     careful = sw.ols("y ~ a + C(b)", data, frequencies="f").diagnose().tidy()
-    monkeypatch.setattr(auxiliary, "CAREFUL_UP_TO", 0)
+    monkeypatch.setattr(auxiliary, "QR_UP_TO", 0)
     quick = sw.ols("y ~ a + C(b)", data, frequencies="f").diagnose().tidy()
     assert_allclose(
         quick["statistic", "df"].to_numpy(), careful["statistic", "df"].to_numpy(), 1e-9
@@ -108,7 +108,7 @@ def test_pandas_rows_keep_their_labels(labels):
     assert list(table["row"]) == list(table.index)
     outliers = fit.diagnose().findings.by_check["outliers"]
     assert outliers.rows == (index[30],)
-    assert eval(outliers.remedy.value) == [i != 30 for i in range(60)]
+    assert eval(str(outliers.remedy).removeprefix("weights=")) == [i != 30 for i in range(60)]
     assert isinstance(fit.diagnose().tidy(), pd.DataFrame)
 
 

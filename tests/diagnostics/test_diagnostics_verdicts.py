@@ -18,7 +18,7 @@ def found_in(fit):
 
 def test_the_first_of_anscombes_sets_raises_nothing(anscombe):
     diagnosis = sw.ols("y1 ~ x1", anscombe).diagnose()
-    assert set(diagnosis.tidy()["verdict"]) == {"ok", "not_applicable"}
+    assert not diagnosis.warnings
     assert "With only 11 observations" in str(diagnosis)
 
 

@@ -19,6 +19,7 @@ from slopewise.results.tables import table_of
 @options.file_and_formula
 @options.output()
 @options.lang
+@options.probability_option("--alpha", 0.05, "A test that rejects at this level is not 'ok'.")
 @click.option(
     "--augment",
     type=options.FILE,
@@ -33,6 +34,7 @@ def command(
     format: str | None,
     output: str | None,
     lang: str,
+    alpha: float,
     augment: str | None,
     dfbetas: bool,
     **fitting: Any,
@@ -56,5 +58,5 @@ def command(
         blocks = augmented_blocks(fit.estimate, fit.rows, dfbetas)
         write_frames((table_of(block, pandas=False) for block in blocks), augment)
     if not rows_alone:
-        diagnosis = replace(fit.diagnose(lang), command_line=True)
+        diagnosis = replace(fit.diagnose(lang, alpha=alpha), command_line=True)
         emit(diagnosis, format, output, data=diagnosis.to_dict, table=diagnosis.tidy)

@@ -48,6 +48,7 @@ class Diagnosis(Printable):
             record["rows"] = [r if isinstance(r, int | float) else str(r) for r in finding.rows]
         return {
             "formula": str(self.estimate.plan.formula),
+            "alpha": self.findings.alpha,
             "checks": checks,
             "vif": records_of(self._vif_columns()),
             "condition_indices": self.findings.condition_indices,

@@ -1,5 +1,6 @@
 """The one pass over the rows from which every check is made."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations_with_replacement, islice
@@ -8,18 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.analysis.checks.auxiliary import Auxiliary, auxiliary_of
-from slopewise.analysis.checks.bends import best_extension
+from slopewise.analysis.checks.extremes import LEVERAGE, Extremes, extremes_of
 from slopewise.analysis.checks.finding import TOO_FEW_ROWS, Finding, Remedy, not_applicable
-from slopewise.analysis.checks.observed import Observed, Setting, setting_of
+from slopewise.analysis.checks.first_rows import FirstRows, first_rows_of
+from slopewise.analysis.checks.lagged import LaggedSums, lagged_sums_of
+from slopewise.analysis.checks.missing_codes import Ends, ends_of, possible_codes
+from slopewise.analysis.checks.panel import Units, correlated_units
 from slopewise.analysis.checks.predictors import Predictor, numeric_predictors
-from slopewise.analysis.checks.tallies import (
-    Extremes,
-    Replicates,
-    Sequence,
-    extremes_of,
-    replicates_of,
-    sequence_of,
-)
+from slopewise.analysis.checks.replicates import Replicates, replicates_of
+from slopewise.analysis.checks.scaled_rows import ScaledRows, Scaling, scaling_of
+from slopewise.analysis.checks.suggested_terms import suggested_formula
 from slopewise.analysis.summary.collinearity import (
     TermInflation,
     condition_indices,
@@ -39,24 +38,26 @@ MOST_SQUARED = 100
 FEWEST_DF = 3
 
 
-class Sample(NamedTuple):
+class AllErrors(NamedTuple):
     errors: Floats
 
-    def merged(self, later: "Sample") -> "Sample":
-        return Sample(np.append(self.errors, later.errors))
+    def merged(self, later: "AllErrors") -> "AllErrors":
+        return AllErrors(np.append(self.errors, later.errors))
 
 
 class Gathered(NamedTuple):
-    """A part is None where it was not gathered."""
+    """A part is None where it was not gathered. Comments list regressors, then the response."""
 
     extremes: Extremes
+    first_rows: FirstRows
+    ends: Ends
     sums: ResidualSums | None = None
     replicates: Replicates | None = None
-    sample: Sample | None = None
+    sample: AllErrors | None = None
     spread_by_fitted: Auxiliary | None = None  # 1, ŷ, ŷ²; u²
     spread: Auxiliary | None = None  # 1, z, their products; u²
     curve: Auxiliary | None = None  # z, ŷ², ŷ³, each predictor's square; u
-    sequence: Sequence | None = None
+    lagged: LaggedSums | None = None
 
     def merged(self, later: "Gathered") -> "Gathered":
         pairs: Any = zip(self, later)
@@ -69,10 +70,34 @@ class Evidence:
     rows: Rows
     gathered: Gathered
     squared: list[Predictor]
+    alpha: float
+
+    @property
+    def is_robust(self) -> bool:
+        return self.estimate.covariance.kind != "classical"
+
+    @property
+    def clusters(self) -> tuple[str, ...]:
+        return tuple(self.estimate.covariance.details.get("cluster", ()))
+
+    @property
+    def lags(self) -> int | None:
+        return self.estimate.covariance.details.get("lags")
+
+    @property
+    def has_leverage_one(self) -> bool:
+        """Such a row's residual is always 0, so every sandwich takes it to have no error."""
+        return bool((self.gathered.extremes.measures[LEVERAGE] == 1).any())
+
+    @cached_property
+    def units(self) -> list[Units]:
+        if self.obstacle or self.estimate.nobs > self.estimate.moments.kept:
+            return []
+        return correlated_units(self.gathered.first_rows, self.rows, self.clusters)
 
     @property
     def obstacle(self) -> Finding | None:
-        """Why the residuals can tell nothing, if so."""
+        """The finding of every test when the residuals cannot be tested, and otherwise None."""
         if not self.estimate.residual_length:
             return not_applicable("perfect")
         return TOO_FEW_ROWS if self.estimate.df_resid < FEWEST_DF else None
@@ -90,40 +115,47 @@ class Evidence:
         return without_repeats(self.estimate)
 
     @cached_property
-    def extension(self) -> Remedy | None:
-        """The formula that best takes up a curve. This costs a second pass."""
-        return best_extension(self.estimate, self.rows)
+    def better_formula(self) -> Remedy | None:
+        """The formula that best fits a curve. This costs a second pass."""
+        return suggested_formula(self.estimate, self.rows)
 
 
 TOO_WIDE = not_applicable("too_wide", most=MOST_COLUMNS)
 
 
-def gather(estimate: Estimate, rows: Rows) -> Evidence:
+def gather(estimate: Estimate, rows: Rows, alpha: float) -> Evidence:
     narrow = estimate.rank <= MOST_COLUMNS
     squared = list(islice(numeric_predictors(estimate), MOST_SQUARED))
-    visit = partial(_gather, setting_of(estimate), squared)
+    visit = partial(_gather, scaling_of(estimate), squared, possible_codes(estimate))
     gathered = sweep(estimate, rows, visit, Gathered.merged, leverages=True, whitened=narrow)
-    return Evidence(estimate, rows, gathered, squared)
+    return Evidence(estimate, rows, gathered, squared, alpha)
 
 
-def _gather(setting: Setting, squared: list[Predictor], scored: Scored) -> Gathered:
-    seen = Observed(setting, scored)
-    gathered = Gathered(extremes_of(seen))
-    if not (setting.fit.sigma and seen.size):
+def _gather(
+    scaling: Scaling,
+    squared: list[Predictor],
+    codes: Mapping[str, frozenset[float]],
+    scored: Scored,
+) -> Gathered:
+    scaled = ScaledRows(scaling, scored)
+    gathered = Gathered(extremes_of(scaled), first_rows_of(scored), ends_of(scaled, codes))
+    if not (scaling.fit.sigma and scaled.size):
         return gathered
-    sums = residual_sums_of(setting.fit.sigma, scored)
-    gathered = gathered._replace(sums=sums, replicates=replicates_of(seen))
-    if setting.nobs <= MOST_FOR_SHAPIRO:
-        copies = 1 if seen.counts is None else seen.counts.astype(int)
-        gathered = gathered._replace(sample=Sample(np.repeat(seen.errors, copies)))
+    sums = residual_sums_of(scaling.fit.sigma, scored)
+    gathered = gathered._replace(sums=sums, replicates=replicates_of(scaled))
+    if scaling.nobs <= MOST_FOR_SHAPIRO:
+        copies = 1 if scaled.counts is None else scaled.counts.astype(int)
+        gathered = gathered._replace(sample=AllErrors(np.repeat(scaled.errors, copies)))
     if scored.whitened is None:
         return gathered
-    predictors = setting.fit.rank - setting.intercept
+    predictors = scaling.fit.rank - scaling.intercept
     in_full = predictors <= MOST_FOR_WHITE
-    if not in_full or white_columns(predictors) >= setting.kept:
-        gathered = gathered._replace(spread_by_fitted=_spread(seen, seen.fitted[None], True))
-    spread = _spread(seen, seen.unweighted[int(setting.intercept) :], in_full)
-    return gathered._replace(spread=spread, curve=_curve(seen, squared), sequence=sequence_of(seen))
+    if not in_full or white_columns(predictors) >= scaling.kept:
+        gathered = gathered._replace(spread_by_fitted=_spread(scaled, scaled.fitted[None], True))
+    spread = _spread(scaled, scaled.unweighted[int(scaling.intercept) :], in_full)
+    return gathered._replace(
+        spread=spread, curve=_curve(scaled, squared), lagged=lagged_sums_of(scaled)
+    )
 
 
 def white_columns(predictors: int) -> int:
@@ -131,26 +163,26 @@ def white_columns(predictors: int) -> int:
     return (predictors + 1) * (predictors + 2) // 2
 
 
-def _spread(seen: Observed, predictors: Floats, products: bool) -> Auxiliary:
+def _spread(scaled: ScaledRows, predictors: Floats, products: bool) -> Auxiliary:
     """The squared residuals on some predictors. Only frequencies weight this regression."""
-    roots = np.broadcast_to(1.0, seen.size) if seen.counts is None else np.sqrt(seen.counts)
+    roots = np.broadcast_to(1.0, scaled.size) if scaled.counts is None else np.sqrt(scaled.counts)
     places = range(1, len(predictors) + 1)
     monomials: list[tuple[int, ...]] = [(j,) for j in places]
     monomials += combinations_with_replacement(places, 2) if products else []
     monomials.append((places.stop,))
-    if seen.counts is not None:
+    if scaled.counts is not None:
         monomials = [(0, *each) for each in monomials]
-    columns = [roots, *predictors, np.square(seen.errors) - 1]
-    return auxiliary_of(columns, [(0,), *monomials], seen.setting.kept)
+    columns = [roots, *predictors, np.square(scaled.errors) - 1]
+    return auxiliary_of(columns, [(0,), *monomials], scaled.scaling.kept)
 
 
-def _curve(seen: Observed, squared: list[Predictor]) -> Auxiliary:
-    """Beside the model's columns these span ŷ² and ŷ³, but nothing in them cancels."""
-    setting, centred = seen.setting, seen.fitted
-    fitted = centred if setting.has_constant else centred + setting.centre
-    square = seen.root_weights * fitted * centred
-    plain = [*seen.whitened, square, square * centred]
-    columns = [*plain, seen.residuals, seen.root_weights, *map(seen.standardised, squared)]
+def _curve(scaled: ScaledRows, squared: list[Predictor]) -> Auxiliary:
+    """The powers use the centred ŷ, which spans the same columns and loses no digits."""
+    scaling, centred = scaled.scaling, scaled.fitted
+    fitted = centred if scaling.has_constant else centred + scaling.centre
+    square = scaled.root_weights * fitted * centred
+    plain = [*scaled.whitened, square, square * centred]
+    columns = [*plain, scaled.residuals, scaled.root_weights, *map(scaled.standardised, squared)]
     u = len(plain)
     squares = [(u + 1, j, j) for j in range(u + 2, len(columns))]
-    return auxiliary_of(columns, [*((j,) for j in range(u)), *squares, (u,)], setting.kept)
+    return auxiliary_of(columns, [*((j,) for j in range(u)), *squares, (u,)], scaling.kept)

@@ -4,16 +4,17 @@ import math
 
 import numpy as np
 
-from slopewise.analysis.checks.auxiliary import Step
+from slopewise.analysis.checks.auxiliary import ExtraSquares
 from slopewise.analysis.checks.evidence import TOO_WIDE, Evidence
 from slopewise.analysis.checks.finding import (
     TOO_FEW_ROWS,
+    UNRESOLVED,
     Finding,
     not_applicable,
     says,
     verdict_of,
 )
-from slopewise.analysis.checks.tallies import MOST_DISTINCT
+from slopewise.analysis.checks.replicates import MOST_DISTINCT
 from slopewise.inference.statistics import f_tail
 
 SHARE_THAT_MATTERS = 0.01  # of the residual variance: a misfit of a tenth of σ
@@ -24,10 +25,10 @@ def reset(evidence: Evidence) -> Finding:
     curve, estimate = evidence.gathered.curve, evidence.estimate
     if evidence.obstacle or not curve:
         return evidence.obstacle or TOO_WIDE
-    step = curve.steps(estimate.rank, estimate.rank + 2)[1]
-    if not step.df:
+    extra = curve.adding(estimate.rank, estimate.rank + 2)
+    if not extra.df:
         return not_applicable("cannot_bend")
-    return _f_test(evidence, "reset", step)
+    return _f_test(evidence, "reset", extra)
 
 
 def curvature(evidence: Evidence) -> Finding:
@@ -35,12 +36,15 @@ def curvature(evidence: Evidence) -> Finding:
     curve, rank = evidence.gathered.curve, evidence.estimate.rank
     if evidence.obstacle or not curve:
         return evidence.obstacle or TOO_WIDE
-    steps = curve.alternatives(rank, [[rank + 2 + j] for j in range(len(evidence.squared))])
-    tried = [(step, x) for step, x in zip(steps, evidence.squared) if step.df]
+    extras = curve.adding_each(rank, [[rank + 2 + j] for j in range(len(evidence.squared))])
+    tried = [(extra, x) for extra, x in zip(extras, evidence.squared) if extra.df]
     if not tried:
         return not_applicable("no_squares")
-    step, x = max(tried, key=lambda each: each[0].explained)
-    return _f_test(evidence, "curvature", step, best_of=len(tried), term=x.variable.label)
+    extra, x = max(tried, key=lambda each: each[0].explained)
+    finding = _f_test(evidence, "curvature", extra, best_of=len(tried), term=x.variable.label)
+    return finding._replace(
+        remark=says("best_square", {"count": len(tried)}) if tried[1:] else None
+    )
 
 
 def lack_of_fit(evidence: Evidence) -> Finding:
@@ -57,22 +61,24 @@ def lack_of_fit(evidence: Evidence) -> Finding:
     if groups.pure_error <= 1e-20 * estimate.df_resid:
         return not_applicable("no_pure_error")
     misfit = float((groups.weights * np.square(groups.means)).sum())
-    step = Step(len(groups.keys) - estimate.rank, misfit, groups.pure_error)
-    finding = _f_test(evidence, "lack_of_fit", step)
+    extra = ExtraSquares(len(groups.keys) - estimate.rank, misfit, groups.pure_error)
+    finding = _f_test(evidence, "lack_of_fit", extra)
     if finding.df_denominator < 3 and finding.verdict == "ok":
         return finding._replace(verdict=TOO_FEW_ROWS.verdict, message=says("why.few_repeats"))
     return finding
 
 
-def _f_test(evidence: Evidence, name: str, step: Step, best_of: int = 1, term: str = "") -> Finding:
+def _f_test(
+    evidence: Evidence, name: str, extra: ExtraSquares, best_of: int = 1, term: str = ""
+) -> Finding:
     """The sums of squares are in units of σ², so they add up to the residual degrees of freedom."""
     total = evidence.estimate.df_resid
-    df = total - step.df
-    remaining = step.residual / df if step.residual > 1e-20 * total else 0.0
-    f = step.explained / step.df / remaining if remaining else math.inf
-    p, share = min(1.0, best_of * float(f_tail(step.df, df, f))), max(0.0, 1 - remaining)
-    verdict = verdict_of(p, share >= SHARE_THAT_MATTERS)
+    df = total - extra.df
+    remaining = extra.residual / df if extra.residual > 1e-20 * total else 0.0
+    f = extra.explained / extra.df / remaining if remaining else math.inf
+    p, share = min(1.0, best_of * float(f_tail(extra.df, df, f))), max(0.0, 1 - remaining)
+    verdict = verdict_of(p, evidence.alpha, share >= SHARE_THAT_MATTERS)
     message = says(f"{name}.{verdict}", {"percent": 100 * share, "term": term})
-    can_search = verdict == "warning" and evidence.gathered.curve
-    remedy = evidence.extension if can_search else None
-    return Finding(verdict, message, f, p, step.df, df, share, remedy)
+    can_search = verdict in UNRESOLVED and share >= SHARE_THAT_MATTERS and evidence.gathered.curve
+    remedy = evidence.better_formula if can_search else None
+    return Finding(verdict, message, f, p, extra.df, df, share, remedy)

@@ -62,14 +62,14 @@ def _judged(
         return not_applicable("equal_sizes")
     statistic, p = test(sums)
     departure = max(abs(skew), abs(kurtosis - 3) / 2)
-    verdict = verdict_of(p, departure >= SKEW_THAT_MATTERS, level)
+    verdict = verdict_of(p, evidence.alpha, departure >= SKEW_THAT_MATTERS, level)
     message = says(f"normality.{verdict}", {"skew": skew, "kurtosis": kurtosis})
     remedy = _remedy(evidence, skew) if verdict == "warning" else None
     return Finding(verdict, message, statistic, p, df, effect=departure, remedy=remedy)
 
 
 def _remedy(evidence: Evidence, skew: float) -> Remedy | None:
-    """A logarithm or a root draws in a long right tail, if the response allows one."""
+    """A logarithm or a root shortens a long right tail, if the response allows one."""
     plan = evidence.estimate.plan
     lowest = evidence.estimate.moments.lowest[plan.response_column]
     if skew >= SKEW_THAT_MATTERS and isinstance(plan.response, Name) and lowest >= 0:

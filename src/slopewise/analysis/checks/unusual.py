@@ -8,18 +8,20 @@ from numpy.typing import NDArray
 from scipy import special
 
 from slopewise.analysis.checks.evidence import Evidence
+from slopewise.analysis.checks.extremes import COOKS_D, LEVERAGE, RESIDUAL
 from slopewise.analysis.checks.finding import (
     LEVEL,
     TOO_FEW_ROWS,
     Finding,
     Remedy,
     Verdict,
-    covariance_remedy,
+    not_applicable,
+    options_remedy,
     says,
     verdict_of,
 )
-from slopewise.analysis.checks.isolation import count_isolated, drawn_in
-from slopewise.analysis.checks.tallies import COOKS_D, LEVERAGE, RESIDUAL
+from slopewise.analysis.checks.leverage_points import count_leverage_points, logarithm_remedy
+from slopewise.analysis.checks.missing_codes import likely_codes
 from slopewise.analysis.influence.measures import studentised, yardsticks_of
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.columns.codes import plain
@@ -27,10 +29,23 @@ from slopewise.sources.memory import MemoryTable
 
 MOST_NAMED = 10
 OUTLIER_LEVEL = 2 * LEVEL
-GROSS_RESIDUAL = 8.0  # a smaller outlier matters only if it holds this share of the SSE:
-SHARE_THAT_MATTERS = 0.002
+GROSS_RESIDUAL = 8.0  # A studentised residual this large always matters.
+SHARE_THAT_MATTERS = 0.002  # A smaller one must hold this share of the SSE.
 NOTABLE_LEVERAGE, HIGH_LEVERAGE = 0.2, 0.5  # Huber's (1981) "risky" and "to be avoided"
 LARGE_COOKS_D = 0.5
+
+
+def missing_codes(evidence: Evidence) -> Finding | None:
+    """Repeated values far from the rest of their column. It is listed only if there are any."""
+    found = [
+        {"name": name, "value": f"{value:.15g}", "count": count}
+        for name, ends in evidence.gathered.ends.by_column.items()
+        for value, count in likely_codes(ends, evidence.estimate.nobs)
+    ]
+    if not found:
+        return None
+    codes = [says("codes.one", each) for each in found]
+    return Finding("warning", says("codes.warning", {"codes": codes}))
 
 
 def outliers(evidence: Evidence) -> Finding:
@@ -42,9 +57,11 @@ def outliers(evidence: Evidence) -> Finding:
     p = np.minimum(estimate.nobs * _two_sided(r, estimate.df_resid), 1.0)
     t = float(studentised(r[0], estimate.df_resid, yardsticks_of(estimate).rounding))
     share = r[0] ** 2 / estimate.df_resid
-    verdict = verdict_of(p[0], r[0] >= GROSS_RESIDUAL or share >= SHARE_THAT_MATTERS, OUTLIER_LEVEL)
+    matters = r[0] >= GROSS_RESIDUAL or share >= SHARE_THAT_MATTERS
+    verdict = verdict_of(p[0], evidence.alpha, matters, OUTLIER_LEVEL)
+    level = evidence.alpha if verdict == "suspect" else min(evidence.alpha, OUTLIER_LEVEL)
     key = "outliers.alone" if math.isnan(t) else f"outliers.{verdict}"
-    finding = _naming(evidence, verdict, key, t, rows.positions, p < OUTLIER_LEVEL)
+    finding = _naming(evidence, verdict, key, t, rows.positions, p < level)
     return finding._replace(p_value=float(p[0]), df=estimate.df_resid - 1, effect=float(share))
 
 
@@ -54,7 +71,7 @@ def leverage(evidence: Evidence) -> Finding:
     h, mean = rows.measures[LEVERAGE], estimate.rank / estimate.nobs
     if estimate.df_resid < 3:
         return TOO_FEW_ROWS._replace(statistic=float(h[0]))
-    flagged = h == 1 if h[0] == 1 else np.arange(len(h)) < count_isolated(h, estimate)
+    flagged = h == 1 if h[0] == 1 else np.arange(len(h)) < count_leverage_points(h, estimate)
     verdict: Verdict = "warning"
     if not flagged.any():
         flagged = h > min(max(HIGH_LEVERAGE, 3 * mean), max(NOTABLE_LEVERAGE, 10 * mean))
@@ -62,7 +79,7 @@ def leverage(evidence: Evidence) -> Finding:
     key = "leverage.one" if h[0] == 1 else f"leverage.{verdict}"
     finding = _naming(evidence, verdict, key, float(h[0]), rows.positions, flagged)
     if verdict != "ok" and h[0] < 1 and not (verdict == "warning" and _can_leave_out(evidence)):
-        finding = finding._replace(remedy=drawn_in(float(h[0]), estimate) or finding.remedy)
+        finding = finding._replace(remedy=logarithm_remedy(float(h[0]), estimate) or finding.remedy)
     return finding._replace(effect=float(h[0] / mean) if mean else math.nan)
 
 
@@ -81,17 +98,18 @@ def influence(evidence: Evidence) -> Finding:
     if not flagged.any():
         flagged = d > 2 * LARGE_COOKS_D
         verdict = "minor" if flagged.any() else "ok"
+    if verdict == "ok" and evidence.has_leverage_one:
+        return not_applicable("leverage_one")._replace(statistic=float(d[0]), effect=float(d[0]))
     key = f"influence.{verdict}"
     finding = _naming(evidence, verdict, key, float(d[0]), rows.positions, flagged)
     return finding._replace(effect=float(d[0]))
 
 
 def robust_errors(evidence: Evidence) -> Remedy | None:
-    """HC3, unless the errors are robust already or a leverage of 1 leaves it undefined."""
-    if evidence.estimate.covariance.kind != "classical":
+    """HC3, unless the errors are robust already, or a leverage of 1 defeats every sandwich."""
+    if evidence.is_robust or evidence.has_leverage_one:
         return None
-    has_one = (evidence.gathered.extremes.measures[LEVERAGE] == 1).any()
-    return covariance_remedy("HC1" if has_one else "HC3")
+    return options_remedy(vcov="HC3")
 
 
 def _two_sided(std_resid: Floats, df: int) -> Floats:
@@ -109,7 +127,9 @@ def _naming(
 ) -> Finding:
     chosen = positions[flagged][:MOST_NAMED].tolist()
     labels = tuple(_label(evidence, position) for position in chosen)
-    names = [str(label) for label in labels] + ["..."] * int(flagged.sum() > MOST_NAMED)
+    how = "row.numbered" if evidence.rows.table.index is None else "row.labelled"
+    names: list[Any] = [says(how, {"row": str(label)}) for label in labels]
+    names += ["..."] * int(flagged.sum() > MOST_NAMED)
     message = says(key, {"rows": names, "value": statistic})
     remedy = None
     if verdict == "warning":
@@ -126,7 +146,7 @@ def _label(evidence: Evidence, position: int) -> Any:
 
 
 def _can_leave_out(evidence: Evidence) -> bool:
-    """By a vector of weights or frequencies, which only data in memory takes."""
+    """Rows are left out by a vector of weights or frequencies, which only data in memory takes."""
     plan = evidence.estimate.plan
     return isinstance(evidence.rows.table, MemoryTable) and None in (plan.weights, plan.frequencies)
 
@@ -137,4 +157,4 @@ def _without(evidence: Evidence, positions: list[int]) -> Remedy:
     test = f"i != {places[0]}" if len(places) == 1 else f"i not in {tuple(places)}"
     span = f"1, {size + 1}" if first else size
     option = "weights" if evidence.estimate.plan.weights is None else "frequencies"
-    return Remedy(option=option, value=f"[{test} for i in range({span})]")
+    return Remedy(keywords=f"{option}=[{test} for i in range({span})]")

@@ -4,7 +4,7 @@ import math
 
 from scipy import special
 
-from slopewise.analysis.checks.auxiliary import Step
+from slopewise.analysis.checks.auxiliary import ExtraSquares
 from slopewise.analysis.checks.evidence import (
     MOST_FOR_WHITE,
     TOO_WIDE,
@@ -14,6 +14,7 @@ from slopewise.analysis.checks.evidence import (
 from slopewise.analysis.checks.finding import (
     LEVEL,
     STRICT_LEVEL,
+    UNRESOLVED,
     Finding,
     not_applicable,
     says,
@@ -29,7 +30,7 @@ def breusch_pagan(evidence: Evidence) -> Finding:
     spread = evidence.gathered.spread
     if evidence.obstacle or not spread:
         return evidence.obstacle or TOO_WIDE
-    return _n_r_squared(evidence, spread.steps(1, 1 + _predictors(evidence))[1], LEVEL)
+    return _n_r_squared(evidence, spread.adding(1, 1 + _predictors(evidence)), LEVEL)
 
 
 def white(evidence: Evidence) -> Finding:
@@ -39,12 +40,12 @@ def white(evidence: Evidence) -> Finding:
         return evidence.obstacle or TOO_WIDE
     remark = says("white_too_wide", {"most": MOST_FOR_WHITE})
     if _predictors(evidence) <= MOST_FOR_WHITE:
-        step = spread.steps(1, white_columns(_predictors(evidence)))[1]
-        if not by_fitted or step.df + 1 < evidence.estimate.moments.kept:
-            return _n_r_squared(evidence, step, STRICT_LEVEL)
+        extra = spread.adding(1, white_columns(_predictors(evidence)))
+        if not by_fitted or extra.df + 1 < evidence.estimate.moments.kept:
+            return _n_r_squared(evidence, extra, STRICT_LEVEL)
         remark = says("white_too_short")
     assert by_fitted is not None
-    finding = _n_r_squared(evidence, by_fitted.steps(1, white_columns(1))[1], STRICT_LEVEL)
+    finding = _n_r_squared(evidence, by_fitted.adding(1, white_columns(1)), STRICT_LEVEL)
     return finding._replace(remark=remark)
 
 
@@ -52,20 +53,20 @@ def _predictors(evidence: Evidence) -> int:
     return evidence.estimate.rank - evidence.estimate.plan.formula.intercept
 
 
-def _n_r_squared(evidence: Evidence, step: Step, level: float) -> Finding:
-    estimate, total = evidence.estimate, step.explained + step.residual
+def _n_r_squared(evidence: Evidence, extra: ExtraSquares, level: float) -> Finding:
+    estimate, total = evidence.estimate, extra.explained + extra.residual
     n = estimate.nobs
-    if not step.df:
+    if not extra.df:
         return not_applicable("no_predictors")
     if total <= 1e-20 * n:
         return not_applicable("equal_sizes")
-    statistic = n * step.explained / total
-    p = float(special.chdtrc(step.df, statistic))
-    beyond_chance = max(0.0, step.explained - step.df * total / n)
+    statistic = n * extra.explained / total
+    p = float(special.chdtrc(extra.df, statistic))
+    beyond_chance = max(0.0, extra.explained - extra.df * total / n)
     variation = math.sqrt(beyond_chance / n) / (estimate.df_resid / n)
-    verdict = verdict_of(p, variation >= VARIATION_THAT_MATTERS, level)
-    if verdict == "warning" and estimate.covariance.kind != "classical":
+    verdict = verdict_of(p, evidence.alpha, variation >= VARIATION_THAT_MATTERS, level)
+    if verdict in UNRESOLVED and evidence.is_robust and not evidence.has_leverage_one:
         verdict = "handled"
     message = says(f"variance.{verdict}", {"percent": round(100 * variation)})
-    remedy = robust_errors(evidence) if verdict == "warning" else None
-    return Finding(verdict, message, statistic, p, step.df, effect=variation, remedy=remedy)
+    remedy = robust_errors(evidence) if verdict in UNRESOLVED else None
+    return Finding(verdict, message, statistic, p, extra.df, effect=variation, remedy=remedy)

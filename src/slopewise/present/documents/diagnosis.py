@@ -33,6 +33,8 @@ def diagnosis_blocks(findings: Findings, lang: str, command_line: bool = False) 
     """With no title or headings, so that they fit under a report's own."""
     warned = {name: _warned(name, checks) for name, checks in findings.by_assumption.items()}
     blocks = [_headline(findings, sum(map(bool, warned.values())), lang)]
+    if "missing_codes" in findings.by_check:  # They can cause every other fault, so they go first.
+        warned = {"unusual_rows": [], **warned}
     for assumption, found in warned.items():
         if found:
             text = join(word(each.message, lang) for each in found)
@@ -58,9 +60,11 @@ def _name(assumption: str, lang: str) -> str:
 
 
 def _warned(assumption: str, checks: Mapping[str, Finding]) -> list[Finding]:
-    """Tests of one assumption say the same thing, so the first speaks for them."""
+    """Most tests of one assumption say the same thing, so the first speaks for them."""
     warned = [each for each in checks.values() if each.verdict == "warning"]
-    return warned if assumption == "unusual_rows" else warned[:1]
+    if assumption == "unusual_rows":
+        return warned
+    return warned[:1] + [each for each in warned[1:] if each is checks.get("within_units")]
 
 
 def _headline(findings: Findings, alarms: int, lang: str) -> Block:
@@ -68,6 +72,10 @@ def _headline(findings: Findings, alarms: int, lang: str) -> Block:
         return Paragraph(say(lang, "diagnose.alarms" if alarms > 1 else "diagnose.alarm", n=alarms))
     if not any(each.p_value >= 0 for each in findings.by_check.values()):
         return Callout(say(lang, "diagnose.untested"))
+    suspect = [name for name, each in findings.by_check.items() if each.verdict == "suspect"]
+    if suspect:
+        checks = [say(lang, f"diagnose.check.{name}") for name in suspect]
+        return Callout(say(lang, "diagnose.only_suspect", checks=checks, alpha=findings.alpha))
     return Callout(say(lang, "diagnose.no_alarm"), tone="good")
 
 
@@ -79,10 +87,10 @@ def _to_try(found: list[Finding], lang: str, command_line: bool) -> list[str]:
 def _try(remedy: Remedy, lang: str, command_line: bool) -> str:
     if remedy.formula:
         return say(lang, "diagnose.try_formula", remedy=Code(remedy.formula))
-    if not remedy.argument:
+    if not remedy.arguments:
         return say(lang, "diagnose.try_without", remedy=Code(str(remedy)))
-    spelled = f"--{remedy.option} {remedy.argument}" if command_line else str(remedy)
-    return say(lang, "diagnose.try_option", remedy=Code(spelled))
+    key = "diagnose.try_instead" if remedy.replaces else "diagnose.try_option"
+    return say(lang, key, remedy=Code(remedy.arguments if command_line else remedy.keywords))
 
 
 def _checks_table(findings: Findings, lang: str) -> Table:
@@ -102,7 +110,10 @@ def _checks_table(findings: Findings, lang: str) -> Table:
                 )
             )
     header = _header(lang, "assumption", "check", "statistic", "df", "p", "verdict")
-    footnotes = [say(lang, "diagnose.levels", level=LEVEL), say(lang, "diagnose.order")]
+    footnotes = [
+        say(lang, "diagnose.levels", alpha=findings.alpha, level=min(LEVEL, findings.alpha)),
+        say(lang, "diagnose.order"),
+    ]
     return Table(header, rows, align="llrrrl", footnotes=footnotes)
 
 
@@ -131,7 +142,7 @@ def _notes(findings: Findings, lang: str, command_line: bool) -> Iterator[str]:
     shared: dict[str, tuple[Finding, list[str]]] = {}
     for name, each in findings.by_check.items():
         if each.verdict not in ("ok", "warning"):
-            names = shared.setdefault(each.message.code, (each, []))[1]
+            names = shared.setdefault(word(each.message, lang), (each, []))[1]
             names.append(say(lang, f"diagnose.check.{name}"))
     for each, names in shared.values():
         text = join([word(each.message, lang), *_to_try([each], lang, command_line)])

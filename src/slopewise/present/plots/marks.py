@@ -128,7 +128,9 @@ def spread_out(variate: Variate) -> Floats:
     """Where a predictor's points go: those of one level are jittered apart."""
     if not variate.levels:
         return variate.values
-    return variate.values + np.random.default_rng(0).uniform(-0.17, 0.17, len(variate.values))
+    # Seeded by its name, so that two factors drawn against each other do not move together.
+    random = np.random.default_rng(list(variate.name.encode()))
+    return variate.values + random.uniform(-0.17, 0.17, len(variate.values))
 
 
 def scale_for(ax: Axes, variate: Variate, side: str = "x") -> None:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from slopewise.errors import check_choice
+from slopewise.inference.statistics import check_probability
 from slopewise.present.language import check_language
 from slopewise.results.core import FitCore
 from slopewise.results.tables import table_of
@@ -14,12 +15,19 @@ if TYPE_CHECKING:
 
 
 class Diagnosing(FitCore):
-    def diagnose(self, lang: str = "en") -> "Diagnosis":
-        """Check the model's assumptions. Each finding has a number, a verdict and what to try."""
+    def diagnose(self, lang: str = "en", *, alpha: float = 0.05) -> "Diagnosis":
+        """Check the model's assumptions. Each finding has a number, a verdict and what to try.
+
+        A test that rejects at `alpha` is never "ok". A "warning" needs far stronger evidence.
+        """
+        from slopewise.analysis.checks import diagnose
         from slopewise.results.diagnosis import Diagnosis
 
         check_language(lang)
-        return Diagnosis(self.estimate, self._findings, lang, self.pandas)
+        check_probability("alpha", alpha)
+        if alpha not in self._findings:
+            self._findings[alpha] = diagnose(self.estimate, self.rows, alpha)
+        return Diagnosis(self.estimate, self._findings[alpha], lang, self.pandas)
 
     def augment(self, *, dfbetas: bool = False) -> Any:
         """For each row fitted: its fitted value, residuals, leverage, Cook's distance and DFFITS.
@@ -38,7 +46,6 @@ class Diagnosing(FitCore):
         return table_of(columns, self.pandas, index)
 
     @cached_property
-    def _findings(self) -> "Findings":
-        from slopewise.analysis.checks import diagnose
-
-        return diagnose(self.estimate, self.rows)
+    def _findings(self) -> "dict[float, Findings]":
+        """Those already worked out, by their alpha."""
+        return {}

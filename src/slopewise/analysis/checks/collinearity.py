@@ -11,7 +11,7 @@ from slopewise.analysis.checks.evidence import Evidence
 from slopewise.analysis.checks.finding import Finding, Remedy, Verdict, not_applicable, says
 from slopewise.analysis.checks.predictors import formula_remedy
 from slopewise.analysis.summary.collinearity import condition_indices, generalised_vif
-from slopewise.analysis.summary.notes import HIGH_VIF
+from slopewise.analysis.summary.notes import HIGH_VIF, some
 from slopewise.formula.terms import Term, columns_in
 
 HIGH_CONDITION = 30.0  # Belsley, Kuh and Welsch (1980)
@@ -31,12 +31,18 @@ def vif(evidence: Evidence) -> Finding:
     if dropped:
         message = says("vif.dropped", {"terms": [term.label for term in dropped]})
         return Finding("warning", message, largest, remedy=_without(evidence, dropped))
+    solution, names = estimate.solution, estimate.design.names
+    aliased = [names[j] for j in solution.dropped if solution.norms[j] > 0]
+    if aliased:
+        return Finding("warning", says("vif.aliased", {"columns": some(aliased)}), largest)
     if high:
         values = {"terms": [term.label for term in high], "factor": round(effect, 1)}
         remedy = _without(evidence, [_worst(high)])
         return Finding(
             "warning", says("vif.warning", values), largest, effect=effect, remedy=remedy
         )
+    if empty := [names[j] for j in solution.dropped]:
+        return Finding("minor", says("vif.empty", {"columns": some(empty)}), largest, effect=effect)
     verdict: Verdict = "minor" if largest > HIGH_VIF else "ok"
     return Finding(verdict, says(f"vif.{verdict}", {"value": largest}), largest, effect=effect)
 
@@ -52,6 +58,10 @@ def condition_index(evidence: Evidence) -> Finding:
     if max(inflated.values(), default=1.0) > HIGH_VIF:
         message, remedy = says("condition.warning", values), _without(evidence, [_worst(inflated)])
         return Finding("warning", message, largest, effect=centred, remedy=remedy)
+    if len(evidence.estimate.solution.dropped):
+        return not_applicable("singular")._replace(statistic=largest, effect=centred)
+    if centred > HIGH_CONDITION:
+        return Finding("minor", says("condition.minor", values), largest, effect=centred)
     remark = says("condition.harmless", values) if largest > HIGH_CONDITION else None
     return Finding("ok", says("condition.ok", values), largest, effect=centred, remark=remark)
 
@@ -64,7 +74,7 @@ def _inflated(evidence: Evidence) -> dict[Term, float]:
 
 
 def _worst(inflated: dict[Term, float]) -> Term:
-    """Of two that repeat each other equally, the later."""
+    """The term with the highest VIF. Of two that are about equal, the later is chosen."""
     highest = max(inflated.values())
     return [term for term, value in inflated.items() if value > 0.99 * highest][-1]
 

@@ -14,8 +14,8 @@ from slopewise.inference.passes import Scored
 from slopewise.numerics.lanes import Floats
 
 
-class Setting(NamedTuple):
-    """What a block must know of the whole fit. Small enough to send."""
+class Scaling(NamedTuple):
+    """What a block must know of the whole fit. It is small enough to send to a worker."""
 
     fit: Yardsticks
     kept: int
@@ -23,11 +23,11 @@ class Setting(NamedTuple):
     intercept: bool
     has_constant: bool
     root_weight: float  # √Σw
-    effects: Floats  # of the whitened columns, such that their sum is ŷ in units of its spread
+    effects: Floats  # the whitened columns' coefficients, scaled to give ŷ in units of its spread
     centre: float  # the mean response on that scale
 
 
-def setting_of(estimate: Estimate) -> Setting:
+def scaling_of(estimate: Estimate) -> Scaling:
     solution, gram = estimate.solution, estimate.moments.gram
     intercept, y = estimate.plan.formula.intercept, estimate.plan.response_column
     weight = gram.sums[0, 0, 0]
@@ -37,9 +37,9 @@ def setting_of(estimate: Estimate) -> Setting:
     else:
         centre = (gram.shift[y] + gram.sums[0, y, 0] / weight) / gram.scale[y] * math.sqrt(weight)
     spread = estimate.explained_length
-    if spread <= solution.rounding:  # every fitted value is the same
+    if spread <= solution.rounding:  # Every fitted value is the same.
         spread = math.inf
-    return Setting(
+    return Scaling(
         yardsticks_of(estimate),
         estimate.moments.kept,
         estimate.nobs,
@@ -52,10 +52,10 @@ def setting_of(estimate: Estimate) -> Setting:
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class ScaledRows:
     """Below, w is the analytic weight and f the frequency."""
 
-    setting: Setting
+    scaling: Scaling
     scored: Scored
 
     @cached_property
@@ -66,7 +66,7 @@ class Observed:
     @cached_property
     def residuals(self) -> Floats:
         """√(w·f)·e/σ."""
-        return self.scored.residuals[self.kept] / self.setting.fit.sigma
+        return self.scored.residuals[self.kept] / self.scaling.fit.sigma
 
     @cached_property
     def whitened(self) -> Floats:
@@ -92,7 +92,7 @@ class Observed:
         squares = 1.0 if self.counts is None else self.counts
         if self.scored.block.weights is not None:
             squares = squares * self.scored.block.weights[self.kept]
-        return np.broadcast_to(np.sqrt(squares) / self.setting.root_weight, self.size)
+        return np.broadcast_to(np.sqrt(squares) / self.scaling.root_weight, self.size)
 
     @cached_property
     def errors(self) -> Floats:
@@ -102,16 +102,16 @@ class Observed:
     @cached_property
     def fitted(self) -> Floats:
         """ŷ without any offset, less its mean, in units of its spread."""
-        weighted = np.einsum("i,ij->j", self.setting.effects, self.whitened)
-        return weighted / self.root_weights - self.setting.centre
+        weighted = np.einsum("i,ij->j", self.scaling.effects, self.whitened)
+        return weighted / self.root_weights - self.scaling.centre
 
     @property
     def size(self) -> int:
         return len(self.residuals)
 
     def standardised(self, x: Predictor) -> Floats:
-        """Centred only where the model has a constant, so that its powers span what x's do."""
-        origin = x.mean if self.setting.has_constant else 0.0
+        """x in standard deviations. Without a constant, centring would change its powers' span."""
+        origin = x.mean if self.scaling.has_constant else 0.0
         return (self.scored.block.source.values(x.piece)[0][self.kept] - origin) / x.length
 
     def for_one_copy(self, values: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Find the powers, interaction or intercept that best take up what a model has missed."""
+"""Find the powers, interaction or intercept that best fit what a model has missed."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,6 @@ import numpy as np
 
 from slopewise.analysis.checks.auxiliary import Auxiliary, auxiliary_of
 from slopewise.analysis.checks.finding import Remedy
-from slopewise.analysis.checks.observed import Observed, Setting, setting_of
 from slopewise.analysis.checks.predictors import (
     Predictor,
     formula_remedy,
@@ -19,6 +18,7 @@ from slopewise.analysis.checks.predictors import (
     with_terms,
     with_variable,
 )
+from slopewise.analysis.checks.scaled_rows import ScaledRows, Scaling, scaling_of
 from slopewise.design.plan import Power
 from slopewise.design.rows import Rows
 from slopewise.formula.names import variable_of
@@ -33,22 +33,22 @@ SAFE_TO_RAISE = 1e30  # beyond this, or its inverse, a predictor is scaled befor
 FAR_FROM_ZERO = 1000  # standard deviations, beyond which it is centred
 
 
-class Level(NamedTuple):
+class Indicator(NamedTuple):
     factor: int
     code: int
 
 
-Column = tuple[Predictor | Level, ...]  # their product
+NewColumn = tuple[Predictor | Indicator, ...]  # the product of these
 
 
-class Candidate(NamedTuple):
+class Extension(NamedTuple):
     formula: partial[Formula]
-    columns: list[Column]
+    columns: list[NewColumn]
 
 
-def best_extension(estimate: Estimate, rows: Rows) -> Remedy | None:
+def suggested_formula(estimate: Estimate, rows: Rows) -> Remedy | None:
     """The candidate with the lowest BIC, among those that add anything."""
-    places: dict[Column, int] = {}
+    places: dict[NewColumn, int] = {}
     tried = []
     for candidate in islice(_candidates(estimate), 2 * MOST_TRIED):
         if len(places) + len(candidate.columns) <= MOST_TRIED:
@@ -56,41 +56,41 @@ def best_extension(estimate: Estimate, rows: Rows) -> Remedy | None:
             tried.append((candidate, group))
     if not tried:
         return None
-    visit = partial(_gather, setting_of(estimate), list(places))
+    visit = partial(_gather, scaling_of(estimate), list(places))
     auxiliary = sweep(estimate, rows, visit, _merge, whitened=True)
     assert auxiliary is not None
     n, scores = estimate.nobs, {}
-    for at, step in enumerate(auxiliary.alternatives(estimate.rank, [each[1] for each in tried])):
-        if 0 < step.df < estimate.df_resid:
-            scores[at] = n * math.log(step.residual + 1e-10) + step.df * math.log(n)
+    for at, extra in enumerate(auxiliary.adding_each(estimate.rank, [each[1] for each in tried])):
+        if 0 < extra.df < estimate.df_resid:
+            scores[at] = n * math.log(extra.residual + 1e-10) + extra.df * math.log(n)
     if not scores:
         return None
     return formula_remedy(tried[min(scores, key=scores.__getitem__)][0].formula())
 
 
-def _candidates(estimate: Estimate) -> Iterator[Candidate]:
+def _candidates(estimate: Estimate) -> Iterator[Extension]:
     plan, formula = estimate.plan, estimate.plan.formula
     numbers = list(numeric_predictors(estimate))
     nodes = {x.variable.node for x in numbers}
     numbers = [x for x in numbers if _as_power(x.variable)[0] not in nodes]
     curving = [x for x in numbers if not plan.is_boolean(x.variable)]
     if not estimate.has_constant:
-        yield Candidate(partial(replace, formula, intercept=True), [()])
+        yield Extension(partial(replace, formula, intercept=True), [()])
     yield from (_raised(formula, x, 1) for x in curving)
-    parts: dict[Variable, list[Predictor | Level]] = {
+    parts: dict[Variable, list[Predictor | Indicator]] = {
         x.variable: [x] for x in numbers if not isinstance(x.variable.node, Poly)
     }
     for f, (factor, levels) in enumerate(zip(plan.factors, estimate.moments.layout)):
-        parts[factor] = [Level(f, code) for code in range(1, len(levels.values))]
+        parts[factor] = [Indicator(f, code) for code in range(1, len(levels.values))]
     present = [set(term.variables) for term in formula.terms]
     for a, b in islice(combinations(parts, 2), MOST_TRIED // 2):
         if {a, b} not in present and 0 < len(parts[a]) * len(parts[b]) <= MOST_IN_INTERACTION:
             larger = partial(with_terms, formula, Term((a, b)))
-            yield Candidate(larger, list(product(parts[a], parts[b])))
+            yield Extension(larger, list(product(parts[a], parts[b])))
     yield from (_raised(formula, x, 2) for x in curving)
 
 
-def _raised(formula: Formula, x: Predictor, more: int) -> Candidate:
+def _raised(formula: Formula, x: Predictor, more: int) -> Extension:
     """With `more` powers of x than the formula has."""
     if isinstance(x.piece, Power):
         poly = x.piece.poly
@@ -107,7 +107,7 @@ def _raised(formula: Formula, x: Predictor, more: int) -> Candidate:
             base = Call("center", base)
         powers = (variable_of(Operation("^", base, Constant(float(d)))) for d in degrees)
         larger = partial(with_terms, formula, *(Term((power,)) for power in powers))
-    return Candidate(larger, [(x,) * degree for degree in degrees])
+    return Extension(larger, [(x,) * degree for degree in degrees])
 
 
 def _as_power(variable: Variable) -> tuple[object, object]:
@@ -118,20 +118,20 @@ def _as_power(variable: Variable) -> tuple[object, object]:
     return None, None
 
 
-def _gather(setting: Setting, columns: list[Column], scored: Scored) -> Auxiliary | None:
-    seen, block, rank = Observed(setting, scored), scored.block, setting.fit.rank
-    if not seen.size:
+def _gather(scaling: Scaling, columns: list[NewColumn], scored: Scored) -> Auxiliary | None:
+    scaled, block, rank = ScaledRows(scaling, scored), scored.block, scaling.fit.rank
+    if not scaled.size:
         return None
 
-    def values(part: Predictor | Level) -> Floats:
-        if isinstance(part, Level):
-            return (block.codes[part.factor][seen.kept] == part.code).astype(np.float64)
-        return seen.standardised(part)
+    def values(part: Predictor | Indicator) -> Floats:
+        if isinstance(part, Indicator):
+            return (block.codes[part.factor][scaled.kept] == part.code).astype(np.float64)
+        return scaled.standardised(part)
 
     parts = list(dict.fromkeys(part for column in columns for part in column))
-    given = [*seen.whitened, seen.residuals, seen.root_weights, *map(values, parts)]
+    given = [*scaled.whitened, scaled.residuals, scaled.root_weights, *map(values, parts)]
     added = [(rank + 1, *(rank + 2 + parts.index(part) for part in each)) for each in columns]
-    return auxiliary_of(given, [*((j,) for j in range(rank)), *added, (rank,)], setting.kept)
+    return auxiliary_of(given, [*((j,) for j in range(rank)), *added, (rank,)], scaling.kept)
 
 
 def _merge(left: Auxiliary | None, right: Auxiliary | None) -> Auxiliary | None:
