@@ -35,13 +35,14 @@ def report_of(
     if path is not None:
         format_of(path, {suffix: name for suffix, name in SUFFIXES.items() if name in FORMATS})
     subject = Subject(fit.estimate, lambda: fit.rows, lang)
-    answers = Answers(subject, alpha, _point(subject, at), lambda: fit.smearing)
-    summary, findings = fit.summary(lang, alpha=alpha).document(), fit.diagnose(lang).findings
+    point, findings = _point(subject, at), fit.diagnose(lang).findings
+    answers = Answers(subject, findings, alpha, point, lambda: fit.smearing)
+    summary = fit.summary(lang, alpha=alpha).document()
     steps = []
     if derivation:
         work = derive(fit.estimate, fit.rows, Question(alpha=alpha, at=at))
         steps = explanation_blocks(work, lang, level=2)
-    page = Page(report_document(answers, summary, findings, steps, command_line))
+    page = Page(report_document(answers, summary, steps, command_line))
     if path is not None:
         page.save(path)
     return page

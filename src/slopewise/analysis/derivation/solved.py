@@ -11,9 +11,10 @@ from slopewise.analysis.derivation.point import Point, Settings
 from slopewise.analysis.derivation.question import RELATIONS, Question
 from slopewise.analysis.derivation.sample import Sample
 from slopewise.analysis.derivation.sums import ROUNDING, Sums, decimal, unless_noise
+from slopewise.analysis.prediction.original_scale import inverse_of, is_curved, undo
 from slopewise.analysis.prediction.predictor import Predictor
 from slopewise.design.block import make_block
-from slopewise.formula.terms import columns_in
+from slopewise.formula.terms import Name, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.hypothesis import LinearTest
 from slopewise.inference.statistics import f_tail, ratio, t_critical
@@ -26,6 +27,16 @@ class Test(NamedTuple):
     critical: Decimal = Decimal("NaN")  # in size
 
 
+class Original(NamedTuple):
+    """A prediction of a transform, such as log(y), turned back. NaN where there is no way back."""
+
+    name: str
+    fitted: Decimal
+    low: Decimal  # of the prediction interval
+    high: Decimal
+    is_curved: bool  # so that what the fit turns back into is a median, and not a mean
+
+
 class Forecast(NamedTuple):
     at: Settings
     borrowed: list[str]  # the columns whose values came from an observed row
@@ -36,6 +47,7 @@ class Forecast(NamedTuple):
     confidence: tuple[Decimal, Decimal]
     prediction: tuple[Decimal, Decimal]
     extrapolates: bool
+    original: Original | None  # if the response is a transform
 
 
 class Solved:
@@ -68,25 +80,6 @@ class Solved:
         if self.intercept and len(self.names) <= 2:
             return "line" if len(self.names) == 2 else "mean"
         return "origin" if len(self.names) == 1 and not self.estimate.has_constant else "matrix"
-
-    @property
-    def is_entangled(self) -> bool:
-        """The tested column cannot change alone, as x cannot beside x² or x:z."""
-        plan, column = self.estimate.plan, self.kept[self.focus]
-        own: set[str] = set()
-        others: set[str] = set()
-        for term, span in zip(plan.formula.terms, self.estimate.design.spans):
-            reads = columns_in(*[variable.node for variable in term.variables])
-            (own if column in span else others).update(reads)
-            if column in span and len(plan.products_in(term)) > 1:
-                return True
-        return bool(own & others)
-
-    def is_coded(self, j: int) -> bool:
-        """The column stands for a level of a factor, so it cannot simply be higher by 1."""
-        plan, spans = self.estimate.plan, self.estimate.design.spans
-        terms = (term for term, span in zip(plan.formula.terms, spans) if self.kept[j] in span)
-        return any(variable in plan.factors for term in terms for variable in term.variables)
 
     def interval(self, j: int) -> tuple[Decimal, Decimal]:
         margin = self.quantile * self.se[j]
@@ -172,4 +165,20 @@ class Solved:
             (fitted - narrow, fitted + narrow),
             (fitted - wide, fitted + wide),
             bool(mean.extrapolates[0]),
+            self._original(fitted, wide),
         )
+
+    def _original(self, fitted: Decimal, margin: Decimal) -> Original | None:
+        plan = self.estimate.plan
+        steps = inverse_of(plan)
+        if isinstance(plan.formula.response.node, Name):
+            return None
+        values = np.full(3, np.nan)
+        if steps:
+            with np.errstate(all="ignore"):
+                ends = np.array([fitted, fitted - margin, fitted + margin], float)
+                turned, slopes = undo(steps, ends)
+            values = np.where(slopes != 0, turned, np.nan)
+        name = ", ".join(columns_in(plan.formula.response.node))
+        middle, low, high = map(decimal, (values[0], values[1:].min(), values[1:].max()))
+        return Original(name, middle, low, high, is_curved(steps or ()))

@@ -3,22 +3,25 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from slopewise.analysis.effects.settings import inputs_of
 from slopewise.analysis.prediction.original_scale import LOGARITHMS
-from slopewise.formula.terms import Call, Factor, Name, Term, columns_in
+from slopewise.formula.terms import Call, Factor, Name, Term, Variable, columns_in
 from slopewise.inference.estimate import Estimate
+from slopewise.numerics.lanes import Floats
 
 TENTH_MORE = 1.1  # the step for a predictor whose logarithm is taken
+
+Stride: TypeAlias = Literal["unit", "day", "tenth", "level"]
 
 
 class Reading(NamedTuple):
     """How the response differs between rows that are one step apart in one predictor."""
 
-    step: Literal["unit", "day", "tenth", "level"]
+    step: Stride
     predictor: str
     response: str
     difference: float  # a fraction, if `relative`
@@ -26,7 +29,7 @@ class Reading(NamedTuple):
     high: float
     relative: bool
     t: float
-    column: int
+    column: int = -1  # of the coefficient, if it is one
     level: str = ""
     base: str = ""
 
@@ -53,17 +56,22 @@ def readings_of(estimate: Estimate, alpha: float) -> Iterator[Reading]:
             base = others.pop(column.base)
             if len(others) == len(span) and not (isinstance(node, Factor) and node.coding == "sum"):
                 for j, level in zip(span, others):
-                    found = _reading(estimate, alpha, j, "level", column.name)
+                    found = _of_column(estimate, alpha, j, column.name, "level")
                     yield found._replace(level=level, base=base)
-        elif isinstance(node, Call) and (base_size := _logarithm(node)):
-            size = math.log(TENTH_MORE) / base_size
-            yield _reading(estimate, alpha, span[0], "tenth", column.name, size)
         elif len(span) == 1 and estimate.plan.is_boolean(variable):
-            found = _reading(estimate, alpha, span[0], "level", variable.label)
+            found = _of_column(estimate, alpha, span[0], variable.label, "level")
             yield found._replace(level="True", base="False")
         elif len(span) == 1 and variable not in estimate.plan.factors:
-            is_date = is_bare and column.kind == "date"
-            yield _reading(estimate, alpha, span[0], "day" if is_date else "unit", variable.label)
+            yield _of_column(estimate, alpha, span[0], *step_of(estimate, variable))
+
+
+def step_of(estimate: Estimate, variable: Variable) -> tuple[str, Stride, float]:
+    """What takes the step, the kind of step, and how far that moves a numeric variable."""
+    node = variable.node
+    if base_size := _logarithm(node):
+        return columns_in(node)[0], "tenth", math.log(TENTH_MORE) / base_size
+    is_date = isinstance(node, Name) and estimate.plan.kinds[node.name] == "date"
+    return variable.label, "day" if is_date else "unit", 1.0
 
 
 def _logarithm(node: object) -> float:
@@ -73,19 +81,21 @@ def _logarithm(node: object) -> float:
     return 0.0
 
 
-def _reading(
-    estimate: Estimate,
-    alpha: float,
-    j: int,
-    step: Literal["unit", "day", "tenth", "level"],
-    predictor: str,
-    size: float = 1.0,
+def _of_column(
+    estimate: Estimate, alpha: float, j: int, predictor: str, step: Stride, size: float = 1.0
 ) -> Reading:
+    numbers = size * np.array([each[j] for each in (estimate.params, *estimate.conf_int(alpha))])
+    return reading_of(estimate, predictor, step, numbers, estimate.tvalues[j])._replace(column=j)
+
+
+def reading_of(
+    estimate: Estimate, predictor: str, step: Stride, numbers: Floats, t: float
+) -> Reading:
+    """`numbers` are a difference in the fit and the ends of its interval."""
     response = estimate.plan.formula.response
-    found = size * np.array([each[j] for each in (estimate.params, *estimate.conf_int(alpha))])
     base_size = _logarithm(response.node)
     # A ratio too far from 1 is no longer a percentage that anyone can picture.
-    relative = bool(base_size) and not (np.abs(base_size * found) > 10).any()
-    difference, low, high = (np.expm1(base_size * found) if relative else found).tolist()
+    relative = bool(base_size) and not (np.abs(base_size * numbers) > 10).any()
+    difference, low, high = (np.expm1(base_size * numbers) if relative else numbers).tolist()
     name = columns_in(response.node)[0] if relative else response.label
-    return Reading(step, predictor, name, difference, low, high, relative, estimate.tvalues[j], j)
+    return Reading(step, predictor, name, difference, low, high, relative, t)

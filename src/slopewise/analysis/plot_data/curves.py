@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.analysis.plot_data.sample import Sample, Variate
 from slopewise.analysis.prediction.predictor import Predictions, Predictor
-from slopewise.design.block import make_block
+from slopewise.design.block import Block, make_block
 from slopewise.design.new_rows import MadeUp
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
@@ -51,6 +51,11 @@ class Surface:
         A dropped column counts for nothing, as in the table of coefficients. If `strict`, a point
         at which that choice matters has no prediction.
         """
+        predictor = self.predictor if strict else self.lenient
+        return predictor.predict(interval, level, self.block(given), self.weight)
+
+    def block(self, given: Mapping[str, Any]) -> Block:
+        """Made-up rows with the given values, and typical ones for the other predictors."""
         plan, size = self.predictor.plan, max(map(np.size, given.values()), default=1)
         columns = {
             name: _column(each, np.broadcast_to(given.get(name, self.typical[name]), size))
@@ -58,10 +63,7 @@ class Surface:
             if name in plan.columns or name in plan.labels
         }
         labels = {name: _as_labels(columns[name]) for name in plan.labels}
-        block = make_block(plan, MadeUp(Chunk(size, columns, labels)), self.estimate.moments.layout)
-        return (self.predictor if strict else self.lenient).predict(
-            interval, level, block, self.weight
-        )
+        return make_block(plan, MadeUp(Chunk(size, columns, labels)), self.estimate.moments.layout)
 
     def curve(self, name: str, x: Floats, level: float, fixed: Mapping[str, float] = {}) -> Curve:
         given = {**fixed, name: x}

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from slopewise.analysis.checks import Findings
+from slopewise.analysis.report.conclusions import harms_of, suspect_assumptions
 from slopewise.analysis.summary.anova import anova
 from slopewise.analysis.summary.notes import notes_of
 from slopewise.present.document import (
@@ -18,11 +18,14 @@ from slopewise.present.document import (
     Notes,
     Paragraph,
     Table,
+    join,
 )
 from slopewise.present.documents.anova import anova_table
 from slopewise.present.documents.diagnosis import diagnosis_blocks
 from slopewise.present.documents.report_findings import Answers
+from slopewise.present.documents.report_interactions import interaction_blocks
 from slopewise.present.plots.coefficients import strongest
+from slopewise.present.plots.interaction import plot_interaction
 from slopewise.present.plots.kinds import draw
 from slopewise.present.plots.residuals import PANELS
 from slopewise.present.plots.scatter import view_of
@@ -35,7 +38,6 @@ MOST_ADDED = 4
 def report_document(
     answers: Answers,
     summary: Document,
-    findings: Findings,
     derivation: Sequence[Block],
     command_line: bool,
 ) -> Document:
@@ -43,17 +45,24 @@ def report_document(
     estimate, names = subject.estimate, list(subject.strengths)
     formula = Code(str(estimate.plan.formula))
     blocks: list[Block] = [
-        Paragraph(say("opening", formula=formula, n=int(estimate.nobs))),
+        Paragraph(
+            say(
+                "opening" + "_weighted" * answers.is_weighted, formula=formula, n=int(estimate.nobs)
+            )
+        ),
         Heading(say("findings")),
-        *answers.blocks(),
-        *_cautions(answers, findings),
+        *answers.related(),
+        *(block for each in answers.interactions for block in interaction_blocks(answers, each)),
+        answers.closely(),
+        *answers.predicts(),
+        *_cautions(answers),
         Notes(notes_of(estimate)),
         Heading(say("plots")),
         *_plots(answers),
         Heading(say("tables")),
         *_tables(answers, summary),
         Heading(say("assumptions")),
-        *diagnosis_blocks(findings, subject.lang, command_line),
+        *diagnosis_blocks(answers.findings, subject.lang, command_line),
         *(_figure(answers, kind, small=True) for kind in PANELS if estimate.residual_length),
     ]
     if derivation:
@@ -62,9 +71,18 @@ def report_document(
     return Document(say(key, names=names, count=len(names)), subject.lang, blocks)
 
 
-def _cautions(answers: Answers, findings: Findings) -> Iterator[Block]:
-    if any(each.verdict == "warning" for each in findings.by_check.values()):
-        yield Callout(answers.say("doubts"), answers.say("caution"), "warning")
+def _cautions(answers: Answers) -> Iterator[Block]:
+    def named(assumptions: list[str]) -> list[str]:
+        renamed = {"variance": "weights"} if answers.is_weighted else {}
+        return [answers.say(f"cause.{renamed.get(each, each)}") for each in assumptions]
+
+    harms = harms_of(answers.subject.estimate, answers.findings)
+    if harms:
+        said = [answers.say(f"doubt.{harm}", causes=named(of)) for harm, of in harms.items()]
+        tone: Literal["warning", "info"] = "warning" if "tests" in harms else "info"
+        yield Callout(join([*said, answers.say("doubt.see")]), answers.say("caution"), tone)
+    if suspects := suspect_assumptions(answers.findings):
+        yield Paragraph(answers.say("doubt.suspect", causes=named(suspects)))
     if answers.subject.estimate.df_model:
         yield Paragraph(answers.say("association"))
 
@@ -73,14 +91,20 @@ def _plots(answers: Answers) -> Iterator[Figure]:
     subject, alpha = answers.subject, answers.alpha
     estimate, view = subject.estimate, view_of(subject)
     caption = "observed" if view is None else "scatter" if view.by is None else "grouped"
+    if view is not None and view.along.levels:
+        caption = "levels" if view.by is None else "cells"
     yield _figure(answers, "scatter", caption, alpha=alpha)
+    if caption != "grouped":  # That plot has each group's line already.
+        for each in answers.interactions:
+            names = {"x": each.focal.name, "by": list(each.moderators)}
+            key = "interaction_means" if each.focal.levels else "interaction"
+            drawing = partial(plot_interaction, subject, each, WIDE)
+            yield Figure(drawing, answers.say(f"caption.{key}", **names))
     if len(subject.slopes) > 1:
         yield _figure(answers, "coefficients", alpha=alpha)
     if view is None and len(subject.slopes) > 1:
-        names = [
-            estimate.design.names[j] for j in strongest(subject, subject.slopes, MOST_ADDED)[0]
-        ]
-        yield _figure(answers, "added_variable", term=names)
+        columns = strongest(subject, subject.slopes, MOST_ADDED)[0]
+        yield _figure(answers, "added_variable", term=[estimate.design.names[j] for j in columns])
     if len(subject.slopes) == 1 and estimate.residual_length:
         yield _figure(answers, "deviations", small=True)
         if estimate.pvalues[subject.slopes[0]] >= 0:
@@ -95,13 +119,17 @@ def _tables(answers: Answers, summary: Document) -> Iterator[Block]:
     yield next(block for block in summary.blocks if isinstance(block, Facts))
     if subject.estimate.df_model:
         yield Heading(say("anova"), 2)
-        types = [None, 2] if len(subject.estimate.plan.formula.terms) > 1 else [None]
-        for type in types:
+        terms = subject.estimate.plan.formula.terms
+        for type in [None, 2] if len(terms) > 1 else [None]:
             yield anova_table(subject.estimate, anova(subject.estimate, type), subject.lang)
+        if len(terms) > 1 and any(len(term.variables) > 1 for term in terms):
+            yield Paragraph(say("type_two"))
 
 
 def _figure(
     answers: Answers, kind: str, caption: str = "", small: bool = False, **options: Any
 ) -> Figure:
+    if kind == "scale_location" and answers.is_weighted:
+        caption = "scale_location_weighted"
     drawing = partial(draw, answers.subject, kind, options, size=SMALL if small else WIDE)
     return Figure(drawing, answers.say(f"caption.{caption or kind}"), small=small)

@@ -3,22 +3,33 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from slopewise.analysis.effects.readings import Reading, readings_of
+from slopewise.analysis.checks import Findings
+from slopewise.analysis.effects.readings import Reading
 from slopewise.analysis.prediction.original_scale import inverse_of, on_original_scale
 from slopewise.analysis.prediction.predictor import Predictions
 from slopewise.analysis.prediction.smearing import Smearing, normal_smearing
-from slopewise.analysis.summary.anova import anova
+from slopewise.analysis.report.conclusions import (
+    TermVerdicts,
+    closeness_of,
+    curved_predictors,
+    misses_a_pattern,
+    readings_to_tell,
+    relation_of,
+    term_verdicts,
+)
+from slopewise.analysis.report.interactions import Interaction, interactions_of
 from slopewise.formula.terms import columns_in
 from slopewise.present.document import Block, Bullets, Callout, Paragraph, Strong, Table, join
 from slopewise.present.language import say
 from slopewise.present.numbers import Number, fixed, p_value, percent, significant
 from slopewise.present.plots.subject import Subject, value_text
+from slopewise.present.units import comparison_fields
 
-CLOSENESS = ((0.64, "close"), (0.25, "moderate"), (0.0, "loose"))  # R², so |r| of 0.8 and 0.5
 MOST_READINGS = 6
 MOST_LISTED = 8
 MOST_LEVELS = 20
@@ -27,6 +38,7 @@ MOST_LEVELS = 20
 @dataclass(frozen=True)
 class Answers:
     subject: Subject
+    findings: Findings
     alpha: float
     at: Mapping[str, float]  # where the user wants a prediction; a level is given by its place
     smearing: Callable[[], Smearing | None]
@@ -39,75 +51,47 @@ class Answers:
         common["level"] = percent(1 - self.alpha)
         return say(subject.lang, f"report.{key}", **(common | values))
 
-    def blocks(self) -> Iterator[Block]:
+    @cached_property
+    def interactions(self) -> list[Interaction]:
+        return interactions_of(self.subject.surface, self.alpha)
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.subject.estimate.plan.weights is not None
+
+    def related(self) -> Iterator[Block]:
         estimate = self.subject.estimate
-        readings = sorted(readings_of(estimate, self.alpha), key=lambda each: -abs(each.t))
-        alone = len(readings) == estimate.df_model == 1
-        if not alone:  # among many, only the significant are worth words, and only if the model is
-            clear = estimate.f_pvalue < self.alpha or not estimate.residual_length
-            readings = [each for each in readings if clear and not each.low <= 0 <= each.high]
-        told = [self._reading(each) for each in readings[:MOST_READINGS] if each.difference]
-        if told and any(each.relative for each in readings):
+        verdicts = term_verdicts(estimate, self.alpha, self.interactions)
+        readings = readings_to_tell(estimate, self.alpha, verdicts)[:MOST_READINGS]
+        told = [self.reading(each) for each in readings]
+        if any(each.relative for each in readings):
             told[-1] = join([told[-1], self.say("geometric")])
-        yield self._answer("related", *self._related(), *(told if alone else []))
+        alone = estimate.df_model == 1
+        yield self._answer("related", *self._related(verdicts), *(told if alone else []))
         if told and not alone:
             several = len(self.subject.strengths) > 1
             yield Paragraph(self.say("given_others" if several else "comparisons"))
             yield Bullets(told)
-        yield self._answer("closely", *self._closely())
-        yield self._answer("predicts", *self._predicts())
-        yield from self._predictions()
 
-    def _answer(self, question: str, verdict: str, *sentences: str) -> Callout:
-        return Callout(join([verdict, *sentences]), self.say(f"question.{question}"))
+    def closely(self) -> Block:
+        return self._answer("closely", *self._closely())
 
-    def _related(self) -> Iterator[str]:
-        estimate = self.subject.estimate
-        p = float(estimate.f_pvalue)
-        if not estimate.df_model:
-            yield self.say("no_predictors")
-        elif not estimate.total_length:
-            yield self.say("constant")
-        elif not estimate.residual_length:
-            yield self.say("exact")
-        elif math.isnan(p):
-            yield self.say("untestable")
-        else:
-            shown = p_value(p, floor=True)
-            key = "related" if p < self.alpha else "not_shown"
-            key = key if estimate.has_constant else f"{key}_uncentred"
-            evidence = f"p {shown}" if shown.startswith("<") else f"p = {shown}"
-            yield self.say(key, p=evidence, f=significant(estimate.fvalue))
-            yield from self._terms()
-            if estimate.covariance.meat is not None:
-                yield self.say("robust")
+    def predicts(self) -> list[Block]:
+        return [self._answer("predicts", *self._predicts()), *self._predictions()]
 
-    def _terms(self) -> Iterator[str]:
-        estimate = self.subject.estimate
-        if len(estimate.plan.formula.terms) > 1:
-            tests = sorted(anova(estimate, 2).tested, key=lambda each: np.nan_to_num(each.p_value))
-            clear = [each.term for each in tests if each.p_value < self.alpha]
-            unclear = [each.term for each in tests if each.p_value >= self.alpha]
-            for key, terms in (("terms_clear", clear), ("terms_unclear", unclear)):
-                if terms[MOST_LISTED:]:
-                    listed = terms[:MOST_LISTED]
-                    yield self.say(f"{key}_many", terms=listed, more=len(terms) - MOST_LISTED)
-                elif terms:
-                    yield self.say(key, terms=terms)
+    def reading(self, reading: Reading) -> str:
+        """A comparison of two rows, with its interval."""
 
-    def _reading(self, reading: Reading) -> str:
         def shown(value: float) -> str:
             return percent(value, 3) if reading.relative else significant(value)
 
         sign = math.copysign(1, reading.difference)
         low, high = sorted((sign * reading.low, sign * reading.high))
-        values = {
-            "x": reading.predictor,
-            "y": reading.response,
-            "size": shown(abs(reading.difference)),
-            "way": self.say("higher" if sign > 0 else "lower"),
-        }
-        said = self.say(f"step.{reading.step}", **values, this=reading.level, base=reading.base)
+        names, size = (reading.predictor, reading.response), shown(abs(reading.difference))
+        lang, plan = self.subject.lang, self.subject.estimate.plan
+        fields = comparison_fields(lang, plan, reading.step, *names, size, sign > 0)
+        key = "step.level" if reading.step == "level" else "step.slope"
+        said = self.say(key, **fields, this=reading.level, base=reading.base)
         if not high > low:
             return said
         if low > 0:
@@ -115,27 +99,58 @@ class Answers:
         ends = {"low": shown(-reading.low), "high": shown(reading.high)}
         return join([said, self.say("interval_either", **ends)])
 
+    def _answer(self, question: str, verdict: str, *sentences: str) -> Callout:
+        return Callout(join([verdict, *sentences]), self.say(f"question.{question}"))
+
+    def _related(self, verdicts: TermVerdicts) -> Iterator[str]:
+        estimate = self.subject.estimate
+        relation: str = relation_of(estimate, self.alpha)
+        if relation not in ("related", "not_shown"):
+            yield self.say(relation)
+            return
+        key = relation if estimate.has_constant else f"{relation}_uncentred"
+        if key == "not_shown" and misses_a_pattern(self.findings):
+            key = "not_shown_misfit"
+        yield self.say(key, **evidence(estimate.fvalue, estimate.f_pvalue))
+        for key, sources in zip(("terms_clear", "terms_unclear"), verdicts):
+            terms = [each.term for each in sources]
+            if terms[MOST_LISTED:]:
+                listed = terms[:MOST_LISTED]
+                yield self.say(f"{key}_many", terms=listed, more=len(terms) - MOST_LISTED)
+            elif terms:
+                yield self.say(key, terms=terms)
+        if whole := [each.term for sources in verdicts for each in sources if each.df > 1]:
+            yield self.say("terms_whole", terms=whole[:MOST_LISTED])
+        tests = [*verdicts.clear, *(each.test for each in self.interactions)]
+        if relation == "not_shown" and any(each.p_value < self.alpha for each in tests):
+            yield self.say("terms_by_chance")
+        if curved := curved_predictors(estimate):
+            yield self.say("curved", names=curved[:MOST_LISTED])
+        if estimate.covariance.meat is not None:
+            yield self.say("robust")
+
     def _closely(self) -> Iterator[str]:
         estimate = self.subject.estimate
         share, plan = float(estimate.rsquared), estimate.plan
+        weighted = "_weighted" * self.is_weighted
         if not (estimate.df_model and estimate.total_length):
             yield self.say("nothing_explained")
         elif not estimate.has_constant:
-            yield self.say("uncentred", r2=fixed(share))
+            yield self.say(f"uncentred{weighted}", r2=fixed(share))
         else:
-            # With few rows for its terms, R² is high by chance alone.
-            adjusted = max(float(estimate.rsquared_adj), 0.0)
-            yield self.say(next(word for least, word in CLOSENESS if adjusted >= least))
+            grade = closeness_of(estimate)
+            is_understated = grade != "close" and misses_a_pattern(self.findings)
+            yield self.say("understated" if is_understated else grade)
             key = "explained_offset" if plan.formula.offsets else "explained"
-            yield self.say(key, share=f"{fixed(100 * share, 1)}%", r2=fixed(share))
-            if estimate.df_model > 1:
+            yield self.say(key + weighted, share=f"{fixed(100 * share, 1)}%", r2=fixed(share))
+            if estimate.df_model > 1 or grade != closeness_of(estimate, adjusted=False):
                 yield self.say("adjusted", r2=fixed(estimate.rsquared_adj))
-            elif len(estimate.params) == 2 and plan.dense and not plan.formula.offsets:
+            is_line = estimate.df_model == 1 and len(estimate.params) == 2 and plan.dense
+            if is_line and plan.formula.intercept and not plan.formula.offsets:
                 r = math.copysign(math.sqrt(share), estimate.params[1])
-                yield self.say("correlation", r=fixed(r), x=estimate.design.names[1])
+                yield self.say(f"correlation{weighted}", r=fixed(r), x=estimate.design.names[1])
         if estimate.residual_length:
-            key = "miss" if plan.weights is None else "miss_weighted"
-            yield self.say(key, sigma=significant(estimate.sigma, 3))
+            yield self.say(f"miss{weighted}", sigma=significant(estimate.sigma, 3))
 
     def _predicts(self) -> Iterator[str]:
         subject = self.subject
@@ -154,10 +169,10 @@ class Answers:
         if mean.upper[0] > mean.lower[0]:
             yield self.say("mean_between", low=ends[0], high=ends[1])
             yield self.say("new_between", low=ends[2], high=ends[3])
-            if estimate.plan.weights is not None:
+            if self.is_weighted:
                 yield subject.say("at_weight", weight=subject.surface.weight)
             if estimate.covariance.meat is not None:
-                yield self.say("equal_variance")
+                yield self.say("weighted_variance" if self.is_weighted else "equal_variance")
         if name != subject.response:
             yield self.say("turned_back", original=name)
         if mean.extrapolates[0]:
@@ -197,10 +212,7 @@ class Answers:
     def _predicted(self, given: Mapping[str, Any]) -> tuple[str, Predictions, Predictions]:
         """What is predicted, in its own units if it can be turned back, with each interval."""
         subject, intervals = self.subject, ("confidence", "prediction")
-        plan, surface = (
-            subject.estimate.plan,
-            subject.surface,
-        )
+        plan, surface = subject.estimate.plan, subject.surface
         mean, new = (surface.at(given, each, 1 - self.alpha, strict=True) for each in intervals)
         if not (steps := inverse_of(plan)):
             return subject.response, mean, new
@@ -211,6 +223,12 @@ class Answers:
             for found, interval in zip((mean, new), intervals)
         )
         return columns_in(plan.formula.response.node)[0], mean, new
+
+
+def evidence(f: float, p: float) -> dict[str, str]:
+    """An F test, as a sentence quotes it."""
+    shown = p_value(p, floor=True)
+    return {"f": significant(f), "p": f"p {shown}" if shown.startswith("<") else f"p = {shown}"}
 
 
 def _rounded(mean: Predictions, new: Predictions) -> list[list[Number]]:

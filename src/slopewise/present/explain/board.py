@@ -51,6 +51,11 @@ class Board(NamedTuple):
         return ["f"] * (plan.frequencies is not None) + ["w"] * (plan.weights is not None)
 
     @property
+    def is_weighted(self) -> bool:
+        """By precision. Frequencies only repeat rows, so they change no statistic's name."""
+        return self.work.estimate.plan.weights is not None
+
+    @property
     def w(self) -> str:
         """What multiplies a row's term in every sum."""
         return "".join(f"{letter}_i " for letter in self.weight_letters)
@@ -61,7 +66,7 @@ class Board(NamedTuple):
     @property
     def size(self) -> str:
         """What a sum is divided by to make a mean."""
-        return "n" if self.work.estimate.plan.weights is None else self.sum("")
+        return self.sum("") if self.is_weighted else "n"
 
     @property
     def k(self) -> str:

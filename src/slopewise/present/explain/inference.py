@@ -165,6 +165,15 @@ def prediction(board: Board) -> Blocks:
         yield stated(r"\hat{y}_0", formula, point.fitted, digits)
     if point.se > 0 or (work.sse and point.se.is_zero()):
         yield from _both_intervals(board)
+    if point.original is not None:
+        name, middle, low, high, is_curved = point.original
+        values = {"y": _predicted(board), "original": name}
+        keys = ["predict.scale"]
+        if all(each.is_finite() for each in (middle, low, high)) and low < high:
+            keys += ["predict.turned_back", *["predict.median"] * is_curved]
+            values |= {"fit": shown(middle, resolving(middle, high - low, 4))}
+            values |= _ends(low, high, fewer=2)
+        yield board.text(*keys, **values)
     if point.extrapolates:
         yield Callout(board.say("predict.extrapolates"), tone="warning")
 
@@ -181,7 +190,12 @@ def _where(board: Board) -> Paragraph:
     keys = ["predict.at"]
     if point.borrowed:
         keys.append("predict.chosen" if len(point.borrowed) == len(point.at) else "predict.filled")
-    return board.text(*keys, settings=settings, names=point.borrowed)
+    return board.text(*keys, y=_predicted(board), settings=settings, names=point.borrowed)
+
+
+def _predicted(board: Board) -> str:
+    """Any offset is added back, so it is the response itself."""
+    return board.work.estimate.plan.formula.response.label
 
 
 def _both_intervals(board: Board) -> Blocks:
@@ -192,13 +206,14 @@ def _both_intervals(board: Board) -> Blocks:
     yield from _error_of_mean(board, se)
     formula = rf"\hat{{y}}_0 \pm {quantile} \cdot {se}"
     yield worked_interval(formula, point.fitted, t * point.se, *point.confidence)
-    is_weighted = work.estimate.plan.weights is not None
-    yield board.text("predict.single", *["predict.unit_weight"] * is_weighted, level=level)
+    keys = ["predict.single", *["predict.unit_weight"] * board.is_weighted]
+    yield board.text(*keys, *["predict.not_robust"] * work.is_robust, level=level)
     formula = rf"\hat{{y}}_0 \pm {quantile} \sqrt{{{MSE} + {se}^2}}"
     margin = t * root(given(work.mse) + square(point.se))
     yield worked_interval(formula, point.fitted, margin, *point.prediction)
     yield board.text(
         "predict.meaning",
+        y=_predicted(board),
         level=level,
         **_ends(*point.confidence, fewer=3),
         **{f"one_{end}": value for end, value in _ends(*point.prediction, fewer=3).items()},

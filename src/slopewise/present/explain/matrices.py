@@ -13,7 +13,8 @@ from slopewise.present.explain.arithmetic import (
     worked,
 )
 from slopewise.present.explain.board import BETA, Blocks, Board, X, Y, datum, grid
-from slopewise.present.explain.sums import coefficient_digits, meaning
+from slopewise.present.explain.meaning import interaction, meaning
+from slopewise.present.explain.sums import coefficient_digits
 from slopewise.present.maths import tex_matrix, tex_name, tex_number
 
 MOST_ROWS = 10  # of X, written in full
@@ -58,6 +59,7 @@ def coefficients(board: Board) -> Blocks:
     yield _fitted_equation(board)
     if not (work.intercept and focus == 0):
         yield meaning(board, focus)
+    yield from interaction(board)
 
 
 def _factors(board: Board, j: int) -> tuple[list[Decimal], list[Decimal]]:

@@ -10,7 +10,11 @@ MOST_LISTED = 20
 
 def model(board: Board) -> Blocks:
     work, plan = board.work, board.work.estimate.plan
-    yield board.text(f"model.{work.shape}", n=work.estimate.nobs, k=len(work.names))
+    # A column that is itself called y needs no introduction as y.
+    keys = ["model.response" + "_itself" * (work.response == "y")]
+    if work.shape in ("line", "origin"):
+        keys.append("model.predictor" + "_itself" * (work.names[-1] == "x"))
+    yield board.text(*keys, f"model.{work.shape}", n=work.estimate.nobs, k=len(work.names))
     variance = r"\sigma^2" if plan.weights is None else r"\sigma^2 / w_i"
     errors = "" if work.is_robust else rf", \quad \varepsilon_i \sim N(0, {variance})"
     if work.shape == "matrix":

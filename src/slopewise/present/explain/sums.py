@@ -1,14 +1,11 @@
 """From the table of sums to the coefficients, for a model with at most one predictor."""
 
-from decimal import Decimal
-
-from slopewise.analysis.effects.readings import readings_of
-from slopewise.present.document import Equation, Math, Paragraph
+from slopewise.analysis.effects.meanings import meaning_of
+from slopewise.present.document import Equation, Math
 from slopewise.present.explain.arithmetic import (
     Calculation,
     given,
     resolving,
-    shown,
     square,
     stated,
     step,
@@ -16,9 +13,8 @@ from slopewise.present.explain.arithmetic import (
     worked,
 )
 from slopewise.present.explain.board import SXX, SXY, SYY, Blocks, Board, cell_digits, datum
+from slopewise.present.explain.meaning import ROUND, direction, meaning
 from slopewise.present.maths import tex_number
-
-ROUND = 3  # digits of a number that is quoted in a sentence
 
 
 def table(board: Board) -> Blocks:
@@ -97,7 +93,11 @@ def deviations(board: Board) -> Blocks:
             cancelled += [Math(symbol)] if sums.centred(i, j) else []
     if cancelled:
         yield board.text("sums.cancelled", names=cancelled)
-    yield board.text(f"sums.{direction(sums.centred(1, -1))}")
+    way, found = direction(sums.centred(1, -1)), meaning_of(board.work.estimate, board.work.kept[1])
+    if found.kind == "level" and way != "flat":
+        yield board.text(f"sums.level_{way}", x=found.variable, this=found.level, base=found.base)
+    elif not board.work.estimate.plan.factors:
+        yield board.text(f"sums.{way}")
 
 
 def coefficients(board: Board) -> Blocks:
@@ -114,7 +114,7 @@ def coefficients(board: Board) -> Blocks:
         quotient = given(sums.raw(0, -1)) / sums.raw(0, 0)
         yield _estimate(board, 0, rf"\frac{{{over}}}{{{under}}}", quotient)
     if work.shape == "mean":
-        yield board.text("solve.is_mean")
+        yield board.text("solve.is_weighted_mean" if board.is_weighted else "solve.is_mean")
         return
     yield board.text("solve.fitted_line")
     least = _round_digits(board)
@@ -122,30 +122,13 @@ def coefficients(board: Board) -> Blocks:
     rough = _line(board, least, least)
     yield Equation(rf"\hat{{y}} &= {line}", *[rf"&\approx {rough}"] * (rough != line))
     yield meaning(board, len(work.names) - 1)
-    if work.intercept:
+    found = meaning_of(work.estimate, work.kept[-1])
+    if work.intercept and found.kind == "level":
+        yield board.text("solve.base_intercept", x=found.variable, base=found.base)
+    elif work.intercept:
         moments, j = work.estimate.moments, work.kept[1]
         is_near = work.estimate.plan.factors or moments.lowest[j] <= 0 <= moments.highest[j]
         yield board.text("solve.intercept" if is_near else "solve.far_intercept")
-
-
-def meaning(board: Board, j: int) -> Paragraph:
-    """A coefficient in words. One for a level compares groups, and one for a date counts days."""
-    work, way = board.work, direction(board.work.beta[j])
-    keys = [f"{'matrix' if work.shape == 'matrix' else 'solve'}.{way}"]
-    if work.is_coded(j):
-        keys = ["level.coded"]
-    values: dict[str, str] = {"size": shown(abs(work.beta[j]), ROUND)}
-    for reading in readings_of(work.estimate, work.question.alpha):
-        if reading.column == work.kept[j] and reading.step in ("level", "day") and way != "flat":
-            has_others = len(work.estimate.plan.formula.terms) > 1
-            keys = [f"{reading.step}.{way}", *["matrix.others_equal"] * has_others]
-            values |= {"x": reading.predictor, "this": reading.level, "base": reading.base}
-    keys += ["matrix.entangled"] * (work.shape == "matrix" and work.is_entangled)
-    return board.text(*keys, *["solve.association"] * (way != "flat"), **values)
-
-
-def direction(value: Decimal) -> str:
-    return "rises" if value > 0 else "falls" if value < 0 else "flat"
 
 
 def coefficient_digits(board: Board, j: int) -> int:

@@ -35,7 +35,7 @@ from slopewise.present.explain.board import (
     datum,
 )
 from slopewise.present.explain.matrices import MOST_TERMS
-from slopewise.present.explain.sums import ROUND, direction
+from slopewise.present.explain.meaning import ROUND, direction
 from slopewise.present.numbers import Number, count, p_value, percent
 
 MSR = r"\mathrm{MSR}"
@@ -188,11 +188,15 @@ def anova(board: Board) -> Blocks:
     )
     if work.is_robust and work.sse:
         wald = {"f": float(estimate.fvalue), "p": p_value(estimate.f_pvalue)}
-        yield board.text("anova.robust", **wald)
+        yield board.text("anova.robust" + "_weighted" * board.is_weighted, **wald)
     elif work.sse:
         verdict = "significant" if f.p_value < work.question.alpha else "not_significant"
         alpha = percent(work.question.alpha)
-        yield board.text("anova.tests", f"anova.{verdict}", alpha=alpha)
+        yield board.text(
+            "anova.tests" + "_uncentred" * (not estimate.has_constant),
+            f"anova.{verdict}",
+            alpha=alpha,
+        )
 
 
 def determination(board: Board) -> Blocks:
@@ -205,13 +209,16 @@ def determination(board: Board) -> Blocks:
         r = work.rsquared.sqrt().copy_sign(work.beta[1]) if work.rsquared else work.rsquared
         formula = rf"\frac{{{SXY}}}{{\sqrt{{{SXX} \cdot {SYY}}}}}"
         yield worked("r", formula, given(sums.centred(1, -1)) / spreads, r, _near_one(r))
-        yield board.text("r2.correlation", f"r2.{direction(r)}")
+        yield board.text(
+            "r2.correlation", *["r2.weighted_r"] * board.is_weighted, f"r2.{direction(r)}"
+        )
     whole = SYY if work.shape == "line" else SST
     digits, unexplained = _near_one(work.rsquared), given(work.sse) / work.sst
     yield worked(
         "R^2", rf"1 - \frac{{{SSE}}}{{{whole}}}", given(1) - unexplained, work.rsquared, digits
     )
     keys = ["r2.centred" if work.estimate.has_constant else "r2.uncentred"]
+    keys += ["r2.weighted"] * board.is_weighted
     share = shown(100 * work.rsquared, digits - 3) + "%"
     yield board.text(*keys, *["r2.is_square"] * (work.shape == "line"), share=share)
     if work.shape == "matrix":
