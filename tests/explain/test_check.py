@@ -43,7 +43,7 @@ def wages():
     [
         ("wage ~ sex", "sex is a factor with 2 levels"),
         ("log(wage) ~ age + age^2 + edu * sex", "Only some of the 8 columns"),
-        ("wage ~ age + age^2", "this coefficient alone is not its slope"),
+        ("wage ~ age + age^2", "is not a slope by itself"),
         ("wage ~ 0 + edu", "no column of ones"),
         ("wage ~ 0 + age + tenure", "uncentred"),
         ("wage ~ 0 + age", "through the origin"),

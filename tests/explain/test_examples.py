@@ -164,7 +164,7 @@ def test_a_level_is_compared_with_its_base_and_a_date_counts_days():
     assert "Here the base is a." in grouped
     assert "Where g is b, y is on average higher by about 5 than where it is a." in grouped
     assert "higher by 1" not in flat(sw.ols("y ~ 0 + g", data).explain())
-    assert "day가 하루 뒤인 경우" in flat(sw.ols("y ~ day", data).explain("ko"))
+    assert "day가 하루 뒤이면" in flat(sw.ols("y ~ day", data).explain("ko"))
 
 
 def test_a_left_sided_test_speaks_of_the_left_tail(examples):

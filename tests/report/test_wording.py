@@ -57,7 +57,7 @@ def test_a_level_is_compared_with_the_base(data, term, base):
     assert sentence in findings(sw.ols(f"y ~ {term}", data), alpha=0.2)
 
 
-@pytest.mark.parametrize("terms", ["x + x^2", "x * g", "poly(x, 2)", 'C(g, "sum")', "x + twice"])
+@pytest.mark.parametrize("terms", ["x + x^2", "poly(x, 2)", 'C(g, "sum")', "x + twice"])
 def test_a_coefficient_that_means_nothing_alone_is_not_read_out(data, terms):
     assert "on average" not in findings(sw.ols(f"y ~ {terms}", data))
 

@@ -78,11 +78,11 @@ def _cautions(answers: Answers) -> Iterator[Block]:
 
     harms = harms_of(answers.subject.estimate, answers.findings)
     if harms:
-        said = [answers.say(f"doubt.{harm}", causes=named(of)) for harm, of in harms.items()]
+        said = [answers.say(f"doubt.{harm}", found=named(of)) for harm, of in harms.items()]
         tone: Literal["warning", "info"] = "warning" if "tests" in harms else "info"
         yield Callout(join([*said, answers.say("doubt.see")]), answers.say("caution"), tone)
     if suspects := suspect_assumptions(answers.findings):
-        yield Paragraph(answers.say("doubt.suspect", causes=named(suspects)))
+        yield Paragraph(answers.say("doubt.suspect", found=named(suspects)))
     if answers.subject.estimate.df_model:
         yield Paragraph(answers.say("association"))
 
