@@ -18,6 +18,7 @@ from distributed import Client, LocalCluster
 
 import slopewise as sw
 from benchmarks import data
+from slopewise.design.block import make_block
 from slopewise.moments.whole import moments_of_block
 
 PREDICTORS = 3
@@ -58,7 +59,7 @@ def on_cluster(path: Path, client: Client) -> tuple[float, int, int]:
     fit = sw.ols(FORMULA, path, client=client)
     seconds = time.perf_counter() - started
     partitions = list(fit.rows.partitions())
-    moments = fit.rows.on_blocks(lambda block: moments_of_block(0, block))(partitions[0])
+    moments = moments_of_block(0, make_block(fit.rows.plan, partitions[0], fit.rows.layout))
     return seconds, len(partitions), len(pickle.dumps(moments))
 
 

@@ -15,6 +15,7 @@ from slopewise.formula.names import formula_of, resolve
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Formula
 from slopewise.sources.frames import array_table
+from slopewise.sources.memory import MemoryTable
 from slopewise.sources.open import open_table
 from slopewise.sources.table import Table
 
@@ -84,6 +85,8 @@ def open_rows(
         columns.get("frequencies"),
         tuple(columns[role] for role in keys),
     )
+    if isinstance(table, MemoryTable):
+        table.watch_others((*plan.columns, *plan.labels))
     return Opened(Rows(table, plan, engine_for(table, client)), columns, notes)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from slopewise.analysis.summary.residuals import residual_sums_rider
+from slopewise.analysis.summary.residuals import deferred_residual_sums
 from slopewise.api.inputs import open_rows, several
 from slopewise.inference.covariance.choice import choose
 from slopewise.inference.covariance.sandwich import with_covariance
@@ -62,8 +62,8 @@ def ols(
         estimate = replace(estimate, remarks=estimate.remarks + opened.notes)
     pandas = rows.table.index is not None
     if choice.kind == "classical" or rows.table.in_memory:
-        return Fit(with_covariance(estimate, rows, choice), rows, pandas)
+        return Fit(with_covariance(estimate, rows._replace(checked=False), choice), rows, pandas)
     # Reading costs most, so the covariance's pass also gathers what a summary will need.
-    rider = residual_sums_rider(estimate)
-    estimate = with_covariance(estimate, rows._replace(rider=rider), choice)
-    return Fit(estimate, rows, pandas, known_sums=rider.result[0])
+    sums = deferred_residual_sums(estimate, rows)
+    estimate = with_covariance(estimate, rows._replace(rider=sums), choice)
+    return Fit(estimate, rows, pandas, known_sums=sums.result[0].of_order(rows))

@@ -13,6 +13,7 @@ from slopewise.analysis.prediction.predictor import INTERVALS
 from slopewise.api.load import load
 from slopewise.cli import options
 from slopewise.cli.output import remark
+from slopewise.design.block import make_block
 from slopewise.formula.names import resolve
 from slopewise.present.files import format_of, is_stream
 from slopewise.present.language import word
@@ -84,10 +85,10 @@ def _implied_format(output: str) -> str:
 
 def _frames(request: Request, originals: Originals) -> Iterator[pl.DataFrame]:
     rows = request.rows
-    forecast = rows.on_blocks(request.forecast)
 
     def visit(twins: tuple[Any, Any]) -> tuple[list[pl.Series], Outcome]:
-        return originals.of(twins[0].partition), forecast(twins[1])
+        block = make_block(rows.plan, twins[1], rows.layout)
+        return originals.of(twins[0].partition), request.forecast(block)
 
     # Neighbouring partitions share their decoded columns, so the kept columns need their own.
     copies = [rows.table.partitions(rows.plan.columns, rows.plan.labels) for _ in range(2)]

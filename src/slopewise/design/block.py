@@ -38,9 +38,12 @@ class Block(NamedTuple):
 
 
 def make_block(plan: Plan, partition: Partition, layout: Layout | None = None) -> Block:
+    return block_of(Evaluator(plan, partition), layout)
+
+
+def block_of(source: Evaluator, layout: Layout | None) -> Block:
     """Code factors by a given layout, or by the levels that the partition has."""
-    source = Evaluator(plan, partition)
-    chunk = source.chunk
+    plan, chunk = source.plan, source.chunk
     weights = _weights(source, plan.weights, whole=False)
     frequencies = _weights(source, plan.frequencies, whole=True)
     combined = frequencies if weights is None else weights

@@ -49,6 +49,7 @@ class Evaluator:
 
     def __init__(self, plan: Plan, partition: Partition) -> None:
         self.plan, self.partition, self.chunk = plan, partition, partition.load()
+        self.fingerprints: dict[str, Floats] = {}  # of columns that a kernel summed on its way
         self._known: dict[Expression | Power, Values] = {}
 
     @cached_property

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from slopewise.design.evaluate import Evaluator
-from slopewise.design.plan import Plan, state_key, variables_of
+from slopewise.design.plan import state_key, variables_of
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError
 from slopewise.formula.names import describe
@@ -18,7 +18,6 @@ from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.eliminate import COEFFICIENT, CONSTANT, LENGTH, factorise
 from slopewise.numerics.gram import Gram, merge
 from slopewise.numerics.lanes import Columns
-from slopewise.sources.table import Partition
 
 Learner = Call | Poly
 
@@ -28,8 +27,7 @@ def learn(rows: Rows) -> Rows:
     pending = learners(rows.plan.formula)
     while pending:
         ready = [node for node in pending if not set(_needs(node)) & set(pending)]
-        visit = partial(_sums, rows.plan, ready)
-        grams = rows.engine.reduce(visit, _merge, rows.partitions())
+        grams = rows.reduce_columns(partial(_sums, ready), _merge, rows.partitions())
         states = {state_key(node): _state(node, gram) for node, gram in zip(ready, grams)}
         rows = rows._replace(plan=replace(rows.plan, learned={**rows.plan.learned, **states}))
         pending = tuple(node for node in pending if node not in ready)
@@ -57,8 +55,8 @@ def _needs(node: Learner) -> Iterator[Learner]:
     return _learners_in(Call("scale", node.argument) if isinstance(node, Poly) else node.argument)
 
 
-def _sums(plan: Plan, nodes: list[Learner], partition: Partition) -> list[Gram]:
-    source = Evaluator(plan, partition)
+def _sums(nodes: list[Learner], source: Evaluator) -> list[Gram]:
+    plan = source.plan
     counts = 1.0 if plan.frequencies is None else source.chunk.columns[plan.frequencies].values
     counts = np.where(source.usable, counts, 0.0)
     grams = []

@@ -24,6 +24,7 @@ class NewRows(Table):
     def __init__(self, table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> None:
         self.table, self.title, self.index = table, table.title, table.index
         self.in_memory = table.in_memory
+        self.record = None  # no later pass has to meet these rows again
         self.names = tuple(dict.fromkeys([*plan.columns, *plan.labels]))
         self._own = {name: renamed.get(name) or _found(name, table) for name in self.names}
         bare = {factor.node.name for factor in plan.factors if isinstance(factor.node, Name)}

@@ -1,15 +1,22 @@
-"""A model's rows, as a stream of blocks that can be played again."""
+"""A model's rows, as a stream of blocks that can be played again.
 
-from collections.abc import Callable, Iterable, Iterator
+Every pass goes through `Rows.map` or `Rows.reduce`, and is checked against the table's record of
+the passes before it, since a file, an array or the result of a query can change.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from slopewise.design.block import Block, make_block
+from slopewise.design.block import Block, block_of
+from slopewise.design.evaluate import Evaluator
 from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
 from slopewise.engines.engine import Engine, merge_pairs
 from slopewise.engines.threads import THREADS
+from slopewise.sources.ordering import in_time_order
+from slopewise.sources.record import Fingerprints, Record
 from slopewise.sources.table import Partition, Table
 
 Result = TypeVar("Result")
@@ -18,8 +25,8 @@ BYTES_PER_BLOCK = 6 << 20
 
 
 @dataclass
-class Rider:
-    """A reduction that joins the first one made of its rows, which saves reading them again."""
+class Deferred:
+    """A reduction that waits to share the next one's pass, which saves reading them again."""
 
     function: Callable[[Block], Any]
     merge: Callable[[Any, Any], Any]
@@ -31,47 +38,107 @@ class Rows(NamedTuple):
     """Functions given to `map` and `reduce` may run in other processes, so they must pickle.
 
     `room` is how many bytes a function allocates for each row; blocks are cut smaller to suit.
+    `in_order` says that the result depends on the order of the rows, which a query may not keep.
     """
 
     table: Table
     plan: Plan
     engine: Engine = THREADS
     layout: Layout | None = None  # None until the levels are known: each block has its own
-    rider: Rider | None = None
+    rider: Deferred | None = None
+    checked: bool = True  # false for memory that was read earlier in the same call
+
+    @property
+    def order_varies(self) -> bool:
+        """Whether the passes so far have met a query's rows in different orders."""
+        return self.table.record is not None and self.table.record.order_varies
+
+    def in_time_order(self, within: Sequence[str] = (), *, strict: bool = True) -> "Rows":
+        """The rows sorted by a dated index, if they have one. See `sources.ordering`."""
+        return self._replace(table=in_time_order(self.table, within, strict=strict))
 
     def partitions(self, room: int = 0) -> Iterable[Partition]:
         room += self.plan.bytes_per_row
         max_rows = max(BYTES_PER_BLOCK // room, 2048) if room else None
         return self.table.partitions(self.plan.columns, self.plan.labels, max_rows)
 
-    def map(self, function: Callable[[Block], Result], room: int = 0) -> Iterator[Result]:
-        return self.engine.map(self.on_blocks(function), self.partitions(room))
+    def map(
+        self, function: Callable[[Block], Result], room: int = 0, *, in_order: bool = True
+    ) -> Iterator[Result]:
+        """What the function makes of each block. The check comes after the last."""
+        record, met = self._record, None
+        visit = partial(_visit, self.on_columns(function), self.plan, record is not None)
+        for result, fingerprints in self.engine.map(visit, self.partitions(room)):
+            met = _merge_fingerprints(met, fingerprints)
+            yield result
+        if record and met:
+            record.check(met, in_order)
 
     def reduce(
         self,
         function: Callable[[Block], Result],
         merge: Callable[[Result, Result], Result],
         room: int = 0,
+        *,
+        in_order: bool = False,
     ) -> Result:
-        rider = self.rider
-        if rider is None or rider.result is not None:
-            return self.engine.reduce(self.on_blocks(function), merge, self.partitions(room))
-        result, rider.result = self.engine.reduce(
-            self.on_blocks(partial(_both, function, rider.function)),
-            partial(merge_pairs, merge, rider.merge),
-            self.partitions(max(room, rider.room)),
+        """What the function makes of each block, merged in order."""
+        deferred = self.rider
+        if deferred is None or deferred.result is not None:
+            partitions = self.partitions(room)
+            return self.reduce_columns(self.on_columns(function), merge, partitions, in_order)
+        result, deferred.result = self._replace(rider=None).reduce(
+            partial(_both, function, deferred.function),
+            partial(merge_pairs, merge, deferred.merge),
+            max(room, deferred.room),
+            in_order=in_order,
         )
         return result
 
-    def on_blocks(self, function: Callable[[Block], Result]) -> Callable[[Partition], Result]:
-        return partial(_visit, function, self.plan, self.layout)
+    def reduce_columns(
+        self,
+        function: Callable[[Evaluator], Result],
+        merge: Callable[[Result, Result], Result],
+        partitions: Iterable[Partition],
+        in_order: bool = False,
+    ) -> Result:
+        """As `reduce`, for a function of each partition's columns before they become a block."""
+        record = self._record
+        visit = partial(_visit, function, self.plan, record is not None)
+        merge_both = partial(merge_pairs, merge, _merge_fingerprints)
+        result, met = self.engine.reduce(visit, merge_both, partitions)
+        if record and met:
+            record.check(met, in_order)
+        return result
+
+    def on_columns(self, function: Callable[[Block], Result]) -> Callable[[Evaluator], Result]:
+        return partial(_on_block, function, self.layout)
+
+    @property
+    def _record(self) -> Record | None:
+        return self.table.record if self.checked else None
 
 
 def _both(first: Callable[[Block], Any], second: Callable[[Block], Any], block: Block) -> Any:
     return first(block), second(block)
 
 
-def _visit(
-    function: Callable[[Block], Result], plan: Plan, layout: Layout | None, partition: Partition
+def _on_block(
+    function: Callable[[Block], Result], layout: Layout | None, source: Evaluator
 ) -> Result:
-    return function(make_block(plan, partition, layout))
+    return function(block_of(source, layout))
+
+
+def _visit(
+    function: Callable[[Evaluator], Result], plan: Plan, checked: bool, partition: Partition
+) -> tuple[Result, Fingerprints | None]:
+    source = Evaluator(plan, partition)
+    chunk = source.chunk  # the function may narrow it
+    result = function(source)
+    return result, Fingerprints.of(chunk, source.fingerprints) if checked else None
+
+
+def _merge_fingerprints(
+    left: Fingerprints | None, right: Fingerprints | None
+) -> Fingerprints | None:
+    return left.merged(right) if left and right else right

@@ -5,7 +5,7 @@ from dataclasses import replace
 from slopewise.design.learn import learn
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate, check_degrees_of_freedom, estimate_from
-from slopewise.inference.passes import check_unchanged, measure
+from slopewise.inference.passes import Replay
 from slopewise.moments.whole import moments_of_rows
 
 PROMISED_DIGITS = 10
@@ -25,10 +25,8 @@ def fit_learned_rows(rows: Rows, precise: bool = False) -> tuple[Estimate, Rows]
     rows = Rows(rows.table, rows.plan, rows.engine, estimate.moments.layout)
     # In a near-perfect fit the SSE cancels even in double-double, but the residuals do not.
     if 0 < estimate.residual_length < 1e9 * estimate.solution.rounding:
-        seen = measure(estimate, rows)
-        solution = estimate.solution.with_residual_length(seen.residual_length)
+        solution = estimate.solution.with_residual_length(Replay(estimate, rows).residual_length())
         estimate = replace(estimate, solution=solution, remeasured=True)
-        check_unchanged(estimate, rows, seen)
     return estimate, rows
 
 

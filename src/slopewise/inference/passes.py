@@ -1,6 +1,7 @@
 """A further pass over the rows, for what moments cannot give: residuals and leverages.
 
-Every pass checks that it saw the rows that were fitted, since a file or an array can change.
+`Rows` checks each column of every pass. A replay also checks the length of the residuals, which
+shows that the columns still belong together where a query's rows may come in any order.
 """
 
 import math
@@ -12,14 +13,14 @@ import numpy as np
 
 from slopewise.design.block import Block, carrier_columns
 from slopewise.design.levels import cell_starts
-from slopewise.design.rows import Rider, Rows
+from slopewise.design.rows import Deferred, Rows
 from slopewise.engines.engine import merge_pairs
-from slopewise.errors import DataError
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.solution import mapping_of
 from slopewise.numerics.combine import Combinations, combine, combine_and_square, pull_back
 from slopewise.numerics.eliminate import LENGTH
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.record import changed
 
 Result = TypeVar("Result")
 
@@ -76,53 +77,52 @@ def on_raw_columns(estimate: Estimate, weights: Floats, factors: Floats) -> Comb
     return Combinations(weights, shift, scale, exact)
 
 
-def scan(
-    estimate: Estimate,
-    rows: Rows,
-    visit: Callable[[Scored], Result],
-    *,
-    leverages: bool = False,
-    whitened: bool = False,
-) -> Iterator[Result]:
-    """What `visit` makes of each block, in order. The check comes after the last."""
-    seen = Seen(0, 0.0)
-    for result, part in rows.map(*_visitor(estimate, visit, leverages, whitened)):
-        seen = seen.merged(part)
-        yield result
-    check_unchanged(estimate, rows, seen)
+class Replay:
+    """The fitted rows once more, as `Scored` blocks. The options are as for `Rows`."""
 
+    def __init__(
+        self, estimate: Estimate, rows: Rows, *, leverages: bool = False, whitened: bool = False
+    ) -> None:
+        self.estimate, self.rows = estimate, rows
+        combinations = combinations_of(estimate, leverages or whitened)
+        unit = estimate.residual_length or estimate.solution.rounding or 1.0
+        perfect = estimate.residual_length == 0
+        self._score = partial(_score, combinations, unit, perfect, leverages, whitened)
+        self._room = 48 + 8 * estimate.rank * whitened
 
-def sweep(
-    estimate: Estimate,
-    rows: Rows,
-    visit: Callable[[Scored], Result],
-    merge: Callable[[Result, Result], Result],
-    *,
-    leverages: bool = False,
-    whitened: bool = False,
-    room: int = 0,
-) -> Result:
-    """What `visit` makes of each block, merged in order. Both functions must pickle.
+    def map(self, visit: Callable[[Scored], Result], *, in_order: bool = True) -> Iterator[Result]:
+        """What `visit` makes of each block. The check comes after the last."""
+        seen = Seen(0, 0.0)
+        for result, part in self.rows.map(
+            partial(self._score, visit), self._room, in_order=in_order
+        ):
+            seen = seen.merged(part)
+            yield result
+        check_unchanged(self.estimate, self.rows, seen)
 
-    `room` is how many bytes `visit` allocates for each row.
-    """
-    visitor, own_room = _visitor(estimate, visit, leverages, whitened)
-    result, seen = rows.reduce(visitor, partial(merge_pairs, merge, Seen.merged), own_room + room)
-    check_unchanged(estimate, rows, seen)
-    return result
+    def reduce(
+        self,
+        visit: Callable[[Scored], Result],
+        merge: Callable[[Result, Result], Result],
+        room: int = 0,
+    ) -> Result:
+        """What `visit` makes of each block, merged in order."""
+        each = self.deferred(visit, merge)
+        result, seen = self.rows.reduce(each.function, each.merge, each.room + room)
+        check_unchanged(self.estimate, self.rows, seen)
+        return result
 
+    def deferred(
+        self, visit: Callable[[Scored], Result], merge: Callable[[Result, Result], Result]
+    ) -> Deferred:
+        """A reduction to share another's pass. Its result is paired with what it has `Seen`."""
+        merge_both = partial(merge_pairs, merge, Seen.merged)
+        return Deferred(partial(self._score, visit), merge_both, self._room)
 
-def rider_of(
-    estimate: Estimate, visit: Callable[[Scored], Result], merge: Callable[[Result, Result], Result]
-) -> Rider:
-    """A sweep that waits to join another pass. Its result is paired with what it has `Seen`."""
-    visitor, room = _visitor(estimate, visit, False, False)
-    return Rider(visitor, partial(merge_pairs, merge, Seen.merged), room)
-
-
-def measure(estimate: Estimate, rows: Rows) -> Seen:
-    visitor, room = _visitor(estimate, len, False, False)
-    return rows.reduce(visitor, partial(merge_pairs, max, Seen.merged), room)[1]
+    def residual_length(self) -> float:
+        """√SSE, summed from the residuals themselves, where the moments have lost its digits."""
+        each = self.deferred(len, max)
+        return self.rows.reduce(each.function, each.merge, each.room)[1].residual_length
 
 
 def check_unchanged(estimate: Estimate, rows: Rows, seen: Seen) -> None:
@@ -130,29 +130,16 @@ def check_unchanged(estimate: Estimate, rows: Rows, seen: Seen) -> None:
     slack = fitted * max(1e-9, 10 ** (1 - estimate.digits))
     slack = slack or 128 * estimate.solution.rounding
     if seen.rows != estimate.moments.kept or not abs(seen.residual_length - fitted) <= slack:
-        raise DataError(
-            f"The rows of {rows.table.title} have changed since the model was fitted, and this "
-            "needs them as they were. Fit the model again."
-        )
-
-
-def _visitor(
-    estimate: Estimate, visit: Callable[[Scored], Result], leverages: bool, whitened: bool
-) -> tuple[Callable[[Block], tuple[Result, Seen]], int]:
-    combinations = combinations_of(estimate, leverages or whitened)
-    unit = estimate.residual_length or estimate.solution.rounding or 1.0
-    perfect = estimate.residual_length == 0
-    room = 48 + 8 * estimate.rank * whitened
-    return partial(_score, visit, combinations, unit, perfect, leverages, whitened), room
+        raise changed(rows.table.title)
 
 
 def _score(
-    visit: Callable[[Scored], Result],
     combinations: Combinations,
     unit: float,
     perfect: bool,
     leverages: bool,
     whitened: bool,
+    visit: Callable[[Scored], Result],
     block: Block,
 ) -> tuple[Result, Seen]:
     if whitened:

@@ -43,8 +43,8 @@ def moments_of_rows(rows: Rows, precise: bool = False) -> Moments:
     """One pass. Factors end with just the levels present, in order."""
     partitions = rows.partitions()
     small = SMALL / (len(partitions) if isinstance(partitions, Sized) else 1)
-    visit = rows.on_blocks(partial(moments_of_block, math.inf if precise else small))
-    moments = rows.engine.reduce(visit, partial(merge, rows.plan), partitions)
+    visit = partial(moments_of_block, math.inf if precise else small)
+    moments = rows.reduce_columns(rows.on_columns(visit), partial(merge, rows.plan), partitions)
     return tidy_levels(rows.plan, moments)
 
 
@@ -54,6 +54,8 @@ def moments_of_block(precise_up_to: float, block: Block) -> Moments:
     by_row = block.weights is not None or block.frequencies is not None or source.plan.carriers
     marks = np.ones(matrix.size, np.bool_) if by_row else NO_MARKS
     tally = accumulate(matrix, precise, marks)
+    summed = zip(source.plan.plain_names, tally.fingerprints[1:])
+    source.fingerprints = {name: each for name, each in summed if name is not None}
     if not tally.ordinary:
         _check_finite(block, tally)
     if not precise and tally.kept and not 1e-60 < tally.gram.sums[0, 0, 0] < 1e60:

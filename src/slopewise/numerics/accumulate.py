@@ -15,6 +15,7 @@ from slopewise.numerics.blocks import (
     new_block,
 )
 from slopewise.numerics.double import add_to
+from slopewise.numerics.fingerprints import add_to_fingerprint, phase_table
 from slopewise.numerics.gram import Gram, safe_scale
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import (
@@ -59,6 +60,7 @@ class Tally(NamedTuple):
     lowest: Floats  # over the rows kept
     highest: Floats
     ordinary: bool  # no column is infinite, or so large or small that it had to be scaled
+    fingerprints: Floats  # over all the rows; the constant has none
 
 
 def accumulate(matrix: Matrix, precise: bool, marks: NDArray[np.bool_] = NO_MARKS) -> Tally:
@@ -72,7 +74,8 @@ def accumulate(matrix: Matrix, precise: bool, marks: NDArray[np.bool_] = NO_MARK
         sums, noise = np.zeros((2, matrix.width, matrix.width)), np.zeros(matrix.width)
         facts = np.zeros((5, len(matrix.columns)))
         facts[SCALE], facts[SHIFT] = scale, np.nan if shift is None else shift
-        kept, incomplete, ordinary = _run(matrix, precise, sums, noise, facts, marks)
+        fingerprints = np.zeros((len(matrix.columns), 3))
+        kept, incomplete, ordinary = _run(matrix, precise, sums, noise, facts, marks, fingerprints)
         if not (ordinary or isinstance(scale, np.ndarray)):
             scale = safe_scale(np.maximum(-facts[LOWEST], facts[HIGHEST]))
         elif (shift := _better_shift(matrix, sums[0], facts[SHIFT])) is None:
@@ -88,7 +91,9 @@ def accumulate(matrix: Matrix, precise: bool, marks: NDArray[np.bool_] = NO_MARK
     if precise and len(matrix.carriers):  # cells are summed row by row, so rounding can build up
         noise *= math.sqrt(max(1.0, min(kept, FOLD * BLOCK) / BLOCK))
     gram = Gram(sums, shift, scale, noise)
-    return Tally(gram, kept, incomplete, facts[GAPS], facts[LOWEST], facts[HIGHEST], ordinary)
+    return Tally(
+        gram, kept, incomplete, facts[GAPS], facts[LOWEST], facts[HIGHEST], ordinary, fingerprints
+    )
 
 
 def _better_shift(matrix: Matrix, sums: Floats, shift: Floats) -> Floats | None:
@@ -113,12 +118,14 @@ def _run(
     noise: Floats,
     facts: Floats,
     marks: NDArray[np.bool_],
+    fingerprints: Floats,
 ) -> tuple[int, int, bool]:
     size, columns, dense, _, cells, carriers = matrix
     steps = 25 * dense**2 * (size // BLOCK + 1) + size * len(carriers) * (dense + len(carriers))
     # The fast path is always compiled, since its last digits depend on the number of lanes.
     return _accumulate(
         *(size, columns, dense, cells, carriers, precise, sums, noise, facts, marks),
+        *(phase_table(size), fingerprints),
         steps=steps if precise else math.inf,
     )
 
@@ -135,6 +142,8 @@ def _accumulate(
     noise: Floats,
     facts: Floats,
     marks: NDArray[np.bool_],
+    phases: Floats,
+    fingerprints: Floats,
 ) -> tuple[int, int, bool]:
     count_of_columns, order = len(columns), len(noise)
     high, low = new_block(count_of_columns + TILE_OVERHANG), new_block(count_of_columns)
@@ -151,6 +160,8 @@ def _accumulate(
     for start in range(0, size, BLOCK):
         count = min(BLOCK, size - start)
         fetch_block(columns, start, count, high, low)
+        for j in range(1, count_of_columns):
+            add_to_fingerprint(high, j, start, count, phases, fingerprints)
         alive, gaps = mask_block(columns, count, high)
         _survey(high, count_of_columns, count, gaps > 0, extremes, facts)
         incomplete += gaps

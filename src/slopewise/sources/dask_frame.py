@@ -15,6 +15,7 @@ from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
 class DaskTable(Table):
     title = "the data"
     in_memory = False
+    is_query = True
 
     def __init__(self, frame: Any) -> None:
         self.frame = frame

@@ -55,7 +55,10 @@ def _frame(data: Any) -> MemoryTable | None:
     if is_a(data, "pandas", "DataFrame"):
         index, data = data.index, data.copy(deep=False)
         names = tuple(map(str, data.columns.tolist()))
-        return MemoryTable(names, len(index), lambda i: _vector(data.iloc[:, i]), index)
+        table = MemoryTable(names, len(index), lambda i: _vector(data.iloc[:, i]), index)
+        if sys.modules["pandas"].__version__.startswith("2."):  # later ones copy before they write
+            table.editable = lambda i: _editable(data.iloc[:, i])
+        return table
     if is_a(data, "pyarrow", "Table") or is_a(data, "pyarrow", "RecordBatch"):
         from slopewise.sources.columns.of_arrow import ArrowVector
 
@@ -112,12 +115,21 @@ def with_columns(table: MemoryTable, columns: list[tuple[str, Any]], index: Any)
         openers.append(partial(_vector, values))
 
     first = len(table.names)
-    return MemoryTable(
+    wider = MemoryTable(
         (*table.names, *[name for name, _ in columns]),
         table.size,
         lambda i: table.open_vector(i) if i < first else openers[i - first](),
         index,
+        lambda i: table.editable(i) if i < first else _editable(columns[i - first][1]),
     )
+    wider.record, wider.watched = table.record and table.record.copy(), dict(table.watched)
+    return wider
+
+
+def _editable(values: Any) -> np.ndarray | None:
+    """The NumPy array that holds a vector, if there is one."""
+    is_numpy = isinstance(getattr(values, "dtype", None), np.dtype)
+    return np.asanyarray(values) if is_numpy else None
 
 
 def _vector(values: Any) -> Vector:

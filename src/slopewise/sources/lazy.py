@@ -15,6 +15,7 @@ from slopewise.sources.table import Kind, Partition, Table
 class LazyTable(Table):
     title = "the data"
     in_memory = False
+    is_query = True
 
     def __init__(self, query: pl.LazyFrame) -> None:
         self.query = query

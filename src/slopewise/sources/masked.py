@@ -17,6 +17,7 @@ class MaskedTable(Table):
         self.table, self.label, self.excluded = table, label, excluded
         self.title, self.names, self.notes = table.title, table.names, table.notes
         self.in_memory, self.index = table.in_memory, table.index
+        self.record = table.record and table.record.copy(needs_order=True)
         self.starts: dict[object, list[int]] = {}  # only loading a partition tells its size
 
     def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:

@@ -6,11 +6,14 @@ from difflib import get_close_matches
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
 from slopewise.errors import DataError
 from slopewise.numerics.stored import Stored
 from slopewise.sources.columns.codes import plain
 from slopewise.sources.columns.stray_text import refuse_numbers_as_text
 from slopewise.sources.columns.vector import RememberedText, UnsupportedType, Vector
+from slopewise.sources.record import changed
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
 
 ONE_THREAD_CELLS = 1 << 17  # below this, waking a second thread costs more than it saves
@@ -19,10 +22,14 @@ COPIED_CELLS = 1 << 19  # 4 MB of float64
 REMEMBERED_CELLS = 1 << 22  # 16 MB of codes
 FEWEST_ROWS = 1 << 11  # keeps the cost per partition small in a very wide table
 LARGE_CHUNK_ROWS = 1 << 13  # shorter chunks are quicker to join than to visit one by one
+WATCHED_CELLS = 1 << 17  # copied from the columns that a fit does not read
 
 
 class MemoryTable(Table):
-    """`open_vector(i)` wraps column i, and is called only for the columns that are asked for."""
+    """`open_vector(i)` wraps column i, and is called only for the columns that are asked for.
+
+    `editable(i)` gives column i's array if its owner can still write to it, and otherwise None.
+    """
 
     title = "the data"
 
@@ -32,8 +39,11 @@ class MemoryTable(Table):
         size: int,
         open_vector: Callable[[int], Vector],
         index: Any = None,
+        editable: Callable[[int], NDArray[Any] | None] = lambda i: None,
     ) -> None:
         self.names, self.size, self.open_vector, self.index = names, size, open_vector, index
+        self.editable = editable
+        self.watched: dict[str, Watched] = {}
         self.first_row = 0  # how many rows came before, where this is one batch of a stream
         self._positions = dict(zip(names, range(len(names))))
         self._vectors: dict[str, Vector] = {}
@@ -47,6 +57,10 @@ class MemoryTable(Table):
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> list[Partition]:
+        if any(
+            self.watched[name].has_changed() for name in self.watched.keys() & {*columns, *labels}
+        ):
+            raise changed(self.title)
         self.check_text(columns, self.locate)
         variables, identifiers = self.vectors(columns), self.vectors(labels)
         size, width = self.size, max(len(variables) + len(identifiers), 1)
@@ -58,6 +72,18 @@ class MemoryTable(Table):
         return [
             RowRange(self, slice(*ends), variables, identifiers, runs) for ends in pairwise(edges)
         ]
+
+    def watch_others(self, read: Sequence[str]) -> None:
+        """Keep a sample of each other column, which `with_vcov` or the like may ask for later.
+
+        Reading them whole would make a fit as slow as its frame is wide.
+        """
+        others = self._positions.keys() - read
+        arrays = {name: self.editable(self._positions[name]) for name in others}
+        step = self.size // max(WATCHED_CELLS // max(len(others), 1), 256) + 1
+        for name, array in arrays.items():
+            if array is not None:
+                self.watched[name] = Watched(array[::step], array[::step].copy())
 
     def check_text(self, columns: Sequence[str], locate: Callable[[int], str]) -> None:
         for name, vector in self.vectors(columns).items():
@@ -100,6 +126,18 @@ class MemoryTable(Table):
             vector = RememberedText(vector, self.size)
         self._vectors[name] = vector
         return vector
+
+
+class Watched(NamedTuple):
+    """Evenly spaced rows of an array, as they are now and as they were."""
+
+    view: NDArray[Any]
+    copy: NDArray[Any]
+
+    def has_changed(self) -> bool:
+        if self.view.dtype.kind == "T":  # such strings are stored outside the array
+            return self.view.tolist() != self.copy.tolist()
+        return self.view.tobytes() != self.copy.tobytes()
 
 
 class Runs(NamedTuple):

@@ -1,6 +1,7 @@
 """Some of a table's rows, or all of them cut another way, as a table of their own."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from operator import methodcaller
 from typing import Any
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from slopewise.sources.keys import joined, listed, taken
 from slopewise.sources.memory import MemoryTable
+from slopewise.sources.record import Fingerprints
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
 
 
@@ -37,7 +39,10 @@ class Joined(Partition):
 
 
 class Held:
-    """A table whose columns are loaded whole, once, when they are first asked for."""
+    """A table whose columns are loaded whole, once, when they are first asked for.
+
+    They are checked against the table's record then, and no later edit of the data reaches them.
+    """
 
     def __init__(self, table: Table, mapper: Any = map) -> None:
         self.table, self.mapper = table, mapper
@@ -48,20 +53,28 @@ class Held:
         new_columns = [name for name in dict.fromkeys(columns) if name not in self.columns]
         new_labels = [name for name in labels if name not in self.labels]
         if new_columns or new_labels:
-            self.whole: Partition = Joined(
-                list(self.table.partitions(new_columns, new_labels)), self.mapper
-            )
-            if isinstance(self.table, MemoryTable):  # its columns need not be copied
-                self.whole = self.table.whole(new_columns, new_labels)
-            self._latest = self.whole.load()
-            self.columns |= self._latest.columns
-            self.labels |= self._latest.labels
+            if self.table.is_query:  # the columns held already show whether the order is the same
+                self._read([*self.columns, *new_columns], [*self.labels, *new_labels])
+            else:
+                self._read(new_columns, new_labels)
         values = {name: self.columns[name] for name in columns}
         identifiers = {name: self.labels[name] for name in labels}
         return Chunk(self._latest.size, values, identifiers, self._latest.notes)
 
     def locate(self, row: int) -> str:
         return self.whole.locate(row)
+
+    def _read(self, columns: Sequence[str], labels: Sequence[str]) -> None:
+        table = self.table
+        self.whole: Partition = Joined(list(table.partitions(columns, labels)), self.mapper)
+        if isinstance(table, MemoryTable):  # its partitions need not be joined
+            self.whole = table.whole(columns, labels)
+        self._latest = chunk = self.whole.load()
+        if table.record:
+            table.record.check(Fingerprints.of(chunk), in_order=True)
+        for name, column in chunk.columns.items():  # a view may be of the user's own memory
+            self.columns[name] = column._replace(values=np.require(column.values, None, "O"))
+        self.labels |= chunk.labels
 
 
 class _View(Table):
@@ -78,7 +91,7 @@ class Coarse(_View):
 
     def __init__(self, table: Table, factor: int) -> None:
         super().__init__(table)
-        self.factor = factor
+        self.factor, self.record = factor, table.record
 
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
@@ -90,23 +103,30 @@ class Coarse(_View):
 
 
 class Picked(_View):
-    """The rows at some positions, or all of them, in one partition."""
+    """The rows at some positions, in the order given, or else all of them in one partition."""
 
     def __init__(self, held: Held, rows: NDArray[np.int64] | None = None) -> None:
         super().__init__(held.table)
-        self.held, self.rows = held, rows
+        self.held, self.rows, self.record = held, rows, None  # held columns cannot change
         if held.table.index is not None:
             self.index = held.table.index if rows is None else held.table.index[rows]
 
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> list[Partition]:
-        return [_PickedRows(self, columns, labels)]
+        self.held.load(columns, labels)  # before threads ask for them at once
+        if self.rows is None or len(self.rows) <= (max_rows or len(self.rows)):
+            return [_PickedRows(self.held, self.rows, columns, labels)]
+        parts = np.array_split(self.rows, -(-len(self.rows) // (max_rows or 1)))
+        return [_PickedRows(self.held, rows, columns, labels) for rows in parts]
 
 
+@dataclass(frozen=True, eq=False)
 class _PickedRows(Partition):
-    def __init__(self, table: Picked, columns: Sequence[str], labels: Sequence[str]) -> None:
-        self.held, self.rows, self.columns, self.labels = table.held, table.rows, columns, labels
+    held: Held
+    rows: NDArray[np.int64] | None
+    columns: Sequence[str]
+    labels: Sequence[str]
 
     def load(self) -> Chunk:
         chunk = self.held.load(self.columns, self.labels)
@@ -123,7 +143,7 @@ class Filtered(_View):
 
     def __init__(self, table: Table, wanted: Mapping[str, Any]) -> None:
         super().__init__(table)
-        self.wanted = wanted
+        self.wanted, self.is_query = wanted, table.is_query
 
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None

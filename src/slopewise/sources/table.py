@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import tzinfo
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
 
 from slopewise.errors import Note
 from slopewise.numerics.stored import Stored
+from slopewise.sources.record import Record
 
 Kind = Literal["number", "boolean", "date", "text"]
 
@@ -58,6 +60,12 @@ class Table(ABC):
     notes: tuple[Note, ...] = ()  # what opening the table decided
     in_memory: bool = True  # false where each load reads from storage again
     index: Any = None  # the pandas index; set only where results should come back as pandas
+    is_query: bool = False  # each pass runs it again, and may get the rows in another order
+
+    @cached_property
+    def record(self) -> Record | None:
+        """What passes have read so far. None where there is no need to check them."""
+        return Record(self.title, self.is_query)
 
     def delegate(self, map: Callable[..., Iterable[Any]]) -> None:  # noqa: B027
         """Leave the reading to a cluster's workers, which `map` reaches."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, scan
+from slopewise.inference.passes import Replay, Scored
 from slopewise.inference.restrictions import Departure, Span, Whitener, combinations_in
 from slopewise.inference.solution import solve
 from slopewise.numerics.lanes import Floats
@@ -30,7 +30,7 @@ class Fitted(NamedTuple):
 
     def kept(self) -> NDArray[np.bool_]:
         """For each row of the data, whether it was fitted."""
-        return np.concatenate(list(scan(self.estimate, self.rows, _is_kept)))
+        return np.concatenate(list(Replay(self.estimate, self.rows).map(_is_kept)))
 
 
 class Overlap(NamedTuple):
@@ -121,7 +121,7 @@ def _in_step(*fits: Fitted) -> Generator[list[Floats], None, None]:
 
 def _fitted_rows(fit: Fitted) -> Iterator[Floats]:
     start = 0
-    for size, facts in scan(fit.estimate, fit.rows, _facts, whitened=True):
+    for size, facts in Replay(fit.estimate, fit.rows, whitened=True).map(_facts):
         facts[PLACE] += start
         start += size
         yield facts

@@ -10,7 +10,7 @@ from slopewise.analysis.influence.measures import LEAST_ROUNDING
 from slopewise.design.rows import Rows
 from slopewise.errors import LimitError, OptionError
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, scan
+from slopewise.inference.passes import Replay, Scored
 from slopewise.inference.statistics import ratio
 from slopewise.numerics.lanes import Floats
 
@@ -61,7 +61,9 @@ def validate(estimate: Estimate, rows: Rows, folds: int, seed: int) -> Validatio
     dealer, unit = Dealer(estimate.moments.kept, folds, seed), estimate.sigma or 1.0
     moments = np.zeros((folds, estimate.rank + 1, estimate.rank + 1))
     counts, press = np.zeros(folds), 0.0
-    for columns, slack, frequencies in scan(estimate, rows, _parts, leverages=True, whitened=True):
+    for columns, slack, frequencies in Replay(estimate, rows, leverages=True, whitened=True).map(
+        _parts
+    ):
         columns[:, -1] /= unit
         press += np.square(ratio(columns[:, -1], np.where(slack > LEAST_ROUNDING, slack, 0))).sum()
         labels = dealer.take(len(columns))

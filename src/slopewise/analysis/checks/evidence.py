@@ -28,7 +28,7 @@ from slopewise.analysis.summary.collinearity import (
 from slopewise.analysis.summary.residuals import ResidualSums, residual_sums_of
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 MOST_COLUMNS = 500  # for the tests that regress on the model's columns, at a cost of n·k²
@@ -127,7 +127,9 @@ def gather(estimate: Estimate, rows: Rows, alpha: float) -> Evidence:
     narrow = estimate.rank <= MOST_COLUMNS
     squared = list(islice(numeric_predictors(estimate), MOST_SQUARED))
     visit = partial(_gather, scaling_of(estimate), squared, possible_codes(estimate))
-    gathered = sweep(estimate, rows, visit, Gathered.merged, leverages=True, whitened=narrow)
+    gathered = Replay(estimate, rows, leverages=True, whitened=narrow).reduce(
+        visit, Gathered.merged
+    )
     return Evidence(estimate, rows, gathered, squared, alpha)
 
 

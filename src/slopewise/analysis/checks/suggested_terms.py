@@ -24,7 +24,7 @@ from slopewise.design.rows import Rows
 from slopewise.formula.names import variable_of
 from slopewise.formula.terms import Call, Constant, Formula, Operation, Poly, Term, Variable
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 MOST_TRIED = 200  # columns; squares come first, then interactions, then cubes
@@ -57,7 +57,7 @@ def suggested_formula(estimate: Estimate, rows: Rows) -> Remedy | None:
     if not tried:
         return None
     visit = partial(_gather, scaling_of(estimate), list(places))
-    auxiliary = sweep(estimate, rows, visit, _merge, whitened=True)
+    auxiliary = Replay(estimate, rows, whitened=True).reduce(visit, _merge)
     assert auxiliary is not None
     n, scores = estimate.nobs, {}
     for at, extra in enumerate(auxiliary.adding_each(estimate.rank, [each[1] for each in tried])):

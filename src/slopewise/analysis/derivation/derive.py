@@ -16,7 +16,7 @@ from slopewise.design.coding import Coding
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 
 
 class Derivation(Solved):
@@ -30,7 +30,7 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
     question.focus(estimate)  # a wrong term is refused before any pass
     coding, predicting = kept_coding(estimate), estimate.plan.for_prediction()
     visit = partial(_read, coding, predicting)
-    ends, totals = sweep(estimate, rows, visit, _merge, room=room_for(estimate))
+    ends, totals = Replay(estimate, rows).reduce(visit, _merge, room=room_for(estimate))
     with localcontext(WIDE):
         sample, point = (
             sample_of(ends, estimate.moments.kept),

@@ -15,7 +15,7 @@ from slopewise.analysis.derivation.meats import Meat, meat_for
 from slopewise.design.coding import Coding
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 
@@ -70,7 +70,7 @@ def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: Totals) -> 
         shortcut = yy - beta @ xy
     meat = meat_for(estimate.covariance, inverse)
     visit, merge = partial(_on_residuals, coding, beta, meat), partial(_merge, meat)
-    sse, parts = sweep(estimate, meat.rows(rows), visit, merge, room=meat.room(estimate))
+    sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
     mse = sse / (n - len(beta))
     covariance = meat.covariance(parts, mse, n)
     rsquared = 1 - sse / (syy if estimate.has_constant else yy)

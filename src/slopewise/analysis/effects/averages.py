@@ -19,7 +19,7 @@ from slopewise.design.new_rows import MadeUp
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.double import add, divide, multiply
 from slopewise.numerics.elementwise import Values
 from slopewise.numerics.lanes import Floats
@@ -66,7 +66,7 @@ def averages_of(
     places = {each: place for place, each in enumerate(dict.fromkeys(summed))}
     visit = partial(_totals, plan, layout, inputs, list(places), groups, weighted)
     if isinstance(rows, Rows):
-        totals = sweep(estimate, rows, partial(_of_scored, visit), Totals.merged)
+        totals = Replay(estimate, rows).reduce(partial(_of_scored, visit), Totals.merged)
     else:
         totals = visit(rows)
     with np.errstate(all="ignore"):

@@ -19,7 +19,7 @@ from slopewise.design.rows import Rows
 from slopewise.errors import OptionError
 from slopewise.formula.terms import Call, Factor, Name, Operation, Poly, columns_in
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Column, Kind
 
@@ -169,7 +169,9 @@ def spreads_of(
     estimate: Estimate, rows: Rows, inputs: Iterable[Input], weighted: bool = False
 ) -> dict[str, Spread]:
     names = [each.name for each in inputs if each.is_numeric]
-    found = sweep(estimate, rows, partial(_spreads, names, weighted), _merge) if names else []
+    found = (
+        Replay(estimate, rows).reduce(partial(_spreads, names, weighted), _merge) if names else []
+    )
     return dict(zip(names, found))
 
 

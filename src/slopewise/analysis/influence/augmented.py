@@ -17,7 +17,7 @@ from slopewise.analysis.influence.measures import (
 )
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, scan
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import BLOCK, Floats
 
 
@@ -47,7 +47,7 @@ def augmented_blocks(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[
 
 def _parts(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[Part]:
     visit = partial(_part, yardsticks_of(estimate), directions_of(estimate) if dfbetas else None)
-    return scan(estimate, rows, visit, leverages=True, whitened=dfbetas)
+    return Replay(estimate, rows, leverages=True, whitened=dfbetas).map(visit)
 
 
 def _part(fit: Yardsticks, directions: Floats | None, scored: Scored) -> Part:

@@ -18,7 +18,7 @@ from slopewise.analysis.influence.measures import (
 from slopewise.design.levels import name_of, plain_level
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, scan
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Kind
 
@@ -93,7 +93,7 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Samp
     drawn: list[Points] = []
     extremes: list[Points] = []
     start = 0
-    for found, size in scan(estimate, rows, visit, leverages=True, whitened=bool(added)):
+    for found, size in Replay(estimate, rows, leverages=True, whitened=bool(added)).map(visit):
         found = found._replace(position=found.position + start)
         start += size
         drawn.append(found.take(found.drawn))

@@ -20,7 +20,7 @@ from slopewise.formula.terms import (
     columns_in,
 )
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 LADDER = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0)
@@ -77,7 +77,9 @@ def subjects_of(
             f"'{only}' cannot be given another power. That needs a numeric column that the "
             "formula uses once, outside any interaction, and that is not collinear with others."
         )
-    surveys = sweep(estimate, rows, partial(_survey, [each.node for each in found]), _merge_surveys)
+    surveys = Replay(estimate, rows).reduce(
+        partial(_survey, [each.node for each in found]), _merge_surveys
+    )
     subjects, notes = [], []
     for subject, (log_sum, lowest, highest) in zip(found, surveys):
         log_mean = log_sum / estimate.nobs

@@ -10,7 +10,7 @@ import numpy as np
 from slopewise.analysis.powers.subjects import STEP, Subject
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.monomials import cross_products
 
@@ -35,7 +35,7 @@ def sums_of(estimate: Estimate, rows: Rows, response: Subject, predictors: list[
     )
     visit = partial(_products, [response, *predictors], estimate.has_constant, unit)
     count = len(response.powers)
-    sums = sweep(estimate, rows, visit, operator.add, whitened=True)
+    sums = Replay(estimate, rows, whitened=True).reduce(visit, operator.add)
     along, crossed, squares = np.split(sums, [estimate.rank, estimate.rank + count])
     floor = RESOLUTION * squares[0]
     residual = squares[0] - np.square(along).sum(axis=0)

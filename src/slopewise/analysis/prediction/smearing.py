@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 POINTS = 24
@@ -26,7 +26,9 @@ class Smearing(NamedTuple):
 
 
 def smearing_of(estimate: Estimate, rows: Rows) -> Smearing:
-    return sweep(estimate, rows, partial(_smearing_of, estimate.sigma or 1.0), Smearing.merged)
+    return Replay(estimate, rows).reduce(
+        partial(_smearing_of, estimate.sigma or 1.0), Smearing.merged
+    )
 
 
 def normal_smearing() -> Smearing:

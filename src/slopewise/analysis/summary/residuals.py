@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.rows import Rider, Rows
+from slopewise.design.rows import Deferred, Rows
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.passes import Scored, rider_of, scan, sweep
+from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 FEWEST_FOR_OMNIBUS = 8
@@ -24,7 +24,7 @@ class RowValues(NamedTuple):
 
 
 def row_values(estimate: Estimate, rows: Rows) -> RowValues:
-    kept, fitted, residuals = map(np.concatenate, zip(*scan(estimate, rows, _row_values)))
+    kept, fitted, residuals = map(np.concatenate, zip(*Replay(estimate, rows).map(_row_values)))
     return RowValues(kept, fitted, residuals)
 
 
@@ -48,6 +48,10 @@ class ResidualSums(NamedTuple):
             return self if self.powers[0] else later
         steps = self.squared_steps + (later.first - self.last) ** 2 + later.squared_steps
         return ResidualSums(self.powers + later.powers, steps, self.first, later.last)
+
+    def of_order(self, rows: Rows) -> "ResidualSums":
+        """Without the steps between residuals, if the rows have been found to keep no order."""
+        return ResidualSums(self.powers, math.nan) if rows.order_varies else self
 
     def _central(self, order: int) -> float:
         raw = self.powers / self.powers[0]
@@ -91,12 +95,15 @@ def normality_p(statistic: float) -> float:
 
 
 def residual_sums(estimate: Estimate, rows: Rows) -> ResidualSums:
+    """The steps between residuals follow a dated index."""
+    replay = Replay(estimate, rows.in_time_order(strict=False))
+    sums = replay.reduce(partial(residual_sums_of, estimate.sigma or 1.0), ResidualSums.merged)
+    return sums.of_order(rows)
+
+
+def deferred_residual_sums(estimate: Estimate, rows: Rows) -> Deferred:
     visit = partial(residual_sums_of, estimate.sigma or 1.0)
-    return sweep(estimate, rows, visit, ResidualSums.merged)
-
-
-def residual_sums_rider(estimate: Estimate) -> Rider:
-    return rider_of(estimate, partial(residual_sums_of, estimate.sigma or 1.0), ResidualSums.merged)
+    return Replay(estimate, rows).deferred(visit, ResidualSums.merged)
 
 
 def residual_sums_of(sigma: float, scored: Scored) -> ResidualSums:
