@@ -76,4 +76,6 @@ class Summary(Printable):
             notes.append(Note("summary.no_rows"))
         elif self.fit.nobs < FEWEST_FOR_OMNIBUS and self.style == "standard":
             notes.append(Note("summary.few_for_omnibus", {"least": FEWEST_FOR_OMNIBUS}))
+        if self.fit.source is not None and self.fit.source.order_varies:
+            notes.append(Note("rows.no_durbin_watson"))
         return notes

@@ -46,7 +46,7 @@ class Findings(NamedTuple):
 
 
 def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
-    evidence = gather(estimate, rows, alpha)
+    evidence = gather(estimate, rows.in_time_order(strict=False), alpha)
     found = {
         assumption: {check.__name__: each for check in checks if (each := check(evidence))}
         for assumption, checks in CHECKS.items()
@@ -60,6 +60,8 @@ def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
     if evidence.is_robust and evidence.has_leverage_one:
         notes.append(Note("diagnose.understated"))
     notes += estimate.covariance.notes
+    if rows.order_varies:
+        notes.append(Note("rows.no_numbers"))
     if rows.table.index is None and any(each.rows for each in found["unusual_rows"].values()):
         notes.append(Note("diagnose.counted_from_one"))
     inflation = dict(zip(terms, evidence.inflation))

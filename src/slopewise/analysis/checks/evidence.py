@@ -27,6 +27,7 @@ from slopewise.analysis.summary.collinearity import (
 )
 from slopewise.analysis.summary.residuals import ResidualSums, residual_sums_of
 from slopewise.design.rows import Rows
+from slopewise.errors import Note
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -91,7 +92,11 @@ class Evidence:
 
     @cached_property
     def units(self) -> list[Units]:
-        if self.obstacle or self.estimate.nobs > self.estimate.moments.kept:
+        if (
+            self.obstacle
+            or self.rows.order_varies
+            or self.estimate.nobs > self.estimate.moments.kept
+        ):
             return []
         return correlated_units(self.gathered.first_rows, self.rows, self.clusters)
 
@@ -101,6 +106,13 @@ class Evidence:
         if not self.estimate.residual_length:
             return not_applicable("perfect")
         return TOO_FEW_ROWS if self.estimate.df_resid < FEWEST_DF else None
+
+    @property
+    def serial_obstacle(self) -> Finding | None:
+        """The same, for the tests that compare neighbouring rows."""
+        if self.rows.order_varies:
+            return Finding("not_applicable", Note("rows.no_neighbours"))
+        return self.obstacle
 
     @cached_property
     def inflation(self) -> list[TermInflation]:

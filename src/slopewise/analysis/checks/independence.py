@@ -37,8 +37,8 @@ def durbin_watson(evidence: Evidence) -> Finding:
     negative correlation, goes by the two-sided p-value.
     """
     sums, lagged, estimate = evidence.gathered.sums, evidence.gathered.lagged, evidence.estimate
-    if evidence.obstacle or not sums:
-        return evidence.obstacle or TOO_WIDE
+    if evidence.serial_obstacle or not sums:
+        return evidence.serial_obstacle or TOO_WIDE
     d, n, df = float(sums.durbin_watson), estimate.nobs, estimate.df_resid
     if not lagged:
         return TOO_WIDE._replace(statistic=d)
@@ -60,8 +60,8 @@ def durbin_watson(evidence: Evidence) -> Finding:
 def breusch_godfrey(evidence: Evidence) -> Finding:
     """n·R² of the residuals on the model's columns and the residual before, which starts at 0."""
     sums, lagged = evidence.gathered.sums, evidence.gathered.lagged
-    if evidence.obstacle or not sums or not lagged:
-        return evidence.obstacle or TOO_WIDE
+    if evidence.serial_obstacle or not sums or not lagged:
+        return evidence.serial_obstacle or TOO_WIDE
     # This is Σzᵢuᵢ₋₁, since Σzᵢuᵢ = 0.
     along_model = -lagged.with_residual_steps - lagged.first[:-1, 0] * sums.first
     new_in_lag = float(sums.powers[2] - sums.last**2 - along_model @ along_model)

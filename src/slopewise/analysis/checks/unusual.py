@@ -126,7 +126,8 @@ def _naming(
     flagged: NDArray[np.bool_],
 ) -> Finding:
     chosen = positions[flagged][:MOST_NAMED].tolist()
-    labels = tuple(_label(evidence, position) for position in chosen)
+    placed = not evidence.rows.order_varies
+    labels = tuple(_label(evidence, position) if placed else "?" for position in chosen)
     how = "row.numbered" if evidence.rows.table.index is None else "row.labelled"
     names: list[Any] = [says(how, {"row": str(label)}) for label in labels]
     names += ["..."] * int(flagged.sum() > MOST_NAMED)
@@ -134,7 +135,7 @@ def _naming(
     remedy = None
     if verdict == "warning":
         remedy = _without(evidence, chosen) if _can_leave_out(evidence) else robust_errors(evidence)
-    return Finding(verdict, message, statistic, remedy=remedy, rows=labels)
+    return Finding(verdict, message, statistic, remedy=remedy, rows=labels if placed else ())
 
 
 def _label(evidence: Evidence, position: int) -> Any:

@@ -93,7 +93,9 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Samp
     drawn: list[Points] = []
     extremes: list[Points] = []
     start = 0
-    for found, size in Replay(estimate, rows, leverages=True, whitened=bool(added)).map(visit):
+    for found, size in Replay(estimate, rows, leverages=True, whitened=bool(added)).map(
+        visit, in_order=False
+    ):
         found = found._replace(position=found.position + start)
         start += size
         drawn.append(found.take(found.drawn))

@@ -166,6 +166,8 @@ def draw_trend(ax: Axes, sample: Sample, x: Floats, y: Floats, weighted: bool = 
 def name_rows(ax: Axes, subject: Subject, positions: Any, x: Floats, y: Floats, size: Any) -> None:
     """Label the few points of greatest `size`, bar any that would cover another's label."""
     ax.autoscale_view()
+    if subject.rows().order_varies:
+        return
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     wide, tall = np.divide(ax.bbox.size, ax.figure.dpi)  # inches
     placed: list[tuple[float, float]] = []

@@ -72,6 +72,8 @@ class Subject:
         return [each for each in found if each.name in self.strengths or each.name in offsets]
 
     def row_name(self, position: int) -> str:
+        if self.rows().order_varies:
+            return "?"
         index = self.rows().table.index
         return str(position + 1 if index is None else index[position]).removesuffix(" 00:00:00")
 
