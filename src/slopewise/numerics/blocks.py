@@ -1,7 +1,7 @@
 """The steps that bring a block of rows into the cache: fetch, mask, centre.
 
-A block has a row for each column, and `BLOCK` places along it. Column 0 stands for the constant:
-it arrives as the weights, if any, and becomes their square roots, with 0 for a row left out.
+A block has a row for each column, and `block_rows()` places along it. Column 0 stands for the
+constant: it arrives as the weights, if any, and becomes their square roots, or 0 in a row left out.
 """
 
 from typing import NamedTuple
@@ -17,11 +17,13 @@ from slopewise.numerics.lanes import (
     LOW,
     Columns,
     Floats,
+    block_rows,
     fetch,
     fma,
     has,
     lane_numbers,
     load,
+    multiply_add,
     product_error,
     splat,
     sqrt,
@@ -30,8 +32,6 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
-
-PITCH = BLOCK + 8  # not a power of two, so that a block's rows do not compete for cache lines
 
 NO_CELLS = np.zeros((0, 0), np.int32)
 NO_CARRIERS = np.zeros(0, np.int64)
@@ -54,12 +54,28 @@ class Matrix(NamedTuple):
     carriers: NDArray[np.int64] = NO_CARRIERS
 
 
+def room_for(outputs: int, size: int) -> Floats:
+    """Room for a kernel's results for each row, padded since it stores whole lanes."""
+    return np.empty((outputs, -(-size // BLOCK) * BLOCK))
+
+
 @helper
 def new_block(rows: int) -> Floats:
     """Uninitialised, aligned room for a block."""
-    memory = np.empty(rows * PITCH + 8)
+    # The pitch is not a power of two, so that the rows do not compete for the same cache lines.
+    pitch = block_rows() + 8
+    memory = np.empty(rows * pitch + 8)
     skip = (64 - np.int64(memory.ctypes.data) % 64) // 8
-    return memory[skip : skip + rows * PITCH].reshape((rows, PITCH))
+    return memory[skip : skip + rows * pitch].reshape((rows, pitch))
+
+
+@helper
+def zero_block(rows: int) -> Floats:
+    block = new_block(rows)
+    for j in range(rows):
+        for at in range(0, block_rows(), width()):
+            store(block, j, at, 0.0)
+    return block
 
 
 @helper
@@ -107,7 +123,7 @@ def centre_block(
         for at in range(0, count, width()):
             value = fma(load(high, j, at), slope, -offset) - rest
             if refined:
-                value = fma(load(low, j, at), slope, value)
+                value = multiply_add(load(low, j, at), slope, value)
             root = load(high, 0, at)
             store(high, j, at, where(root > 0.0, root * value, 0.0))
     for at in range(0, count, width()):
@@ -119,7 +135,7 @@ def centre_block_precisely(
     columns: Columns, count: int, shift: Floats, scale: Floats, high: Floats, low: Floats
 ) -> None:
     """Turn each x into √w·(scale·x − shift), in double-double."""
-    zero = splat(0.0)
+    zero, weighted = splat(0.0), has(columns, 0, HIGH)
     for j in range(1, len(columns)):
         slope, offset, refined = scale[j], shift[j], has(columns, j, LOW)
         for at in range(0, count, width()):
@@ -127,7 +143,8 @@ def centre_block_precisely(
             if refined:
                 value = normalised(value[0], value[1] + load(low, j, at) * slope)
             root = load(high, 0, at)
-            value = multiply(value, (root, zero))
+            if weighted:
+                value = multiply(value, (root, zero))
             store(high, j, at, where(root > 0.0, value[0], 0.0))
             store(low, j, at, where(root > 0.0, value[1], 0.0))
     for at in range(0, count, width()):

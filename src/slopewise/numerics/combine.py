@@ -11,17 +11,19 @@ from slopewise.numerics.blocks import (
     fetch_block,
     mask_block,
     new_block,
+    room_for,
 )
 from slopewise.numerics.double import add, add_to, exact_sum, multiply
 from slopewise.numerics.gram import Indices, Mapping
-from slopewise.numerics.kernel import Companion, Kernel, helper
+from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
-    BLOCK,
     Columns,
     Floats,
-    fma,
+    block_rows,
+    each,
     get,
     load,
+    multiply_add,
     product_error,
     put,
     splat,
@@ -50,11 +52,14 @@ def combine_and_square(matrix: Matrix, combinations: Combinations, plain: int) -
     return _run(matrix, combinations, plain, True)
 
 
+def steps_to_combine(matrix: Matrix, combinations: Combinations) -> float:
+    outputs = combinations.weights.shape[1] + 5 * (1 + combinations.exact)
+    return outputs * (matrix.dense + 4 * len(matrix.carriers)) * blocks_in(matrix.size)
+
+
 def _run(matrix: Matrix, combinations: Combinations, plain: int, squares: bool) -> Floats:
     size, columns, dense, _, cells, carriers = matrix
-    blocks, outputs = -(-size // BLOCK), combinations.weights.shape[1]
-    result = np.empty((plain + squares, blocks * BLOCK))
-    steps = (outputs + 1) * (12 * dense * blocks + size * len(carriers))
+    result, steps = room_for(plain + squares, size), steps_to_combine(matrix, combinations)
     _combine(size, columns, dense, cells, carriers, *combinations, plain, result, steps=steps)
     return result[:, :size]
 
@@ -74,8 +79,8 @@ def _combine(
     result: Floats,
 ) -> None:
     high, low, out = new_block(len(columns)), new_block(len(columns)), new_block(2)
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         fetch_block(columns, start, count, high, low)
         mask_block(columns, count, high)
         centre_block_precisely(columns, count, shift, scale, high, low)
@@ -117,15 +122,16 @@ def combine_block(
             for at in range(0, count, width()):
                 value = load(high, j, at)
                 product = value * weight
-                lost = fma(value, weight_low, product_error(value, weight, product))
+                lost = multiply_add(value, weight_low, product_error(value, weight, product))
                 running, rounding = exact_sum(load(out, 0, at), product)
                 store(out, 0, at, running)
-                store(out, 1, at, load(out, 1, at) + rounding + fma(load(low, j, at), weight, lost))
+                lost = multiply_add(load(low, j, at), weight, lost)
+                store(out, 1, at, load(out, 1, at) + rounding + lost)
         elif weight != 0.0:
             for at in range(0, count, width()):
-                store(out, 0, at, fma(load(high, j, at), weight, load(out, 0, at)))
+                store(out, 0, at, multiply_add(load(high, j, at), weight, load(out, 0, at)))
     for s in range(len(carriers)):
-        for r in range(count):
+        for r in each(count):
             cell = cells[s, start + r]
             carried = get(high, carriers[s], r), get(low, carriers[s], r)
             term = multiply(carried, (weights[0, k, cell], weights[1, k, cell]))
@@ -144,7 +150,7 @@ def pull_back(weights: Floats, mapping: Mapping, factors: Floats, order: int) ->
     return result
 
 
-@Companion
+@Kernel
 def _pull_back(
     weights: Floats,
     target: Indices,

@@ -6,7 +6,17 @@ The algorithms are Dekker's (1971) and Knuth's. Each serves numbers, lanes and N
 from typing import TypeAlias
 
 from slopewise.numerics.kernel import helper
-from slopewise.numerics.lanes import Floats, Lanes, first, get, product_error, put, rotate, width
+from slopewise.numerics.lanes import (
+    Floats,
+    Lanes,
+    back,
+    first,
+    front,
+    get,
+    product_error,
+    put,
+    width,
+)
 
 Double: TypeAlias = tuple[Lanes, Lanes]
 
@@ -49,7 +59,10 @@ def divide(a: Double, b: Double) -> Double:
 def sum_of_lanes(value: Double) -> Double:
     places = width() // 2
     while places:
-        value = add(value, (rotate(value[0], places), rotate(value[1], places)))
+        high, low = value
+        value = add(
+            (front(high, places), front(low, places)), (back(high, places), back(low, places))
+        )
         places //= 2
     return first(value[0]), first(value[1])
 

@@ -2,15 +2,13 @@
 
 from typing import TypeAlias
 
-import numpy as np
-
-from slopewise.numerics.blocks import fetch_block, new_block
+from slopewise.numerics.blocks import fetch_block, new_block, room_for, zero_block
 from slopewise.numerics.double import add, divide, exact_sum, multiply
-from slopewise.numerics.kernel import Kernel
+from slopewise.numerics.kernel import Kernel, blocks_in
 from slopewise.numerics.lanes import (
-    BLOCK,
     Columns,
     Floats,
+    block_rows,
     lane_numbers,
     load,
     splat,
@@ -28,21 +26,17 @@ OPERATORS = ("+", "-", "*", "/")
 def calculate(operator: str, left: Values, right: Values) -> tuple[Values, bool]:
     """The result, and whether it is finite wherever neither operand is NaN."""
     size = len(left[0])
-    blocks = -(-size // BLOCK)
-    result = np.empty((2, blocks * BLOCK))
+    result, steps = room_for(2, size), 20 * blocks_in(size)
     operands = Columns((left[0], right[0]), (left[1], right[1]))
-    faults = _calculate(OPERATORS.index(operator), size, operands, result, steps=20 * blocks)
+    faults = _calculate(OPERATORS.index(operator), size, operands, result, steps=steps)
     return (result[0, :size], result[1, :size]), not faults
 
 
 @Kernel
 def _calculate(operator: int, size: int, operands: Columns, result: Floats) -> float:
-    high, low, faults = new_block(2), new_block(2), splat(0.0)
-    for at in range(0, BLOCK, width()):
-        store(low, 0, at, 0.0)
-        store(low, 1, at, 0.0)
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    high, low, faults = new_block(2), zero_block(2), splat(0.0)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         fetch_block(operands, start, count, high, low)
         for at in range(0, count, width()):
             a, b = (load(high, 0, at), load(low, 0, at)), (load(high, 1, at), load(low, 1, at))

@@ -10,16 +10,18 @@ from slopewise.numerics.blocks import (
     fetch_block,
     mask_block,
     new_block,
+    room_for,
+    zero_block,
 )
-from slopewise.numerics.combine import Combinations, combine_block
+from slopewise.numerics.combine import Combinations, combine_block, steps_to_combine
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import (
-    BLOCK,
     Columns,
     Floats,
-    fma,
+    block_rows,
     get,
     load,
+    multiply_add,
     splat,
     store,
     where,
@@ -33,9 +35,7 @@ def combine_within(matrix: Matrix, combinations: Combinations, ranges: Floats) -
     `ranges` has the lowest and then the highest value for each of the matrix's `columns`.
     """
     size, columns, dense, _, cells, carriers = matrix
-    blocks, outputs = -(-size // BLOCK), combinations.weights.shape[1]
-    result = np.empty((3, blocks * BLOCK))
-    steps = (outputs + 1) * (12 * dense * blocks + size * len(carriers))
+    result, steps = room_for(3, size), steps_to_combine(matrix, combinations)
     _within(size, columns, dense, cells, carriers, *combinations, ranges, result, steps=steps)
     return result[:, :size]
 
@@ -54,10 +54,9 @@ def _within(
     ranges: Floats,
     result: Floats,
 ) -> None:
-    high, low, out = new_block(len(columns)), new_block(len(columns)), new_block(2)
-    low[:] = 0.0
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    high, low, out = new_block(len(columns)), zero_block(len(columns)), new_block(2)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         fetch_block(columns, start, count, high, low)
         mask_block(columns, count, high)
         for at in range(0, count, width()):
@@ -83,7 +82,7 @@ def _within(
             )
             for at in range(0, count, width()):
                 value, total = load(out, 0, at), load(result, 1, start + at)
-                total = fma(value, value, total) if k else value + total
+                total = multiply_add(value, value, total) if k else value + total
                 store(result, min(k, 1), start + at, total)
             k += 1
 
@@ -102,9 +101,11 @@ def _add_four_squares(
         a = b = c = d = splat(0.0)
         for j in range(first, dense):
             value = load(block, j, at)
-            a, b = fma(value, get(weights, 0, j), a), fma(value, get(weights, second, j), b)
-            c, d = fma(value, get(weights, third, j), c), fma(value, get(weights, last, j), d)
-        total = fma(a, a, load(result, 1, start + at))
-        total = fma(b, b, total) if last >= 1 else total
-        total = fma(c, c, total) if last >= 2 else total
-        store(result, 1, start + at, fma(d, d, total) if last >= 3 else total)
+            a = multiply_add(value, get(weights, 0, j), a)
+            b = multiply_add(value, get(weights, second, j), b)
+            c = multiply_add(value, get(weights, third, j), c)
+            d = multiply_add(value, get(weights, last, j), d)
+        total = multiply_add(a, a, load(result, 1, start + at))
+        total = multiply_add(b, b, total) if last >= 1 else total
+        total = multiply_add(c, c, total) if last >= 2 else total
+        store(result, 1, start + at, multiply_add(d, d, total) if last >= 3 else total)

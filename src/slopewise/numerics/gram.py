@@ -1,15 +1,17 @@
 """Cross-products of columns, in double-double: how they merge, and how they change basis."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.numerics.double import add_to, exact_sum, multiply
-from slopewise.numerics.kernel import Companion
-from slopewise.numerics.lanes import Floats, get
+from slopewise.numerics.double import add, add_to, exact_sum, multiply
+from slopewise.numerics.kernel import Kernel, helper
+from slopewise.numerics.lanes import Floats, anywhere, each, get
 
 Indices = NDArray[np.int64]
+Stacked = tuple[Floats, Floats, Floats]  # several fits' sums (2, fits, entries), shifts and scales
 
 
 class Gram(NamedTuple):
@@ -58,7 +60,7 @@ def transform(gram: Gram, mapping: Mapping, sums: Floats) -> Floats:
     return noise
 
 
-@Companion
+@Kernel
 def _transform(
     old: Floats,
     old_noise: Floats,
@@ -90,18 +92,95 @@ def select(gram: Gram, columns: Indices) -> Gram:
 
 def merge(size: int, *parts: tuple[Gram, Indices]) -> Gram:
     """Pool sets of rows. Each Gram comes with the places of its columns among `size` columns."""
-    scale = np.full(size, np.inf)
-    for gram, places in parts:  # a column of zeros fits any scale
-        filled = (gram.shift != 0) | (gram.sums[0].diagonal() != 0)
-        scale[places] = np.minimum(scale[places], np.where(filled, gram.scale, np.inf))
-    scale[scale == np.inf] = 1.0
-    shift, (heaviest, places) = np.zeros(size), max(parts, key=lambda part: part[0].sums[0, 0, 0])
-    shift[places] = heaviest.shift * (scale[places] / heaviest.scale)
-    sums, noise = np.zeros((2, size, size)), np.zeros(size)
+    only = np.zeros(1, np.int64)
+    as_fits = [
+        ((gram.sums.reshape(2, 1, -1), gram.shift[None], gram.scale[None]), only, places)
+        for gram, places in parts
+    ]
+    sums, [shift], [scale] = merge_fits(1, size, as_fits, packed=False)
+    noise = np.zeros(size)
     for gram, places in parts:
         ratio = scale[places] / gram.scale
-        gap = np.array(exact_sum(gram.shift * ratio, -shift[places]))
-        mapping = with_constant(size, places, np.arange(len(places)), ratio, gap)
+        moved = ratio * gram.noise + np.abs(gram.shift * ratio - shift[places]) * gram.noise[0]
         # Independent errors add in squares, and an error is a product of two noises.
-        noise = np.sqrt(np.hypot(noise**2, transform(gram, mapping, sums) ** 2))
-    return Gram(sums, shift, scale, noise)
+        noise[places] = np.sqrt(np.hypot(noise[places] ** 2, moved**2))
+    return Gram(sums.reshape(2, size, size), shift, scale, noise)
+
+
+@helper
+def entry(i: Any, j: Any) -> Any:
+    """Where row i and column j ≤ i is in a packed triangle."""
+    return (i * (i + 1) >> 1) + j
+
+
+@helper
+def _place(i: Any, j: Any, order: int, packed: bool) -> Any:
+    return entry(i, j) if packed else i * order + j
+
+
+def merge_fits(
+    count: int, order: int, parts: Sequence[tuple[Stacked, Indices, Indices]], packed: bool
+) -> Stacked:
+    """Pool the rows of `count` fits. A part comes with the places of its fits and its columns.
+
+    Each matrix is flattened: as its lower triangle if `packed`, and otherwise as a whole square.
+    """
+    shift, scale = np.zeros((count, order)), np.ones((count, order))
+    if any((own_scale != 1).any() for (_, _, own_scale), _, _ in parts):
+        scale[:] = np.inf
+        for (own_sums, own_shift, own_scale), fits, columns in parts:
+            j, at = np.arange(len(columns)), np.ix_(fits, columns)
+            is_zero = (own_shift == 0) & (own_sums[0][:, _place(j, j, len(j), packed)] == 0)
+            scale[at] = np.minimum(scale[at], np.where(is_zero, np.inf, own_scale))
+        scale[scale == np.inf] = 1.0  # a column of zeros fits any scale
+    sums, heaviest = np.zeros((2, count, _place(order, 0, order, packed))), np.zeros(count)
+    for adding in (False, True):  # first, each fit takes the shift of its heaviest part
+        for old, fits, columns in parts:
+            steps = len(fits) * len(columns) * (30 if adding else 0.2)
+            _merge(*old, fits, columns, packed, adding, heaviest, sums, shift, scale, steps=steps)
+    return sums, shift, scale
+
+
+@Kernel
+def _merge(
+    old: Floats,
+    old_shift: Floats,
+    old_scale: Floats,
+    fits: Indices,
+    columns: Indices,
+    packed: bool,
+    adding: bool,
+    heaviest: Floats,
+    new: Floats,
+    shift: Floats,
+    scale: Floats,
+) -> None:
+    """With u′ = r·u + g, Σu′ᵢu′ⱼ = rᵢrⱼ·Σuᵢuⱼ + rᵢ·Σuᵢ·gⱼ + gᵢ·Σu′ⱼ."""
+    old_high, old_low, high, low = old[0], old[1], new[0], new[1]
+    old_order, order = len(columns), shift.shape[1]
+    ratio, gaps, moved = np.ones(old_order), np.zeros((2, old_order)), np.zeros((2, old_order))
+    for f in range(len(fits)):
+        fit, weight = fits[f], (get(old_high, f, 0), get(old_low, f, 0))
+        if weight[0] == 0.0 or not (adding or weight[0] > heaviest[fit]):
+            continue
+        heaviest[fit] = weight[0]
+        for i in range(old_order):
+            ratio[i] = r = scale[fit, columns[i]] / old_scale[f, i]
+            if not adding:
+                shift[fit, columns[i]] = old_shift[f, i] * r
+                continue
+            row = _place(i, 0, old_order, packed)
+            gap = exact_sum(old_shift[f, i] * r, -shift[fit, columns[i]])
+            first = get(old_high, f, row) * r, get(old_low, f, row) * r
+            gaps[0, i], gaps[1, i] = gap
+            moved[0, i], moved[1, i] = add(first, multiply(gap, weight))
+            for j in each(i + 1):
+                s = ratio[j]
+                value = get(old_high, f, row + j) * r * s, get(old_low, f, row + j) * r * s
+                if anywhere(get(gaps, 0, j) != 0.0):
+                    value = add(value, multiply(first, (get(gaps, 0, j), get(gaps, 1, j))))
+                if gap[0] != 0.0:
+                    value = add(value, multiply(gap, (get(moved, 0, j), get(moved, 1, j))))
+                if anywhere(value[0] != 0.0):  # most entries for the cells of a factor are zero
+                    a, b = np.maximum(columns[i], columns[j]), np.minimum(columns[i], columns[j])
+                    add_to(high, low, fit, _place(a, b, order, packed), value)

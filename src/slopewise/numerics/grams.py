@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.numerics.double import add, add_to, exact_sum, multiply
+from slopewise.numerics.double import add_to
 from slopewise.numerics.eliminate import (
     COEFFICIENT,
     CONSTANT,
@@ -17,8 +17,8 @@ from slopewise.numerics.eliminate import (
     SPREAD,
     eliminate,
 )
-from slopewise.numerics.gram import Indices
-from slopewise.numerics.kernel import Companion, helper
+from slopewise.numerics.gram import Indices, entry, merge_fits
+from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import BLOCK, Floats, get, put, splat, sqrt, store, where, width
 
 # The rows of `Solved.totals`.
@@ -41,7 +41,7 @@ class Grams(NamedTuple):
         return Grams(self.sums.take(fits, axis=1), self.shift[fits], self.scale[fits])
 
     def squares(self, columns: Indices) -> Floats:
-        return self.sums[0][:, entry(columns, columns)]  # type: ignore[arg-type]
+        return self.sums[0][:, entry(columns, columns)]
 
 
 class Solved(NamedTuple):
@@ -56,72 +56,9 @@ class Solved(NamedTuple):
     constants: Floats  # Uᵢ₀ for unshifted columns
 
 
-@helper
-def entry(i: int, j: int) -> int:
-    """Where row i and column j ≤ i is in a packed triangle."""
-    return (i * (i + 1) >> 1) + j
-
-
 def pool(count: int, order: int, *parts: tuple[Grams, Indices, Indices]) -> Grams:
     """Add sets of fits together. Each comes with the places of its fits and of its columns."""
-    shift, scale = np.zeros((count, order)), np.ones((count, order))
-    if any((grams.scale != 1).any() for grams, _, _ in parts):
-        scale[:] = np.inf
-        for grams, fits, columns in parts:  # a column of zeros fits any scale
-            filled = (grams.shift != 0) | (grams.squares(np.arange(len(columns))) != 0)
-            at = np.ix_(fits, columns)
-            scale[at] = np.minimum(scale[at], np.where(filled, grams.scale, np.inf))
-        scale[scale == np.inf] = 1.0
-    sums, heaviest = np.zeros((2, count, entry(order, 0))), np.zeros(count)
-    for adding in (False, True):  # first, each fit takes the shift of its heaviest part
-        for grams, fits, columns in parts:
-            steps = len(fits) * (len(columns) ** 2 * 2 if adding else 1)
-            _pool(*grams, fits, columns, adding, heaviest, sums, shift, scale, steps=steps)
-    return Grams(sums, shift, scale)
-
-
-@Companion
-def _pool(
-    old: Floats,
-    old_shift: Floats,
-    old_scale: Floats,
-    fits: Indices,
-    columns: Indices,
-    adding: bool,
-    heaviest: Floats,
-    new: Floats,
-    shift: Floats,
-    scale: Floats,
-) -> None:
-    """With u′ = r·u + g, Σu′ᵢu′ⱼ = rᵢrⱼ·Σuᵢuⱼ + rᵢ·Σuᵢ·gⱼ + gᵢ·Σu′ⱼ."""
-    old_high, old_low, high, low = old[0], old[1], new[0], new[1]
-    ratio = np.ones(len(columns))
-    gaps, moved = np.zeros((2, len(columns))), np.zeros((2, len(columns)))
-    for f in range(len(fits)):
-        fit, weight = fits[f], (get(old_high, f, 0), get(old_low, f, 0))
-        if weight[0] == 0.0 or not (adding or weight[0] > heaviest[fit]):
-            continue
-        heaviest[fit] = weight[0]
-        for i in range(len(columns)):
-            ratio[i] = r = scale[fit, columns[i]] / old_scale[f, i]
-            if not adding:
-                shift[fit, columns[i]] = old_shift[f, i] * r
-                continue
-            gap = exact_sum(old_shift[f, i] * r, -shift[fit, columns[i]])
-            first = get(old_high, f, entry(i, 0)) * r, get(old_low, f, entry(i, 0)) * r
-            gaps[0, i], gaps[1, i] = gap
-            moved[0, i], moved[1, i] = add(first, multiply(gap, weight))
-            for j in range(i + 1):
-                e, s = entry(i, j), ratio[j]
-                value = get(old_high, f, e) * r * s, get(old_low, f, e) * r * s
-                if get(gaps, 0, j) != 0.0:
-                    value = add(value, multiply(first, (get(gaps, 0, j), get(gaps, 1, j))))
-                if gap[0] != 0.0:
-                    value = add(value, multiply(gap, (get(moved, 0, j), get(moved, 1, j))))
-                if value[0] == 0.0:  # as are most entries for the cells of a factor
-                    continue
-                place = entry(max(columns[i], columns[j]), min(columns[i], columns[j]))
-                add_to(high, low, fit, place, value)
+    return Grams(*merge_fits(count, order, parts, packed=True))
 
 
 def solve_all(
@@ -140,7 +77,7 @@ def solve_all(
     return Solved(coefficients, spreads, totals[:, :count], words, *others)
 
 
-@Companion
+@Kernel
 def _solve_all(
     sums: Floats,
     shifts: Floats,

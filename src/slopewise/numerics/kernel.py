@@ -26,7 +26,7 @@ Signature = tuple[Any, ...]
 MODES = ("auto", "wait", "compiled", "interpreted")
 SECONDS_PER_STEP = 5e-6  # about one double-double multiply-add, interpreted
 SECONDS_TO_LOAD = 0.1
-SECONDS_TO_COMPILE = 3.0  # a typical kernel
+SECONDS_TO_COMPILE = 5.0  # one of the larger kernels
 
 _helpers: set[Callable[..., Any]] = set()
 _lock = threading.Lock()
@@ -39,6 +39,11 @@ def mode() -> str:
     return "interpreted" if os.environ.get("NUMBA_DISABLE_JIT", "").strip("0 ") else chosen
 
 
+def blocks_in(size: int) -> float:
+    """For estimates of `steps`: as many blocks of `BLOCK` rows would cost what long blocks do."""
+    return 1 + size / 2048
+
+
 def helper(function: Function) -> Function:
     """Mark a function that kernels call. It stays plain Python for every other caller."""
     _helpers.add(function)
@@ -49,7 +54,9 @@ class Kernel:
     """Decorates a function of arrays, numbers and `Columns`. Compiled, it releases the GIL.
 
     Keep the types of its arguments the same from call to call, since each new set of types is
-    compiled anew. `Columns` carry any number of arrays, of any layout, as one type.
+    compiled anew. `Columns` carry any number of arrays, of any layout, as one type. A parameter
+    named `size` is the number of rows, which they are checked to have. A kernel that steps through
+    those rows by `block_rows()` is interpreted in long blocks, which is many times faster.
     """
 
     everyone: ClassVar[list["Kernel"]] = []
@@ -63,22 +70,41 @@ class Kernel:
         self.compiled: dict[Signature, Any] = {}
         self.requested: set[Signature] = set()
         self.names: dict[Signature, str] = {}
+        code = function.__code__
+        parameters = code.co_varnames[: code.co_argcount]
+        self.size_at = parameters.index("size") if "size" in parameters else None
+        self.takes_long_blocks = "block_rows" in code.co_names
         self.seconds = 0.0  # spent interpreting this kernel
         Kernel.everyone.append(self)
 
-    def __call__(self, *arguments: Any, steps: float) -> Any:
-        """Run the kernel. `steps` estimates its cost if interpreted, in `SECONDS_PER_STEP`."""
+    def __call__(self, *arguments: Any, steps: float, large: bool = False) -> Any:
+        """Run the kernel. `steps` estimates its cost if interpreted, in `SECONDS_PER_STEP`.
+
+        `large` says that the job deserves compiled code, however cheap this one call is.
+        """
+        size = 0 if self.size_at is None else arguments[self.size_at]
+        tables = [each for each in arguments if type(each) is lanes.Columns]
+        if any(table.size is not None and table.size < size for table in tables):
+            raise ValueError(f"The columns have fewer than {size} rows.")
+        if large:
+            Kernel.busy = True
         if compiled := self._choose(arguments, steps * SECONDS_PER_STEP):
             return compiled.entry_point(
                 *[a.addresses() if type(a) is lanes.Columns else a for a in arguments]
             )
-        started = time.thread_time()
-        with np.errstate(all="ignore"):
-            result = self.function(*arguments)
-        seconds = time.thread_time() - started
-        self.seconds += seconds
-        Kernel.interpreted_seconds += seconds
-        return result
+        return self._interpret(arguments, size if self.takes_long_blocks else 0)
+
+    def _interpret(self, arguments: tuple[Any, ...], size: int) -> Any:
+        width = min(max(lanes.BLOCK, 1 << (int(size) - 1).bit_length()), lanes.LONGEST_BLOCK)
+        started, setting = time.thread_time(), lanes.interpreted_width.set(width)
+        try:
+            with np.errstate(all="ignore"):
+                return self.function(*arguments)
+        finally:
+            lanes.interpreted_width.reset(setting)
+            seconds = time.thread_time() - started
+            self.seconds += seconds
+            Kernel.interpreted_seconds += seconds
 
     def _choose(self, arguments: tuple[Any, ...], seconds: float) -> Any:
         """The compiled kernel, or None if this call is better interpreted."""

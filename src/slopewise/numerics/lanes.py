@@ -1,10 +1,11 @@
 """The few operations that kernels are made of, as NumPy does them. `native` makes them SIMD.
 
-`Lanes` is a number, or a short vector of numbers that take the same arithmetic, comparisons and
-`&`, `|` side by side: one CPU register when compiled, and a whole block of rows when interpreted.
+`Lanes` is a number, or a vector of numbers that take the same arithmetic, comparisons and `&`, `|`
+side by side: one CPU register when compiled, and a whole block of rows when interpreted.
 """
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,19 +17,29 @@ Lanes: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]
 
 BLOCK = 256  # rows at a time: a hundred columns of them stay in the second-level cache
+LONGEST_BLOCK = 8192  # interpreted, a long block spreads the cost of each call to NumPy
 HIGH, LOW = 0, 1  # the two words of a double-double
 ADDRESS, STRIDE, TYPE, VALID, FIRST_BIT = range(5)
 
+interpreted_width = ContextVar("interpreted_width", default=BLOCK)
+
 
 class Columns:
-    """Columns of equal length, with low words where they have them. None is absent."""
+    """Columns of equal length, with low words where they have them. None stands for no column.
 
-    __slots__ = ("words",)
+    A compiled kernel reads them by address and checks nothing, so they are checked here.
+    """
+
+    __slots__ = ("size", "words")
 
     def __init__(
         self, high: Sequence[Floats | Stored | None], low: Sequence[Floats | None]
     ) -> None:
-        self.words: tuple[Sequence[Any], Sequence[Any]] = (high, low)
+        self.words: tuple[Sequence[Any], Sequence[Any]] = (tuple(high), tuple(low))
+        sizes = {_checked_size(column) for column in (*high, *low) if column is not None}
+        if len(sizes) > 1 or len(high) != len(low):
+            raise ValueError("Columns must have one length, and a low word or None for each.")
+        self.size = sizes.pop() if sizes else None
 
     def __len__(self) -> int:
         return len(self.words[HIGH])
@@ -48,6 +59,19 @@ class Columns:
         return table
 
 
+def _checked_size(column: Floats | Stored) -> int:
+    values, valid, first_bit = column if type(column) is Stored else (column, None, 0)
+    types = STORED_TYPES if type(column) is Stored else STORED_TYPES[:1]
+    if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype in types):
+        raise TypeError("A column must be a vector of float64, or a Stored one of STORED_TYPES.")
+    if valid is not None:
+        if not (valid.dtype == np.uint8 and valid.flags.c_contiguous):
+            raise TypeError("A column's validity bits must be contiguous bytes.")
+        if not 0 <= first_bit <= 8 * valid.size - len(values):
+            raise ValueError("A column must have a validity bit for every row.")
+    return len(values)
+
+
 def has(columns: Columns, j: int, word: int) -> bool:
     return columns.words[word][j] is not None
 
@@ -61,42 +85,58 @@ def fetch(columns: Columns, j: int, word: int, start: int, count: int, block: Fl
 
 
 def width() -> int:
-    """How many lanes there are."""
-    return BLOCK
+    """How many lanes there are: a power of two."""
+    return interpreted_width.get()
+
+
+def block_rows() -> int:
+    """How many rows a block holds. That is `BLOCK` when compiled, and may be more if not."""
+    return interpreted_width.get()
+
+
+def each(count: int) -> Sequence[Any]:
+    """The rows of a block, for a loop that looks up by row: in turn when compiled, else at once.
+
+    So the loop's body must not branch on a row, and must sum with the functions of `scatter`.
+    """
+    return [np.arange(count)]
 
 
 def splat(value: float) -> Lanes:
-    return np.full(BLOCK, value)
+    return np.full(width(), value)
 
 
 def lane_numbers() -> Lanes:
-    return np.arange(BLOCK, dtype=np.float64)
+    return np.arange(width(), dtype=np.float64)
 
 
 def load(block: Floats, j: int, at: int) -> Lanes:
-    return block[j, at : at + BLOCK].copy()
+    """Lanes from row j. A result is padded only to a multiple of `BLOCK`, and may end sooner."""
+    values = block[j, at : at + width()]
+    return values.copy() if len(values) == width() else np.pad(values, (0, width() - len(values)))
 
 
 def store(block: Floats, j: int, at: int, values: Lanes) -> None:
-    block[j, at : at + BLOCK] = values
+    room = block[j, at : at + width()]
+    room[:] = values[: len(room)] if isinstance(values, np.ndarray) else values
 
 
-def get(matrix: Floats, i: int, j: int) -> Lanes:
+def get(matrix: Floats, i: Any, j: Any) -> Lanes:
     """An entry of one matrix, or of `width()` matrices stacked along a last, contiguous axis."""
-    return matrix[i, j].copy()
+    return matrix[i][j] if type(j) is np.ndarray and np.isscalar(i) else matrix[i, j].copy()
 
 
-def put(matrix: Floats, i: int, j: int, values: Lanes) -> None:
+def put(matrix: Floats, i: Any, j: Any, values: Lanes) -> None:
     matrix[i, j] = values
 
 
 def product_error(a: Lanes, b: Lanes, product: Lanes) -> Lanes:
     """Exactly a·b − product, for the rounded product. One FMA, or Dekker's (1971) splitting."""
-    (a1, a2), (b1, b2) = _halves(a), _halves(b)
+    (a1, a2), (b1, b2) = _split(a), _split(b)
     return ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2
 
 
-def _halves(value: Lanes) -> tuple[Lanes, Lanes]:
+def _split(value: Lanes) -> tuple[Lanes, Lanes]:
     shrunk = value * 2.0**-28  # so that the largest numbers split without overflow
     spread = shrunk * 134217729.0
     upper = (spread - (spread - shrunk)) * 2.0**28
@@ -107,6 +147,11 @@ def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """a·b + c, without rounding the product first."""
     product = a * b
     return (product + c) + product_error(a, b, product)
+
+
+def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    """a·b + c, where the product may be rounded first. Interpreted, that is ten times cheaper."""
+    return a * b + c
 
 
 def sqrt(values: Lanes) -> Lanes:
@@ -126,8 +171,14 @@ def total(values: Lanes) -> float:
     return values.sum()
 
 
-def rotate(values: Lanes, places: int) -> Lanes:
-    return np.concatenate((values[places:], values[:places]))
+def front(values: Lanes, count: int) -> Lanes:
+    """The first `count` lanes. Compiled, the other lanes remain and are to be ignored."""
+    return values[:count]
+
+
+def back(values: Lanes, count: int) -> Lanes:
+    """The `count` lanes that follow the `front` ones."""
+    return values[count : 2 * count]
 
 
 def first(values: Lanes) -> float:

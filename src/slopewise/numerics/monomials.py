@@ -4,10 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slopewise.numerics.blocks import new_block
+from slopewise.numerics.blocks import new_block, zero_block
 from slopewise.numerics.gram import Indices
-from slopewise.numerics.kernel import Kernel
-from slopewise.numerics.lanes import BLOCK, HIGH, Columns, Floats, fetch, load, store, width
+from slopewise.numerics.kernel import Kernel, blocks_in
+from slopewise.numerics.lanes import (
+    HIGH,
+    Columns,
+    Floats,
+    block_rows,
+    fetch,
+    load,
+    store,
+    width,
+)
 from slopewise.numerics.products import TILE_OVERHANG, add_products
 
 Monomials = Sequence[tuple[int, ...]]  # for each new column, the old ones that it multiplies
@@ -34,7 +43,8 @@ def cross_products(columns: Sequence[Floats], monomials: Monomials) -> Floats:
     starts = np.cumsum([0, *map(len, monomials)])
     factors = np.array([j for monomial in monomials for j in monomial], np.int64)
     sums, given = np.zeros((2, order, order)), Columns(columns, [None] * len(columns))
-    _cross_products(size, given, starts, factors, sums[0], sums[1], steps=np.inf)
+    steps = (order + 4) ** 2 * blocks_in(size) / 2
+    _cross_products(size, given, starts, factors, sums[0], sums[1], steps=steps, large=True)
     lower = sums[0] + sums[1]
     return lower + np.tril(lower, -1).T
 
@@ -44,12 +54,9 @@ def _cross_products(
     size: int, columns: Columns, starts: Indices, factors: Indices, sums: Floats, lost: Floats
 ) -> None:
     order = len(sums)
-    old, new = new_block(len(columns)), new_block(order + TILE_OVERHANG)
-    for j in range(len(new)):
-        for at in range(0, BLOCK, width()):
-            store(new, j, at, 0.0)
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    old, new = new_block(len(columns)), zero_block(order + TILE_OVERHANG)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         for j in range(len(columns)):
             fetch(columns, j, HIGH, start, count, old)
         for j in range(order):

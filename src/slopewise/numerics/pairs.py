@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from slopewise.numerics.blocks import new_block
-from slopewise.numerics.kernel import Kernel
+from slopewise.numerics.kernel import Kernel, blocks_in
 from slopewise.numerics.lanes import (
-    BLOCK,
     HIGH,
     Columns,
     Floats,
+    block_rows,
     fetch,
     lane_numbers,
     load,
@@ -25,7 +25,7 @@ from slopewise.numerics.lanes import (
 def pair_sums(columns: Sequence[Floats], shifts: Floats) -> Floats:
     """n, Σx, Σx² and Σxy. At entry (i, j), x is column i and y is column j, less their shifts."""
     size, count = len(columns[0]), len(columns)
-    sums, steps = np.zeros((4, count, count)), 4 * count**2 * -(-size // BLOCK)
+    sums, steps = np.zeros((4, count, count)), 4 * count**2 * blocks_in(size)
     _pair_sums(size, Columns(columns, [None] * count), shifts, sums, steps=steps)
     return sums
 
@@ -33,8 +33,8 @@ def pair_sums(columns: Sequence[Floats], shifts: Floats) -> Floats:
 @Kernel
 def _pair_sums(size: int, columns: Columns, shifts: Floats, sums: Floats) -> None:
     values, present = new_block(len(columns)), new_block(len(columns))
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         for j in range(len(columns)):
             fetch(columns, j, HIGH, start, count, values)
             for at in range(0, count, width()):

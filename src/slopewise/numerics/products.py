@@ -3,19 +3,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.numerics.double import add_to, multiply, sum_of_lanes
+from slopewise.numerics.double import Double, add_to, multiply, sum_of_lanes
 from slopewise.numerics.kernel import helper
 from slopewise.numerics.lanes import (
     Floats,
     Lanes,
+    anywhere,
+    each,
     fma,
     get,
     load,
+    multiply_add,
     put,
     splat,
     total,
     width,
 )
+from slopewise.numerics.scatter import by_entry
 
 TILE_OVERHANG = 3  # rows that a block needs past its last column, for a tile at the edge
 PANEL = 96  # columns that stay in the cache while all the others pass by
@@ -25,7 +29,11 @@ Triple = tuple[Lanes, Lanes, Lanes]
 
 @helper
 def _grown(sums: Triple, a: Lanes, b: Triple) -> Triple:
-    return fma(a, b[0], sums[0]), fma(a, b[1], sums[1]), fma(a, b[2], sums[2])
+    return (
+        multiply_add(a, b[0], sums[0]),
+        multiply_add(a, b[1], sums[1]),
+        multiply_add(a, b[2], sums[2]),
+    )
 
 
 @helper
@@ -77,7 +85,8 @@ def add_products_precisely(
                     after = running + a * b
                     share = after - running
                     # As in `exact_sum`, with one FMA for what the product and the sum lose of a·b.
-                    lost = fma(b, load(low, i, at), fma(a, load(low, j, at), fma(a, b, -share)))
+                    lost = multiply_add(a, load(low, j, at), fma(a, b, -share))
+                    lost = multiply_add(b, load(low, i, at), lost)
                     running, errors = after, errors + ((running - (after - share)) + lost)
                 add_to(sums, sums_low, i, j, sum_of_lanes((running, errors)))
 
@@ -98,13 +107,20 @@ def add_cell_products(
     """Each row touches one cell of each set, so a factor costs the same whatever its levels."""
     for s in range(len(carriers)):
         carrier = carriers[s]
-        for r in range(count):
-            if get(high, 0, r) == 0.0:
+        for r in each(count):
+            if not anywhere(get(high, 0, r) != 0.0):
                 continue
             cell = cells[s, start + r]
             value = multiply((get(high, carrier, r), get(low, carrier, r)), (factor, 0.0))
             for j in range(dense):
-                add_to(sums, sums_low, cell, j, multiply(value, (get(high, j, r), get(low, j, r))))
+                other = get(high, j, r), get(low, j, r)
+                _add_by_entry(sums, sums_low, cell, j, multiply(value, other))
             for t in range(s + 1):
                 other = get(high, carriers[t], r), get(low, carriers[t], r)
-                add_to(sums, sums_low, cell, cells[t, start + r], multiply(value, other))
+                _add_by_entry(sums, sums_low, cell, cells[t, start + r], multiply(value, other))
+
+
+@helper
+def _add_by_entry(high: Floats, low: Floats, i: int, j: int, value: Double) -> None:
+    row, column, summed = by_entry(i, j, value)
+    add_to(high, low, row, column, summed)

@@ -9,19 +9,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.numerics.blocks import Matrix, centre_block, fetch_block, mask_block, new_block
+from slopewise.numerics.blocks import (
+    Matrix,
+    centre_block,
+    fetch_block,
+    mask_block,
+    new_block,
+    zero_block,
+)
 from slopewise.numerics.combine import Combinations, combine_block
-from slopewise.numerics.kernel import Kernel, helper
+from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
-    BLOCK,
     HIGH,
     Columns,
     Floats,
     anywhere,
-    fma,
+    block_rows,
+    each,
     get,
     has,
     load,
+    multiply_add,
     put,
     splat,
     sqrt,
@@ -31,6 +39,7 @@ from slopewise.numerics.lanes import (
     width,
 )
 from slopewise.numerics.products import TILE_OVERHANG, add_cell_products, add_products
+from slopewise.numerics.scatter import add_at
 
 Codes = NDArray[np.int32]
 
@@ -58,7 +67,7 @@ def square_scores(
     """Σ ssᵀ over the observations, in the lower triangle."""
     size, columns, dense, order, cells, carriers = matrix
     sums = np.zeros((2, order, order))
-    steps = 8 * (dense + 4) ** 2 * (size // BLOCK + 1) + 2 * size * len(carriers) * dense
+    steps = (dense + 20 + 30 * len(carriers)) * dense * blocks_in(size)
     counts = Columns([frequencies], [None])
     found = _square_scores(
         size, columns, dense, cells, carriers, *residual[:3], counts, *discount, sums, steps=steps
@@ -75,7 +84,7 @@ def total_scores(
     """
     size, columns, dense, _, cells, carriers = matrix
     totals, carried = np.zeros((groups, dense)), np.zeros((len(carriers), size))
-    steps = size * (dense + 4 * len(carriers)) / 3
+    steps = 15 * (dense + len(carriers)) * blocks_in(size)
     codes = np.require(codes, np.int32, ["C", "W"])  # one type of array, so one compilation
     found = _total_scores(
         size, columns, dense, cells, carriers, *residual[:3], codes, totals, carried, steps=steps
@@ -99,11 +108,11 @@ def _square_scores(
     least: float,
     sums: Floats,
 ) -> tuple[int, float, float, int]:
-    high, low = _zeros(len(columns) + TILE_OVERHANG), new_block(len(columns))
-    zeros, room, frequencies = _zeros(len(columns)), _zeros(3), _zeros(1)
+    high, low = zero_block(len(columns) + TILE_OVERHANG), new_block(len(columns))
+    zeros, room, frequencies = zero_block(len(columns)), zero_block(3), zero_block(1)
     kept, squares, row = 0, 0.0, -1
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         kept += _prepare(columns, start, count, shift, scale, high, low)
         combine_block(high, zeros, dense, cells, carriers, start, count, weights, 0, False, room)
         squares += _sum_of_squares(room, count)
@@ -153,32 +162,24 @@ def _total_scores(
     carried: Floats,
 ) -> tuple[int, float]:
     high, low = new_block(len(columns)), new_block(len(columns))
-    zeros, room = _zeros(len(columns)), new_block(2)
+    zeros, room = zero_block(len(columns)), new_block(2)
     kept, squares = 0, 0.0
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         kept += _prepare(columns, start, count, shift, scale, high, low)
         combine_block(high, zeros, dense, cells, carriers, start, count, weights, 0, False, room)
         squares += _sum_of_squares(room, count)
-        for r in range(count):
-            if get(high, 0, r) > 0.0:
-                group, residual = codes[start + r], get(room, RESIDUAL, r)
+        for r in each(count):
+            is_kept = get(high, 0, r) > 0.0
+            if anywhere(is_kept):  # a row left out holds zeros, and may have no group
+                group, residual = codes[start + r] * is_kept, get(room, RESIDUAL, r)
                 for j in range(dense - 1):
-                    put(totals, group, j, get(totals, group, j) + residual * get(high, j, r))
-                put(totals, group, dense - 1, get(totals, group, dense - 1) + 1.0)
+                    add_at(totals, group, j, residual * get(high, j, r))
+                add_at(totals, group, dense - 1, where(is_kept, 1.0, 0.0))
         for s in range(len(carriers)):
-            for r in range(count):
+            for r in each(count):
                 put(carried, s, start + r, get(high, carriers[s], r) * get(room, RESIDUAL, r))
     return kept, squares
-
-
-@helper
-def _zeros(rows: int) -> Floats:
-    block = new_block(rows)
-    for j in range(rows):
-        for at in range(0, BLOCK, width()):
-            store(block, j, at, 0.0)
-    return block
 
 
 @helper
@@ -203,7 +204,7 @@ def _sum_of_squares(room: Floats, count: int) -> float:
     squares = splat(0.0)
     for at in range(0, count, width()):
         residual = load(room, RESIDUAL, at)
-        squares = fma(residual, residual, squares)
+        squares = multiply_add(residual, residual, squares)
     return total(squares)
 
 
@@ -216,15 +217,17 @@ def _leverages(high: Floats, size: int, count: int, form: Floats, room: Floats) 
             a = b = c = d = splat(0.0)
             for j in range(min(i + 4, size)):
                 value = load(high, j, at)
-                a, b = fma(value, get(form, i, j), a), fma(value, get(form, i + 1, j), b)
-                c, d = fma(value, get(form, i + 2, j), c), fma(value, get(form, i + 3, j), d)
-            leverage = fma(a, load(high, i, at), leverage)
+                a = multiply_add(value, get(form, i, j), a)
+                b = multiply_add(value, get(form, i + 1, j), b)
+                c = multiply_add(value, get(form, i + 2, j), c)
+                d = multiply_add(value, get(form, i + 3, j), d)
+            leverage = multiply_add(a, load(high, i, at), leverage)
             if i + 1 < size:
-                leverage = fma(b, load(high, i + 1, at), leverage)
+                leverage = multiply_add(b, load(high, i + 1, at), leverage)
             if i + 2 < size:
-                leverage = fma(c, load(high, i + 2, at), leverage)
+                leverage = multiply_add(c, load(high, i + 2, at), leverage)
             if i + 3 < size:
-                leverage = fma(d, load(high, i + 3, at), leverage)
+                leverage = multiply_add(d, load(high, i + 3, at), leverage)
         store(room, LEVERAGE, at, leverage)
 
 
@@ -240,7 +243,7 @@ def _add_cell_leverages(
     room: Floats,
 ) -> None:
     for s in range(len(carriers)):
-        for r in range(count):
+        for r in each(count):
             cell, part = cells[s, start + r], 0.0
             for j in range(size):
                 part += get(form, cell, j) * get(high, j, r)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.numerics.gram import Indices
-from slopewise.numerics.kernel import Companion
+from slopewise.numerics.kernel import Kernel
 
 
 def sort_by_code(codes: NDArray[np.int32], count: int) -> tuple[Indices, Indices]:
@@ -15,7 +15,7 @@ def sort_by_code(codes: NDArray[np.int32], count: int) -> tuple[Indices, Indices
     return order[: edges[count]], edges[:-1]
 
 
-@Companion
+@Kernel
 def _sort_by_code(codes: NDArray[np.int32], order: Indices, edges: Indices) -> None:
     for code in codes:
         if code >= 0:

@@ -5,23 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.numerics.blocks import new_block
-from slopewise.numerics.kernel import Kernel
-from slopewise.numerics.lanes import BLOCK, Floats, get, put, store, width
+from slopewise.numerics.blocks import zero_block
+from slopewise.numerics.kernel import Kernel, blocks_in
+from slopewise.numerics.lanes import Floats, block_rows, each, get, put, where
 from slopewise.numerics.products import TILE_OVERHANG, add_products
+from slopewise.numerics.scatter import add_at, slide
 
 
 def add_rows(totals: Floats, groups: NDArray[np.int32], rows: Floats) -> None:
     """Add row r to totals[groups[r]]."""
-    _add_rows(totals, groups, rows, steps=rows.size / 3)
+    _add_rows(totals, groups, rows, steps=rows.size / 500)
 
 
 @Kernel
 def _add_rows(totals: Floats, groups: NDArray[np.int32], rows: Floats) -> None:
-    for r in range(len(rows)):
+    for r in each(len(rows)):
         group = groups[r]
         for j in range(rows.shape[1]):
-            put(totals, group, j, get(totals, group, j) + get(rows, r, j))
+            add_at(totals, group, j, get(rows, r, j))
 
 
 def square_windows(rows: Floats, length: int = 1) -> Floats:
@@ -30,29 +31,27 @@ def square_windows(rows: Floats, length: int = 1) -> Floats:
     The window runs on and off the ends, so every row is in `length` of them.
     """
     order, windows = rows.shape[1], len(rows) + length - 1
-    sums = np.zeros((2, order, order))
-    steps = windows * order / 2 + 6 * order**2 * (windows // BLOCK + 1)
-    _square_windows(np.ascontiguousarray(rows), length, sums, steps=steps)
+    sums, steps = np.zeros((2, order, order)), (order + 30) * order * blocks_in(windows) / 2
+    if len(rows):
+        _square_windows(windows, np.ascontiguousarray(rows), length, sums, steps=steps)
     return sums[0] + sums[1]
 
 
 @Kernel
-def _square_windows(rows: Floats, length: int, sums: Floats) -> None:
-    size, order = rows.shape
-    block, window = new_block(order + TILE_OVERHANG), np.zeros((1, order))
-    for start in range(0, size + length - 1, BLOCK):
-        count = min(BLOCK, size + length - 1 - start)
-        if start == 0 or count < BLOCK:
-            for j in range(len(block)):
-                for at in range(0, BLOCK, width()):
-                    store(block, j, at, 0.0)
-        for r in range(start, start + count):
+def _square_windows(size: int, rows: Floats, length: int, sums: Floats) -> None:
+    last, order = len(rows) - 1, rows.shape[1]
+    block, window = zero_block(order + TILE_OVERHANG), np.zeros(order)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
+        if count < block_rows():
+            block = zero_block(len(block))
+        for r in each(count):
+            new, old = start + r, start + r - length
             for j in range(order):
-                # A large row leaves rounding behind, but far less than its own square brings.
-                value = get(window, 0, j) - (get(rows, r - length, j) if r >= length else 0.0)
-                value += get(rows, r, j) if r < size else 0.0
-                put(window, 0, j, value)
-                put(block, j, r - start, value)
+                # A large row leaves a rounding error in the sum, but one far below its own square.
+                leaving = where(old >= 0, get(rows, np.maximum(old, 0), j), 0.0)
+                entering = where(new <= last, get(rows, np.minimum(new, last), j), 0.0)
+                put(block, j, r, slide(window, j, leaving, entering))
         add_products(block, order, count, 1.0, sums[0], sums[1])
 
 

@@ -1,4 +1,4 @@
-"""Teaches Numba to fetch `Columns` by address, so that one kernel serves any number and type."""
+"""Teaches Numba the operations on memory: fetching `Columns` by address, and sums by row."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import overload, register_jitable
 
-from slopewise.numerics import lanes
+from slopewise.numerics import lanes, scatter
 from slopewise.numerics.lanes import ADDRESS, BLOCK, FIRST_BIT, STRIDE, TYPE, VALID
 from slopewise.numerics.native.simd import (
     DOUBLE,
@@ -112,5 +112,22 @@ def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) 
         lanes.store(block, j, at, _masked(values, valid, bit + at, min(WIDTH, count - at)))
 
 
-overload(lanes.has, jit_options=INLINED, strict=False)(lambda *arguments: _has)
-overload(lanes.fetch, jit_options=OPTIONS, strict=False)(lambda *arguments: _fetch)
+def _add_at(matrix: Any, i: int, j: int, value: float) -> None:
+    lanes.put(matrix, i, j, lanes.get(matrix, i, j) + value)
+
+
+def _slide(sums: Any, j: int, leaving: float, entering: float) -> float:
+    sums[j] = (sums[j] - leaving) + entering
+    return sums[j]
+
+
+def _compile_as(function: Any, body: Any, options: Any = INLINED) -> None:
+    overload(function, jit_options=options, strict=False)(lambda *arguments: body)
+
+
+_compile_as(lanes.has, _has)
+_compile_as(lanes.fetch, _fetch, OPTIONS)
+_compile_as(lanes.each, lambda count: range(count))
+_compile_as(scatter.add_at, _add_at)
+_compile_as(scatter.by_entry, lambda i, j, value: (i, j, value))
+_compile_as(scatter.slide, _slide)

@@ -172,6 +172,7 @@ for _names, _operand, _result, _emit in [
 teach(operator.neg, lambda a: a if a == VECTOR else None, _arithmetic("fneg"))
 teach(abs, lambda a: a if a == VECTOR else None, lambda c: c.intrinsic("fabs", c.numbers()))
 teach(lanes.width, lambda: types.intp, lambda c: INT64(WIDTH))
+teach(lanes.block_rows, lambda: types.intp, lambda c: INT64(lanes.BLOCK))
 teach(lanes.splat, lambda a: VECTOR, lambda c: c.number(0))
 teach(lanes.lane_numbers, lambda: VECTOR, lambda c: REGISTER([float(k) for k in range(WIDTH)]))
 teach(lanes.load, lambda a, i, j: VECTOR, lambda c: c.ir.load(c.pointer(True), align=8))
@@ -183,7 +184,8 @@ teach(
 )
 teach(lanes.put, lambda a, i, j, v: types.none, lambda c: _write(c, c.kinds[0].ndim == 3))
 teach(lanes.product_error, lambda a, b, p: _like(a, b, p), _product_error)
-teach(lanes.fma, lambda a, b, c: _like(a, b, c), lambda c: c.intrinsic("fma", c.numbers()))
+for _fused in (lanes.fma, lanes.multiply_add):
+    teach(_fused, lambda a, b, c: _like(a, b, c), lambda c: c.intrinsic("fma", c.numbers()))
 teach(lanes.sqrt, lambda a: _like(a), lambda c: c.intrinsic("sqrt", c.numbers()))
 teach(
     lanes.where,
@@ -192,5 +194,6 @@ teach(
 )
 teach(lanes.anywhere, lambda m: types.boolean, _anywhere)
 teach(lanes.total, lambda a: types.float64, _total)
-teach(lanes.rotate, lambda a, k: VECTOR, lambda c: _rotate(c, c.values[0], c.cast(1, types.int64)))
+teach(lanes.front, lambda a, k: VECTOR, lambda c: c.values[0])
+teach(lanes.back, lambda a, k: VECTOR, lambda c: _rotate(c, c.values[0], c.cast(1, types.int64)))
 teach(lanes.first, lambda a: types.float64, lambda c: c.ir.extract_element(c.values[0], INT32(0)))
