@@ -13,16 +13,23 @@ from slopewise.numerics.blocks import (
     fetch_block,
     mask_block,
     new_block,
+    zero_block,
 )
 from slopewise.numerics.double import add_to
 from slopewise.numerics.fingerprints import add_to_fingerprint, phase_table
 from slopewise.numerics.gram import Gram, safe_scale
-from slopewise.numerics.kernel import Kernel, helper
+from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
     BLOCK,
     HIGH,
     Columns,
     Floats,
+    Lanes,
+    back,
+    block_rows,
+    each,
+    first,
+    front,
     get,
     has,
     load,
@@ -39,6 +46,7 @@ from slopewise.numerics.products import (
     add_products,
     add_products_precisely,
 )
+from slopewise.numerics.scatter import add_at
 
 # Cautious relative errors of one block's cross-products.
 FAST_ERROR = 2.0**-47
@@ -121,12 +129,14 @@ def _run(
     fingerprints: Floats,
 ) -> tuple[int, int, bool]:
     size, columns, dense, _, cells, carriers = matrix
-    steps = 25 * dense**2 * (size // BLOCK + 1) + size * len(carriers) * (dense + len(carriers))
-    # The fast path is always compiled, since its last digits depend on the number of lanes.
+    per_column = (6 * dense if precise else dense / 2) + 15 + 30 * len(carriers)
+    steps = per_column * (dense + len(carriers)) * blocks_in(size) + 10 * dense**2
+    # The fast path's last digits depend on the mode, so it is compiled whenever it can be.
     return _accumulate(
         *(size, columns, dense, cells, carriers, precise, sums, noise, facts, marks),
         *(phase_table(size), fingerprints),
-        steps=steps if precise else math.inf,
+        steps=steps,
+        large=not precise,
     )
 
 
@@ -146,19 +156,21 @@ def _accumulate(
     fingerprints: Floats,
 ) -> tuple[int, int, bool]:
     count_of_columns, order = len(columns), len(noise)
-    high, low = new_block(count_of_columns + TILE_OVERHANG), new_block(count_of_columns)
+    high, low = zero_block(count_of_columns + TILE_OVERHANG), new_block(count_of_columns)
     extremes = new_block(2 * count_of_columns)
-    _clear(high, low, extremes)
+    for j in range(count_of_columns):
+        store(extremes, 2 * j, 0, np.inf)
+        store(extremes, 2 * j + 1, 0, -np.inf)
     subtotal = np.zeros((2, order, order))
-    recent, recent_low, mass = subtotal[0], subtotal[1], np.zeros(order)
+    recent, recent_low, mass = subtotal[0], subtotal[1], np.zeros((order, 1))
     shift, scale = facts[SHIFT], facts[SCALE]
     unshifted = math.isnan(shift[0])  # NaN leaves the choice of shifts to the first block
     for j in range(count_of_columns if unshifted else 0):
         shift[j] = 0.0
     cell_fold = FOLD * (1 + (order - dense) * order // 65536)
     kept = incomplete = blocks = 0
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         fetch_block(columns, start, count, high, low)
         for j in range(1, count_of_columns):
             add_to_fingerprint(high, j, start, count, phases, fingerprints)
@@ -166,7 +178,7 @@ def _accumulate(
         _survey(high, count_of_columns, count, gaps > 0, extremes, facts)
         incomplete += gaps
         if alive < count and len(marks):
-            for r in range(count):
+            for r in each(count):
                 marks[start + r] = get(high, 0, r) > 0.0
         if alive == 0:
             continue
@@ -186,31 +198,23 @@ def _accumulate(
             if len(carriers):
                 _forget_low_words(low, count)
             for j in range(dense):
-                mass[j] = recent[j, j]
+                mass[j, 0] = recent[j, j]
             add_products(high, dense, count, undo, recent, recent_low)
             for j in range(dense):
-                noise[j] += (recent[j, j] - mass[j]) ** 2
+                noise[j] += (recent[j, j] - mass[j, 0]) ** 2
             _weigh_cells(high, cells, carriers, start, count, undo, mass, noise)
         add_cell_products(high, low, dense, cells, carriers, start, count, undo, recent, recent_low)
         if blocks % FOLD == 0:
             _fold(recent, recent_low, order if blocks % cell_fold == 0 else dense, sums)
     _fold(recent, recent_low, order, sums)
+    # NumPy sums a long block pairwise, which errs no more than this many short blocks would.
+    length = max(1.0, min(size, block_rows()) / BLOCK)
     for j in range(order):
         if precise:
             noise[j] = math.sqrt(PRECISE_ERROR * sums[0, j, j])
         else:
-            noise[j] = math.sqrt(FAST_ERROR * math.sqrt(noise[j]))
+            noise[j] = math.sqrt(FAST_ERROR * math.sqrt(noise[j] / length))
     return kept, incomplete, _settle_extremes(extremes, facts)
-
-
-@helper
-def _clear(high: Floats, low: Floats, extremes: Floats) -> None:
-    for j in range(len(high)):
-        for at in range(0, BLOCK, width()):
-            store(high, j, at, 0.0)
-    for j in range(len(low)):
-        store(extremes, 2 * j, 0, np.inf)
-        store(extremes, 2 * j + 1, 0, -np.inf)
 
 
 @helper
@@ -245,14 +249,20 @@ def _settle_extremes(extremes: Floats, facts: Floats) -> bool:
     """Returns whether every column is of a size whose powers neither overflow nor vanish."""
     ordinary = True
     for j in range(1, facts.shape[1]):
-        lowest, highest = np.inf, -np.inf
-        for lane in range(width()):
-            lowest = min(lowest, extremes[2 * j, lane])
-            highest = max(highest, extremes[2 * j + 1, lane])
+        lowest, highest = _least(load(extremes, 2 * j, 0)), -_least(-load(extremes, 2 * j + 1, 0))
         facts[LOWEST, j], facts[HIGHEST, j] = lowest, highest
         peak = max(-lowest, highest)
         ordinary &= peak <= 0.0 or 2.0**-150 < peak < 2.0**150
     return ordinary
+
+
+@helper
+def _least(values: Lanes) -> float:
+    places = width() // 2
+    while places:
+        a, b = front(values, places), back(values, places)
+        values, places = where(a < b, a, b), places // 2
+    return first(values)
 
 
 @helper
@@ -284,12 +294,12 @@ def _weigh_cells(
 ) -> None:
     """Add the square of each cell's sum of squares in this block to its noise."""
     for s in range(len(carriers)):
-        for r in range(count):
-            mass[cells[s, start + r]] += factor * get(high, carriers[s], r) ** 2
-        for r in range(count):
+        for r in each(count):
+            add_at(mass, cells[s, start + r], 0, factor * get(high, carriers[s], r) ** 2)
+        for r in each(count):
             cell = cells[s, start + r]
-            noise[cell] += mass[cell] ** 2
-            mass[cell] = 0.0
+            noise[cell] += mass[cell, 0] ** 2
+            mass[cell, 0] = 0.0
 
 
 @helper

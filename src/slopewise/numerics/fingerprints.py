@@ -12,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.numerics.blocks import new_block
-from slopewise.numerics.kernel import Companion, helper
+from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
     BLOCK,
     HIGH,
+    LONGEST_BLOCK,
     Columns,
     Floats,
+    block_rows,
     fetch,
     load,
     splat,
@@ -29,7 +31,6 @@ from slopewise.numerics.lanes import (
 REAL, IMAGINARY, SIZE = range(3)
 GOLDEN_TURN = np.uint64(0x9E3779B97F4A7C15)  # θ, as a share of 2⁶⁴: its multiples spread evenly
 STRIDE = 256  # every block begins at a multiple of this many rows
-LONGEST_BLOCK = 1 << 14
 LARGEST = 2.0**960  # larger values might overflow the sums, so they count as missing, which is 0
 
 
@@ -54,16 +55,16 @@ def _phase_table(length: int) -> Floats:
 def fingerprints_of(size: int, columns: Columns) -> Floats:
     """For each column, the two parts of its wave, and its size."""
     sums = np.zeros((len(columns), 3))
-    steps = 3 * len(columns) * (size // BLOCK + 1)
+    steps = 3 * len(columns) * blocks_in(size)
     _fingerprints(size, columns, phase_table(size), sums, steps=steps)
     return sums
 
 
-@Companion
+@Kernel
 def _fingerprints(size: int, columns: Columns, phases: Floats, sums: Floats) -> None:
     block = new_block(len(columns))
-    for start in range(0, size, BLOCK):
-        count = min(BLOCK, size - start)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
         for j in range(len(columns)):
             fetch(columns, j, HIGH, start, count, block)
             add_to_fingerprint(block, j, start, count, phases, sums)
