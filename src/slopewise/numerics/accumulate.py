@@ -131,7 +131,6 @@ def _run(
     size, columns, dense, _, cells, carriers = matrix
     per_column = (6 * dense if precise else dense / 2) + 15 + 30 * len(carriers)
     steps = per_column * (dense + len(carriers)) * blocks_in(size) + 10 * dense**2
-    # The fast path's last digits depend on the mode, so it is compiled whenever it can be.
     return _accumulate(
         *(size, columns, dense, cells, carriers, precise, sums, noise, facts, marks),
         *(phase_table(size), fingerprints),

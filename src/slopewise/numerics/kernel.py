@@ -80,7 +80,8 @@ class Kernel:
     def __call__(self, *arguments: Any, steps: float, large: bool = False) -> Any:
         """Run the kernel. `steps` estimates its cost if interpreted, in `SECONDS_PER_STEP`.
 
-        `large` says that the job deserves compiled code, however cheap this one call is.
+        `large` asks for compiled code if there is any, however cheap this call is. Kernels that
+        work in float64 use it, so that a large job's last digits do not depend on earlier jobs.
         """
         size = 0 if self.size_at is None else arguments[self.size_at]
         tables = [each for each in arguments if type(each) is lanes.Columns]

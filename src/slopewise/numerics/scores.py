@@ -21,6 +21,7 @@ from slopewise.numerics.combine import Combinations, combine_block
 from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
     HIGH,
+    LONGEST_BLOCK,
     Columns,
     Floats,
     anywhere,
@@ -70,7 +71,17 @@ def square_scores(
     steps = (dense + 20 + 30 * len(carriers)) * dense * blocks_in(size)
     counts = Columns([frequencies], [None])
     found = _square_scores(
-        size, columns, dense, cells, carriers, *residual[:3], counts, *discount, sums, steps=steps
+        size,
+        columns,
+        dense,
+        cells,
+        carriers,
+        *residual[:3],
+        counts,
+        *discount,
+        sums,
+        steps=steps,
+        large=size > LONGEST_BLOCK,
     )
     return sums[0] + sums[1], Pass(*found)
 
@@ -87,7 +98,17 @@ def total_scores(
     steps = 15 * (dense + len(carriers)) * blocks_in(size)
     codes = np.require(codes, np.int32, ["C", "W"])  # one type of array, so one compilation
     found = _total_scores(
-        size, columns, dense, cells, carriers, *residual[:3], codes, totals, carried, steps=steps
+        size,
+        columns,
+        dense,
+        cells,
+        carriers,
+        *residual[:3],
+        codes,
+        totals,
+        carried,
+        steps=steps,
+        large=size > LONGEST_BLOCK,
     )
     return totals, carried, Pass(*found)
 
