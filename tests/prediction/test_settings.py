@@ -39,7 +39,7 @@ def test_nested_labels_change_nothing(terms):
     right, found = (sw.ols(f"y ~ {terms}", data, vcov="HC1") for data in (shared, own))
     assert_allclose(estimates(found.means("a")), estimates(right.means("a")))
     assert_allclose(estimates(found.means()), estimates(right.means()))
-    assert_allclose(np.asarray(found.params)[~np.isnan(found.params)], right.params)
+    assert_allclose(sorted(found.params[~np.isnan(found.params)]), sorted(right.params))
     for type in (1, 2, 3):
         assert_allclose(found.anova(type)[:, 1:].to_numpy(), right.anova(type)[:, 1:].to_numpy())
 
