@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -82,6 +84,60 @@ def test_condensed_residuals_keep_their_means(seed):
     rng = np.random.default_rng(seed)
     values = rng.integers(0, 3, 3000) / 2 if seed == 0 else rng.standard_t(3, 3000)
     left, right = (condensed(part, np.ones(len(part))) for part in np.split(values, [1000]))
-    points, counts = left.merged(right)
+    points, shares = left.merged(right).rule
     assert len(points) <= 24
-    assert_allclose(counts @ np.exp(points), np.exp(values).sum(), rtol=1e-9)
+    assert_allclose(shares @ np.exp(points), np.exp(values).mean(), rtol=1e-9)
+
+
+RISING = {
+    "x": np.arange(1.0, 11),
+    "y": np.array([1.1, 1.2, 1.5, 1.6, 2.1, 2.3, 3.2, 4.1, 6.3, 9.5]),
+}
+
+
+def in_every_form(formula, data, path):
+    """The fit, the same saved and loaded, and the same put together from two halves."""
+    fit = sw.ols(formula, data)
+    fit.save(path)
+    first, second = ({k: v[start::2] for k, v in data.items()} for start in (0, 1))
+    sw.ols(formula, first).save(path.with_suffix(".half"))
+    return fit, sw.load(path), sw.load(path.with_suffix(".half")).update(second)
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "lower"),  # from the upper limits of R's predict.lm; the lower are negative
+    [
+        ("I(1 / y^2) ~ log(x)", 10, 0.09944724779**-0.5),
+        ("I(1 / sqrt(y)) ~ x", 15, 0.06350122449**-2),
+        ("I(1 / y) ~ x", 11.3, 1 / 0.03649721555),
+        ("I(-3 / y) ~ x", 11.3, 1 / 0.03649721555),
+        ("I((y^-1 - 1) / -1) ~ x", 11.3, 1 / 0.03649721555),
+    ],
+)
+def test_original_scale_stays_on_the_branch_of_the_data(formula, x, lower, tmp_path):
+    warnings.simplefilter("ignore", UserWarning)
+    for fit in in_every_form(formula, RISING, tmp_path / "model.json"):
+        row = fit.predict({"x": x}, "prediction", scale="original").row(0, named=True)
+        assert (row["lower"], row["upper"]) == (pytest.approx(lower), np.inf)
+        assert not row["fitted"] <= 0
+
+
+@pytest.mark.parametrize("interval", ["confidence", "prediction"])
+@pytest.mark.parametrize("response", ["I(1 / y)", "I(y^2)", "I(1 / y^2)", "I(y^3)", "log(y^2)"])
+def test_negative_data_gives_the_mirror_image(response, interval, tmp_path):
+    warnings.simplefilter("ignore", UserWarning)
+    new, formula = {"x": [2, 5, 9, 11.3]}, f"{response} ~ x"
+    above = in_every_form(formula, RISING, tmp_path / "model.json")[:2]
+    below = in_every_form(formula, {**RISING, "y": -RISING["y"]}, tmp_path / "model.json")
+    for fits in zip(above, below):
+        right, found = (fit.predict(new, interval, scale="original") for fit in fits)
+        mirrored = -found["fitted", "upper", "lower"].to_numpy()
+        assert_allclose(mirrored, right["fitted", "lower", "upper"].to_numpy())
+
+
+def test_a_response_of_both_signs():
+    data = {"x": [1, 1, 1, 2, 2, 2], "y": [-1, -1.1, -0.9, 2, 2.1, 1.9]}
+    found = sw.ols("I(1 / y) ~ x", data).predict([1, 2], scale="original")
+    assert_allclose(found["fitted"], [-1, 2], rtol=0.1)
+    with pytest.warns(UserWarning, match="positive root"):
+        sw.ols("I(y^2) ~ x", data).predict([2], scale="original")

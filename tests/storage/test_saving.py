@@ -147,7 +147,7 @@ def test_any_damage_is_a_clear_error(tmp_path, resealed):
     ("change", "words"),
     [
         (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: text.replace(b'"version": 1', b'"version": 2'), "version 2, which is newer"),
+        (lambda text: text.replace(b'"version": 1', b'"version": 3'), "version 3, which is newer"),
         (lambda text: text.replace(b'"school"', b'"schooI"'), "edited"),
         (lambda text: text.replace(b'"shift"', b'"shifts"'), "'moments.shift' is missing"),
         (lambda text: b"", "not a saved"),

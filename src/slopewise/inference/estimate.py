@@ -108,7 +108,14 @@ class Estimate(Statistics):
         """By more than its own rounding."""
         column = self.plan.response_column
         lowest, highest = self.moments.lowest[column], self.moments.highest[column]
-        return bool(highest / 4 - lowest / 4 > EPSILON * abs(highest))
+        is_unknown = highest == math.inf  # a saved model keeps the range only of a constant
+        return bool(is_unknown or highest / 4 - lowest / 4 > EPSILON * abs(highest))
+
+    @property
+    def response_mean(self) -> float:
+        (sums, _), shift, scale, _ = self.moments.gram
+        column = self.plan.response_column
+        return float((shift[column] + sums[column, 0] / sums[0, 0]) / scale[column])
 
     def centred_length(self, raw_column: int) -> float:
         """√Sxx."""

@@ -95,12 +95,19 @@ class FitCore:
     @cached_property
     def smearing(self) -> "Smearing | None":
         """The residuals' distribution, if the response is a transform that calls for it."""
-        from slopewise.analysis.prediction.original_scale import inverse_of, is_curved
-        from slopewise.analysis.prediction.smearing import smearing_of
+        return self._smearing(weighted=True)
 
-        if self.source is None or not is_curved(inverse_of(self.estimate.plan) or ()):
+    @cached_property
+    def unit_smearing(self) -> "Smearing | None":
+        """The same for new rows of weight 1, which a logarithm finds much more quickly."""
+        return self._smearing(weighted=False)
+
+    def _smearing(self, weighted: bool) -> "Smearing | None":
+        from slopewise.analysis.prediction.original_scale import inverse_of, is_curved, smearing_for
+
+        if self.source is None or not is_curved(steps := inverse_of(self.estimate.plan) or ()):
             return self.known_errors
-        return smearing_of(self.estimate, self.source)
+        return smearing_for(self.estimate, self.source, steps, weighted)
 
     @cached_property
     def _row_values(self) -> RowValues:

@@ -11,19 +11,21 @@ import numpy as np
 
 from slopewise.analysis.prediction.original_scale import (
     Steps,
+    guesses_a_root,
     inverse_of,
     is_curved,
     on_original_scale,
-    takes_positive_root,
+    signs_from_moments,
 )
 from slopewise.analysis.prediction.predictor import BYTES_PER_ROW, INTERVALS, Predictions, Predictor
-from slopewise.analysis.prediction.smearing import POINTS, Smearing, normal_smearing
+from slopewise.analysis.prediction.smearing import Smearing, normal_smearing
 from slopewise.design.block import Block
 from slopewise.design.new_rows import NewRows, column_in
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import ModelError, Note, OptionError, check_choice
 from slopewise.formula.names import resolve
+from slopewise.inference.solution import digits_of
 from slopewise.inference.statistics import check_probability
 from slopewise.results.new_data import open_new
 from slopewise.sources.memory import MemoryTable
@@ -33,6 +35,7 @@ if TYPE_CHECKING:
     from slopewise.results.methods.predicting import Predicting
 
 SCALES = ("model", "original")
+NOTABLE_ERROR = 1e-6
 COLUMNS = ("fitted", "std_error", "lower", "upper", "extrapolates")
 
 
@@ -55,7 +58,7 @@ class Forecast:
 
     @property
     def room(self) -> int:
-        return BYTES_PER_ROW + (0 if self.errors is None else 48 * POINTS)
+        return BYTES_PER_ROW + (0 if self.errors is None else 96)
 
     def __call__(self, block: Block) -> Outcome:
         found = self.predictor.predict(self.interval, self.level, block, self.weight)
@@ -66,7 +69,6 @@ class Forecast:
             with np.errstate(divide="ignore"):
                 weights = self.weight if block.weights is None else block.weights
                 sigma = self.predictor.estimate.sigma / np.sqrt(weights)
-            sigma = sigma if is_curved(self.steps) else 0.0
             found = on_original_scale(found, self.steps, self.errors, sigma, self.interval)
             troubles["no_mean"] = _gaps(found.fitted) - missing
         return Outcome(found, +troubles, block.source.chunk.notes)
@@ -112,7 +114,8 @@ def request_for(
     check_choice("scale", scale, SCALES)
     forecast = Forecast(fit.predictor, interval, level)
     if scale == "original":
-        forecast = _turning_back(fit, forecast)
+        has_weights = weights is not None or fit.estimate.plan.weights is not None
+        forecast = _turning_back(fit, forecast, has_weights)
     weighted = interval == "prediction" or is_curved(forecast.steps)
     if new is None:
         if weights is not None or reading:
@@ -142,7 +145,7 @@ def _new_rows(
     return table, Rows(NewRows(table, plan), plan, engine_for(new), estimate.moments.layout)
 
 
-def _turning_back(fit: "Predicting", forecast: Forecast) -> Forecast:
+def _turning_back(fit: "Predicting", forecast: Forecast, weighted: bool) -> Forecast:
     steps = inverse_of(fit.estimate.plan)
     if steps is None:
         raise ModelError(
@@ -151,15 +154,21 @@ def _turning_back(fit: "Predicting", forecast: Forecast) -> Forecast:
         )
     if not steps:
         return forecast
-    return replace(forecast, steps=steps, errors=fit.smearing or normal_smearing())
+    errors = (fit.smearing if weighted else fit.unit_smearing) or normal_smearing()
+    errors = errors._replace(signs=errors.signs or signs_from_moments(fit.estimate, steps))
+    return replace(forecast, steps=steps, errors=errors)
 
 
 def _remarks(fit: "Predicting", forecast: Forecast, unweighted: bool) -> Iterator[Note]:
     if unweighted and fit.estimate.plan.weights is not None:
         yield Note("prediction.unit_weight")
-    if is_curved(forecast.steps) and fit.smearing is None:
+    if (errors := forecast.errors) is None:
+        return
+    if is_curved(forecast.steps) and fit.source is None and fit.known_errors is None:
         yield Note("prediction.normal_errors")
-    if takes_positive_root(forecast.steps):
+    if errors.error is not None and errors.error > NOTABLE_ERROR:
+        yield Note("prediction.few_moments", {"digits": int(digits_of(errors.error))})
+    if guesses_a_root(forecast.steps, errors.signs):
         yield Note("prediction.positive_root")
 
 

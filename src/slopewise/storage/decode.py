@@ -32,13 +32,15 @@ Fields = dict[str, Any]
 
 def model_from(fields: Fields) -> Model:
     plan = _plan(fields)
-    estimate = estimate_from(plan, _moments(fields, plan), _notes(fields["notes"]))
+    saved = fields["coefficients"]
+    dropped = tuple(t for t, value in zip(saved["terms"], saved["estimates"]) if value == "nan")
+    estimate = estimate_from(plan, _moments(fields, plan), _notes(fields["notes"]), dropped)
     check_degrees_of_freedom(estimate)
     if fields["residual_length"] is not None:
         solution = estimate.solution.with_residual_length(float(fields["residual_length"]))
         estimate = replace(estimate, solution=solution, remeasured=True)
     estimate = replace(estimate, covariance=_covariance(fields["covariance"], estimate.rank))
-    _check_coefficients(estimate, fields["coefficients"])
+    _check_coefficients(estimate, saved)
     return Model(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))
 
 
@@ -96,14 +98,22 @@ def _covariance(fields: Fields, rank: int) -> Covariance:
 def _residuals(fields: Fields | None) -> ResidualSums | None:
     if fields is None:
         return None
-    others = (float(fields[name]) for name in ("squared_steps", "first", "last"))
-    return ResidualSums(_array(fields, "powers", 5), *others)
+    return ResidualSums(_array(fields, "powers", 5), float(fields["squared_steps"]))
 
 
 def _smearing(fields: Fields | None) -> Smearing | None:
     if fields is None:
         return None
-    return Smearing(*[_array(fields, name, len(fields["points"])) for name in ("points", "counts")])
+    size = max(len(fields["diagonal"]), 1)
+    return Smearing(
+        _array(fields, "diagonal", size),
+        _array(fields, "beside", size - 1),
+        float(fields["nobs"]),
+        float(fields["rate"]),
+        float(fields["log_mean"]),
+        tuple(map(float, fields["signs"])),
+        None if fields["error"] is None else float(fields["error"]),
+    )
 
 
 def _check_coefficients(estimate: Estimate, saved: Fields) -> None:

@@ -79,7 +79,9 @@ def fields_of(model: Model) -> dict[str, Any]:
             "details": dict(covariance.details),
             "notes": _notes(covariance.notes),
         },
-        "residuals": None if residuals is None else residuals._asdict(),
+        "residuals": None
+        if residuals is None
+        else {"powers": residuals.powers, "squared_steps": residuals.squared_steps},
         "smearing": None if smearing is None else smearing._asdict(),
         "notes": _notes(estimate.remarks),
     }

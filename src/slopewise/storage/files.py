@@ -13,7 +13,8 @@ from slopewise.errors import DataError, OptionError, SlopewiseError
 from slopewise.present.files import PathLike, atomic_path
 from slopewise.storage.decode import model_from
 from slopewise.storage.encode import Model, fields_of
-from slopewise.storage.schema import FILE, FORMAT, VERSION, Damaged, check
+from slopewise.storage.migrate import from_version_1
+from slopewise.storage.schema import FILE, FILE_1, FORMAT, VERSION, Damaged, check
 
 FIRST_BYTES = 4096
 
@@ -31,11 +32,12 @@ def read_model(path: PathLike) -> Model:
     name = os.fspath(path)
     try:
         fields = _read(name)
-        check(fields, FILE)
+        is_old = fields["version"] == 1
+        check(fields, FILE_1 if is_old else FILE)
         if fields.pop("sha256") != checksum(fields):
             raise Damaged("it has been edited, as its checksum does not match")
         try:
-            return model_from(fields)
+            return model_from(from_version_1(fields) if is_old else fields)
         except (SlopewiseError, ValueError, LookupError, TypeError) as error:
             raise Damaged(f"its fields do not agree ({error})") from error
     except Damaged as damage:

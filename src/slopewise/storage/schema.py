@@ -1,10 +1,10 @@
-"""The fields of a saved model, version 1, and the check that a file has them."""
+"""The fields of a saved model, in each version, and the check that a file has them."""
 
 from typing import Any, NamedTuple
 
 from slopewise.inference.covariance.choice import KINDS
 
-FORMAT, VERSION = "slopewise-model", 1
+FORMAT, VERSION = "slopewise-model", 2
 NOT_FINITE = ("nan", "inf", "-inf")  # strict JSON has no such numbers, so they are text
 
 
@@ -61,13 +61,22 @@ MODEL = {
         "details": dict,
         "notes": NOTES,
     },
-    "residuals": Optional(
-        {"powers": [float], "squared_steps": float, "first": float, "last": float}
+    "residuals": Optional({"powers": [float], "squared_steps": float}),
+    "smearing": Optional(
+        {
+            "diagonal": [float],
+            "beside": [float],
+            "nobs": float,
+            "rate": float,
+            "log_mean": float,
+            "signs": [float],
+            "error": Optional(float),
+        }
     ),
-    "smearing": Optional({"points": [float], "counts": [float]}),
     "notes": NOTES,
 }
 FILE = {"format": str, "version": int, **MODEL, "sha256": str}
+FILE_1 = {**FILE, "smearing": Optional({"points": [float], "counts": [float]})}
 
 
 def check(value: Any, shape: Any, path: str = "") -> None:

@@ -1,15 +1,19 @@
 """The distribution of the residuals, in few enough numbers to merge, save and average over.
 
-It is kept as its Gaussian quadrature rule: some points and shares that have the same first 47
-moments as the residuals. The mean of any smooth function over the one is its mean over the other.
+It is kept as the recurrence of its orthogonal polynomials. With m terms, that gives a Gaussian
+quadrature rule: m points and shares that have the same first 2m − 1 moments as the residuals. The
+mean of any smooth function over the one is its mean over the other.
 """
 
+import math
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.design.rows import Rows
+from slopewise.formula.terms import Expression
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -18,38 +22,89 @@ POINTS = 24
 
 
 class Smearing(NamedTuple):
-    points: Floats  # values of √w·e/σ
-    counts: Floats  # how many observations each stands for
+    """Of u = √w·e/σ, with what else the rows say about undoing the response's transform."""
 
-    def merged(self, other: "Smearing") -> "Smearing":
-        return condensed(*map(np.concatenate, zip(self, other)))
+    diagonal: Floats  # of the recurrence's Jacobi matrix
+    beside: Floats  # the entries next to that diagonal
+    nobs: float = 1.0
+    rate: float = 0.0
+    log_mean: float = 0.0  # the log of the mean of exp(rate·u): all that a logarithm needs
+    signs: tuple[float, ...] = ()  # of the base of each power in the response; 0 if it has both
+    error: float | None = None  # the relative error of a mean, once the rule is cut for saving
+
+    @property
+    def rule(self) -> tuple[Floats, Floats]:
+        """The points and their shares, as Golub and Welsch (1969) find them."""
+        points, vectors = np.linalg.eigh(np.diag(self.diagonal) + np.diag(self.beside, -1))
+        return points, vectors[0] ** 2
+
+    def shortened(self, size: int) -> "Smearing":
+        return self._replace(diagonal=self.diagonal[:size], beside=self.beside[: size - 1])
+
+    def log_mean_at(self, rate: Floats | float) -> Floats | float:
+        """The log of the mean of exp(rate·u)."""
+        if np.ndim(rate) == 0 and rate == self.rate:
+            return self.log_mean
+        points, shares = self.rule
+        peak = np.maximum(rate * points[0], rate * points[-1])
+        return peak + np.log(sum(s * np.exp(rate * u - peak) for u, s in zip(points, shares)))
+
+    def merged(self, other: "Smearing", size: int = POINTS) -> "Smearing":
+        if not (self.nobs and other.nobs):
+            return self if self.nobs else other
+        (points, shares), (more, their_shares) = self.rule, other.rule
+        counts = np.append(self.nobs * shares, other.nobs * their_shares)
+        totals = (each.log_mean + math.log(each.nobs) for each in (self, other))
+        return condensed(np.append(points, more), counts, size)._replace(
+            rate=self.rate,
+            log_mean=float(np.logaddexp(*totals)) - math.log(self.nobs + other.nobs),
+            signs=tuple(a if a == b else 0.0 for a, b in zip(self.signs, other.signs)),
+        )
 
 
-def smearing_of(estimate: Estimate, rows: Rows) -> Smearing:
-    return Replay(estimate, rows).reduce(
-        partial(_smearing_of, estimate.sigma or 1.0), Smearing.merged
-    )
+def smearing_of(
+    estimate: Estimate, rows: Rows, size: int, rate: float, bases: Sequence[Expression]
+) -> Smearing:
+    visit = partial(_smearing_of, estimate.sigma or 1.0, size, rate, bases)
+    return Replay(estimate, rows).reduce(visit, partial(Smearing.merged, size=size))
 
 
 def normal_smearing() -> Smearing:
-    return Smearing(*np.polynomial.hermite_e.hermegauss(POINTS))
+    """The recurrence of Hermite's polynomials."""
+    return Smearing(np.zeros(POINTS), np.sqrt(np.arange(1.0, POINTS)))
 
 
-def _smearing_of(sigma: float, scored: Scored) -> Smearing:
-    kept, frequencies = ~np.isnan(scored.residuals), scored.block.frequencies
-    counts = np.ones(np.count_nonzero(kept)) if frequencies is None else frequencies[kept]
-    return condensed(scored.residuals[kept] / (sigma * np.sqrt(counts)), counts)
+def _smearing_of(
+    sigma: float, size: int, rate: float, bases: Sequence[Expression], scored: Scored
+) -> Smearing:
+    block, left_out = scored.block, np.isnan(scored.residuals)
+    if left_out.all():
+        return Smearing(np.zeros(0), np.zeros(0), nobs=0)
+    kept = ~left_out if left_out.any() else slice(None)
+    u = scored.residuals[kept] / sigma
+    counts = np.ones(len(u))
+    if block.frequencies is not None:
+        counts = block.frequencies[kept]
+        u /= np.sqrt(counts)
+    signs = tuple(common_sign(block.source.values(base)[0][kept]) for base in bases)
+    found = condensed(u, counts, size)._replace(signs=signs)
+    if not rate:
+        return found
+    peak = rate * (u.max() if rate > 0 else u.min())
+    total = np.einsum("i,i", counts, np.exp(rate * u - peak))
+    return found._replace(rate=rate, log_mean=float(peak + np.log(total / found.nobs)))
 
 
-def condensed(points: Floats, counts: Floats) -> Smearing:
-    """Lanczos's recurrence, whose matrix gives the rule as Golub and Welsch (1969) showed."""
-    if len(points) <= POINTS:
-        order = np.argsort(points)
-        return Smearing(points[order], counts[order])
-    total = counts.sum()
+def common_sign(values: Floats) -> float:
+    return 1.0 if values.min() >= 0 else -1.0 if values.max() <= 0 else 0.0
+
+
+def condensed(points: Floats, counts: Floats, size: int = POINTS) -> Smearing:
+    """Lanczos's recurrence for points that each stand for some observations."""
+    total = float(counts.sum())
     current, previous, step = np.sqrt(counts / total), np.zeros(len(points)), 0.0
     diagonal, steps = [], []
-    for _ in range(POINTS):
+    for _ in range(size):
         following = points * current - step * previous
         diagonal.append(np.einsum("i,i", following, current))
         following -= diagonal[-1] * current
@@ -57,5 +112,4 @@ def condensed(points: Floats, counts: Floats) -> Smearing:
         if step < 1e-12:  # there are no more distinct points
             break
         current, previous = following / step, current
-    nodes, vectors = np.linalg.eigh(np.diag(diagonal) + np.diag(steps[:-1], -1))
-    return Smearing(nodes, total * vectors[0] ** 2)
+    return Smearing(np.array(diagonal), np.array(steps[:-1]), total)

@@ -44,11 +44,14 @@ class Saving(FitCore):
 
     def _without_rows(self) -> "Model":
         from slopewise.storage.encode import Model
+        from slopewise.storage.privacy import without_traces
 
         try:
-            return Model(self.estimate, self.residual_sums, self.smearing)
+            weighted = self.estimate.plan.weights is not None
+            smearing = self.smearing if weighted else self.unit_smearing
+            return without_traces(Model(self.estimate, self.residual_sums, smearing))
         except DataError:  # the rows have changed or gone, and the estimate does not need them
-            return Model(self.estimate, None, None)
+            return without_traces(Model(self.estimate, None, None))
 
     def __reduce__(self) -> tuple[Any, ...]:
         estimate, sums, smearing = self._without_rows()
