@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -187,10 +188,21 @@ def estimate_from(
     if not design.names:
         raise ModelError("The model has no columns. Give it a term or an intercept.")
     solution = solve_identified(plan, moments.layout, moments.gram, dropped)
-    estimate = Estimate(plan, moments, design, solution, remarks=remarks)
+    estimate = Estimate(
+        plan, moments, design, solution, remarks=tuple(map(without_folder, remarks))
+    )
     if (solution.gram.scale != 1).any():
         _check_range(estimate)
     return estimate
+
+
+def without_folder(note: Note) -> Note:
+    """Summaries and saved models are passed on, so their notes name a file but not its folder."""
+    if "file" not in note.values:
+        return note
+    # A Windows path may be parted by either kind of slash, so it reads the others too.
+    names = (PureWindowsPath(path).name for path in str(note.values["file"]).split(" … "))
+    return Note(note.code, {**note.values, "file": " … ".join(names)})
 
 
 def check_degrees_of_freedom(estimate: Estimate) -> None:

@@ -12,7 +12,12 @@ from slopewise.design.rows import Rows
 from slopewise.errors import DataError, ModelError
 from slopewise.formula.names import describe
 from slopewise.formula.terms import Name
-from slopewise.inference.estimate import Estimate, check_degrees_of_freedom, estimate_from
+from slopewise.inference.estimate import (
+    Estimate,
+    check_degrees_of_freedom,
+    estimate_from,
+    without_folder,
+)
 from slopewise.inference.fitting import PROMISED_DIGITS, is_settled
 from slopewise.moments.whole import Moments, merge, moments_of_block, tidy_levels
 from slopewise.numerics import gram
@@ -40,7 +45,9 @@ def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
     new = rows.reduce(partial(moments_of_block, math.inf), partial(merge, plan))
     _check_levels(rows, old, new)
     moments = tidy_levels(plan, _as_declared(plan, merge(plan, old, new), old, new))
-    added = tuple(note for note in rows.table.notes if note not in estimate.remarks)
+    added = tuple(
+        note for note in map(without_folder, rows.table.notes) if note not in estimate.remarks
+    )
     updated = estimate_from(plan, moments, estimate.remarks + added, estimate.dropped_names)
     check_degrees_of_freedom(updated)
     if not moments.precise and not is_settled(updated):

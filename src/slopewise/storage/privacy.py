@@ -1,7 +1,6 @@
 """What is taken out of a model before it is saved, so that it gives no row away."""
 
 from dataclasses import replace
-from pathlib import PureWindowsPath
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from slopewise.analysis.prediction.original_scale import (
 )
 from slopewise.analysis.prediction.smearing import POINTS, Smearing
 from slopewise.analysis.summary.residuals import ResidualSums
-from slopewise.errors import Note
 from slopewise.inference.estimate import Estimate
 from slopewise.storage.encode import Model
 
@@ -32,9 +30,8 @@ def without_traces(model: Model) -> Model:
     if estimate.response_varies:
         column = estimate.plan.response_column
         lowest[column], highest[column] = -np.inf, np.inf
-    notes, remarks = (tuple(map(_without_folder, n)) for n in (moments.notes, estimate.remarks))
-    moments = moments._replace(lowest=lowest, highest=highest, notes=notes)
-    return Model(replace(estimate, moments=moments, remarks=remarks), sums, smearing)
+    moments = moments._replace(lowest=lowest, highest=highest)
+    return Model(replace(estimate, moments=moments), sums, smearing)
 
 
 def _shortest(estimate: Estimate, full: Smearing) -> Smearing:
@@ -63,11 +60,3 @@ def _shortest(estimate: Estimate, full: Smearing) -> Smearing:
         if ((short := cut_to(size)).error or 0.0) <= TOLERANCE:
             break
     return short
-
-
-def _without_folder(note: Note) -> Note:
-    if "file" not in note.values:
-        return note
-    # A Windows path may be parted by either kind of slash, so it reads the others too.
-    names = (PureWindowsPath(path).name for path in str(note.values["file"]).split(" … "))
-    return Note(note.code, {**note.values, "file": " … ".join(names)})
