@@ -25,6 +25,7 @@ Signature = tuple[Any, ...]
 
 MODES = ("auto", "wait", "compiled", "interpreted")
 SECONDS_PER_STEP = 5e-6  # about one double-double multiply-add, interpreted
+ROWS_PER_SECOND = 200_000  # a cautious pace for a whole job, interpreted
 SECONDS_TO_LOAD = 0.1
 SECONDS_TO_COMPILE = 5.0  # one of the larger kernels
 
@@ -80,14 +81,14 @@ class Kernel:
     def __call__(self, *arguments: Any, steps: float, large: bool = False) -> Any:
         """Run the kernel. `steps` estimates its cost if interpreted, in `SECONDS_PER_STEP`.
 
-        `large` asks for compiled code if there is any, however cheap this call is. Kernels that
-        work in float64 use it, so that a large job's last digits do not depend on earlier jobs.
+        A call that is `large`, or has many rows, takes compiled code if there is any, however cheap
+        it is. The modes round differently, and a large job should give the same digits each time.
         """
         size = 0 if self.size_at is None else arguments[self.size_at]
         tables = [each for each in arguments if type(each) is lanes.Columns]
         if any(table.size is not None and table.size < size for table in tables):
             raise ValueError(f"The columns have fewer than {size} rows.")
-        if large:
+        if large or size > Kernel.patience * ROWS_PER_SECOND:
             Kernel.busy = True
         if compiled := self._choose(arguments, steps * SECONDS_PER_STEP):
             return compiled.entry_point(

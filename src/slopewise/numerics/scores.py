@@ -21,7 +21,6 @@ from slopewise.numerics.combine import Combinations, combine_block
 from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
     HIGH,
-    LONGEST_BLOCK,
     Columns,
     Floats,
     anywhere,
@@ -71,17 +70,7 @@ def square_scores(
     steps = (dense + 20 + 30 * len(carriers)) * dense * blocks_in(size)
     counts = Columns([frequencies], [None])
     found = _square_scores(
-        size,
-        columns,
-        dense,
-        cells,
-        carriers,
-        *residual[:3],
-        counts,
-        *discount,
-        sums,
-        steps=steps,
-        large=size > LONGEST_BLOCK,
+        size, columns, dense, cells, carriers, *residual[:3], counts, *discount, sums, steps=steps
     )
     return sums[0] + sums[1], Pass(*found)
 
@@ -98,17 +87,7 @@ def total_scores(
     steps = 15 * (dense + len(carriers)) * blocks_in(size)
     codes = np.require(codes, np.int32, ["C", "W"])  # one type of array, so one compilation
     found = _total_scores(
-        size,
-        columns,
-        dense,
-        cells,
-        carriers,
-        *residual[:3],
-        codes,
-        totals,
-        carried,
-        steps=steps,
-        large=size > LONGEST_BLOCK,
+        size, columns, dense, cells, carriers, *residual[:3], codes, totals, carried, steps=steps
     )
     return totals, carried, Pass(*found)
 
