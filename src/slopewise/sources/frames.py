@@ -54,10 +54,11 @@ def _frame(data: Any) -> MemoryTable | None:
         )
     if is_a(data, "pandas", "DataFrame"):
         index, data = data.index, data.copy(deep=False)
-        names = tuple(map(str, data.columns.tolist()))
-        table = MemoryTable(names, len(index), lambda i: _vector(data.iloc[:, i]), index)
+        labels = data.columns.tolist()
+        names = tuple(map(str, labels))
+        table = MemoryTable(names, len(index), lambda i: _vector(data[labels[i]]), index)
         if sys.modules["pandas"].__version__.startswith("2."):  # later ones copy before they write
-            table.editable = lambda i: _editable(data.iloc[:, i])
+            table.editable = lambda i: _editable(data[labels[i]])
         return table
     if is_a(data, "pyarrow", "Table") or is_a(data, "pyarrow", "RecordBatch"):
         from slopewise.sources.columns.of_arrow import ArrowVector

@@ -57,9 +57,7 @@ class MemoryTable(Table):
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> list[Partition]:
-        if any(
-            self.watched[name].has_changed() for name in self.watched.keys() & {*columns, *labels}
-        ):
+        if any(self.watched[n].has_changed() for n in (*columns, *labels) if n in self.watched):
             raise changed(self.title)
         self.check_text(columns, self.locate)
         variables, identifiers = self.vectors(columns), self.vectors(labels)
@@ -79,10 +77,9 @@ class MemoryTable(Table):
         Reading them whole would make a fit as slow as its frame is wide.
         """
         others = self._positions.keys() - read
-        arrays = {name: self.editable(self._positions[name]) for name in others}
-        step = self.size // max(WATCHED_CELLS // max(len(others), 1), 256) + 1
-        for name, array in arrays.items():
-            if array is not None:
+        for name in others:
+            if (array := self.editable(self._positions[name])) is not None:
+                step = self.size // max(WATCHED_CELLS // len(others), 256) + 1
                 self.watched[name] = Watched(array[::step], array[::step].copy())
 
     def check_text(self, columns: Sequence[str], locate: Callable[[int], str]) -> None:
