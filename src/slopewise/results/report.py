@@ -35,7 +35,7 @@ def report_of(
     if path is not None:
         format_of(path, {suffix: name for suffix, name in SUFFIXES.items() if name in FORMATS})
     subject = Subject(fit.estimate, lambda: fit.rows, lang)
-    point, findings = _point(subject, at), fit.diagnose(lang).findings
+    point, findings = _point(subject, at), fit.diagnose(lang, alpha=alpha).findings
     answers = Answers(subject, findings, alpha, point, lambda: fit.smearing)
     summary = fit.summary(lang, alpha=alpha).document()
     steps = []

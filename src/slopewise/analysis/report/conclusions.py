@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from slopewise.analysis.checks import Findings
+from slopewise.analysis.checks.finding import Finding
 from slopewise.analysis.effects.meanings import term_of
 from slopewise.analysis.effects.readings import Reading, columns_of, readings_of
 from slopewise.analysis.report.interactions import Interaction, is_interaction
@@ -111,24 +112,24 @@ def harms_of(estimate: Estimate, findings: Findings) -> dict[Harm, list[str]]:
     skews = [each.message.values.get("skew", 0.0) for each in findings.by_check.values()]
     # Cochran's (1977) rule for when the mean of skewed values is near enough to normal.
     has_many = estimate.df_resid >= max(MANY_ROWS, 25 * max(np.square(skews)))
-    harms: dict[Harm, list[str]] = {}
+
+    def harm_of(assumption: str, check: str, finding: Finding) -> Harm:
+        if assumption == "collinearity":
+            return "precision"
+        if check == "leverage" and estimate.covariance.meat is None:  # A sandwich suffers from it.
+            return "few_rows"
+        is_tail = check == "outliers" and finding.effect < DOMINANT_SHARE
+        return "new_values" if has_many and (is_tail or assumption == "normality") else "tests"
+
+    harms: dict[Harm, list[str]] = {harm: [] for harm in get_args(Harm)}
     for assumption, checks in findings.by_assumption.items():
-        found: set[Harm] = set()
-        for name, finding in checks.items():
-            if finding.verdict != "warning":
-                continue
-            is_tail = name == "outliers" and finding.effect < DOMINANT_SHARE
-            if assumption == "collinearity":
-                found.add("precision")
-            elif name == "leverage":
-                found.add("few_rows")
-            elif has_many and (is_tail or assumption == "normality"):
-                found.add("new_values")
-            else:
-                found.add("tests")
-        for harm in ["tests"] if "tests" in found else sorted(found):
-            harms.setdefault(harm, []).append(assumption)
-    return dict(sorted(harms.items(), key=lambda each: each[0] != "tests"))
+        for check, finding in checks.items():
+            # A dropped column has a note of its own, and inflates no standard error.
+            if finding.verdict == "warning" and finding.message.code != "diagnose.vif.dropped":
+                harms[harm_of(assumption, check, finding)].append(assumption)
+    if harms["tests"]:  # Every interval is in doubt already.
+        harms["new_values"] = []
+    return {harm: list(dict.fromkeys(found)) for harm, found in harms.items() if found}
 
 
 def suspect_assumptions(findings: Findings) -> list[str]:

@@ -123,11 +123,15 @@ class Interaction:
         return [each for each in found if each.where]
 
     @cached_property
+    def asked(self) -> list[tuple[dict[str, float], tuple[float, float]]]:
+        """Each setting of the moderators, with each two values of the focal predictor."""
+        cells = [dict(zip(self.moderators, each)) for each in product(*self.moderators.values())]
+        return list(product(cells, self._ends()))
+
+    @cached_property
     def effects(self) -> list[SimpleEffect]:
         """Only those that the data determine."""
-        estimate, surface, name = self.estimate, self.surface, self.focal.name
-        cells = [dict(zip(self.moderators, each)) for each in product(*self.moderators.values())]
-        asked = list(product(cells, self._ends()))
+        estimate, surface, name, asked = self.estimate, self.surface, self.focal.name, self.asked
         differences, errors = self._differences(
             [({**where, name: ends[0]}, {**where, name: ends[1]}) for where, ends in asked]
         )
@@ -210,7 +214,7 @@ def interactions_of(surface: Surface, alpha: float) -> list[Interaction]:
         for names, terms in joining.items()
         if len(names) <= MOST_VARIABLES and not any(names < other for other in joining)
     ]
-    found = [each for each in found if each.test.df]
+    found = [each for each in found if each.test.df and each.asked]
     return sorted(found, key=lambda each: np.nan_to_num(each.test.p_value, nan=1))[:MOST_DESCRIBED]
 
 

@@ -24,6 +24,7 @@ from slopewise.present.documents.anova import anova_table
 from slopewise.present.documents.diagnosis import diagnosis_blocks
 from slopewise.present.documents.report_findings import Answers
 from slopewise.present.documents.report_interactions import interaction_blocks
+from slopewise.present.phrases import listed
 from slopewise.present.plots.coefficients import strongest
 from slopewise.present.plots.interaction import plot_interaction
 from slopewise.present.plots.kinds import draw
@@ -72,9 +73,10 @@ def report_document(
 
 
 def _cautions(answers: Answers) -> Iterator[Block]:
-    def named(assumptions: list[str]) -> list[str]:
+    def named(assumptions: list[str]) -> str:
         renamed = {"variance": "weights"} if answers.is_weighted else {}
-        return [answers.say(f"cause.{renamed.get(each, each)}") for each in assumptions]
+        causes = [answers.say(f"cause.{renamed.get(each, each)}") for each in assumptions]
+        return listed(causes, answers.subject.lang)
 
     harms = harms_of(answers.subject.estimate, answers.findings)
     if harms:
@@ -96,7 +98,7 @@ def _plots(answers: Answers) -> Iterator[Figure]:
     yield _figure(answers, "scatter", caption, alpha=alpha)
     if caption != "grouped":  # That plot has each group's line already.
         for each in answers.interactions:
-            names = {"x": each.focal.name, "by": list(each.moderators)}
+            names = {"x": each.focal.name, "by": listed([*each.moderators], subject.lang)}
             key = "interaction_means" if each.focal.levels else "interaction"
             drawing = partial(plot_interaction, subject, each, WIDE)
             yield Figure(drawing, answers.say(f"caption.{key}", **names))

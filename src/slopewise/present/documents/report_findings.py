@@ -27,8 +27,8 @@ from slopewise.formula.terms import columns_in
 from slopewise.present.document import Block, Bullets, Callout, Paragraph, Strong, Table, join
 from slopewise.present.language import say
 from slopewise.present.numbers import Number, fixed, p_value, percent, significant
+from slopewise.present.phrases import comparison_fields
 from slopewise.present.plots.subject import Subject, value_text
-from slopewise.present.units import comparison_fields
 
 MOST_READINGS = 6
 MOST_LISTED = 8
@@ -67,7 +67,12 @@ class Answers:
         if any(each.relative for each in readings):
             told[-1] = join([told[-1], self.say("geometric")])
         alone = estimate.df_model == 1
-        yield self._answer("related", *self._related(verdicts), *(told if alone else []))
+        said = [*self._related(verdicts), *(told if alone else [])]
+        if relation_of(estimate, self.alpha) == "related" and misses_a_pattern(self.findings):
+            said.append(self.say("misfit"))
+        if estimate.covariance.meat is not None and estimate.f_pvalue >= 0:
+            said.append(self.say("robust"))
+        yield self._answer("related", *said)
         if told and not alone:
             several = len(self.subject.strengths) > 1
             yield Paragraph(self.say("given_others" if several else "comparisons"))
@@ -126,8 +131,6 @@ class Answers:
             yield self.say("terms_by_chance")
         if curved := curved_predictors(estimate):
             yield self.say("curved", names=curved[:MOST_LISTED])
-        if estimate.covariance.meat is not None:
-            yield self.say("robust")
 
     def _closely(self) -> Iterator[str]:
         estimate = self.subject.estimate
@@ -150,7 +153,9 @@ class Answers:
                 r = math.copysign(math.sqrt(share), estimate.params[1])
                 yield self.say(f"correlation{weighted}", r=fixed(r), x=estimate.design.names[1])
         if estimate.residual_length:
-            yield self.say(f"miss{weighted}", sigma=significant(estimate.sigma, 3))
+            weight = self.subject.surface.weight
+            sigma = significant(estimate.sigma / math.sqrt(weight), 3)
+            yield self.say(f"miss{weighted}", sigma=sigma, weight=weight)
 
     def _predicts(self) -> Iterator[str]:
         subject = self.subject

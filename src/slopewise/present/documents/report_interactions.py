@@ -6,13 +6,14 @@ from slopewise.analysis.report.interactions import Interaction, SimpleEffect
 from slopewise.present.document import Block, Bullets, Callout, Cell, Strong, Table, join
 from slopewise.present.documents.report_findings import MOST_READINGS, Answers, evidence
 from slopewise.present.numbers import p_value, significant
+from slopewise.present.phrases import conditions_text, listed
 from slopewise.present.plots.marks import signed
 from slopewise.present.plots.subject import value_text
-from slopewise.present.units import conditions_text
 
 
 def interaction_blocks(answers: Answers, interaction: Interaction) -> Iterator[Block]:
-    names = {"x": interaction.focal.name, "by": list(interaction.moderators)}
+    by = listed([*interaction.moderators], answers.subject.lang)
+    names = {"x": interaction.focal.name, "by": by}
     sentences = [*_verdict(answers, interaction), *_whose(answers, interaction)]
     yield Callout(join(sentences), answers.say("question.depends", **names))
     effects = [each for each in interaction.effects if each.estimate]
@@ -30,7 +31,7 @@ def interaction_blocks(answers: Answers, interaction: Interaction) -> Iterator[B
 
 def _verdict(answers: Answers, interaction: Interaction) -> Iterator[str]:
     test, (first, *others) = interaction.test, interaction.moderators
-    terms = [term.label for term in interaction.terms]
+    terms = " + ".join(term.label for term in interaction.terms)
     values = {"x": interaction.focal.name, "by": first, "others": others, "terms": terms}
     if interaction.is_nested:
         yield answers.say("interaction.nested", **values)
@@ -40,10 +41,10 @@ def _verdict(answers: Answers, interaction: Interaction) -> Iterator[str]:
         key = "clear" if test.p_value < answers.alpha else "unclear"
         values |= evidence(test.statistic, test.p_value)
         yield answers.say(f"interaction.{key}{'_higher' * bool(others)}", **values)
-        if key == "unclear" and not others:
-            yield answers.say("interaction.by_chance")
         if test.df > 1:
             yield answers.say("interaction.together", count=test.df)
+        if key == "unclear" and not others:
+            yield answers.say("interaction.by_chance")
 
 
 def _whose(answers: Answers, interaction: Interaction) -> Iterator[str]:
@@ -51,10 +52,12 @@ def _whose(answers: Answers, interaction: Interaction) -> Iterator[str]:
         where = conditions_text(meaning.where, answers.subject.lang)
         values = {"x": meaning.variable, "base": meaning.base, "where": where}
         yield answers.say(f"interaction.whose_{meaning.kind}", **values)
-        if outside := [each for each in meaning.where if each.is_outside]:
-            where = conditions_text(outside, answers.subject.lang)
-            yield answers.say("interaction.outside", where=where)
-    if interaction.conditional:
+    held = dict.fromkeys(each for meaning in interaction.conditional for each in meaning.where)
+    if outside := [each for each in held if each.is_outside]:
+        yield answers.say(
+            "interaction.outside", where=conditions_text(outside, answers.subject.lang)
+        )
+    if held:
         yield answers.say("interaction.not_overall")
 
 
@@ -94,6 +97,8 @@ def _table(answers: Answers, interaction: Interaction) -> Table:
         footnotes.insert(0, say("simple.around", names=around))
     if interaction.omits_levels:
         footnotes.append(say("simple.common_levels"))
+    if len(interaction.effects) < len(interaction.asked):
+        footnotes.append(say("simple.undetermined"))
     return Table(
         [*labels, *numbers],
         map(row, interaction.effects),

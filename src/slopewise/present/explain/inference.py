@@ -21,6 +21,7 @@ from slopewise.present.explain.arithmetic import (
 from slopewise.present.explain.board import BETA, MSE, SXX, Blocks, Board, datum
 from slopewise.present.explain.errors import V
 from slopewise.present.explain.matrices import MOST_TERMS
+from slopewise.present.explain.meaning import whose
 from slopewise.present.explain.variation import fitted_value
 from slopewise.present.maths import tex_number
 from slopewise.present.numbers import p_value, percent
@@ -39,6 +40,7 @@ def t_test(board: Board) -> Blocks:
         null=datum(null),
         term=work.names[j],
     )
+    yield from whose(board, j)
     yield Equation(f"H_0 &: {beta} = {c}", f"H_1 &: {beta} {SIGNS[side]} {c}")
     if not test.statistic.is_finite():
         yield board.text("test.undefined")

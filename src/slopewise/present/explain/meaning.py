@@ -11,7 +11,7 @@ from slopewise.present.explain.arithmetic import shown
 from slopewise.present.explain.board import Blocks, Board
 from slopewise.present.maths import tex_number
 from slopewise.present.numbers import significant
-from slopewise.present.units import comparison_fields, conditions_text
+from slopewise.present.phrases import comparison_fields, conditions_text
 
 ROUND = 3  # digits of a number that is quoted in a sentence
 MOST_READ = 6
@@ -34,6 +34,16 @@ def meaning(board: Board, j: int) -> Paragraph:
             said.append(board.say("meaning.others_equal"))
         said.append(board.say("meaning.association"))
     return Paragraph(join(said))
+
+
+def whose(board: Board, j: int) -> Blocks:
+    """A reminder, for a coefficient that holds only for some rows."""
+    work = board.work
+    if work.intercept and j == 0:
+        return
+    found = meaning_of(work.estimate, work.kept[j])
+    if found.where and not found.against:
+        yield board.text("test.conditional", where=conditions_text(found.where, board.lang))
 
 
 def interaction(board: Board) -> Blocks:
@@ -93,7 +103,7 @@ def _sentences(board: Board, j: int) -> list[str]:
 
 def _line(board: Board, line: GroupLine) -> list[str]:
     sums = [_added(board, *each) for each in zip(line.multiples, line.estimates)]
-    return [join(conditions_text(line.where, board.lang), ", "), *sums]
+    return [conditions_text(line.where, board.lang), *sums]
 
 
 def _added(board: Board, multiples: Floats, value: float) -> str:

@@ -1,11 +1,12 @@
-"""The unit in a name's brackets, as in dose (mg), and a comparison of rows worded with it."""
+"""Phrases for comparing rows: the unit in a name's brackets, a step, and where it is taken."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from slopewise.analysis.effects.meanings import Condition
 from slopewise.design.plan import Plan
+from slopewise.present.inline import join
 from slopewise.present.language import say
 
 _BRACKETED = re.compile(r"(.*\S)\s*[(\[]\s*([^()\[\]]+?)\s*[)\]]")
@@ -35,7 +36,7 @@ class Quantity(NamedTuple):
         key = {"": "bare", "%": "points"}.get(self.unit, "with_unit")
         is_plural = len(self.unit) > 3 and self.unit.endswith("s")
         unit = self.unit[:-1] if is_plural and size == "1" else self.unit
-        return say(lang, f"units.{key}", size=size, unit=unit, count=2 - (size == "1"))
+        return say(lang, f"phrases.{key}", size=size, unit=unit, count=2 - (size == "1"))
 
 
 def quantity_of(label: str, plan: Plan) -> Quantity:
@@ -54,21 +55,36 @@ def comparison_fields(
     The step is a unit, a day, a tenth or a level. A size that is a percentage takes no unit.
     """
     x, y = quantity_of(predictor, plan), quantity_of(response, plan)
-    steps = {"day": say(lang, "units.day"), "tenth": "10%"}
+    steps = {"day": say(lang, "phrases.day"), "tenth": "10%"}
     way = f"{'level' if step == 'level' else y.kind}.{'rises' if rises else 'falls'}"
     return {
         "x": predictor if step == "level" else x.name,
         "y": y.name,
         "step": steps.get(step) or x.difference("1", lang),
-        "more": say(lang, f"units.more.{'day' if step == 'day' else x.kind}"),
+        "more": say(lang, f"phrases.more.{'day' if step == 'day' else x.kind}"),
         "size": size if size.endswith("%") else y.difference(size, lang),
-        "way": say(lang, f"units.{way}"),
+        "way": say(lang, f"phrases.{way}"),
     }
 
 
-def conditions_text(conditions: Iterable[Condition], lang: str) -> list[str]:
-    """Each as `g = north`."""
-    return [
-        say(lang, "units.averaged" if value is None else "units.held", name=name, value=value)
-        for name, value, _ in conditions
-    ]
+def conditions_text(conditions: Iterable[Condition], lang: str) -> str:
+    """As `g = north and z = 0`."""
+    return listed(
+        [
+            say(
+                lang,
+                "phrases.averaged" if value is None else "phrases.held",
+                name=name,
+                value=value,
+            )
+            for name, value, _ in conditions
+        ],
+        lang,
+    )
+
+
+def listed(items: Sequence[str], lang: str) -> str:
+    """As `a, b and c`."""
+    if len(items) < 2:
+        return join(items)
+    return say(lang, "phrases.and", first=list(items[:-1]), last=items[-1])
