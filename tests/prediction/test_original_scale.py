@@ -141,3 +141,16 @@ def test_a_response_of_both_signs():
     assert_allclose(found["fitted"], [-1, 2], rtol=0.1)
     with pytest.warns(UserWarning, match="positive root"):
         sw.ols("I(y^2) ~ x", data).predict([2], scale="original")
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize(
+    "response", ["log(wage)", "I(1 / (wage + 20))", "log(wage / (200 - wage))"]
+)
+def test_many_rows_at_once_are_smeared_as_exactly(response, weights):
+    x, noise, w = np.random.default_rng(0).uniform(1, 2, (3, 3000))
+    data = {"x": x, "w": w if weights else w**0, "wage": 10 * x + 20 * noise}
+    fit = sw.ols(f"{response} ~ x", data, weights=weights)
+    errors = fit.resid * np.sqrt(data["w"] / data["w"][:20, None])
+    right = INVERSES[response](fit.fittedvalues[:20, None] + errors).mean(axis=1)
+    assert_allclose(fit.predict(scale="original")["fitted"][:20], right, rtol=1e-11)

@@ -100,3 +100,18 @@ def test_a_mean_that_saving_makes_inexact_says_so(tmp_path):
     with pytest.warns(UserWarning, match="may hold only [12] digit"):
         found = sw.load(tmp_path / "model.json").predict(3, scale="original")
     assert_allclose(found["fitted"], fit.predict(3, scale="original")["fitted"], rtol=0.05)
+
+
+def test_weights_that_a_saved_model_was_not_made_for(tmp_path):
+    fit = sw.ols("log(y) ~ x", sample(40))
+    fit.save(tmp_path / "model.json")
+    with pytest.warns(UserWarning, match="saved without weights"):
+        found = sw.load(tmp_path / "model.json").predict(2, scale="original", weights=4)
+    assert_allclose(found["fitted"], fit.predict(2, scale="original", weights=4)["fitted"])
+
+
+def test_version_2_stays_readable(wages):
+    model = sw.load(Path(__file__).with_name("version-2.json"))
+    fit, new = sw.ols("log(wage) ~ age + edu", wages, vcov="HC1"), wages.drop_nulls()
+    found, right = (each.predict(new, scale="original").to_numpy() for each in (model, fit))
+    assert_allclose(found, right, rtol=1e-10)

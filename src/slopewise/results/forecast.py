@@ -128,7 +128,9 @@ def request_for(
             forecast = replace(forecast, weight=_checked(weights))
         table, rows = _new_rows(fit, new, weights, weighted, reading)
     unweighted = weighted and weights is None and rows.plan.weights is None
-    return Request(table, rows, forecast, list(_remarks(fit, forecast, unweighted)))
+    return Request(
+        table, rows, forecast, list(_remarks(fit, forecast, unweighted, weights is not None))
+    )
 
 
 def _new_rows(
@@ -159,7 +161,9 @@ def _turning_back(fit: "Predicting", forecast: Forecast, weighted: bool) -> Fore
     return replace(forecast, steps=steps, errors=errors)
 
 
-def _remarks(fit: "Predicting", forecast: Forecast, unweighted: bool) -> Iterator[Note]:
+def _remarks(
+    fit: "Predicting", forecast: Forecast, unweighted: bool, has_weights: bool
+) -> Iterator[Note]:
     if unweighted and fit.estimate.plan.weights is not None:
         yield Note("prediction.unit_weight")
     if (errors := forecast.errors) is None:
@@ -168,6 +172,9 @@ def _remarks(fit: "Predicting", forecast: Forecast, unweighted: bool) -> Iterato
         yield Note("prediction.normal_errors")
     if errors.error is not None and errors.error > NOTABLE_ERROR:
         yield Note("prediction.few_moments", {"digits": int(digits_of(errors.error))})
+    is_saved_unweighted = errors.error is not None and fit.estimate.plan.weights is None
+    if has_weights and is_saved_unweighted and errors.rate:
+        yield Note("prediction.saved_unweighted")
     if guesses_a_root(forecast.steps, errors.signs):
         yield Note("prediction.positive_root")
 

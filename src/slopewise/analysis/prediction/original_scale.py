@@ -21,6 +21,7 @@ from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Chunk
 
 LOGARITHMS = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
+FEWEST_TO_SHORTEN = 2000  # rows, below which trying shorter rules costs more than it saves
 
 
 class Step(NamedTuple):
@@ -264,6 +265,27 @@ def smeared_mean(steps: Steps, smearing: Smearing, fitted: Floats, sigma: float)
         return _mean(steps, _errors_of(steps, smearing, sigma), fitted)
 
 
+def _enough_for(
+    found: Predictions, steps: Steps, smearing: Smearing, sigma: Floats | float
+) -> Smearing:
+    """A shorter rule is quicker. Take it if it gives the same means right across these rows."""
+    per_row = any(np.ndim(step.sign) for step in steps)
+    if per_row or len(smearing.diagonal) < POINTS or len(found.fitted) < FEWEST_TO_SHORTEN:
+        return smearing
+    centres = np.linspace(np.fmin.reduce(found.lower), np.fmax.reduce(found.upper), 17)
+    widest = float(np.fmax.reduce(np.ravel(sigma)))
+
+    def means(rule: Smearing) -> Floats:
+        points, shares = rule.rule
+        return shares @ undo(steps, centres + widest * points[:, None])
+
+    right = means(smearing)
+    for size in (4, 6, 8, 12) if np.isfinite(right).all() else ():
+        if (np.abs(means(short := smearing.shortened(size)) / right - 1) < 1e-13).all():
+            return short
+    return smearing
+
+
 def _is_beyond(steps: Steps, v: Floats) -> NDArray[np.bool_]:
     """Whether the transform never takes each value."""
     beyond = np.zeros(len(v), np.bool_)
@@ -284,7 +306,7 @@ def on_original_scale(
     """`sigma` is the size of each row's error. A prediction interval's ends simply turn back."""
     with np.errstate(all="ignore"):
         steps = _on_branches(steps, smearing.signs, found.fitted)
-        errors = _errors_of(steps, smearing, sigma)
+        errors = _errors_of(steps, _enough_for(found, steps, smearing, sigma), sigma)
 
         def turned_back(end: Floats) -> Floats:
             if interval == "prediction":
