@@ -2,18 +2,9 @@
 
 import numpy as np
 import pytest
+from support.findings import found_in, refit
 
 import slopewise as sw
-
-
-def refit(formula, data, remedy):
-    if "~" in remedy:
-        return sw.ols(remedy, data)
-    return eval(f"ols(formula, data, {remedy})", {"ols": sw.ols, "formula": formula, "data": data})
-
-
-def found_in(fit):
-    return {row["check"]: row for row in fit.diagnose().to_dict()["checks"]}
 
 
 def test_the_first_of_anscombes_sets_raises_nothing(anscombe):

@@ -21,6 +21,7 @@ from slopewise.present.language import say, word
 from slopewise.present.numbers import count, fixed, p_value, significant
 
 MOST_TERMS_SHOWN = 30
+FAR_VALUES = ("missing_codes", "leverage")  # These can look like a curve, so they are shown first.
 
 
 def diagnosis_document(formula: str, findings: Findings, lang: str, command_line: bool) -> Document:
@@ -33,7 +34,7 @@ def diagnosis_blocks(findings: Findings, lang: str, command_line: bool = False) 
     """With no title or headings, so that they fit under a report's own."""
     warned = {name: _warned(name, checks) for name, checks in findings.by_assumption.items()}
     blocks = [_headline(findings, sum(map(bool, warned.values())), lang)]
-    if "missing_codes" in findings.by_check:  # They can cause every other fault, so they go first.
+    if any(name in FAR_VALUES and f.verdict == "warning" for name, f in findings.by_check.items()):
         warned = {"unusual_rows": [], **warned}
     for assumption, found in warned.items():
         if found:
@@ -60,11 +61,14 @@ def _name(assumption: str, lang: str) -> str:
 
 
 def _warned(assumption: str, checks: Mapping[str, Finding]) -> list[Finding]:
-    """Most tests of one assumption say the same thing, so the first speaks for them."""
+    """Tests that share a remedy say the same thing, so one speaks for them: a panel's, if any."""
     warned = [each for each in checks.values() if each.verdict == "warning"]
     if assumption == "unusual_rows":
         return warned
-    return warned[:1] + [each for each in warned[1:] if each is checks.get("within_units")]
+    units = checks.get("within_units")
+    if not units or units.verdict != "warning":
+        return warned[:1]
+    return [units, *(each for each in warned[:1] if each.remedy != units.remedy)]
 
 
 def _headline(findings: Findings, alarms: int, lang: str) -> Block:
