@@ -1,4 +1,4 @@
-"""The level of the tests, what a covariance covers, panels, aliased levels and codes for missing."""
+"""The tests' level, what a covariance covers, panels, aliased levels and codes for missing."""
 
 import json
 

@@ -34,6 +34,7 @@ class Case:
         self.rows = {
             name: column.to_numpy() for name, column in self.fit.augment().to_dict().items()
         }
+        self.rank = self.fit.nobs - self.fit.df_resid
         self.h, self.d = self.rows["leverage"], self.rows["cooks_d"]
         self.t = np.abs(self.rows["student_resid"])
         weights = self.data["w"] if model.weights == "weights" else 1.0
@@ -81,7 +82,7 @@ def named(finding):
     return np.array(finding.rows) - 1
 
 
-# A claim takes the case, the finding (None for a sentence about them all) and the sentence's values.
+# A claim takes the case, the finding (None for a sentence about them all) and the key's values.
 
 
 def absent(c, f, v):
@@ -127,7 +128,7 @@ def outlying(c, f, v):
 
 
 def leverage(c, f, v):
-    return close(v["value"], c.h.max()) and (c.h[named(f)] > 2 * c.fit.rank / c.fit.nobs).all()
+    return close(v["value"], c.h.max()) and (c.h[named(f)] > 2 * c.rank / c.fit.nobs).all()
 
 
 def cooks(least):
@@ -177,7 +178,7 @@ CLAIMS = {
     "few_rows": [lambda c, f, v: v["count"] == c.fit.nobs < 40],
     "weighted": [lambda c, f, v: c.model.weights == "weights"],
     "understated": [lambda c, f, v: c.h.max() == 1 and c.model.covariance != "classical"],
-    "white_too_short": [lambda c, f, v: c.fit.rank * (c.fit.rank + 1) / 2 >= c.model.size],
+    "white_too_short": [lambda c, f, v: c.rank * (c.rank + 1) / 2 >= c.model.size],
     "one_sided": [lambda c, f, v: f.p_value < 0.5 or f.verdict in ("ok", "not_applicable")],
     "one_sided_negative": [lambda c, f, v: f.effect < 0 and close(v["p"], 2 * (1 - f.p_value))],
     "best_square": [
@@ -244,7 +245,7 @@ CLAIMS = {
     "why.no_repeats": [lambda c, f, v: repeats(c) == 0],
     "why.few_repeats": [lambda c, f, v: repeats(c) < 3],
     "why.no_pure_error": [lambda c, f, v: c.model.weights == "frequencies"],
-    "why.cannot_bend": [lambda c, f, v: c.fit.nobs - repeats(c) <= c.fit.rank],
+    "why.cannot_bend": [lambda c, f, v: c.fit.nobs - repeats(c) <= c.rank],
     "why.no_squares": [lambda c, f, v: "x" not in c.model.formula],
     "why.no_order": [lambda c, f, v: c.model.weights == "frequencies"],
     "why.too_long": [lambda c, f, v: c.fit.nobs > v["most"]],

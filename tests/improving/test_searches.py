@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import slopewise as sw
-from slopewise.analysis.alternatives.validation import Dealer
+from slopewise.analysis.alternatives.validation import FoldAssigner
 
 
 def table(seed, n=80):
@@ -108,7 +108,7 @@ def test_an_exact_law_is_found_and_its_aic_is_called_a_bound():
 
 def test_folds_against_refitting():
     data, formula = table(4), "y ~ a + b + g"
-    labels, squares = Dealer(len(data), 5, 7).take(len(data)), 0
+    labels, squares = FoldAssigner(len(data), 5, 7).take(len(data)), 0
     for fold in range(5):
         held = data.filter(labels == fold)
         fitted = sw.ols(formula, data.filter(labels != fold), weights="w").predict(held)["fitted"]

@@ -113,6 +113,14 @@ def test_a_component_takes_in_every_power_of_its_predictor(data):
     np.testing.assert_allclose(points(ax), [data.x, own - own.mean() + fit.resid])
 
 
+def test_two_factors_in_the_matrix_have_their_own_jitter():
+    rng = np.random.default_rng(0)
+    data = {name: rng.choice(["p", "q"], 400) for name in "ab"} | {"y": rng.normal(size=400)}
+    axes = sw.ols("y ~ a + b", data).plot("matrix").axes
+    places = points(next(ax for ax in axes if ax.collections))
+    assert abs(np.corrcoef(places - places.round())[0, 1]) < 0.2
+
+
 def test_the_matrix_gives_each_pairs_correlation(data):
     axes = sw.ols("y ~ x", data).plot("matrix").axes
     np.testing.assert_allclose(points(axes[1]), [data.x, data.y])

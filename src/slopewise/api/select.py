@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from slopewise.analysis.alternatives.selection import CRITERIA, METHODS, Search
+from slopewise.analysis.alternatives.selection import CRITERIA, METHODS, TermSearch
 from slopewise.analysis.alternatives.submodels import Submodels
 from slopewise.api.ols import ols
 from slopewise.errors import FormulaError, OptionError, check_choice
@@ -48,7 +48,7 @@ def select(
     estimate = full.estimate
     if len(estimate.solution.dropped) and not estimate.moments.precise:
         estimate = fit_learned_rows(full.rows, precise=True)[0]  # submodels need the rank rule
-    steps = Search(Submodels(estimate), criterion, kept).run(method)
+    steps = TermSearch(Submodels(estimate), criterion, kept).run(method)
     return Selection(full, method, criterion, tuple(steps), lang)
 
 

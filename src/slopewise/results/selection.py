@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.analysis.alternatives.overlap import Fitted
 from slopewise.analysis.alternatives.refit import refit
-from slopewise.analysis.alternatives.selection import Step
+from slopewise.analysis.alternatives.selection import SelectionStep
 from slopewise.analysis.summary.notes import notes_on_data
 from slopewise.errors import Note
 from slopewise.formula.terms import Formula
@@ -27,7 +27,7 @@ class Selection(Printable):
     full: Fit  # with every candidate
     method: str
     criterion: str
-    steps: tuple[Step, ...]
+    steps: tuple[SelectionStep, ...]
     lang: str = "en"
 
     @property
@@ -65,7 +65,7 @@ class Selection(Printable):
     def _notes(self) -> list[Note]:
         return [*notes_on_data(self.full.estimate), AFTER_SELECTION]
 
-    def _formula_of(self, step: Step) -> Formula:
+    def _formula_of(self, step: SelectionStep) -> Formula:
         formula = self.full.estimate.plan.formula
         return replace(formula, terms=tuple(formula.terms[t] for t in sorted(step.model.terms)))
 

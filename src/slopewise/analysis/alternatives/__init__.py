@@ -1,1 +1,1 @@
-"""Weigh one model against others: compare, select and validate."""
+"""Compare models, select their terms, and cross-validate them."""

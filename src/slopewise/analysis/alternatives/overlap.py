@@ -46,9 +46,11 @@ def overlap(small: Fitted, large: Fitted) -> Overlap:
 
 
 def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
-    """No pass is needed if the larger's moments, on the columns so named, give the smaller fit."""
+    """Nesting needs no pass if the larger's columns of the same names reproduce the smaller."""
     places = {name: place for place, name in enumerate(large.design.names)}
-    if _making_of(small) != _making_of(large) or not places.keys() >= set(small.design.names):
+    if _all_but_terms(small) != _all_but_terms(large) or not places.keys() >= set(
+        small.design.names
+    ):
         return None
     columns = np.array([places[name] for name in small.design.names])
     again = solve(large.moments.gram, large.design.coding.select([*columns, len(places)]))
@@ -64,13 +66,13 @@ def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
         return None
     solution = large.solution
     if np.array_equal(columns, np.arange(len(columns))) and solution.residual_length:
-        added = slice(small.rank, None)  # the columns were whitened in this very order
+        added = slice(small.rank, None)  # The columns were whitened in this order.
         return Departure(np.eye(large.rank)[:, added], solution.effects[solution.kept][added])
     return Whitener(solution).together(Span(combinations_in(solution)).restrictions(columns))
 
 
-def _making_of(estimate: Estimate) -> tuple[object, ...]:
-    """All that went into a fit but its terms, and what became of the rows."""
+def _all_but_terms(estimate: Estimate) -> tuple[object, ...]:
+    """A fit's response, offsets and weights, and its counts of rows kept and left out."""
     plan, moments = estimate.plan, estimate.moments
     counts = moments.nobs, moments.incomplete, moments.weightless
     return plan.formula.response, plan.formula.offsets, plan.weights, plan.frequencies, counts
@@ -82,15 +84,15 @@ def _side_by_side(small: Fitted, large: Fitted) -> Overlap:
     With offsets, the difference of the fitted values must also lie in the larger's span.
     """
     checked = {RESPONSE: "response", WEIGHT: "weights", FREQUENCY: "weights"}
-    if small.table_size == large.table_size:  # otherwise one is an extract, with its own places
+    if small.table_size == large.table_size:  # Otherwise the rows are numbered differently.
         checked = {PLACE: "rows", **checked}
     unit = max(small.estimate.residual_length, large.estimate.residual_length) or 1.0
     projections = np.zeros((large.estimate.rank, 1 + small.estimate.rank))
     squares = np.zeros(1 + small.estimate.rank)
     with closing(_in_step(small, large)) as blocks:
         for inner, outer in blocks:
-            for fact, name in checked.items():
-                if not np.array_equal(inner[fact], outer[fact]):
+            for figure, name in checked.items():
+                if not np.array_equal(inner[figure], outer[figure]):
                     return Overlap(name)
             inner[RESIDUAL] = (inner[RESIDUAL] - outer[RESIDUAL]) / unit
             projections += outer[WHITENED:] @ inner[RESIDUAL:].T
@@ -106,12 +108,12 @@ def _side_by_side(small: Fitted, large: Fitted) -> Overlap:
 
 
 def _in_step(*fits: Fitted) -> Generator[list[Floats], None, None]:
-    """Runs of the same fitted rows from each fit, though their blocks end in different places."""
+    """Pieces with the same fitted rows from each fit, though their blocks end in different places."""
     streams = [_fitted_rows(fit) for fit in fits]
     waiting = [next(stream, None) for stream in streams]
     while blocks := [block for block in waiting if block is not None]:
         size = min(block.shape[1] for block in blocks)
-        if len(blocks) == len(fits):  # otherwise the data has changed, and its pass will say so
+        if len(blocks) == len(fits):  # Otherwise the data has changed, and the pass fails.
             yield [block[:, :size] for block in blocks]
         waiting = [
             next(stream, None) if block is None or block.shape[1] == size else block[:, size:]
@@ -121,21 +123,21 @@ def _in_step(*fits: Fitted) -> Generator[list[Floats], None, None]:
 
 def _fitted_rows(fit: Fitted) -> Iterator[Floats]:
     start = 0
-    for size, facts in Replay(fit.estimate, fit.rows, whitened=True).map(_facts):
-        facts[PLACE] += start
+    for size, figures in Replay(fit.estimate, fit.rows, whitened=True).map(_row_figures):
+        figures[PLACE] += start
         start += size
-        yield facts
+        yield figures
 
 
-def _facts(scored: Scored) -> tuple[int, Floats]:
+def _row_figures(scored: Scored) -> tuple[int, Floats]:
     assert scored.whitened is not None
     block, kept = scored.block, _is_kept(scored)
-    facts = np.empty((WHITENED + len(scored.whitened), len(kept)))
-    facts[PLACE], facts[RESPONSE] = np.arange(len(kept)), block.response
-    facts[WEIGHT] = 1.0 if block.weights is None else block.weights
-    facts[FREQUENCY] = 1.0 if block.frequencies is None else block.frequencies
-    facts[RESIDUAL], facts[WHITENED:] = scored.residuals, scored.whitened
-    return len(kept), facts if kept.all() else facts.compress(kept, axis=1)
+    figures = np.empty((WHITENED + len(scored.whitened), len(kept)))
+    figures[PLACE], figures[RESPONSE] = np.arange(len(kept)), block.response
+    figures[WEIGHT] = 1.0 if block.weights is None else block.weights
+    figures[FREQUENCY] = 1.0 if block.frequencies is None else block.frequencies
+    figures[RESIDUAL], figures[WHITENED:] = scored.residuals, scored.whitened
+    return len(kept), figures if kept.all() else figures.compress(kept, axis=1)
 
 
 def _is_kept(scored: Scored) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Choose a model's terms by AIC or BIC. Factors stay whole, and no term outlives its margins."""
+"""Choose a model's terms by AIC or BIC. Factors stay whole, and x:z is kept only with x and z."""
 
 import math
 from collections.abc import Iterator
@@ -14,14 +14,14 @@ MOST_FOR_BEST = 30  # candidate terms; the search can double with each
 TIE = 1e-7  # a change in the criterion this small is rounding
 
 
-class Step(NamedTuple):
+class SelectionStep(NamedTuple):
     action: str  # start, add, drop or best
     term: int | None
     model: Submodel
     criterion: float
 
 
-class Search:
+class TermSearch:
     def __init__(self, submodels: Submodels, criterion: str, kept: Subset) -> None:
         self.submodels, self.full = submodels, submodels.full
         self.penalty = 2.0 if criterion == "aic" else math.log(self.full.nobs)
@@ -29,20 +29,20 @@ class Search:
         self._least_length = self.full.solution.rounding or 1e-300
 
     def score(self, model: Submodel) -> float:
-        """Perfect fits all get the length of rounding, so that the smallest of them wins."""
+        """The AIC or BIC. Perfect fits all count as equally good, so that the smallest wins."""
         length = max(model.residual_length, self._least_length)
         likelihood = log_likelihood(self.full.nobs, length, self.full.log_weight)
         return float(-2 * likelihood + self.penalty * model.rank)
 
-    def run(self, method: str) -> list[Step]:
+    def run(self, method: str) -> list[SelectionStep]:
         if method == "best":
             return self._best_subset()
         start = self.submodels.everything if method == "backward" else self.kept
         return list(self._walk(start, adding=method != "backward", dropping=method != "forward"))
 
-    def _walk(self, terms: Subset, adding: bool, dropping: bool) -> Iterator[Step]:
+    def _walk(self, terms: Subset, adding: bool, dropping: bool) -> Iterator[SelectionStep]:
         margins, model = self.submodels.margins, self.submodels.solved(terms)
-        step = Step("start", None, model, self.score(model))
+        step = SelectionStep("start", None, model, self.score(model))
         while True:
             yield step
             terms, outside = step.model.terms, self.submodels.everything - step.model.terms
@@ -50,7 +50,7 @@ class Search:
             if dropping:
                 changes += terms.difference(self.kept, *[margins[term] for term in terms])
             steps = [
-                Step("drop" if term in terms else "add", term, model, self.score(model))
+                SelectionStep("drop" if term in terms else "add", term, model, self.score(model))
                 for term, model in self.submodels.neighbours(terms, sorted(changes)).items()
             ]
             lowest = min((each.criterion for each in steps), default=math.inf)
@@ -62,7 +62,7 @@ class Search:
             else:
                 return
 
-    def _best_subset(self) -> list[Step]:
+    def _best_subset(self) -> list[SelectionStep]:
         """Branch and bound (Furnival and Wilson, 1974): no subset fits better than its set."""
         submodels, free = self.submodels, self.submodels.everything - self.kept
         if len(free) > MOST_FOR_BEST:
@@ -84,7 +84,7 @@ class Search:
                 child, rest = smaller[term], removable[place + 1 :]
                 score = self.score(child)
                 if score < best.criterion - TIE and submodels.is_hierarchical(child.terms):
-                    best = Step("best", None, child, score)
+                    best = SelectionStep("best", None, child, score)
                 if rest:
                     pending.append((child, rest))
         return [start, best._replace(action="best", term=None)]
@@ -95,5 +95,5 @@ class Search:
         return self.score(model) - self.penalty * columns
 
 
-def _changes_nothing(step: Step, before: Step) -> bool:
+def _changes_nothing(step: SelectionStep, before: SelectionStep) -> bool:
     return step.action == "drop" and step.model.rank == before.model.rank

@@ -60,14 +60,14 @@ class Submodels:
         root = np.asarray(np.linalg.qr(self._root[:, [*order, -1]], mode="r"))
         effects, residual = root[:rank, -1], root[rank:, -1]
         found, length = {}, math.hypot(*residual)
-        # A term that joins takes away the residual's part along its own residual columns.
-        joining = {term: places[term] for term in changes if term not in terms}
-        for term, (_, across) in _split(residual, root[rank:], joining).items():
+        # Adding a term removes the residual's projection on what is new in its columns.
+        added = {term: places[term] for term in changes if term not in terms}
+        for term, (_, across) in _split(residual, root[rank:], added).items():
             found[term] = rank + len(spans[term]), across
-        # One that leaves gives back the fit's part along its rows of R⁻¹.
-        if leaving := {term: places[term] for term in changes if term in terms}:
+        # Dropping a term adds the fit's projection on its rows of R⁻¹ to the residual.
+        if dropped := {term: places[term] for term in changes if term in terms}:
             inverse = np.linalg.inv(root[:rank, :rank])
-            for term, (along, _) in _split(effects, inverse.T, leaving).items():
+            for term, (along, _) in _split(effects, inverse.T, dropped).items():
                 found[term] = rank - len(spans[term]), math.hypot(length, along)
         unit = self.full.solution.gram.scale[-1]
         return {t: Submodel(terms ^ {t}, found[t][0], found[t][1] / unit) for t in changes}
@@ -79,7 +79,7 @@ class Submodels:
 
     @cached_property
     def _is_regular(self) -> bool:
-        """Every submodel is some of the full model's columns, independent enough for float64."""
+        """Whether each submodel is a subset of the columns, and float64 can tell them apart."""
         full, terms = self.full, self.full.plan.formula.terms
         if len(full.solution.dropped) or full.residual_length < 1e6 * full.solution.rounding:
             return False

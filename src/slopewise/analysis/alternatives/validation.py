@@ -14,7 +14,7 @@ from slopewise.inference.passes import Replay, Scored
 from slopewise.inference.statistics import ratio
 from slopewise.numerics.lanes import Floats
 
-DEAL = 1 << 16  # rows dealt to the folds at a time
+SHUFFLED_AT_ONCE = 1 << 16  # rows
 MOST_ENTRIES = 1 << 26  # folds × columns²: half a gigabyte
 
 
@@ -39,34 +39,36 @@ class Validation(NamedTuple):
         return 1 - ratio(length, self.total_length) ** 2
 
 
-class Dealer:
-    """Deals rows to equal folds at random, in a way that does not depend on how they arrive."""
+class FoldAssigner:
+    """Assigns rows to equal folds at random, in a way that does not depend on how they arrive."""
 
     def __init__(self, rows: int, folds: int, seed: int) -> None:
         self.rows, self.folds, self.random = rows, folds, np.random.default_rng(seed)
-        self.dealt, self.hand = 0, np.zeros(0, np.int64)
+        self.drawn, self.waiting = 0, np.zeros(0, np.int64)
 
     def take(self, count: int) -> NDArray[np.int64]:
-        while len(self.hand) < count:
-            size = min(DEAL, self.rows - self.dealt) if self.dealt < self.rows else count
-            folds = self.random.permutation(np.arange(self.dealt, self.dealt + size) % self.folds)
-            self.dealt, self.hand = self.dealt + size, np.append(self.hand, folds)
-        taken, self.hand = self.hand[:count], self.hand[count:]
+        while len(self.waiting) < count:
+            size = (
+                min(SHUFFLED_AT_ONCE, self.rows - self.drawn) if self.drawn < self.rows else count
+            )
+            folds = self.random.permutation(np.arange(self.drawn, self.drawn + size) % self.folds)
+            self.drawn, self.waiting = self.drawn + size, np.append(self.waiting, folds)
+        taken, self.waiting = self.waiting[:count], self.waiting[count:]
         return taken
 
 
 def validate(estimate: Estimate, rows: Rows, folds: int, seed: int) -> Validation:
     """One pass gives PRESS = Σ(e/(1 − h))², and each fold's moments of [z, e]."""
     _check(estimate, folds, seed)
-    dealer, unit = Dealer(estimate.moments.kept, folds, seed), estimate.sigma or 1.0
+    assigner, unit = FoldAssigner(estimate.moments.kept, folds, seed), estimate.sigma or 1.0
     moments = np.zeros((folds, estimate.rank + 1, estimate.rank + 1))
     counts, press = np.zeros(folds), 0.0
-    for columns, slack, frequencies in Replay(estimate, rows, leverages=True, whitened=True).map(
-        _parts
+    for columns, h, frequencies in Replay(estimate, rows, leverages=True, whitened=True).map(
+        _columns_and_leverages
     ):
         columns[:, -1] /= unit
-        press += np.square(ratio(columns[:, -1], np.where(slack > LEAST_ROUNDING, slack, 0))).sum()
-        labels = dealer.take(len(columns))
+        press += np.square(ratio(columns[:, -1], np.where(1 - h > LEAST_ROUNDING, 1 - h, 0))).sum()
+        labels = assigner.take(len(columns))
         counts += np.bincount(labels, frequencies, folds)
         ends = np.cumsum(np.bincount(labels, minlength=folds))
         by_fold = columns.take(np.argsort(labels.astype(np.min_scalar_type(folds)), stable=True), 0)
@@ -78,19 +80,19 @@ def validate(estimate: Estimate, rows: Rows, folds: int, seed: int) -> Validatio
     return Validation(unit * math.sqrt(press), lengths, counts, seed, estimate.nobs, total)
 
 
-def _parts(scored: Scored) -> tuple[Floats, Floats, Floats | None]:
+def _columns_and_leverages(scored: Scored) -> tuple[Floats, Floats, Floats | None]:
     assert scored.whitened is not None and scored.leverages is not None
     kept, counts = ~np.isnan(scored.residuals), scored.block.frequencies
-    slack = 1 - scored.leverages[kept] / (1 if counts is None else counts[kept])
+    h = scored.leverages[kept] / (1 if counts is None else counts[kept])
     columns = np.column_stack((scored.whitened.T, scored.residuals))
-    return columns if kept.all() else columns[kept], slack, None if counts is None else counts[kept]
+    return columns if kept.all() else columns[kept], h, None if counts is None else counts[kept]
 
 
 def _held_out_length(training: Floats, held_out: Floats) -> float:
     """Regress the full fit's residuals on the other folds, and see what is left in this one."""
     products = training[:-1, :-1]
     if np.linalg.eigvalsh(products).min(initial=1.0) < 1e-10:
-        return math.nan  # some column lives in this fold alone
+        return math.nan  # Some column varies only in this fold.
     weights = np.append(-np.linalg.solve(products, training[:-1, -1]), 1.0)
     return math.sqrt(max(weights @ held_out @ weights, 0.0))
 

@@ -45,6 +45,7 @@ class LabelledRows(NamedTuple):
 
 def labelled(first: FirstRows, rows: Rows, names: Sequence[str]) -> LabelledRows:
     """This reads only as many partitions as hold the first rows."""
+    names = list(dict.fromkeys(names))
     parts: list[Mapping[str, Column]] = []
     for partition in rows.table.partitions(rows.plan.columns, names, MOST_ROWS):
         parts += rows.engine.map(_labels, [partition])

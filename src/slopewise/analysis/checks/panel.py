@@ -39,16 +39,15 @@ class Units(NamedTuple):
 
 def correlated_units(first: FirstRows, rows: Rows, clusters: Sequence[str]) -> list[Units]:
     """The columns of units, beginning with the one whose residuals differ most surely."""
-    plan = rows.plan
-    used = [*plan.columns, *(name for name in plan.labels if name not in clusters)]
-    names = list(dict.fromkeys([*clusters, *rows.table.names]))
-    names = [name for name in names if name not in used][:MOST_COLUMNS_TRIED]
+    used = [*rows.plan.columns, *(name for name in rows.plan.labels if name not in clusters)]
+    names = [name for name in dict.fromkeys([*clusters, *rows.table.names]) if name not in used]
+    names, periods = names[:MOST_COLUMNS_TRIED], used[:MOST_COLUMNS_TRIED]
     if not names:
         return []
-    try:
-        sample = labelled(first, rows, [*names, *dict.fromkeys(used[:MOST_COLUMNS_TRIED])])
-    except SlopewiseError:  # A column that the model never asked for must not stop its diagnosis.
-        return []
+    sample = _if_readable(first, rows, [*names, *periods])
+    if sample is None:  # A column that the model never asked for must not stop its diagnosis.
+        names = [name for name in names if _if_readable(first, rows, [name])]
+        sample = labelled(first, rows, [*names, *periods])
     found = [units for name in names for units in _as_units(name, sample, clusters)]
     found = [each._replace(p_value=min(1.0, len(found) * each.p_value)) for each in found]
     return sorted(found, key=lambda each: (each.p_value, -each.correlation))
@@ -68,6 +67,13 @@ def crosses_boundaries(residuals: Floats, together: NDArray[np.bool_], sign: flo
     return bool(across.mean() < min(by_chance, math.sqrt(2 * within.mean())))
 
 
+def _if_readable(first: FirstRows, rows: Rows, names: list[str]) -> LabelledRows | None:
+    try:
+        return labelled(first, rows, names)
+    except SlopewiseError:
+        return None
+
+
 def _as_units(name: str, sample: LabelledRows, clusters: Sequence[str]) -> Iterator[Units]:
     column, size = sample.labels[name], len(sample.residuals)
     if not size or column.values.min() < 0:
@@ -84,8 +90,9 @@ def _as_units(name: str, sample: LabelledRows, clusters: Sequence[str]) -> Itera
         else not _has_periods(name, sample)
     ):
         return
-    cells = [grouped([column, sample.labels[way]])[0] for way in clusters]
-    is_clustered = any(each.max() + 1 == count for each in cells)
+    # A cell holds the rows that share both their unit and their cluster.
+    cells = sorted((grouped([column, sample.labels[way]])[0] for way in clusters), key=np.max)
+    is_clustered = bool(cells and cells[0].max() + 1 == count)
     values, groups = sample.residuals, codes
     if cells and not is_clustered:  # The fit allows for correlation within a cluster already.
         values, groups = _means(values, cells[0]), codes[np.unique(cells[0], return_index=True)[1]]

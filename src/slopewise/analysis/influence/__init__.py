@@ -1,1 +1,1 @@
-"""How much each row sways the fit."""
+"""How much each row influences the fit."""

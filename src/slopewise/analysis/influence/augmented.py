@@ -21,10 +21,10 @@ from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import BLOCK, Floats
 
 
-class Part(NamedTuple):
+class AugmentedBlock(NamedTuple):
     """A block's fitted rows."""
 
-    size: int  # with those left out
+    size: int  # including the rows left out of the fit
     positions: NDArray[np.int64]
     response: Floats
     resid: Floats
@@ -35,22 +35,22 @@ class Part(NamedTuple):
 
 def augmented(estimate: Estimate, rows: Rows, dfbetas: bool) -> dict[str, Any]:
     """`row` counts the data's rows from 1, with those that were left out."""
-    return _table(estimate, _parts(estimate, rows, dfbetas), estimate.moments.kept, 1, dfbetas)
+    return _table(estimate, _blocks(estimate, rows, dfbetas), estimate.moments.kept, 1, dfbetas)
 
 
 def augmented_blocks(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[dict[str, Any]]:
     first = 1
-    for part in _parts(estimate, rows, dfbetas):
-        yield _table(estimate, [part], len(part.resid), first, dfbetas)
-        first += part.size
+    for block in _blocks(estimate, rows, dfbetas):
+        yield _table(estimate, [block], len(block.resid), first, dfbetas)
+        first += block.size
 
 
-def _parts(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[Part]:
-    visit = partial(_part, yardsticks_of(estimate), directions_of(estimate) if dfbetas else None)
+def _blocks(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[AugmentedBlock]:
+    visit = partial(_block, yardsticks_of(estimate), directions_of(estimate) if dfbetas else None)
     return Replay(estimate, rows, leverages=True, whitened=dfbetas).map(visit)
 
 
-def _part(fit: Yardsticks, directions: Floats | None, scored: Scored) -> Part:
+def _block(fit: Yardsticks, directions: Floats | None, scored: Scored) -> AugmentedBlock:
     influence, resid = Influence(fit, scored), scored.raw_residuals
     size, left_out = len(resid), np.isnan(resid)
     dfbetas = np.empty((0, size)) if directions is None else influence.dfbetas(directions)
@@ -62,11 +62,11 @@ def _part(fit: Yardsticks, directions: Floats | None, scored: Scored) -> Part:
         dfbetas,
     ]
     kept = ~left_out if left_out.any() else slice(None)
-    return Part(size, *[column[..., kept] for column in columns])
+    return AugmentedBlock(size, *[column[..., kept] for column in columns])
 
 
 def _table(
-    estimate: Estimate, parts: Iterable[Part], size: int, first: int, dfbetas: bool
+    estimate: Estimate, blocks: Iterable[AugmentedBlock], size: int, first: int, dfbetas: bool
 ) -> dict[str, Any]:
     """The measures are worked out straight into their places, since copying would take longer."""
     names = ["fitted", "resid", *MEASURES]
@@ -74,15 +74,15 @@ def _table(
         names += _distinct([f"dfbetas_{name}" for name in estimate.design.names])
     row, out = np.empty(size, np.int64), np.empty((len(names), size + BLOCK))
     fit, stop = yardsticks_of(estimate), 0
-    for part in parts:
-        start, stop = stop, stop + len(part.resid)
-        if stop <= size:  # otherwise the rows have changed, and the pass will end by saying so
-            np.add(part.positions, first, out=row[start:stop])
-            np.subtract(part.response, part.resid, out=out[0, start:stop])
-            out[1, start:stop] = part.resid
-            write_measures(fit, part.weighted_resid, part.leverages, out[2:], start)
-            out[2 + len(MEASURES) :, start:stop] = part.dfbetas
-        first += part.size
+    for block in blocks:
+        start, stop = stop, stop + len(block.resid)
+        if stop <= size:  # Otherwise the rows have changed, and the pass ends with an error.
+            np.add(block.positions, first, out=row[start:stop])
+            np.subtract(block.response, block.resid, out=out[0, start:stop])
+            out[1, start:stop] = block.resid
+            write_measures(fit, block.weighted_resid, block.leverages, out[2:], start)
+            out[2 + len(MEASURES) :, start:stop] = block.dfbetas
+        first += block.size
     return {"row": row, **dict(zip(names, out[:, :size]))}
 
 

@@ -47,7 +47,7 @@ def yardsticks_of(estimate: Estimate) -> Yardsticks:
 
 
 def directions_of(estimate: Estimate) -> Floats:
-    """For each column, the unit vector along which its coefficient reads the whitened columns."""
+    """Unit vectors, on the whitened columns, of each column's part that no other explains."""
     return (estimate.root / estimate.spreads).T
 
 
@@ -91,7 +91,7 @@ class Influence:
     def dfbetas(self, directions: Floats) -> Floats:
         """(βⱼ − βⱼ₍ᵢ₎)/(σ₍ᵢ₎·√(XᵀWX)⁻¹ⱼⱼ), as (columns, rows). It needs the whitened columns."""
         assert self.scored.whitened is not None
-        wide = self.fit.rank > 30  # only then is BLAS worth its threads contending with ours
+        wide = self.fit.rank > 30  # Only then is BLAS faster, since its threads compete with ours.
         result = np.einsum("jk,ki->ji", directions, self.scored.whitened, optimize=wide)
         result *= ratio(self.student_resid, np.sqrt((1 - self.leverage) * self._copies))
         return result
@@ -132,14 +132,14 @@ def _write_measures(
         for at in range(0, count, width()):
             e, h, place = load(given, 0, at), load(given, 1, at), offset + start + at
             is_one = h > 1.0 - rounding
-            magnified = 1.0 / where(is_one, np.nan, 1.0 - h)
-            r = e * per_sigma * sqrt(magnified)
+            inflation = 1.0 / where(is_one, np.nan, 1.0 - h)
+            r = e * per_sigma * sqrt(inflation)
             t = studentised(r, float(df), rounding)
             store(out, 0, place, where(is_one, 1.0, h))
             store(out, 1, place, r)
             store(out, 2, place, t)
-            store(out, 3, place, r * r * per_rank * h * magnified)
-            store(out, 4, place, t * sqrt(h * magnified))
+            store(out, 3, place, r * r * per_rank * h * inflation)
+            store(out, 4, place, t * sqrt(h * inflation))
 
 
 @helper

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 from scipy import special
 
-from slopewise.analysis.powers.subjects import GRID, STEP, Subject
-from slopewise.analysis.powers.sums import sums_of
+from slopewise.analysis.powers.ladder import GRID, STEP, PowerBase
+from slopewise.analysis.powers.sums import power_sums
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
@@ -22,16 +22,17 @@ class BoxCox(NamedTuple):
     high: float
 
 
-def box_cox_of(estimate: Estimate, rows: Rows, response: Subject, on_grid: Floats) -> BoxCox:
-    """The grid shows roughly where the best power and the interval's ends are. The SSE is smooth
-    in λ, so one more pass, at Chebyshev points around those places, fixes them to many digits.
+def box_cox_of(estimate: Estimate, rows: Rows, response: PowerBase, on_grid: Floats) -> BoxCox:
+    """Refine the best power and the interval's ends, which the grid gives only roughly.
+
+    The SSE is smooth in λ, so one pass at Chebyshev points around them gives many digits.
     """
     best, allowed = int(on_grid.argmin()), math.exp(special.chdtri(1, 0.05) / estimate.nobs)
     inside = GRID[on_grid <= on_grid[best] * allowed]
     ends_near = (inside.min() - STEP / 2, inside.max() + STEP / 2) if len(inside) > 1 else ()
     centres = sorted({GRID[best], *ends_near})
     powers = np.concatenate([centre + 1.5 * STEP * NODES for centre in centres])
-    squares = sums_of(estimate, rows, response._replace(powers=powers.tolist()), []).residual
+    squares = power_sums(estimate, rows, response._replace(powers=powers.tolist()), []).residual
     curves = [
         Chebyshev.fit(at, values, len(NODES) - 1)
         for at, values in zip(*(np.split(each, len(centres)) for each in (powers, squares)))

@@ -1,4 +1,4 @@
-"""Rank the rungs of the ladder, for the response and one predictor at a time."""
+"""Rank the powers of Tukey's ladder, for the response and for one predictor at a time."""
 
 import math
 from collections.abc import Iterator
@@ -8,23 +8,20 @@ from typing import NamedTuple
 
 from slopewise.analysis.influence.measures import directions_of
 from slopewise.analysis.powers.box_cox import BoxCox, box_cox_of
-from slopewise.analysis.powers.subjects import GRID, LADDER, Subject, raised, subjects_of
-from slopewise.analysis.powers.sums import Sums, sums_of
+from slopewise.analysis.powers.ladder import GRID, LADDER, PowerBase, bases_of, raised
+from slopewise.analysis.powers.sums import PowerSums, power_sums
 from slopewise.analysis.summary.notes import notes_on_data
 from slopewise.design.rows import Rows
 from slopewise.errors import Note
 from slopewise.formula.names import describe, variable_of
-from slopewise.formula.terms import (
-    Formula,
-    Term,
-)
+from slopewise.formula.terms import Formula, Term
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.statistics import log_likelihood
 
 UNRESOLVED = Note("powers.unresolved")
 
 
-class Candidate(NamedTuple):
+class PowerChoice(NamedTuple):
     formula: Formula
     response_power: float
     predictor: str | None
@@ -35,7 +32,7 @@ class Candidate(NamedTuple):
 
 
 class Powers(NamedTuple):
-    candidates: tuple[Candidate, ...]  # best first
+    candidates: tuple[PowerChoice, ...]  # best first
     box_cox: BoxCox | None
     notes: tuple[Note, ...]
 
@@ -43,11 +40,13 @@ class Powers(NamedTuple):
 def search_powers(estimate: Estimate, rows: Rows, only: str | None = None) -> Powers:
     """`only` limits the predictors tried to one."""
     formula = estimate.plan.formula
-    (response, *predictors), notes = subjects_of(estimate, rows, only)
-    sums = sums_of(estimate, rows, response, predictors)
+    (response, *predictors), notes = bases_of(estimate, rows, only)
+    sums = power_sums(estimate, rows, response, predictors)
     current_powers = {p.term: p.current for p in predictors}
     candidates = []
-    for y_power, (predictor, x_power, sse) in _squares(estimate, sums, response, predictors):
+    for y_power, (predictor, x_power, sse) in _residual_squares(
+        estimate, sums, response, predictors
+    ):
         terms, x_powers = list(formula.terms), dict(current_powers)
         if predictor is not None:
             terms[predictor.term] = Term((variable_of(raised(predictor.node, x_power)),))
@@ -55,7 +54,7 @@ def search_powers(estimate: Estimate, rows: Rows, only: str | None = None) -> Po
         changed = replace(formula, terms=tuple(terms))
         if y_power != response.current:
             changed = replace(changed, response=variable_of(raised(response.node, y_power)))
-        if sse <= sums.floor[response.powers.index(y_power)] and UNRESOLVED not in notes:
+        if sse <= sums.rounding_floor[response.powers.index(y_power)] and UNRESOLVED not in notes:
             notes += (UNRESOLVED,)
         length = sums.unit * math.sqrt(sse)
         llf = float(log_likelihood(estimate.nobs, length, estimate.log_weight))
@@ -63,7 +62,7 @@ def search_powers(estimate: Estimate, rows: Rows, only: str | None = None) -> Po
         name = None if predictor is None else describe(predictor.node)
         is_current = predictor is None and y_power == response.current
         aic = 2 * (parameters - llf)
-        candidates.append(Candidate(changed, y_power, name, x_power, llf, aic, is_current))
+        candidates.append(PowerChoice(changed, y_power, name, x_power, llf, aic, is_current))
     candidates.sort(key=lambda each: (round(each.aic, 6), not each.is_current))
     has_profile = len(response.powers) == len(GRID) and estimate.has_constant
     box_cox = (
@@ -72,20 +71,20 @@ def search_powers(estimate: Estimate, rows: Rows, only: str | None = None) -> Po
     return Powers(tuple(candidates), box_cox, (*notes, *notes_on_data(estimate)))
 
 
-def _squares(
-    estimate: Estimate, sums: Sums, response: Subject, predictors: list[Subject]
-) -> Iterator[tuple[float, tuple[Subject | None, float, float]]]:
-    """The SSE for each rung of the response: with the terms as they are, and with one swapped."""
-    rungs = [(i, power) for i, power in enumerate(response.powers) if power in LADDER]
-    for i, y_power in rungs:
-        yield y_power, (None, 1.0, max(sums.residual[i], sums.floor[i]))
+def _residual_squares(
+    estimate: Estimate, sums: PowerSums, response: PowerBase, predictors: list[PowerBase]
+) -> Iterator[tuple[float, tuple[PowerBase | None, float, float]]]:
+    """The SSE for each power of the response: with the terms as they are, and with one swapped."""
+    y_powers = [(i, power) for i, power in enumerate(response.powers) if power in LADDER]
+    for i, y_power in y_powers:
+        yield y_power, (None, 1.0, max(sums.residual[i], sums.rounding_floor[i]))
     directions, start = directions_of(estimate), len(response.powers)
     for predictor in predictors:
-        # Taking a column out gives every residual back its part along that column's direction.
-        freed = directions[estimate.design.spans[predictor.term][0]] @ sums.along
-        for (i, y_power), (j, x_power) in product(rungs, enumerate(predictor.powers, start)):
+        # Without this predictor, each residual regains its projection on the predictor's own part.
+        regained = directions[estimate.design.spans[predictor.term][0]] @ sums.effects
+        for (i, y_power), (j, x_power) in product(y_powers, enumerate(predictor.powers, start)):
             if x_power != predictor.current and sums.residual[j]:
-                syy, sxx = sums.residual[i] + freed[i] ** 2, sums.residual[j] + freed[j] ** 2
-                sxy = sums.crossed[i, j] + freed[i] * freed[j]
-                yield y_power, (predictor, x_power, max(syy - sxy**2 / sxx, sums.floor[i]))
+                syy, sxx = sums.residual[i] + regained[i] ** 2, sums.residual[j] + regained[j] ** 2
+                sxy = sums.products[i, j] + regained[i] * regained[j]
+                yield y_power, (predictor, x_power, max(syy - sxy**2 / sxx, sums.rounding_floor[i]))
         start += len(predictor.powers)

@@ -133,7 +133,7 @@ def _inflation_table(findings: Findings, lang: str) -> Iterator[Table]:
         if name in highest
     ]
     header = _header(lang, "term", "df", "gvif" if generalised else "vif", "widening")
-    more = [say(lang, "diagnose.highest_shown", n=len(rows))] * (len(rows) < len(terms))
+    more = [say(lang, "diagnose.highest_shown", n=len(rows))] if len(rows) < len(terms) else []
     yield Table(header, rows, footnotes=[say(lang, "diagnose.widening"), *more])
 
 

@@ -11,32 +11,25 @@ from slopewise.design.plan import numeric
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, Note
 from slopewise.formula.names import describe
-from slopewise.formula.terms import (
-    Call,
-    Constant,
-    Expression,
-    Name,
-    Operation,
-    columns_in,
-)
+from slopewise.formula.terms import Call, Constant, Expression, Name, Operation, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 LADDER = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0)
 STEP = 0.25
-GRID = np.arange(-3, 3 + STEP, STEP)  # has every rung of the ladder
+GRID = np.arange(-3, 3 + STEP, STEP)  # for Box-Cox; it includes every power of the ladder
 WIDEST = 50.0  # the largest |log(y/g)| whose powers can be squared
 
 
-class Subject(NamedTuple):
-    """Something to raise to powers."""
+class PowerBase(NamedTuple):
+    """The response or a predictor, with the powers to try on it."""
 
     node: Expression
     current: float  # the power that the formula has
     powers: Sequence[float]
-    log_mean: float
-    term: int = -1
+    log_mean: float  # the log of the geometric mean; NaN if it must stay as it was fitted
+    term: int = -1  # its place in the formula, or −1 for the response
 
 
 def raised(node: Expression, power: float) -> Expression:
@@ -46,7 +39,7 @@ def raised(node: Expression, power: float) -> Expression:
     return named.get(power, Operation("^", node, Constant(power)))
 
 
-def _rung(node: Expression) -> tuple[Expression, float]:
+def _base_and_power(node: Expression) -> tuple[Expression, float]:
     """A column and its power, so that log(y) is tried as y again, and not as log(log(y))."""
     names = columns_in(node)
     if len(names) == 1:
@@ -56,12 +49,12 @@ def _rung(node: Expression) -> tuple[Expression, float]:
     return node, 1.0
 
 
-def subjects_of(
+def bases_of(
     estimate: Estimate, rows: Rows, only: str | None
-) -> tuple[list[Subject], tuple[Note, ...]]:
+) -> tuple[list[PowerBase], tuple[Note, ...]]:
     plan, formula = estimate.plan, estimate.plan.formula
     reads = [columns_in(*[v.node for v in term.variables]) for term in formula.terms]
-    found = [Subject(*_rung(numeric(formula.response)), (), 0.0)]
+    found = [PowerBase(*_base_and_power(numeric(formula.response)), (), 0.0)]
     independent = _independent_columns(estimate)
     for t, (term, span) in enumerate(zip(formula.terms, estimate.design.spans)):
         is_alone = all(sum(name in names for names in reads) == 1 for name in reads[t])
@@ -69,22 +62,22 @@ def subjects_of(
         if is_alone and is_number and len(span) == 1 and span[0] in independent:
             node = term.variables[0].node
             if len(term.variables) == 1 and isinstance(node, Expression):
-                base, power = _rung(node)
-                if isinstance(base, Name) and only in (None, base.name):
-                    found.append(Subject(base, power, (), 0.0, t))
+                column, power = _base_and_power(node)
+                if isinstance(column, Name) and only in (None, column.name):
+                    found.append(PowerBase(column, power, (), 0.0, t))
     if only is not None and len(found) == 1:
         raise ModelError(
             f"'{only}' cannot be given another power. That needs a numeric column that the "
             "formula uses once, outside any interaction, and that is not collinear with others."
         )
-    surveys = Replay(estimate, rows).reduce(
-        partial(_survey, [each.node for each in found]), _merge_surveys
+    ranges = Replay(estimate, rows).reduce(
+        partial(_log_sum_and_range, [each.node for each in found]), _merge_ranges
     )
-    subjects, notes = [], []
-    for subject, (log_sum, lowest, highest) in zip(found, surveys):
+    bases, notes = [], []
+    for base, (log_sum, lowest, highest) in zip(found, ranges):
         log_mean = log_sum / estimate.nobs
-        is_response, name = subject.term < 0, describe(subject.node)
-        powers: Sequence[float] = [subject.current]
+        is_response, name = base.term < 0, describe(base.node)
+        powers: Sequence[float] = [base.current]
         if lowest > 0 and math.log(highest) - math.log(lowest) < WIDEST:
             powers = GRID.tolist() if is_response else LADDER
         elif lowest == 0 and not is_response:
@@ -93,26 +86,26 @@ def subjects_of(
             log_mean = math.nan
             notes.append(Note("powers.not_positive", {"name": name}))
         if is_response and formula.offsets:
-            powers, log_mean = [subject.current], math.nan
+            powers, log_mean = [base.current], math.nan
             notes.append(Note("powers.offset"))
         if is_response or len(powers) > 1:
-            subjects.append(subject._replace(powers=powers, log_mean=log_mean))
-    if len(subjects) == 1 and len(subjects[0].powers) == 1:
+            bases.append(base._replace(powers=powers, log_mean=log_mean))
+    if len(bases) == 1 and len(bases[0].powers) == 1:
         raise ModelError(
             "There is nothing to transform: powers need a response or a lone numeric predictor "
             "that is positive. Try a square, as in y ~ x + x^2."
         )
-    return subjects, tuple(notes)
+    return bases, tuple(notes)
 
 
 def _independent_columns(estimate: Estimate) -> set[int]:
-    """Those in no exact relation: a power of any other would bring a dropped column back."""
+    """The columns in no exact relation. A power of any other would bring a dropped column back."""
     solution = estimate.solution
     related = [np.flatnonzero(solution.relation(j)).tolist() for j in solution.dropped]
     return set(solution.kept.tolist()).difference(*related)
 
 
-def _survey(nodes: list[Expression], scored: Scored) -> Floats:
+def _log_sum_and_range(nodes: list[Expression], scored: Scored) -> Floats:
     """For each node: Σ log, the least value and the greatest."""
     kept, counts = ~np.isnan(scored.residuals), scored.block.frequencies
     facts = []
@@ -123,6 +116,6 @@ def _survey(nodes: list[Expression], scored: Scored) -> Floats:
     return np.array(facts)
 
 
-def _merge_surveys(left: Floats, right: Floats) -> Floats:
+def _merge_ranges(left: Floats, right: Floats) -> Floats:
     merges = (np.add, np.minimum, np.maximum)
     return np.column_stack([merge(a, b) for merge, a, b in zip(merges, left.T, right.T)])
