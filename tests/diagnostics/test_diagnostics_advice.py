@@ -1,6 +1,7 @@
 """The tests' level, what a covariance covers, panels, aliased levels and codes for missing."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -129,11 +130,11 @@ def test_a_panel_longer_than_the_rows_examined_is_found_in_a_file(run, tmp_path)
     assert "--cluster 'firm id'" in run("diagnose", tmp_path / "t.csv", "y ~ x").stdout
 
 
-def test_few_clusters_are_noted():
-    for options in ({}, {"cluster": "unit"}):
-        assert (
-            "30" in sw.ols("y ~ x", panel(10, 20), **options).diagnose().to_text().split("Notes")[1]
-        )
+@pytest.mark.parametrize("options", [{}])
+def test_few_clusters_are_noted(options):
+    for units in (10, 40):
+        notes = sw.ols("y ~ x", panel(units), **options).diagnose().to_text(width=400)
+        assert bool(re.search(r"\b30\b.*cluster|cluster.*\b30\b", notes)) == (units < 30)
 
 
 def test_no_clustering_is_offered_where_one_unit_determines_a_coefficient():

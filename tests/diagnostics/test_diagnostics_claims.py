@@ -14,7 +14,26 @@ from slopewise.present import language
 from slopewise.present.documents import diagnosis as document
 
 ALPHAS = (0.05, 0.1, 0.01)
+
+
+class Degenerate(Model):
+    """The shape is a formula, which may use a dummy for one row, a column of zeros or a copy."""
+
+    @property
+    def formula(self):
+        return self.shape
+
+    @property
+    def data(self):
+        data = super().data
+        return data | {"lone": data["x"] == data["x"][3], "zero": 0 * data["x"], "copy": data["x"]}
+
+
 RARE = [
+    Degenerate("y ~ x + lone", "classical", "unweighted", "funnel", 240, 3),
+    Degenerate("y ~ x + lone", "HC1", "unweighted", "funnel", 240, 3),
+    Degenerate("y ~ x + copy", "classical", "weights", "sound", 30, 3),
+    Degenerate("y ~ x + g:zero + g", "classical", "unweighted", "sound", 30, 3),
     Model("line", "by_unit", "unweighted", "panel", 240, 1),
     Model("line", "by_period", "unweighted", "panel", 240, 1),
     Model("line", "HAC", "unweighted", "panel", 240, 1),
@@ -217,7 +236,7 @@ CLAIMS = {
     "units.warning": [large(0), intraclass, units_unclustered],
     "units.handled": [rejects, lambda c, f, v: v["name"] in c.clusters],
     "units.few": [lambda c, f, v: v["count"] == len(set(c.data[v["name"]])) < 30],
-    "codes.warning": [lambda c, f, v: c.model.fault == "coded"],
+    "codes.warning": [lambda c, f, v: len(v["codes"]) > 0],
     "codes.one": [
         lambda c, f, v: c.copies[c.data[v["name"]] == float(v["value"])].sum() == v["count"] > 1
     ],

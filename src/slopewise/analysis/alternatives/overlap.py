@@ -108,7 +108,7 @@ def _side_by_side(small: Fitted, large: Fitted) -> Overlap:
 
 
 def _in_step(*fits: Fitted) -> Generator[list[Floats], None, None]:
-    """Pieces with the same fitted rows from each fit, though their blocks end in different places."""
+    """The same fitted rows from each fit, though their blocks end in different places."""
     streams = [_fitted_rows(fit) for fit in fits]
     waiting = [next(stream, None) for stream in streams]
     while blocks := [block for block in waiting if block is not None]:

@@ -13,7 +13,7 @@ from slopewise.analysis.checks.extremes import LEVERAGE, Extremes, extremes_of
 from slopewise.analysis.checks.finding import TOO_FEW_ROWS, Finding, Remedy, not_applicable
 from slopewise.analysis.checks.first_rows import FirstRows, first_rows_of
 from slopewise.analysis.checks.lagged import LaggedSums, lagged_sums_of
-from slopewise.analysis.checks.missing_codes import Ends, ends_of, possible_codes
+from slopewise.analysis.checks.missing_codes import CodeCounts, code_counts_of, possible_codes
 from slopewise.analysis.checks.panel import Units, correlated_units
 from slopewise.analysis.checks.predictors import Predictor, numeric_predictors
 from slopewise.analysis.checks.replicates import Replicates, replicates_of
@@ -51,7 +51,7 @@ class Gathered(NamedTuple):
 
     extremes: Extremes
     first_rows: FirstRows
-    ends: Ends
+    codes: CodeCounts
     sums: ResidualSums | None = None
     replicates: Replicates | None = None
     sample: AllErrors | None = None
@@ -152,7 +152,7 @@ def _gather(
     scored: Scored,
 ) -> Gathered:
     scaled = ScaledRows(scaling, scored)
-    gathered = Gathered(extremes_of(scaled), first_rows_of(scored), ends_of(scaled, codes))
+    gathered = Gathered(extremes_of(scaled), first_rows_of(scored), code_counts_of(scaled, codes))
     if not (scaling.fit.sigma and scaled.size):
         return gathered
     sums = residual_sums_of(scaling.fit.sigma, scored)

@@ -51,9 +51,8 @@ def durbin_watson(evidence: Evidence) -> Finding:
     z = (d - mean) / math.sqrt(max(2 * (trace_of_square - trace * mean) / (df * (df + 2)), 1e-24))
     one_sided, two_sided = float(special.ndtr(z)), 2 * float(special.ndtr(-abs(z)))
     finding = _judged(evidence, sums, min(one_sided, two_sided), LEVEL / 2 if z < 0 else LEVEL)
-    remark = says("one_sided") if z < 0 else says("one_sided_negative", {"p": two_sided})
-    if finding.verdict in ("ok", "not_applicable"):
-        remark = says("one_sided")
+    is_negative = z > 0 and finding.verdict not in ("ok", "not_applicable")
+    remark = says("one_sided_negative", {"p": two_sided}) if is_negative else says("one_sided")
     return finding._replace(statistic=d, p_value=one_sided, remark=remark)
 
 
@@ -84,9 +83,9 @@ def within_units(evidence: Evidence) -> Finding | None:
     message = says(f"units.{verdict}", {"name": units.name, "correlation": units.correlation})
     remedy = _for_units(evidence, units) if verdict in UNRESOLVED else None
     remark = None
-    if remedy and remedy.keywords and units.count < FEW_CLUSTERS:
-        remark = says("units.few", {"name": units.name, "count": units.count})
-    test = units.f, units.p_value, units.count - 1, units.df_denominator
+    if remedy and remedy.keywords and units.number < FEW_CLUSTERS:
+        remark = says("units.few", {"name": units.name, "count": units.number})
+    test = units.f, units.p_value, units.number - 1, units.df_denominator
     return Finding(verdict, message, *test, units.correlation, remedy, remark=remark)
 
 
@@ -105,7 +104,7 @@ def _judged(evidence: Evidence, sums: ResidualSums, p: float, level: float) -> F
         return Finding(verdict, says(f"independence.{verdict}", values), effect=correlation)
     units = _unclustered(evidence)
     units = units if units and units.is_sorted and correlation > 0 else None
-    if evidence.clusters and _clusters_cover(evidence, correlation):
+    if evidence.clusters and not units and _clusters_cover(evidence, correlation):
         message = says("independence.within_clusters", values)
         return Finding("handled", message, effect=correlation)
     if evidence.lags and evidence.lags >= _lags_needed(correlation) and not units:
@@ -152,11 +151,17 @@ def _for_series(evidence: Evidence, correlation: float) -> Remedy | None:
 
 def _for_units(evidence: Evidence, units: Units) -> Remedy | None:
     """Clusters. A few labels that cut across the rows' order or clusters are better as a factor."""
-    if units.count < FEW_CLUSTERS and (evidence.clusters or not units.is_sorted):
+    if units.number < FEW_CLUSTERS and (evidence.clusters or not units.is_sorted):
         factor = Term((variable_of(Factor(Name(units.name))),))
         return formula_remedy(with_terms(evidence.estimate.plan.formula, factor))
     if evidence.has_leverage_one or not units.can_cluster:
         return None
-    needed = [u.name for u in evidence.units if u.is_clustered and u.p_value < evidence.alpha]
-    kept = [name for name in evidence.clusters if name in needed][:1]
+    # Clusters that are needed stay, as a second way, if they cut across the units.
+    kept = [
+        each.name
+        for each in evidence.units
+        if each.name in evidence.clusters
+        and each.p_value < evidence.alpha
+        and not (each.is_sorted and units.is_sorted)
+    ][:1]
     return options_remedy(evidence.is_robust, cluster=[*kept, units.name] if kept else units.name)

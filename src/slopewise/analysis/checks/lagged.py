@@ -1,6 +1,6 @@
 """The sums over neighbouring rows that the tests of autocorrelation need."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,8 @@ class LaggedSums(NamedTuple):
         """The differences that span the two blocks are those of the four rows where they meet."""
         seam = _sums(np.hstack((self.last, later.first)))
         left, right = _sums(self.last), _sums(later.first)
-        a, b, c = (self[i] + later[i] + (seam[i] - left[i] - right[i]) for i in (0, 1, 2))
+        parts: Any = zip(self[:3], later[:3], seam[:3], left[:3], right[:3])
+        a, b, c = (own + next_ + (both - tail - head) for own, next_, both, tail, head in parts)
         first, last = np.hstack((self.first, later.first)), np.hstack((self.last, later.last))
         return LaggedSums(a, b, c, first[:, :2], last[:, -2:])
 

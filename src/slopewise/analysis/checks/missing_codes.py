@@ -29,12 +29,12 @@ class ColumnEnds(NamedTuple):
     highest: float
 
 
-class Ends(NamedTuple):
+class CodeCounts(NamedTuple):
     by_column: Mapping[str, ColumnEnds]
 
-    def merged(self, other: "Ends") -> "Ends":
+    def merged(self, other: "CodeCounts") -> "CodeCounts":
         pairs = zip(self.by_column.items(), other.by_column.values())
-        return Ends(
+        return CodeCounts(
             {
                 name: ColumnEnds(
                     a.counts + b.counts, min(a.lowest, b.lowest), max(a.highest, b.highest)
@@ -60,9 +60,9 @@ def possible_codes(estimate: Estimate) -> dict[str, frozenset[float]]:
     return possible
 
 
-def ends_of(scaled: ScaledRows, possible: Mapping[str, frozenset[float]]) -> Ends:
+def code_counts_of(scaled: ScaledRows, possible: Mapping[str, frozenset[float]]) -> CodeCounts:
     columns = scaled.scored.block.source.chunk.columns
-    return Ends(
+    return CodeCounts(
         {
             name: _column_ends(columns[name].values[scaled.kept], scaled.counts, codes)
             for name, codes in possible.items()

@@ -27,7 +27,7 @@ class Units(NamedTuple):
     """A column of units, and the analysis of variance of the residuals between them."""
 
     name: str
-    count: int
+    number: int
     f: float
     df_denominator: int
     p_value: float  # with Bonferroni's correction for the columns that were tried
@@ -84,11 +84,9 @@ def _as_units(name: str, sample: LabelledRows, clusters: Sequence[str]) -> Itera
         return
     together = codes[1:] == codes[:-1]
     is_sorted = np.count_nonzero(~together) == count - 1
-    if (
-        crosses_boundaries(sample.residuals, together)
-        if is_sorted
-        else not _has_periods(name, sample)
-    ):
+    if is_sorted and crosses_boundaries(sample.residuals, together):
+        return
+    if not (is_sorted or _has_periods(name, sample)):
         return
     # A cell holds the rows that share both their unit and their cluster.
     cells = sorted((grouped([column, sample.labels[way]])[0] for way in clusters), key=np.max)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.analysis.checks.predictors import Predictor
-from slopewise.analysis.influence.measures import Yardsticks, yardsticks_of
+from slopewise.analysis.influence.measures import FitConstants, constants_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Scored
 from slopewise.numerics.lanes import Floats
@@ -17,7 +17,7 @@ from slopewise.numerics.lanes import Floats
 class Scaling(NamedTuple):
     """What a block must know of the whole fit. It is small enough to send to a worker."""
 
-    fit: Yardsticks
+    fit: FitConstants
     kept: int
     nobs: int
     intercept: bool
@@ -40,7 +40,7 @@ def scaling_of(estimate: Estimate) -> Scaling:
     if spread <= solution.rounding:  # Every fitted value is the same.
         spread = math.inf
     return Scaling(
-        yardsticks_of(estimate),
+        constants_of(estimate),
         estimate.moments.kept,
         estimate.nobs,
         intercept,

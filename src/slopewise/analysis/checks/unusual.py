@@ -22,7 +22,7 @@ from slopewise.analysis.checks.finding import (
 )
 from slopewise.analysis.checks.leverage_points import count_leverage_points, logarithm_remedy
 from slopewise.analysis.checks.missing_codes import likely_codes
-from slopewise.analysis.influence.measures import studentised, yardsticks_of
+from slopewise.analysis.influence.measures import constants_of, studentised
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.columns.codes import plain
 from slopewise.sources.memory import MemoryTable
@@ -39,7 +39,7 @@ def missing_codes(evidence: Evidence) -> Finding | None:
     """Repeated values far from the rest of their column. It is listed only if there are any."""
     found = [
         {"name": name, "value": f"{value:.15g}", "count": count}
-        for name, ends in evidence.gathered.ends.by_column.items()
+        for name, ends in evidence.gathered.codes.by_column.items()
         for value, count in likely_codes(ends, evidence.estimate.nobs)
     ]
     if not found:
@@ -55,7 +55,7 @@ def outliers(evidence: Evidence) -> Finding:
         return evidence.obstacle
     r = rows.measures[RESIDUAL]
     p = np.minimum(estimate.nobs * _two_sided(r, estimate.df_resid), 1.0)
-    t = float(studentised(r[0], estimate.df_resid, yardsticks_of(estimate).rounding))
+    t = float(studentised(r[0], estimate.df_resid, constants_of(estimate).rounding))
     share = r[0] ** 2 / estimate.df_resid
     matters = r[0] >= GROSS_RESIDUAL or share >= SHARE_THAT_MATTERS
     verdict = verdict_of(p[0], evidence.alpha, matters, OUTLIER_LEVEL)
@@ -149,7 +149,9 @@ def _label(evidence: Evidence, position: int) -> Any:
 def _can_leave_out(evidence: Evidence) -> bool:
     """Rows are left out by a vector of weights or frequencies, which only data in memory takes."""
     plan = evidence.estimate.plan
-    return isinstance(evidence.rows.table, MemoryTable) and None in (plan.weights, plan.frequencies)
+    takes_frequencies = plan.frequencies is None and evidence.lags is None
+    is_free = plan.weights is None or takes_frequencies
+    return isinstance(evidence.rows.table, MemoryTable) and is_free
 
 
 def _without(evidence: Evidence, positions: list[int]) -> Remedy:

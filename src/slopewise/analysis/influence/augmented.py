@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from slopewise.analysis.influence.measures import (
     MEASURES,
+    FitConstants,
     Influence,
-    Yardsticks,
+    constants_of,
     directions_of,
     write_measures,
-    yardsticks_of,
 )
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
@@ -46,11 +46,11 @@ def augmented_blocks(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[
 
 
 def _blocks(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[AugmentedBlock]:
-    visit = partial(_block, yardsticks_of(estimate), directions_of(estimate) if dfbetas else None)
+    visit = partial(_block, constants_of(estimate), directions_of(estimate) if dfbetas else None)
     return Replay(estimate, rows, leverages=True, whitened=dfbetas).map(visit)
 
 
-def _block(fit: Yardsticks, directions: Floats | None, scored: Scored) -> AugmentedBlock:
+def _block(fit: FitConstants, directions: Floats | None, scored: Scored) -> AugmentedBlock:
     influence, resid = Influence(fit, scored), scored.raw_residuals
     size, left_out = len(resid), np.isnan(resid)
     dfbetas = np.empty((0, size)) if directions is None else influence.dfbetas(directions)
@@ -73,7 +73,7 @@ def _table(
     if dfbetas:
         names += _distinct([f"dfbetas_{name}" for name in estimate.design.names])
     row, out = np.empty(size, np.int64), np.empty((len(names), size + BLOCK))
-    fit, stop = yardsticks_of(estimate), 0
+    fit, stop = constants_of(estimate), 0
     for block in blocks:
         start, stop = stop, stop + len(block.resid)
         if stop <= size:  # Otherwise the rows have changed, and the pass ends with an error.

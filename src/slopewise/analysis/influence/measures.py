@@ -32,8 +32,8 @@ MEASURES = ("leverage", "std_resid", "student_resid", "cooks_d", "dffits")
 LEAST_ROUNDING = 1e-12  # in 1 − h, and in the share of the SSE that the other rows hold
 
 
-class Yardsticks(NamedTuple):
-    """The few numbers of a fit that its rows are measured against. Small enough to send."""
+class FitConstants(NamedTuple):
+    """The few numbers that the measures need of a fit. They are sent to each worker."""
 
     sigma: float
     rank: int
@@ -41,9 +41,9 @@ class Yardsticks(NamedTuple):
     rounding: float
 
 
-def yardsticks_of(estimate: Estimate) -> Yardsticks:
+def constants_of(estimate: Estimate) -> FitConstants:
     rounding = max(LEAST_ROUNDING, min(10 * estimate.errors[0], 1e-8))
-    return Yardsticks(float(estimate.sigma), estimate.rank, estimate.df_resid, rounding)
+    return FitConstants(float(estimate.sigma), estimate.rank, estimate.df_resid, rounding)
 
 
 def directions_of(estimate: Estimate) -> Floats:
@@ -63,7 +63,7 @@ class Influence:
     or at a leverage of 1, and whatever needs σ₍ᵢ₎ where the other rows are fitted perfectly.
     """
 
-    fit: Yardsticks
+    fit: FitConstants
     scored: Scored
 
     leverage = _measure("leverage")
@@ -103,7 +103,7 @@ class Influence:
 
 
 def write_measures(
-    fit: Yardsticks, residuals: Floats, leverages: Floats, out: Floats, offset: int
+    fit: FitConstants, residuals: Floats, leverages: Floats, out: Floats, offset: int
 ) -> None:
     """Fill a row of `out` for each of MEASURES, from `offset` on, with BLOCK places to spare."""
     columns, size = Columns([residuals, leverages], [None, None]), len(residuals)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from slopewise.analysis.effects.settings import Input, inputs_of
 from slopewise.analysis.influence.measures import (
+    FitConstants,
     Influence,
-    Yardsticks,
+    constants_of,
     directions_of,
-    yardsticks_of,
 )
 from slopewise.design.levels import name_of, plain_level
 from slopewise.design.rows import Rows
@@ -88,7 +88,7 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Samp
     numbers = [name for name in names if name not in texts]
     chance = min(MOST_ROWS, MOST_VALUES // (1 + len(names))) / total
     isolating = directions_of(estimate)[list(added)] / estimate.spreads[list(added), None]
-    visit = partial(_visit, yardsticks_of(estimate), chance, isolating, numbers, texts)
+    visit = partial(_visit, constants_of(estimate), chance, isolating, numbers, texts)
 
     drawn: list[Points] = []
     extremes: list[Points] = []
@@ -109,7 +109,7 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Samp
 
 
 def _visit(
-    fit: Yardsticks,
+    fit: FitConstants,
     chance: float,
     isolating: Floats,
     numbers: list[str],
