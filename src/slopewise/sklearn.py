@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from slopewise.api.inputs import open_rows
+from slopewise.covariance.choice import choose
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, SlopewiseError, check_choice, require
-from slopewise.inference.covariance.choice import choose
-from slopewise.inference.covariance.sandwich import with_covariance
 from slopewise.inference.estimate import Estimate, estimate_from
 from slopewise.inference.fitting import fit_rows
+from slopewise.inference.robust import with_covariance
 from slopewise.moments.whole import moments_of_rows
 from slopewise.numerics.lanes import Floats
 from slopewise.results.fit import Fit
@@ -58,14 +58,14 @@ class OLSRegressor(RegressorMixin, BaseEstimator):
         x = dict(zip(self.feature_names_in_, X.T)) if named else X
         with _as_value_errors():
             check_choice("fit_intercept", self.fit_intercept, (True, False, np.True_, np.False_))
-            choice, roles = choose(self.vcov, self.lags), {"weights": sample_weight}
+            covariance, roles = choose(self.vcov, self.lags), {"weights": sample_weight}
             rows = open_rows(None, None, roles, x=x, y=y, intercept=bool(self.fit_intercept)).rows
             try:
                 estimate, rows = fit_rows(rows)
             except ModelError as error:  # a search's fold may be short, and still has to predict
                 estimate, self._fit = _interpolating(rows), str(error)
             else:
-                self._fit = Fit(with_covariance(estimate, rows, choice), rows)  # type: ignore[assignment]
+                self._fit = Fit(with_covariance(estimate, rows, covariance), rows)  # type: ignore[assignment]
         params = np.nan_to_num(estimate.params)
         self.intercept_ = float(params[0]) if self.fit_intercept else 0.0
         self.coef_, self.rank_ = params[-X.shape[1] :], estimate.rank

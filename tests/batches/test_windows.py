@@ -148,7 +148,7 @@ def test_rows_with_no_time_or_group_are_in_no_window():
         ({"window": 3, "on": "f"}, "dates or numbers"),
         ({"window": 3, "min_count": 4}, "never reaches"),
         ({"window": 3, "min_count": 0}, "min_count cannot"),
-        ({"window": 3, "vcov": "HC3"}, "classical"),
+        ({"window": 3, "lags": 2}, "only to"),
     ],
 )
 def test_bad_options_are_refused(panel, options, words):

@@ -9,7 +9,7 @@ from support.exact import digits
 from support.sandwich import OPTIONS, label, textbook
 
 import slopewise as sw
-from slopewise.inference.covariance import basis
+from slopewise.inference import basis
 from slopewise.moments import whole
 
 SIZE = 72

@@ -9,8 +9,8 @@ from pytest import approx
 from support.sandwich import OPTIONS, label
 
 import slopewise as sw
-from slopewise.inference.covariance.choice import default_lags
-from slopewise.inference.covariance.wald import wald
+from slopewise.covariance.newey_west import default_lags
+from slopewise.covariance.wald import wald
 from slopewise.moments import whole
 
 DATA = pd.DataFrame(

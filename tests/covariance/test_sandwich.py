@@ -8,7 +8,7 @@ from support.sandwich import OPTIONS, label, textbook
 
 import slopewise as sw
 from slopewise.design import rows as design_rows
-from slopewise.inference.covariance import basis
+from slopewise.inference import basis
 from slopewise.moments import whole
 
 

@@ -99,8 +99,8 @@ def test_many_blocks_merge(monkeypatch, options):
 
 def test_the_check_catches_a_wrong_engine(wages):
     fit = sw.ols("wage ~ age", wages, vcov="HC1")
-    wrong = fit.estimate.covariance._replace(meat=fit.estimate.meat * 1.001)
-    steps = replace(fit, estimate=replace(fit.estimate, covariance=wrong)).explain()
+    wrong = fit.estimate.sandwich._replace(meat=fit.estimate.meat * 1.001)
+    steps = replace(fit, estimate=replace(fit.estimate, sandwich=wrong)).explain()
     assert fewest_digits(steps) <= 3
     assert "do not account for all of this difference" in flat(steps)
 

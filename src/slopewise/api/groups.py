@@ -3,9 +3,9 @@
 from typing import Any
 
 from slopewise.api.inputs import Opened, open_rows, several
+from slopewise.covariance.choice import choose
 from slopewise.errors import OptionError
 from slopewise.inference.batch.groups import fit_groups
-from slopewise.inference.covariance.choice import choose
 from slopewise.results.batch.fits import Fits
 from slopewise.results.batch.keys import group_keys
 
@@ -37,10 +37,8 @@ def ols_by(
     roles = {"weights": weights, "frequencies": frequencies, **groups, **clusters}
     keys = (*groups, *clusters)
     opened = open_rows(formula, data, roles, client=client, keys=keys, reading=reading)
-    choice = choose(vcov, lags, [opened.columns[role] for role in clusters])
-    if choice.kind == "HAC" and frequencies is not None:
-        raise OptionError("HAC cannot take frequencies. Give each observation its own row.")
-    fitted = fit_groups(opened.rows, names_of(opened, groups), choice)
+    covariance = choose(vcov, lags, [opened.columns[role] for role in clusters])
+    fitted = fit_groups(opened.rows, names_of(opened, groups), covariance)
     return Fits.of(fitted, group_keys(fitted, data), opened.notes)
 
 

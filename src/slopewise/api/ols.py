@@ -5,9 +5,9 @@ from typing import Any
 
 from slopewise.analysis.summary.residuals import deferred_residual_sums
 from slopewise.api.inputs import open_rows, several
-from slopewise.inference.covariance.choice import choose
-from slopewise.inference.covariance.sandwich import with_covariance
+from slopewise.covariance.choice import choose
 from slopewise.inference.fitting import fit_rows
+from slopewise.inference.robust import with_covariance
 from slopewise.results.fit import Fit
 
 
@@ -56,14 +56,16 @@ def ols(
         keys=tuple(clusters),
         reading=reading,
     )
-    choice = choose(vcov, lags, opened.rows.plan.keys)
+    covariance = choose(vcov, lags, opened.rows.plan.keys)
     estimate, rows = fit_rows(opened.rows)
     if opened.notes:
         estimate = replace(estimate, remarks=estimate.remarks + opened.notes)
     pandas = rows.table.index is not None
-    if choice.kind == "classical" or rows.table.in_memory:
-        return Fit(with_covariance(estimate, rows._replace(checked=False), choice), rows, pandas)
+    if not covariance.is_robust or rows.table.in_memory:
+        return Fit(
+            with_covariance(estimate, rows._replace(checked=False), covariance), rows, pandas
+        )
     # Reading costs most, so the covariance's pass also gathers what a summary will need.
     sums = deferred_residual_sums(estimate, rows)
-    estimate = with_covariance(estimate, rows._replace(rider=sums), choice)
+    estimate = with_covariance(estimate, rows._replace(rider=sums), covariance)
     return Fit(estimate, rows, pandas, known_sums=sums.result[0].of_order(rows))

@@ -5,6 +5,7 @@ from typing import Any
 
 from slopewise.api.groups import names_of
 from slopewise.api.inputs import open_rows, several
+from slopewise.covariance.choice import choose
 from slopewise.errors import DataError, OptionError
 from slopewise.inference.batch.windows import Request, fit_windows
 from slopewise.moments.durations import Duration
@@ -24,12 +25,15 @@ def rolling(
     min_count: int | None = None,
     weights: Any = None,
     frequencies: Any = None,
+    vcov: str | None = None,
+    lags: int | None = None,
+    cluster: Any = None,
     client: Any = None,
     **reading: Any,
 ) -> Fits:
     """Fit a model over a moving window: `rolling("y ~ x", data, window=250)`.
 
-    There is a fit for each row of the data, in the data's order, with classical standard errors.
+    There is a fit for each row of the data, in the data's order.
 
     Args:
         window: a number of rows; a length of time, such as "90d" or a timedelta; or None for a
@@ -39,14 +43,17 @@ def rolling(
         by: labels of groups that windows stay within, as for `ols_by`.
         min_count: the fewest observations to fit. By default a window of rows waits until it is
             full, and any other starts as soon as it determines the coefficients.
-        The others are as for `ols`.
+        The others are as for `ols`, and apply within each window. Robust errors take time in
+        proportion to the window's length.
     """
-    span, groups = window_of(window), several("by", by)
+    span, groups, clusters = window_of(window), several("by", by), several("cluster", cluster)
     if isinstance(span, Duration) and on is None:
         on = _dated_index(data)
-    _check(span, on, min_count, frequencies is not None, reading)
-    roles = {"weights": weights, "frequencies": frequencies, "on": on, **groups}
-    opened = open_rows(formula, data, roles, client=client, keys=tuple(groups), reading=reading)
+    _check(span, on, min_count, frequencies is not None)
+    roles = {"weights": weights, "frequencies": frequencies, "on": on, **groups, **clusters}
+    keys = (*groups, *clusters)
+    opened = open_rows(formula, data, roles, client=client, keys=keys, reading=reading)
+    covariance = choose(vcov, lags, [opened.columns[role] for role in clusters])
     time = opened.columns.get("on")
     if time is not None:
         kind = opened.rows.table.kinds([time])[0]
@@ -56,7 +63,8 @@ def rolling(
                 f"This window needs {wanted} to run on, and '{time}' holds something else. "
                 "Convert it to dates, or give the window as a number of rows."
             )
-    fitted = fit_windows(opened.rows, Request(span, time, names_of(opened, groups), min_count))
+    request = Request(span, time, names_of(opened, groups), min_count, covariance)
+    fitted = fit_windows(opened.rows, request)
     return Fits.of(fitted, window_keys(fitted, data, time, window), opened.notes)
 
 
@@ -65,14 +73,7 @@ def _dated_index(data: Any) -> Any:
     return data.index if is_dated else None
 
 
-def _check(
-    span: int | Duration | None, on: Any, min_count: Any, counted: bool, others: dict[str, Any]
-) -> None:
-    if asked := sorted(others.keys() & {"vcov", "lags", "cluster"}):
-        raise OptionError(
-            f"Windows have classical standard errors, so {asked[0]} does not apply. For one "
-            'window\'s robust errors, use fits[row].with_vcov("HC3").'
-        )
+def _check(span: int | Duration | None, on: Any, min_count: Any, counted: bool) -> None:
     if isinstance(span, Duration) and on is None:
         raise OptionError('A length of time needs the column of dates, as in on="date" or --on.')
     if min_count is None:

@@ -1,42 +1,26 @@
 """The frozen numbers of one fit. An Estimate holds no rows, so it can be saved or sent."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PureWindowsPath
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from slopewise.covariance import CLASSICAL, Covariance
+from slopewise.covariance.sandwich import Sandwich, inflation_of
 from slopewise.design.block import HEAVIEST, MOST_OBSERVATIONS
-from slopewise.design.coding import Design, coding_of, design_of
+from slopewise.design.coding import Design, design_of
 from slopewise.design.plan import Plan
 from slopewise.errors import DataError, ModelError, Note
 from slopewise.inference.aliasing import solve_identified
-from slopewise.inference.solution import Solution, digits_of, solve
-from slopewise.inference.statistics import Statistics, robust_ratio
+from slopewise.inference.constant import constant_as_response, explained_of, on_constant
+from slopewise.inference.solution import Solution, solve
+from slopewise.inference.statistics import Statistics, ratio
 from slopewise.moments.whole import Moments
 from slopewise.numerics.eliminate import COEFFICIENT, EPSILON, LENGTH, REACH
 from slopewise.numerics.lanes import Floats
-
-USUAL_MEAT_ERROR = 1e-12
-
-
-class Covariance(NamedTuple):
-    """A sandwich: cov(β) = σ²·Wᵀ·meat·W, with W the solution's `root` as the bread.
-
-    The meat is stated for the whitened columns and in units of σ², so that it is near the
-    identity, which is the classical meat, however ill-conditioned or large the data is.
-    """
-
-    kind: str = "classical"  # or HC0 to HC3, HAC, cluster
-    meat: Floats | None = None
-    df: int | None = None  # where it is not the residual degrees of freedom
-    fvalue: float = math.nan  # Wald's overall F, which replaces the usual one if there is a meat
-    # JSON-ready: lags; cluster (names) and clusters (counts); or the error near a leverage of 1.
-    details: Mapping[str, Any] = {}
-    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +29,8 @@ class Estimate(Statistics):
     moments: Moments
     design: Design
     solution: Solution
-    covariance: Covariance = Covariance()  # noqa: RUF009
+    covariance: Covariance = CLASSICAL
+    sandwich: Sandwich | None = None  # under any covariance but the classical one
     remeasured: bool = False  # the SSE is from the residuals themselves, and not from the moments
     remarks: tuple[Note, ...] = ()  # from opening the data and choosing the formula
 
@@ -90,9 +75,7 @@ class Estimate(Statistics):
     @cached_property
     def constant_misfit(self) -> float:
         """The relative length of the constant's residual on the model's columns."""
-        coding = self.design.coding
-        source = np.where(coding.target == coding.size - 1, 0, coding.source)
-        solution = solve(self.moments.gram, coding._replace(source=source))
+        solution = solve(self.moments.gram, constant_as_response(self.design.coding))
         return solution.residual_length and EPSILON * solution.residual_length / solution.rounding
 
     @cached_property
@@ -102,7 +85,7 @@ class Estimate(Statistics):
         if not self.has_constant:
             return math.hypot(*self.solution.effects)
         total = self.centred_length(self.plan.response_column)
-        return total and total * math.sqrt(max(0.0, 1 - (self.residual_length / total) ** 2))
+        return total and float(explained_of(total, self.residual_length))
 
     @property
     def response_varies(self) -> bool:
@@ -125,36 +108,47 @@ class Estimate(Statistics):
         square, correction = sums[raw_column, raw_column], sums[raw_column, 0] ** 2 / sums[0, 0]
         if correction < square / 2:  # the shift is near the mean, so nothing cancels
             return math.sqrt(square - correction) / gram.scale[raw_column]
-        on_constant = coding_of([[(0, 1.0)], [(raw_column, 1.0)]], intercept=True)
-        return solve(gram, on_constant).residual_length
+        return solve(gram, on_constant(raw_column)).residual_length
 
     @cached_property
     def root(self) -> Floats:
         return self.solution.root
 
     @property
+    def classical(self) -> "Estimate":
+        """The same fit under the classical covariance."""
+        return self if self.sandwich is None else replace(self, covariance=CLASSICAL, sandwich=None)
+
+    @property
     def meat(self) -> Floats:
-        meat = self.covariance.meat
-        return np.eye(self.rank) if meat is None else meat
+        return np.eye(self.rank) if self.sandwich is None else self.sandwich.meat
 
     @property
     def df_tests(self) -> int:
-        return self.covariance.df or self.df_resid
+        return self.df_resid if self.sandwich is None else self.sandwich.df
 
     @property
     def fvalue(self) -> float:
-        return super().fvalue if self.covariance.meat is None else self.covariance.fvalue
+        return super().fvalue if self.sandwich is None else self.sandwich.fvalue
 
     def standard_errors(self) -> Floats:
         classical = super().standard_errors()
-        if self.covariance.meat is None:
+        if self.sandwich is None:
             return classical
-        return classical * robust_ratio(self.root / self.spreads, self.meat)
+        return classical * np.sqrt(inflation_of(self.root / self.spreads, self.meat))
+
+    def standard_errors_of(self, whitened: Floats) -> Floats:
+        """Of combinations of the coefficients, given as columns of weights on the whitened ones."""
+        spreads = np.hypot.reduce(whitened, axis=0, initial=0.0)
+        if self.sandwich is None:
+            return self.sigma * spreads
+        inflation = self.sandwich.inflation(ratio(whitened, spreads))
+        return self.sigma * spreads * np.sqrt(inflation)
 
     def cov_params(self) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             bread = self.sigma * self.root
-            matrix = bread.T @ (bread if self.covariance.meat is None else self.meat @ bread)
+            matrix = bread.T @ (bread if self.sandwich is None else self.meat @ bread)
         matrix[self.solution.dropped] = matrix[:, self.solution.dropped] = np.nan
         return matrix / 2 + matrix.T / 2
 
@@ -163,20 +157,22 @@ class Estimate(Statistics):
         return self.solution.errors(self.df_resid)
 
     @property
-    def digits(self) -> float:
-        """A cautious count of the digits that hold in every coefficient and standard error."""
+    def error(self) -> float:
         in_coefficients, in_residuals = self.errors
         error = in_coefficients + (0.0 if self.remeasured else in_residuals)
-        if self.plan.weights is not None or self.plan.frequencies is not None:
-            weakest = np.nanmin(np.abs(self.params) / self.spreads, initial=np.inf)
-            if self.residual_length:  # the weights' square roots are rounded
-                error += EPSILON * self.residual_length / max(weakest, self.sigma)
-        if self.covariance.meat is not None:  # a meat is summed in float64
-            error += self.covariance.details.get("error", USUAL_MEAT_ERROR)
-        return math.floor(10 * digits_of(error + 2e-15)) / 10
+        error += 0.0 if self.sandwich is None else self.sandwich.error
+        return 1.0 if math.isnan(error) else error
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.plan.weights is not None or self.plan.frequencies is not None
+
+    @property
+    def digits(self) -> float:
+        return float(super().digits)
 
     def glance_columns(self) -> dict[str, Any]:
-        return {**super().glance_columns(), "digits": self.digits, "vcov": self.covariance.kind}
+        return {**super().glance_columns(), "vcov": self.covariance.kind}
 
 
 def estimate_from(

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from slopewise.covariance.wald import wald
 from slopewise.errors import ModelError, Note, OptionError
 from slopewise.formula.hypothesis import Hypothesis, Relation, parse_hypothesis
-from slopewise.inference.covariance.wald import wald
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.restrictions import (
     CANCELLED,
@@ -116,9 +116,13 @@ def linear_test(estimate: Estimate, text: str | Sequence[str], alpha: float = 0.
     if not estimate.residual_length:
         notes.append(Note("hypothesis.perfect"))
     elif math.isnan(fvalue):
-        raise ModelError(_why_untestable(estimate, len(independent)))
+        code, values_in_note = estimate.covariance.why_untestable(len(independent))
+        raise ModelError(code, **values_in_note)
     directions, gaps = whitener.each(matrix, values)
-    std_errors = _standard_errors(estimate, directions)
+    std_errors = estimate.standard_errors_of(directions)
+    if np.isnan(std_errors).any():
+        label = hypothesis.labels[int(np.isnan(std_errors).argmax())]
+        raise ModelError("covariance.unsure_test", label=label)
     return LinearTest(
         hypothesis.labels,
         hypothesis.relation,
@@ -136,10 +140,10 @@ def linear_test(estimate: Estimate, text: str | Sequence[str], alpha: float = 0.
 
 def wald_f(estimate: Estimate, departure: Departure, given: int = 0) -> float:
     """Wald's F, or NaN if it is undefined. The first `given` restrictions are taken as true."""
-    directions, meat = departure.directions, estimate.covariance.meat
     effects = ratio(departure.gaps, estimate.sigma)
-    if meat is None:
+    if estimate.sandwich is None:
         return wald(effects[given:], None)
+    directions, meat = departure.directions, estimate.meat
     fvalue = wald(effects, meat, directions)
     if not given or math.isnan(fvalue):
         return fvalue
@@ -148,14 +152,6 @@ def wald_f(estimate: Estimate, departure: Departure, given: int = 0) -> float:
     slopes = np.linalg.solve(variance[:given, :given], variance[:given, given:])
     contrasts = np.vstack((-slopes, np.eye(len(effects) - given)))
     return wald(effects @ contrasts, variance, contrasts)
-
-
-def _standard_errors(estimate: Estimate, directions: Floats) -> Floats:
-    spreads = np.hypot.reduce(directions, axis=0, initial=0.0)
-    if estimate.covariance.meat is not None and estimate.sigma:
-        units = directions / spreads
-        spreads = spreads * np.sqrt(np.einsum("ij,ij->j", units, estimate.meat @ units))
-    return estimate.sigma * spreads
 
 
 def _check_estimable(estimate: Estimate, hypothesis: Hypothesis) -> None:
@@ -183,20 +179,4 @@ def _check_estimable(estimate: Estimate, hypothesis: Hypothesis) -> None:
         f"'{label}' cannot be tested, as it is not estimable: '{name}' was dropped for being "
         f"collinear with {listed}, so the data cannot tell their effects apart. Fit the model "
         "without the redundant column, or test a combination that the data can tell."
-    )
-
-
-def _why_untestable(estimate: Estimate, restrictions: int) -> str:
-    covariance = estimate.covariance
-    if covariance.kind == "cluster" and restrictions > estimate.df_tests:
-        return (
-            f"There are too few clusters for this test: {estimate.df_tests + 1:,} clusters can "
-            f"test at most {estimate.df_tests:,} restriction(s) at once, and this has "
-            f"{restrictions:,}. Test fewer, or use another covariance."
-        )
-    cause = "one cluster" if covariance.kind == "cluster" else "rows that are fitted exactly"
-    return (
-        f"This cannot be tested: the {covariance.kind} covariance of these coefficients is "
-        f"singular, as happens when some of them rest on {cause}. Test fewer restrictions, or use "
-        "another covariance."
     )

@@ -23,7 +23,6 @@ from slopewise.numerics.lanes import Floats
 from slopewise.numerics.matrices import quiet_product
 
 SOLVING_ERROR = 2.0**-102  # what elimination adds to the relative error of the cross-products
-MOST_DIGITS = 15.0
 
 
 class Solution(NamedTuple):
@@ -160,7 +159,3 @@ def mapping_of(raw: Gram, coding: Coding) -> Mapping:
     if not coding.intercept:
         shifts[0] = raw.shift[coding.source]
     return with_constant(coding.size, coding.target, coding.source, coding.sign, shifts)
-
-
-def digits_of(error: float) -> float:
-    return min(MOST_DIGITS, max(0.0, -math.log10(error + 1e-300))) if error == error else 0.0

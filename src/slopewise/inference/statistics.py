@@ -10,7 +10,11 @@ import numpy as np
 from scipy import special
 
 from slopewise.errors import OptionError
+from slopewise.numerics.eliminate import EPSILON
 from slopewise.sources.columns.distinct import distinct_floats
+
+MOST_DIGITS = 15.0
+LAST_ROUNDINGS = 2e-15  # of the few float64 operations that finish any figure
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
@@ -42,11 +46,9 @@ def f_tail(df_numerator: Any, df_denominator: Any, f: Any) -> Any:
     return special.fdtrc(df_numerator, df_denominator, f)
 
 
-def robust_ratio(directions: Any, meat: Any) -> Any:
-    """Robust standard errors over classical ones, for unit columns. Fits may be stacked first."""
-    inflation = np.einsum("...ij,...ij->...j", directions, meat @ directions)
-    # Rounding is all that is left of a variance that the sandwich cannot see.
-    return np.sqrt(np.where(inflation > 1e-14, inflation, np.nan))
+def digits_of(error: Any) -> Any:
+    """How many digits a relative error leaves."""
+    return np.clip(-np.log10(error + 1e-300), 0.0, MOST_DIGITS)
 
 
 def log_likelihood(nobs: Any, residual_length: Any, log_weight: Any) -> Any:
@@ -72,6 +74,8 @@ class Statistics:
     residual_length: Any  # √SSE
     explained_length: Any  # √SSR
     log_weight: Any  # Σ log w
+    is_weighted: Any  # by weights or by frequencies
+    error: Any  # relative, and cautious: the worst in a coefficient or standard error
 
     @property
     def df_resid(self) -> Any:
@@ -123,6 +127,16 @@ class Statistics:
     def bic(self) -> Any:
         return -2 * self.llf + np.log(np.maximum(self.nobs, 1)) * self.rank
 
+    @property
+    def digits(self) -> Any:
+        """A cautious count of the digits that hold in every coefficient and standard error."""
+        error = self.error + LAST_ROUNDINGS
+        if self.is_weighted:  # the weights' square roots are rounded
+            weakest = np.fmin.reduce(np.abs(self.params) / self.spreads, axis=0, initial=np.inf)
+            moved = ratio(self.residual_length, np.fmax(weakest, self.sigma))
+            error = error + EPSILON * np.nan_to_num(moved)
+        return np.floor(10 * digits_of(error)) / 10
+
     @cached_property
     def bse(self) -> Any:
         return self.standard_errors()
@@ -160,5 +174,5 @@ class Statistics:
 
 GLANCE = (
     *("nobs", "df_model", "df_resid", "rsquared", "rsquared_adj", "sigma"),
-    *("fvalue", "f_pvalue", "llf", "aic", "bic"),
+    *("fvalue", "f_pvalue", "llf", "aic", "bic", "digits"),
 )

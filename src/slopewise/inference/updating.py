@@ -26,7 +26,7 @@ REMEDY = "Fit the model again on all the rows."
 
 
 def check_updatable(estimate: Estimate) -> None:
-    if estimate.covariance.kind != "classical":
+    if estimate.covariance.is_robust:
         raise ModelError(
             f"Rows cannot be added to a fit with {estimate.covariance.kind} errors: new "
             f"coefficients change every old residual, and these errors need them. {REMEDY}"

@@ -7,6 +7,8 @@ import numpy as np
 
 from slopewise.analysis.prediction.smearing import Smearing
 from slopewise.analysis.summary.residuals import ResidualSums
+from slopewise.covariance.choice import restored
+from slopewise.covariance.sandwich import USUAL_ERROR, Sandwich
 from slopewise.design.learn import learners
 from slopewise.design.levels import Levels, cell_starts
 from slopewise.design.plan import Plan, state_key, value_columns
@@ -15,7 +17,6 @@ from slopewise.formula.names import describe, quote
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Poly
 from slopewise.inference.estimate import (
-    Covariance,
     Estimate,
     check_degrees_of_freedom,
     estimate_from,
@@ -39,7 +40,7 @@ def model_from(fields: Fields) -> Model:
     if fields["residual_length"] is not None:
         solution = estimate.solution.with_residual_length(float(fields["residual_length"]))
         estimate = replace(estimate, solution=solution, remeasured=True)
-    estimate = replace(estimate, covariance=_covariance(fields["covariance"], estimate.rank))
+    estimate = _with_covariance(estimate, fields["covariance"])
     _check_coefficients(estimate, saved)
     return Model(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))
 
@@ -87,12 +88,20 @@ def _moments(fields: Fields, plan: Plan) -> Moments:
     )
 
 
-def _covariance(fields: Fields, rank: int) -> Covariance:
-    meat = None if fields["kind"] == "classical" else _array(fields, "meat", rank, rank)
-    notes = _notes(fields["notes"])
-    return Covariance(
-        fields["kind"], meat, fields["df"], float(fields["f"]), fields["details"], notes
+def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
+    details = fields["details"]
+    covariance = restored(fields["kind"], details)
+    if not covariance.is_robust:
+        return estimate
+    sandwich = Sandwich(
+        _array(fields, "meat", estimate.rank, estimate.rank),
+        fields["df"] or estimate.df_resid,
+        float(fields["f"]),
+        float(details.get("error", USUAL_ERROR)),
+        float(details.get("rounding", 0.0)),
+        _notes(fields["notes"]),
     )
+    return replace(estimate, covariance=covariance, sandwich=sandwich)
 
 
 def _residuals(fields: Fields | None) -> ResidualSums | None:

@@ -1,5 +1,6 @@
 """From a model to the fields that state what it means."""
 
+import math
 from collections.abc import Iterable
 from itertools import product
 from typing import Any, NamedTuple
@@ -27,7 +28,7 @@ class Model(NamedTuple):
 
 def fields_of(model: Model) -> dict[str, Any]:
     estimate, residuals, smearing = model
-    plan, moments, covariance = estimate.plan, estimate.moments, estimate.covariance
+    plan, moments = estimate.plan, estimate.moments
     gram, names = moments.gram, columns_in(*[v.node for v in variables_of(plan.formula)])
     return {
         "formula": str(plan.formula),
@@ -71,19 +72,30 @@ def fields_of(model: Model) -> dict[str, Any]:
             "low": _lower_triangle(gram.sums[1]),
         },
         "residual_length": estimate.residual_length if estimate.remeasured else None,
-        "covariance": {
-            "kind": covariance.kind,
-            "meat": covariance.meat,
-            "df": covariance.df,
-            "f": covariance.fvalue,
-            "details": dict(covariance.details),
-            "notes": _notes(covariance.notes),
-        },
+        "covariance": _covariance(estimate),
         "residuals": None
         if residuals is None
         else {"powers": residuals.powers, "squared_steps": residuals.squared_steps},
         "smearing": None if smearing is None else smearing._asdict(),
         "notes": _notes(estimate.remarks),
+    }
+
+
+def _covariance(estimate: Estimate) -> dict[str, Any]:
+    kind, details, sandwich = (
+        estimate.covariance.kind,
+        estimate.covariance.details,
+        estimate.sandwich,
+    )
+    if sandwich is None:
+        return {"kind": kind, "meat": None, "df": None, "f": math.nan, "details": {}, "notes": []}
+    return {
+        "kind": kind,
+        "meat": sandwich.meat,
+        "df": sandwich.df,
+        "f": sandwich.fvalue,
+        "details": {**details, "error": sandwich.error, "rounding": sandwich.rounding},
+        "notes": _notes(sandwich.notes),
     }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from slopewise.inference.covariance.choice import KINDS
+from slopewise.covariance.choice import BY_NAME
 
 FORMAT, VERSION = "slopewise-model", 2
 NOT_FINITE = ("nan", "inf", "-inf")  # strict JSON has no such numbers, so they are text
@@ -54,7 +54,7 @@ MODEL = {
     },
     "residual_length": Optional(float),
     "covariance": {
-        "kind": set(KINDS),
+        "kind": set(BY_NAME),
         "meat": Optional([[float]]),
         "df": Optional(int),
         "f": float,

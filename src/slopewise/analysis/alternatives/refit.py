@@ -8,9 +8,8 @@ import numpy as np
 from slopewise.analysis.alternatives.overlap import Fitted
 from slopewise.design.plan import Plan, plan_for
 from slopewise.formula.terms import Formula
-from slopewise.inference.covariance.choice import choice_of
-from slopewise.inference.covariance.sandwich import with_covariance
 from slopewise.inference.fitting import fit_rows
+from slopewise.inference.robust import with_covariance
 from slopewise.sources.masked import MaskedTable
 
 
@@ -33,4 +32,4 @@ def fitted_without(
             label = f"[{label}]"
         table, plan = MaskedTable(table, label, excluded), replace(plan, keys=(*plan.keys, label))
     estimate, rows = fit_rows(fit.rows._replace(table=table, plan=plan, layout=None))
-    return Fitted(with_covariance(estimate, rows, choice_of(fit.estimate.covariance)), rows)
+    return Fitted(with_covariance(estimate, rows, fit.estimate.covariance), rows)

@@ -13,6 +13,7 @@ from slopewise.analysis.checks import variance as equal_variance
 from slopewise.analysis.checks.evidence import Evidence, gather
 from slopewise.analysis.checks.finding import Finding
 from slopewise.analysis.summary.collinearity import TermInflation
+from slopewise.analysis.summary.notes import notes_on_covariance
 from slopewise.design.rows import Rows
 from slopewise.errors import Note
 from slopewise.inference.estimate import Estimate
@@ -59,7 +60,7 @@ def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
         notes.append(Note("diagnose.weighted"))
     if evidence.is_robust and evidence.has_leverage_one:
         notes.append(Note("diagnose.understated"))
-    notes += estimate.covariance.notes
+    notes += notes_on_covariance(estimate)
     if rows.order_varies:
         notes.append(Note("rows.no_numbers"))
     if rows.table.index is None and any(each.rows for each in found["unusual_rows"].values()):

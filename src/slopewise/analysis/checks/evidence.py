@@ -75,15 +75,15 @@ class Evidence:
 
     @property
     def is_robust(self) -> bool:
-        return self.estimate.covariance.kind != "classical"
+        return self.estimate.covariance.is_robust
 
     @property
     def clusters(self) -> tuple[str, ...]:
-        return tuple(self.estimate.covariance.details.get("cluster", ()))
+        return self.estimate.covariance.labels
 
     @property
     def lags(self) -> int | None:
-        return self.estimate.covariance.details.get("lags")
+        return self.estimate.covariance.reach
 
     @property
     def has_leverage_one(self) -> bool:

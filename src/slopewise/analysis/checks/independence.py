@@ -19,15 +19,15 @@ from slopewise.analysis.checks.first_rows import labelled
 from slopewise.analysis.checks.panel import Units, crosses_boundaries
 from slopewise.analysis.checks.predictors import formula_remedy, with_terms
 from slopewise.analysis.summary.residuals import ResidualSums
+from slopewise.covariance.cluster import FEW_CLUSTERS
+from slopewise.covariance.newey_west import default_lags
 from slopewise.formula.names import variable_of
 from slopewise.formula.terms import Factor, Name, Term
-from slopewise.inference.covariance.choice import default_lags
 
 CORRELATION_THAT_MATTERS = 0.1
 DESIGN_EFFECT_THAT_MATTERS = 1.2  # the factor by which the variance of a mean is understated
 MOST_BEYOND_LAGS = 0.5  # the correlation that may be left just beyond Newey and West's last lag
 NEARLY_ALL = 0.9
-FEW_CLUSTERS = 30
 
 
 def durbin_watson(evidence: Evidence) -> Finding:

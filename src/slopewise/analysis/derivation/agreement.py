@@ -90,7 +90,7 @@ def _comparisons(solved: Solved, hand: Textbook) -> list[Comparison]:
     x = np.array(point.x, np.float64)
     predicted = float(x @ hand.beta) + float(point.offset)
     fitted = _compared("fitted", predicted, point.fitted, whole.sqrt())
-    if not solved.sse:
+    if not solved.sse or hand.covariance is None:
         return [*found, fitted]
     se, null = np.sqrt(hand.covariance.diagonal()), solved.question.null
     found += [_compared("std_error", value, solved.se[i], one, i) for i, value in enumerate(se)]

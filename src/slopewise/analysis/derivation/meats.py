@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from slopewise import covariance as kinds
 from slopewise.analysis.derivation.columns import PlainRows, dense
 from slopewise.design.block import Block
 from slopewise.design.levels import name_of, plain_level
 from slopewise.design.rows import Rows
-from slopewise.inference.estimate import Covariance, Estimate
+from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Column
 
@@ -18,7 +19,7 @@ from slopewise.sources.table import Column
 class Meat:
     """What a pass gathers, part by part, for a covariance. The classical one needs nothing."""
 
-    asked: Covariance  # for its kind and its options
+    asked: Any  # the covariance, for its options
     inverse: Floats
 
     def rows(self, rows: Rows) -> Rows:
@@ -52,13 +53,13 @@ class White(Meat):
 
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Floats:
         x, squares = plain.x, plain.counts * (plain.weights * e) ** 2
-        if power := {"HC2": 1, "HC3": 2}.get(self.asked.kind):
+        if power := {2: 1, 3: 2}.get(self.asked.version):
             leverages = plain.weights * (x * (x @ self.inverse)).sum(axis=1)
             squares /= (1 - leverages) ** power
         return x.T @ (x * squares[:, None])
 
     def covariance(self, parts: Any, mse: float, n: float) -> Floats:
-        factor = n / (n - len(self.inverse)) if self.asked.kind == "HC1" else 1
+        factor = n / (n - len(self.inverse)) if self.asked.version == 1 else 1
         return factor * self.sandwich(dense(parts))
 
 
@@ -88,14 +89,14 @@ class NeweyWest(Meat):
         return self.sandwich(parts.meat)
 
     def _meat(self, scores: Floats) -> Floats:
-        lags, meat = self.asked.details["lags"], scores.T @ scores
+        lags, meat = self.asked.lags, scores.T @ scores
         for j in range(1, min(lags + 1, len(scores))):
             gamma = scores[j:].T @ scores[:-j]
             meat += (1 - j / (lags + 1)) * (gamma + gamma.T)
         return meat
 
     def _stretch(self, meat: Floats, heads: Floats, tails: Floats) -> Stretch:
-        lags = self.asked.details["lags"]
+        lags = self.asked.lags
         return Stretch(meat, heads[:lags].copy(), tails[max(len(tails) - lags, 0) :].copy())
 
 
@@ -106,11 +107,11 @@ class Groups(NamedTuple):
 
 class Clusters(Meat):
     def rows(self, rows: Rows) -> Rows:
-        keys = tuple(dict.fromkeys([*rows.plan.keys, *self.asked.details["cluster"]]))
+        keys = tuple(dict.fromkeys([*rows.plan.keys, *self.asked.labels]))
         return rows._replace(plan=replace(rows.plan, keys=keys))
 
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Groups]:
-        ways = [block.source.chunk.labels[name] for name in self.asked.details["cluster"]]
+        ways = [block.source.chunk.labels[name] for name in self.asked.labels]
         scores = plain.x * (plain.counts * plain.weights * e)[:, None]
         codes, totals = _grouped([way.values[chosen] for way in ways], scores)
         return [Groups([_labels(way, each) for way, each in zip(ways, codes)], totals)]
@@ -160,6 +161,15 @@ def _pooled(parts: list[Groups]) -> Groups:
     return _grouped(labels, sparse.vstack([part.scores for part in parts], "csr"))
 
 
-def meat_for(covariance: Covariance, inverse: Floats) -> Meat:
-    kind = {"classical": Meat, "HAC": NeweyWest, "cluster": Clusters}.get(covariance.kind, White)
-    return kind(covariance._replace(meat=None), inverse)
+TEXTBOOK = {
+    kinds.Classical: Meat,
+    kinds.HC: White,
+    kinds.NeweyWest: NeweyWest,
+    kinds.Cluster: Clusters,
+}
+
+
+def meat_for(covariance: kinds.Covariance, inverse: Floats) -> Meat | None:
+    """None for a kind that has no second computation, whose standard errors go unchecked."""
+    meat = TEXTBOOK.get(type(covariance))
+    return meat and meat(covariance, inverse)

@@ -60,7 +60,7 @@ class Solved:
         self.focus, self.sums = question.focus(estimate), Sums(estimate)
         self.kept, formula = estimate.solution.kept, estimate.plan.formula
         self.names = [estimate.design.names[j] for j in self.kept]
-        self.intercept, self.is_robust = formula.intercept, estimate.covariance.meat is not None
+        self.intercept, self.is_robust = formula.intercept, estimate.covariance.is_robust
         self.response = " − ".join(each.label for each in (formula.response, *formula.offsets))
 
         self.se = [decimal(each) for each in estimate.bse[self.kept]]

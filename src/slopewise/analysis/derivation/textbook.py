@@ -45,7 +45,7 @@ def totals_of(coding: Coding, scored: Scored) -> Totals:
 class Textbook(NamedTuple):
     deviations: dict[str, float]  # Sxx, Syy and Sxy, for one predictor
     beta: Floats
-    covariance: Floats
+    covariance: Floats | None
     sse: float  # from the residuals
     shortcut: float  # SSE from the sums
     mse: float
@@ -68,11 +68,12 @@ def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: Totals) -> 
         inverse = _inverse(xx)
         beta = inverse @ xy
         shortcut = yy - beta @ xy
-    meat = meat_for(estimate.covariance, inverse)
+    known = meat_for(estimate.covariance, inverse)
+    meat = known or Meat(estimate.covariance, inverse)
     visit, merge = partial(_on_residuals, coding, beta, meat), partial(_merge, meat)
     sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
     mse = sse / (n - len(beta))
-    covariance = meat.covariance(parts, mse, n)
+    covariance = meat.covariance(parts, mse, n) if known else None
     rsquared = 1 - sse / (syy if estimate.has_constant else yy)
     return Textbook(deviations, beta, covariance, sse, shortcut, mse, rsquared)
 

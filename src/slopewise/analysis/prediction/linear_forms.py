@@ -24,17 +24,14 @@ class LinearForms(NamedTuple):
 
 def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> LinearForms:
     """`vectors` is (2, forms, raw columns). Those made `of_rows` share the rows' rounding."""
-    estimate, meat = predictor.estimate, predictor.estimate.covariance.meat
+    estimate = predictor.estimate
     finite: Any = np.isfinite(vectors).all(axis=(0, 2))
     with np.errstate(all="ignore"):
         centred = _centred(predictor, np.where(finite[:, None], vectors, 0.0))
         estimates = 0.0 - _applied(predictor.residual, centred)[0]
         whitened = _applied(predictor.whitening, centred)
         spreads = np.hypot.reduce(whitened, axis=0, initial=0.0)
-        std_errors = estimate.sigma * spreads
-        if meat is not None:
-            inflation = np.einsum("ij,ij->j", whitened / spreads, meat @ (whitened / spreads))
-            std_errors *= np.sqrt(np.where(inflation > 1e-14, inflation, np.nan))
+        std_errors = estimate.standard_errors_of(whitened)
         estimable = np.ones_like(finite)
         if predictor.relations is not None:
             broken = np.abs(_applied(predictor.relations, centred)[0])

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.analysis.prediction.variance import Variance, variance_of
+from slopewise.covariance.sandwich import Sandwich
 from slopewise.design.block import Block
 from slopewise.design.plan import Plan, Power, Product
 from slopewise.formula.terms import Call, Constant, Expression, Name, Operation, columns_in
@@ -58,7 +59,7 @@ class Predictor:
         weights, shift, scale, exact = combinations_of(estimate, whitened=True)
         self.residual = Combinations(weights[:, :1].copy(), shift, scale, 1)
         self.whitening = Combinations(weights[:, 1:].copy(), shift, scale, exact - 1)
-        self.variance = self._variance(estimate.covariance.meat)
+        self.variance = self._variance(estimate.sandwich)
         self.relations = relations_of(estimate) if len(estimate.solution.dropped) else None
         self.ranges = np.array([[-np.inf], [np.inf]]).repeat(len(shift), axis=1)
         ranged, moments = _ranged_columns(self.plan), estimate.moments
@@ -68,12 +69,12 @@ class Predictor:
         exact = 1 + squared.exact if squared.exact or not _floats_suffice(estimate) else 0
         self.outputs = Combinations(outputs, shift, scale, exact)  # ŷ, then its variance's roots
 
-    def _variance(self, meat: Floats | None) -> Variance:
-        return variance_of(self.whitening, meat, self.plan.response_column + 1)
+    def _variance(self, sandwich: Sandwich | None) -> Variance:
+        return variance_of(self.whitening, sandwich, self.plan.response_column + 1)
 
     @cached_property
     def leverage(self) -> Variance:
-        return self.variance if self.estimate.covariance.meat is None else self._variance(None)
+        return self.variance if self.estimate.sandwich is None else self._variance(None)
 
     def predict(
         self, interval: str, level: float, block: Block, weight: float = 1.0
@@ -86,6 +87,8 @@ class Predictor:
             _refuse_infinities(block, self.plan)
         with np.errstate(all="ignore"):
             variance = self.variance.of(matrix, squares)
+            if least := self.variance.least_inflation:
+                variance[variance < least * self.leverage.of(matrix)] = np.nan
             inestimable = known & self._breaks_a_relation(matrix)
             if not (shown := known & ~inestimable).all():
                 fitted[~shown] = variance[~shown] = np.nan

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slopewise.covariance.sandwich import ENTRY_ERROR, Sandwich
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.combine import Combinations, combine_and_square
 from slopewise.numerics.lanes import HIGH, Floats
@@ -35,24 +36,30 @@ class Variance(NamedTuple):
 
     positive: SumOfSquares
     negative: SumOfSquares | None = None
+    # A variance below this many times the leverage is mostly rounding. It is 0 if none can be.
+    least_inflation: float = 0.0
 
     def of(self, matrix: Matrix, squares: Floats | None = None) -> Floats:
         total = self.positive.of(matrix, squares)
         return total if self.negative is None else total - self.negative.of(matrix)
 
 
-def variance_of(whitening: Combinations, meat: Floats | None, dense: int) -> Variance:
-    """With no meat, the variance is the leverage."""
-    if meat is None:
+def variance_of(whitening: Combinations, sandwich: Sandwich | None, dense: int) -> Variance:
+    """With no sandwich, the variance is the leverage."""
+    if sandwich is None:
         return Variance(_shortened(whitening, dense))
+    meat = sandwich.meat
     if not np.isfinite(meat).all():  # undefined, and so is every variance
         return Variance(SumOfSquares(whitening._replace(weights=whitening.weights * np.nan)))
     sizes, directions = np.linalg.eigh(meat)
     roots = (directions * np.sqrt(np.abs(sizes))).T
-    positive, negative = roots[sizes > 0], roots[sizes < -1e-12 * np.abs(sizes).max(initial=0)]
+    largest = np.abs(sizes).max(initial=0)
+    positive, negative = roots[sizes > 0], roots[sizes < -ENTRY_ERROR * largest]
+    least = float(sandwich.least_inflation(largest))
     return Variance(
         _shortened(_mixed(positive, whitening), dense),
         _shortened(_mixed(negative, whitening), dense) if len(negative) else None,
+        least if (sizes < least).any() else 0.0,
     )
 
 

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from slopewise.errors import Note
 from slopewise.formula.terms import columns_in
-from slopewise.inference.estimate import Covariance, Estimate
+from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitting import PROMISED_DIGITS
 from slopewise.moments.whole import Moments
 
@@ -18,8 +17,14 @@ MOST_LISTED = 8
 
 def notes_of(estimate: Estimate) -> tuple[Note, ...]:
     found = notes_on_data(estimate)
-    found += [*_on_columns(estimate), *_on_fit(estimate), *estimate.covariance.notes]
+    found += [*_on_columns(estimate), *_on_fit(estimate), *notes_on_covariance(estimate)]
     return tuple(note for at, note in enumerate(found) if note not in found[:at])
+
+
+def notes_on_covariance(estimate: Estimate) -> list[Note]:
+    if estimate.sandwich is None or not estimate.sigma:
+        return []
+    return [*estimate.sandwich.notes, *estimate.covariance.cautions(estimate.df_tests)]
 
 
 def notes_on_data(estimate: Estimate) -> list[Note]:
@@ -65,7 +70,7 @@ def _on_fit(estimate: Estimate) -> Iterator[Note]:
     if not estimate.has_constant:
         yield Note("fit.uncentred")
     if estimate.digits < PROMISED_DIGITS:  # a covariance that is to blame has its own note
-        digits = replace(estimate, covariance=Covariance()).digits
+        digits = estimate.classical.digits
         if digits < PROMISED_DIGITS:
             yield Note("fit.few_digits", {"digits": int(digits)})
 

@@ -1,18 +1,18 @@
 """The numbers of many fits of one model, with the fits along a last axis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from slopewise.covariance import CLASSICAL, Covariance
+from slopewise.covariance.wald import overall_f
 from slopewise.engines.threads import THREADS
-from slopewise.inference.covariance.wald import rounding_of, wald_chi_squared
 from slopewise.inference.fitting import PROMISED_DIGITS
-from slopewise.inference.solution import MOST_DIGITS
-from slopewise.inference.statistics import Statistics, ratio, robust_ratio, two_sided
+from slopewise.inference.statistics import Statistics, ratio, two_sided
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 
@@ -48,13 +48,17 @@ class Status(IntEnum):
 
 
 class Sandwiches(NamedTuple):
-    """As `Covariance`, with the fits first. A dropped column has zeros throughout."""
+    """As `Sandwich`, with the fits first. A dropped column has zeros throughout."""
 
     meat: Floats  # (fits, k, k); NaN where it is undefined
-    directions: Floats  # (fits, k, k): the root's columns, each of length 1
+    inflation: Floats  # (fits, k): each coefficient's robust variance over its classical one
     effects: Floats  # (fits, k): zᵢᵀy
     constant: Floats  # (fits, k): the constant's direction, if the columns span one
     df: Indices
+
+    @classmethod
+    def blank(cls, count: int, k: int) -> "Sandwiches":
+        return cls(np.empty((count, k, k)), *np.empty((3, count, k)), np.empty(count, np.int64))
 
 
 @dataclass(eq=False)
@@ -66,24 +70,27 @@ class Batch(Statistics):
     spreads: Floats
     residual_length: Floats
     explained_length: Floats
-    error: Floats  # relative, and cautious: the worst in a coefficient or standard error
+    error: Floats
     nobs: Indices
     rank: Indices
     log_weight: Floats
     has_constant: NDArray[np.bool_]
     status: NDArray[np.int8]
-    vcov: str = "classical"
+    is_weighted: bool
+    covariance: Covariance = CLASSICAL
     sandwiches: Sandwiches | None = None
 
     @classmethod
-    def blank(cls, terms: tuple[str, ...], count: int) -> "Batch":
+    def blank(cls, terms: tuple[str, ...], count: int, is_weighted: bool) -> "Batch":
         by_term, by_fit = np.empty((2, len(terms), count)), np.empty((3, count))
         others = [np.zeros(count, kind) for kind in (np.int64, np.int64, float, bool, np.int8)]
-        return cls(terms, *by_term, *by_fit, *others)
+        return cls(terms, *by_term, *by_fit, *others, is_weighted)
 
     def put(self, places: Indices, part: "Batch") -> None:
         for name in _ARRAYS:
             getattr(self, name)[..., places] = getattr(part, name)
+        for whole, own in zip(self.sandwiches or (), part.sandwiches or ()):
+            whole[places] = own
 
     def take(self, places: Indices | slice) -> "Batch":
         each = self.sandwiches and Sandwiches._make(array[places] for array in self.sandwiches)
@@ -92,7 +99,7 @@ class Batch(Statistics):
             parts = [array[..., places] for array in whole]
         else:
             parts = list(THREADS.map(lambda array: array.take(places, axis=-1), whole))
-        return Batch(self.terms, **dict(zip(_ARRAYS, parts)), vcov=self.vcov, sandwiches=each)
+        return replace(self, **dict(zip(_ARRAYS, parts)), sandwiches=each)
 
     def flag(self, chosen: NDArray[np.bool_], status: Status) -> None:
         fits = np.flatnonzero(chosen)
@@ -110,10 +117,6 @@ class Batch(Statistics):
         return self.error > 10.0**-PROMISED_DIGITS
 
     @property
-    def digits(self) -> Floats:
-        return np.floor(10 * np.clip(-np.log10(self.error + 2e-15), 0, MOST_DIGITS)) / 10
-
-    @property
     def df_tests(self) -> Indices:
         return self.df_resid if self.sandwiches is None else self.sandwiches.df
 
@@ -121,7 +124,7 @@ class Batch(Statistics):
         classical = super().standard_errors()
         if self.sandwiches is None:
             return classical
-        return classical * robust_ratio(self.sandwiches.directions, self.sandwiches.meat).T
+        return classical * np.sqrt(self.sandwiches.inflation.T)
 
     @cached_property
     def pvalues(self) -> Floats:
@@ -134,22 +137,9 @@ class Batch(Statistics):
     def fvalue(self) -> Floats:
         if self.sandwiches is None:
             return super().fvalue
-        meat, directions, effects, constant, _ = self.sandwiches
-        # Wald's test of every direction at right angles to the constant. The others get unit
-        # variance and no effect, so that fits of any rank are solved together.
-        unit = np.eye(len(self.terms))
-        tested = (
-            unit * directions.any(axis=2, keepdims=True) - constant[:, None] * constant[..., None]
-        )
-        known = np.asarray(np.isfinite(meat).all(axis=(1, 2)) & (self.sigma > 0))
-        meat = np.where(known[:, None, None], meat, unit)
-        variance = tested @ meat @ tested + (unit - tested)
-        departures = (tested @ ratio(effects, self.sigma[:, None])[..., None])[..., 0]
-        squares = wald_chi_squared(departures, variance, rounding_of(meat))
-        return ratio(np.where(known, squares, np.nan), self.df_model)
-
-    def glance_columns(self) -> dict[str, Any]:
-        return {**super().glance_columns(), "digits": self.digits}
+        meat, _, effects, constant, _ = self.sandwiches
+        kept = ~np.isnan(self.params.T)
+        return overall_f(ratio(effects, self.sigma[:, None]), meat, constant, kept)
 
 
 _ARRAYS = (

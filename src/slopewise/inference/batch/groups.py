@@ -1,21 +1,27 @@
 """Fit a model to each group of rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
+from slopewise.covariance import Covariance
+from slopewise.covariance.totals import ranges
+from slopewise.design.block import Block
 from slopewise.design.learn import learn
 from slopewise.design.rows import Rows
+from slopewise.engines.engine import merge_pairs
 from slopewise.engines.threads import THREADS
-from slopewise.errors import ModelError
-from slopewise.inference.batch.covariance import revisit
+from slopewise.errors import DataError, ModelError
 from slopewise.inference.batch.estimates import Batch, Status
-from slopewise.inference.batch.solution import Solver
-from slopewise.inference.covariance.choice import Choice
-from slopewise.moments.batch import Census
-from slopewise.moments.grouped import coarsened, moments_of_groups
+from slopewise.inference.batch.scoring import Result, Runs, RunScores, ScoredBatch
+from slopewise.inference.batch.solution import Solver, Whitening
+from slopewise.moments.batch import Census, counts_of, pack
+from slopewise.moments.grouped import coarsened, moments_of_groups, runs_of
 from slopewise.numerics.gram import Indices
+from slopewise.numerics.lanes import Floats
+from slopewise.numerics.runs import RunWeights
 from slopewise.numerics.sorting import sort_by_code
 from slopewise.sources.keys import Keys, grouped, places_in, sorting_order, taken
 from slopewise.sources.subsets import Filtered, Held, Picked
@@ -33,11 +39,10 @@ class Groups:
     rows: Rows
     by: tuple[str, ...]
     keys: Keys
-    choice: Choice
 
     def rows_of(self, place: int, hold: bool = False) -> Rows:
         """Streamed rows are searched for on each pass, unless they are to be held in memory."""
-        plan, engine = replace(self.rows.plan, keys=self.choice.cluster), self.rows.engine
+        plan, engine = replace(self.rows.plan, keys=self.batch.covariance.labels), self.rows.engine
         if hold or self.rows.table.in_memory:
             order, edges = self._runs
             table: Table = Picked(self._held, order[edges[place] : edges[place + 1]])
@@ -55,7 +60,7 @@ class Groups:
         return sort_by_code(np.append(places_in(self.keys, keys), -1)[codes], len(self.batch.nobs))
 
 
-def fit_groups(rows: Rows, by: tuple[str, ...], choice: Choice) -> Groups:
+def fit_groups(rows: Rows, by: tuple[str, ...], covariance: Covariance) -> Groups:
     rows = learn(rows)
     coarse = coarsened(rows, by)
     moments = moments_of_groups(coarse, by)
@@ -64,23 +69,79 @@ def fit_groups(rows: Rows, by: tuple[str, ...], choice: Choice) -> Groups:
     order = sorting_order(moments.keys)
     keys = tuple(taken(key, order) for key in moments.keys)
     solver = Solver(rows.plan, moments.layout, moments.census.present)
-    batch = Batch.blank(solver.terms, len(order))
+    batch = solver.blank(len(order))
 
     def solve(start: int) -> None:
         groups = order[start : start + TILE]
         part = batch.take(slice(start, start + TILE))
         solver.solve(moments.grams.take(groups), moments.nobs[groups], into=part)
 
-    if choice.kind == "classical":
+    if not covariance.is_robust:
         list(THREADS.map(solve, range(0, len(order), TILE)))
-    if choice.kind != "classical" or batch.is_imprecise.any():
+    if covariance.is_robust or batch.is_imprecise.any():
         grams = moments.grams.take(order)
         whitening = solver.blank_whitening(grams)
         batch = solver.solve(grams, moments.nobs[order], whitening)
-        revisit(coarse._replace(layout=moments.layout), by, keys, batch, whitening, choice)
+        coded = coarse._replace(layout=moments.layout)
+        ScoredGroups(coded, by, keys, batch, whitening).complete(covariance)
     batch.log_weight[:] = moments.log_weight[order]
     batch.flag(batch.is_imprecise, Status.FEW_DIGITS)
-    return Groups(batch, moments.census, rows, by, keys, choice)
+    return Groups(batch, moments.census, rows, by, keys)
+
+
+class ScoredGroups(ScoredBatch):
+    """Reaches the rows of every group at once, in a further pass."""
+
+    def __init__(
+        self, rows: Rows, by: tuple[str, ...], keys: Keys, batch: Batch, whitening: Whitening
+    ) -> None:
+        super().__init__(batch, whitening, rows.plan.frequencies is not None)
+        self.rows, self.by, self.keys = rows, by, keys
+
+    def visit_rows(
+        self,
+        weights: RunWeights,
+        visit: Callable[[RunScores], Result],
+        merge: Callable[[Result, Result], Result],
+    ) -> tuple[Result, Floats]:
+        visitor = partial(_visit, self.by, self.keys, weights, visit)
+        result, (nobs, squares) = self.rows.reduce(visitor, partial(merge_pairs, merge, np.add))
+        moved = np.abs(self.variance_of(squares) - 1) > 1e-9 + 99 * self.batch.error
+        if (nobs != self.nobs).any() or moved.any():
+            raise changed(self.rows)
+        return result, squares
+
+
+def _visit(
+    by: tuple[str, ...],
+    known: Keys,
+    weights: RunWeights,
+    visit: Callable[[RunScores], Result],
+    block: Block,
+) -> tuple[Result, Floats]:
+    """What `visit` makes of a block, and each group's observations and squared residuals in it."""
+    keys, order, edges = runs_of(by, block)
+    groups = places_in(known, keys)
+    own = np.flatnonzero(groups >= 0)
+    starts, stops = np.zeros((2, len(weights.factors)), np.int64)
+    starts[groups[own]], stops[groups[own]] = edges[own], edges[own + 1]
+    nobs = counts_of(block, order, starts, stops)[0]
+    strays = len(order) - (stops - starts).sum()  # rows of a new group, which must not pass unseen
+
+    def places() -> Indices:
+        return order[ranges(starts, stops - starts)]
+
+    labels = block.source.chunk.labels
+    runs = Runs(pack(block, order), starts, stops, places, block.frequencies, labels)
+    scores = RunScores(runs, weights)
+    return visit(scores), np.array([nobs + strays, scores.squared_residuals()])
+
+
+def changed(rows: Rows) -> DataError:
+    return DataError(
+        f"The rows of {rows.table.title} have changed since the models were fitted, and this "
+        "needs them as they were. Fit them again."
+    )
 
 
 def no_rows(census: Census) -> ModelError:

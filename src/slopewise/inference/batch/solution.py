@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.coding import Coding, coding_of, design_of
+from slopewise.design.coding import Coding, design_of
 from slopewise.design.levels import Layout, Levels, cell_starts, raw_places, shapes
 from slopewise.design.plan import Plan
 from slopewise.errors import FormulaError, ModelError
 from slopewise.formula.terms import Factor
 from slopewise.inference.batch.estimates import ARITHMETIC_ERROR, Batch, Status
+from slopewise.inference.constant import constant_as_response, explained_of, on_constant
 from slopewise.inference.statistics import ratio
 from slopewise.numerics.double import add
 from slopewise.numerics.gram import Indices
@@ -35,8 +36,8 @@ class Whitening(NamedTuple):
     """What a second pass over each fit's rows needs. The fits are on the first axis."""
 
     combinations: RunWeights  # the residual, and then each whitened column
-    directions: Floats  # as in `Sandwiches`
-    effects: Floats
+    directions: Floats  # (fits, k, k): the root's columns, each of length 1
+    effects: Floats  # as in `Sandwiches`
     constant: Floats
     remeasured_error: Floats  # the error that is left once the SSE is summed from residuals
 
@@ -62,7 +63,7 @@ class Solver:
         into: Batch | None = None,
     ) -> Batch:
         """Fills in a blank batch, or part of one, and any blank `whitening` too."""
-        batch = into or Batch.blank(self.terms, len(nobs))
+        batch = into or self.blank(len(nobs))
         batch.nobs[:] = nobs
         if self.plan.factors:  # a fit may lack some of the columns
             batch.params[:] = batch.spreads[:] = np.nan
@@ -84,6 +85,9 @@ class Solver:
         batch.flag(saturated & short, Status.TOO_FEW_ROWS)
         batch.flag(nobs == 0, Status.NO_ROWS)
         return batch
+
+    def blank(self, count: int) -> Batch:
+        return Batch.blank(self.terms, count, bool(self.plan.weights or self.plan.frequencies))
 
     def blank_whitening(self, grams: Grams) -> Whitening:
         (count, width), size = grams.shift.shape, len(self.terms)
@@ -125,14 +129,12 @@ class Solver:
         self, grams: Grams, coding: Coding, solved: Solved, batch: Batch, fits: Indices | slice
     ) -> Floats:
         """With no intercept, R² is centred if the columns fit a constant perfectly."""
-        source = np.where(coding.target == coding.size - 1, 0, coding.source)
-        on_columns = _solved(grams, coding._replace(source=source), bool(solved.factor.size))
+        on_columns = _solved(grams, constant_as_response(coding), bool(solved.factor.size))
         batch.has_constant[fits] = spanned = on_columns.totals[RESIDUAL] == 0
         if spanned.any():
-            on_constant = coding_of([[(0, 1.0)], [(self.plan.response_column, 1.0)]], True)
-            total = _solved(grams, on_constant, False).totals[RESIDUAL]
-            share = np.fmax(0.0, 1 - ratio(solved.totals[RESIDUAL], total) ** 2)
-            explained = np.where(spanned, total * np.sqrt(share), solved.totals[EXPLAINED])
+            total = _solved(grams, on_constant(self.plan.response_column), False).totals[RESIDUAL]
+            centred = explained_of(total, solved.totals[RESIDUAL])
+            explained = np.where(spanned, centred, solved.totals[EXPLAINED])
             batch.explained_length[fits] = explained
         return np.where(spanned, ratio(on_columns.effects[:-1], on_columns.totals[EXPLAINED]), 0.0)
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 from operator import call
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from slopewise.covariance import Covariance
 from slopewise.design.block import make_block
 from slopewise.design.learn import learn
 from slopewise.design.rows import Rows
@@ -16,8 +16,8 @@ from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.inference.batch.groups import no_rows
+from slopewise.inference.batch.separately import WindowRows, fit_robustly, fit_separately
 from slopewise.inference.batch.solution import Solver
-from slopewise.inference.covariance.choice import Choice
 from slopewise.inference.statistics import ratio
 from slopewise.moments.batch import Census, census_of, check_room, counts_of, pack
 from slopewise.moments.durations import Duration
@@ -25,7 +25,7 @@ from slopewise.moments.rolling import Windows, windows_of
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.grams import entry
 from slopewise.numerics.lanes import BLOCK, Floats
-from slopewise.numerics.runs import Packed, combine_runs, scales_of, sum_runs
+from slopewise.numerics.runs import Packed, scales_of
 from slopewise.numerics.sliding import pivots_of, sum_halves, sum_windows
 from slopewise.sources.keys import Keys, grouped, ranks_of
 from slopewise.sources.subsets import Held, Picked
@@ -42,6 +42,7 @@ class Request(NamedTuple):
     on: str | None
     by: tuple[str, ...]
     min_count: int | None
+    covariance: Covariance
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +57,13 @@ class Rolls:
     times: Column | None
     windows: Windows
     held: Held
-    choice: Choice = Choice()  # noqa: RUF009
 
     def rows_of(self, place: int, hold: bool = True) -> Rows:
         order, starts, stops = self.windows
         window = place if order is None else int(np.flatnonzero(order == place)[0])
         rows = np.arange(starts[window], stops[window])
         table = Picked(self.held, rows if order is None else order[rows])
-        return Rows(table, replace(self.rows.plan, keys=()))
+        return Rows(table, replace(self.rows.plan, keys=self.batch.covariance.labels))
 
 
 def fit_windows(rows: Rows, request: Request) -> Rolls:
@@ -90,7 +90,11 @@ def fit_windows(rows: Rows, request: Request) -> Rolls:
     if not stops.any():
         raise DataError(f"No row that can be fitted has a value of '{request.on}'.")
     nobs, log_weight = counts_of(block, order, starts, stops)
-    batch = _slide(solver, pack(block, order), starts, stops, nobs)
+    packed = WindowRows(block, order, pack(block, order), starts, stops, nobs)
+    if request.covariance.is_robust:
+        batch = fit_robustly(solver, packed, request.covariance)
+    else:
+        batch = _slide(solver, packed)
     batch.log_weight = log_weight
     if request.min_count is not None:
         batch.flag(nobs < request.min_count, Status.TOO_FEW_ROWS)
@@ -113,7 +117,8 @@ def _times(held: Held, on: str) -> tuple[Column, Floats]:
     return exact._replace(zone=times.zone), np.append(ranks_of(exact), np.nan)[exact.values]
 
 
-def _slide(solver: Solver, rows: Packed, starts: Indices, stops: Indices, nobs: Indices) -> Batch:
+def _slide(solver: Solver, windows: WindowRows) -> Batch:
+    _, _, rows, starts, stops, nobs = windows
     count, pivots = len(starts), pivots_of(starts, stops)
     scale = scales_of(rows, np.array([0]), np.array([stops.max()]))[0]
     tile = max(TILE_BYTES // (16 * entry(len(rows.owners), 0)) // BLOCK, 1) * BLOCK
@@ -124,7 +129,7 @@ def _slide(solver: Solver, rows: Packed, starts: Indices, stops: Indices, nobs: 
         partial(sum_halves, rows, pivots[firsts], pivots[firsts], stops[firsts], scale),
     ]
     early, late = (THREADS.map if len(firsts) > 1 else map)(call, halves)
-    batch, doubtful = Batch.blank(solver.terms, count), _faint(rows, scale, starts, stops)
+    batch, doubtful = solver.blank(count), _faint(rows, scale, starts, stops)
 
     def solve(number: int) -> None:
         part = slice(number * tile, (number + 1) * tile)
@@ -136,7 +141,8 @@ def _slide(solver: Solver, rows: Packed, starts: Indices, stops: Indices, nobs: 
 
     list(THREADS.map(solve, range(len(firsts))))
     batch.error[doubtful] = 1.0
-    _refit(solver, rows, starts, stops, batch)
+    imprecise = np.flatnonzero(batch.is_imprecise)
+    fit_separately(solver, windows, imprecise[windows.work(imprecise) <= REFITTED_ROWS], batch)
     batch.flag(batch.is_imprecise, Status.FEW_DIGITS)
     batch.flag(doubtful & (batch.error == 1), Status.OUT_OF_RANGE)
     return batch
@@ -165,29 +171,6 @@ def _faint(rows: Packed, scale: Floats, starts: Indices, stops: Indices) -> NDAr
     for column, unit in zip([] if rows.ordinary else rows.high[1:], scale[1:]):
         faint |= any_in_window(column != 0) & ~any_in_window(np.abs(column) * unit > FAINT)
     return faint
-
-
-def _refit(solver: Solver, rows: Packed, starts: Indices, stops: Indices, batch: Batch) -> None:
-    """Fit each imprecise window on its own, and sum its SSE from the residuals."""
-    windows = np.flatnonzero(batch.is_imprecise)
-    work = np.cumsum((stops[windows] - starts[windows] + 64) * len(rows.owners) // 4)
-    windows = windows[work <= REFITTED_ROWS]
-    edges = [*np.flatnonzero(np.diff(work[: len(windows)] >> 19, prepend=-1)), len(windows)]
-
-    def refit(part: Indices) -> None:
-        bounds = starts[part], stops[part]
-        grams = sum_runs(rows, *bounds, scales_of(rows, *bounds))
-        whitening = solver.blank_whitening(grams)
-        again, each = solver.solve(grams, batch.nobs[part], whitening), whitening.combinations
-        lengths = again.residual_length
-        factors = np.nan_to_num(ratio(each.factors[:, :1], lengths[:, None]))
-        each = each._replace(weights=each.weights[:, :, :1], factors=factors)
-        squares, sizes = combine_runs(rows, *bounds, each)[0] ** 2, bounds[1] - bounds[0]
-        lengths *= np.sqrt(np.add.reduceat(squares, np.cumsum(sizes) - sizes))
-        again.error = np.minimum(again.error, whitening.remeasured_error)
-        batch.put(part, again)
-
-    list(THREADS.map(refit, [windows[start:stop] for start, stop in pairwise(edges)]))
 
 
 def _in_input_order(batch: Batch, order: Indices, size: int) -> Batch:

@@ -47,5 +47,5 @@ def _footnotes(estimate: Estimate, anova: Anova, lang: str) -> Iterator[str]:
     if anova.type:
         yield say(lang, f"anova.type_{anova.type}")
     yield from method_footnotes(estimate, lang)
-    if estimate.covariance.meat is not None:
+    if estimate.covariance.is_robust:
         yield say(lang, "anova.wald")

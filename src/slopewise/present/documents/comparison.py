@@ -90,7 +90,7 @@ def _tests(
 ) -> Table:
     keys = ["comparison.restricted", "comparison.full", "anova.sum_sq", "comparison.change"]
     keys += ["summary.f", "comparison.df_num", "comparison.df_denom", "anova.p"]
-    robust = any(estimates[test.full].covariance.meat is not None for test in tests)
+    robust = any(estimates[test.full].covariance.is_robust for test in tests)
     return Table(
         [say(lang, key) for key in keys],
         (

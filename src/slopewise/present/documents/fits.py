@@ -59,7 +59,7 @@ def _coefficients(labels: Labels, batch: Batch, lang: str, alpha: float) -> Tabl
         return values[:, fits].T.ravel()
 
     names = [say(lang, f"summary.{name}") for name in ("term", "estimate", "std_error", "t", "p")]
-    kind = say(lang, "summary.cluster") if batch.vcov == "cluster" else batch.vcov
+    kind = batch.covariance.label
     cells: list[Any] = [
         *[[each[fit] for fit in fits.tolist() for _ in range(size)] for each in labels.values()],
         batch.terms * len(fits),
@@ -72,7 +72,7 @@ def _coefficients(labels: Labels, batch: Batch, lang: str, alpha: float) -> Tabl
         [*_header(labels, lang), *names, percent(alpha / 2), percent(1 - alpha / 2)],
         zip(*cells),
         caption=say(lang, "fits.coefficients"),
-        footnotes=[] if batch.sandwiches is None else [say(lang, "fits.errors", kind=kind)],
+        footnotes=[say(lang, "fits.errors", kind=kind)] if batch.covariance.is_robust else [],
     )
 
 

@@ -6,7 +6,7 @@ from slopewise.analysis.summary.residuals import ResidualSums, normality_p
 from slopewise.errors import Note
 from slopewise.inference.estimate import Estimate
 from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
-from slopewise.present.language import say
+from slopewise.present.language import say, word
 from slopewise.present.numbers import column, count, fixed, p_value, percent, significant
 
 
@@ -51,8 +51,7 @@ def coefficient_table(estimate: Estimate, lang: str, alpha: float = 0.05) -> Tab
 
 
 def covariance_name(estimate: Estimate, lang: str) -> str:
-    kind = estimate.covariance.kind
-    return say(lang, f"summary.{kind}") if kind in ("classical", "cluster") else kind
+    return word(estimate.covariance.label, lang)
 
 
 def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
@@ -60,10 +59,7 @@ def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
     for role, name in (("weights", plan.weights), ("frequencies", plan.frequencies)):
         if name is not None:
             yield say(lang, f"summary.{role}", name=name)
-    if covariance.kind != "classical":
-        key = covariance.kind if covariance.kind in ("cluster", "HAC") else "HC"
-        values = {"kind": covariance.kind, "df": estimate.df_tests, **covariance.details}
-        yield say(lang, f"summary.errors_{key}", **values)
+    yield from (word(note, lang) for note in covariance.footnotes(estimate.df_tests))
 
 
 def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
@@ -73,7 +69,7 @@ def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
     yield "df_resid", count(estimate.df_resid)
     yield "rsquared_adj" + centring, fixed(estimate.rsquared_adj)
     yield "df_model", count(estimate.df_model)
-    yield "f" if estimate.covariance.meat is None else "wald_f", significant(estimate.fvalue)
+    yield "wald_f" if estimate.covariance.is_robust else "f", significant(estimate.fvalue)
     yield "covariance", covariance_name(estimate, lang)
     yield "f_pvalue", p_value(estimate.f_pvalue)
     yield "sigma", significant(estimate.sigma)

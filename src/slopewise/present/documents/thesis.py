@@ -68,7 +68,7 @@ def _on_model(
     estimate: Estimate, residuals: ResidualSums | None, lang: str
 ) -> Iterator[tuple[str, Cell]]:
     centring = "" if estimate.has_constant else "_uncentred"
-    f = "thesis.f" if estimate.covariance.meat is None else "thesis.wald_f"
+    f = "thesis.wald_f" if estimate.covariance.is_robust else "thesis.f"
     yield say(lang, f"summary.rsquared{centring}"), fixed(estimate.rsquared)
     yield say(lang, f"summary.rsquared_adj{centring}"), fixed(estimate.rsquared_adj)
     yield say(lang, f, df=f"{estimate.df_model}, {estimate.df_tests}"), fixed(estimate.fvalue)

@@ -2,6 +2,8 @@
 
 from decimal import Decimal
 
+from slopewise.covariance.kind import Notation
+from slopewise.errors import Note
 from slopewise.present.document import Equation, Math
 from slopewise.present.explain.arithmetic import (
     DIGITS,
@@ -82,43 +84,11 @@ def _sandwich(board: Board) -> Blocks:
 
 def _meat(board: Board) -> Blocks:
     estimate = board.work.estimate
-    kind, details = estimate.covariance.kind, estimate.covariance.details
     f = "f_i " * (estimate.plan.frequencies is not None)
     w = "w_i " * (estimate.plan.weights is not None)
-    outer = r"\mathbf{x}_i \mathbf{x}_i^\top"
-    n, k = estimate.nobs, estimate.rank
-    if kind == "cluster":
-        score = rf"\sum_{{i \in g}} {f}{w}e_i \mathbf{{x}}_i"
-        factor = r"\frac{G}{G - 1} \cdot \frac{n - 1}{n - k}"
-        names, sizes = details["cluster"], details["clusters"]
-        yield board.text("robust.cluster", names=names, clusters=sizes, n=n, k=k)
-        yield Equation(
-            rf"\mathbf{{s}}_g &= {score}",
-            rf"{M} &= {factor} \sum_g \mathbf{{s}}_g \, \mathbf{{s}}_g^\top",
-        )
-        if len(names) > 1:
-            yield board.text("robust.two_way", first=names[0], second=names[1])
-            yield Equation(f"{M} = {M}_1 + {M}_2 - {M}_{{12}}")
-    elif kind == "HAC":
-        gamma = r"\boldsymbol{\Gamma}"
-        yield board.text("robust.HAC", lags=details["lags"])
-        yield Equation(
-            rf"\mathbf{{s}}_i &= {w}e_i \mathbf{{x}}_i",
-            rf"{gamma}_j &= \sum_i \mathbf{{s}}_i \, \mathbf{{s}}_{{i-j}}^\top",
-            rf"{M} &= {gamma}_0 + \sum_{{j=1}}^{{L}} \left(1 - \frac{{j}}{{L + 1}}\right)"
-            rf" ({gamma}_j + {gamma}_j^\top)",
-        )
-    else:
-        squared = f + w.replace("w_i", "w_i^2") + "e_i^2"
-        formula = {
-            "HC0": rf"\sum {squared} {outer}",
-            "HC1": rf"\frac{{n}}{{n - k}} \sum {squared} {outer}",
-            "HC2": rf"\sum \frac{{{squared}}}{{1 - h_i}} {outer}",
-            "HC3": rf"\sum \frac{{{squared}}}{{(1 - h_i)^2}} {outer}",
-        }[kind]
-        leverage = rf"h_i &= {w}\mathbf{{x}}_i^\top {board.inverse} \mathbf{{x}}_i"
-        yield board.text(f"robust.{kind}", n=n, k=k)
-        yield Equation(f"{M} &= {formula}", *[leverage] * (kind in ("HC2", "HC3")))
+    notation = Notation(estimate.nobs, estimate.rank, f, w, board.inverse)
+    for part in estimate.covariance.formulas(notation):
+        yield board.text(part.code, **part.values) if isinstance(part, Note) else Equation(*part)
 
 
 def _digits_to_multiply(board: Board) -> int | None:

@@ -50,10 +50,9 @@ def t_test(board: Board) -> Blocks:
     formula = rf"\frac{{{board.beta(j)} - c}}{{{board.se(j)}}}"
     yield worked("t", formula, numbers, test.statistic, digits)
     tail = question.alpha / 2 if side == "two-sided" else question.alpha
-    clustered = work.estimate.covariance.kind == "cluster"
     yield board.text(
         "test.robust" if work.is_robust else "test.distribution",
-        *["test.cluster_df"] * clustered,
+        *work.estimate.covariance.about_df,
         "test.critical_below" if side == "less" else "test.critical",
         df=work.estimate.df_tests,
         tail=tail,

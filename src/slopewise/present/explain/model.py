@@ -87,8 +87,7 @@ def _columns(board: Board) -> Blocks:
 
 def _assumptions(board: Board) -> list[str]:
     estimate = board.work.estimate
-    kind = estimate.covariance.kind
-    independence = kind if kind in ("HAC", "cluster") else "independent"
+    independence = estimate.covariance.assumption
     if board.work.is_robust:
         return ["linear", independence, "any_variance", "large_sample"]
     variance = "equal_variance" if estimate.plan.weights is None else "weighted_variance"

@@ -178,6 +178,6 @@ def contour(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
 
 
 def _errors(subject: Subject) -> str:
-    if subject.estimate.covariance.kind == "classical":
+    if not subject.estimate.covariance.is_robust:
         return ""
     return subject.say("errors", kind=covariance_name(subject.estimate, subject.lang))

@@ -10,12 +10,11 @@ import numpy as np
 
 from slopewise.analysis.summary.batch_notes import notes_on_batch
 from slopewise.errors import ModelError, Note, SlopewiseError
-from slopewise.inference.batch.covariance import changed
 from slopewise.inference.batch.estimates import Batch, Status
-from slopewise.inference.batch.groups import Groups
+from slopewise.inference.batch.groups import Groups, changed
 from slopewise.inference.batch.windows import Rolls
-from slopewise.inference.covariance.sandwich import with_covariance
 from slopewise.inference.fitting import fit_learned_rows
+from slopewise.inference.robust import with_covariance
 from slopewise.inference.statistics import check_probability
 from slopewise.present.characters import visible
 from slopewise.present.language import check_language, say, word
@@ -95,7 +94,9 @@ class Fits:
     def glance(self) -> Any:
         """A row for each fit: the keys, the columns of `Fit.glance`, and the status."""
         columns = {name: values.copy() for name, values in self.batch.glance_columns().items()}
-        columns["vcov"] = self.fit_keys.text([self.batch.vcov], np.zeros(len(self), np.int64))
+        columns["vcov"] = self.fit_keys.text(
+            [self.batch.covariance.kind], np.zeros(len(self), np.int64)
+        )
         return self._table(np.arange(len(self)), columns)
 
     def _table(self, fits: Any, columns: dict[str, Any]) -> Any:
@@ -182,7 +183,9 @@ class Fits:
         moved = np.abs(estimate.params - params) > slack * scale
         if estimate.nobs != expected.nobs[0] or moved.any():
             raise changed(rows)
-        return Fit(with_covariance(estimate, rows, self.source.choice), rows, self.fit_keys.pandas)
+        return Fit(
+            with_covariance(estimate, rows, self.batch.covariance), rows, self.fit_keys.pandas
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(replace(self, source=None))

@@ -59,6 +59,9 @@ class FitsSummary(Printable):
             key, count = status.name.lower(), int(counts[status])
             values = {"status": Note(f"fits.status.{key}"), "why": Note(f"fits.why.{key}")}
             notes.append(Note("fits.with_status", {"count": count, **values}))
+        tested = batch.df_tests[batch.status < Status.TOO_MANY_LAGS]
+        if len(tested):
+            notes += batch.covariance.cautions(int(tested.min()))
         return notes
 
     def to_dict(self) -> dict[str, Any]:

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from slopewise.covariance.choice import choose
 from slopewise.design.roles import several
 from slopewise.errors import OptionError
 from slopewise.formula.names import resolve
-from slopewise.inference.covariance.choice import choose
-from slopewise.inference.covariance.sandwich import with_covariance
-from slopewise.inference.estimate import Covariance
+from slopewise.inference.robust import with_covariance
 from slopewise.results.core import FitCore
 from slopewise.sources.frames import with_columns
 from slopewise.sources.memory import MemoryTable
@@ -26,8 +25,8 @@ class Covariances(FitCore):
         With none, the covariance is the classical one. Any other takes one pass over the rows.
         """
         clusters = several("cluster", cluster)
-        if choose(vcov, lags, tuple(clusters)).kind == "classical":  # which needs no rows
-            return replace(self, estimate=replace(self.estimate, covariance=Covariance()))
+        if not choose(vcov, lags, tuple(clusters)).is_robust:  # which needs no rows
+            return replace(self, estimate=self.estimate.classical)
         table, names = self.rows.table, []
         for role, labels in clusters.items():
             table, name = _with_column(table, role, labels)

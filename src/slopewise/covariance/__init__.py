@@ -1,0 +1,13 @@
+"""Each kind of covariance, as a frozen value that serves one fit, groups and windows alike.
+
+`kind.py` says what a kind must do, and `model.py` what it may ask of an estimator.
+"""
+
+from slopewise.covariance.cluster import Cluster
+from slopewise.covariance.heteroskedastic import HC
+from slopewise.covariance.kind import CLASSICAL, Classical, Covariance
+from slopewise.covariance.newey_west import NeweyWest
+
+KINDS: tuple[type[Covariance], ...] = (Classical, HC, NeweyWest, Cluster)
+
+__all__ = ["CLASSICAL", "HC", "KINDS", "Classical", "Cluster", "Covariance", "NeweyWest"]

@@ -1,0 +1,113 @@
+"""Clustered errors: Σ ttᵀ over the clusters' total scores t, after Liang and Zeger (1986).
+
+Two ways add their meats and take off that of their intersections, as Cameron, Gelbach and Miller
+(2011) do. Each of the three has its own G/(G − 1).
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from slopewise.covariance.kind import Covariance, Meat, Notation, Options
+from slopewise.covariance.labelled import totals_by_label
+from slopewise.covariance.model import Model
+from slopewise.covariance.totals import Totals
+from slopewise.covariance.wald import rounding_of
+from slopewise.errors import ModelError, Note, OptionError
+from slopewise.numerics.lanes import Floats
+
+FEW_CLUSTERS = 30
+
+
+@dataclass(frozen=True)
+class Cluster(Covariance):
+    columns: tuple[str, ...]
+    counts: tuple[int, ...] = field(default=(), compare=False)  # of the clusters, once fitted
+
+    names = ("cluster",)
+    options = ("cluster",)
+    joins = "clusters"
+    assumption = "cluster"
+    about_df = ("test.cluster_df",)
+
+    @classmethod
+    def asked(cls, name: str, options: Options) -> Self:
+        if not 1 <= len(options.cluster) <= 2:
+            raise OptionError("covariance.ways", count=len(options.cluster))
+        return cls(options.cluster)
+
+    @classmethod
+    def restored(cls, name: str, details: Mapping[str, Any]) -> Self:
+        return replace(super().restored(name, details), counts=tuple(map(int, details["clusters"])))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.columns
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {"cluster": list(self.columns), "clusters": list(self.counts)}
+
+    def meat(self, model: Model) -> Meat:
+        crossed = totals_by_label(model, self.columns)
+        ways = crossed.margins()
+        counts = np.array([way.sizes for way in ways])
+        for name, count in zip(self.columns, counts):
+            model.refuse(count < 2, "one_cluster", ModelError("covariance.one_cluster", name=name))
+        matrix, gross = model.whitened(np.sum([_squares(way, model) for way in ways], axis=0)), None
+        if len(ways) == 2:
+            twice = model.whitened(_squares(crossed.totals, model))
+            matrix, gross = matrix - twice, (matrix + twice).diagonal(0, 1, 2)
+        fewest = np.maximum(counts.min(axis=0), 1)
+        settled = replace(self, counts=tuple(counts[:, 0].tolist()))
+        return Meat(matrix, fewest - 1, settled, joined=model.nobs / fewest, gross=gross)
+
+    @property
+    def label(self) -> Note:
+        return Note("summary.cluster")
+
+    def footnotes(self, df: int) -> Iterator[Note]:
+        yield Note("summary.errors_cluster", {**self.details, "df": df})
+
+    def formulas(self, notation: Notation) -> Iterator[Note | tuple[str, ...]]:
+        n, k, f, w, _ = notation
+        values = {"names": list(self.columns), "clusters": list(self.counts), "n": n, "k": k}
+        yield Note("robust.cluster", values)
+        yield (
+            rf"\mathbf{{s}}_g &= \sum_{{i \in g}} {f}{w}e_i \mathbf{{x}}_i",
+            r"\mathbf{M} &= \frac{G}{G - 1} \cdot \frac{n - 1}{n - k}"
+            r" \sum_g \mathbf{s}_g \, \mathbf{s}_g^\top",
+        )
+        if len(self.columns) == 2:
+            yield Note("robust.two_way", dict(zip(("first", "second"), self.columns)))
+            yield (r"\mathbf{M} = \mathbf{M}_1 + \mathbf{M}_2 - \mathbf{M}_{12}",)
+
+    def cautions(self, df: int) -> Iterator[Note]:
+        if df + 1 < FEW_CLUSTERS:
+            yield Note("covariance.few_clusters", {"clusters": df + 1, "enough": FEW_CLUSTERS})
+
+    def remarks(self, meat: Floats) -> Iterator[Note]:
+        if len(self.columns) == 2 and np.linalg.eigvalsh(meat).min(initial=0) < -rounding_of(meat):
+            yield Note("covariance.indefinite")
+
+    def why_no_f(self, tested: int) -> Note:
+        if min(self.counts) > tested:
+            return super().why_no_f(tested)
+        return Note("covariance.few_for_f", {"clusters": min(self.counts), "tested": tested})
+
+    def why_untestable(self, restrictions: int) -> Note:
+        clusters = min(self.counts)
+        if clusters > restrictions:
+            return Note("covariance.singular_clusters")
+        values = {"clusters": clusters, "most": clusters - 1, "restrictions": restrictions}
+        return Note("covariance.few_for_test", values)
+
+
+def _squares(totals: Totals, model: Model) -> Floats:
+    """G/(G − 1)·(n − 1)/(n − k)·Σ ttᵀ."""
+    clusters = totals.sizes
+    for_clusters = clusters / np.maximum(clusters - 1, 1)
+    for_rows = (model.nobs - 1) / np.maximum(model.df_resid, 1)
+    return (for_clusters * for_rows)[:, None, None] * totals.squared()

@@ -1,0 +1,140 @@
+"""What every kind of covariance provides, and the classical one, which needs no rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple, Self
+
+from slopewise.covariance.model import Model
+from slopewise.errors import Note
+from slopewise.numerics.gram import Indices
+from slopewise.numerics.lanes import Floats
+
+
+class Options(NamedTuple):
+    """The keywords beside `vcov`. A kind is given only those that it lists in `options`."""
+
+    lags: int | None = None
+    cluster: tuple[str, ...] = ()  # the exact names of columns
+
+
+class Meat(NamedTuple):
+    """What a covariance finds in the rows. Arrays have the fits on their first axis."""
+
+    matrix: Floats  # for the whitened columns and in units of σ², with its correction applied
+    df: Indices
+    settled: "Covariance"  # with what the first fit's rows decided, such as its number of lags
+    slack: Floats | float = 1.0  # the least 1 − leverage that a score was divided by
+    joined: Floats | Indices | int = 0  # how many scores make up a total, in which they may cancel
+    gross: Floats | None = None  # the diagonal before any part was subtracted, if one was
+
+
+class Notation(NamedTuple):
+    """What `explain` needs a covariance's formula to be written with. Symbols are in TeX."""
+
+    nobs: int
+    rank: int
+    frequency: str  # a row's, or nothing
+    weight: str
+    inverse: str  # of XᵀX
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """A kind overrides what differs from the defaults here, and is listed in `KINDS`."""
+
+    names: ClassVar[tuple[str, ...]]  # the values of `vcov` that ask for it
+    options: ClassVar[tuple[str, ...]] = ()
+
+    # Traits. Code outside this package asks these, and never which kind it has.
+    is_robust: ClassVar[bool] = True  # it is a sandwich, and takes a pass over the rows
+    allows_unequal_variance: ClassVar[bool] = True
+    allows_serial_correlation: ClassVar[bool] = False  # between any rows that are near in time
+    follows_order: ClassVar[bool] = False  # it depends on the order of the rows
+    joins: ClassVar[Literal["nothing", "neighbours", "clusters"]] = "nothing"
+
+    @property
+    def needs_leverage(self) -> bool:
+        return False
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The columns whose labels say which rows it joins."""
+        return ()
+
+    @property
+    def reach(self) -> int | None:
+        """How many rows apart it joins, if it joins neighbours."""
+        return None
+
+    # Choosing and saving.
+
+    @classmethod
+    def asked(cls, name: str, options: Options) -> Self:
+        """From one of `names`, and options that have yet to be checked."""
+        return cls()
+
+    @classmethod
+    def restored(cls, name: str, details: Mapping[str, Any]) -> Self:
+        return cls.asked(name, Options(details.get("lags"), tuple(details.get("cluster", ()))))
+
+    @property
+    def kind(self) -> str:
+        """Its name in tables and in saved models."""
+        return self.names[0]
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """What `restored` needs, ready for JSON."""
+        return {}
+
+    # Computing.
+
+    def meat(self, model: Model) -> Meat:
+        raise NotImplementedError
+
+    # Wording. These two, and the notes of `formulas`, are keys within the `explain` catalogue.
+
+    assumption: ClassVar[str] = "independent"  # in its table `assume`
+    about_df: ClassVar[tuple[str, ...]] = ()  # where the degrees of freedom of a test come from
+
+    @property
+    def label(self) -> Note:
+        return Note("covariance.name", {"kind": self.kind})
+
+    def footnotes(self, df: int) -> Iterator[Note]:
+        """What a table of coefficients says about its standard errors."""
+        yield from ()
+
+    def formulas(self, notation: Notation) -> Iterator[Note | tuple[str, ...]]:
+        """How the meat M is found: sentences, and equations as lines of TeX."""
+        yield from ()
+
+    def cautions(self, df: int) -> Iterator[Note]:
+        """Reasons to doubt tests that have this many degrees of freedom."""
+        yield from ()
+
+    def remarks(self, meat: Floats) -> Iterator[Note]:
+        """What is amiss with one fit's meat."""
+        yield from ()
+
+    def why_no_f(self, tested: int) -> Note:
+        return Note("covariance.no_f")
+
+    def why_untestable(self, restrictions: int) -> Note:
+        return Note("covariance.singular", {"kind": self.kind})
+
+
+@dataclass(frozen=True)
+class Classical(Covariance):
+    """Independent errors of equal variance. The meat is the identity."""
+
+    names = ("classical",)
+    is_robust = False
+    allows_unequal_variance = False
+
+    @property
+    def label(self) -> Note:
+        return Note("summary.classical")
+
+
+CLASSICAL = Classical()

@@ -1,0 +1,119 @@
+"""Total the scores of the rows that share their labels. Labels match as a factor's levels do."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from slopewise.covariance.model import Model, Scores
+from slopewise.covariance.totals import Totals, fits_of, regrouped
+from slopewise.design.levels import name_of, plain_level
+from slopewise.sources.columns.codes import FEW_ROWS, encode_objects
+from slopewise.sources.columns.distinct import distinct_integers
+from slopewise.sources.keys import Codes, joined, paired, taken
+from slopewise.sources.table import Column
+
+POOLING = 4  # parts are pooled once they hold over this many times the rows of the largest
+
+
+class LabelledTotals(NamedTuple):
+    """A total for each combination of labels that occurs in a fit."""
+
+    totals: Totals
+    labels: tuple[Column, ...]  # for each column of labels, the label of each total
+
+    def margins(self) -> list[Totals]:
+        """The totals for each column of labels alone."""
+        if len(self.labels) == 1:
+            return [self.totals]
+        return [_summed([self.totals], [_with_used_levels(way)]).totals for way in self.labels]
+
+
+def totals_by_label(model: Model, names: tuple[str, ...]) -> LabelledTotals:
+    return _pooled(model.sum(partial(_of_block, names), _merge))
+
+
+def _of_block(names: tuple[str, ...], scores: Scores) -> list[LabelledTotals]:
+    codes, labels = _crossed([scores.labels(name) for name in names], scores.fits)
+    totals, present = scores.totals(codes, len(labels[0].values))
+    return [LabelledTotals(totals, tuple(_compact(taken(way, present)) for way in labels))]
+
+
+def _merge(left: list[LabelledTotals], right: list[LabelledTotals]) -> list[LabelledTotals]:
+    """Pooling copies every total, so it waits until it may save a good deal of memory."""
+    parts = left + right
+    sizes = [part.totals.size for part in parts]
+    return [_pooled(parts)] if sum(sizes) > POOLING * max(sizes) else parts
+
+
+def _pooled(parts: list[LabelledTotals]) -> LabelledTotals:
+    parts = [part for part in parts if part.totals.size] or parts[:1]
+    ways = [_matched(way) for way in zip(*[part.labels for part in parts])]
+    return _summed([part.totals for part in parts], ways)
+
+
+def _summed(parts: Sequence[Totals], ways: Sequence[Column]) -> LabelledTotals:
+    """Add up the totals that share a fit and all their labels. Every level must be in use."""
+    fits = fits_of(parts)
+    codes, labels = _crossed(ways, fits)
+    return LabelledTotals(regrouped(parts, codes, len(labels[0].values), fits), labels)
+
+
+def _crossed(ways: Sequence[Column], fits: Column | None) -> tuple[Codes, tuple[Column, ...]]:
+    """A code for each row's labels and fit taken together, and the labels of each code."""
+    first, *others = [*ways] if fits is None else [*ways, fits]
+    codes = first.values
+    labels = [first._replace(values=np.arange(len(first.levels), dtype=np.int32))]
+    for way in others:
+        # A row with no label has no score, so any code will do for it.
+        pair = np.maximum(codes, 0), np.maximum(way.values, 0)
+        codes, (earlier, own) = paired(*pair, len(way.levels))
+        labels = [*[taken(each, earlier) for each in labels], way._replace(values=own)]
+    return codes, tuple(labels[: len(ways)])
+
+
+def _compact(labels: Column) -> Column:
+    """Text as a Series, which is matched many times faster than Python's strings are."""
+    if isinstance(labels.levels, np.ndarray) or len(labels.levels) <= FEW_ROWS:
+        return labels
+    labels = _with_used_levels(labels)
+    if set(map(type, labels.levels)) != {str}:
+        return labels
+    names: Any = pl.Series(labels.levels, dtype=pl.String).str.normalize("NFC")
+    return labels._replace(levels=names)
+
+
+def _matched(columns: Sequence[Column]) -> Column:
+    """Join the parts' labels under one set of levels, which match as a factor's do: by name."""
+    columns = [_with_used_levels(column) for column in columns]
+    if any(isinstance(column.levels, pl.Series) for column in columns):
+        return _encode_names(pl.concat([_names(c.levels).gather(c.values) for c in columns]))
+    exact = joined(columns)
+    if isinstance(exact.levels, np.ndarray):
+        return exact
+    named = encode_objects([name_of(plain_level(level)) for level in exact.levels])
+    return taken(named, exact.values)
+
+
+def _names(levels: Any) -> pl.Series:
+    if isinstance(levels, pl.Series):
+        return levels
+    return pl.Series([name_of(plain_level(level)) for level in levels], dtype=pl.String)
+
+
+def _encode_names(names: pl.Series) -> Column:
+    categories = pl.Categories.random()
+    coded = names.cast(pl.Categorical(categories))
+    levels: Any = categories.to_series()
+    return Column("text", coded.to_physical().to_numpy().astype(np.int32), levels)
+
+
+def _with_used_levels(column: Column) -> Column:
+    codes, used = distinct_integers(column.values)
+    levels: Any = column.levels
+    if len(used) < len(levels):
+        is_array = isinstance(levels, np.ndarray | pl.Series)
+        levels = levels[used] if is_array else [levels[at] for at in used.tolist()]
+    return Column("text", codes, levels)

@@ -1,0 +1,83 @@
+"""All that a covariance may ask of an estimator.
+
+A row's *score* is its columns times its residual, in units of σ. A model is one fit or a batch of
+them, so every array here has the fits on its first axis, even where there is only one.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slopewise.covariance.totals import Totals
+from slopewise.errors import SlopewiseError
+from slopewise.numerics.gram import Indices
+from slopewise.numerics.lanes import Floats
+from slopewise.sources.keys import Codes
+from slopewise.sources.table import Column
+
+Result = TypeVar("Result")
+
+
+class Squares(NamedTuple):
+    sums: Floats  # (fits, width, width), in the lower triangles at least
+    slack: Floats  # each fit's least 1 − leverage, or 1 if leverages were not needed
+    place: str = ""  # where a row has a leverage of 1, if one has and it can be told
+
+
+class Scores(Protocol):
+    """The scores of one block of rows."""
+
+    @property
+    def fits(self) -> Column | None:
+        """The fit that each row is in. It is None where the model is one fit."""
+
+    def labels(self, name: str) -> Column:
+        """Each row's label in one of the covariance's `labels`."""
+
+    def squared(self, power: int) -> Squares:
+        """Σ ssᵀ/(1 − leverage)^power, over the observations of each fit.
+
+        A power above 0 is for a covariance that `needs_leverage`.
+        """
+
+    def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
+        """The total for each code that a fitted row has, and an index of those codes.
+
+        Rows that share a code must be in the same fit.
+        """
+
+    def each(self) -> Totals:
+        """The score of each fitted row, fit by fit and in order."""
+
+
+class Model(Protocol):
+    nobs: Indices
+    df_resid: Indices
+    has_frequencies: bool
+    width: int  # the columns of a score
+    cell_sets: int  # how many of a score's sparse columns one row fills
+    rounding: float  # a cautious error in a leverage, or in a meat that is near the identity
+
+    def sum(
+        self,
+        visit: Callable[[Scores], Result],
+        merge: Callable[[Result, Result], Result],
+        room: int = 0,
+    ) -> Result:
+        """A pass over the rows: what `visit` makes of each block, merged in order.
+
+        Both functions must pickle. `room` is how many bytes `visit` allocates for each row.
+        """
+
+    def whitened(self, squares: Floats) -> Floats:
+        """Apply the bread: restate sums of squared scores for the whitened columns."""
+
+    def refuse(self, fits: NDArray[np.bool_], status: str, error: SlopewiseError) -> None:
+        """The covariance is undefined for these fits. One fit raises; a batch gives the status."""
+
+
+def least_slack(rounding: float) -> float:
+    """A leverage that is nearer to 1 than this cannot be told from 1."""
+    return 32 * rounding

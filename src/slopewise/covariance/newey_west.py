@@ -1,0 +1,108 @@
+"""Newey and West (1987): Σ (1 − |i − j|/(L + 1))·sᵢsⱼᵀ, over the scores at most L rows apart.
+
+Two rows d apart share L + 1 − d moving windows of L + 1 rows. So the meat is the sum of the
+windows' squared totals over L + 1, which costs the same whatever L is.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from slopewise.covariance.kind import Covariance, Meat, Notation, Options
+from slopewise.covariance.model import Model, Scores
+from slopewise.covariance.totals import Totals, stacked
+from slopewise.errors import Note, OptionError
+from slopewise.numerics.gram import Indices
+from slopewise.numerics.lanes import Floats
+
+
+@dataclass(frozen=True)
+class NeweyWest(Covariance):
+    lags: int | None = None  # None leaves it to `default_lags`
+
+    names = ("HAC",)
+    options = ("lags",)
+    allows_serial_correlation = True
+    follows_order = True
+    joins = "neighbours"
+    assumption = "HAC"
+
+    @classmethod
+    def asked(cls, name: str, options: Options) -> Self:
+        lags = options.lags
+        if lags is None:
+            return cls()
+        if isinstance(lags, bool) or not isinstance(lags, Integral) or int(lags) < 0:
+            raise OptionError("covariance.bad_lags", lags=repr(lags))
+        return cls(int(lags))
+
+    @property
+    def reach(self) -> int | None:
+        return self.lags
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {"lags": self.lags}
+
+    def meat(self, model: Model) -> Meat:
+        if model.has_frequencies:
+            raise OptionError("covariance.untimed_frequencies")
+        nobs = model.nobs
+        wanted = default_lags(nobs) if self.lags is None else min(self.lags, int(nobs.max()))
+        lags = np.minimum(wanted, nobs)
+        asked = int(lags[0]) if self.lags is None else self.lags
+        error = OptionError("covariance.too_many_lags", lags=asked, nobs=int(nobs[0]))
+        model.refuse(lags >= nobs, "too_many_lags", error)
+        # Compare the steps for each row: pairs of cells within the lags, or all pairs of columns.
+        sparse = model.cell_sets > 0 and lags[0] * model.cell_sets**2 < model.width**2 / 32
+        room = 8 * (8 + model.cell_sets if sparse else model.width)
+        whole = model.sum(partial(_stretch, lags, sparse), partial(_join, lags), room=room)
+        matrix = model.whitened(whole.squares) / (lags + 1)[:, None, None]
+        return Meat(matrix, model.df_resid, NeweyWest(asked), joined=lags + 1)
+
+    def footnotes(self, df: int) -> Iterator[Note]:
+        yield Note("summary.errors_HAC", {"lags": self.lags, "df": df})
+
+    def formulas(self, notation: Notation) -> Iterator[Note | tuple[str, ...]]:
+        gamma = r"\boldsymbol{\Gamma}"
+        yield Note("robust.HAC", {"lags": self.lags})
+        yield (
+            rf"\mathbf{{s}}_i &= {notation.weight}e_i \mathbf{{x}}_i",
+            rf"{gamma}_j &= \sum_i \mathbf{{s}}_i \, \mathbf{{s}}_{{i-j}}^\top",
+            rf"\mathbf{{M}} &= {gamma}_0 + \sum_{{j=1}}^{{L}} \left(1 - \frac{{j}}{{L + 1}}\right)"
+            rf" ({gamma}_j + {gamma}_j^\top)",
+        )
+
+
+def default_lags(nobs: Any) -> Any:
+    """⌊4(n/100)^(2/9)⌋, the rule of Newey and West (1994), for one n or many."""
+    return np.int64(4 * (nobs / 100) ** (2 / 9) + 1e-12)  # 51,200 rows give exactly 16
+
+
+class Stretch(NamedTuple):
+    """Consecutive rows: their windows' squares, and the scores that lags reach from outside."""
+
+    squares: Floats
+    head: Totals  # each fit's first L, or all if it has fewer
+    tail: Totals
+
+
+def _stretch(lags: Indices, sparse: bool, scores: Scores) -> Stretch:
+    rows = scores.each() if sparse else scores.each().densified()
+    return Stretch(rows.squared_windows(lags + 1), rows.first(lags), rows.last(lags))
+
+
+def _join(lags: Indices, left: Stretch, right: Stretch) -> Stretch:
+    """The seam adds what the rows beside it give together, less what each side gave alone."""
+    reach = lags * ((left.tail.sizes > 0) & (right.head.sizes > 0))
+    sides = left.tail.last(reach), right.head.first(reach)
+    together, before, after = (rows.squared_windows(lags + 1) for rows in (stacked(sides), *sides))
+    return Stretch(
+        left.squares + right.squares + (together - before - after),
+        stacked((left.head, right.head)).first(lags),
+        stacked((left.tail, right.tail)).last(lags),
+    )

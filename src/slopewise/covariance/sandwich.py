@@ -1,0 +1,84 @@
+"""A fit's sandwich, and the one rule for how many digits of a robust variance can be trusted.
+
+A *direction* is a combination of the whitened columns, of length 1. Its *inflation* is its robust
+variance over its classical one. Fits may be stacked on the first axis of any array.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise.covariance.kind import Meat
+from slopewise.covariance.wald import LEAST_VARIANCE
+from slopewise.errors import Note
+from slopewise.numerics.lanes import Floats
+
+USUAL_ERROR = 1e-12  # a meat is summed in float64
+ENTRY_ERROR = 2.0**-48  # a cautious relative error in each of its entries
+MOST_ERROR = 1e-6  # in a variance that is shown with no count of its digits
+NEAR_ONE = 0.1  # a leverage that is this near to 1 magnifies rounding
+
+
+class Sandwich(NamedTuple):
+    """cov(β) = σ²·Wᵀ·meat·W, with W the solution's `root` as the bread.
+
+    The meat is stated for the whitened columns and in units of σ², so that it is near the
+    identity, which is the classical meat, however ill-conditioned or large the data is.
+    """
+
+    meat: Floats
+    df: int
+    fvalue: float  # Wald's overall F
+    error: float = USUAL_ERROR  # relative, in the worst standard error of a coefficient
+    rounding: float = 0.0  # of the columns in which the scores were summed
+    notes: tuple[Note, ...] = ()
+
+    def inflation(self, directions: Floats) -> Floats:
+        """Of any combinations of the coefficients, or NaN where too few digits would be sure."""
+        inflation = inflation_of(directions, self.meat)
+        least = self.least_inflation(_parts(np.abs(self.meat.diagonal()), directions))
+        return np.where(inflation > least, inflation, np.nan)
+
+    def least_inflation(self, parts: Any) -> Any:
+        """The smallest that can be trusted, where it is a sum of parts of this size."""
+        return np.maximum(_rounding_in(parts, self.rounding) / MOST_ERROR, LEAST_VARIANCE)
+
+
+class Errors(NamedTuple):
+    """Cautious relative errors in each fit's worst standard error, by their cause."""
+
+    swamped: Floats  # a variance is a small difference of the meat's large entries
+    cancelled: Floats  # a total is a small difference of large scores
+    leverage: Floats  # a residual and its 1 − h are both small differences
+
+    @property
+    def worst(self) -> Floats:
+        return np.fmax(self.swamped + self.cancelled, np.fmax(self.leverage, USUAL_ERROR))
+
+
+def errors_of(meat: Meat, directions: Floats, inflation: Floats, rounding: float) -> Errors:
+    """The errors in the standard errors of some directions, whose inflation is known."""
+    gross = np.abs(meat.matrix.diagonal(0, 1, 2)) if meat.gross is None else meat.gross
+    swamped = _rounding_in(_parts(gross, directions), rounding) / inflation
+    least = np.fmin.reduce(inflation, axis=-1, initial=np.inf)
+    slack = np.maximum(meat.slack, rounding) + np.zeros(len(gross))
+    return Errors(
+        np.fmax.reduce(swamped, axis=-1, initial=0.0),
+        ENTRY_ERROR * np.sqrt(meat.joined / least),
+        np.where(slack < NEAR_ONE, rounding / slack, 0.0),
+    )
+
+
+def inflation_of(directions: Floats, meat: Floats) -> Floats:
+    """It is NaN where rounding is all that is left of a variance that the sandwich cannot see."""
+    inflation = np.einsum("...ij,...ij->...j", directions, meat @ directions)
+    return np.where(inflation > LEAST_VARIANCE, inflation, np.nan)
+
+
+def _parts(diagonal: Floats, directions: Floats) -> Floats:
+    return np.einsum("...i,...ij->...j", diagonal, directions**2)
+
+
+def _rounding_in(parts: Any, rounding: float) -> Any:
+    """Each direction meets only a part of the columns' worst rounding."""
+    return ENTRY_ERROR * parts + rounding / 16

@@ -1,1 +1,0 @@
-"""Robust covariances. There is one sandwich, and an estimator is only its meat and its factor."""

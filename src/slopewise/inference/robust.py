@@ -1,0 +1,105 @@
+"""Put a covariance on one estimate."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise.covariance import Covariance
+from slopewise.covariance.kind import Meat
+from slopewise.covariance.sandwich import Errors, Sandwich, errors_of, inflation_of
+from slopewise.covariance.wald import overall_f
+from slopewise.design.coding import Coding
+from slopewise.design.rows import Rows
+from slopewise.errors import Note
+from slopewise.inference.basis import bases_of
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitting import PROMISED_DIGITS, fit_learned_rows
+from slopewise.inference.scoring import ScoredFit
+from slopewise.inference.solution import solve
+from slopewise.inference.statistics import digits_of
+from slopewise.numerics.lanes import Floats
+
+MOST_LISTED = 8
+MAGNIFIED = 1e-11  # an error above this magnifies that of the coefficients too
+
+
+def with_covariance(estimate: Estimate, rows: Rows, covariance: Covariance) -> Estimate:
+    """The same estimate under a covariance. Any but the classical one takes a pass over rows."""
+    if not covariance.is_robust:
+        return estimate.classical
+    meat, errors, rounding = _meat(estimate, rows, covariance)
+    matrix, df = meat.matrix[0], int(meat.df[0])
+    if not estimate.sigma:  # a perfect fit has only rounding for residuals, and its own note
+        sandwich = Sandwich(np.eye(estimate.rank), df, math.nan)
+        return replace(estimate, covariance=meat.settled, sandwich=sandwich)
+    sandwich = Sandwich(matrix, df, _overall_f(estimate, matrix), float(errors.worst[0]), rounding)
+    robust = replace(estimate, covariance=meat.settled, sandwich=sandwich)
+    notes = (*_on_undefined(robust), *_on_digits(meat, errors))
+    return replace(robust, sandwich=sandwich._replace(notes=notes))
+
+
+def _meat(estimate: Estimate, rows: Rows, covariance: Covariance) -> tuple[Meat, Errors, float]:
+    """Summed in the cheapest way whose own rounding does not show in a standard error."""
+    directions = (estimate.root / estimate.spreads)[None, :, estimate.solution.kept]
+    for basis, whitening in bases_of(estimate):
+        meat = covariance.meat(ScoredFit(estimate, rows, covariance, basis, whitening))
+        inflation = inflation_of(directions, meat.matrix)
+        errors = errors_of(meat, directions, inflation, whitening.rounding)
+        magnified = max(errors.leverage[0], errors.cancelled[0]) > MAGNIFIED
+        if magnified and not estimate.moments.precise:
+            return _meat(*fit_learned_rows(rows._replace(rider=None), precise=True), covariance)
+        if not estimate.sigma or (inflation > 10**PROMISED_DIGITS * whitening.rounding).all():
+            break
+    return meat, errors, whitening.rounding
+
+
+def _on_undefined(estimate: Estimate) -> Iterator[Note]:
+    yield from estimate.covariance.remarks(estimate.meat)
+    names = [estimate.design.names[j] for j in estimate.solution.kept if np.isnan(estimate.bse[j])]
+    if names:
+        listed = names[:MOST_LISTED] + ["..."] * (len(names) > MOST_LISTED)
+        yield Note("covariance.no_variance", {"names": listed})
+    if estimate.df_model and math.isnan(estimate.fvalue):
+        yield estimate.covariance.why_no_f(int(estimate.df_model))
+
+
+def _on_digits(meat: Meat, errors: Errors) -> Iterator[Note]:
+    def digits(error: Floats) -> int:
+        return int(digits_of(error[0]))
+
+    if digits(errors.leverage) < PROMISED_DIGITS:
+        values = {"slack": float(np.min(meat.slack)), "kind": meat.settled.kind}
+        yield Note("covariance.high_leverage", {**values, "digits": digits(errors.leverage)})
+    if digits(errors.worst) < PROMISED_DIGITS and errors.worst[0] > errors.leverage[0]:
+        key = "covariance.swamped" if meat.settled.joins == "nothing" else "covariance.cancelled"
+        yield Note(key, {"digits": digits(errors.worst)})
+
+
+def _overall_f(estimate: Estimate, meat: Floats) -> float:
+    kept = estimate.solution.kept
+    effects = estimate.solution.effects[kept]
+    constant = np.eye(1, len(kept))[0] * estimate.has_constant
+    if estimate.has_constant and not estimate.plan.formula.intercept:
+        response = estimate.plan.response_column
+        shift = estimate.moments.gram.shift[response]  # taken off, lest a large mean cancel
+        effects = _effects_on(estimate, [0, response], [-shift, 1.0])
+        constant = _effects_on(estimate, [0], [1.0])
+        constant /= math.hypot(*constant)
+    return float(overall_f(effects / estimate.sigma, meat, constant))
+
+
+def _effects_on(estimate: Estimate, raw_columns: list[int], signs: list[float]) -> Floats:
+    """The effects of the kept columns on a sum of raw columns, in the response's place."""
+    whole = estimate.design.coding
+    size, target, source, sign, *_ = whole.select([*estimate.solution.kept, whole.size - 1])
+    columns = target < size - 1
+    coding = Coding(
+        size,
+        np.append(target[columns], [size - 1] * len(signs)),
+        np.append(source[columns], raw_columns),
+        np.append(sign[columns], signs),
+        intercept=False,
+    )
+    return solve(estimate.moments.gram, coding).effects

@@ -1,0 +1,159 @@
+"""The scores of one least-squares fit, as a covariance asks for them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slopewise.covariance import Covariance
+from slopewise.covariance.model import Scores, Squares, least_slack
+from slopewise.covariance.sandwich import NEAR_ONE
+from slopewise.covariance.totals import Totals, sparse_array
+from slopewise.design.block import Block, Codes
+from slopewise.design.evaluate import Evaluator
+from slopewise.design.plan import Plan
+from slopewise.design.rows import Rows
+from slopewise.engines.engine import merge_pairs
+from slopewise.errors import SlopewiseError
+from slopewise.inference.basis import Basis, Whitening, unit_of
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.passes import Seen, check_unchanged
+from slopewise.numerics.lanes import Floats
+from slopewise.numerics.products import TILE_OVERHANG
+from slopewise.numerics.scores import Discount, Pass, square_scores, total_scores
+from slopewise.sources.table import Column
+
+Result = TypeVar("Result")
+
+
+class ScoredFit:
+    """The `Model` that a covariance sees in one fit. Scores are in a basis's working columns."""
+
+    def __init__(
+        self,
+        estimate: Estimate,
+        rows: Rows,
+        covariance: Covariance,
+        basis: Basis,
+        whitening: Whitening,
+    ) -> None:
+        self.estimate, self.rows, self.basis, self.whitening = estimate, rows, basis, whitening
+        self.covariance = covariance
+        self.nobs, self.df_resid = np.array([estimate.nobs]), np.array([estimate.df_resid])
+        self.has_frequencies = estimate.plan.frequencies is not None
+        self.width, self.rounding = whitening.weights.shape[1], whitening.rounding
+        self.cell_sets = len(estimate.plan.cell_sets) if basis.sparse else 0
+
+    def sum(
+        self,
+        visit: Callable[[Scores], Result],
+        merge: Callable[[Result, Result], Result],
+        room: int = 0,
+    ) -> Result:
+        rows, basis, fitted = self.rows, self.basis, self.rows.plan
+        if basis.replacements is not None:
+            room += 8 * basis.replacements.weights.shape[1]
+        keys = tuple(dict.fromkeys(fitted.keys + self.covariance.labels))
+        if keys != fitted.keys:
+            rows = rows._replace(plan=replace(fitted, keys=keys))
+        form = (
+            _leverage_form(self.whitening) if self.covariance.needs_leverage else np.zeros((0, 0))
+        )
+        scoring = partial(BlockScores, fitted, basis, form, least_slack(self.rounding))
+        result, seen = rows.reduce(
+            partial(_visit, scoring, visit), partial(merge_pairs, merge, _added), room
+        )
+        length = unit_of(self.estimate) * math.sqrt(seen.squares)
+        check_unchanged(self.estimate, rows, Seen(seen.kept, length))
+        return result
+
+    def whitened(self, squares: Floats) -> Floats:
+        return self.whitening.meat(squares[0])[None]
+
+    def refuse(self, fits: NDArray[np.bool_], status: str, error: SlopewiseError) -> None:
+        if fits.any():
+            raise error
+
+
+@dataclass(eq=False)
+class BlockScores:
+    """The `Scores` of one block. Whatever sums them also records what it has `seen`."""
+
+    fitted: Plan
+    basis: Basis
+    leverage_form: Floats
+    least_slack: float
+    block: Block
+    seen: Pass = Pass(0, 0.0)  # noqa: RUF009
+    fits = None
+
+    def labels(self, name: str) -> Column:
+        if name not in self.fitted.keys:
+            _check_labelled(self.fitted, name, self.block)
+        return self.block.source.chunk.labels[name]
+
+    def squared(self, power: int) -> Squares:
+        basis, block = self.basis, self.block
+        discount = Discount(power, self.leverage_form, NEAR_ONE)
+        matrix = basis.working(block.matrix)
+        sums, self.seen = square_scores(matrix, basis.residual, block.frequencies, discount)
+        slack, row = self.seen.slack, self.seen.row
+        place = block.source.partition.locate(row) if slack < self.least_slack else ""
+        return Squares(sums[None], np.array([slack]), place)
+
+    def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
+        matrix = self.basis.working(self.block.matrix)
+        dense, carried, self.seen = total_scores(matrix, self.basis.residual, codes, count)
+        cells = None
+        if len(carried):
+            scored = carried != 0
+            rows, columns = np.broadcast_to(codes, scored.shape), matrix.cells - matrix.dense
+            shape = count, matrix.width - matrix.dense
+            cells = sparse_array(carried[scored], (rows[scored], columns[scored]), shape)
+        totals, row_counts = Totals(dense, cells), dense[:, -1]  # in the response's place
+        if row_counts.all():
+            return totals, slice(None)
+        present = np.flatnonzero(row_counts)
+        return totals.take(present), present
+
+    def each(self) -> Totals:
+        size = self.block.matrix.size
+        return self.totals(np.arange(size, dtype=np.int32), size)[0]
+
+
+def _visit(
+    scoring: Callable[[Block], BlockScores], visit: Callable[[Scores], Result], block: Block
+) -> tuple[Result, Pass]:
+    scores = scoring(block)
+    return visit(scores), scores.seen
+
+
+def _added(left: Pass, right: Pass) -> Pass:
+    return Pass(left.kept + right.kept, left.squares + right.squares)
+
+
+def _leverage_form(whitening: Whitening) -> Floats:
+    """A leverage is the squared length of a whitened row."""
+    inverse = whitening.weights.T @ whitening.weights
+    form = np.tril(inverse) + np.tril(inverse, -1)
+    return np.vstack((form, np.zeros((TILE_OVERHANG, len(form)))))
+
+
+def _check_labelled(fitted: Plan, name: str, block: Block) -> None:
+    """Labels that the fit did not read must not change its rows."""
+    labels = block.source.chunk.labels
+    unlabelled = labels[name].values < 0
+    if unlabelled.any():
+        source = Evaluator(fitted, block.source.partition)
+        source.chunk = source.chunk._replace(labels={key: labels[key] for key in fitted.labels})
+        source.refuse(
+            unlabelled,
+            lambda _, where: (
+                f"'{name}' is missing at {where}, which was fitted, and leaving that row out would "
+                "change the coefficients. Fit again with cluster= in ols, or fill in the label."
+            ),
+        )
