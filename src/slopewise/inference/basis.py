@@ -6,10 +6,12 @@ all of them are first replaced, row by row and in double-double, with columns th
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from slopewise.design.levels import cell_starts
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import combinations_of
 from slopewise.moments.whole import SMALL
@@ -88,13 +90,14 @@ def bases_of(estimate: Estimate) -> Iterator[tuple[Basis, Whitening]]:
 
     if rank > 3 * dense:  # most columns are a factor's, and are worth keeping sparse
         pivots, multipliers, rest = _peel(whitened, dense)
-        cancellation = _cancellation(rest, norms[dense:])
+        shifts, rest, lengths = _centred(estimate, rest, norms)
+        cancellation = _cancellation(rest, lengths)
         is_large = moments.kept * rank**2 > SMALL
         if cancellation <= (CANCELLATION_AMONG_CELLS if is_large else CANCELLATION_IN_PRODUCTS):
             replacements = raw._replace(weights=np.concatenate((residual, pivots), axis=1))
-            yield _replaced(replacements, unit, multipliers, rest, dense, cancellation)
+            yield _replaced(replacements, unit, multipliers, rest, shifts, cancellation)
             return
-    yield _replaced(raw, unit, np.eye(rank), np.zeros((rank, 0)), dense, 1.0)
+    yield _replaced(raw, unit, np.eye(rank), np.zeros((rank, 0)), np.zeros(0), 1.0)
 
 
 def _cancellation(weights: Floats, norms: Floats) -> float:
@@ -102,22 +105,54 @@ def _cancellation(weights: Floats, norms: Floats) -> float:
     return float(np.linalg.norm(weights * norms, axis=1).max(initial=1.0))
 
 
+def _centred(estimate: Estimate, rest: Floats, norms: Floats) -> tuple[Floats, Floats, Floats]:
+    """Take each carrier's mean off it, where plain cells of the same factors can put it back.
+
+    In `g * date`, a level's date is nearly a multiple of its dummy, and the two would cancel.
+    `rest` is weights on the cells, in two words. Returns each carrier's shift, and then the weights
+    on the shifted cells and their lengths.
+    """
+    plan, sums = estimate.plan, estimate.moments.gram.sums[0]
+    starts = cell_starts(plan, estimate.moments.layout)
+    dense, (high, low), lengths = starts[0], rest.copy(), norms.copy()
+    cells = {each: np.arange(*ends) for each, ends in zip(plan.cell_sets, pairwise(starts))}
+    shifts = np.zeros(len(plan.carriers))
+    for at, carrier in enumerate(plan.carriers):
+        sets = [each for each in cells if each.carrier == carrier]
+        plain_sets = [each._replace(carrier=()) for each in sets]
+        if not all(each in cells for each in plain_sets):
+            continue
+        own, plain = cells[sets[0]], cells[plain_sets[0]]
+        shifts[at] = mean = sums[own, plain].sum() / sums[0, 0]
+        for own, plain in zip(map(cells.__getitem__, sets), map(cells.__getitem__, plain_sets)):
+            source, target = own - dense, plain - dense
+            moved = multiply((high[:, source], low[:, source]), (mean, 0.0))
+            high[:, target], low[:, target] = add((high[:, target], low[:, target]), moved)
+            squares = sums[own, own] - mean * (2 * sums[own, plain] - mean * sums[plain, plain])
+            lengths[own] = np.sqrt(np.abs(squares) + 4 * EPSILON * sums[own, own])
+    return shifts, high, lengths[dense:]
+
+
 def _replaced(
     replacements: Combinations,
     unit: float,
     on_dense: Floats,
     on_cells: Floats,
-    raw_dense: int,
+    carrier_shifts: Floats,
     cancellation: float,
 ) -> tuple[Basis, Whitening]:
     """The basis of the constant, the replacements, the residual and any cells."""
     dense, sparse = on_dense.shape[1] + 2, on_cells.shape[1] > 0
     unused = np.zeros((len(on_dense), 1))
     weights = np.hstack((unused, on_dense, unused, on_cells))
-    scale = np.append(np.ones(dense), replacements.scale[raw_dense:] if sparse else [])
+    carrier_scales = replacements.scale[len(replacements.scale) - len(carrier_shifts) :]
+    shift, scale = (
+        np.append(np.zeros(dense), carrier_shifts),
+        np.append(np.ones(dense), carrier_scales),
+    )
     residual = np.zeros((2, 1, weights.shape[1]))
     residual[0, 0, dense - 1] = 1 / unit
-    basis = Basis(Combinations(residual, np.zeros_like(scale), scale, 0), replacements, sparse)
+    basis = Basis(Combinations(residual, shift, scale, 0), replacements, sparse)
     return basis, Whitening(weights, cancellation)
 
 
@@ -145,4 +180,8 @@ def _peel(whitened: Floats, dense: int) -> tuple[Floats, Floats, Floats]:
             high[:, j] = low[:, j] = high[k] = low[k] = 0.0
     shape = len(pivots), 2, high.shape[1]
     on_pivots = np.reshape(multipliers, (len(pivots), len(high))).T
-    return np.reshape(pivots, shape).swapaxes(0, 1), on_pivots, high[:, dense:]
+    return (
+        np.reshape(pivots, shape).swapaxes(0, 1),
+        on_pivots,
+        np.array((high[:, dense:], low[:, dense:])),
+    )

@@ -55,6 +55,8 @@ class ScoredFit:
         room: int = 0,
     ) -> Result:
         rows, basis, fitted = self.rows, self.basis, self.rows.plan
+        if in_order := self.covariance.follows_order:
+            rows = rows.in_time_order()
         if basis.replacements is not None:
             room += 8 * basis.replacements.weights.shape[1]
         keys = tuple(dict.fromkeys(fitted.keys + self.covariance.labels))
@@ -65,7 +67,10 @@ class ScoredFit:
         )
         scoring = partial(BlockScores, fitted, basis, form, least_slack(self.rounding))
         result, seen = rows.reduce(
-            partial(_visit, scoring, visit), partial(merge_pairs, merge, _added), room
+            partial(_visit, scoring, visit),
+            partial(merge_pairs, merge, _added),
+            room,
+            in_order=in_order,
         )
         length = unit_of(self.estimate) * math.sqrt(seen.squares)
         check_unchanged(self.estimate, rows, Seen(seen.kept, length))

@@ -72,6 +72,9 @@ class Stretch(NamedTuple):
 
 
 class NeweyWest(Meat):
+    def rows(self, rows: Rows) -> Rows:
+        return rows.in_time_order()
+
     def room(self, estimate: Estimate) -> int:
         return 24 * estimate.rank
 

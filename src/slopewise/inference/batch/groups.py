@@ -13,7 +13,7 @@ from slopewise.design.learn import learn
 from slopewise.design.rows import Rows
 from slopewise.engines.engine import merge_pairs
 from slopewise.engines.threads import THREADS
-from slopewise.errors import DataError, ModelError
+from slopewise.errors import ModelError
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.inference.batch.scoring import Result, Runs, RunScores, ScoredBatch
 from slopewise.inference.batch.solution import Solver, Whitening
@@ -24,6 +24,7 @@ from slopewise.numerics.lanes import Floats
 from slopewise.numerics.runs import RunWeights
 from slopewise.numerics.sorting import sort_by_code
 from slopewise.sources.keys import Keys, grouped, places_in, sorting_order, taken
+from slopewise.sources.record import changed
 from slopewise.sources.subsets import Filtered, Held, Picked
 from slopewise.sources.table import Table
 
@@ -61,7 +62,7 @@ class Groups:
 
 
 def fit_groups(rows: Rows, by: tuple[str, ...], covariance: Covariance) -> Groups:
-    rows = learn(rows)
+    rows = learn(rows.in_time_order(by) if covariance.follows_order else rows)
     coarse = coarsened(rows, by)
     moments = moments_of_groups(coarse, by)
     if not moments.nobs.any():
@@ -105,10 +106,14 @@ class ScoredGroups(ScoredBatch):
         merge: Callable[[Result, Result], Result],
     ) -> tuple[Result, Floats]:
         visitor = partial(_visit, self.by, self.keys, weights, visit)
-        result, (nobs, squares) = self.rows.reduce(visitor, partial(merge_pairs, merge, np.add))
+        result, (nobs, squares) = self.rows.reduce(
+            visitor,
+            partial(merge_pairs, merge, np.add),
+            in_order=self.batch.covariance.follows_order,
+        )
         moved = np.abs(self.variance_of(squares) - 1) > 1e-9 + 99 * self.batch.error
         if (nobs != self.nobs).any() or moved.any():
-            raise changed(self.rows)
+            raise changed(self.rows.table.title)
         return result, squares
 
 
@@ -135,13 +140,6 @@ def _visit(
     runs = Runs(pack(block, order), starts, stops, places, block.frequencies, labels)
     scores = RunScores(runs, weights)
     return visit(scores), np.array([nobs + strays, scores.squared_residuals()])
-
-
-def changed(rows: Rows) -> DataError:
-    return DataError(
-        f"The rows of {rows.table.title} have changed since the models were fitted, and this "
-        "needs them as they were. Fit them again."
-    )
 
 
 def no_rows(census: Census) -> ModelError:

@@ -108,6 +108,7 @@ class ScoredBatch:
     def complete(self, covariance: Covariance) -> None:
         """Give the batch its covariance, and an SSE that is summed from the residuals."""
         batch, directions = self.batch, self.whitening.directions
+        batch.covariance = covariance
         if covariance.is_robust:
             self.outputs += self.width
             meat = covariance.meat(self)
@@ -117,7 +118,6 @@ class ScoredBatch:
         batch.error = np.minimum(batch.error, self.whitening.remeasured_error)
         if not covariance.is_robust:
             return
-        batch.covariance = covariance
         # A perfect fit has only rounding for residuals, and its own status.
         perfect = self.unit == 0
         meat.matrix[perfect] = np.eye(self.width)

@@ -11,7 +11,7 @@ import numpy as np
 from slopewise.analysis.summary.batch_notes import notes_on_batch
 from slopewise.errors import ModelError, Note, SlopewiseError
 from slopewise.inference.batch.estimates import Batch, Status
-from slopewise.inference.batch.groups import Groups, changed
+from slopewise.inference.batch.groups import Groups
 from slopewise.inference.batch.windows import Rolls
 from slopewise.inference.fitting import fit_learned_rows
 from slopewise.inference.robust import with_covariance
@@ -22,6 +22,7 @@ from slopewise.results.batch.keys import FitKeys
 from slopewise.results.fit import Fit
 from slopewise.results.labelled import Labelled
 from slopewise.results.tables import table_of
+from slopewise.sources.record import changed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -182,7 +183,7 @@ class Fits:
         )
         moved = np.abs(estimate.params - params) > slack * scale
         if estimate.nobs != expected.nobs[0] or moved.any():
-            raise changed(rows)
+            raise changed(rows.table.title)
         return Fit(
             with_covariance(estimate, rows, self.batch.covariance), rows, self.fit_keys.pandas
         )
