@@ -6,6 +6,7 @@ Two ways add their meats and take off that of their intersections, as Cameron, G
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -56,13 +57,13 @@ class Cluster(Covariance):
         counts = np.array([way.sizes for way in ways])
         for name, count in zip(self.columns, counts):
             model.refuse(count < 2, "one_cluster", ModelError("covariance.one_cluster", name=name))
-        matrix, gross = model.whitened(np.sum([_squares(way, model) for way in ways], axis=0)), None
+        sums, unsigned = reduce(np.add, (_squares(way, model) for way in ways)), None
         if len(ways) == 2:
-            twice = model.whitened(_squares(crossed.totals, model))
-            matrix, gross = matrix - twice, (matrix + twice).diagonal(0, 1, 2)
+            counted_twice = _squares(crossed.totals, model)
+            sums, unsigned = sums - counted_twice, sums + counted_twice
         fewest = np.maximum(counts.min(axis=0), 1)
         settled = replace(self, counts=tuple(counts[:, 0].tolist()))
-        return Meat(matrix, fewest - 1, settled, joined=model.nobs / fewest, gross=gross)
+        return Meat(sums, fewest - 1, settled, joined=model.nobs / fewest, unsigned=unsigned)
 
     @property
     def label(self) -> Note:

@@ -38,10 +38,9 @@ class HC(Covariance):
         sums, slack, place = model.sum(methodcaller("squared", self.power), _merge)
         error = ModelError("covariance.leverage_one", kind=self.kind, place=place)
         model.refuse(slack < least_slack(model.rounding), "leverage_one", error)
-        matrix = model.whitened(sums)
         if self.version == 1:
-            matrix *= (model.nobs / np.maximum(model.df_resid, 1))[:, None, None]
-        return Meat(matrix, model.df_resid, self, slack=slack)
+            sums *= (model.nobs / np.maximum(model.df_resid, 1))[:, None, None]
+        return Meat(sums, model.df_resid, self, slack=slack)
 
     def footnotes(self, df: int) -> Iterator[Note]:
         yield Note("summary.errors_HC", {"kind": self.kind, "df": df})

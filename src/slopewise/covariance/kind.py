@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
+
 from slopewise.covariance.model import Model
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
@@ -20,12 +22,17 @@ class Options(NamedTuple):
 class Meat(NamedTuple):
     """What a covariance finds in the rows. Arrays have the fits on their first axis."""
 
-    matrix: Floats  # for the whitened columns and in units of σ², with its correction applied
+    sums: Floats  # of squared scores, corrected. The estimator applies the bread
     df: Indices
     settled: "Covariance"  # with what the first fit's rows decided, such as its number of lags
     slack: Floats | float = 1.0  # the least 1 − leverage that a score was divided by
     joined: Floats | Indices | int = 0  # how many scores make up a total, in which they may cancel
-    gross: Floats | None = None  # the diagonal before any part was subtracted, if one was
+    unsigned: Floats | None = None  # if a part was subtracted, the sums with it added instead
+
+    @property
+    def gross(self) -> Floats:
+        """The size of what was added up in each entry of the diagonal."""
+        return np.abs((self.sums if self.unsigned is None else self.unsigned).diagonal(0, 1, 2))
 
 
 class Notation(NamedTuple):

@@ -58,7 +58,7 @@ class Model(Protocol):
     has_frequencies: bool
     width: int  # the columns of a score
     cell_sets: int  # how many of a score's sparse columns one row fills
-    rounding: float  # a cautious error in a leverage, or in a meat that is near the identity
+    rounding: float  # a cautious error in a leverage
 
     def sum(
         self,
@@ -70,9 +70,6 @@ class Model(Protocol):
 
         Both functions must pickle. `room` is how many bytes `visit` allocates for each row.
         """
-
-    def whitened(self, squares: Floats) -> Floats:
-        """Apply the bread: restate sums of squared scores for the whitened columns."""
 
     def refuse(self, fits: NDArray[np.bool_], status: str, error: SlopewiseError) -> None:
         """The covariance is undefined for these fits. One fit raises; a batch gives the status."""

@@ -61,8 +61,8 @@ class NeweyWest(Covariance):
         sparse = model.cell_sets > 0 and lags[0] * model.cell_sets**2 < model.width**2 / 32
         room = 8 * (8 + model.cell_sets if sparse else model.width)
         whole = model.sum(partial(_stretch, lags, sparse), partial(_join, lags), room=room)
-        matrix = model.whitened(whole.squares) / (lags + 1)[:, None, None]
-        return Meat(matrix, model.df_resid, NeweyWest(asked), joined=lags + 1)
+        sums = whole.squares / (lags + 1)[:, None, None]
+        return Meat(sums, model.df_resid, NeweyWest(asked), joined=lags + 1)
 
     def footnotes(self, df: int) -> Iterator[Note]:
         yield Note("summary.errors_HAC", {"lags": self.lags, "df": df})

@@ -4,6 +4,7 @@ A *direction* is a combination of the whitened columns, of length 1. Its *inflat
 variance over its classical one. Fits may be stacked on the first axis of any array.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,21 +28,22 @@ class Sandwich(NamedTuple):
     """
 
     meat: Floats
+    gross: Floats  # the size of what was added up in each entry of its diagonal
     df: int
-    fvalue: float  # Wald's overall F
+    fvalue: float = math.nan  # Wald's overall F
     error: float = USUAL_ERROR  # relative, in the worst standard error of a coefficient
-    rounding: float = 0.0  # of the columns in which the scores were summed
     notes: tuple[Note, ...] = ()
 
     def inflation(self, directions: Floats) -> Floats:
         """Of any combinations of the coefficients, or NaN where too few digits would be sure."""
         inflation = inflation_of(directions, self.meat)
-        least = self.least_inflation(_parts(np.abs(self.meat.diagonal()), directions))
+        least = least_inflation(_parts(self.gross, directions))
         return np.where(inflation > least, inflation, np.nan)
 
-    def least_inflation(self, parts: Any) -> Any:
-        """The smallest that can be trusted, where it is a sum of parts of this size."""
-        return np.maximum(_rounding_in(parts, self.rounding) / MOST_ERROR, LEAST_VARIANCE)
+
+def least_inflation(parts: Any) -> Any:
+    """The smallest that can be shown, where it is what is left of parts of this size."""
+    return np.maximum(ENTRY_ERROR * parts / MOST_ERROR, LEAST_VARIANCE)
 
 
 class Errors(NamedTuple):
@@ -56,10 +58,14 @@ class Errors(NamedTuple):
         return np.fmax(self.swamped + self.cancelled, np.fmax(self.leverage, USUAL_ERROR))
 
 
-def errors_of(meat: Meat, directions: Floats, inflation: Floats, rounding: float) -> Errors:
-    """The errors in the standard errors of some directions, whose inflation is known."""
-    gross = np.abs(meat.matrix.diagonal(0, 1, 2)) if meat.gross is None else meat.gross
-    swamped = _rounding_in(_parts(gross, directions), rounding) / inflation
+def errors_of(
+    meat: Meat, gross: Floats, directions: Floats, inflation: Floats, rounding: float
+) -> Errors:
+    """The errors in the standard errors of some directions, whose inflation is known.
+
+    `gross` is for the whitened columns, and `rounding` is the error in a leverage.
+    """
+    swamped = ENTRY_ERROR * _parts(gross, directions) / inflation
     least = np.fmin.reduce(inflation, axis=-1, initial=np.inf)
     slack = np.maximum(meat.slack, rounding) + np.zeros(len(gross))
     return Errors(
@@ -77,8 +83,3 @@ def inflation_of(directions: Floats, meat: Floats) -> Floats:
 
 def _parts(diagonal: Floats, directions: Floats) -> Floats:
     return np.einsum("...i,...ij->...j", diagonal, directions**2)
-
-
-def _rounding_in(parts: Any, rounding: float) -> Any:
-    """Each direction meets only a part of the columns' worst rounding."""
-    return ENTRY_ERROR * parts + rounding / 16

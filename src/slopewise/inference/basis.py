@@ -60,7 +60,7 @@ class Whitening(NamedTuple):
 
     @property
     def rounding(self) -> float:
-        """A cautious error in a leverage, or in a meat near the identity."""
+        """A cautious error in a leverage."""
         return 4 * EPSILON * self.cancellation**2
 
     def meat(self, lower: Floats) -> Floats:
@@ -68,6 +68,10 @@ class Whitening(NamedTuple):
         lower = np.tril(lower)
         meat = self.weights @ (lower + np.tril(lower, -1).T) @ self.weights.T
         return (meat + meat.T) / 2
+
+    def gross(self, diagonal: Floats) -> Floats:
+        """The size of the parts of each whitened column's sum, from the working columns' sums."""
+        return self.weights**2 @ diagonal
 
 
 def unit_of(estimate: Estimate) -> float:
@@ -183,5 +187,5 @@ def _peel(whitened: Floats, dense: int) -> tuple[Floats, Floats, Floats]:
     return (
         np.reshape(pivots, shape).swapaxes(0, 1),
         on_pivots,
-        np.array((high[:, dense:], low[:, dense:])),
+        np.array((high, low))[..., dense:],
     )

@@ -29,30 +29,32 @@ def with_covariance(estimate: Estimate, rows: Rows, covariance: Covariance) -> E
     """The same estimate under a covariance. Any but the classical one takes a pass over rows."""
     if not covariance.is_robust:
         return estimate.classical
-    meat, errors, rounding = _meat(estimate, rows, covariance)
-    matrix, df = meat.matrix[0], int(meat.df[0])
+    meat, sandwich, errors = _sandwich(estimate, rows, covariance)
     if not estimate.sigma:  # a perfect fit has only rounding for residuals, and its own note
-        sandwich = Sandwich(np.eye(estimate.rank), df, math.nan)
+        sandwich = Sandwich(np.eye(estimate.rank), np.ones(estimate.rank), sandwich.df)
         return replace(estimate, covariance=meat.settled, sandwich=sandwich)
-    sandwich = Sandwich(matrix, df, _overall_f(estimate, matrix), float(errors.worst[0]), rounding)
+    sandwich = sandwich._replace(fvalue=_overall_f(estimate, sandwich.meat))
     robust = replace(estimate, covariance=meat.settled, sandwich=sandwich)
     notes = (*_on_undefined(robust), *_on_digits(meat, errors))
     return replace(robust, sandwich=sandwich._replace(notes=notes))
 
 
-def _meat(estimate: Estimate, rows: Rows, covariance: Covariance) -> tuple[Meat, Errors, float]:
+def _sandwich(
+    estimate: Estimate, rows: Rows, covariance: Covariance
+) -> tuple[Meat, Sandwich, Errors]:
     """Summed in the cheapest way whose own rounding does not show in a standard error."""
     directions = (estimate.root / estimate.spreads)[None, :, estimate.solution.kept]
     for basis, whitening in bases_of(estimate):
         meat = covariance.meat(ScoredFit(estimate, rows, covariance, basis, whitening))
-        inflation = inflation_of(directions, meat.matrix)
-        errors = errors_of(meat, directions, inflation, whitening.rounding)
+        matrix, gross = whitening.meat(meat.sums[0]), whitening.gross(meat.gross[0])
+        inflation = inflation_of(directions, matrix)
+        errors = errors_of(meat, gross[None], directions, inflation, whitening.rounding)
         magnified = max(errors.leverage[0], errors.cancelled[0]) > MAGNIFIED
         if magnified and not estimate.moments.precise:
-            return _meat(*fit_learned_rows(rows._replace(rider=None), precise=True), covariance)
+            return _sandwich(*fit_learned_rows(rows._replace(rider=None), precise=True), covariance)
         if not estimate.sigma or (inflation > 10**PROMISED_DIGITS * whitening.rounding).all():
             break
-    return meat, errors, whitening.rounding
+    return meat, Sandwich(matrix, gross, int(meat.df[0]), error=float(errors.worst[0])), errors
 
 
 def _on_undefined(estimate: Estimate) -> Iterator[Note]:

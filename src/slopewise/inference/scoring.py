@@ -76,9 +76,6 @@ class ScoredFit:
         check_unchanged(self.estimate, rows, Seen(seen.kept, length))
         return result
 
-    def whitened(self, squares: Floats) -> Floats:
-        return self.whitening.meat(squares[0])[None]
-
     def refuse(self, fits: NDArray[np.bool_], status: str, error: SlopewiseError) -> None:
         if fits.any():
             raise error

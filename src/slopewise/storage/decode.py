@@ -93,12 +93,13 @@ def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
     covariance = restored(fields["kind"], details)
     if not covariance.is_robust:
         return estimate
+    meat = _array(fields, "meat", estimate.rank, estimate.rank)
     sandwich = Sandwich(
-        _array(fields, "meat", estimate.rank, estimate.rank),
+        meat,
+        _array(details, "gross", len(meat)) if "gross" in details else np.abs(meat.diagonal()),
         fields["df"] or estimate.df_resid,
         float(fields["f"]),
         float(details.get("error", USUAL_ERROR)),
-        float(details.get("rounding", 0.0)),
         _notes(fields["notes"]),
     )
     return replace(estimate, covariance=covariance, sandwich=sandwich)

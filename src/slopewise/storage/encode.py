@@ -94,7 +94,7 @@ def _covariance(estimate: Estimate) -> dict[str, Any]:
         "meat": sandwich.meat,
         "df": sandwich.df,
         "f": sandwich.fvalue,
-        "details": {**details, "error": sandwich.error, "rounding": sandwich.rounding},
+        "details": {**details, "error": sandwich.error, "gross": sandwich.gross.tolist()},
         "notes": _notes(sandwich.notes),
     }
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.covariance.sandwich import ENTRY_ERROR, Sandwich
+from slopewise.covariance.sandwich import ENTRY_ERROR, Sandwich, least_inflation
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.combine import Combinations, combine_and_square
 from slopewise.numerics.lanes import HIGH, Floats
@@ -55,7 +55,7 @@ def variance_of(whitening: Combinations, sandwich: Sandwich | None, dense: int) 
     roots = (directions * np.sqrt(np.abs(sizes))).T
     largest = np.abs(sizes).max(initial=0)
     positive, negative = roots[sizes > 0], roots[sizes < -ENTRY_ERROR * largest]
-    least = float(sandwich.least_inflation(largest))
+    least = float(least_inflation(sandwich.gross.max(initial=largest)))
     return Variance(
         _shortened(_mixed(positive, whitening), dense),
         _shortened(_mixed(negative, whitening), dense) if len(negative) else None,

@@ -118,14 +118,15 @@ class ScoredBatch:
         batch.error = np.minimum(batch.error, self.whitening.remeasured_error)
         if not covariance.is_robust:
             return
-        # A perfect fit has only rounding for residuals, and its own status.
-        perfect = self.unit == 0
-        meat.matrix[perfect] = np.eye(self.width)
-        meat.matrix[batch.status >= Status.TOO_MANY_LAGS] = np.nan
-        inflation = inflation_of(directions, meat.matrix)
+        sums = np.tril(meat.sums) + np.tril(meat.sums, -1).swapaxes(1, 2)
+        matrix = np.ascontiguousarray(ratio(sums, self.variance[:, None, None]))
+        matrix[self.unit == 0] = np.eye(self.width)  # a perfect fit's residuals are only rounding
+        matrix[batch.status >= Status.TOO_MANY_LAGS] = np.nan
+        inflation = inflation_of(directions, matrix)
         effects, constant = self.whitening.effects, self.whitening.constant
-        batch.sandwiches = Sandwiches(meat.matrix, inflation, effects, constant, meat.df)
-        batch.error += errors_of(meat, directions, inflation, self.rounding).worst
+        batch.sandwiches = Sandwiches(matrix, inflation, effects, constant, meat.df)
+        gross = ratio(meat.gross, self.variance[:, None])
+        batch.error += errors_of(meat, gross, directions, inflation, self.rounding).worst
         lost = np.isnan(inflation.T) & ~np.isnan(batch.params)
         batch.flag(lost.any(axis=0), Status.NO_ROBUST_VARIANCE)
 
@@ -145,10 +146,6 @@ class ScoredBatch:
 
     def variance_of(self, squares: Floats) -> Floats:
         return np.where(self.unit > 0, ratio(squares, self.df_resid), 1.0)
-
-    def whitened(self, squares: Floats) -> Floats:
-        whole = np.tril(squares) + np.tril(squares, -1).swapaxes(1, 2)
-        return np.ascontiguousarray(ratio(whole, self.variance[:, None, None]))
 
     def refuse(self, fits: NDArray[np.bool_], status: str, error: SlopewiseError) -> None:
         self.batch.flag(fits, Status[status.upper()])
