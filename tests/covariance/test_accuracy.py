@@ -135,3 +135,51 @@ def test_digits_count_a_level_whose_errors_swamp_the_others(size, spread, option
     right = smf.ols("y ~ x", base).fit(**asked).bse["x"] * factor**0.5
     assert fit.bse["x"] == pytest.approx(right, rel=10**-fit.digits, abs=0)
     assert any("so much larger" in note for note in fit.notes) == (spread > 1e3)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("spread", 10.0 ** np.arange(1, 10))
+def test_robust_error_of_a_prediction_is_never_rounding(spread, tmp_path):
+    arm = np.arange(200) % 2
+    y = 1 + np.random.default_rng(0).normal(size=200) * np.where(arm, 1, spread)
+    right = np.sqrt(((y[arm == 1] - y[arm == 1].mean()) ** 2).sum()) / 99
+    fit = sw.ols("y ~ arm", pd.DataFrame({"arm": arm, "y": y}), vcov="HC3")
+    fit.save(tmp_path / "model.json")
+    new = pd.DataFrame({"arm": [1]})
+    found = [each.predict(new)["std_error"][0] for each in (fit, sw.load(tmp_path / "model.json"))]
+    found.append(fit.means("arm").tidy()["std_error"].iloc[-1])
+    if spread <= 1e4:
+        found.append(fit.test("const + arm = 0").std_error)
+        np.testing.assert_allclose(np.array(found, float), right, 1e-6)
+    else:
+        assert np.isnan(np.array(found, float)).all()
+        with pytest.raises(sw.ModelError, match="cannot be tested"):
+            fit.test("const + arm = 0")
+
+
+@pytest.mark.parametrize(("size", "members"), [(200, 2), (200, 50), (30_000, 1500)])
+@pytest.mark.parametrize("left", [1e-1, 1e-3, 1e-6])
+def test_digits_count_scores_that_cancel_within_clusters(size, members, left):
+    rng, firm = np.random.default_rng(0), np.arange(size) // members
+    errors = np.sort(rng.normal(size=(size // members, members)))
+    y = 5 + (errors - errors.mean(axis=1, keepdims=True)).ravel() + left * rng.normal(size=size)
+    with mpmath.workdps(40):
+        totals = np.array([mpmath.fsum(each) for each in y.reshape(-1, members).tolist()])
+        squares = ((totals - totals.mean()) ** 2).sum() * len(totals) / (len(totals) - 1)
+        right = [float(mpmath.sqrt(squares) / size)]
+    data = {"y": y, "firm": firm, "one": firm * 0}
+    fit = sw.ols("y ~ 1", data, cluster="firm")
+    fits = sw.ols_by("y ~ 1", data, by="one", cluster="firm")
+    assert digits(fit.bse, right) >= fit.digits
+    assert digits(np.asarray(fits.bse)[0], right) >= fits.digits[0]
+    assert any("cancel so nearly" in note for note in fit.notes) == (fit.digits < 10)
+
+
+def test_a_factor_times_a_date_is_as_sparse_as_times_a_day():
+    rng, size = np.random.default_rng(0), 20_000
+    data = {name: rng.integers(60, size=size) for name in ("g", "day", "firm")}
+    data["date"] = np.datetime64("2024-01-01") + data["day"].astype("m8[D]")
+    data["y"] = rng.normal(size=size)
+    dated, counted = (sw.ols(f"y ~ C(g) * {t}", data, cluster="firm") for t in ("date", "day"))
+    assert [each.sparse for each, _ in basis.bases_of(dated.estimate)] == [True]
+    np.testing.assert_allclose(np.asarray(dated.bse)[60:], np.asarray(counted.bse)[60:], 1e-10)

@@ -52,7 +52,9 @@ def _sandwich(
         magnified = max(errors.leverage[0], errors.cancelled[0]) > MAGNIFIED
         if magnified and not estimate.moments.precise:
             return _sandwich(*fit_learned_rows(rows._replace(rider=None), precise=True), covariance)
-        if not estimate.sigma or (inflation > 10**PROMISED_DIGITS * whitening.rounding).all():
+        # A variance so small that the basis's own rounding may show in it is worth another pass.
+        is_visible = (inflation > 10**PROMISED_DIGITS * whitening.rounding).all()
+        if not estimate.sigma or (is_visible and digits_of(errors.swamped[0]) >= PROMISED_DIGITS):
             break
     return meat, Sandwich(matrix, gross, int(meat.df[0]), error=float(errors.worst[0])), errors
 

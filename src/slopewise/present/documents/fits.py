@@ -29,7 +29,7 @@ def fits_document(
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(heading.formula))),
         *map(Paragraph, _described(heading, lang)),
-        _coefficients(labels, batch, lang, alpha),
+        _coefficients(heading, labels, batch, lang, alpha),
         _statistics(labels, batch, lang),
         Notes(notes),
     ]
@@ -51,7 +51,7 @@ def _described(heading: Heading, lang: str) -> Iterator[str]:
     yield say(lang, "fits.window", window=described)
 
 
-def _coefficients(labels: Labels, batch: Batch, lang: str, alpha: float) -> Table:
+def _coefficients(heading: Heading, labels: Labels, batch: Batch, lang: str, alpha: float) -> Table:
     size, (low, high) = len(batch.terms), batch.conf_int(alpha)
     fits = np.flatnonzero(batch.status <= Status.NO_RESIDUAL_DF)
 
@@ -59,7 +59,8 @@ def _coefficients(labels: Labels, batch: Batch, lang: str, alpha: float) -> Tabl
         return values[:, fits].T.ravel()
 
     names = [say(lang, f"summary.{name}") for name in ("term", "estimate", "std_error", "t", "p")]
-    kind = batch.covariance.label
+    errors = "fits.errors" if heading.window is None else "fits.window_errors"
+    footnote = say(lang, errors, kind=batch.covariance.label)
     cells: list[Any] = [
         *[[each[fit] for fit in fits.tolist() for _ in range(size)] for each in labels.values()],
         batch.terms * len(fits),
@@ -72,7 +73,7 @@ def _coefficients(labels: Labels, batch: Batch, lang: str, alpha: float) -> Tabl
         [*_header(labels, lang), *names, percent(alpha / 2), percent(1 - alpha / 2)],
         zip(*cells),
         caption=say(lang, "fits.coefficients"),
-        footnotes=[say(lang, "fits.errors", kind=kind)] if batch.covariance.is_robust else [],
+        footnotes=[footnote] if batch.covariance.is_robust else [],
     )
 
 
