@@ -25,8 +25,7 @@ from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import ModelError, Note, OptionError, check_choice
 from slopewise.formula.names import resolve
-from slopewise.inference.solution import digits_of
-from slopewise.inference.statistics import check_probability
+from slopewise.inference.statistics import check_probability, digits_of
 from slopewise.results.new_data import open_new
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.table import Table
