@@ -116,7 +116,7 @@ def harms_of(estimate: Estimate, findings: Findings) -> dict[Harm, list[str]]:
     def harm_of(assumption: str, check: str, finding: Finding) -> Harm:
         if assumption == "collinearity":
             return "precision"
-        if check == "leverage" and estimate.covariance.meat is None:  # A sandwich suffers from it.
+        if check == "leverage" and not estimate.covariance.is_robust:  # A sandwich suffers from it.
             return "few_rows"
         is_tail = check == "outliers" and finding.effect < DOMINANT_SHARE
         return "new_values" if has_many and (is_tail or assumption == "normality") else "tests"

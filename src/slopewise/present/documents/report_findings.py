@@ -70,7 +70,7 @@ class Answers:
         said = [*self._related(verdicts), *(told if alone else [])]
         if relation_of(estimate, self.alpha) == "related" and misses_a_pattern(self.findings):
             said.append(self.say("misfit"))
-        if estimate.covariance.meat is not None and estimate.f_pvalue >= 0:
+        if estimate.covariance.is_robust and estimate.f_pvalue >= 0:
             said.append(self.say("robust"))
         yield self._answer("related", *said)
         if told and not alone:
@@ -176,7 +176,7 @@ class Answers:
             yield self.say("new_between", low=ends[2], high=ends[3])
             if self.is_weighted:
                 yield subject.say("at_weight", weight=subject.surface.weight)
-            if estimate.covariance.meat is not None:
+            if estimate.covariance.is_robust:
                 yield self.say("weighted_variance" if self.is_weighted else "equal_variance")
         if name != subject.response:
             yield self.say("turned_back", original=name)
