@@ -1,6 +1,7 @@
 """Of columns that depend on each other, those that are kept must mean what their names say."""
 
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -84,3 +85,28 @@ def test_a_named_base_level_stays_the_base(treated, others):
     gaps = np.subtract(*data["y"].reshape(2, 20, 6).mean(axis=1))
     found = [value for term, value in zip(fit.terms, fit.params) if ":" in term]
     assert_allclose(found, np.where(np.arange(6) == 2, np.nan, gaps - gaps[2]))
+
+
+@pytest.mark.parametrize("options", [{}, {"vcov": "HC1"}, {"cluster": "pair"}])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "school + x + C(unit)",
+        "0 + school + x + C(unit)",
+        "x * school + x * C(unit)",
+        "treated:C(year, base=2) + C(unit) + C(year)",
+    ],
+)
+def test_groups_and_windows_drop_what_a_fit_does(terms, options):
+    data, formula = pl.DataFrame(panel(4, 24)), f"y ~ {terms}"
+    data = data.with_columns(part=pl.col("year") // 8, pair=pl.int_range(96) % 7).sort("part")
+    data = data.with_columns(  # only in the last part does schooling change
+        year=pl.col("year") % 4, school=pl.col("school") + (pl.col("year") > 20)
+    )
+    groups, windows = sw.ols_by(formula, data, by="part", **options), sw.rolling(formula, data, 32)
+    for part in range(3):
+        alone = sw.ols(formula, data.filter(part=part), **options)
+        assert_allclose(np.asarray(groups.params)[part], alone.params, atol=1e-10)
+        assert_allclose(np.asarray(groups.bse)[part], alone.bse)
+        assert_allclose(groups.fvalue[part], alone.fvalue)
+        assert_allclose(np.asarray(windows.params)[32 * part + 31], alone.params, atol=1e-10)

@@ -12,6 +12,7 @@ from slopewise.analysis.derivation.sample import Ends, ends_of, sample_of
 from slopewise.analysis.derivation.solved import Solved
 from slopewise.analysis.derivation.sums import WIDE
 from slopewise.analysis.derivation.textbook import Totals, textbook, totals_of
+from slopewise.analysis.prediction.original_scale import signs_from_rows
 from slopewise.design.coding import Coding
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
@@ -36,7 +37,7 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
             sample_of(ends, estimate.moments.kept),
             point_for(predicting, question.at, ends.settings),
         )
-        work = Derivation(estimate, question, sample, *point)
+        work = Derivation(estimate, question, sample, *point, signs_from_rows(estimate, rows))
         work.agreement = agreement_of(work, textbook(estimate, rows, coding, totals))
     return work
 

@@ -11,7 +11,7 @@ from slopewise.analysis.derivation.point import Point, Settings
 from slopewise.analysis.derivation.question import RELATIONS, Question
 from slopewise.analysis.derivation.sample import Sample
 from slopewise.analysis.derivation.sums import ROUNDING, Sums, decimal, unless_noise
-from slopewise.analysis.prediction.original_scale import inverse_of, is_curved, undo
+from slopewise.analysis.prediction.original_scale import inverse_of, is_curved, turned_back
 from slopewise.analysis.prediction.predictor import Predictor
 from slopewise.design.block import make_block
 from slopewise.formula.terms import Name, columns_in
@@ -54,8 +54,15 @@ class Solved:
     """Columns are numbered among those that were kept. Use it in the `WIDE` decimal context."""
 
     def __init__(
-        self, estimate: Estimate, question: Question, sample: Sample, point: Point, lent: list[str]
+        self,
+        estimate: Estimate,
+        question: Question,
+        sample: Sample,
+        point: Point,
+        lent: list[str],
+        signs: tuple[float, ...],
     ) -> None:
+        self.signs = signs  # of the bases of the response's powers
         self.estimate, self.question, self.sample = estimate, question, sample
         self.focus, self.sums = question.focus(estimate), Sums(estimate)
         self.kept, formula = estimate.solution.kept, estimate.plan.formula
@@ -175,10 +182,8 @@ class Solved:
             return None
         values = np.full(3, np.nan)
         if steps:
-            with np.errstate(all="ignore"):
-                ends = np.array([fitted, fitted - margin, fitted + margin], float)
-                turned, slopes = undo(steps, ends)
-            values = np.where(slopes != 0, turned, np.nan)
+            ends = np.array([fitted, fitted - margin, fitted + margin], float)
+            values = turned_back(steps, self.signs, ends)
         name = ", ".join(columns_in(plan.formula.response.node))
         middle, low, high = map(decimal, (values[0], values[1:].min(), values[1:].max()))
         return Original(name, middle, low, high, is_curved(steps or ()))

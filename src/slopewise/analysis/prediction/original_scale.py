@@ -92,6 +92,11 @@ def smearing_for(estimate: Estimate, rows: Rows, steps: Steps, weighted: bool) -
     return smearing_of(estimate, rows, points_for(steps, weighted), rate, bases)
 
 
+def signs_from_rows(estimate: Estimate, rows: Rows) -> tuple[float, ...]:
+    steps = inverse_of(estimate.plan) or ()
+    return smearing_for(estimate, rows, steps, weighted=False).signs if _roots(steps) else ()
+
+
 def signs_from_moments(estimate: Estimate, steps: Steps) -> tuple[float, ...]:
     """The roots' signs where the rows are gone. An even power has lost its own."""
     column, moments = estimate.plan.response_column, estimate.moments
@@ -170,6 +175,13 @@ def _on_branches(steps: Steps, signs: Sequence[float], fitted: Floats) -> Steps:
         if step[:2] != ("times", 1.0):
             chosen.append(step)
     return tuple(chosen)
+
+
+def turned_back(steps: Steps, signs: Sequence[float], values: Floats) -> Floats:
+    """A fit and the ends of its interval as values of y; NaN if the transform never takes one."""
+    with np.errstate(all="ignore"):
+        steps = _on_branches(steps, signs, values[:1])
+        return np.where(_is_beyond(steps, values), np.nan, undo(steps, values))
 
 
 def undo(steps: Steps, v: Floats) -> Floats:
@@ -308,7 +320,7 @@ def on_original_scale(
         steps = _on_branches(steps, smearing.signs, found.fitted)
         errors = _errors_of(steps, _enough_for(found, steps, smearing, sigma), sigma)
 
-        def turned_back(end: Floats) -> Floats:
+        def end_of(end: Floats) -> Floats:
             if interval == "prediction":
                 return undo(steps, end)
             mean = _mean(steps, errors, end)
@@ -318,7 +330,7 @@ def on_original_scale(
 
         fitted, slope = _mean_with_slope(steps, errors, found.fitted)
         std_error = np.abs(slope * found.std_error)
-        ends = turned_back(found.lower), turned_back(found.upper)
+        ends = end_of(found.lower), end_of(found.upper)
         lower, upper = np.minimum(*ends), np.maximum(*ends)
         if (undefined := ~np.isfinite(fitted) | _is_beyond(steps, found.fitted)).any():
             fitted[undefined] = std_error[undefined] = np.nan

@@ -11,6 +11,7 @@ from slopewise.design.levels import Layout, Levels, cell_starts, raw_places, sha
 from slopewise.design.plan import Plan
 from slopewise.errors import FormulaError, ModelError
 from slopewise.formula.terms import Factor
+from slopewise.inference.batch.dropping import reorderings
 from slopewise.inference.batch.estimates import ARITHMETIC_ERROR, Batch, Status
 from slopewise.inference.constant import constant_as_response, explained_of, on_constant
 from slopewise.inference.statistics import ratio
@@ -42,6 +43,14 @@ class Whitening(NamedTuple):
     remeasured_error: Floats  # the error that is left once the SSE is summed from residuals
 
 
+class Coded(NamedTuple):
+    """The model for some of the levels."""
+
+    layout: Layout
+    coding: Coding
+    columns: Indices  # where its columns are among the terms
+
+
 class Solver:
     """`raw` has the levels that the moments were summed by, and `present` says which occur."""
 
@@ -53,7 +62,7 @@ class Solver:
         self.terms = design_of(plan, self.layout).names
         if not self.terms:
             raise ModelError("The model has no columns. Give it a term or an intercept.")
-        self._codings: dict[bytes, tuple[Coding, Indices] | None] = {}
+        self._codings: dict[bytes, Coded | None] = {}
 
     def solve(
         self,
@@ -70,9 +79,16 @@ class Solver:
         for fits, found in self._by_levels(grams, batch):
             if found is None:
                 batch.status[fits] = Status.NO_BASE_LEVEL
-            else:
-                own = grams if isinstance(fits, slice) else grams.take(fits)
-                self._solve(own, *found, batch, fits, whitening)
+                continue
+            layout, coding, columns = found
+            own = grams if isinstance(fits, slice) else grams.take(fits)
+            self._solve(own, coding, columns, batch, fits, whitening)
+            for some, order in reorderings(self.plan, layout, coding, own, batch.rank[fits]):
+                again, places = (
+                    coding.select([*order, len(order)]),
+                    np.arange(len(nobs))[fits][some],
+                )
+                self._solve(own.take(some), again, columns[order], batch, places, whitening)
         batch.flag(batch.status == Status.NO_BASE_LEVEL, Status.NO_BASE_LEVEL)
         weight, short = grams.sums[0, :, 0].copy(), batch.rank < len(self.terms)
         perfect = batch.residual_length == 0
@@ -140,7 +156,7 @@ class Solver:
 
     def _by_levels(
         self, grams: Grams, batch: Batch
-    ) -> Iterator[tuple[Indices | slice, tuple[Coding, Indices] | None]]:
+    ) -> Iterator[tuple[Indices | slice, Coded | None]]:
         """The fits that share a coding. Most absent levels change none: their columns are empty."""
         wanted = []
         for factor, present in zip(self.plan.factors, self._levels_present(grams)):
@@ -186,8 +202,7 @@ class Solver:
             for flags, raw, levels in zip(found, self.raw, self.layout)
         ]
 
-    def _coding(self, flags: list[Flags]) -> tuple[Coding, Indices] | None:
-        """The coding for some levels, and where its columns are among the terms."""
+    def _coding(self, flags: list[Flags]) -> Coded | None:
         key = b"".join(each.tobytes() for each in flags)
         if key not in self._codings:
             layout = tuple(
@@ -201,7 +216,7 @@ class Solver:
             source = raw_places(self.plan, layout, self.raw)[coding.source]
             places = {name: place for place, name in enumerate(self.terms)}
             columns = np.array([places[name] for name in names], np.int64)
-            self._codings[key] = coding._replace(source=source), columns
+            self._codings[key] = Coded(layout, coding._replace(source=source), columns)
         return self._codings[key]
 
 
