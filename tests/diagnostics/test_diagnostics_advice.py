@@ -130,7 +130,7 @@ def test_a_panel_longer_than_the_rows_examined_is_found_in_a_file(run, tmp_path)
     assert "--cluster 'firm id'" in run("diagnose", tmp_path / "t.csv", "y ~ x").stdout
 
 
-@pytest.mark.parametrize("options", [{}])
+@pytest.mark.parametrize("options", [{}, {"cluster": "unit"}])
 def test_few_clusters_are_noted(options):
     for units in (10, 40):
         notes = sw.ols("y ~ x", panel(units), **options).diagnose().to_text(width=400)

@@ -65,7 +65,8 @@ def _n_r_squared(evidence: Evidence, extra: ExtraSquares, level: float) -> Findi
     beyond_chance = max(0.0, extra.explained - extra.df * total / n)
     variation = math.sqrt(beyond_chance / n) / (estimate.df_resid / n)
     verdict = verdict_of(p, evidence.alpha, variation >= VARIATION_THAT_MATTERS, level)
-    if verdict in UNRESOLVED and evidence.is_robust and not evidence.has_leverage_one:
+    is_covered = estimate.covariance.allows_unequal_variance and not evidence.has_leverage_one
+    if verdict in UNRESOLVED and is_covered:
         verdict = "handled"
     message = says(f"variance.{verdict}", {"percent": round(100 * variation)})
     remedy = robust_errors(evidence) if verdict in UNRESOLVED else None
