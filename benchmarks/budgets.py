@@ -59,9 +59,9 @@ def measured(cache: str) -> Iterator[tuple[str, float, float, str]]:
     page = Path(cache, "report.html")
     yield "`slopewise report` on Boston", command("report", *boston, "-o", page), 3, "s"
     seconds, extra = one_fit(cache, "data.frame(2_000_000, 10)", data.formula(10))
-    yield "The first large fit on a machine", seconds, 10, "s"
+    yield "A large fit that waits for the compiler", seconds, 10, "s"
     seconds, more = one_fit(cache, "data.frame(20_000_000, 10)", data.formula(10))
-    yield "The first large fit in a later process", seconds, 1, "s"
+    yield "The same in a later process", seconds, 1, "s"
     yield "Extra memory, 2M x 10", extra, 50, "MB"
     yield "Extra memory, 20M x 10", more, 50, "MB"
     levels = "data.with_extras(data.frame(1_000_001, 3), 1000)", data.formula(3) + " + g"

@@ -39,3 +39,9 @@ def run():
         return CliRunner().invoke(main, words, catch_exceptions=False, **options)
 
     return invoke
+
+
+@pytest.fixture(params=["interpreted", "compiled"])
+def mode(request, monkeypatch):
+    """Run every kernel as plain Python, or every kernel compiled."""
+    monkeypatch.setenv("SLOPEWISE_KERNELS", request.param)

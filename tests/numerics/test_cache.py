@@ -106,3 +106,62 @@ def test_numba_can_be_switched_off(table, tmp_path):
     done = python(*arguments, folder=tmp_path / "cache", NUMBA_DISABLE_JIT="1")
     assert b"1,000,000" in done.stdout
     assert b"numba" not in done.stderr
+
+
+def test_a_first_run_does_not_wait_for_the_compiler(table, tmp_path):
+    (tmp_path / "file").touch()  # with nowhere to write, nothing is compiled in the background
+    fit = "-m", "slopewise", "fit", table, "--vcov", "HC3"
+    first = python("-X", "importtime", *fit, folder=tmp_path / "file", SLOPEWISE_KERNELS="auto")
+    assert b"numba" not in first.stderr
+    assert first.stdout == python(*fit, folder=cache.folder()).stdout
+
+
+def test_the_background_compiles_for_later_runs_and_then_ends(tmp_path):
+    program = f"""
+import os, sys, threading
+from slopewise.numerics.kernel import Kernel
+Kernel.busy = True
+os.setpriority = lambda *_: None  # a busy machine would keep the test waiting
+{SORT}
+assert "numba" not in sys.modules
+for thread in set(threading.enumerate()) - {{threading.current_thread()}}:
+    thread.join()
+"""
+    (tmp_path / "left-by-another-version.request").write_bytes(b"?")
+    done = python("-c", program, folder=tmp_path, SLOPEWISE_KERNELS="auto")
+    assert (done.stdout.split(), done.stderr) == ([b"1", b"2", b"0"], b"")
+    assert not list(tmp_path.glob("*.request"))
+    assert not compiles(tmp_path)
+
+
+def test_after_the_compile_command_large_jobs_compile_nothing(tmp_path):
+    program = """
+import sys, numpy as np, polars as pl, slopewise as sw
+from slopewise.cli.main import main
+from slopewise.numerics.kernel import Kernel
+def signatures():
+    return {(each.function.__name__, types) for each in Kernel.everyone for types in each.compiled}
+main(["compile"], standalone_mode=False)
+ahead = signatures()
+random, size = np.random.default_rng(0), 300_000
+x, z, y = random.normal(size=(3, size))
+g, firm = random.choice(list("abc"), size), random.integers(3000, size=size)
+data = pl.DataFrame(dict(x=x, z=z, y=y, g=g, firm=firm))
+data.write_parquet(sys.argv[1])
+for rows in (data, data.to_pandas(), sys.argv[1]):
+    for options in ({}, {"vcov": "HC1"}, {"cluster": "firm"}, {"vcov": "HAC", "lags": 2}):
+        str(sw.ols("y ~ x * g + z", rows, **options).summary())
+    sw.ols("y ~ x + z", rows).predict(rows, interval="confidence")
+    sw.ols_by("y ~ x", rows, "firm").bse, sw.rolling("y ~ x", rows, 50).bse
+assert signatures() == ahead, signatures() - ahead
+"""
+    done = python("-c", program, tmp_path / "t.parquet", folder=cache.folder())
+    assert str(cache.folder()).encode() in done.stdout
+
+
+def test_the_compile_command_says_why_it_cannot(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert "NUMBA_DISABLE_JIT" in run("compile").stderr
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("SLOPEWISE_CACHE", str(tmp_path / "file"))
+    assert "SLOPEWISE_CACHE" in run("compile").stderr

@@ -15,6 +15,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from slopewise import scratch
+
 GRACE_SECONDS = 0.3  # for the command to unwind by itself
 INTERRUPTED = 128 + signal.SIGINT  # the status that shells expect
 
@@ -68,6 +70,7 @@ def _wake_main_thread() -> None:
 def _end() -> None:
     """Remove temporary files, which all have finalisers, and wait for no other thread."""
     try:
+        scratch.remove_all()
         weakref.finalize._exitfunc()  # type: ignore[attr-defined]
     finally:
         os._exit(INTERRUPTED)

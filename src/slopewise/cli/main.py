@@ -32,6 +32,7 @@ COMMANDS = {
     "validate": "Measure how well the model predicts new rows.",
     "correlate": "Print correlations with tests and intervals.",
     "update": "Add new rows to a saved model.",
+    "compile": "Compile for this machine ahead of time, as for an image.",
 }
 # A command does one job, so no later one will repay the loading.
 SECONDS_TO_LOAD_NUMBA = 0.4

@@ -1,7 +1,6 @@
 """slopewise predict"""
 
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import click
 import polars as pl
 
+from slopewise import scratch
 from slopewise.analysis.prediction.predictor import INTERVALS
 from slopewise.api.load import load
 from slopewise.cli import options
@@ -106,7 +106,7 @@ def _frames(request: Request, originals: Originals) -> Iterator[pl.DataFrame]:
 
 def _once_complete(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     """What is printed cannot be taken back, so the frames wait on disk until all are made."""
-    with tempfile.TemporaryDirectory(prefix="slopewise-") as folder:
+    with scratch.folder() as folder:
         paths = []
         for place, frame in enumerate(frames):
             paths.append(Path(folder, str(place)))

@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -30,14 +31,25 @@ SECONDS_TO_LOAD = 0.1
 SECONDS_TO_COMPILE = 5.0  # one of the larger kernels
 
 _helpers: set[Callable[..., Any]] = set()
+_forced = ContextVar("forced", default="")
 _lock = threading.Lock()
 
 
 def mode() -> str:
     """How kernels run, as SLOPEWISE_KERNELS or NUMBA_DISABLE_JIT asks."""
-    chosen = os.environ.get("SLOPEWISE_KERNELS") or "auto"
+    chosen = _forced.get() or os.environ.get("SLOPEWISE_KERNELS") or "auto"
     check_choice("SLOPEWISE_KERNELS", chosen, MODES)
     return "interpreted" if os.environ.get("NUMBA_DISABLE_JIT", "").strip("0 ") else chosen
+
+
+@contextmanager
+def forced(chosen: str) -> Iterator[None]:
+    """Run kernels in this mode, whatever SLOPEWISE_KERNELS says."""
+    setting = _forced.set(chosen)
+    try:
+        yield
+    finally:
+        _forced.reset(setting)
 
 
 def blocks_in(size: int) -> float:

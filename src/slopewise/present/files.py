@@ -3,12 +3,12 @@
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from slopewise import scratch
 from slopewise.errors import OptionError, SlopewiseError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -27,7 +27,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         target = given if stream else _destination(given)
         # The draft is made in a folder of its own, so it gets the permissions of any new file.
         beside = None if stream else target.parent
-        with tempfile.TemporaryDirectory(prefix=".slopewise-", dir=beside) as folder:
+        with scratch.folder(beside) as folder:
             draft = Path(folder, given.name)
             yield draft
             if stream:

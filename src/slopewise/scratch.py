@@ -1,0 +1,41 @@
+"""Temporary files and folders. They are listed here so that Ctrl-C can remove them all at once."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_makers: dict[str, int] = {}  # the process that made each path
+
+
+def file() -> tuple[int, str]:
+    """A new file's descriptor and path. The caller is to `remove` it."""
+    descriptor, path = tempfile.mkstemp(prefix="slopewise-")
+    _makers[path] = os.getpid()
+    return descriptor, path
+
+
+@contextmanager
+def folder(inside: Path | None = None) -> Iterator[Path]:
+    path = tempfile.mkdtemp(prefix=".slopewise-", dir=inside)
+    _makers[path] = os.getpid()
+    try:
+        yield Path(path)
+    finally:
+        remove(path)
+
+
+def remove(path: str) -> None:
+    """Remove a path that this process made. A forked child leaves its parent's alone."""
+    if _makers.get(path) == os.getpid():
+        shutil.rmtree(path, ignore_errors=True)
+        with suppress(OSError):
+            os.remove(path)
+        _makers.pop(path, None)
+
+
+def remove_all() -> None:
+    for path in list(_makers):
+        remove(path)
