@@ -167,14 +167,20 @@ def _accumulate(
     for j in range(count_of_columns if unshifted else 0):
         shift[j] = 0.0
     cell_fold = FOLD * (1 + (order - dense) * order // 65536)
-    kept = incomplete = blocks = 0
+    kept = incomplete = blocks = gaps = 0
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
         fetch_block(columns, start, count, high, low)
+        # The fingerprints show whether a block has no NaN, and then there may be nothing to mask.
+        whole = count == block_rows() and not has(columns, 0, HIGH)
         for j in range(1, count_of_columns):
-            add_to_fingerprint(high, j, start, count, phases, fingerprints)
-        alive, gaps = mask_block(columns, count, high)
-        _survey(high, count_of_columns, count, gaps > 0, extremes, facts)
+            whole &= add_to_fingerprint(high, j, start, count, phases, fingerprints, gaps > 0)
+        if whole:
+            alive, gaps = count, 0
+            _survey_whole(high, count_of_columns, extremes)
+        else:
+            alive, gaps = mask_block(columns, count, high)
+            _survey(high, count_of_columns, count, gaps > 0, extremes, facts)
         incomplete += gaps
         if alive < count and len(marks):
             for r in each(count):
@@ -241,6 +247,21 @@ def _survey(
         store(extremes, 2 * j, 0, lowest)
         store(extremes, 2 * j + 1, 0, highest)
         facts[GAPS, j] += total(gaps)
+
+
+@helper
+def _survey_whole(high: Floats, columns: int, extremes: Floats) -> None:
+    """As `mask_block` and `_survey`, for a full block whose rows are all kept, with no weights."""
+    for at in range(0, block_rows(), width()):
+        store(high, 0, at, 1.0)
+    for j in range(1, columns):
+        lowest, highest = load(extremes, 2 * j, 0), load(extremes, 2 * j + 1, 0)
+        for at in range(0, block_rows(), width()):
+            value = load(high, j, at)
+            lowest = where(value < lowest, value, lowest)
+            highest = where(value > highest, value, highest)
+        store(extremes, 2 * j, 0, lowest)
+        store(extremes, 2 * j + 1, 0, highest)
 
 
 @helper

@@ -22,6 +22,7 @@ from slopewise.numerics.lanes import (
     block_rows,
     fetch,
     load,
+    multiply_add,
     splat,
     total,
     where,
@@ -67,24 +68,39 @@ def _fingerprints(size: int, columns: Columns, phases: Floats, sums: Floats) -> 
         count = min(block_rows(), size - start)
         for j in range(len(columns)):
             fetch(columns, j, HIGH, start, count, block)
-            add_to_fingerprint(block, j, start, count, phases, sums)
+            add_to_fingerprint(block, j, start, count, phases, sums, True)
 
 
 @helper
 def add_to_fingerprint(
-    block: Floats, j: int, start: int, count: int, phases: Floats, sums: Floats
-) -> None:
-    """Add column j of a block that has just been fetched."""
+    block: Floats, j: int, start: int, count: int, phases: Floats, sums: Floats, gappy: bool
+) -> bool:
+    """Add column j of a block that has just been fetched. Returns whether it surely has no NaN.
+
+    Looking for missing values takes time, so it waits for one to show unless the data is `gappy`.
+    """
+    real, imaginary, size = _sums(block, j, count, phases, gappy)
+    complete = not gappy and size < LARGEST
+    if not (gappy or complete):
+        real, imaginary, size = _sums(block, j, count, phases, True)
+    cosine, sine = phases[2, start // STRIDE], phases[3, start // STRIDE]
+    sums[j, REAL] += real * cosine - imaginary * sine
+    sums[j, IMAGINARY] += real * sine + imaginary * cosine
+    sums[j, SIZE] += size
+    return complete
+
+
+@helper
+def _sums(
+    block: Floats, j: int, count: int, phases: Floats, gappy: bool
+) -> tuple[float, float, float]:
     # Two sets of sums take turns, so that no addition has to wait for the one before it.
     real = imaginary = size = next_real = next_imaginary = next_size = splat(0.0)
     for at in range(0, count, width()):
-        value = load(block, j, at)
-        value = where(abs(value) < LARGEST, value, 0.0)
-        real, next_real = next_real, real + value * load(phases, 0, at)
-        imaginary, next_imaginary = next_imaginary, imaginary + value * load(phases, 1, at)
+        value, cosine, sine = load(block, j, at), load(phases, 0, at), load(phases, 1, at)
+        if gappy:
+            value = where(abs(value) < LARGEST, value, 0.0)
+        real, next_real = next_real, multiply_add(value, cosine, real)
+        imaginary, next_imaginary = next_imaginary, multiply_add(value, sine, imaginary)
         size, next_size = next_size, size + abs(value)
-    real, imaginary, size = real + next_real, imaginary + next_imaginary, size + next_size
-    cosine, sine = phases[2, start // STRIDE], phases[3, start // STRIDE]
-    sums[j, REAL] += total(real * cosine - imaginary * sine)
-    sums[j, IMAGINARY] += total(real * sine + imaginary * cosine)
-    sums[j, SIZE] += total(size)
+    return total(real + next_real), total(imaginary + next_imaginary), total(size + next_size)
