@@ -10,7 +10,7 @@ from slopewise.numerics.blocks import (
     Matrix,
     centre_block,
     centre_block_precisely,
-    fetch_block,
+    fetch_column,
     mask_block,
     new_block,
     zero_block,
@@ -170,10 +170,11 @@ def _accumulate(
     kept = incomplete = blocks = gaps = 0
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
-        fetch_block(columns, start, count, high, low)
+        fetch_column(columns, 0, start, count, high, low)
         # The fingerprints show whether a block has no NaN, and then there may be nothing to mask.
         whole = count == block_rows() and not has(columns, 0, HIGH)
         for j in range(1, count_of_columns):
+            fetch_column(columns, j, start, count, high, low)  # the next is prefetched meanwhile
             whole &= add_to_fingerprint(high, j, start, count, phases, fingerprints, gaps > 0)
         if whole:
             alive, gaps = count, 0

@@ -81,9 +81,16 @@ def zero_block(rows: int) -> Floats:
 @helper
 def fetch_block(columns: Columns, start: int, count: int, high: Floats, low: Floats) -> None:
     for j in range(len(columns)):
-        for word in range(2):
-            if has(columns, j, word):
-                fetch(columns, j, word, start, count, high if word == HIGH else low)
+        fetch_column(columns, j, start, count, high, low)
+
+
+@helper
+def fetch_column(
+    columns: Columns, j: int, start: int, count: int, high: Floats, low: Floats
+) -> None:
+    for word in range(2):
+        if has(columns, j, word):
+            fetch(columns, j, word, start, count, high if word == HIGH else low)
 
 
 @helper

@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from slopewise.numerics.blocks import new_block
 from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
-    BLOCK,
     HIGH,
     LONGEST_BLOCK,
     Columns,
@@ -48,8 +47,10 @@ def phase_table(size: int) -> Floats:
 @cache
 def _phase_table(length: int) -> Floats:
     near, far = phases_of(np.arange(length)), phases_of(np.arange(length) * STRIDE)
-    table = new_block(4 * length // BLOCK).ravel()[: 4 * (length + 8)].reshape(4, -1)  # aligned
-    table[:, :length] = near.real, near.imag, far.real, far.imag
+    memory = np.empty(4 * length + 8)
+    skip = -memory.ctypes.data % 64 // 8  # lanes load sooner from an aligned address
+    table = memory[skip : skip + 4 * length].reshape(4, length)
+    table[:] = near.real, near.imag, far.real, far.imag
     return table
 
 
@@ -98,9 +99,11 @@ def _sums(
     real = imaginary = size = next_real = next_imaginary = next_size = splat(0.0)
     for at in range(0, count, width()):
         value, cosine, sine = load(block, j, at), load(phases, 0, at), load(phases, 1, at)
+        magnitude = abs(value)
         if gappy:
-            value = where(abs(value) < LARGEST, value, 0.0)
+            counts = magnitude < LARGEST
+            value, magnitude = where(counts, value, 0.0), where(counts, magnitude, 0.0)
         real, next_real = next_real, multiply_add(value, cosine, real)
         imaginary, next_imaginary = next_imaginary, multiply_add(value, sine, imaginary)
-        size, next_size = next_size, size + abs(value)
+        size, next_size = next_size, size + magnitude
     return total(real + next_real), total(imaginary + next_imaginary), total(size + next_size)

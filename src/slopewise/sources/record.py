@@ -114,7 +114,7 @@ def _as_numbers(column: "Column") -> Floats:
         bits = _checksums(levels)
     mixed = bits.astype(np.uint64) * GOLDEN_TURN
     mixed = (mixed ^ mixed >> np.uint64(32)) * GOLDEN_TURN
-    return np.append(1 + mixed * 2.0**-64, 0.0).take(codes, mode="wrap")  # missing is the last
+    return np.append(1 + mixed * 2.0**-64, 0.0).take(codes)  # a missing label is −1
 
 
 def _checksums(levels: Sequence[Any]) -> NDArray[np.uint32]:
