@@ -9,7 +9,7 @@ import slopewise as sw
 
 def assert_same(found, right):
     assert (found.terms, found.nobs) == (right.terms, right.nobs)
-    assert found.estimate.moments.gaps == right.estimate.moments.gaps
+    assert found.estimate.moments.census.gaps == right.estimate.moments.census.gaps
     for name in ("params", "bse", "rsquared", "llf"):
         assert_allclose(getattr(found, name), getattr(right, name), rtol=1e-11)
 

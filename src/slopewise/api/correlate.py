@@ -71,7 +71,7 @@ def correlate(
     coefficients, moments = correlations_of(variables, rows, method == "spearman", pairwise)
     check_enough(coefficients, moments)
     result = Correlations(variables.names, coefficients, method, variables.given, alpha)
-    notes = [*table.notes, *moments.notes, *_on_data(variables, skipped, moments, pairwise)]
+    notes = [*table.notes, *moments.census.notes, *_on_data(variables, skipped, moments, pairwise)]
     return Correlation(result, (*notes, *_on_undefined(result)), table.index is not None, lang)
 
 
@@ -126,8 +126,8 @@ def _on_data(
     for role, name in (("weights", variables.weights), ("frequencies", variables.frequencies)):
         if name is not None:
             yield Note(f"summary.{role}", {"name": name})
-    rows_could_differ = len(variables.names) > 2 and moments.gaps.keys() & variables.names
-    for note in notes_on_rows(moments):
+    rows_could_differ = len(variables.names) > 2 and moments.census.gaps.keys() & variables.names
+    for note in notes_on_rows(moments.census):
         if note.code != "fit.missing" or not rows_could_differ:
             yield note
         elif pairwise:

@@ -67,5 +67,5 @@ def ols(
         )
     # Reading costs most, so the covariance's pass also gathers what a summary will need.
     sums = deferred_residual_sums(estimate, rows)
-    estimate = with_covariance(estimate, rows._replace(rider=sums), covariance)
+    estimate = with_covariance(estimate, rows._replace(deferred=sums), covariance)
     return Fit(estimate, rows, pandas, known_sums=sums.result[0].of_order(rows))

@@ -45,7 +45,7 @@ class Rows(NamedTuple):
     plan: Plan
     engine: Engine = THREADS
     layout: Layout | None = None  # None until the levels are known: each block has its own
-    rider: Deferred | None = None
+    deferred: Deferred | None = None
     checked: bool = True  # false for memory that was read earlier in the same call
 
     @property
@@ -83,11 +83,11 @@ class Rows(NamedTuple):
         in_order: bool = False,
     ) -> Result:
         """What the function makes of each block, merged in order."""
-        deferred = self.rider
+        deferred = self.deferred
         if deferred is None or deferred.result is not None:
             partitions = self.partitions(room)
             return self.reduce_columns(self.on_columns(function), merge, partitions, in_order)
-        result, deferred.result = self._replace(rider=None).reduce(
+        result, deferred.result = self._replace(deferred=None).reduce(
             partial(_both, function, deferred.function),
             partial(merge_pairs, merge, deferred.merge),
             max(room, deferred.room),

@@ -206,13 +206,13 @@ def check_degrees_of_freedom(estimate: Estimate) -> None:
         raise ModelError(
             f"{estimate.nobs:,} row(s) leave no degrees of freedom for the error after "
             f"{estimate.rank:,} coefficient(s). Use more rows or fewer terms."
-            + _left_out(estimate.moments)
+            + estimate.moments.census.left_out()
         )
 
 
 def _check_rows(plan: Plan, moments: Moments) -> None:
     if not moments.kept:
-        raise ModelError("There are no rows to fit." + _left_out(moments))
+        raise ModelError("There are no rows to fit." + moments.census.left_out())
     if moments.nobs > MOST_OBSERVATIONS:
         raise DataError(
             f"The frequencies in '{plan.frequencies}' add up to more than can be counted exactly. "
@@ -257,11 +257,3 @@ def _check_range(estimate: Estimate) -> None:
             f"The results for '{faulty[0]}' are too large or too small for floating point to "
             "hold. Change the units of the columns, so that their values are nearer to 1."
         )
-
-
-def _left_out(moments: Moments) -> str:
-    text = f" {moments.weightless:,} row(s) have zero weight." if moments.weightless else ""
-    if moments.incomplete:
-        counts = ", ".join(f"'{name}': {count:,}" for name, count in moments.gaps.items())
-        text += f" {moments.incomplete:,} row(s) were left out for missing values ({counts})."
-    return text

@@ -66,7 +66,7 @@ def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
 def _check_levels(rows: Rows, old: Moments, new: Moments) -> None:
     """Numbers may name the levels of a text factor, but new ones show a column that has changed."""
     for factor, known, found, present in zip(
-        rows.plan.factors, old.layout, new.layout, new.present
+        rows.plan.factors, old.layout, new.layout, new.census.present
     ):
         if isinstance(factor.node, Name) and isinstance(known.values[0], str):
             for place in np.flatnonzero((known.places_of(found.values) < 0) & present):
@@ -81,10 +81,10 @@ def _as_declared(plan: Plan, merged: Moments, old: Moments, new: Moments) -> Mom
     layout = tuple(map(_declared_order, merged.layout, old.layout, new.layout))
     present = tuple(
         flags[levels.places_of(ordered.values)]
-        for flags, levels, ordered in zip(merged.present, merged.layout, layout)
+        for flags, levels, ordered in zip(merged.census.present, merged.layout, layout)
     )
     sums = gram.select(merged.gram, raw_places(plan, layout, merged.layout))
-    return merged._replace(gram=sums, layout=layout, present=present)
+    return merged._replace(gram=sums, layout=layout, census=merged.census._replace(present=present))
 
 
 def _declared_order(merged: Levels, old: Levels, new: Levels) -> Levels:

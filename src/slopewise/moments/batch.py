@@ -1,16 +1,12 @@
-"""What groups and windows share: a block's usable rows in a chosen order, and their counts."""
+"""What groups and windows share: a block's usable rows in a chosen order."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from slopewise.design.block import Block
-from slopewise.design.evaluate import is_missing
 from slopewise.design.levels import cell_starts
-from slopewise.errors import LimitError, Note
+from slopewise.errors import LimitError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import BLOCK, Floats
 from slopewise.numerics.runs import Packed
@@ -18,30 +14,6 @@ from slopewise.numerics.stored import Stored
 
 ORDINARY = 2.0**150  # values within this factor of 1 need no scaling
 MOST_BYTES = 4 << 30
-
-
-class Census(NamedTuple):
-    """What became of the rows."""
-
-    present: tuple[NDArray[np.bool_], ...]  # for each factor, which levels occur in kept rows
-    incomplete: int
-    weightless: int
-    gaps: Mapping[str, int]
-    notes: tuple[Note, ...]  # from reading
-
-
-def census_of(block: Block) -> Census:
-    chunk, usable = block.source.chunk, block.source.usable
-    present = tuple(
-        np.bincount(codes[usable], minlength=len(levels.values)) > 0
-        for codes, levels in zip(block.codes, block.layout)
-    )
-    if usable.all():
-        return Census(present, 0, 0, {}, chunk.notes)
-    missing = {name: is_missing(each) for name, each in {**chunk.columns, **chunk.labels}.items()}
-    incomplete = int(np.logical_or.reduce(list(missing.values())).sum())
-    gaps = +Counter({name: int(each.sum()) for name, each in missing.items()})
-    return Census(present, incomplete, int((~usable).sum()) - incomplete, gaps, chunk.notes)
 
 
 def pack(block: Block, order: Indices | None) -> Packed:

@@ -1,7 +1,6 @@
 """The moments of every group, in one pass. Those of two sets of rows merge, group by group."""
 
 import math
-from collections import Counter
 from collections.abc import Sized
 from functools import partial
 from typing import NamedTuple
@@ -13,7 +12,8 @@ from slopewise.design.levels import Layout, cell_starts, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
-from slopewise.moments.batch import Census, census_of, check_room, counts_of, pack
+from slopewise.moments.batch import check_room, counts_of, pack
+from slopewise.moments.census import Census, census_of, merge_censuses
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.grams import Grams, pool
 from slopewise.numerics.lanes import Floats
@@ -84,22 +84,12 @@ def _merge(plan: Plan, left: GroupMoments, right: GroupMoments) -> GroupMoments:
     count, width = len(keys[0].values), cell_starts(plan, layout)[-1]
     _check_room(count, width)
     nobs, log_weight = np.zeros(count, np.int64), np.zeros(count)
-    present = tuple(np.zeros(len(levels.values), np.bool_) for levels in layout)
     parts = []
     for each, groups in zip((left, right), places):
         nobs[groups] += each.nobs
         log_weight[groups] += each.log_weight
         parts.append((each.grams, groups, raw_places(plan, each.layout, layout)))
-        for flags, levels, own, seen in zip(present, layout, each.layout, each.census.present):
-            flags[levels.places_of(own.values)] |= seen
-    a, b = left.census, right.census
-    census = Census(
-        present,
-        a.incomplete + b.incomplete,
-        a.weightless + b.weightless,
-        Counter(a.gaps) + Counter(b.gaps),
-        a.notes + tuple(note for note in b.notes if note not in a.notes),
-    )
+    census = merge_censuses(layout, (left.census, left.layout), (right.census, right.layout))
     return GroupMoments(keys, pool(count, width, *parts), layout, nobs, log_weight, census)
 
 

@@ -1,8 +1,7 @@
 """The moments of a set of rows: all that a fit needs of them. Two sets of moments merge."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sized
+from collections.abc import Sized
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from slopewise.design.evaluate import is_missing
 from slopewise.design.levels import Layout, cell_starts, raw_places, shapes
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
-from slopewise.errors import Note
+from slopewise.moments.census import Census, merge_censuses
 from slopewise.numerics import gram
 from slopewise.numerics.accumulate import NO_MARKS, Tally, accumulate
 from slopewise.numerics.gram import Gram
@@ -26,17 +25,16 @@ SMALL = 1 << 21  # rows × columns², up to which the precise path takes no time
 class Moments(NamedTuple):
     gram: Gram  # of the plan's raw columns
     layout: Layout
-    present: tuple[NDArray[np.bool_], ...]  # for each factor, which levels occur in kept rows
+    census: Census
     precise: bool
-    kept: int  # rows
-    incomplete: int  # rows left out for a missing value
-    weightless: int  # rows left out for a zero weight
     nobs: int  # rows kept, each times its frequency
     log_weight: float  # Σ log w over the observations
-    gaps: Mapping[str, int]  # missing values, by column
     lowest: Floats  # of the constant's place (unused), then each of the plan's products
     highest: Floats
-    notes: tuple[Note, ...]  # from reading
+
+    @property
+    def kept(self) -> int:
+        return self.census.kept
 
 
 def moments_of_rows(rows: Rows, precise: bool = False) -> Moments:
@@ -68,44 +66,31 @@ def moments_of_block(precise_up_to: float, block: Block) -> Moments:
     if block.weights is not None:
         logs = np.log(block.weights[kept])
         log_weight = float((logs if counts is None else counts * logs).sum())
-    return Moments(
-        tally.gram,
-        block.layout,
-        _present_levels(block, tally, kept) if block.layout else (),
-        precise,
+    census = Census(
         tally.kept,
         tally.incomplete,
         matrix.size - tally.kept - tally.incomplete,
-        nobs,
-        log_weight,
         _gaps(block, tally) if tally.incomplete else {},
-        tally.lowest,
-        tally.highest,
+        _present_levels(block, tally, kept) if block.layout else (),
         source.chunk.notes,
+    )
+    return Moments(
+        tally.gram, block.layout, census, precise, nobs, log_weight, tally.lowest, tally.highest
     )
 
 
 def merge(plan: Plan, left: Moments, right: Moments) -> Moments:
     layout = tuple(a.union(b) for a, b in zip(left.layout, right.layout))
-    present = tuple(np.zeros(len(levels.values), np.bool_) for levels in layout)
-    for each in (left, right):
-        for flags, levels, own, seen in zip(present, layout, each.layout, each.present):
-            flags[levels.places_of(own.values)] |= seen
     parts = [(each.gram, raw_places(plan, each.layout, layout)) for each in (left, right)]
     return Moments(
         gram.merge(cell_starts(plan, layout)[-1], *parts),
         layout,
-        present,
+        merge_censuses(layout, (left.census, left.layout), (right.census, right.layout)),
         left.precise and right.precise,
-        left.kept + right.kept,
-        left.incomplete + right.incomplete,
-        left.weightless + right.weightless,
         left.nobs + right.nobs,
         left.log_weight + right.log_weight,
-        Counter(left.gaps) + Counter(right.gaps),
         np.minimum(left.lowest, right.lowest),
         np.maximum(left.highest, right.highest),
-        left.notes + tuple(note for note in right.notes if note not in left.notes),
     )
 
 
@@ -114,13 +99,14 @@ def tidy_levels(plan: Plan, moments: Moments) -> Moments:
     if plan.carriers and (moments.gram.scale != 1).any():
         moments = moments._replace(gram=_on_common_scales(plan, moments))
     layout = tuple(
-        levels.in_order(present) for levels, present in zip(moments.layout, moments.present)
+        levels.in_order(present) for levels, present in zip(moments.layout, moments.census.present)
     )
     if layout == moments.layout or not moments.kept:
         return moments
     places = raw_places(plan, layout, moments.layout)
     present = tuple(np.ones(len(levels.values), np.bool_) for levels in layout)
-    return moments._replace(gram=gram.select(moments.gram, places), layout=layout, present=present)
+    census = moments.census._replace(present=present)
+    return moments._replace(gram=gram.select(moments.gram, places), layout=layout, census=census)
 
 
 def _on_common_scales(plan: Plan, moments: Moments) -> Gram:

@@ -21,6 +21,7 @@ from slopewise.inference.estimate import (
     check_degrees_of_freedom,
     estimate_from,
 )
+from slopewise.moments.census import Census
 from slopewise.moments.whole import Moments
 from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
@@ -71,20 +72,23 @@ def _moments(fields: Fields, plan: Plan) -> Moments:
     lowest, highest = (
         np.append(1.0, _array(ranges, end, len(plan.products))) for end in ("lowest", "highest")
     )
-    return Moments(
-        gram=gram,
-        layout=layout,
+    census = Census(
         present=tuple(np.ones(len(levels.values), np.bool_) for levels in layout),
-        precise=sums["precise"],
         kept=rows["kept"],
         incomplete=rows["incomplete"],
         weightless=rows["weightless"],
+        gaps={each["column"]: each["count"] for each in rows["missing"]},
+        notes=_notes(rows["notes"]),
+    )
+    return Moments(
+        gram=gram,
+        layout=layout,
+        census=census,
+        precise=sums["precise"],
         nobs=rows["observations"],
         log_weight=float(rows["log_weight"]),
-        gaps={each["column"]: each["count"] for each in rows["missing"]},
         lowest=lowest,
         highest=highest,
-        notes=_notes(rows["notes"]),
     )
 
 

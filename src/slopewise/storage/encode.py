@@ -50,12 +50,12 @@ def fields_of(model: Model) -> dict[str, Any]:
         },
         "rows": {
             "kept": moments.kept,
-            "incomplete": moments.incomplete,
-            "weightless": moments.weightless,
+            "incomplete": moments.census.incomplete,
+            "weightless": moments.census.weightless,
             "observations": moments.nobs,
             "log_weight": moments.log_weight,
-            "missing": [{"column": name, "count": n} for name, n in moments.gaps.items()],
-            "notes": _notes(moments.notes),
+            "missing": [{"column": name, "count": n} for name, n in moments.census.gaps.items()],
+            "notes": _notes(moments.census.notes),
         },
         "ranges": {
             "columns": product_names(plan.products),

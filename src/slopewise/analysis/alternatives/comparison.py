@@ -54,12 +54,12 @@ def on_common_rows(fits: Sequence[Fitted]) -> list[Fitted]:
     common = np.logical_and.reduce(masks)
     if not common.any():
         raise ModelError(f"The models have no row in common. {_UNTESTED}")
-    gaps = dict.fromkeys(name for fit in fits for name in fit.estimate.moments.gaps)
+    gaps = dict.fromkeys(name for fit in fits for name in fit.estimate.moments.census.gaps)
     return [_without(fit, kept & ~common, gaps) for fit, kept in zip(fits, masks)]
 
 
 def _without(fit: Fitted, excluded: np.ndarray, gaps: Iterable[str]) -> Fitted:
-    causes = [name for name in gaps if name not in fit.estimate.moments.gaps]
+    causes = [name for name in gaps if name not in fit.estimate.moments.census.gaps]
     return fitted_without(fit, fit.rows.plan, excluded, causes) if excluded.any() else fit
 
 

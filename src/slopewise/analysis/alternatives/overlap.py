@@ -25,8 +25,7 @@ class Fitted(NamedTuple):
 
     @property
     def table_size(self) -> int:
-        moments = self.estimate.moments
-        return moments.kept + moments.incomplete + moments.weightless
+        return self.estimate.moments.census.total
 
     def kept(self) -> NDArray[np.bool_]:
         """For each row of the data, whether it was fitted."""
@@ -74,7 +73,7 @@ def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
 def _all_but_terms(estimate: Estimate) -> tuple[object, ...]:
     """A fit's response, offsets and weights, and its counts of rows kept and left out."""
     plan, moments = estimate.plan, estimate.moments
-    counts = moments.nobs, moments.incomplete, moments.weightless
+    counts = moments.nobs, moments.census.incomplete, moments.census.weightless
     return plan.formula.response, plan.formula.offsets, plan.weights, plan.frequencies, counts
 
 

@@ -17,7 +17,7 @@ def refit(fit: Fitted, formula: Formula) -> Fitted:
     """Another formula on the very rows that a model used, with its weights and covariance."""
     old, moments = fit.rows.plan, fit.estimate.moments
     plan = plan_for(formula, fit.rows.table, old.weights, old.frequencies, old.keys)
-    freed = [name for name in moments.gaps if name not in (*plan.columns, *plan.labels)]
+    freed = [name for name in moments.census.gaps if name not in (*plan.columns, *plan.labels)]
     return fitted_without(fit, plan, ~fit.kept() if freed else None, freed)
 
 

@@ -85,7 +85,7 @@ def undefined(count: int) -> Coefficients:
 
 def check_enough(coefficients: Coefficients, moments: Moments) -> None:
     if coefficients.df.max() < 1:
-        gaps = ", ".join(f"'{name}': {count:,}" for name, count in moments.gaps.items())
+        gaps = ", ".join(f"'{name}': {count:,}" for name, count in moments.census.gaps.items())
         raise ModelError(
             f"{coefficients.nobs.max():,} complete row(s) leave no degrees of freedom for a "
             "correlation. Use more rows or fewer columns."

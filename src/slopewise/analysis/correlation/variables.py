@@ -38,7 +38,7 @@ def correlations_of(
 ) -> tuple[Coefficients, Moments]:
     """The moments are of the complete rows, and tell what was missing."""
     coefficients, moments = pearson(rows, len(variables.names))
-    gappy = pairwise and len(variables.names) > 2 and moments.gaps.keys() & variables.names
+    gappy = pairwise and len(variables.names) > 2 and moments.census.gaps.keys() & variables.names
     if gappy:
         coefficients = _pair_by_pair(variables, rows, moments, ranked)
     elif ranked and moments.kept:
@@ -69,7 +69,7 @@ def _pair_by_pair(variables: Variables, rows: Rows, moments: Moments, ranked: bo
         if not np.isnan(result.r).any():
             return result
     held = _held(rows)
-    has_gaps = np.array([name in moments.gaps for name in names])
+    has_gaps = np.array([name in moments.census.gaps for name in names])
     pairs = np.argwhere(np.triu(np.isnan(result.r) & (has_gaps | has_gaps[:, None]), 1))
     # Single columns come after the pairs, to settle the diagonal.
     for places in (*pairs, *np.argwhere(has_gaps), np.flatnonzero(~has_gaps)):

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterator
 
+from slopewise.analysis.summary.notes import notes_on_rows
 from slopewise.design.plan import Plan
 from slopewise.errors import Note
-from slopewise.moments.batch import Census
+from slopewise.moments.census import Census
 
 
 def notes_on_batch(plan: Plan, census: Census) -> Iterator[Note]:
     yield from census.notes
-    if census.incomplete:
-        causes = [f"{name}: {count:,}" for name, count in census.gaps.items()]
-        yield Note("fit.missing", {"count": census.incomplete, "causes": causes})
-    if census.weightless:
-        yield Note("fit.zero_weight", {"count": census.weightless})
+    yield from notes_on_rows(census)
     for name, kind in plan.kinds.items():
         if kind == "date":
             yield Note("fit.date", {"name": name})

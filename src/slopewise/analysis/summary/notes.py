@@ -9,7 +9,7 @@ from slopewise.errors import Note
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitting import PROMISED_DIGITS
-from slopewise.moments.whole import Moments
+from slopewise.moments.census import Census
 
 HIGH_VIF = 10.0  # the textbook threshold
 MOST_LISTED = 8
@@ -29,15 +29,16 @@ def notes_on_covariance(estimate: Estimate) -> list[Note]:
 
 def notes_on_data(estimate: Estimate) -> list[Note]:
     """Those that say which rows and formula were used."""
-    return [*estimate.remarks, *estimate.moments.notes, *notes_on_rows(estimate.moments)]
+    census = estimate.moments.census
+    return [*estimate.remarks, *census.notes, *notes_on_rows(census)]
 
 
-def notes_on_rows(moments: Moments) -> Iterator[Note]:
-    if moments.incomplete:
-        causes = [f"{name}: {count:,}" for name, count in moments.gaps.items()]
-        yield Note("fit.missing", {"count": moments.incomplete, "causes": some(causes)})
-    if moments.weightless:
-        yield Note("fit.zero_weight", {"count": moments.weightless})
+def notes_on_rows(census: Census) -> Iterator[Note]:
+    if census.incomplete:
+        causes = [f"{name}: {count:,}" for name, count in census.gaps.items()]
+        yield Note("fit.missing", {"count": census.incomplete, "causes": some(causes)})
+    if census.weightless:
+        yield Note("fit.zero_weight", {"count": census.weightless})
 
 
 def _on_columns(estimate: Estimate) -> Iterator[Note]:

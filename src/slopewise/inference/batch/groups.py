@@ -17,7 +17,8 @@ from slopewise.errors import ModelError
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.inference.batch.scoring import Result, Runs, RunScores, ScoredBatch
 from slopewise.inference.batch.solution import Solver, Whitening
-from slopewise.moments.batch import Census, counts_of, pack
+from slopewise.moments.batch import counts_of, pack
+from slopewise.moments.census import Census
 from slopewise.moments.grouped import coarsened, moments_of_groups, runs_of
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
@@ -143,7 +144,4 @@ def _visit(
 
 
 def no_rows(census: Census) -> ModelError:
-    gaps = ", ".join(f"'{name}': {count:,}" for name, count in census.gaps.items())
-    text = f" {census.weightless:,} row(s) have zero weight." if census.weightless else ""
-    text += f" {census.incomplete:,} row(s) have missing values ({gaps})." if gaps else ""
-    return ModelError("There are no rows to fit." + text)
+    return ModelError("There are no rows to fit." + census.left_out())

@@ -19,7 +19,8 @@ from slopewise.inference.batch.groups import no_rows
 from slopewise.inference.batch.separately import WindowRows, fit_robustly, fit_separately
 from slopewise.inference.batch.solution import Solver
 from slopewise.inference.statistics import ratio
-from slopewise.moments.batch import Census, census_of, check_room, counts_of, pack
+from slopewise.moments.batch import check_room, counts_of, pack
+from slopewise.moments.census import Census, census_of
 from slopewise.moments.durations import Duration
 from slopewise.moments.rolling import Windows, windows_of
 from slopewise.numerics.gram import Indices

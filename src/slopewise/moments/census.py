@@ -1,0 +1,67 @@
+"""What became of the rows: the one count that a fit, groups and windows all keep."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slopewise.design.block import Block
+from slopewise.design.evaluate import is_missing
+from slopewise.design.levels import Layout
+from slopewise.errors import Note
+
+
+class Census(NamedTuple):
+    kept: int
+    incomplete: int  # rows left out for a missing value
+    weightless: int  # rows left out for a zero weight
+    gaps: Mapping[str, int]  # missing values, by column
+    present: tuple[NDArray[np.bool_], ...]  # for each factor, which levels occur in kept rows
+    notes: tuple[Note, ...]  # from reading
+
+    @property
+    def total(self) -> int:
+        return self.kept + self.incomplete + self.weightless
+
+    def left_out(self) -> str:
+        """Sentences to end an error with, which say why there are so few rows."""
+        text = f" {self.weightless:,} row(s) have zero weight." if self.weightless else ""
+        if self.incomplete:
+            counts = ", ".join(f"'{name}': {count:,}" for name, count in self.gaps.items())
+            text += f" {self.incomplete:,} row(s) were left out for missing values ({counts})."
+        return text
+
+
+def census_of(block: Block) -> Census:
+    """For a block whose rows no kernel has counted."""
+    chunk, usable = block.source.chunk, block.source.usable
+    present = tuple(
+        np.bincount(codes[usable], minlength=len(levels.values)) > 0
+        for codes, levels in zip(block.codes, block.layout)
+    )
+    kept = int(np.count_nonzero(usable))
+    if kept == chunk.size:
+        return Census(kept, 0, 0, {}, present, chunk.notes)
+    missing = {name: is_missing(each) for name, each in {**chunk.columns, **chunk.labels}.items()}
+    incomplete = int(np.logical_or.reduce(list(missing.values())).sum())
+    gaps = +Counter({name: int(each.sum()) for name, each in missing.items()})
+    return Census(kept, incomplete, chunk.size - kept - incomplete, gaps, present, chunk.notes)
+
+
+def merge_censuses(layout: Layout, *parts: tuple[Census, Layout]) -> Census:
+    """Each census comes with its own layout, whose levels are among those of `layout`."""
+    present = tuple(np.zeros(len(levels.values), np.bool_) for levels in layout)
+    for census, own_layout in parts:
+        for flags, levels, own, seen in zip(present, layout, own_layout, census.present):
+            flags[levels.places_of(own.values)] |= seen
+    (left, _), (right, _) = parts
+    return Census(
+        left.kept + right.kept,
+        left.incomplete + right.incomplete,
+        left.weightless + right.weightless,
+        Counter(left.gaps) + Counter(right.gaps),
+        present,
+        left.notes + tuple(note for note in right.notes if note not in left.notes),
+    )
