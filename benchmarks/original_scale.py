@@ -17,7 +17,7 @@ def main() -> None:
     data = data.with_columns(y=(3 + 0.1 * (pl.col("x0") + rng.normal(size=ROWS))).exp())
     print("| Response | Interval | Model's scale, ms | Original, ms | Times as long |")
     print("|---|---|--:|--:|--:|")
-    for response in ("log(y)", "sqrt(y)", "I(1 / y)"):
+    for response in ("log(y)", "sqrt(y)", "I(y^0.3)", "I(1 / y)"):
         fit = sw.ols(f"{response} ~ .", data)
         for interval in ("confidence", "prediction"):
             model, original = (

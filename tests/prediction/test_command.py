@@ -70,6 +70,7 @@ def test_a_late_error_leaves_no_output(run, model, long_file, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["long.csv", "model.json"]
 
 
+@pytest.mark.filterwarnings("ignore:A saved model keeps")
 def test_notes_go_to_standard_error(run, small, tmp_path):
     model = tmp_path / "model.json"
     sw.ols("log(y) ~ x", small, weights="w").save(model)

@@ -11,7 +11,7 @@ import pytest
 import slopewise as sw
 from slopewise.present.output import write_frames
 
-BAD = "\x1b[31m\x07\x08\x9b\u202e"
+BAD = "\x1b[31m\x07\x08\r\x9b\u202e"
 CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
 X, G, Y = f"x{BAD}", f"g{BAD}", f"y{BAD}"
 FORMULA = f"`{Y}` ~ `{X}` + `{G}`"
@@ -51,4 +51,4 @@ def test_control_characters_stay_out_of_csv(data, tmp_path):
     write_frames([data], tmp_path / "rows.csv")
     sw.ols(FORMULA, data).summary().save(tmp_path / "summary.csv")
     for file in tmp_path.iterdir():
-        assert not CONTROL.search(file.read_text("utf-8"))
+        assert not CONTROL.search(file.read_bytes().decode())

@@ -82,7 +82,7 @@ def columns_to_drop(
 ) -> Flags:
     """Fits × columns, from what `eliminate` found in the formula's order, with fits last."""
     empty, relations = _relations(factor, lengths, constants)
-    involved = relations.any(axis=(0, 1))
+    involved = np.asarray(relations.any(axis=(0, 1)))
     dropped = empty.copy()
     for columns, above in candidates:
         if not relations.size:
@@ -100,7 +100,7 @@ def columns_to_drop(
                 break
             after = _without(after, j)[0] if above else left
         else:
-            dropped[np.ix_(can_go, columns)] = True
+            dropped[np.ix_(np.flatnonzero(can_go), np.array(columns))] = True
             relations = np.where(can_go[:, None, None], after, relations)
             relations = relations[:, relations.any(axis=(0, 2))]
     is_complete = dropped.sum(axis=1) == (lengths == 0).sum(axis=0)

@@ -103,7 +103,8 @@ class FitCore:
         return self._smearing(weighted=False)
 
     def _smearing(self, weighted: bool) -> "Smearing | None":
-        from slopewise.analysis.prediction.original_scale import inverse_of, is_curved, smearing_for
+        from slopewise.analysis.prediction.inverse import inverse_of, is_curved
+        from slopewise.analysis.prediction.original_scale import smearing_for
 
         if self.source is None or not is_curved(steps := inverse_of(self.estimate.plan) or ()):
             return self.known_errors

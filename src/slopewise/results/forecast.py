@@ -9,14 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from slopewise.analysis.prediction.original_scale import (
-    Steps,
-    guesses_a_root,
-    inverse_of,
-    is_curved,
-    on_original_scale,
-    signs_from_moments,
-)
+from slopewise.analysis.prediction.inverse import Steps, guesses_a_root, inverse_of, is_curved
+from slopewise.analysis.prediction.original_scale import on_original_scale, signs_from_moments
 from slopewise.analysis.prediction.predictor import BYTES_PER_ROW, INTERVALS, Predictions, Predictor
 from slopewise.analysis.prediction.smearing import Smearing, normal_smearing
 from slopewise.design.block import Block

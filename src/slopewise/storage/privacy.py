@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from slopewise.analysis.prediction.inverse import inverse_of, rate_of
 from slopewise.analysis.prediction.original_scale import (
-    inverse_of,
     points_for,
-    rate_of,
     signs_from_moments,
     smeared_mean,
 )

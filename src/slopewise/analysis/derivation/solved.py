@@ -11,7 +11,7 @@ from slopewise.analysis.derivation.point import Point, Settings
 from slopewise.analysis.derivation.question import RELATIONS, Question
 from slopewise.analysis.derivation.sample import Sample
 from slopewise.analysis.derivation.sums import ROUNDING, Sums, decimal, unless_noise
-from slopewise.analysis.prediction.original_scale import inverse_of, is_curved, turned_back
+from slopewise.analysis.prediction.inverse import inverse_of, is_curved, turned_back
 from slopewise.analysis.prediction.predictor import Predictor
 from slopewise.design.block import make_block
 from slopewise.formula.terms import Name, columns_in

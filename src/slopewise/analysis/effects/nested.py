@@ -65,9 +65,10 @@ class Family(NamedTuple):
         outers = self.nests[f].outers if f in self.nests else ()
         if self.counts is not None:
             axes = [list(self.names).index(each) for each in (*outers, f)]
-            sizes = np.einsum(self.counts, range(len(self.names)), axes)
+            sizes = np.moveaxis(self.counts, axes, range(len(axes)))
+            sizes = sizes.reshape(*sizes.shape[: len(axes)], -1).sum(axis=-1)
         elif outers:
-            sizes = 1.0 * self.nests[f].occupied
+            sizes = self.nests[f].occupied.astype(np.float64)
         else:
             sizes = np.ones(len(self.layout[f].values))
         return sizes[tuple(cell[outer] for outer in outers)]

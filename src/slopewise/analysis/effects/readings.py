@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from slopewise.analysis.effects.settings import inputs_of
-from slopewise.analysis.prediction.original_scale import LOGARITHMS
+from slopewise.analysis.prediction.inverse import LOGARITHMS
 from slopewise.formula.terms import Call, Factor, Name, Term, Variable, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats

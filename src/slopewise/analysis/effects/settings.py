@@ -187,8 +187,10 @@ def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[Sprea
         unit = highest - lowest or 1.0
         length = unit * math.sqrt((counts * ((values - mean) / unit) ** 2).sum())
         at_ends = not ((lowest < values) & (values < highest)).any()
-        numbers = map(float, (counts.sum(), mean, length, lowest, highest, nobs))
-        spreads.append(Spread(*numbers)._replace(has_two_values=at_ends))
+        ends = float(lowest), float(highest)
+        spreads.append(
+            Spread(float(counts.sum()), float(mean), float(length), *ends, float(nobs), at_ends)
+        )
     return spreads
 
 

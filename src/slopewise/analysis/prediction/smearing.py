@@ -54,10 +54,10 @@ class Smearing(NamedTuple):
             return self if self.nobs else other
         (points, shares), (more, their_shares) = self.rule, other.rule
         counts = np.append(self.nobs * shares, other.nobs * their_shares)
-        totals = (each.log_mean + math.log(each.nobs) for each in (self, other))
+        ours, theirs = (each.log_mean + math.log(each.nobs) for each in (self, other))
         return condensed(np.append(points, more), counts, size)._replace(
             rate=self.rate,
-            log_mean=float(np.logaddexp(*totals)) - math.log(self.nobs + other.nobs),
+            log_mean=float(np.logaddexp(ours, theirs)) - math.log(self.nobs + other.nobs),
             signs=tuple(a if a == b else 0.0 for a, b in zip(self.signs, other.signs)),
         )
 

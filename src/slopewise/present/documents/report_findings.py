@@ -10,7 +10,8 @@ import numpy as np
 
 from slopewise.analysis.checks import Findings
 from slopewise.analysis.effects.readings import Reading
-from slopewise.analysis.prediction.original_scale import inverse_of, on_original_scale
+from slopewise.analysis.prediction.inverse import inverse_of
+from slopewise.analysis.prediction.original_scale import on_original_scale
 from slopewise.analysis.prediction.predictor import Predictions
 from slopewise.analysis.prediction.smearing import Smearing, normal_smearing
 from slopewise.analysis.report.conclusions import (

@@ -58,7 +58,7 @@ def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
     import polars as pl
 
     text = pl.col(pl.String)
-    controls = [each for each in CONTROLS if each not in "\t\n\r"]  # a cell may have several lines
+    controls = [each for each in CONTROLS if each not in "\t\n"]  # a cell may have several lines
     runs = text.str.contains(FORMULA) & ~text.str.contains(NUMERAL)
     for place, frame in enumerate(_chunks(frames)):
         if place == 0:
@@ -70,6 +70,7 @@ def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
             .with_columns(
                 pl.when(runs).then(text.str.replace("^", "'")).otherwise(text).name.keep()
             )
+            .with_columns(text.str.replace_all("\r\n", "\n", literal=True))
             .with_columns(text.str.replace_many(controls, list(map(visible, controls))))
         )
         yield safe.fill_nan(None).write_csv(include_header=False)
