@@ -1,5 +1,6 @@
 """Total the scores of the rows that share their labels. Labels match as a factor's levels do."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from slopewise.sources.keys import Codes, joined, paired, taken
 from slopewise.sources.table import Column
 
 POOLING = 4  # parts are pooled once they hold over this many times the rows of the largest
+PATIENCE = 8  # or up to this many times more, if its labels could combine in many more ways
 
 
 class LabelledTotals(NamedTuple):
@@ -25,10 +27,10 @@ class LabelledTotals(NamedTuple):
     labels: tuple[Column, ...]  # for each column of labels, the label of each total
 
     def margins(self) -> list[Totals]:
-        """The totals for each column of labels alone."""
+        """The totals for each column of labels alone. Every level must be in use."""
         if len(self.labels) == 1:
             return [self.totals]
-        return [_summed([self.totals], [_with_used_levels(way)]).totals for way in self.labels]
+        return [_summed([self.totals], [way]).totals for way in self.labels]
 
 
 def totals_by_label(model: Model, names: tuple[str, ...]) -> LabelledTotals:
@@ -44,8 +46,12 @@ def _of_block(names: tuple[str, ...], scores: Scores) -> list[LabelledTotals]:
 def _merge(left: list[LabelledTotals], right: list[LabelledTotals]) -> list[LabelledTotals]:
     """Pooling copies every total, so it waits until it may save a good deal of memory."""
     parts = left + right
-    sizes = [part.totals.size for part in parts]
-    return [_pooled(parts)] if sum(sizes) > POOLING * max(sizes) else parts
+    largest = max(parts, key=lambda part: part.totals.size)
+    # Where most combinations of labels have yet to be met, few totals would be pooled.
+    possible = math.prod(min(len(way.levels), largest.totals.size) for way in largest.labels)
+    expected = min(max(possible, largest.totals.size), PATIENCE * largest.totals.size)
+    held = sum(part.totals.size for part in parts)
+    return [_pooled(parts)] if held > POOLING * expected else parts
 
 
 def _pooled(parts: list[LabelledTotals]) -> LabelledTotals:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.sources.columns.codes import encode_array, encode_objects
-from slopewise.sources.columns.distinct import distinct_integers
+from slopewise.sources.columns.distinct import distinct_in_order, distinct_integers
 from slopewise.sources.table import Column
 
 Codes: TypeAlias = NDArray[np.int32]
@@ -60,8 +60,9 @@ def grouped(labels: Sequence[Column]) -> tuple[Codes, Keys]:
 
 def paired(first: Codes, second: Codes, count: int) -> tuple[Codes, tuple[Any, Any]]:
     """A code for each row's pair of codes, and the pair of each. The second is below `count`."""
-    codes, used = distinct_integers(first * np.int64(count) + second)
-    return codes, np.divmod(used, max(count, 1))
+    codes, used = distinct_in_order(first * np.int64(count) + second)
+    firsts = used // max(count, 1)  # several times quicker than divmod
+    return codes, (firsts, used - firsts * count)
 
 
 def matched(*sets: Keys) -> tuple[list[NDArray[np.int64]], Keys]:

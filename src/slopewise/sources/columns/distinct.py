@@ -1,4 +1,4 @@
-"""Find an array's distinct values and each row's code, in a few passes and with no sorting."""
+"""Find an array's distinct values and each row's code, in a few quick passes."""
 
 from typing import Any
 
@@ -25,6 +25,30 @@ def distinct_integers(values: NDArray[Any]) -> Coded:
         return _hashed(values)
     codes, used = _number_slots((values - least).view(np.int64), span)
     return codes, used.astype(values.dtype) + least
+
+
+def distinct_in_order(values: NDArray[np.int64]) -> Coded:
+    """For integers from zero up. Those that are spread thin are coded in the order of the rows.
+
+    Where few repeat, a table with a row for each code is then filled from top to bottom, which
+    stays fast when the table outgrows the processor's cache.
+    """
+    size, most = len(values), int(values.max(initial=0))
+    bits = size.bit_length()
+    if most < 2 * size or most.bit_length() + bits > 63:
+        return distinct_integers(values)
+    packed = values << bits
+    packed |= np.arange(size)  # so that one quick sort also says which row each value came from
+    packed.sort()
+    repeats = np.flatnonzero((packed[1:] ^ packed[:-1]) < 1 << bits) + 1
+    firsts = np.maximum.accumulate(np.where(np.diff(repeats, prepend=-1) > 1, repeats - 1, 0))
+    later_rows, first_rows = (packed[each] & (1 << bits) - 1 for each in (repeats, firsts))
+    is_new = np.ones(size, np.bool_)
+    is_new[later_rows] = False
+    codes = np.cumsum(is_new, dtype=np.int32)
+    codes -= 1
+    codes[later_rows] = codes[first_rows]
+    return codes, values[is_new]
 
 
 def distinct_floats(values: NDArray[Any]) -> Coded:
