@@ -29,6 +29,8 @@ XS, FORMULA = data.predictors(COUNT), data.formula(COUNT)
 def races() -> Iterator[tuple[str, Callable[[], Race]]]:
     yield "HC3, 2M x 10", partial(robust, 2_000_000, "HC3", 10, 3)
     yield "20,000 clusters, 2M x 10", partial(robust, 2_000_000, "cluster", 10, 3)
+    yield "two-way clusters, 1M x 5", partial(two_way, 1_000_000)
+    yield "two-way clusters, 4M x 5", partial(two_way, 4_000_000)
     yield "predict with intervals, 2M x 10", partial(predict, 2_000_000, 10, 5)
     yield "the same, peer's matrix ready-made", partial(predict, 2_000_000, 10, ready=True)
     yield "augment, 1M x 10", partial(augment, 1_000_000, 10, 5)
@@ -108,6 +110,16 @@ def robust(rows: int, kind: str, count: int = COUNT, target: float = 1) -> Race:
         fitted = partial(fereg.feols, formula, frame, vcov=vcov, ssc=factors)
         rivals = {"fereg": lambda: fitted().tidy()["Std. Error"]}
     return Race(lambda: sw.ols(formula, frame, **options).tidy()["std_error"], rivals, target)
+
+
+def two_way(rows: int) -> Race:
+    frame = data.with_extras(data.frame(rows, COUNT)).to_pandas()
+    frame["period"] = np.random.default_rng(1).integers(1000, size=rows)
+    factors = fereg.ssc(G_df="conventional")  # each of the three meats has its own G
+    fitted = partial(fereg.feols, FORMULA, frame, vcov={"CRV1": "id+period"}, ssc=factors)
+    mine = partial(sw.ols, FORMULA, frame, cluster=["id", "period"])
+    rivals = {"fereg": lambda: fitted().tidy()["Std. Error"]}
+    return Race(lambda: mine().tidy()["std_error"], rivals, 2.5)
 
 
 def test(rows: int) -> Race:

@@ -11,6 +11,7 @@ from distributed import Client, LocalCluster
 from support.sandwich import OPTIONS, label
 
 import slopewise as sw
+from slopewise.sources.columns.distinct import distinct_in_order
 
 FORMULA = "y ~ x * g + poly(t, 2)"
 CUTS = [0, 0, 1, 3, 3, 5, 120, 122, 126, 290, 300, 300]  # empty parts, and some shorter than a lag
@@ -85,3 +86,12 @@ def test_a_label_is_the_same_in_any_type(data, tmp_path):
     frame[:150].write_parquet(tmp_path / "a.parquet")
     frame[150:].cast({"firm": pl.Float64}).write_parquet(tmp_path / "b.parquet")
     assert_as_in_memory(tmp_path / "*.parquet", data, {"cluster": "firm"})
+
+
+@pytest.mark.parametrize("size", [0, 1, 500])
+@pytest.mark.parametrize("step", [1, 10**6, 2**55])
+def test_pairs_of_labels_are_coded_once_each(size, step):
+    values = np.random.default_rng(size).integers(200, size=size) * step
+    codes, distinct = distinct_in_order(values)
+    assert list(distinct[codes]) == list(values)
+    assert len(distinct) == len(set(values))

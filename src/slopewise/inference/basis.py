@@ -22,7 +22,8 @@ from slopewise.numerics.eliminate import EPSILON
 from slopewise.numerics.lanes import Columns, Floats
 
 CANCELLATION_IN_PRODUCTS = 50.0  # leaves 12 digits
-CANCELLATION_AMONG_CELLS = 1e3  # leaves 10. Crossed factors cancel as the root of their levels
+CANCELLATION_AMONG_CELLS = 400.0  # leaves 10. Crossed factors cancel as the root of their levels
+PARTS_CAUTION = 8  # a sum of all the parts' sizes is cautious already, as their errors are random
 
 
 class Basis(NamedTuple):
@@ -69,9 +70,9 @@ class Whitening(NamedTuple):
         meat = self.weights @ (lower + np.tril(lower, -1).T) @ self.weights.T
         return (meat + meat.T) / 2
 
-    def gross(self, diagonal: Floats) -> Floats:
-        """The size of the parts of each whitened column's sum, from the working columns' sums."""
-        return self.weights**2 @ diagonal
+    def gross(self, diagonal: Floats, meat: Floats) -> Floats:
+        """The size of what makes up each entry of a meat's diagonal, from the working columns'."""
+        return np.maximum(self.weights**2 @ diagonal / PARTS_CAUTION, np.abs(meat.diagonal()))
 
 
 def unit_of(estimate: Estimate) -> float:

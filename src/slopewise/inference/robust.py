@@ -46,7 +46,8 @@ def _sandwich(
     directions = (estimate.root / estimate.spreads)[None, :, estimate.solution.kept]
     for basis, whitening in bases_of(estimate):
         meat = covariance.meat(ScoredFit(estimate, rows, covariance, basis, whitening))
-        matrix, gross = whitening.meat(meat.sums[0]), whitening.gross(meat.gross[0])
+        matrix = whitening.meat(meat.sums[0])
+        gross = whitening.gross(meat.gross[0], matrix)
         inflation = inflation_of(directions, matrix)
         errors = errors_of(meat, gross[None], directions, inflation, whitening.rounding)
         magnified = max(errors.leverage[0], errors.cancelled[0]) > MAGNIFIED

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +58,8 @@ class Sandwiches(NamedTuple):
 
     @classmethod
     def blank(cls, count: int, k: int) -> "Sandwiches":
-        return cls(np.empty((count, k, k)), *np.empty((3, count, k)), np.empty(count, np.int64))
+        inflation, effects, constant = np.empty((3, count, k))
+        return cls(np.empty((count, k, k)), inflation, effects, constant, np.empty(count, np.int64))
 
 
 @dataclass(eq=False)
@@ -84,7 +85,8 @@ class Batch(Statistics):
     def blank(cls, terms: tuple[str, ...], count: int, is_weighted: bool) -> "Batch":
         by_term, by_fit = np.empty((2, len(terms), count)), np.empty((3, count))
         others = [np.zeros(count, kind) for kind in (np.int64, np.int64, float, bool, np.int8)]
-        return cls(terms, *by_term, *by_fit, *others, is_weighted)
+        arrays: dict[str, Any] = dict(zip(_ARRAYS, (*by_term, *by_fit, *others)))
+        return cls(terms, **arrays, is_weighted=is_weighted)
 
     def put(self, places: Indices, part: "Batch") -> None:
         for name in _ARRAYS:

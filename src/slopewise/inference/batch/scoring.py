@@ -128,7 +128,7 @@ class ScoredBatch:
         gross = ratio(meat.gross, self.variance[:, None])
         batch.error += errors_of(meat, gross, directions, inflation, self.rounding).worst
         lost = np.isnan(inflation.T) & ~np.isnan(batch.params)
-        batch.flag(lost.any(axis=0), Status.NO_ROBUST_VARIANCE)
+        batch.flag(np.count_nonzero(lost, axis=0) > 0, Status.NO_ROBUST_VARIANCE)
 
     def sum(
         self,
