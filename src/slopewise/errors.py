@@ -1,6 +1,6 @@
 """What slopewise tells the user: errors that stop the work, and notes that go with a result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ class SlopewiseError(Exception):
     """
 
     lang: str | None = None  # set by a call that was given `lang=`
+    choices: Sequence[Mapping[str, Any]] = ()  # for a question: the options that each answer it
 
     def __init__(self, code: str, /, **values: Any) -> None:
         super().__init__(code)

@@ -10,7 +10,7 @@ from files.reading import DOSE, DURATION, PAIRS, lines, load, read
 
 import slopewise as sw
 from slopewise.errors import DataError, OptionError
-from slopewise.sources.files import ReadOptions, open_files
+from slopewise.sources.files import Settings, open_files
 
 pytestmark = pytest.mark.usefixtures("each_parser")
 
@@ -295,7 +295,7 @@ def test_a_bracket_in_a_name_is_not_a_pattern(write):
 )
 def test_options_are_checked(option, value):
     with pytest.raises(OptionError, match=rf"{option} \(--{option}\)"):
-        ReadOptions(**{option: value})
+        Settings(**{option: value})
 
 
 def test_an_option_is_never_ignored(write):

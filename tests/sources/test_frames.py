@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 
 import slopewise as sw
 from slopewise.errors import DataError, OptionError
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.frames import array_table, frame_table
 from slopewise.sources.open import open_table
 
@@ -250,7 +250,7 @@ def test_bad_data_and_options():
     with pytest.raises(DataError, match="x= and y="):
         open_table(np.ones(3))
     with pytest.raises(OptionError, match="already a frame"):
-        open_table({"x": [1]}, ReadOptions(sep=";"))
+        open_table({"x": [1]}, Settings(sep=";"))
     for streamed in ("data.csv", pl.LazyFrame({"x": [1]})):
         with pytest.raises(OptionError, match="column's name"):
             open_table(streamed, None, {"w": [1]})

@@ -20,7 +20,7 @@ from slopewise.sources.open import open_table
 from slopewise.sources.table import Table
 
 if TYPE_CHECKING:
-    from slopewise.sources.files.options import ReadOptions
+    from slopewise.sources.files.options import Settings
 
 STATSMODELS_KEYWORDS = {"cov_type": "vcov", "groups": "cluster", "maxlags": "lags"}
 
@@ -90,19 +90,19 @@ def open_rows(
     return Opened(Rows(table, plan, engine_for(table, client)), columns, notes)
 
 
-def read_options(keywords: Mapping[str, Any]) -> "ReadOptions | None":
+def read_options(keywords: Mapping[str, Any]) -> "Settings | None":
     if not keywords:
         return None
-    from slopewise.sources.files.options import ReadOptions
+    from slopewise.sources.files.options import Settings
 
-    known = [field.name for field in fields(ReadOptions)]
+    known = [field.name for field in fields(Settings)]
     for name in keywords.keys() - known:
         others = ["weights", "frequencies", "vcov", "cluster", "lags", "intercept", "client"]
         nearest = get_close_matches(name, [each for each in known + others if each != name], 1)
         meant = STATSMODELS_KEYWORDS.get(name) or next(iter(nearest), None)
         advice = f"Did you mean {meant}=?" if meant else "Check its spelling."
         raise OptionError(f"There is no keyword '{name}'. {advice}")
-    return ReadOptions(**keywords)
+    return Settings(**keywords)
 
 
 def _array_table(x: Any, y: Any, vectors: Mapping[str, Any], intercept: bool) -> Table:

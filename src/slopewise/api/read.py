@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from slopewise.sources.files import Paths, ReadOptions, read_frame
+from slopewise.sources.files import Paths, Settings, read_frame
 
 
 class ReadNote(UserWarning):
@@ -26,7 +26,7 @@ def read(path: Paths, columns: Sequence[str] | None = None, **options: Any) -> p
         from slopewise.api.inputs import read_options
 
         stated = read_options(options)
-    frame, notes = read_frame(path, stated or ReadOptions(), columns)
+    frame, notes = read_frame(path, stated or Settings(), columns)
     for note in notes:
         from slopewise.present.language import word
 

@@ -134,18 +134,18 @@ def _by_position(new: Any, names: list[str]) -> dict[str, Any]:
 def _options(reading: Mapping[str, Any]) -> Any:
     if not reading:
         return None
-    from slopewise.sources.files.options import ReadOptions
+    from slopewise.sources.files.options import Settings
 
-    for name in reading.keys() - {field.name for field in fields(ReadOptions)}:
+    for name in reading.keys() - {field.name for field in fields(Settings)}:
         raise OptionError(f"There is no keyword '{name}'. Check its spelling.")
-    return ReadOptions(**reading)
+    return Settings(**reading)
 
 
 def _keeping_text(options: Any, estimate: Estimate) -> Any:
     """The few levels in a new file may all look like numbers, or like true and false."""
-    from slopewise.sources.files.options import ReadOptions
+    from slopewise.sources.files.options import Settings
 
-    options, plan = options or ReadOptions(), estimate.plan
+    options, plan = options or Settings(), estimate.plan
     text = [
         factor.node.name
         for factor, levels in zip(plan.factors, estimate.moments.layout)

@@ -10,11 +10,11 @@ from slopewise.sources.frames import frame_table, is_a
 from slopewise.sources.table import Table
 
 if TYPE_CHECKING:
-    from slopewise.sources.files.options import ReadOptions
+    from slopewise.sources.files.options import Settings
 
 
 def open_table(
-    data: Any, options: "ReadOptions | None" = None, extra: Mapping[str, Any] = {}
+    data: Any, options: "Settings | None" = None, extra: Mapping[str, Any] = {}
 ) -> Table:
     """Open files or a frame. `extra` holds vectors, such as weights, passed beside the data."""
     if is_paths(data):
@@ -50,10 +50,10 @@ def is_paths(data: object) -> bool:
     return isinstance(data, str | PathLike)
 
 
-def _default_options() -> "ReadOptions":
-    from slopewise.sources.files.options import ReadOptions
+def _default_options() -> "Settings":
+    from slopewise.sources.files.options import Settings
 
-    return ReadOptions()
+    return Settings()
 
 
 def _refuse_vectors(extra: Mapping[str, Any], source: str) -> None:

@@ -61,11 +61,17 @@ class Table(ABC):
     in_memory: bool = True  # false where each load reads from storage again
     index: Any = None  # the pandas index; set only where results should come back as pandas
     is_query: bool = False  # each pass runs it again, and may get the rows in another order
+    labels: Mapping[str, str] = {}  # what Stata or SPSS calls each column, in words
+    row_names: tuple[str, ...] = ()  # a column that only names the rows, and that `.` leaves out
 
     @cached_property
     def record(self) -> Record | None:
         """What passes have read so far. None where there is no need to check them."""
         return Record(self.title, self.is_query)
+
+    def with_codes(self, columns: Iterable[str]) -> "Table":
+        """The table in which these columns, if they have value labels, give their codes."""
+        return self
 
     def delegate(self, map: Callable[..., Iterable[Any]]) -> None:  # noqa: B027
         """Leave the reading to a cluster's workers, which `map` reaches."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from slopewise.errors import Note, OptionError
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.forks import check_polars_runs
 
 if TYPE_CHECKING:
@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 
     from slopewise.sources.files.table import FileTable
 
-__all__ = ["Paths", "ReadOptions", "open_files", "read_frame"]
+__all__ = ["Paths", "Settings", "open_files", "read_frame"]
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_DEFAULTS = ReadOptions()
+_DEFAULTS = Settings()
 
 
-def open_files(path: Paths, options: ReadOptions = _DEFAULTS) -> "FileTable":
+def open_files(path: Paths, options: Settings = _DEFAULTS) -> "FileTable":
     """Open a file, a glob, a list of either, or "-" for standard input."""
     from slopewise.sources.files.formats import open_sources
     from slopewise.sources.files.table import FileTable
@@ -31,7 +31,7 @@ def open_files(path: Paths, options: ReadOptions = _DEFAULTS) -> "FileTable":
 
 
 def read_frame(
-    path: Paths, options: ReadOptions = _DEFAULTS, columns: Sequence[str] | None = None
+    path: Paths, options: Settings = _DEFAULTS, columns: Sequence[str] | None = None
 ) -> tuple["pl.DataFrame", tuple[Note, ...]]:
     """Read whole columns just as a fit would, with a note on what was decided."""
     if isinstance(columns, str):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from slopewise.errors import Note, OptionError
-from slopewise.sources.files.options import ReadOptions, spelled
+from slopewise.sources.files.options import Settings, spelled
 from slopewise.sources.files.reading import Misfit, Reading, first, without_missing
 
 MONTHS = "january february march april may june july august september october november december"
@@ -70,7 +70,7 @@ class Dates(Reading):
             yield Note(f"reader.dates_{self.orders[0]}", {"columns": [name]})
 
 
-def as_dates(values: pl.Series, options: ReadOptions) -> Dates | None:
+def as_dates(values: pl.Series, options: Settings) -> Dates | None:
     """How to read values that are not missing, if most of them are dates."""
     pattern = options.date_format
     if pattern and 2 * _by_pattern(values, pattern).count() > len(values):

@@ -15,7 +15,7 @@ from slopewise.sources.files.encoding import binary_file, decode
 from slopewise.sources.files.grid import SIDEWAYS_ROWS, GridSource, is_sideways, names_apart
 from slopewise.sources.files.head import head_of, is_short
 from slopewise.sources.files.layout import survey
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.records import Row, line_offset, row_boundaries, split_rows, stripped
 from slopewise.sources.files.source import Block, KeptBlock, Source
 from slopewise.sources.files.store import Store
@@ -29,7 +29,7 @@ _SEP_LINE = re.compile(r'(?i)"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])')
 _CONTROL = re.compile("[\0-\x08\x0e-\x19\x1c-\x1e]")
 
 
-def open_text(store: Store, encoding: str, options: ReadOptions, notes: Sequence[Note]) -> Source:
+def open_text(store: Store, encoding: str, options: Settings, notes: Sequence[Note]) -> Source:
     start = len(codecs.BOM_UTF8) if store.read(0, 3) == codecs.BOM_UTF8 else 0
     stop = store.size - (store.read(max(store.size - 1, 0), store.size) == b"\x1a")  # DOS's end
     head, is_bare = head_of(store, start, stop, options)
@@ -70,7 +70,7 @@ class TextSource(Source):
         self._kept: list[Block] = []
 
     def lay_out(
-        self, head: bytes, rows: list[Row], options: ReadOptions, notes: Sequence[Note]
+        self, head: bytes, rows: list[Row], options: Settings, notes: Sequence[Note]
     ) -> None:
         """Find the names, and narrow start and stop to the rows of data."""
         title = self.store.title

@@ -10,7 +10,7 @@ from slopewise.sources.files import store as stores
 from slopewise.sources.files.delimited import open_text
 from slopewise.sources.files.encoding import as_text
 from slopewise.sources.files.layout import EmptyFile
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.source import Source
 from slopewise.sources.files.store import Store, open_store
 
@@ -35,7 +35,7 @@ APPLIES_TO = {
 
 
 def open_sources(
-    paths: Sequence[str | os.PathLike[str]], options: ReadOptions
+    paths: Sequence[str | os.PathLike[str]], options: Settings
 ) -> tuple[list[Source], list[Note]]:
     """The files in order, and notes on those that are empty."""
     names = [name for path in paths for name in _expanded(path)]
@@ -74,7 +74,7 @@ def _expanded(path: str | os.PathLike[str]) -> list[str]:
     raise DataError(f"No file matches {name}. Check the pattern and the folder.")
 
 
-def _open(store: Store, options: ReadOptions, keep: int) -> Source:
+def _open(store: Store, options: Settings, keep: int) -> Source:
     start = store.read(0, 16)
     form = next((form for form, sign in SIGNATURES.items() if re.match(sign, start)), TEXT)
     if form == TEXT:

@@ -10,7 +10,7 @@ import polars as pl
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.header import filled, is_blank
 from slopewise.sources.files.layout import Layout, survey
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.records import Row
 from slopewise.sources.files.source import Block, Cells, Request, Source
 from slopewise.sources.files.spelling import MISSING, is_number
@@ -30,7 +30,7 @@ class GridSource(Source):
         self,
         store: Store,
         rows: list[Row],
-        options: ReadOptions,
+        options: Settings,
         notes: Sequence[Note],
         unit: str = "line",
     ) -> None:
@@ -77,7 +77,7 @@ class GridBlock(Block):
         return self.place.format(self.rows[row].line) + self.title
 
 
-def is_sideways(rows: Sequence[Row], options: ReadOptions) -> bool:
+def is_sideways(rows: Sequence[Row], options: Settings) -> bool:
     """Whether each row is a variable, as in a textbook's table of x above y."""
     if options.transpose is not None or options.header:
         return bool(options.transpose)

@@ -3,7 +3,7 @@
 import re
 
 from slopewise.errors import DataError
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.store import Store
 
 HEAD_BYTES, LONGEST_HEAD = 1 << 16, 16 << 20
@@ -17,7 +17,7 @@ def is_short(size: int) -> bool:
     return size <= 3 * HEAD_BYTES
 
 
-def head_of(store: Store, start: int, stop: int, options: ReadOptions) -> tuple[bytes, bool]:
+def head_of(store: Store, start: int, stop: int, options: Settings) -> tuple[bytes, bool]:
     """The lines to study, and whether the file looks like bare numbers under their names."""
     if options.transpose:
         return store.read(start, stop), False

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from slopewise.errors import DataError
-from slopewise.sources.files.options import ReadOptions, spelled
+from slopewise.sources.files.options import Settings, spelled
 from slopewise.sources.files.records import Row
 from slopewise.sources.files.spelling import MISSING, is_number
 
@@ -56,7 +56,7 @@ def filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
 
 
-def shape_of(rows: Sequence[Row], options: ReadOptions) -> Shape:
+def shape_of(rows: Sequence[Row], options: Settings) -> Shape:
     """Judged on the later of the first rows, where titles do not reach."""
     rows = [row for row in rows[:STUDIED_ROWS] if not is_blank(row.cells)]
     several = [len(row.cells) for row in rows if filled(row.cells) > 1]
@@ -74,7 +74,7 @@ def shape_of(rows: Sequence[Row], options: ReadOptions) -> Shape:
     return Shape(width, tuple(numeric), missing)
 
 
-def find_header(rows: Sequence[Row], shape: Shape, options: ReadOptions, title: str) -> Header:
+def find_header(rows: Sequence[Row], shape: Shape, options: Settings, title: str) -> Header:
     """`rows` holds no blank row."""
     if options.header is not None and options.header is not True:
         return _stated(rows, int(options.header), shape, title)

@@ -9,7 +9,7 @@ import polars as pl
 
 from slopewise.sources.files.dates import as_dates
 from slopewise.sources.files.numbers import as_numbers
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.reading import (
     TRUTH,
     Reading,
@@ -29,7 +29,7 @@ STUDIED_CELLS, MANY_LEVELS = 500, 12
 _MEASURE = re.compile(r"""[='"]*[-−]?[0-9][0-9.,/:]*(?: ?[^\W\d]{1,4}[²³]?|")?""")  # 160cm, 1/2
 
 
-def present(cells: pl.Series, options: ReadOptions) -> pl.Series:
+def present(cells: pl.Series, options: Settings) -> pl.Series:
     cells = without_stated(cells, options.na)
     return cells if _are_numbers(cells) else without_missing(cells).drop_nulls()
 
@@ -41,7 +41,7 @@ def _are_numbers(cells: pl.Series) -> bool:
 
 
 def infer(
-    name: str, cells: pl.Series, source: Source, marks: frozenset[str], options: ReadOptions
+    name: str, cells: pl.Series, source: Source, marks: frozenset[str], options: Settings
 ) -> Reading:
     """`marks` are the decimal marks that the other columns show."""
     if name in options.text:
@@ -61,7 +61,7 @@ def infer(
     return as_text(cells, options)
 
 
-def as_text(cells: pl.Series, options: ReadOptions) -> Text:
+def as_text(cells: pl.Series, options: Settings) -> Text:
     cells = without_stated(cells, options.na)
     looks = cells.filter(cells.is_in(WORDS_FOR_MISSING))
     written = [cell.strip() for cell in cells.head(STUDIED_CELLS).drop_nulls().to_list()]

@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from slopewise.errors import DataError, Note, require
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.source import Source
 from slopewise.sources.files.store import Store
 from slopewise.sources.files.typed import TypedSource
 
 
-def open_labelled(store: Store, form: str, options: ReadOptions) -> Source:
+def open_labelled(store: Store, form: str, options: Settings) -> Source:
     readstat = require("pyreadstat", "spss", f"Reading the {form} file {store.title}")
     read = readstat.read_sav if form == "SPSS" else readstat.read_dta
     try:

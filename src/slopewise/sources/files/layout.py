@@ -18,7 +18,7 @@ from slopewise.sources.files.header import (
     is_value,
     shape_of,
 )
-from slopewise.sources.files.options import ReadOptions, spelled
+from slopewise.sources.files.options import Settings, spelled
 from slopewise.sources.files.reading import shortened
 from slopewise.sources.files.records import Row
 from slopewise.sources.files.spelling import marks_in
@@ -123,7 +123,7 @@ class Survey(NamedTuple):
     is_outlying: bool  # whether that row dwarfs those just above it
 
 
-def survey(head: list[Row], tail: list[Row] | None, options: ReadOptions, title: str) -> Survey:
+def survey(head: list[Row], tail: list[Row] | None, options: Settings, title: str) -> Survey:
     """Lay out a table from its first rows and its last. `tail` is None if the head is all."""
     rows = [row for row in head if not is_blank(row.cells)]
     if not rows:
@@ -203,7 +203,7 @@ def _names(
 
 
 def _footer(
-    rows: list[Row], seen: list[list[str]], shape: Shape, options: ReadOptions, is_sample: bool
+    rows: list[Row], seen: list[list[str]], shape: Shape, options: Settings, is_sample: bool
 ) -> tuple[int, list[Note]]:
     """How many of the last rows are totals and footnotes."""
     rows = rows[-FOOTER_ROWS:]

@@ -1,18 +1,34 @@
 """What the user can state about a file, where the reader would otherwise decide or refuse."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NoReturn
+from typing import Literal, NoReturn, TypedDict
 
 from slopewise.errors import OptionError
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
+class ReadOptions(TypedDict, total=False):
+    """The keywords for reading a file. Whatever is left out is worked out from the file itself."""
+
+    encoding: str | None
+    sep: str | None
+    decimal: Literal[".", ","] | None
+    na: str | float | Sequence[str | float] | None
+    sheet: str | int | None
+    header: bool | int | None
+    transpose: bool | None
+    dayfirst: bool | None
+    date_format: str | None
+    text: str | Sequence[str] | None
+    totals: Literal["keep", "drop"] | None
+
+
 @dataclass(frozen=True)
-class ReadOptions:
-    """How to read a file. Whatever is left as None is worked out from the file itself."""
+class Settings:
+    """The user's `ReadOptions`, checked and in one form each."""
 
     encoding: str | None = None
     sep: str | None = None  # one character, "tab", or "space" for any run of spaces

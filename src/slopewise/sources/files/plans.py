@@ -12,7 +12,7 @@ from slopewise.sources.columns.vector import UnsupportedType
 from slopewise.sources.files.dates import Dates
 from slopewise.sources.files.inference import PADDED, as_text, infer, is_padded, present
 from slopewise.sources.files.numbers import Numbers, may_be_plain
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.partition import Plan, convert, in_parallel
 from slopewise.sources.files.reading import Misfit, Reading, Text
 from slopewise.sources.files.source import Block, Source, named
@@ -24,7 +24,7 @@ SAMPLED_FILES = 8
 class Planner:
     """Judges by a sample of the rows, and reads on only where the sample leaves a doubt."""
 
-    def __init__(self, sources: Sequence[Source], options: ReadOptions) -> None:
+    def __init__(self, sources: Sequence[Source], options: Settings) -> None:
         self.sources, self.options = sources, options
         self.marks = frozenset().union(*(source.marks for source in sources))
         self.samples: dict[str, pl.Series] = {}

@@ -9,7 +9,7 @@ import polars as pl
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.inference import PADDED_ID, is_padded
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.partition import (
     CellError,
     KeptPartition,
@@ -30,7 +30,7 @@ NAMED_COLUMNS = 6  # in one decision of the note
 
 
 class FileTable(Table):
-    def __init__(self, sources: Sequence[Source], options: ReadOptions, notes: list[Note]) -> None:
+    def __init__(self, sources: Sequence[Source], options: Settings, notes: list[Note]) -> None:
         first = sources[0]
         self.sources, self.na = sources, options.na
         self.names = tuple(dict.fromkeys(first.names))  # the source refuses a repeat, by its file

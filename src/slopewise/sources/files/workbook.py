@@ -6,7 +6,7 @@ from typing import Any
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.grid import GridSource
-from slopewise.sources.files.options import ReadOptions
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.records import Row
 from slopewise.sources.files.source import Source
 from slopewise.sources.files.spelling import marks_in, twofold_pattern
@@ -16,7 +16,7 @@ _TWOFOLD = re.compile(twofold_pattern("."))
 SECONDS_A_DAY = 86400
 
 
-def open_workbook(store: Store, options: ReadOptions) -> Source:
+def open_workbook(store: Store, options: Settings) -> Source:
     import python_calamine as calamine
 
     try:
