@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.analysis.correlation.coefficients import Coefficients, pearson, undefined
+from slopewise.design.evaluate import Evaluator
 from slopewise.design.plan import plan_for
 from slopewise.design.rows import Rows
 from slopewise.engines.engine import Engine
@@ -17,7 +18,7 @@ from slopewise.moments.whole import Moments
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.pairs import pair_sums
 from slopewise.sources.frames import frame_table
-from slopewise.sources.table import Column, Partition, Table
+from slopewise.sources.table import Column, Table
 
 
 class Variables(NamedTuple):
@@ -86,7 +87,7 @@ def _all_pairs_in_floats(names: tuple[str, ...], rows: Rows, complete: Moments) 
     totals, shift, scale = complete.gram.sums[0, :, :1], complete.gram.shift, complete.gram.scale
     means = np.nan_to_num((shift[:, None] + totals / totals[0]) / scale[:, None])[1:]
     visit = partial(_pair_sums, names, means.ravel())
-    n, sx, sxx, sxy = rows.engine.reduce(visit, operator.add, rows.partitions())
+    n, sx, sxx, sxy = rows.reduce_columns(visit, operator.add, rows.partitions())
     variation = sxx - sx**2 / n
     r = (sxy - sx * sx.T / n) / np.sqrt(variation) / np.sqrt(variation.T)
     varies = variation > np.maximum(sxx / 10 + 1e-20 * n * means**2, 1e-200)
@@ -97,8 +98,8 @@ def _all_pairs_in_floats(names: tuple[str, ...], rows: Rows, complete: Moments) 
     return Coefficients(np.triu(r) + np.triu(r, 1).T, 1 - r * r.T, nobs, nobs - 2)
 
 
-def _pair_sums(names: tuple[str, ...], means: Floats, partition: Partition) -> Floats:
-    columns = partition.load().columns
+def _pair_sums(names: tuple[str, ...], means: Floats, source: Evaluator) -> Floats:
+    columns = source.chunk.columns
     return pair_sums([columns[name].values for name in names], means)
 
 
@@ -122,12 +123,12 @@ def _of_held(variables: Variables, held: Mapping[str, Any], ranked: bool) -> Coe
 
 def _held(rows: Rows) -> dict[str, Any]:
     """Whole columns, with NaN for whatever is missing."""
-    parts = list(rows.engine.map(_values, rows.partitions()))
+    parts = rows.reduce_columns(_values, operator.add, rows.partitions())
     return {name: np.concatenate([part.pop(name) for part in parts]) for name in rows.plan.columns}
 
 
-def _values(partition: Partition) -> dict[str, Any]:
-    return {name: _decoded(column) for name, column in partition.load().columns.items()}
+def _values(source: Evaluator) -> list[dict[str, Any]]:
+    return [{name: _decoded(column) for name, column in source.chunk.columns.items()}]
 
 
 def _decoded(column: Column) -> Any:
