@@ -104,6 +104,7 @@ def _as_numbers(column: "Column") -> Floats:
     if column.kind != "text":
         return column.values
     codes, levels = column.values, column.levels
+    bits: NDArray[Any]
     if isinstance(levels, np.ndarray):
         bits = (levels + np.float64(0)).view(np.uint64) if levels.dtype.kind == "f" else levels
     elif len(levels) > len(codes):  # a categorical brings all its levels to every partition
