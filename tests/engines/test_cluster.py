@@ -12,7 +12,7 @@ from support.cluster import local_client
 
 from slopewise.engines import cluster
 from slopewise.engines.choose import engine_for
-from slopewise.engines.cluster import Cluster, connect
+from slopewise.engines.cluster import DaskEngine, connect
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError, OptionError
 from slopewise.sources.open import open_table
@@ -43,9 +43,9 @@ def test_the_first_error_arrives_as_itself(client):
         raise DataError(f"item {item}")
 
     with pytest.raises(DataError, match="item 0"):
-        Cluster(client).reduce(fail, operator.add, range(5))
+        DaskEngine(client).reduce(fail, operator.add, range(5))
     with pytest.raises(DataError, match="item 0"):
-        list(Cluster(client).map(fail, range(5)))
+        list(DaskEngine(client).map(fail, range(5)))
 
 
 def test_workers_compute_a_dask_frames_partitions(client):
@@ -72,7 +72,7 @@ def test_ctrl_c_cancels_the_tasks(client, monkeypatch):
     monkeypatch.setattr(cluster, "with_progress", interrupted)
     others = set(client.cluster.scheduler.tasks)  # the cluster is shared with earlier tests
     with pytest.raises(KeyboardInterrupt) as caught:  # whose traceback keeps the locals alive
-        Cluster(client).reduce(time.sleep, operator.is_, [0.05] * 500)
+        DaskEngine(client).reduce(time.sleep, operator.is_, [0.05] * 500)
     for _ in range(200):
         if not (left := set(client.cluster.scheduler.tasks) - others):
             break
@@ -89,7 +89,7 @@ def test_a_worker_that_dies_changes_nothing(client, tmp_path):
             os._exit(1)
         return [item]
 
-    assert Cluster(client).reduce(fragile, operator.add, range(16)) == list(range(16))
+    assert DaskEngine(client).reduce(fragile, operator.add, range(16)) == list(range(16))
     assert marker.exists()
 
 

@@ -35,9 +35,9 @@ def engine_for(data: Any, client: Any = None) -> Engine:
         )
     if client.status != "running":
         raise OptionError("The Dask client is not connected. Pass one that is running.")
-    from slopewise.engines.cluster import Cluster
+    from slopewise.engines.cluster import DaskEngine
 
-    cluster = Cluster(client)
+    cluster = DaskEngine(client)
     if isinstance(data, Table):
         data.delegate(cluster.map)
     return cluster

@@ -20,11 +20,11 @@ CONNECT_SECONDS = 3
 WATCH_SECONDS = 0.5
 DESERTED_SECONDS = 15  # time enough for a worker that died to be started again
 TASKS_PER_THREAD = 4
-LONGEST_RUN = 16
+MOST_ITEMS_PER_TASK = 16
 
 
-class Cluster(Engine):
-    """Nothing is scattered: any result lost with a worker can be computed again from its task.
+class DaskEngine(Engine):
+    """Workers get tasks and never data, so a result lost with a worker can be computed again.
 
     A fit may outlive its client. Its later passes are then made in this process.
     """
@@ -50,19 +50,20 @@ class Cluster(Engine):
         with self._pending() as futures:
             visit: Callable[[Any], Result] = function
             if not _are_of_dask(listed):
-                visit, listed = partial(_reduce_run, function, merge), self._runs(listed)
+                visit, listed = partial(_reduce_bundle, function, merge), self._bundles(listed)
             futures.extend(self._submit_each(visit, listed))
-            # Merges go first, and results are let go in turn, so that few wait on the workers.
+            # To spare the workers' memory, merges have priority and results are released early.
             futures.append(merge_tree(partial(self._submit, merge, priority=1), futures))
             for _ in with_progress(listed, len(listed)):
                 self._wait(futures[0])
-                if (done := futures.popleft()) is not futures[-1]:  # a lone task is its own root
+                if (done := futures.popleft()) is not futures[-1]:  # the last is the result
                     done.release()
             return self._wait(futures[0]).result()
 
-    def _runs(self, items: list[Item]) -> list[list[Item]]:
-        """Neighbours share a task. Runs of 2ᵏ are whole subtrees, so the tree stays the same."""
-        length, fewest = LONGEST_RUN, self._enough_tasks()
+    def _bundles(self, items: list[Item]) -> list[list[Item]]:
+        """Neighbouring items share a task. A bundle of 2ᵏ items is a whole subtree of the merge,
+        so bundling does not change the result."""
+        length, fewest = MOST_ITEMS_PER_TASK, self._enough_tasks()
         while length > 1 and len(items) < length * fewest:
             length //= 2
         return [items[start : start + length] for start in range(0, len(items), length)]
@@ -83,16 +84,16 @@ class Cluster(Engine):
         return TASKS_PER_THREAD * max(sum(self.client.nthreads().values()), 1)
 
     def _wait(self, future: Any) -> Any:
-        """The future, once it has succeeded. Dask alone would wait for ever for a worker."""
+        """Wait until the future succeeds. Unlike Dask, give up if there are no workers left."""
         is_adaptive = getattr(self.client.cluster, "_adaptive", None) is not None
-        last_staffed = monotonic()
+        last_had_workers = monotonic()
         while not future.done():
             try:
                 future.exception(timeout=WATCH_SECONDS)
             except TimeoutError:
                 if is_adaptive or self.client.nthreads():
-                    last_staffed = monotonic()
-                elif monotonic() - last_staffed > DESERTED_SECONDS:
+                    last_had_workers = monotonic()
+                elif monotonic() - last_had_workers > DESERTED_SECONDS:
                     raise SlopewiseError(
                         f"The cluster has had no workers for {DESERTED_SECONDS:g} seconds. Start "
                         "one with `dask worker`, or call client.wait_for_workers(1) first."
@@ -147,10 +148,12 @@ class Cluster(Engine):
         return self.client.status == "running"
 
 
-def _reduce_run(
-    function: Callable[[Item], Result], merge: Callable[[Result, Result], Result], run: list[Item]
+def _reduce_bundle(
+    function: Callable[[Item], Result],
+    merge: Callable[[Result, Result], Result],
+    bundle: list[Item],
 ) -> Result:
-    return merge_tree(merge, map(function, run))
+    return merge_tree(merge, map(function, bundle))
 
 
 def _are_of_dask(items: list[Any]) -> bool:
@@ -183,7 +186,7 @@ def _call_with_rows(
 
 
 def _key() -> str:
-    """Always new, since a second pass must read the rows again and not reuse a result."""
+    """A new name for a task, so that a second pass reads the rows and reuses no result."""
     return f"slopewise-{uuid4().hex}"
 
 

@@ -32,12 +32,12 @@ def merge_pairs(
     left: tuple[Any, Any],
     right: tuple[Any, Any],
 ) -> tuple[Any, Any]:
-    """Merge two results that travel together, each in its own way."""
+    """Merge two pairs of results, with one function for each half of a pair."""
     return first(left[0], right[0]), second(left[1], right[1])
 
 
 def merge_tree(merge: Callable[[Result, Result], Result], values: Iterable[Result]) -> Result:
-    """Merge neighbours pairwise, as a binary counter carries, holding only log2(n) values.
+    """Merge neighbours in pairs, then those pairs, and so on, holding only log2(n) values.
 
     The tree's shape depends on nothing but the number of values, so rounding is the same on any
     number of threads or workers.

@@ -11,7 +11,7 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 1.0
 REDRAW_SECONDS = 0.1
 
-_line = Lock()  # passes may run at once or inside each other, but only one draws
+_line = Lock()  # several passes may be running, but only one of them may draw a bar
 
 
 def with_progress(results: Iterable[T], total: int | None) -> Iterator[T]:

@@ -74,7 +74,7 @@ class _Task:
             pass
 
     def take(self) -> Any:
-        """Hand over the outcome, since the pool's queue may hold on to the task for a while."""
+        """Return the result and forget it, since the pool's queue may keep the task for a while."""
         self.wait()
         result, self.result = self.result, None
         if self.error:
@@ -102,7 +102,7 @@ def _in_parallel(
     except BaseException as error:
         for task in ahead:
             task.cancel()
-        if isinstance(error, Exception):  # leave nothing running, unless the user cannot wait
+        if isinstance(error, Exception):  # wait for running tasks, but not after Ctrl-C
             for task in ahead:
                 task.wait()
         raise
@@ -115,7 +115,7 @@ def _calls(
         for item in items:
             # The caller's context carries settings such as numpy.errstate.
             yield partial(copy_context().run, function, item)
-    except Exception as error:  # an item that cannot be had fails in its turn, not ahead of it
+    except Exception as error:  # raised only after the results of the earlier items
         yield partial(_raise, error)
 
 
@@ -124,10 +124,11 @@ def _raise(error: Exception) -> Any:
 
 
 def _next_result(ahead: deque[_Task]) -> Any:
+    """The first task's result. Until it is ready, this thread runs tasks that no one has begun."""
     for task in ahead:
         if not ahead[0].unfinished.locked() or task.error:
             break
-        task.run(catch=Exception)  # Ctrl-C does not wait its turn
+        task.run(catch=Exception)  # Ctrl-C is raised at once, and other errors in order
     result = ahead[0].take()
     ahead.popleft()
     return result

@@ -12,7 +12,7 @@ from slopewise.errors import ModelError
 from slopewise.inference.solution import Solution
 from slopewise.numerics.combine import pull_back
 from slopewise.numerics.eliminate import LENGTH
-from slopewise.numerics.gram import Indices, Mapping, safe_scale
+from slopewise.numerics.gram import Indices, LinearMap, safe_scale
 from slopewise.numerics.lanes import Floats
 
 CANCELLED = 1e-11  # a sum this small, beside its terms, is their rounding
@@ -90,7 +90,7 @@ def _times(left: Floats, right: Floats) -> Floats:
     rows, columns = right.nonzero()
     entries = np.zeros((2, len(rows)))
     entries[0] = right[rows, columns]
-    mapping = Mapping(len(right), rows.copy(), columns.copy(), entries)
+    mapping = LinearMap(len(right), rows.copy(), columns.copy(), entries)
     return pull_back(left, mapping, np.ones(left.shape[1]), right.shape[1])
 
 

@@ -24,7 +24,7 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Seen, check_unchanged
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.products import TILE_OVERHANG
-from slopewise.numerics.scores import Discount, Pass, square_scores, total_scores
+from slopewise.numerics.scores import Discount, ScoreSummary, square_scores, total_scores
 from slopewise.sources.table import Column
 
 Result = TypeVar("Result")
@@ -90,7 +90,7 @@ class BlockScores:
     leverage_form: Floats
     least_slack: float
     block: Block
-    seen: Pass = Pass(0, 0.0)  # noqa: RUF009
+    seen: ScoreSummary = ScoreSummary(0, 0.0)  # noqa: RUF009
     fits = None
 
     def labels(self, name: str) -> Column:
@@ -129,13 +129,13 @@ class BlockScores:
 
 def _visit(
     scoring: Callable[[Block], BlockScores], visit: Callable[[Scores], Result], block: Block
-) -> tuple[Result, Pass]:
+) -> tuple[Result, ScoreSummary]:
     scores = scoring(block)
     return visit(scores), scores.seen
 
 
-def _added(left: Pass, right: Pass) -> Pass:
-    return Pass(left.kept + right.kept, left.squares + right.squares)
+def _added(left: ScoreSummary, right: ScoreSummary) -> ScoreSummary:
+    return ScoreSummary(left.kept + right.kept, left.squares + right.squares)
 
 
 def _leverage_form(whitening: Whitening) -> Floats:

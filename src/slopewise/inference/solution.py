@@ -15,10 +15,10 @@ from slopewise.numerics.eliminate import (
     LENGTH,
     NORM,
     REACH,
-    SPREAD,
+    UNSCALED_ERROR,
     factorise,
 )
-from slopewise.numerics.gram import Gram, Indices, Mapping, transform, with_constant
+from slopewise.numerics.gram import Gram, Indices, LinearMap, transform, with_constant
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.matrices import quiet_product
 
@@ -55,7 +55,7 @@ class Solution(NamedTuple):
     @property
     def spreads(self) -> Floats:
         """√(XᵀX)⁻¹ⱼⱼ: the standard errors for σ = 1."""
-        return self.facts[SPREAD, :-1] * self.gram.scale[:-1]
+        return self.facts[UNSCALED_ERROR, :-1] * self.gram.scale[:-1]
 
     @property
     def effects(self) -> Floats:
@@ -113,7 +113,7 @@ class Solution(NamedTuple):
         kept, length = self.kept, self.facts[LENGTH, -1]
         noise = np.sqrt(self.gram.noise**2 + SOLVING_ERROR * self.gram.sums[0].diagonal())
         shifted, unshifted = self._whitening(kept)
-        spreads = self.facts[SPREAD, kept]
+        spreads = self.facts[UNSCALED_ERROR, kept]
         magnified = quiet_product((unshifted[:, kept] / spreads).T, shifted * noise[:-1])
         in_columns = np.linalg.norm(magnified, axis=1)
         in_response = np.linalg.norm(self.factor[0, -1] * noise)
@@ -153,7 +153,7 @@ def coded(raw: Gram, coding: Coding) -> Gram:
     return Gram(sums, shift, scale, noise)
 
 
-def mapping_of(raw: Gram, coding: Coding) -> Mapping:
+def mapping_of(raw: Gram, coding: Coding) -> LinearMap:
     """An intercept absorbs the columns' shifts. Without one they are put back."""
     shifts = np.zeros((2, len(coding.source)))
     if not coding.intercept:

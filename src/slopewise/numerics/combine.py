@@ -14,7 +14,7 @@ from slopewise.numerics.blocks import (
     room_for,
 )
 from slopewise.numerics.double import add, add_to, exact_sum, multiply
-from slopewise.numerics.gram import Indices, Mapping
+from slopewise.numerics.gram import Indices, LinearMap
 from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
     Columns,
@@ -112,7 +112,7 @@ def combine_block(
     exact: bool,
     out: Floats,
 ) -> None:
-    """Put combination k of a centred block in row 0 of `out`. Row 1 is working room."""
+    """Put combination k of a centred block in row 0 of `out`. Row 1 is overwritten."""
     for at in range(0, count, width()):
         store(out, 0, at, splat(0.0))
         store(out, 1, at, splat(0.0))
@@ -142,7 +142,7 @@ def combine_block(
         store(out, 0, at, load(out, 0, at) + load(out, 1, at))
 
 
-def pull_back(weights: Floats, mapping: Mapping, factors: Floats, order: int) -> Floats:
+def pull_back(weights: Floats, mapping: LinearMap, factors: Floats, order: int) -> Floats:
     """Restate weights on a map's new columns as weights on its `order` old ones, times factors."""
     result = np.zeros((2, weights.shape[1], order))
     steps = 2 * weights.shape[1] * len(mapping.target)

@@ -21,6 +21,7 @@ from slopewise.numerics.lanes import (
 Values: TypeAlias = tuple[Floats, Floats | None]  # high words, and low words unless all zero
 
 OPERATORS = ("+", "-", "*", "/")
+PLUS, MINUS, TIMES = range(3)
 
 
 def calculate(operator: str, left: Values, right: Values) -> tuple[Values, bool]:
@@ -40,12 +41,12 @@ def _calculate(operator: int, size: int, operands: Columns, result: Floats) -> f
         fetch_block(operands, start, count, high, low)
         for at in range(0, count, width()):
             a, b = (load(high, 0, at), load(low, 0, at)), (load(high, 1, at), load(low, 1, at))
-            if operator == 0:
+            if operator == PLUS:
                 value = add(a, b)
-            elif operator == 1:
+            elif operator == MINUS:
                 value = add(a, (-b[0], -b[1]))
             else:
-                value = multiply(a, b) if operator == 2 else divide(a, b)
+                value = multiply(a, b) if operator == TIMES else divide(a, b)
             value = exact_sum(value[0], value[1])
             given = (a[0] == a[0]) & (b[0] == b[0]) & (lane_numbers() < count - at)
             faults = faults + where(given & (value[0] * 0.0 != 0.0), 1.0, 0.0)

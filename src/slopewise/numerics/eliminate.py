@@ -8,23 +8,23 @@ The steps use `get` and `put`, so they solve one fit, or a fit in each lane.
 import numpy as np
 
 from slopewise.numerics.double import Double, add, add_to, divide, multiply
-from slopewise.numerics.kernel import Companion, helper
+from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import Floats, Lanes, anywhere, get, put, sqrt, where
 
-# A residual this small, beside the terms that cancelled to leave it, is rounding in the data.
-# Redundant columns come out below 2e-16, and the hardest real ones (NIST's Filip) above 3e-10.
+# A column is redundant if its residual is this small relative to the terms that cancelled in it.
+# Redundant columns come out below 2e-16, and the hardest is_kept ones (NIST's Filip) above 3e-10.
 RANK_TOLERANCE = 2.0**-46
 EPSILON = 2.0**-52
 
 # The rows of `facts`, which has a column for each column of the Gram matrix.
-SHIFT = 0  # given
+SHIFT = 0  # what was subtracted from the column; the caller fills this row
 NORM = 1  # ‖xᵢ‖ before shifting
-REACH = 2  # ‖xᵢ‖ + Σ|cⱼ|·‖xⱼ‖ over the relation that leaves qᵢ
+REACH = 2  # the size of the terms in qᵢ = xᵢ − Σcⱼ·xⱼ, which is ‖xᵢ‖ + Σ|cⱼ|·‖xⱼ‖
 LENGTH = 3  # ‖qᵢ‖; 0 for a dropped column, and for the response of a perfect fit
 CONSTANT = 4  # Uᵢ₀ for unshifted columns
-INVERSE, INVERSE_LOW = 5, 6  # 1/dᵢ, or 0 where the length is
+INVERSE, INVERSE_LOW = 5, 6  # 1/dᵢ in two words, or 0 for a dropped column
 COEFFICIENT = 7  # NaN for a dropped column
-SPREAD = 8  # √(XᵀX)⁻¹ᵢᵢ, likewise
+UNSCALED_ERROR = 8  # √(XᵀX)⁻¹ᵢᵢ, the standard error over σ; NaN for a dropped column
 EFFECT = 9  # the response's component along qᵢ
 FACTS = 10
 
@@ -36,7 +36,7 @@ def eliminate(high: Floats, low: Floats, facts: Floats) -> None:
     for i in range(order):
         shift, square = get(facts, SHIFT, i), get(high, i, i)
         unshifted = square + shift * (2.0 * get(high, 0, i) + shift * get(high, 0, 0))
-        # The cross-products are only as fine as the shifted columns, should those be the larger.
+        # If shifting made the column much longer, its rounding errors follow the longer length.
         put(facts, NORM, i, sqrt(where(unshifted > square / 64.0, unshifted, square / 64.0)))
     for i in range(order):
         square = get(high, i, i)
@@ -48,8 +48,8 @@ def eliminate(high: Floats, low: Floats, facts: Floats) -> None:
             if anywhere(step[0] != 0.0):
                 _add_multiple(high, low, i, j, step, 0, j)
                 _add_multiple(high, low, i, j, step, i, order)
-        _judge(high, low, facts, i, square)
-    _read_off(high, facts)
+        _apply_rank_rule(high, low, facts, i, square)
+    _read_coefficients(high, facts)
 
 
 @helper
@@ -61,8 +61,8 @@ def _add_multiple(
 
 
 @helper
-def _judge(high: Floats, low: Floats, facts: Floats, i: int, square: Lanes) -> None:
-    """The rank rule: keep column i if its residual is more than the rounding of its relation."""
+def _apply_rank_rule(high: Floats, low: Floats, facts: Floats, i: int, square: Lanes) -> None:
+    """Keep column i if its residual is too large to be the rounding of the terms that cancel."""
     zero = square * 0.0
     constant, reach = (zero + 1.0, zero), get(facts, NORM, i)
     if i > 0:
@@ -74,35 +74,42 @@ def _judge(high: Floats, low: Floats, facts: Floats, i: int, square: Lanes) -> N
         reach = reach + abs(constant[0]) * get(facts, NORM, 0)
     pivot = get(high, i, i), get(low, i, i)
     length = sqrt(abs(pivot[0]))
-    real = length > RANK_TOLERANCE * reach
-    if i == len(high) - 1:  # errors that are plain beside y's own spread are never "no errors"
-        real = real | ((length > EPSILON * reach) & (pivot[0] > 2.0**-40 * square))
-    real = real & (pivot[0] > 0.0)
+    is_kept = length > RANK_TOLERANCE * reach
+    if i == len(high) - 1:  # the fit is not perfect if its residuals show beside the spread of y
+        is_kept = is_kept | ((length > EPSILON * reach) & (pivot[0] > 2.0**-40 * square))
+    is_kept = is_kept & (pivot[0] > 0.0)
     inverse = divide((zero + 1.0, zero), pivot)
     put(facts, CONSTANT, i, constant[0])
     put(facts, REACH, i, reach)
-    put(facts, LENGTH, i, where(real, length, 0.0))
-    put(facts, INVERSE, i, where(real, inverse[0], 0.0))
-    put(facts, INVERSE_LOW, i, where(real, inverse[1], 0.0))
+    put(facts, LENGTH, i, where(is_kept, length, 0.0))
+    put(facts, INVERSE, i, where(is_kept, inverse[0], 0.0))
+    put(facts, INVERSE_LOW, i, where(is_kept, inverse[1], 0.0))
 
 
 @helper
-def _read_off(high: Floats, facts: Floats) -> None:
+def _read_coefficients(high: Floats, facts: Floats) -> None:
     last = len(high) - 1
     for j in range(last):
-        put(facts, SPREAD, j, get(facts, INVERSE, j))
+        put(facts, UNSCALED_ERROR, j, get(facts, INVERSE, j))
     for i in range(1, last):
         for j in range(i):
             weight = get(facts, CONSTANT, i) if j == 0 else get(high, i, j)
-            put(facts, SPREAD, j, get(facts, SPREAD, j) + weight * get(facts, INVERSE, i) * weight)
-    # Zero is reported as zero, and not as the rounding of the data or of the arithmetic.
-    dust = get(facts, REACH, last) * where(get(facts, LENGTH, last) > 0.0, 2.0**-96, EPSILON)
+            put(
+                facts,
+                UNSCALED_ERROR,
+                j,
+                get(facts, UNSCALED_ERROR, j) + weight * get(facts, INVERSE, i) * weight,
+            )
+    # A coefficient that is within the rounding of the data or of the arithmetic is reported as 0.
+    rounding = get(facts, REACH, last) * where(get(facts, LENGTH, last) > 0.0, 2.0**-96, EPSILON)
     for j in range(last):
-        kept, spread = get(facts, LENGTH, j) > 0.0, sqrt(get(facts, SPREAD, j))
+        kept, spread = get(facts, LENGTH, j) > 0.0, sqrt(get(facts, UNSCALED_ERROR, j))
         value = -(get(facts, CONSTANT, last) if j == 0 else get(high, last, j))
-        vanishes = (abs(value) <= dust * spread) & (abs(value) * get(facts, NORM, j) <= 64.0 * dust)
-        put(facts, COEFFICIENT, j, where(kept, where(vanishes, 0.0, value), np.nan))
-        put(facts, SPREAD, j, where(kept, spread, np.nan))
+        is_zero = (abs(value) <= rounding * spread) & (
+            abs(value) * get(facts, NORM, j) <= 64.0 * rounding
+        )
+        put(facts, COEFFICIENT, j, where(kept, where(is_zero, 0.0, value), np.nan))
+        put(facts, UNSCALED_ERROR, j, where(kept, spread, np.nan))
         put(facts, EFFECT, j, where(kept, get(high, j, last) / get(facts, LENGTH, j), 0.0))
 
 
@@ -123,7 +130,7 @@ def _eliminated(sums: Floats, shift: Floats, tidy: bool) -> tuple[Floats, Floats
     return factor, facts
 
 
-@Companion
+@Kernel
 def _factorise(sums: Floats, shift: Floats, tidy: bool, factor: Floats, facts: Floats) -> None:
     order = len(shift)
     for i in range(order):

@@ -1,4 +1,4 @@
-"""All that a prediction needs of each row, from one reading of it."""
+"""Each row's prediction, variance and whether it extrapolates, in one pass over the rows."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,7 +91,7 @@ def _within(
 def _add_four_squares(
     block: Floats, dense: int, count: int, weights: Floats, result: Floats, start: int
 ) -> None:
-    """Up to four outputs at once keep their sums in registers. Leading zeros are passed over."""
+    """Add the squares of up to four outputs, summed in registers. Leading zeros are skipped."""
     last = len(weights) - 1
     second, third = min(1, last), min(2, last)
     first = 0

@@ -27,7 +27,7 @@ class Gram(NamedTuple):
     noise: Floats  # the rounding error of sums[i, j] is within about noise[i]·noise[j]
 
 
-class Mapping(NamedTuple):
+class LinearMap(NamedTuple):
     """A sparse linear map: entry e adds weight[e] times column source[e] to column target[e]."""
 
     size: int
@@ -44,16 +44,16 @@ def safe_scale(peak: Floats) -> Floats:
 
 def with_constant(
     size: int, target: Indices, source: Indices, weight: Floats, constant: Floats
-) -> Mapping:
-    """The map in which each entry also brings `constant` (two words) times column 0."""
+) -> LinearMap:
+    """The map in which each entry also adds `constant`, in two words, times column 0."""
     shifted = np.flatnonzero(constant[0])
     weights = np.zeros((2, len(target) + len(shifted)))
     weights[0, : len(target)], weights[:, len(target) :] = weight, constant[:, shifted]
     targets = np.concatenate((target, target[shifted]))
-    return Mapping(size, targets, np.concatenate((source, np.zeros_like(shifted))), weights)
+    return LinearMap(size, targets, np.concatenate((source, np.zeros_like(shifted))), weights)
 
 
-def transform(gram: Gram, mapping: Mapping, sums: Floats) -> Floats:
+def transform(gram: Gram, mapping: LinearMap, sums: Floats) -> Floats:
     """Add the cross-products of the mapped columns to `sums`, and return their noise."""
     noise = np.zeros(mapping.size)
     _transform(gram.sums, gram.noise, *mapping[1:], sums, noise, steps=len(mapping.target) ** 2)
@@ -86,7 +86,7 @@ def select(gram: Gram, columns: Indices) -> Gram:
     """Some of the columns, in a new order that still starts with the constant."""
     size = len(columns)
     sums, ones = np.zeros((2, size, size)), np.array([np.ones(size), np.zeros(size)])
-    noise = transform(gram, Mapping(size, np.arange(size), columns, ones), sums)
+    noise = transform(gram, LinearMap(size, np.arange(size), columns, ones), sums)
     return Gram(sums, gram.shift[columns], gram.scale[columns], noise)
 
 

@@ -14,19 +14,19 @@ from slopewise.numerics.eliminate import (
     LENGTH,
     NORM,
     SHIFT,
-    SPREAD,
+    UNSCALED_ERROR,
     eliminate,
 )
 from slopewise.numerics.gram import Indices, entry, merge_fits
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import BLOCK, Floats, get, put, splat, sqrt, store, where, width
 
-# The rows of `Solved.totals`.
+# The rows of `SolvedGrams.totals`.
 RANK = 0
 RESIDUAL = 1  # √SSE
 EXPLAINED = 2  # √SSR, leaving out the first column if it is an intercept
-IN_COLUMNS = 3  # how many times longer than a kept column's residual are the terms that leave it
-IN_RESPONSE = 4
+IN_COLUMNS = 3  # the worst cancellation in a kept column: its terms' length over its residual's
+IN_RESPONSE = 4  # the same for the response
 TOTALS = 5
 
 
@@ -44,7 +44,7 @@ class Grams(NamedTuple):
         return self.sums[0][:, entry(columns, columns)]
 
 
-class Solved(NamedTuple):
+class SolvedGrams(NamedTuple):
     """What `eliminate` finds, in the data's own units, with the fits on the last axis."""
 
     coefficients: Floats
@@ -63,7 +63,7 @@ def pool(count: int, order: int, *parts: tuple[Grams, Indices, Indices]) -> Gram
 
 def solve_all(
     grams: Grams, target: Indices, source: Indices, sign: Floats, intercept: bool, factor: bool
-) -> Solved:
+) -> SolvedGrams:
     """Entry e adds sign[e] times column source[e] to the model's column target[e]; y is last."""
     count, order = len(grams.shift), int(target.max()) + 1
     room, kept = -(-count // BLOCK) * BLOCK, order if factor else 0
@@ -74,7 +74,7 @@ def solve_all(
     coefficients, spreads = found.reshape(2, order, room)[:, :-1, :count]
     words = factors[: 2 * kept**2, :count].reshape(2, kept, kept, count)
     others = factors[2 * kept**2 :, :count].reshape(3, kept, count)
-    return Solved(coefficients, spreads, totals[:, :count], words, *others)
+    return SolvedGrams(coefficients, spreads, totals[:, :count], words, *others)
 
 
 @Kernel
@@ -110,7 +110,7 @@ def _solve_all(
         for j in range(last):
             scale = get(sizes, 0, j)
             store(found, j, at, get(facts, COEFFICIENT, j) * (scale / get(sizes, 0, last)))
-            store(found, order + j, at, get(facts, SPREAD, j) * scale)
+            store(found, order + j, at, get(facts, UNSCALED_ERROR, j) * scale)
         _total_up(high, facts, sizes, intercept, totals, at)
         for i in range(order if len(factors) else 0):
             for j in range(i):

@@ -169,9 +169,6 @@ class Kernel:
         return cache.folder() / self.names[signature]
 
 
-Companion = Kernel
-
-
 def type_of(argument: Any) -> Any:
     """What compiled code assumes of an argument, stated without importing Numba."""
     if isinstance(argument, np.ndarray):

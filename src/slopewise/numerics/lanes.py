@@ -123,7 +123,9 @@ def store(block: Floats, j: int, at: int, values: Lanes) -> None:
 
 def get(matrix: Floats, i: Any, j: Any) -> Lanes:
     """An entry of one matrix, or of `width()` matrices stacked along a last, contiguous axis."""
-    return matrix[i][j] if type(j) is np.ndarray and np.isscalar(i) else matrix[i, j].copy()
+    return (
+        matrix[i][j] if type(j) is np.ndarray and type(i) is not np.ndarray else matrix[i, j].copy()
+    )
 
 
 def put(matrix: Floats, i: Any, j: Any, values: Lanes) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from slopewise.numerics.combine import pull_back
-from slopewise.numerics.gram import Mapping
+from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.stored import Stored
 
@@ -30,5 +30,7 @@ def matrix_product(left: Floats, right: Floats, exact: bool) -> Floats:
     if not exact:
         return in_two_words(quiet_product(left[0], right[0]))
     rows, columns = (np.ascontiguousarray(each) for each in np.nonzero(right[0]))
-    mapping = Mapping(right.shape[1], rows, columns, np.ascontiguousarray(right[:, rows, columns]))
+    mapping = LinearMap(
+        right.shape[1], rows, columns, np.ascontiguousarray(right[:, rows, columns])
+    )
     return pull_back(left, mapping, np.ones(left.shape[1]), right.shape[2])

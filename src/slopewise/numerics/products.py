@@ -28,7 +28,7 @@ Triple = tuple[Lanes, Lanes, Lanes]
 
 
 @helper
-def _grown(sums: Triple, a: Lanes, b: Triple) -> Triple:
+def _plus_products(sums: Triple, a: Lanes, b: Triple) -> Triple:
     return (
         multiply_add(a, b[0], sums[0]),
         multiply_add(a, b[1], sums[1]),
@@ -37,7 +37,7 @@ def _grown(sums: Triple, a: Lanes, b: Triple) -> Triple:
 
 
 @helper
-def _bank(
+def _add_tile_row(
     sums: Floats, lost: Floats, size: int, i: int, j: int, triple: Triple, factor: float
 ) -> None:
     """Add a tile's row to the sums, keeping what rounding loses, as Kahan does."""
@@ -53,7 +53,7 @@ def _bank(
 def add_products(
     block: Floats, size: int, count: int, factor: float, sums: Floats, lost: Floats
 ) -> None:
-    """sums += factor · block blockᵀ, in 4 × 3 tiles: twelve sums and their inputs fill the CPU."""
+    """sums += factor · block blockᵀ, in 4 × 3 tiles, whose sums just fit in the registers."""
     zero = splat(0.0)
     for panel in range(0, size, PANEL):
         for i in range(panel, size, 4):
@@ -61,14 +61,14 @@ def add_products(
                 row0 = row1 = row2 = row3 = (zero, zero, zero)
                 for at in range(0, count, width()):
                     right = load(block, j, at), load(block, j + 1, at), load(block, j + 2, at)
-                    row0 = _grown(row0, load(block, i, at), right)
-                    row1 = _grown(row1, load(block, i + 1, at), right)
-                    row2 = _grown(row2, load(block, i + 2, at), right)
-                    row3 = _grown(row3, load(block, i + 3, at), right)
-                _bank(sums, lost, size, i, j, row0, factor)
-                _bank(sums, lost, size, i + 1, j, row1, factor)
-                _bank(sums, lost, size, i + 2, j, row2, factor)
-                _bank(sums, lost, size, i + 3, j, row3, factor)
+                    row0 = _plus_products(row0, load(block, i, at), right)
+                    row1 = _plus_products(row1, load(block, i + 1, at), right)
+                    row2 = _plus_products(row2, load(block, i + 2, at), right)
+                    row3 = _plus_products(row3, load(block, i + 3, at), right)
+                _add_tile_row(sums, lost, size, i, j, row0, factor)
+                _add_tile_row(sums, lost, size, i + 1, j, row1, factor)
+                _add_tile_row(sums, lost, size, i + 2, j, row2, factor)
+                _add_tile_row(sums, lost, size, i + 3, j, row3, factor)
 
 
 @helper

@@ -14,7 +14,7 @@ from slopewise.numerics.combine import combine_block
 from slopewise.numerics.double import add_to
 from slopewise.numerics.gram import Indices, safe_scale
 from slopewise.numerics.grams import Grams, entry
-from slopewise.numerics.kernel import Companion, helper
+from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import (
     BLOCK,
     Columns,
@@ -75,7 +75,7 @@ def sum_runs(rows: Packed, starts: Indices, stops: Indices, scale: Floats) -> Gr
     return Grams(sums, shift, scale if order == rows.dense else scale.take(rows.owners, axis=1))
 
 
-@Companion
+@Kernel
 def _sum_runs(
     columns: Columns,
     values: Floats,
@@ -162,7 +162,7 @@ def combine_runs(rows: Packed, starts: Indices, stops: Indices, each: RunWeights
     return result[:, :size]
 
 
-@Companion
+@Kernel
 def _combine_runs(
     columns: Columns,
     values: Floats,

@@ -54,7 +54,7 @@ class Discount(NamedTuple):
     watched: float  # the row with the least 1 − h is reported, if that is below this
 
 
-class Pass(NamedTuple):
+class ScoreSummary(NamedTuple):
     kept: int
     squares: float  # of the residuals
     slack: float = 1.0  # the least 1 − h, if a row was reported
@@ -63,7 +63,7 @@ class Pass(NamedTuple):
 
 def square_scores(
     matrix: Matrix, residual: Combinations, frequencies: Floats | None, discount: Discount
-) -> tuple[Floats, Pass]:
+) -> tuple[Floats, ScoreSummary]:
     """Σ ssᵀ over the observations, in the lower triangle."""
     size, columns, dense, order, cells, carriers = matrix
     sums = np.zeros((2, order, order))
@@ -72,12 +72,12 @@ def square_scores(
     found = _square_scores(
         size, columns, dense, cells, carriers, *residual[:3], counts, *discount, sums, steps=steps
     )
-    return sums[0] + sums[1], Pass(*found)
+    return sums[0] + sums[1], ScoreSummary(*found)
 
 
 def total_scores(
     matrix: Matrix, residual: Combinations, codes: Codes, groups: int
-) -> tuple[Floats, Floats, Pass]:
+) -> tuple[Floats, Floats, ScoreSummary]:
     """Each group's total of the dense scores, with its count of rows in the response's place.
 
     Then each row's score in the one cell that it has in each set, as (sets, rows).
@@ -89,7 +89,7 @@ def total_scores(
     found = _total_scores(
         size, columns, dense, cells, carriers, *residual[:3], codes, totals, carried, steps=steps
     )
-    return totals, carried, Pass(*found)
+    return totals, carried, ScoreSummary(*found)
 
 
 @Kernel

@@ -2,7 +2,7 @@
 
 Each window is cut at a *pivot* that it shares with its neighbours. One scan grows the sums back
 from the pivot and another grows them forward, so that no row is ever subtracted (van Herk, 1992).
-The row before the pivot is in all of those windows, and is their anchor.
+The row before the pivot is in all of those windows, so its values serve as their shift.
 """
 
 import numpy as np
@@ -15,13 +15,11 @@ from slopewise.numerics.kernel import Kernel
 from slopewise.numerics.lanes import Floats, get, load, put, sqrt, store, width
 from slopewise.numerics.runs import Packed
 
-STEPS_PER_WINDOW = 50  # in the scans, so that the pivots' kernel is compiled when theirs is
-
 
 def pivots_of(starts: Indices, stops: Indices) -> Indices:
-    """A pivot serves until it leaves the window. The next is at that window's far end."""
+    """Each window's pivot: that of the window before if it still lies inside, or else its end."""
     pivots = np.empty(len(starts), np.int64)
-    _pivots_of(starts, stops, pivots, steps=STEPS_PER_WINDOW * len(starts))
+    _pivots_of(starts, stops, pivots, steps=len(starts) / 8)
     return pivots
 
 
@@ -37,7 +35,7 @@ def _pivots_of(starts: Indices, stops: Indices, pivots: Indices) -> None:
 def sum_halves(
     rows: Packed, starts: Indices, pivots: Indices, stops: Indices, scale: Floats
 ) -> Floats:
-    """The sums of a few windows with no seeds: both scans begin at an empty window."""
+    """The sums of a few windows from scratch. Empty windows at both ends stand in for seeds."""
     entries = entry(len(rows.owners), 0)
     padded = [np.concatenate(([0], each, [0])) for each in (starts, pivots, stops)]
     grams = sum_windows(rows, padded[0], padded[1], padded[2], scale, np.zeros((2, 2, entries)))
@@ -47,7 +45,11 @@ def sum_halves(
 def sum_windows(
     rows: Packed, starts: Indices, pivots: Indices, stops: Indices, scale: Floats, seeds: Floats
 ) -> Grams:
-    """`seeds` are the sums of the last window's early half and of the first window's late half."""
+    """The cross-products of each window.
+
+    The scans start from `seeds`: the sums of the last window's rows before its pivot, and of the
+    first window's rows from its pivot on.
+    """
     count, order = len(starts), len(rows.owners)
     entries = entry(order, 0)
     spare = -entries % 8  # to fill the last register
@@ -111,7 +113,7 @@ def _sum_windows(
                     put(row, 0, place, value[0])
                     put(row, 1, place, value[1])
                 i = j = 0
-                for e in range(entries):  # lay out each entry's two factors, for the lanes
+                for e in range(entries):  # line up each entry's two factors, to multiply in lanes
                     for word in range(2):
                         put(pairs, word, e, get(row, word, i))
                         put(pairs, word + 2, e, get(row, word, j))

@@ -10,8 +10,7 @@ from slopewise.numerics.kernel import Kernel
 def sort_by_code(codes: NDArray[np.int32], count: int) -> tuple[Indices, Indices]:
     """The rows with each code in turn, and the edges between codes. Code -1 is left out."""
     order, edges = np.empty(len(codes), np.int64), np.zeros(count + 2, np.int64)
-    steps = 2 * len(codes)  # those of the sums that follow, so that the two are compiled together
-    _sort_by_code(np.require(codes, np.int32, ["C", "W"]), order, edges, steps=steps)
+    _sort_by_code(np.require(codes, np.int32, ["C", "W"]), order, edges, steps=len(codes) / 4)
     return order[: edges[count]], edges[:-1]
 
 

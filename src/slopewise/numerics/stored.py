@@ -1,11 +1,11 @@
-"""Numbers as their owner keeps them, which kernels read in place."""
+"""Columns in the form that a data frame stores them, which kernels read without a copy."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-# In the order that a compiled kernel knows them by.
+# A compiled kernel knows each type by its place here.
 STORED_TYPES = tuple(map(np.dtype, ("float64", "int64", "float32", "int32", "bool")))
 
 

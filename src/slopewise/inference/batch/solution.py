@@ -24,7 +24,7 @@ from slopewise.numerics.grams import (
     RANK,
     RESIDUAL,
     Grams,
-    Solved,
+    SolvedGrams,
     solve_all,
 )
 from slopewise.numerics.lanes import Floats
@@ -142,7 +142,7 @@ class Solver:
             _whiten(grams, coding, columns, solved, places, whitening)
 
     def _find_constant(
-        self, grams: Grams, coding: Coding, solved: Solved, batch: Batch, fits: Indices | slice
+        self, grams: Grams, coding: Coding, solved: SolvedGrams, batch: Batch, fits: Indices | slice
     ) -> Floats:
         """With no intercept, R² is centred if the columns fit a constant perfectly."""
         on_columns = _solved(grams, constant_as_response(coding), bool(solved.factor.size))
@@ -220,12 +220,17 @@ class Solver:
         return self._codings[key]
 
 
-def _solved(grams: Grams, coding: Coding, factor: bool) -> Solved:
+def _solved(grams: Grams, coding: Coding, factor: bool) -> SolvedGrams:
     return solve_all(grams, coding.target, coding.source, coding.sign, coding.intercept, factor)
 
 
 def _whiten(
-    grams: Grams, coding: Coding, columns: Indices, solved: Solved, fits: Indices, into: Whitening
+    grams: Grams,
+    coding: Coding,
+    columns: Indices,
+    solved: SolvedGrams,
+    fits: Indices,
+    into: Whitening,
 ) -> None:
     """Restate U's rows as weights on the raw columns, with the response's row first."""
     outputs, scale = np.append(columns + 1, 0), np.ones((coding.size, len(fits)))

@@ -12,19 +12,20 @@ from slopewise.numerics import lanes, scatter
 from slopewise.numerics.lanes import ADDRESS, BLOCK, FIRST_BIT, STRIDE, TYPE, VALID
 from slopewise.numerics.native.simd import (
     DOUBLE,
+    DOUBLES,
     INT32,
     INT64,
     MASK,
     OPTIONS,
-    REGISTER,
     VECTOR,
     WIDTH,
-    Code,
+    Emitter,
     teach,
 )
 
 INLINED: Any = {"forceinline": True, **OPTIONS}
 NAN = float("nan")
+FLOAT64, INTEGER64, FLOAT32, INTEGER32 = range(4)  # places in STORED_TYPES; the last is bool
 
 
 def _reader(kind: Any, result: Any, conversion: str = "bitcast") -> Callable[[int], Any]:
@@ -32,15 +33,15 @@ def _reader(kind: Any, result: Any, conversion: str = "bitcast") -> Callable[[in
 
     def read(address: int) -> Any: ...
 
-    def emit(code: Code) -> Any:
-        value = code.ir.load(code.ir.inttoptr(code.values[0], kind.as_pointer()), align=1)
-        return getattr(code.ir, conversion)(value, code.context.get_value_type(result))
+    def emit(call: Emitter) -> Any:
+        value = call.ir.load(call.ir.inttoptr(call.values[0], kind.as_pointer()), align=1)
+        return getattr(call.ir, conversion)(value, call.context.get_value_type(result))
 
     teach(read, lambda address: result, emit)
     return read
 
 
-_lanes_at = _reader(REGISTER, VECTOR)
+_lanes_at = _reader(DOUBLES, VECTOR)
 _float64_at = _reader(DOUBLE, types.float64)
 _int64_at = _reader(INT64, types.float64, "sitofp")
 _float32_at = _reader(ir.FloatType(), types.float64, "fpext")
@@ -52,17 +53,17 @@ def _prefetch(address: int) -> None: ...
 def _mask_of(bits: int) -> Any: ...
 
 
-def _emit_prefetch(code: Code) -> Any:
-    address = code.ir.inttoptr(code.values[0], cgutils.voidptr_t)
+def _emit_prefetch(call: Emitter) -> Any:
+    address = call.ir.inttoptr(call.values[0], cgutils.voidptr_t)
     declared = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
-    function = cgutils.get_or_insert_function(code.ir.module, declared, "llvm.prefetch.p0")
-    return code.ir.call(function, [address, INT32(0), INT32(2), INT32(1)])  # read, to L2, data
+    function = cgutils.get_or_insert_function(call.ir.module, declared, "llvm.prefetch.p0")
+    return call.ir.call(function, [address, INT32(0), INT32(2), INT32(1)])  # read, to L2, data
 
 
-def _emit_mask(code: Code) -> Any:
-    bits = code.ir.trunc(code.values[0], ir.IntType(WIDTH))
-    flags = code.ir.bitcast(bits, ir.VectorType(ir.IntType(1), WIDTH))
-    return code.ir.sext(flags, ir.VectorType(INT64, WIDTH))
+def _emit_mask(call: Emitter) -> Any:
+    bits = call.ir.trunc(call.values[0], ir.IntType(WIDTH))
+    flags = call.ir.bitcast(bits, ir.VectorType(ir.IntType(1), WIDTH))
+    return call.ir.sext(flags, ir.VectorType(INT64, WIDTH))
 
 
 teach(_prefetch, lambda address: types.none, _emit_prefetch)
@@ -83,7 +84,7 @@ def _has(columns: Any, j: int, word: int) -> bool:
 def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) -> None:
     stride, kind = columns[j, word, STRIDE], columns[j, word, TYPE]
     address = columns[j, word, ADDRESS] + start * stride
-    whole = count - count % WIDTH if stride == 8 and kind == 0 else 0
+    whole = count - count % WIDTH if stride == 8 and kind == FLOAT64 else 0
     valid, bit = columns[j, word, VALID], columns[j, word, FIRST_BIT] + start
     for at in range(0, whole, WIDTH):
         _prefetch(address + 8 * (at + BLOCK))
@@ -91,17 +92,17 @@ def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) 
         lanes.store(block, j, at, _masked(values, valid, bit + at, WIDTH) if valid else values)
     if whole < count:
         lanes.store(block, j, (count - 1) // WIDTH * WIDTH, 0.0)
-    if kind == 0:
+    if kind == FLOAT64:
         for at in range(whole, count):
             lanes.put(block, j, at, _float64_at(address + stride * at))
-    elif kind == 1:
+    elif kind == INTEGER64:
         for at in range(count):
             _prefetch(address + stride * (at + BLOCK))
             lanes.put(block, j, at, _int64_at(address + stride * at))
-    elif kind == 2:
+    elif kind == FLOAT32:
         for at in range(count):
             lanes.put(block, j, at, _float32_at(address + stride * at))
-    elif kind == 3:
+    elif kind == INTEGER32:
         for at in range(count):
             lanes.put(block, j, at, _int32_at(address + stride * at))
     else:

@@ -20,29 +20,29 @@ WIDTH = 8 if binding.get_host_cpu_features().get("avx512f") else 4
 OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
-REGISTER = ir.VectorType(DOUBLE, WIDTH)
+DOUBLES = ir.VectorType(DOUBLE, WIDTH)
 
 
-class Packed(types.Type):
+class Register(types.Type):
     """A register of numbers, or of truth values."""
 
 
-VECTOR, MASK = Packed(f"float64x{WIDTH}"), Packed(f"boolx{WIDTH}")
+VECTOR, MASK = Register(f"float64x{WIDTH}"), Register(f"boolx{WIDTH}")
 
 
-@register_model(Packed)
-class _PackedModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Packed) -> None:
+@register_model(Register)
+class _RegisterModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Register) -> None:
         # A mask is all ones or all zeros in each lane, as the hardware keeps it.
-        super().__init__(manager, kind, REGISTER if kind == VECTOR else ir.VectorType(INT64, WIDTH))
+        super().__init__(manager, kind, DOUBLES if kind == VECTOR else ir.VectorType(INT64, WIDTH))
 
 
-class Code:
+class Emitter:
     """Emits the instructions of one call."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.ir, self.kinds, self.values = context, builder, signature.args, values
-        self.packed = any(isinstance(k, Packed) for k in (*self.kinds, signature.return_type))
+        self.packed = any(isinstance(k, Register) for k in (*self.kinds, signature.return_type))
 
     def cast(self, position: int, kind: Any) -> Any:
         return self.context.cast(self.ir, self.values[position], self.kinds[position], kind)
@@ -58,7 +58,7 @@ class Code:
         return [self.number(position) for position in range(len(self.values))]
 
     def register(self, values: list[Any]) -> Any:
-        result = REGISTER(ir.Undefined)
+        result = DOUBLES(ir.Undefined)
         for lane, value in enumerate(values):
             result = self.ir.insert_element(result, value, INT32(lane))
         return result
@@ -76,14 +76,14 @@ class Code:
         array = self.context.make_array(kind)(self.context, self.ir, self.values[0])
         indices = [self.cast(1, types.intp), self.cast(2, types.intp), INT64(0)][: kind.ndim]
         pointer = cgutils.get_item_pointer(self.context, self.ir, kind, array, indices)
-        return self.ir.bitcast(pointer, REGISTER.as_pointer()) if packed else pointer
+        return self.ir.bitcast(pointer, DOUBLES.as_pointer()) if packed else pointer
 
     def truth(self) -> Any:
         mask = self.values[0]
         return self.ir.icmp_signed("<", mask, mask.type(None)) if self.packed else mask
 
 
-def teach(function: Any, result: Callable[..., Any], emit: Callable[[Code], Any]) -> None:
+def teach(function: Any, result: Callable[..., Any], emit: Callable[[Emitter], Any]) -> None:
     """Give a Python function its result type and its machine code."""
 
     @type_callable(function)
@@ -91,67 +91,74 @@ def teach(function: Any, result: Callable[..., Any], emit: Callable[[Code], Any]
         return result
 
     def _lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        value = emit(Code(context, builder, signature, values))
+        value = emit(Emitter(context, builder, signature, values))
         return context.get_dummy_value() if signature.return_type == types.none else value
 
     if function.__module__.startswith("slopewise"):
         lower_builtin(function, types.VarArg(types.Any))(_lower)
     else:  # an operator, which keeps its meaning for every other type
-        for kinds in [(Packed,), (Packed, Packed), (Packed, types.Number), (types.Number, Packed)]:
+        for kinds in [
+            (Register,),
+            (Register, Register),
+            (Register, types.Number),
+            (types.Number, Register),
+        ]:
             lower_builtin(function, *kinds)(_lower)
 
 
 def _like(*kinds: Any) -> Any:
-    return VECTOR if any(isinstance(kind, Packed) for kind in kinds) else types.float64
+    return VECTOR if any(isinstance(kind, Register) for kind in kinds) else types.float64
 
 
-def _binary(function: Any, operand: Packed, result: Packed, emit: Callable[[Code], Any]) -> None:
+def _binary(
+    function: Any, operand: Register, result: Register, emit: Callable[[Emitter], Any]
+) -> None:
     teach(function, lambda a, b: result if operand in (a, b) else None, emit)
 
 
-def _arithmetic(instruction: str) -> Callable[[Code], Any]:
-    return lambda code: getattr(code.ir, instruction)(*code.numbers())
+def _arithmetic(instruction: str) -> Callable[[Emitter], Any]:
+    return lambda call: getattr(call.ir, instruction)(*call.numbers())
 
 
-def _comparison(symbol: str) -> Callable[[Code], Any]:
-    def emit(code: Code) -> Any:
-        compare = code.ir.fcmp_unordered if symbol == "!=" else code.ir.fcmp_ordered
-        return code.ir.sext(compare(symbol, *code.numbers()), ir.VectorType(INT64, WIDTH))
+def _comparison(symbol: str) -> Callable[[Emitter], Any]:
+    def emit(call: Emitter) -> Any:
+        compare = call.ir.fcmp_unordered if symbol == "!=" else call.ir.fcmp_ordered
+        return call.ir.sext(compare(symbol, *call.numbers()), ir.VectorType(INT64, WIDTH))
 
     return emit
 
 
-def _logic(instruction: str) -> Callable[[Code], Any]:
-    return lambda code: getattr(code.ir, instruction)(*code.values)
+def _logic(instruction: str) -> Callable[[Emitter], Any]:
+    return lambda call: getattr(call.ir, instruction)(*call.values)
 
 
-def _product_error(code: Code) -> Any:
-    a, b, product = code.numbers()
-    return code.intrinsic("fma", [a, b, code.ir.fneg(product)])
+def _product_error(call: Emitter) -> Any:
+    a, b, product = call.numbers()
+    return call.intrinsic("fma", [a, b, call.ir.fneg(product)])
 
 
-def _anywhere(code: Code) -> Any:
-    if not code.packed:
-        return code.values[0]
-    bits = code.ir.bitcast(code.truth(), ir.IntType(WIDTH))
-    return code.ir.icmp_unsigned("!=", bits, bits.type(0))
+def _anywhere(call: Emitter) -> Any:
+    if not call.packed:
+        return call.values[0]
+    bits = call.ir.bitcast(call.truth(), ir.IntType(WIDTH))
+    return call.ir.icmp_unsigned("!=", bits, bits.type(0))
 
 
-def _rotate(code: Code, values: Any, places: Any) -> Any:
-    sources = [code.ir.and_(code.ir.add(places, INT64(k)), INT64(WIDTH - 1)) for k in range(WIDTH)]
-    return code.register([code.ir.extract_element(values, source) for source in sources])
+def _rotate(call: Emitter, values: Any, places: Any) -> Any:
+    sources = [call.ir.and_(call.ir.add(places, INT64(k)), INT64(WIDTH - 1)) for k in range(WIDTH)]
+    return call.register([call.ir.extract_element(values, source) for source in sources])
 
 
-def _total(code: Code) -> Any:
-    values, places = code.values[0], WIDTH
+def _total(call: Emitter) -> Any:
+    values, places = call.values[0], WIDTH
     while places := places // 2:
-        values = code.ir.fadd(values, _rotate(code, values, INT64(places)))
-    return code.ir.extract_element(values, INT32(0))
+        values = call.ir.fadd(values, _rotate(call, values, INT64(places)))
+    return call.ir.extract_element(values, INT32(0))
 
 
-def _write(code: Code, packed: bool) -> Any:
-    value = code.number(3, packed)
-    return code.ir.store(value, code.pointer(packed), align=8)
+def _write(call: Emitter, packed: bool) -> Any:
+    value = call.number(3, packed)
+    return call.ir.store(value, call.pointer(packed), align=8)
 
 
 for _names, _operand, _result, _emit in [
@@ -174,7 +181,7 @@ teach(abs, lambda a: a if a == VECTOR else None, lambda c: c.intrinsic("fabs", c
 teach(lanes.width, lambda: types.intp, lambda c: INT64(WIDTH))
 teach(lanes.block_rows, lambda: types.intp, lambda c: INT64(lanes.BLOCK))
 teach(lanes.splat, lambda a: VECTOR, lambda c: c.number(0))
-teach(lanes.lane_numbers, lambda: VECTOR, lambda c: REGISTER([float(k) for k in range(WIDTH)]))
+teach(lanes.lane_numbers, lambda: VECTOR, lambda c: DOUBLES([float(k) for k in range(WIDTH)]))
 teach(lanes.load, lambda a, i, j: VECTOR, lambda c: c.ir.load(c.pointer(True), align=8))
 teach(lanes.store, lambda a, i, j, v: types.none, lambda c: _write(c, True))
 teach(
