@@ -103,7 +103,7 @@ class BlockScores:
         discount = Discount(power, self.leverage_form, NEAR_ONE)
         matrix = basis.working(block.matrix)
         sums, self.seen = square_scores(matrix, basis.residual, block.frequencies, discount)
-        slack, row = self.seen.slack, self.seen.row
+        slack, row = self.seen.least_complement, self.seen.row
         place = block.source.partition.locate(row) if slack < self.least_slack else ""
         return Squares(sums[None], np.array([slack]), place)
 

@@ -94,22 +94,18 @@ def _read_coefficients(high: Floats, facts: Floats) -> None:
     for i in range(1, last):
         for j in range(i):
             weight = get(facts, CONSTANT, i) if j == 0 else get(high, i, j)
-            put(
-                facts,
-                UNSCALED_ERROR,
-                j,
-                get(facts, UNSCALED_ERROR, j) + weight * get(facts, INVERSE, i) * weight,
-            )
+            term = weight * get(facts, INVERSE, i) * weight
+            put(facts, UNSCALED_ERROR, j, get(facts, UNSCALED_ERROR, j) + term)
     # A coefficient that is within the rounding of the data or of the arithmetic is reported as 0.
     rounding = get(facts, REACH, last) * where(get(facts, LENGTH, last) > 0.0, 2.0**-96, EPSILON)
     for j in range(last):
-        kept, spread = get(facts, LENGTH, j) > 0.0, sqrt(get(facts, UNSCALED_ERROR, j))
+        kept, error = get(facts, LENGTH, j) > 0.0, sqrt(get(facts, UNSCALED_ERROR, j))
         value = -(get(facts, CONSTANT, last) if j == 0 else get(high, last, j))
-        is_zero = (abs(value) <= rounding * spread) & (
+        is_zero = (abs(value) <= rounding * error) & (
             abs(value) * get(facts, NORM, j) <= 64.0 * rounding
         )
         put(facts, COEFFICIENT, j, where(kept, where(is_zero, 0.0, value), np.nan))
-        put(facts, UNSCALED_ERROR, j, where(kept, spread, np.nan))
+        put(facts, UNSCALED_ERROR, j, where(kept, error, np.nan))
         put(facts, EFFECT, j, where(kept, get(high, j, last) / get(facts, LENGTH, j), 0.0))
 
 

@@ -48,7 +48,7 @@ class SolvedGrams(NamedTuple):
     """What `eliminate` finds, in the data's own units, with the fits on the last axis."""
 
     coefficients: Floats
-    spreads: Floats
+    unscaled_errors: Floats
     totals: Floats
     factor: Floats  # if asked for, (2, m, m, fits): U, for the shifted and scaled columns
     lengths: Floats  # and (m, fits): ‖qᵢ‖
@@ -71,10 +71,10 @@ def solve_all(
     factors = np.zeros((kept * (2 * kept + 3), room))
     steps = room // BLOCK * 6 * (order**3 + 12 * order**2) + grams.sums.size // 8
     _solve_all(*grams, target, source, sign, intercept, order, found, totals, factors, steps=steps)
-    coefficients, spreads = found.reshape(2, order, room)[:, :-1, :count]
+    coefficients, unscaled_errors = found.reshape(2, order, room)[:, :-1, :count]
     words = factors[: 2 * kept**2, :count].reshape(2, kept, kept, count)
     others = factors[2 * kept**2 :, :count].reshape(3, kept, count)
-    return SolvedGrams(coefficients, spreads, totals[:, :count], words, *others)
+    return SolvedGrams(coefficients, unscaled_errors, totals[:, :count], words, *others)
 
 
 @Kernel

@@ -123,9 +123,8 @@ def store(block: Floats, j: int, at: int, values: Lanes) -> None:
 
 def get(matrix: Floats, i: Any, j: Any) -> Lanes:
     """An entry of one matrix, or of `width()` matrices stacked along a last, contiguous axis."""
-    return (
-        matrix[i][j] if type(j) is np.ndarray and type(i) is not np.ndarray else matrix[i, j].copy()
-    )
+    is_in_one_row = type(j) is np.ndarray and type(i) is not np.ndarray
+    return matrix[i][j] if is_in_one_row else matrix[i, j].copy()
 
 
 def put(matrix: Floats, i: Any, j: Any, values: Lanes) -> None:

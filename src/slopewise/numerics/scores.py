@@ -57,7 +57,7 @@ class Discount(NamedTuple):
 class ScoreSummary(NamedTuple):
     kept: int
     squares: float  # of the residuals
-    slack: float = 1.0  # the least 1 − h, if a row was reported
+    least_complement: float = 1.0  # the least 1 − leverage, if a row was reported
     row: int = -1
 
 
@@ -128,12 +128,12 @@ def _square_scores(
             if has(counts, 0, HIGH):
                 frequency = where(load(high, 0, at) > 0.0, load(frequencies, 0, at), 1.0)
                 factor, leverage = factor / sqrt(frequency), leverage / frequency
-            slack = 1.0 - leverage
+            complement = 1.0 - leverage
             if power:
-                factor = factor / (slack if power == 2 else sqrt(slack))
+                factor = factor / (complement if power == 2 else sqrt(complement))
             store(room, RESIDUAL, at, factor)
-            if anywhere(slack < least):
-                store(room, SPARE, at, slack)
+            if anywhere(complement < least):
+                store(room, SPARE, at, complement)
                 for r in range(at, at + width()):
                     if room[SPARE, r] < least:
                         least, row = room[SPARE, r], start + r

@@ -126,7 +126,7 @@ class Solver:
         solved = _solved(grams, coding, whitening is not None)
         totals = solved.totals
         at: Any = fits if isinstance(fits, slice) else np.ix_(columns, fits)
-        batch.params[at], batch.spreads[at] = solved.coefficients, solved.spreads
+        batch.params[at], batch.spreads[at] = solved.coefficients, solved.unscaled_errors
         batch.rank[fits], batch.residual_length[fits] = totals[RANK], totals[RESIDUAL]
         batch.explained_length[fits], batch.has_constant[fits] = totals[EXPLAINED], True
         in_columns, in_response = totals[IN_COLUMNS], totals[IN_RESPONSE]
@@ -245,6 +245,6 @@ def _whiten(
     into.combinations.factors[np.ix_(fits, outputs)] = np.vstack((inverses, 1 / scale[-1])).T
     root = solved.factor[0, :-1, :-1].copy()
     root[:, :1] = solved.constants[:-1, None]
-    root *= inverses[:, None] * np.nan_to_num(scale[:-1] / solved.spreads)
+    root *= inverses[:, None] * np.nan_to_num(scale[:-1] / solved.unscaled_errors)
     into.directions[np.ix_(fits, columns, columns)] = root.transpose(2, 0, 1)
     into.effects[np.ix_(fits, columns)] = (solved.effects[:-1] / scale[-1]).T
