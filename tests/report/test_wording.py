@@ -102,3 +102,62 @@ def test_no_sentence_claims_a_cause_or_accepts_a_null(lang, barred):
 def test_a_bad_request_says_what_to_do(data, options, message):
     with pytest.raises(sw.SlopewiseError, match=message):
         sw.ols("y ~ x + g", data).report(**options)
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "lang", "sentence"),
+    [
+        (
+            "복용량(mg)",
+            "지속기간(일)",
+            "ko",
+            "복용량이 1mg 많으면 지속기간이 평균 2.741일 늘어나는 경향이",
+        ),
+        ("키(cm)", "비율(%)", "ko", "키가 1cm 증가하면 비율이 평균 2.741%p 증가하는"),
+        (
+            "점수(사전)",
+            "점수(2024)",
+            "ko",
+            "점수(사전)가 1만큼 증가하면 점수(2024)가 평균 2.741만큼",
+        ),
+        ("age (years)", "stay [days]", "en", "age is 1 year higher, stay is on average 2.741 days"),
+    ],
+)
+def test_a_unit_in_brackets_goes_with_the_numbers(examples, x, y, lang, sentence):
+    data = pd.read_csv(examples / "dose.csv").set_axis([x, y], axis=1)
+    report = sw.ols(f"`{y}` ~ `{x}`", data).report(lang=lang, derivation=False)
+    assert sentence in report.to_text(width=2000)
+
+
+@pytest.mark.parametrize("area", ["report", "explain", "phrases"])
+def test_no_korean_particle_is_fixed_after_a_field(area):
+    fixed = re.compile(r"(?<!\})\}\$?(은|는|이|가|을|를|과|와|으로|로)(?![가-힣])")
+    assert [each for each in catalogue("ko", area).values() if fixed.search(each)] == []
+
+
+def test_no_template_shows_through_in_korean(data):
+    text = (
+        sw.ols("y ~ 성별", data.assign(성별=np.where(data.yes, "남", "여"))).explain("ko").to_text()
+    )
+    assert "종속변수는 y입니다" in text and "클수록" not in text
+
+
+@pytest.mark.parametrize("terms", ["x * z", "g * yes", "x * g + z", "x * z * g", "day * g * yes"])
+def test_an_interaction_is_drawn_with_a_line_for_each_value(data, terms):
+    blocks = sw.ols(f"y ~ {terms}", data).report(derivation=False).document().blocks
+    (figure,) = (b for b in blocks if isinstance(b, Figure) and "interaction" in b.caption)
+    axes = figure.draw().axes
+    assert len(axes) == {"x * z * g": 3, "day * g * yes": 2}.get(terms, 1)
+    assert {len(ax.lines) for ax in axes} == {2 if terms == "g * yes" else 3}
+
+
+def test_simple_slopes_agree_with_a_fit_centred_at_each_value(data):
+    text = findings(sw.ols("y ~ x * z", data, vcov="HC3"))
+    rows = re.findall(r"\n(\S+) +ŷ = .* x +(\S+) +(\S+) to (\S+)", text)
+    assert len(rows) == 3
+    for at, *shown in rows:
+        fit = smf.ols("y ~ x * z", data.assign(z=data.z - float(at))).fit(
+            cov_type="HC3", use_t=True
+        )
+        wanted = [fit.params["x"], *fit.conf_int().loc["x"]]
+        assert [*map(float, shown)] == pytest.approx(wanted, rel=5e-4)

@@ -62,10 +62,11 @@ def _whose(answers: Answers, interaction: Interaction) -> Iterator[str]:
 
 
 def _told(answers: Answers, interaction: Interaction, effect: SimpleEffect) -> str:
-    this, base = (value_text(interaction.focal, end) for end in effect.ends)
-    where = ", ".join(answers.subject.settings(effect.where))
-    reading = answers.reading(effect.reading._replace(level=this, base=base))
-    return join([Strong(f"{where}:"), reading])
+    where, reading = ", ".join(answers.subject.settings(effect.where)), effect.reading
+    if reading.step == "level":
+        this, base = (value_text(interaction.focal, end) for end in effect.ends)
+        reading = reading._replace(level=this, base=base)
+    return join([Strong(f"{where}:"), answers.reading(reading)])
 
 
 def _table(answers: Answers, interaction: Interaction) -> Table:

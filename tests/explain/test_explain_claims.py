@@ -1,0 +1,394 @@
+"""Every claim in a worked solution, for models of every shape, against the fit's own numbers.
+
+The equations are redone in test_calculator.py. These are the sentences between them.
+"""
+
+import re
+
+import numpy as np
+import pytest
+from scipy import stats
+from support.claims import Case, agrees, by_key, cases, false_claims, recorded, unchecked
+from support.models import Model
+
+from slopewise.present.document import Table
+from slopewise.present.explain.board import Board
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+# Headings, and sentences on the method that are true wherever they stand.
+LABELS = """title digits total step.model step.squares step.sums step.deviations step.matrices
+step.coefficients step.residuals step.error step.anova step.correlation step.determination
+step.errors step.test step.intervals step.prediction step.check model.coefficient model.column
+model.assumptions assume.linear squares.derivatives squares.derivative squares.normal
+squares.one_normal sums.table sums.squares solve.line solve.origin solve.mean solve.fitted_line
+matrix.products matrix.solve matrix.continued matrix.one_row matrix.fitted meaning.association
+lines.group lines.intercept lines.slope lines.mean residuals.intro residuals.unrounded
+residuals.meaning error.sse error.shortcut anova.source anova.ss anova.df anova.ms anova.f anova.p
+anova.regression anova.residual anova.total r2.correlation r2.adjusted errors.intro robust.numbers
+test.scale test.or test.p_value interval.intro interval.table predict.mean predict.single
+check.intro check.quantity check.textbook check.engine check.digits check.shortcut check.lower
+check.upper"""
+# They tell of the limits of a calculator or of floating point, which test_calculator.py and
+# test_check.py provoke and hold to the digits.
+ON_ARITHMETIC = """sums.cancelled matrix.cancelled error.cancelled robust.cancelled check.disagree
+loss.range loss.far loss.collinear loss.close loss.weak loss.unexplained loss.small"""
+
+
+def estimated(case):
+    return case.params.dropna()
+
+
+def focus(case):
+    names = estimated(case).index
+    return case.question.get("term", names[int(case.has_intercept and len(names) > 1)])
+
+
+def t_test(case):
+    relation = {"two-sided": "=", "greater": ">", "less": "<"}[case.question["alternative"]]
+    return case.fit.test(f"`{focus(case)}` {relation} {case.question['null']}")
+
+
+def shape(size, has_intercept):
+    return lambda case, said: (
+        said.n == case.fit.nobs
+        and (len(estimated(case)), case.has_intercept) == (size, has_intercept)
+    )
+
+
+def sign(way):
+    return lambda case, _: np.sign(round(estimated(case).iloc[-1], 12)) == way
+
+
+def signed_size(said, value):
+    return agrees(said.size, value if said.way == "higher" else -value)
+
+
+def comparison(case, said):
+    """It holds from two different rows, so a conditional slope cannot pass for a general one."""
+    gaps = case.gaps(said.x, case.conditions(said.where), said.this, said.base, said.step)
+    return signed_size(said, gaps) and np.allclose(gaps, case.params[said.term])
+
+
+def gap(case, said):
+    here, there = (
+        case.gaps(said.x, case.conditions(where), said.this, said.base)
+        for where in (said.where, said.against)
+    )
+    return signed_size(said, here - there)
+
+
+def each_unit(case, said):
+    last = said.earlier[-1]
+    where = case.conditions(last.where)
+    high, low = (case.gaps(last.x, where | {said.per: at}, last.this, last.base) for at in (4, 3))
+    return signed_size(last, high - low)
+
+
+def lines(case, said):
+    table = next(b for b in case.blocks if isinstance(b, Table) and b.header[0] == "Group")
+    origin = {}
+    for name in case.reads(case.right):
+        levels = sorted(case.data[name].unique())
+        is_number = case.data[name].dtype.kind == "f"
+        origin[name] = float(f"log({name})" in case.right) if is_number else levels[0]
+    for group, *cells in table.rows:
+        where = origin | case.conditions(group)
+        found = (
+            [case.predict(where).fitted, *case.gaps(said.x, where)[:1]]
+            if said.x
+            else [case.predict(where).fitted]
+        )
+        for cell, value in zip(cells, found):
+            if not (
+                np.isnan(value) if cell == "not determined" else agrees(cell.split()[-1], value)
+            ):
+                return False
+    return True
+
+
+def is_outside(case, said):
+    at = case.conditions(said.where)
+    return not any(case.data[name].min() <= at[name] <= case.data[name].max() for name in at)
+
+
+def zero_is_inside(case):
+    name = estimated(case).index[1]
+    if "[" in name or case.data[case.reads(name).pop()].dtype.kind == "M":
+        return "[" in name
+    return case.column(name).min() <= 0 <= case.column(name).max()
+
+
+def predicted(case, said, interval="confidence"):
+    settings = [each.settings for each in said.earlier if each.key == "predict.at"]
+    at = case.conditions(", ".join(settings[-1] if settings else ()))
+    return case.predict(at, interval=interval, **({"weights": 1} if case.is_weighted else {}))
+
+
+def both_intervals(case, said):
+    mean, new = predicted(case, said), predicted(case, said, "prediction")
+    shown = said.low, said.high, said.one_low, said.one_high
+    ends = mean.lower, mean.upper, new.lower, new.upper
+    return said.y == case.response and all(map(agrees, shown, ends))
+
+
+def turned_back(case, said):
+    back = {"log(y)": np.exp, "sqrt(y)": np.square, "I(2 * y)": lambda v: v / 2}[case.response]
+    new = predicted(case, said, "prediction")
+    ends = back(np.array([new.fitted, new.lower, new.upper]))
+    return all(map(agrees, (said.fit, said.low, said.high), ends))
+
+
+def verdict(is_rejected):
+    return lambda case, said: (
+        (t_test(case).p_value < case.alpha) == is_rejected
+        and agrees(said.t, t_test(case).statistic)
+    )
+
+
+def region(is_rejection):
+    """The estimate is in the region that the test's verdict names, on both scales."""
+
+    def check(case, said):
+        test = t_test(case)
+        for text, value in ((said.t, test.statistic), (said.beta, case.params[focus(case)])):
+            text = (
+                re.sub(r"β̂\S*|\bt\b", "v", text)
+                .replace("−", "-")
+                .replace("≤", "<=")
+                .replace("≥", ">=")
+            )
+            text = re.sub(r" ?× ?10(\S+)", lambda m: "e" + m[1].translate(POWERS), text)
+            if eval(text, {"v": value}) != ((test.p_value < case.alpha) == is_rejection):
+                return False
+        return True
+
+    return check
+
+
+def critical(case, said):
+    sides = 2 if case.question["alternative"] == "two-sided" else 1
+    return said.tail == case.alpha / sides and ("below" in said.key) == (
+        case.question["alternative"] == "less"
+    )
+
+
+def distribution(case, said):
+    test = t_test(case)
+    tail = stats.t.sf(abs(test.statistic), said.df)
+    is_its_tail = np.isclose(test.p_value, [tail, 2 * tail, 1 - tail], rtol=1e-6, atol=0).any()
+    return is_its_tail and case.is_robust == (said.key == "test.robust")
+
+
+def scatter(case, said):
+    fit = case.fit
+    values = fit.sigma**2 * fit.df_resid, fit.sigma**2, fit.sigma
+    is_labelled = case.is_weighted == ("weighted" in said.key)
+    return is_labelled and all(map(agrees, (said.sse, said.mse, said.sigma), values))
+
+
+def wald(case, said):
+    is_labelled = case.is_robust and case.is_weighted == ("weighted" in said.key)
+    return is_labelled and np.allclose(said.f, case.fit.fvalue, equal_nan=True)
+
+
+def clusters(case):
+    return [case.data[name].nunique() for name in np.atleast_1d(case.options.get("cluster", []))]
+
+
+def kind(case):
+    return "cluster" if "cluster" in case.options else case.options.get("vcov", "classical")
+
+
+def in_formula(case, said):
+    return all(case.reads(name) <= case.reads(case.formula) for name in said.names)
+
+
+def is_plain(case, _):
+    return not (case.is_weighted or "frequencies" in case.options)
+
+
+POWERS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+CLAIMS = by_key(
+    {
+        "shortened": lambda c, s: s.rows > 20 and s.rows <= len(c.data),
+        "model.response": lambda c, s: (
+            c.response in s.text and (c.response != "y" or "offset" in c.right)
+        ),
+        "model.response_itself": lambda c, s: c.response == "y",
+        "model.predictor": lambda c, s: estimated(c).index[-1] in s.text and "is x." not in s.text,
+        "model.predictor_itself": lambda c, s: estimated(c).index[-1] == "x",
+        "model.line": shape(2, True),
+        "model.origin": shape(1, False),
+        "model.mean": shape(1, True),
+        "model.matrix": lambda c, s: (s.n, s.k) == (c.fit.nobs, len(estimated(c))),
+        "columns.factor columns.sum_coded": lambda c, s: (
+            s.levels == c.data[s.name].nunique() and ("sum" in s.key) == ("sum" in c.right)
+        ),
+        "columns.base": lambda c, s: f"{s.earlier[-1].name}[{s.base}]" not in c.params,
+        "columns.boolean": lambda c, s: all({*c.column(name)} == {0, 1} for name in s.names),
+        "columns.poly columns.transform columns.interaction columns.offset": in_formula,
+        "columns.dropped": lambda c, s: c.params[s.names[:20]].isna().all(),
+        "columns.weights columns.frequencies": lambda c, s: (
+            s.names == [c.options[s.key.removeprefix("columns.")]]
+        ),
+        "assume.independent": lambda c, s: kind(c) not in ("HAC", "cluster"),
+        "assume.HAC assume.cluster robust.HAC": lambda c, s: s.key.endswith(kind(c)),
+        "robust.HC0 robust.HC1 robust.HC2 robust.HC3": lambda c, s: (
+            s.key.endswith(kind(c)) and (s.n, s.k) == (c.fit.nobs, len(estimated(c)))
+        ),
+        "robust.cluster": lambda c, s: list(s.clusters) == clusters(c),
+        "robust.two_way": lambda c, s: [s.first, s.second] == c.options["cluster"],
+        "assume.equal_variance": lambda c, s: not (c.is_weighted or c.is_robust),
+        "assume.weighted_variance": lambda c, s: c.is_weighted and not c.is_robust,
+        "assume.normal errors.diagonal": lambda c, s: not c.is_robust,
+        "assume.any_variance assume.large_sample robust.sandwich predict.not_robust": lambda c, s: (
+            c.is_robust
+        ),
+        "squares.plain": is_plain,
+        "squares.weighted squares.diagonal robust.diagonal": lambda c, s: not is_plain(c, s),
+        "sums.means solve.is_mean": lambda c, s: not c.is_weighted,
+        "sums.weighted_means solve.is_weighted_mean predict.unit_weight": lambda c, s: (
+            c.is_weighted
+        ),
+        "r2.weighted r2.weighted_r": lambda c, s: c.is_weighted,
+        "sums.rises sums.level_rises r2.rises": sign(1),
+        "sums.falls sums.level_falls r2.falls": sign(-1),
+        "sums.flat r2.flat": sign(0),
+        "solve.intercept": lambda c, s: zero_is_inside(c),
+        "solve.far_intercept": lambda c, s: not zero_is_inside(c),
+        "solve.base_intercept": lambda c, s: np.isclose(
+            c.predict(c.conditions(f"{s.x} = {s.base}")).fitted, c.params.iloc[0]
+        ),
+        "matrix.design": lambda c, s: c.has_intercept,
+        "matrix.design_no_constant": lambda c, s: not c.has_intercept,
+        "matrix.elided": lambda c, s: s.k == len(estimated(c)) > 5,
+        "meaning.slope meaning.slope_whose meaning.slope_within": comparison,
+        "meaning.level meaning.level_whose meaning.level_within": comparison,
+        "meaning.slope_gap meaning.level_gap": gap,
+        "meaning.each_unit": each_unit,
+        "meaning.outside": is_outside,
+        "meaning.zero": lambda c, s: abs(c.params[s.term]) < 1e-12,
+        "meaning.entangled": lambda c, s: (
+            "poly" in s.term
+            or any(np.ptp(c.gaps(name, {})) > 1e-9 for name in c.reads(s.term) - {"g"})
+        ),
+        "meaning.tied lines.undetermined": lambda c, s: c.params.isna().any(),
+        "meaning.coded": lambda c, s: "[" in s.term,
+        "meaning.product": lambda c, s: ":" in s.term,
+        "meaning.others_equal": lambda c, s: len(c.reads(c.right)) > 1,
+        "lines.slopes lines.means": lines,
+        "lines.origin": lambda c, s: len(c.reads(c.right)) > 2,
+        "lines.first": lambda c, s: len(estimated(c)) > 12,
+        "residuals.rounded": lambda c, s: all(map(agrees, s.residuals, c.fit.resid)),
+        "error.df": lambda c, s: (s.k, s.df) == (len(estimated(c)), c.fit.df_resid),
+        "error.meaning error.weighted_meaning": scatter,
+        "error.perfect errors.perfect": lambda c, s: c.fit.sigma == 0,
+        "anova.centred anova.tests": lambda c, s: c.has_constant,
+        "anova.uncentred anova.tests_uncentred": lambda c, s: not c.has_constant,
+        "anova.significant": lambda c, s: c.fit.f_pvalue < c.alpha,
+        "anova.not_significant": lambda c, s: c.fit.f_pvalue >= c.alpha,
+        "anova.robust anova.robust_weighted": wald,
+        "r2.undefined": lambda c, s: np.ptp(c.column(c.response)) == 0,
+        "r2.centred r2.uncentred": lambda c, s: (
+            c.has_constant == (s.key == "r2.centred") and agrees(s.share, c.fit.rsquared)
+        ),
+        "r2.is_square": lambda c, s: c.has_intercept and c.fit.df_model == 1,
+        "errors.meaning": lambda c, s: agrees(s.se, c.bse[s.term]),
+        "errors.undefined test.undefined interval.undefined": lambda c, s: not c.bse[focus(c)] > 0,
+        "test.two-sided test.greater test.less": lambda c, s: (
+            s.key.endswith(c.question["alternative"])
+            and s.term == focus(c)
+            and agrees(s.alpha, c.alpha)
+        ),
+        "test.conditional": lambda c, s: (
+            s.where
+            in [
+                each.where
+                for each in s.earlier
+                if each.key.endswith("_whose") and each.term == focus(c)
+            ]
+        ),
+        "test.distribution test.robust": distribution,
+        "test.cluster_df": lambda c, s: s.df == min(clusters(c)) - 1,
+        "test.critical test.critical_below": critical,
+        "test.acceptance": region(False),
+        "test.rejection": region(True),
+        "test.rejected": verdict(True),
+        "test.not_rejected": verdict(False),
+        "interval.meaning": lambda c, s: all(
+            map(
+                agrees,
+                (s.low, s.high),
+                c.fit.tidy(alpha=c.alpha)
+                .set_index("term")
+                .loc[focus(c), ["conf_low", "conf_high"]],
+            )
+        ),
+        "predict.anywhere": lambda c, s: not c.reads(c.right),
+        "predict.at": lambda c, s: (
+            s.y == c.response
+            and (c.at or {}).items() <= c.conditions(", ".join(s.settings)).items()
+        ),
+        "predict.chosen": lambda c, s: not c.at,
+        "predict.filled": lambda c, s: set(s.names) == c.reads(c.right) - set(c.at),
+        "predict.undefined": lambda c, s: np.isnan(predicted(c, s).fitted),
+        "predict.offset": lambda c, s: "offset" in c.right,
+        "predict.meaning": both_intervals,
+        "predict.extrapolates": lambda c, s: predicted(c, s).extrapolates,
+        "predict.scale": lambda c, s: s.y == c.response not in c.data,
+        "predict.turned_back": turned_back,
+        "predict.median": lambda c, s: c.response in ("log(y)", "sqrt(y)"),
+        "check.agree check.differ": lambda c, s: (
+            s.digits == c.compared.digits.min() and (s.digits >= 12) == (s.key == "check.agree")
+        ),
+        "check.hidden": lambda c, s: 0 < s.count < len(c.compared),
+        "check.engine_holds": lambda c, s: s.sure == int(c.fit.digits),
+    }
+)
+
+
+def special_cases():
+    """For the claims that a few dozen generated models do not come to."""
+    data = Model("line", "", "", "sound", 18, 1).data
+    yield Case("y ~ x", data)
+    yield Case("y ~ treated", data | {"y": -data["y"]})
+    yield Case("y ~ treated", data)
+    yield Case("y ~ x", {"x": [1.0, 2, 3] * 3, "y": [1.0, 3, 1, 2, 5, 2, 0, 1, 0]})
+
+
+@pytest.fixture(scope="module")
+def solutions():
+    found = []
+    for i, case in enumerate((*cases(), *special_cases())):
+        alternative = ("two-sided", "greater", "less")[i % 3]
+        case.question = {"alternative": alternative, "null": 0.5 * (i % 2)}
+        if i % 4 == 3:
+            case.question["term"] = estimated(case).index[-1]
+        with recorded(Board) as said:
+            steps = case.fit.explain(alpha=case.alpha, at=case.at, **case.question)
+            case.blocks, case.compared = steps.document().blocks, steps.tidy()
+        found.append((case, said))
+    return found
+
+
+def test_every_key_has_a_check_or_claims_nothing():
+    assert unchecked("explain", CLAIMS, f"{LABELS} {ON_ARITHMETIC}") == set()
+
+
+def test_every_claim_is_true(solutions):
+    assert [each for case, said in solutions for each in false_claims(case, said, CLAIMS)] == []
+
+
+def test_every_check_is_put_to_use(solutions):
+    assert set(CLAIMS) - {each.key for _, said in solutions for each in said} == set()
+
+
+def test_weights_and_scales_are_always_named(solutions):
+    for case, said in solutions:
+        keys = {each.key for each in said}
+        if case.is_weighted:
+            assert ("r2.correlation" in keys) == ("r2.weighted_r" in keys), case
+            assert bool({"r2.centred", "r2.uncentred"} & keys) == ("r2.weighted" in keys), case
+        if case.response not in case.data and "predict.meaning" in keys:
+            assert "predict.scale" in keys, case
