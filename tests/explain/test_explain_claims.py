@@ -4,6 +4,7 @@ The equations are redone in test_calculator.py. These are the sentences between 
 """
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy import stats
 from support.claims import Case, agrees, by_key, cases, false_claims, recorded, unchecked
 from support.models import Model
 
+from slopewise.analysis.derivation.agreement import ENOUGH_DIGITS
 from slopewise.present.document import Table
 from slopewise.present.explain.board import Board
 
@@ -45,8 +47,11 @@ def focus(case):
 
 
 def t_test(case):
-    relation = {"two-sided": "=", "greater": ">", "less": "<"}[case.question["alternative"]]
-    return case.fit.test(f"`{focus(case)}` {relation} {case.question['null']}")
+    t = (case.params[focus(case)] - case.question["null"]) / case.bse[focus(case)]
+    df = min(clusters(case)) - 1 if clusters(case) else case.fit.df_resid
+    tails = {"two-sided": 2 * stats.t.sf(abs(t), df), "greater": stats.t.sf(t, df)}
+    p_value = tails.get(case.question["alternative"], stats.t.cdf(t, df))
+    return SimpleNamespace(statistic=t, p_value=p_value, df=df)
 
 
 def shape(size, has_intercept):
@@ -174,10 +179,7 @@ def critical(case, said):
 
 
 def distribution(case, said):
-    test = t_test(case)
-    tail = stats.t.sf(abs(test.statistic), said.df)
-    is_its_tail = np.isclose(test.p_value, [tail, 2 * tail, 1 - tail], rtol=1e-6, atol=0).any()
-    return is_its_tail and case.is_robust == (said.key == "test.robust")
+    return said.df == t_test(case).df and case.is_robust == (said.key == "test.robust")
 
 
 def scatter(case, said):
@@ -340,7 +342,7 @@ CLAIMS = by_key(
         "predict.turned_back": turned_back,
         "predict.median": lambda c, s: c.response in ("log(y)", "sqrt(y)"),
         "check.agree check.differ": lambda c, s: (
-            s.digits == c.compared.digits.min() and (s.digits >= 12) == (s.key == "check.agree")
+            s.digits == c.compared.digits.min() and (s.digits >= ENOUGH_DIGITS) == (s.key == "check.agree")
         ),
         "check.hidden": lambda c, s: 0 < s.count < len(c.compared),
         "check.engine_holds": lambda c, s: s.sure == int(c.fit.digits),
@@ -354,6 +356,7 @@ def special_cases():
     yield Case("y ~ x", data)
     yield Case("y ~ treated", data | {"y": -data["y"]})
     yield Case("y ~ treated", data)
+    yield Case("y ~ g", data, cluster="g")
     yield Case("y ~ x", {"x": [1.0, 2, 3] * 3, "y": [1.0, 3, 1, 2, 5, 2, 0, 1, 0]})
 
 

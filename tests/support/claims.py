@@ -100,7 +100,7 @@ class Case:
         (column,) = self.reads(name)
         found = []
         for row in (0, 7):
-            start = self.data[column].iloc[row]
+            start = self.data.dropna()[column].iloc[row]
             if this and name != column:  # a comparison, such as I(g == "north")
                 truth = self.column(name) == 1
                 ends = [self.data[column][truth == (end == "True")].iloc[0] for end in (this, base)]

@@ -37,13 +37,15 @@ def meaning(board: Board, j: int) -> Paragraph:
 
 
 def whose(board: Board, j: int) -> Blocks:
-    """A reminder, for a coefficient that holds only for some rows."""
+    """A reminder, for a coefficient that holds only for some rows or carries another."""
     work = board.work
     if work.intercept and j == 0:
         return
     found = meaning_of(work.estimate, work.kept[j])
     if found.where and not found.against:
         yield board.text("test.conditional", where=conditions_text(found.where, board.lang))
+    elif found.kind == "tied":
+        yield board.text("meaning.tied", term=work.names[j])
 
 
 def interaction(board: Board) -> Blocks:
@@ -91,8 +93,8 @@ def _sentences(board: Board, j: int) -> list[str]:
     if not work.beta[j]:
         return [board.say("meaning.zero", term=term)]
     if found.against:
-        each_unit = [board.say("meaning.each_unit", per=found.per)] if found.per else []
-        return [board.say(f"meaning.{found.kind}_gap", **values), *each_unit]
+        keys = [f"meaning.{found.kind}_gap", *["meaning.each_unit"] * bool(found.per)]
+        return [board.say(key, per=found.per, **values) for key in keys]
     if not found.where:
         return [board.say(f"meaning.{found.kind}", **values)]
     said = [board.say(f"meaning.{found.kind}_{part}", **values) for part in ("whose", "within")]
