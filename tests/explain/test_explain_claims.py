@@ -342,7 +342,8 @@ CLAIMS = by_key(
         "predict.turned_back": turned_back,
         "predict.median": lambda c, s: c.response in ("log(y)", "sqrt(y)"),
         "check.agree check.differ": lambda c, s: (
-            s.digits == c.compared.digits.min() and (s.digits >= ENOUGH_DIGITS) == (s.key == "check.agree")
+            s.digits == c.compared.digits.min()
+            and (s.digits >= ENOUGH_DIGITS) == (s.key == "check.agree")
         ),
         "check.hidden": lambda c, s: 0 < s.count < len(c.compared),
         "check.engine_holds": lambda c, s: s.sure == int(c.fit.digits),

@@ -264,6 +264,7 @@ CLAIMS = by_key(
         "interaction.by_chance": lambda c, s: (
             "unclear" in previous(s, "interaction.cl", "interaction.un").key
         ),
+        "interaction.simpler": lambda c, s: len(c.terms) > 1,
         "interaction.together": lambda c, s: (
             s.count == len(coefficients_of(c, s.earlier[-1].terms))
         ),

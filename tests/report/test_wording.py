@@ -161,3 +161,14 @@ def test_simple_slopes_agree_with_a_fit_centred_at_each_value(data):
         )
         wanted = [fit.params["x"], *fit.conf_int().loc["x"]]
         assert [*map(float, shown)] == pytest.approx(wanted, rel=5e-4)
+
+
+@pytest.mark.parametrize("variable", ["I(x / k)", "I(1 / x)"])
+def test_a_derived_variable_has_each_groups_slope_in_itself(data, variable):
+    text = findings(sw.ols(f"y ~ {variable} * g", data))
+    assert "itself depends" not in text
+    for name, rows in data.groupby("g"):
+        intercept, slope = smf.ols(f"y ~ {variable}", rows).fit().params
+        line = re.search(rf"\n{name} +ŷ = (\S+) (.) (\S+) {re.escape(variable)}", text)
+        shown = [float(each.replace("−", "-")) for each in (line[1], line[2] + line[3])]
+        assert shown == pytest.approx([intercept, slope], rel=5e-4)

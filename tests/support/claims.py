@@ -8,6 +8,7 @@ import re
 from contextlib import contextmanager
 from decimal import Decimal
 from functools import cached_property
+from itertools import product
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -35,6 +36,7 @@ class Case:
         self.fit, self.formula = sw.ols(formula, self.data, **options), formula
         table = self.fit.tidy().set_index("term")
         self.params, self.bse, self.pvalues = table.estimate, table.std_error, table.p_value
+        self.rows = self.data.dropna().head(8).to_dict("records")
         self.response, self.right = formula.split(" ~ ")
         self.is_weighted = "weights" in options
         self.is_robust = "vcov" in options or "cluster" in options
@@ -89,18 +91,18 @@ class Case:
 
     def predict(self, at, row=0, **options):
         """At some values, with the rest from one of the rows. A list of values is averaged over."""
-        new = pd.DataFrame([{**self.data.dropna().iloc[row], **at}])
-        for name in (name for name, value in at.items() if isinstance(value, list)):
-            new = new.explode(name)
-        found = self.fit.predict(new.infer_objects(), level=1 - self.alpha, **options)
-        return found.astype(float).mean()
+        values = {**self.rows[row], **at}
+        grid = product(*(each if isinstance(each, list) else [each] for each in values.values()))
+        new = dict(zip(values, map(list, zip(*grid))))
+        found = self.fit.predict(new, level=1 - self.alpha, **options)
+        return SimpleNamespace(**{name: np.mean(found[name].to_numpy()) for name in found})
 
     def gaps(self, name, where, this="", base="", step="1"):
         """The change in the fit over one step, from two rows that differ in all else."""
         (column,) = self.reads(name)
         found = []
         for row in (0, 7):
-            start = self.data.dropna()[column].iloc[row]
+            start = self.rows[row][column]
             if this and name != column:  # a comparison, such as I(g == "north")
                 truth = self.column(name) == 1
                 ends = [self.data[column][truth == (end == "True")].iloc[0] for end in (this, base)]

@@ -8,6 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slopewise.analysis.effects.averages import Average, averages_of
 from slopewise.analysis.effects.meanings import Meaning, meaning_of
@@ -58,8 +59,29 @@ class Interaction:
     @cached_property
     def variates(self) -> list[Variate]:
         """The focal predictor, which is a measurement if there is one, and then its moderators."""
-        found = [self.surface.sample.predictors[name] for name in columns_of(self.terms[0])]
+        # A variable that is made of several columns, such as I(weight / height^2), moves with the
+        # first of them.
+        term, predictors = self.terms[0], self.surface.sample.predictors
+        names = dict.fromkeys(columns_in(variable.node)[0] for variable in term.variables)
+        found = [predictors[name] for name in (names if len(names) > 1 else columns_of(term))]
         return sorted(found, key=lambda each: bool(each.levels) or len(np.unique(each.values)) < 3)
+
+    @property
+    def names(self) -> list[str]:
+        """What to call each of those: a compound variable, or else the column itself."""
+        variables = self.terms[0].variables
+        compound = {
+            columns[0]: variable.label
+            for variable in variables
+            if len(columns := columns_in(variable.node)) > 1
+        }
+        is_by_variable = len(variables) == len(self.variates)
+        return [(is_by_variable and compound.get(each.name)) or each.name for each in self.variates]
+
+    @property
+    def has_simpler_terms(self) -> bool:
+        own = set(columns_of(self.terms[0]))
+        return any(set(columns_of(term)) < own for term in self.estimate.plan.formula.terms)
 
     @property
     def focal(self) -> Variate:
@@ -106,7 +128,7 @@ class Interaction:
         variables = {variable for term in plan.formula.terms for variable in term.variables}
         first, *others = (each for each in variables if name in columns_in(each.node))
         others += [each for each in plan.formula.offsets if name in columns_in(each.node)]
-        if others or first in plan.factors or columns_in(first.node) != (name,):
+        if others or first in plan.factors or self.moderators.keys() & columns_in(first.node):
             return None
         return first if list(pieces_of(first)) == [first.node] else None
 
@@ -126,7 +148,7 @@ class Interaction:
     def asked(self) -> list[tuple[dict[str, float], tuple[float, float]]]:
         """Each setting of the moderators, with each two values of the focal predictor."""
         cells = [dict(zip(self.moderators, each)) for each in product(*self.moderators.values())]
-        return list(product(cells, self._ends()))
+        return [(where, ends) for where in cells for ends in self._ends(where)]
 
     @cached_property
     def effects(self) -> list[SimpleEffect]:
@@ -141,7 +163,8 @@ class Interaction:
             step: Stride = "level"
             if (variable := self.straight_in) is not None:
                 high, low = surface.block({name: ends}).source.values(pieces_of(variable)[0])[0]
-                size, error = ratio(size, high - low), ratio(error, abs(high - low))
+                run = high - low or math.nan
+                size, error = size / run, error / abs(run)
                 intercept = surface.at({**where, name: ends[1]}, strict=True).fitted[0] - size * low
                 predictor, step, stride = step_of(estimate, variable)
             t = float(ratio(size, error))
@@ -150,6 +173,14 @@ class Interaction:
             p_value = float(2 * t_tail(estimate.df_tests, abs(t)))
             found.append(SimpleEffect(where, ends, *numbers, p_value, intercept, reading))
         return [each for each in found if math.isfinite(each.estimate)]
+
+    def rows_at(self, where: dict[str, float]) -> NDArray[np.bool_]:
+        """Which of the sample's rows have these levels. A number's value rules out none."""
+        rows = np.ones(len(self.focal.values), np.bool_)
+        for name, value in where.items():
+            if (moderator := self.surface.sample.predictors[name]).levels:
+                rows &= moderator.values == value
+        return rows
 
     def values_of(self, variate: Variate) -> list[float]:
         """The most common levels; or the mean, and a standard deviation either side of it."""
@@ -174,11 +205,13 @@ class Interaction:
         cut = columns_in(*[each.node for each in self.estimate.plan.factors])
         return not variate.levels and variate.name not in cut and len(np.unique(variate.values)) > 3
 
-    def _ends(self) -> list[tuple[float, float]]:
+    def _ends(self, where: dict[str, float]) -> list[tuple[float, float]]:
         """Each level against the base, or a number's upper quartile against its lower one."""
         focal, column = self.focal, inputs_of(self.estimate)[self.focal.name]
         if focal.levels:
-            base = float(column.base)
+            present, base = focal.values[self.rows_at(where)], float(column.base)
+            if len(present) and base not in present:  # An empty cell is nothing to compare with.
+                base = float(present.min())
             return [(level, base) for level in self.values_of(focal) if level != base]
         low, high = self.surface.quantiles(focal.values, [0.25, 0.75]).tolist()
         if low == high or column.jumps:

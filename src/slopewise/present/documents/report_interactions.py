@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from slopewise.analysis.report.interactions import Interaction, SimpleEffect
-from slopewise.present.document import Block, Bullets, Callout, Cell, Strong, Table, join
+from slopewise.present.document import Block, Bullets, Callout, Cell, Paragraph, Strong, Table, join
 from slopewise.present.documents.report_findings import MOST_READINGS, Answers, evidence
 from slopewise.present.numbers import p_value, significant
 from slopewise.present.phrases import conditions_text, listed
@@ -12,10 +12,11 @@ from slopewise.present.plots.subject import value_text
 
 
 def interaction_blocks(answers: Answers, interaction: Interaction) -> Iterator[Block]:
-    by = listed([*interaction.moderators], answers.subject.lang)
-    names = {"x": interaction.focal.name, "by": by}
+    x, *by = interaction.names
     sentences = [*_verdict(answers, interaction), *_whose(answers, interaction)]
-    yield Callout(join(sentences), answers.say("question.depends", **names))
+    yield Callout(
+        join(sentences), answers.say("question.depends", x=x, by=listed(by, answers.subject.lang))
+    )
     effects = [each for each in interaction.effects if each.estimate]
     if len(effects) > MOST_READINGS:  # The table has the rest.
         clear = [each for each in effects if each.p_value < answers.alpha]
@@ -27,12 +28,14 @@ def interaction_blocks(answers: Answers, interaction: Interaction) -> Iterator[B
     yield Bullets(told)
     if interaction.effects:
         yield _table(answers, interaction)
+    else:
+        yield Paragraph(answers.say("simple.undetermined"))
 
 
 def _verdict(answers: Answers, interaction: Interaction) -> Iterator[str]:
-    test, (first, *others) = interaction.test, interaction.moderators
+    test, (x, first, *others) = interaction.test, interaction.names
     terms = " + ".join(term.label for term in interaction.terms)
-    values = {"x": interaction.focal.name, "by": first, "others": others, "terms": terms}
+    values = {"x": x, "by": first, "others": others, "terms": terms}
     if interaction.is_nested:
         yield answers.say("interaction.nested", **values)
     elif not (interaction.estimate.residual_length and test.p_value >= 0):
@@ -45,6 +48,8 @@ def _verdict(answers: Answers, interaction: Interaction) -> Iterator[str]:
             yield answers.say("interaction.together", count=test.df)
         if key == "unclear" and not others:
             yield answers.say("interaction.by_chance")
+        if key == "unclear" and interaction.has_simpler_terms:
+            yield answers.say("interaction.simpler")
 
 
 def _whose(answers: Answers, interaction: Interaction) -> Iterator[str]:

@@ -56,11 +56,7 @@ def _draw_line(
     ax: Axes, interaction: Interaction, where: dict[str, float], place: int, count: int
 ) -> Any:
     """A group's line spans only the values that the group has."""
-    surface, focal = interaction.surface, interaction.focal
-    rows = np.ones(len(focal.values), np.bool_)
-    for name, value in where.items():
-        if (moderator := surface.sample.predictors[name]).levels:
-            rows &= moderator.values == value
+    surface, focal, rows = interaction.surface, interaction.focal, interaction.rows_at(where)
     if focal.levels:
         x = np.array(interaction.values_of(focal))
     else:
