@@ -50,7 +50,8 @@ def judged(is_significant):
 
     def check(case, said):
         p = [*case.terms.p_value[said.terms], *case.pvalues.filter(said.terms).dropna()]
-        inside = [a for a in said.terms for b in case.terms.index if case.reads(a) < case.reads(b)]
+        others = case.terms.index[case.terms.df > 0]
+        inside = [a for a in said.terms for b in others if case.reads(a) < case.reads(b)]
         return not inside and all((each < case.alpha) == is_significant for each in p)
 
     return check
@@ -108,7 +109,10 @@ def interval(is_clear):
         if step.x not in case.data or (step.this and case.data[step.x].dtype.kind == "f"):
             return not is_clear or float(said.low.strip("%")) < float(said.high.strip("%"))
         slopes = case.fit.slopes(step.x, at=where or None, alpha=case.alpha).tidy()
-        slope = slopes[slopes.contrast.str.startswith(step.this)].iloc[0]
+        slopes = slopes[slopes.contrast.isin(["dy/dx", f"{step.this} - {step.base}"])]
+        if slopes.empty:  # The base level has no rows there, so another stands in.
+            return step.base != case.data[step.x].min() and case.params.isna().any()
+        slope = slopes.iloc[0]
         ends = gap * np.array([slope.conf_low, slope.conf_high]) / slope.estimate
         ends = np.expm1(ends) if step.size.endswith("%") else ends
         low, high = sorted(np.abs(ends)) if is_clear else np.abs(ends)

@@ -172,3 +172,14 @@ def test_a_derived_variable_has_each_groups_slope_in_itself(data, variable):
         line = re.search(rf"\n{name} +ŷ = (\S+) (.) (\S+) {re.escape(variable)}", text)
         shown = [float(each.replace("−", "-")) for each in (line[1], line[2] + line[3])]
         assert shown == pytest.approx([intercept, slope], rel=5e-4)
+
+
+def test_a_dropped_interaction_leaves_its_terms_to_be_judged(data):
+    assert "x is significant" in findings(sw.ols("y ~ x * lone", data))
+
+
+def test_a_groups_predictions_stay_within_its_own_range(data):
+    apart = data.assign(x=data.x + 20 * (data.g != "north"))
+    table = findings(sw.ols("y ~ x * g", apart.assign(y=apart.x + data.z))).split("mean y  ")[1]
+    shown = [*map(float, re.findall(r"\n([\d.]+) ", table))]
+    assert "g = north" in table and len(shown) == 5 and max(shown) < 9

@@ -35,9 +35,10 @@ class Surface:
         self.typical = {name: self._typical(each) for name, each in sample.predictors.items()}
         self.weight = float(self.quantiles(sample.points.weight, 0.5))
 
-    def quantiles(self, values: Floats, shares: Any) -> Any:
+    def quantiles(self, values: Floats, shares: Any, among: Any = True) -> Any:
         """Always values that occur, at which the model is sure to be defined."""
-        return np.quantile(values, shares, method="inverted_cdf", weights=self.sample.shares)
+        weights = self.sample.shares * among
+        return np.quantile(values, shares, method="inverted_cdf", weights=weights)
 
     def at(
         self,

@@ -65,12 +65,13 @@ def term_verdicts(
     if len(terms) < 2:
         return TermVerdicts([], [])
     reads = [frozenset(columns_of(term)) for term in terms]
-    joined = [names for names in reads if len(names) > 1]
+    sources = anova(estimate, 2).tested
+    joined = [names for names, source in zip(reads, sources) if len(names) > 1 and source.df]
     last = {names: t for t, names in enumerate(reads)}
     tested_apart = [term for each in interactions if not each.is_nested for term in each.terms]
     tests = [
         source
-        for t, (source, names) in enumerate(zip(anova(estimate, 2).tested, reads))
+        for t, (source, names) in enumerate(zip(sources, reads))
         if last[names] == t and not any(names < other for other in joined)
         if terms[t] not in tested_apart and source.p_value >= 0
     ]

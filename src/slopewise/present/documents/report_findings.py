@@ -191,7 +191,12 @@ class Answers:
             return
         strongest = max(subject.strengths, key=subject.strengths.__getitem__)
         variate = subject.sample.predictors[strongest]
-        x = np.unique(subject.surface.quantiles(variate.values, [0.1, 0.25, 0.5, 0.75, 0.9]))
+        point, among = {**subject.surface.typical, **self.at}, np.array(True)
+        for each in self.interactions:  # A group's own line holds over that group's own range.
+            rows_at = each.rows_at({name: point[name] for name in each.moderators})
+            if each.focal.name == strongest and (subject.sample.shares * rows_at).any():
+                among = rows_at
+        x = np.unique(subject.surface.quantiles(variate.values, [0.1, 0.25, 0.5, 0.75, 0.9], among))
         if 0 < len(variate.levels) <= MOST_LEVELS:
             x = np.arange(len(variate.levels))
         name, mean, new = self._predicted({**self.at, variate.name: x})
