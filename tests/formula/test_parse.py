@@ -6,7 +6,7 @@ import pytest
 from slopewise.errors import FormulaError, LimitError
 from slopewise.formula.names import describe
 from slopewise.formula.parse import parse
-from slopewise.formula.terms import Call, Constant, Factor, Name, Operation, Poly
+from slopewise.formula.terms import Call, Constant, Expansion, Factor, Name, Operation
 
 NAMES = ("y", "x", "z", "g", "w")
 X, Z, G = Name("x"), Name("z"), Name("g")
@@ -66,8 +66,16 @@ def test_terms_and_their_order_match_r():
             Factor(G, None, "sum"),
             "g",
         ),
-        ("poly(x, 3); poly(x, degree=3); poly(x, 3, raw=FALSE)", Poly(X, 3), "poly(x, 3)"),
-        ("poly(x,3,raw=TRUE); poly(x, raw=True, 3)", Poly(X, 3, True), "poly(x, 3, raw=TRUE)"),
+        (
+            "poly(x, 3); poly(x, degree=3); poly(x, 3, raw=FALSE)",
+            Expansion("poly", X, 3, (("degree", 3),)),
+            "poly(x, 3)",
+        ),
+        (
+            "poly(x,3,raw=TRUE); poly(x, raw=True, 3)",
+            Expansion("poly", X, 3, (("degree", 3), ("raw", True))),
+            "poly(x, 3, raw=TRUE)",
+        ),
     ],
 )
 def test_spellings_of_a_variable_are_one_term(spellings, node, label):

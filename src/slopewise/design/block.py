@@ -1,4 +1,4 @@
-"""One partition's rows as a matrix of raw columns, under the one mask of missing values."""
+"""One partition's rows as a matrix of raw columns. A row with any missing value is left out."""
 
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from slopewise.sources.table import Column, Partition
 
 Codes = NDArray[np.int32]
 
-HEAVIEST = 1e120  # beyond this weight, or its inverse, sums of squares leave float64's range
+LARGEST_WEIGHT = 1e120  # beyond this weight, or its inverse, sums of squares leave float64's range
 MOST_OBSERVATIONS = 2**53  # float64 counts no further
 
 
@@ -85,7 +85,7 @@ def block_of(source: Evaluator, layout: Layout | None) -> Block:
 
 
 def carrier_columns(plan: Plan) -> list[int]:
-    """For each set of cells, which of a matrix's `columns` it carries."""
+    """For each set of cells, the position in a matrix of the column that multiplies it."""
     after = plan.response_column + 1
     return [after + plan.carriers.index(s.carrier) if s.carrier else 0 for s in plan.cell_sets]
 
@@ -94,7 +94,7 @@ def _weights(source: Evaluator, name: str | None, whole: bool) -> Floats | None:
     if name is None:
         return None
     values = source.chunk.columns[name].values
-    most = MOST_OBSERVATIONS if whole else HEAVIEST
+    most = MOST_OBSERVATIONS if whole else LARGEST_WEIGHT
     faulty = (values < 0) | (values > most)
     if whole:
         faulty |= np.floor(values) < values

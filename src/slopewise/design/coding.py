@@ -11,16 +11,17 @@ import numpy as np
 
 from slopewise.design.levels import Layout, Levels, cell_starts, shapes
 from slopewise.design.nesting import Nest
-from slopewise.design.plan import CellSet, Plan, Power, Product, covers, pieces_of
+from slopewise.design.plan import CellSet, Plan, Product, covers, pieces_of
 from slopewise.errors import FormulaError
 from slopewise.formula.names import composed
-from slopewise.formula.terms import Factor, Term, Variable
+from slopewise.formula.terms import BasisColumn, Factor, Term, Variable
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 
 CONSTANT_NAME = "const"
 
-Share: TypeAlias = dict[int, Literal["contrast", "full"]]  # how a part of a term uses its factors
+# Whether a part of a term codes each of its factors by contrasts, or by a full set of indicators.
+Subterm: TypeAlias = dict[int, Literal["contrast", "full"]]
 Signs: TypeAlias = list[tuple[int, float]]  # levels or raw columns, each with a sign
 
 
@@ -79,11 +80,11 @@ def design_of_terms(
     names: list[str] = [CONSTANT_NAME] if intercept else []
     columns: list[Signs] = [[(0, 1.0)]] if intercept else []
     spans, raw = [], _RawColumns(plan, layout)
-    for term, shares in zip(terms, _shares(plan, terms)):
+    for term, subterms in zip(terms, _subterms(plan, terms)):
         start = len(names)
-        for share in shares:
-            inside = [nest for nest in nests if _is_nested(share, nest)]
-            whole: Share = {**share, **{nest.inner: "full" for nest in inside}}
+        for subterm in subterms:
+            inside = [nest for nest in nests if _is_nested(subterm, nest)]
+            whole: Subterm = {**subterm, **{nest.inner: "full" for nest in inside}}
             for name, carrier, levels in _columns(plan, layout, term, whole, sum_coded):
                 if not all(_sum_within(nest, levels) for nest in inside):
                     continue
@@ -95,12 +96,14 @@ def design_of_terms(
 
 
 def columns_at_named_bases(plan: Plan, layout: Layout) -> Iterator[int]:
-    """An interaction that lacks its margin has columns even for a base level that is named."""
+    """The columns at a base level that the formula names, as in x:C(g, base=2) without x."""
     terms, named = plan.formula.terms, _named_bases(plan, layout)
-    for term, shares, span in zip(terms, _shares(plan, terms), design_of(plan, layout).spans):
+    for term, subterms, span in zip(terms, _subterms(plan, terms), design_of(plan, layout).spans):
         if len(term.variables) > 1:
             columns = (
-                each for share in shares for each in _columns(plan, layout, term, share, False)
+                each
+                for subterm in subterms
+                for each in _columns(plan, layout, term, subterm, False)
             )
             for j, (_, _, levels) in zip(span, columns):
                 if any(levels.get(f) == base for f, base in named.items()):
@@ -116,8 +119,10 @@ def _named_bases(plan: Plan, layout: Layout) -> dict[int, Signs]:
     return named
 
 
-def _is_nested(share: Share, nest: Nest) -> bool:
-    return share.get(nest.inner) == "contrast" and all(share.get(f) == "full" for f in nest.outers)
+def _is_nested(subterm: Subterm, nest: Nest) -> bool:
+    return subterm.get(nest.inner) == "contrast" and all(
+        subterm.get(f) == "full" for f in nest.outers
+    )
 
 
 def _sum_within(nest: Nest, levels: dict[int, Signs]) -> bool:
@@ -139,7 +144,7 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
     return tuple(taken)
 
 
-def _shares(plan: Plan, terms: Sequence[Term]) -> Iterator[list[Share]]:
+def _subterms(plan: Plan, terms: Sequence[Term]) -> Iterator[list[Subterm]]:
     """For each term, the parts that span what earlier terms do not, so that rank is full.
 
     A term spans one contrast interaction for each subset of its factors. Two parts that differ
@@ -149,21 +154,21 @@ def _shares(plan: Plan, terms: Sequence[Term]) -> Iterator[list[Share]]:
     for term in terms:
         numbers, factors = tuple(plan.products_in(term)), plan.factors_in(term)
         subsets = [s for size in range(len(factors) + 1) for s in combinations(factors, size)]
-        shares: list[Share] = [
+        subterms: list[Subterm] = [
             dict.fromkeys(subset, "contrast")
             for subset in subsets
             if (numbers, subset) not in spanned
         ]
         spanned.update((numbers, subset) for subset in subsets)
-        while pair := _joinable(shares):
+        while pair := _joinable(subterms):
             short, long = pair
             long.update(dict.fromkeys(long.keys() - short.keys(), "full"))
-            shares.remove(short)
-        yield shares
+            subterms.remove(short)
+        yield subterms
 
 
-def _joinable(shares: list[Share]) -> tuple[Share, Share] | None:
-    for short, long in combinations(shares, 2):
+def _joinable(subterms: list[Subterm]) -> tuple[Subterm, Subterm] | None:
+    for short, long in combinations(subterms, 2):
         extra = [use for f, use in long.items() if f not in short]
         if extra == ["contrast"] and short.items() <= long.items():
             return short, long
@@ -171,22 +176,19 @@ def _joinable(shares: list[Share]) -> tuple[Share, Share] | None:
 
 
 def _columns(
-    plan: Plan, layout: Layout, term: Term, share: Share, sum_coded: bool
+    plan: Plan, layout: Layout, term: Term, subterm: Subterm, sum_coded: bool
 ) -> Iterator[tuple[str, Product, dict[int, Signs]]]:
     choices: list[Sequence[tuple[str, Product, dict[int, Signs]]]] = []
     for variable in term.variables:
         if variable not in plan.factors:
-            choices.append(
-                [
-                    (variable.label + (f"[{p.degree}]" if isinstance(p, Power) else ""), (p,), {})
-                    for p in pieces_of(variable)
-                ]
-            )
-        elif (f := plan.factors.index(variable)) in share:
+            pieces = pieces_of(variable)
+            suffixes = [f"[{p.number}]" if isinstance(p, BasisColumn) else "" for p in pieces]
+            choices.append([(variable.label + end, (p,), {}) for p, end in zip(pieces, suffixes)])
+        elif (f := plan.factors.index(variable)) in subterm:
             levels, names = layout[f], layout[f].names
             signs = [[(level, 1.0)] for level in range(len(names))]
             labels = [f"{variable.label}[{name}]" for name in names]
-            if share[f] == "contrast":
+            if subterm[f] == "contrast":
                 signs = _contrasts(variable, levels, sum_coded)
                 if plan.is_boolean(variable):
                     labels = [variable.label] * len(names)
@@ -224,7 +226,7 @@ class _RawColumns:
         self.sets = list(zip(plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)))
 
     def entries(self, carrier: Product, uses: dict[int, Signs], factors: tuple[int, ...]) -> Signs:
-        """A column's raw parts. It takes in every level of a factor that it does not use."""
+        """The raw cells that add up to a column, over all the levels of any other factor."""
         if not factors:
             return [(self.dense[carrier], 1.0)]
         wanted = CellSet(carrier, factors)

@@ -6,7 +6,8 @@ from functools import reduce
 import numpy as np
 
 from slopewise.design.evaluate import Evaluator
-from slopewise.design.plan import TESTS, Power, Product, state_key
+from slopewise.design.plan import CONDITIONS, Product
+from slopewise.design.transforms.registry import expanded
 from slopewise.formula.terms import Call, Constant, Expression, Name, Operation
 from slopewise.numerics.elementwise import Values, calculate
 
@@ -14,11 +15,11 @@ Slope = Values | None  # None where an expression does not change with the colum
 
 
 class Derivatives:
-    """Comparisons are flat but for their jumps, and count as constants."""
+    """A comparison has no slope between its jumps, so it counts as a constant."""
 
     def __init__(self, source: Evaluator, name: str) -> None:
         self.source, self.name = source, name
-        self._known: dict[Expression | Power, Slope] = {}
+        self._known: dict[Expression, Slope] = {}
 
     def of_product(self, pieces: Product) -> Slope:
         total = None
@@ -28,21 +29,19 @@ class Derivatives:
                 total = _plus(total, reduce(_times, others, self.of(piece)))
         return total
 
-    def of(self, node: Expression | Power) -> Slope:
+    def of(self, node: Expression) -> Slope:
         if node not in self._known:
             with np.errstate(all="ignore"):
-                self._known[node] = self._compute(node)
+                self._known[node] = self._compute(expanded(node, self.source.plan.learned))
         return self._known[node]
 
-    def _compute(self, node: Expression | Power) -> Slope:
+    def _compute(self, node: Expression) -> Slope:
         match node:
             case Name(name) if name == self.name:
                 return self._constant(1.0)
-            case Power():
-                return self._polynomial(node)
             case Call(_, argument) if (inner := self.of(argument)) is not None:
                 return _times(inner, self._outer(node))
-            case Operation(operator, left, right) if operator not in TESTS:
+            case Operation(operator, left, right) if operator not in CONDITIONS:
                 if self.of(left) is not None or self.of(right) is not None:
                     return self._operation(node)
         return None
@@ -70,13 +69,8 @@ class Derivatives:
     def _outer(self, node: Call) -> Values:
         """The derivative of a function in its own argument."""
         x = self.source.values(node.argument)[0]
-        match node.function:
-            case "negate" | "center":
-                return self._constant(1.0 if node.function == "center" else -1.0)
-            case "scale":
-                deviation = self.source.plan.learned[state_key(node)][1]
-                return calculate("/", self._constant(1.0), self._constant(deviation))[0]
         slopes = {
+            "negate": lambda: np.full_like(x, -1.0),
             "log": lambda: 1 / x,
             "log2": lambda: 1 / (x * math.log(2)),
             "log10": lambda: 1 / (x * math.log(10)),
@@ -88,22 +82,6 @@ class Derivatives:
             "cos": lambda: -np.sin(x),
         }
         return slopes[node.function](), None
-
-    def _polynomial(self, node: Power) -> Slope:
-        """The product rule, on the recurrence that `Evaluator` follows."""
-        poly, degree = node
-        if degree == 0:
-            return None
-        if poly.raw:
-            return self.of(Operation("^", poly.argument, Constant(degree)))
-        state = self.source.plan.learned[state_key(poly)]
-        alphas, lengths = state[: poly.degree], state[poly.degree :]
-        moved = Operation("-", Call("scale", poly.argument), Constant(alphas[degree - 1]))
-        slope = self.of_product((moved, Power(poly, degree - 1)))
-        if degree > 2:
-            ratio = lengths[degree - 1] / lengths[degree - 2]
-            slope = _plus(slope, self._scaled(self.of(Power(poly, degree - 2)), -ratio))
-        return self._scaled(slope, lengths[degree - 1] / lengths[degree])
 
     def _constant(self, value: float) -> Values:
         return self.source.values(Constant(value))

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.plan import Plan, Power, Product, describe_product, state_key
+from slopewise.design.plan import Plan, Product
+from slopewise.design.transforms.registry import expanded
 from slopewise.errors import DataError
 from slopewise.formula.names import composed, describe
 from slopewise.formula.terms import Call, Constant, Expression, Name, Operation
@@ -35,8 +36,8 @@ def is_missing(column: Column) -> NDArray[np.bool_]:
     return column.values < 0 if column.kind == "text" else np.isnan(column.values)
 
 
-def _lost_time(days: Floats) -> Floats | None:
-    """What float64 days round away. They are fine enough to say which microsecond is meant."""
+def _rounding_of_days(days: Floats) -> Floats | None:
+    """The exact time, to the microsecond, less its value as a float64 count of days."""
     part = days - np.trunc(days)
     if not (np.abs(part) > 0).any():
         return None
@@ -49,8 +50,8 @@ class Evaluator:
 
     def __init__(self, plan: Plan, partition: Partition) -> None:
         self.plan, self.partition, self.chunk = plan, partition, partition.load()
-        self.fingerprints: dict[str, Floats] = {}  # of columns that a kernel summed on its way
-        self._known: dict[Expression | Power, Values] = {}
+        self.fingerprints: dict[str, Floats] = {}  # of the columns that a kernel has read
+        self._known: dict[Expression, Values] = {}
 
     @cached_property
     def usable(self) -> NDArray[np.bool_]:
@@ -79,26 +80,25 @@ class Evaluator:
 
     def product(self, pieces: Product) -> Values:
         def times(left: Values, right: Values) -> Values:
-            return self._calculate("*", left, right, lambda: describe_product(pieces))
+            return self._calculate("*", left, right, lambda: ":".join(map(describe, pieces)))
 
         return reduce(times, map(self.values, pieces))
 
-    def values(self, node: Expression | Power) -> Values:
+    def values(self, node: Expression) -> Values:
         if node not in self._known:
-            self._known[node] = self._compute(node)
+            self._known[node] = self._compute(expanded(node, self.plan.learned))
         return self._known[node]
 
-    def _compute(self, node: Expression | Power) -> Values:
+    def _compute(self, node: Expression) -> Values:
         if isinstance(node, Name):
             return self._column(node.name)
         if isinstance(node, Constant):
             if isinstance(node.value, str):
                 raise DataError(f'"{node.value}" is text: compare it to a text column with ==.')
             return self._constant(node.value)
-        if isinstance(node, Power):
-            return self._polynomial(node)
         if isinstance(node, Call):
             return self._call(node)
+        assert isinstance(node, Operation)
         if node.operator in OPERATORS:
             left, right = self.values(node.left), self.values(node.right)
             return self._calculate(node.operator, left, right, lambda: describe(node))
@@ -113,7 +113,7 @@ class Evaluator:
             )
         if np.isinf(column.values).any():
             self.refuse_infinity(name)
-        return column.values, _lost_time(column.values) if column.kind == "date" else None
+        return column.values, _rounding_of_days(column.values) if column.kind == "date" else None
 
     def _constant(self, value: float) -> Values:
         return np.broadcast_to(np.float64(value), self.chunk.size), None
@@ -156,11 +156,6 @@ class Evaluator:
             high, low = self.values(node.argument)
             sign = -1.0 if node.function == "negate" else np.sign(high)
             return sign * high, None if low is None else sign * low
-        if node.function in ("center", "scale"):
-            mean, deviation = self.plan.learned[state_key(node)]
-            centred = Operation("-", node.argument, Constant(mean))
-            scaled = Operation("/", centred, Constant(deviation))
-            return self.values(centred if node.function == "center" else scaled)
         return self._apply(node, getattr(np, node.function), node.argument)
 
     def _power(self, node: Operation) -> Values:
@@ -175,31 +170,11 @@ class Evaluator:
         left, right = (self.values(Operation("^", node.left, Constant(half))) for half in halves)
         return self._calculate("*", left, right, lambda: describe(node))
 
-    def _polynomial(self, node: Power) -> Values:
-        """pₖ = (u − αₖ₋₁)·pₖ₋₁ − (‖pₖ₋₁‖/‖pₖ₋₂‖)²·pₖ₋₂, on pₖ scaled to unit length."""
-        poly, degree = node
-        if poly.raw:
-            return self.values(Operation("^", poly.argument, Constant(degree)))
-        state = self.plan.learned[state_key(poly)]
-        alphas, lengths = state[: poly.degree], state[poly.degree :]
-        if degree == 0:
-            return self._constant(1 / lengths[0])
-
-        def step(operator: str, left: Values, right: Values) -> Values:
-            return self._calculate(operator, left, right, lambda: describe(poly))
-
-        moved = Operation("-", Call("scale", poly.argument), Constant(alphas[degree - 1]))
-        result = step("*", self.values(moved), self.values(Power(poly, degree - 1)))
-        if degree > 1:
-            ratio = self._constant(lengths[degree - 1] / lengths[degree - 2])
-            result = step("-", result, step("*", ratio, self.values(Power(poly, degree - 2))))
-        return step("*", result, self._constant(lengths[degree - 1] / lengths[degree]))
-
     def _comparison(self, node: Operation) -> Values:
         """1 or 0, and missing where either side is."""
         sides = node.left, node.right
         if node.operator in ("==", "!=") and all(map(self._is_text, sides)):
-            left, right = self._coded_alike(sides)
+            left, right = self._common_codes(sides)
         else:
             left, right = (self.values(side)[0] for side in sides)
         unknown = np.isnan(left) | np.isnan(right)
@@ -210,7 +185,7 @@ class Evaluator:
             return self.chunk.columns[node.name].kind == "text"
         return isinstance(node, Constant) and isinstance(node.value, str)
 
-    def _coded_alike(self, sides: tuple[Any, Any]) -> list[Floats]:
+    def _common_codes(self, sides: tuple[Any, Any]) -> list[Floats]:
         numbers: dict[str, int] = {}
         coded = []
         for side in sides:

@@ -1,95 +1,52 @@
-"""Learn the state of center(), scale() and poly() from all the rows that are fitted."""
+"""Let a formula's transforms learn from all the rows that are fitted."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from slopewise.design.evaluate import Evaluator
-from slopewise.design.plan import state_key, variables_of
+from slopewise.design.plan import variables_of
 from slopewise.design.rows import Rows
-from slopewise.errors import ModelError
-from slopewise.formula.names import describe
-from slopewise.formula.terms import Call, Constant, Expression, Factor, Formula, Operation, Poly
-from slopewise.numerics.accumulate import accumulate
-from slopewise.numerics.blocks import Matrix
-from slopewise.numerics.eliminate import COEFFICIENT, CONSTANT, LENGTH, factorise
-from slopewise.numerics.gram import Gram, merge
-from slopewise.numerics.lanes import Columns
-
-Learner = Call | Poly
+from slopewise.design.transforms.protocol import Reduction, Transform
+from slopewise.design.transforms.registry import transforms_in
+from slopewise.formula.terms import Call, Expansion, Formula
 
 
 def learn(rows: Rows) -> Rows:
-    """One pass serves every transform whose argument is ready; most formulas need none."""
-    pending = learners(rows.plan.formula)
+    """Each pass serves every transform whose input is ready. Most formulas need no pass."""
+    transforms = transforms_of(rows.plan.formula)
+    pending = {node: transform.learn() for node, transform in transforms.items()}
+    results: dict[Call | Expansion, Any] = {}
     while pending:
-        ready = [node for node in pending if not set(_needs(node)) & set(pending)]
-        grams = rows.reduce_columns(partial(_sums, ready), _merge, rows.partitions())
-        states = {state_key(node): _state(node, gram) for node, gram in zip(ready, grams)}
-        rows = rows._replace(plan=replace(rows.plan, learned={**rows.plan.learned, **states}))
-        pending = tuple(node for node in pending if node not in ready)
+        reductions = {}
+        for node, learning in list(pending.items()):
+            if pending.keys().isdisjoint(transforms_in(transforms[node].input)):
+                try:
+                    reductions[node] = learning.send(results.get(node))
+                except StopIteration as finished:
+                    del pending[node]
+                    learned = {**rows.plan.learned, node: finished.value}
+                    rows = rows._replace(plan=replace(rows.plan, learned=learned))
+        if shared := list(reductions.values()):
+            summarise, merge = partial(_summarise, shared), partial(_merge, shared)
+            results = dict(
+                zip(reductions, rows.reduce_columns(summarise, merge, rows.partitions()))
+            )
     return rows
 
 
 @lru_cache(maxsize=128)
-def learners(formula: Formula) -> tuple[Learner, ...]:
-    return tuple(dict.fromkeys(n for v in variables_of(formula) for n in _learners_in(v.node)))
+def transforms_of(formula: Formula) -> dict[Call | Expansion, Transform]:
+    return transforms_in(*[variable.node for variable in variables_of(formula)])
 
 
-def _learners_in(node: Expression | Poly | Factor) -> Iterator[Learner]:
-    if isinstance(node, Operation):
-        yield from _learners_in(node.left)
-        yield from _learners_in(node.right)
-    elif isinstance(node, Poly) and not node.raw:
-        yield from (*_needs(node), node)
-    elif isinstance(node, Call | Poly | Factor):
-        yield from _learners_in(node.argument)
-        if isinstance(node, Call) and node.function in ("center", "scale"):
-            yield node
+def _summarise(reductions: list[Reduction], source: Evaluator) -> list[Any]:
+    name = source.plan.frequencies
+    counts = np.where(source.usable, source.chunk.columns[name].values if name else 1.0, 0.0)
+    return [each.summarise(list(map(source.values, each.columns)), counts) for each in reductions]
 
 
-def _needs(node: Learner) -> Iterator[Learner]:
-    return _learners_in(Call("scale", node.argument) if isinstance(node, Poly) else node.argument)
-
-
-def _sums(nodes: list[Learner], source: Evaluator) -> list[Gram]:
-    plan = source.plan
-    counts = 1.0 if plan.frequencies is None else source.chunk.columns[plan.frequencies].values
-    counts = np.where(source.usable, counts, 0.0)
-    grams = []
-    for node in nodes:
-        wanted = [node.argument]
-        if isinstance(node, Poly):
-            scaled = Call("scale", node.argument)
-            wanted = [Operation("^", scaled, Constant(k + 1.0)) for k in range(node.degree)]
-        high, low = zip(*map(source.values, wanted))
-        order = 1 + len(wanted)
-        matrix = Matrix(len(counts), Columns((counts, *high), (None, *low)), order, order)
-        grams.append(accumulate(matrix, precise=True).gram)
-    return grams
-
-
-def _merge(left: list[Gram], right: list[Gram]) -> list[Gram]:
-    places = [np.arange(len(gram.shift)) for gram in left]
-    return [merge(len(at), (a, at), (b, at)) for a, b, at in zip(left, right, places)]
-
-
-def _state(node: Learner, gram: Gram) -> tuple[float, ...]:
-    count = gram.sums[0, 0, 0]
-    factor, facts = factorise(gram.sums, gram.shift)
-    lengths = facts[LENGTH] / gram.scale
-    if not lengths.all() and (isinstance(node, Poly) or node.function == "scale" or not count):
-        least = node.degree + 1 if isinstance(node, Poly) else 2
-        raise ModelError(
-            f"{describe(node)} needs at least {least} different values of "
-            f"{describe(node.argument)} among the rows that are fitted, and there are fewer."
-        )
-    if isinstance(node, Call):
-        mean = facts[COEFFICIENT, 0] / gram.scale[1]
-        return float(mean), float(lengths[1] / math.sqrt(max(count - 1, 1)))
-    # The recurrence's α are the steps in the monic polynomials' second coefficients.
-    second = [0.0, facts[CONSTANT, 1], *np.diagonal(factor[0], -1)[1:]]
-    return *(-np.diff(second)).tolist(), *lengths.tolist()
+def _merge(reductions: list[Reduction], left: list[Any], right: list[Any]) -> list[Any]:
+    return [each.merge(a, b) for each, a, b in zip(reductions, left, right)]

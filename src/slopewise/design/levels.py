@@ -34,7 +34,7 @@ class Levels(NamedTuple):
         return Levels((*self.values, *new), self.declared and other.declared)
 
     def in_order(self, present: NDArray[np.bool_]) -> "Levels":
-        """Those present: as declared, or else numbers by value and text by code point."""
+        """The levels present, in their declared order, or else by value or by code point."""
         kept = [level for level, is_present in zip(self.values, present) if is_present]
         if not self.declared:
             kept.sort(key=lambda level: (isinstance(level, str), level))

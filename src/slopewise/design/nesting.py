@@ -23,7 +23,7 @@ class Nest(NamedTuple):
 
 
 def outers_of(plan: Plan) -> dict[int, tuple[int, ...]]:
-    """For each factor that never appears without some others, which do appear without it."""
+    """For each nested factor, those it is nested in: they are in all its terms, and in others."""
     uses = [set(plan.factors_in(term)) for term in plan.formula.terms]
     companions = [
         set.intersection(*[use for use in uses if f in use]) for f in range(len(plan.factors))

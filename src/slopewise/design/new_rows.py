@@ -1,4 +1,4 @@
-"""Rows that a fitted model meets later, read as its own rows were."""
+"""New rows for a fitted model, read in the same way as the rows that it was fitted on."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from slopewise.formula.names import composed, resolve
 from slopewise.formula.terms import Name
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
 
-HOLDING = {"number": "numbers", "boolean": "true or false", "date": "dates", "text": "text"}
+KIND_NAMES = {"number": "numbers", "boolean": "true or false", "date": "dates", "text": "text"}
 
 
 class NewRows(Table):
@@ -40,8 +40,8 @@ class NewRows(Table):
                     self._blank[name] = fitted
                     continue
                 raise DataError(
-                    f"Column '{name}' holds {HOLDING[kind]} in {table.title}, but the model was "
-                    f"fitted on {HOLDING[fitted]}. Convert the column."
+                    f"Column '{name}' holds {KIND_NAMES[kind]} in {table.title}, but the model was "
+                    f"fitted on {KIND_NAMES[fitted]}. Convert the column."
                 )
 
     @property
@@ -55,7 +55,7 @@ class NewRows(Table):
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> Iterable[Partition]:
         own = self._own
-        wanted = _Wanted(
+        wanted = _SourceNames(
             {name: own[name] for name in columns if name not in self._factors},
             {name: own[name] for name in columns if name in self._factors},
             {name: own[name] for name in labels},
@@ -67,8 +67,8 @@ class NewRows(Table):
         return list(renamed) if isinstance(parts, Sequence) else renamed
 
 
-class _Wanted(NamedTuple):
-    """From the model's names to the table's."""
+class _SourceNames(NamedTuple):
+    """The table's name for each of the model's columns, by how the column is read."""
 
     values: Mapping[str, str]
     factors: Mapping[str, str]
@@ -77,7 +77,7 @@ class _Wanted(NamedTuple):
 
 
 class Renamed(Partition):
-    def __init__(self, partition: Partition, wanted: _Wanted) -> None:
+    def __init__(self, partition: Partition, wanted: _SourceNames) -> None:
         self.partition, self.wanted = partition, wanted
 
     def load(self) -> Chunk:

@@ -1,47 +1,40 @@
 """What a formula asks of each row, once the kinds of its columns are known."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
+from slopewise.design.transforms.registry import Learned
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.limits import MAX_COLUMNS
-from slopewise.formula.names import describe
 from slopewise.formula.terms import (
-    Call,
+    BasisColumn,
     Constant,
+    Expansion,
     Expression,
     Factor,
     Formula,
     Name,
     Operation,
-    Poly,
     Term,
     Variable,
     columns_in,
 )
 from slopewise.sources.table import Kind, Table
 
-TESTS = ("<", "<=", ">", ">=", "==", "!=", "&", "|")
+CONDITIONS = ("<", "<=", ">", ">=", "==", "!=", "&", "|")
 
 
-class Power(NamedTuple):
-    """One column of a poly()."""
-
-    poly: Poly
-    degree: int
-
-
-Product: TypeAlias = tuple[Expression | Power, ...]  # the empty product is the constant
-Learned: TypeAlias = Mapping[str, tuple[float, ...]]  # by the transform's text, as `state_key`
+Product: TypeAlias = tuple[Expression, ...]  # the empty product is the constant
 
 
 class CellSet(NamedTuple):
-    """A column for each combination of some factors' levels, holding the carrier in its rows."""
+    """An indicator for each combination of some factors' levels, times a numeric column."""
 
-    carrier: Product
+    carrier: Product  # the x of x:g, which is empty for g alone
     factors: tuple[int, ...]  # positions in Plan.factors
 
 
@@ -54,7 +47,7 @@ class Plan:
     """
 
     formula: Formula
-    kinds: Mapping[str, Kind]  # of the formula's columns, bar those that only C() reads
+    kinds: Mapping[str, Kind]  # of the formula's columns, except those that only C() reads
     weights: str | None = None
     frequencies: str | None = None
     keys: tuple[str, ...] = ()  # columns of cluster or group labels: a row needs these too
@@ -64,7 +57,7 @@ class Plan:
         node = variable.node
         if isinstance(node, Factor) or (isinstance(node, Name) and self.kinds[node.name] == "text"):
             return True
-        # If only ever alone beside an intercept, a true-or-false factor is just zeros and ones.
+        # A true-or-false main effect in a model with an intercept is simply a column of 0 and 1.
         alone = self.formula.intercept and len(term.variables) == 1
         return self.is_boolean(variable) and not alone
 
@@ -72,7 +65,7 @@ class Plan:
         node = variable.node
         if isinstance(node, Name):
             return self.kinds[node.name] == "boolean"
-        return isinstance(node, Operation) and node.operator in TESTS
+        return isinstance(node, Operation) and node.operator in CONDITIONS
 
     @cached_property
     def factors(self) -> tuple[Variable, ...]:
@@ -89,12 +82,13 @@ class Plan:
 
     @cached_property
     def dense(self) -> tuple[Product, ...]:
+        """The columns of the terms that have no factor."""
         plain = (term for term in self.formula.terms if not self.factors_in(term))
         return tuple(dict.fromkeys(p for term in plain for p in self.products_in(term)))
 
     @cached_property
     def cell_sets(self) -> tuple[CellSet, ...]:
-        """Only the finest: the columns of `g` and `h` are sums of the cells of `g:h`."""
+        """With `g:h` in the model, `g` and `h` need no cells: they are sums of its cells."""
         wanted = dict.fromkeys(
             CellSet(carrier, factors)
             for term in self.formula.terms
@@ -126,7 +120,7 @@ class Plan:
 
     @cached_property
     def plain_names(self) -> tuple[str | None, ...]:
-        """For each product, the name of the column that it simply is. A date needs a low word."""
+        """Each product's name if kernels can read it as it is stored, and otherwise None."""
         plain: dict[Product, str] = {(Name(n),): n for n, k in self.kinds.items() if k != "date"}
         return tuple(map(plain.get, self.products))
 
@@ -136,13 +130,13 @@ class Plan:
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
-        """To be loaded as values."""
+        """The columns to load as values."""
         weights = [name for name in (self.weights, self.frequencies) if name is not None]
         return tuple(dict.fromkeys([*value_columns(self.formula), *weights]))
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """To be loaded as identifiers."""
+        """The columns to load as identifiers."""
         names = (name for v in self.factors if (name := labelled_column(v)) is not None)
         return tuple(dict.fromkeys([*names, *self.keys]))
 
@@ -154,7 +148,7 @@ class Plan:
         return 32 * derived + 16 * weighted + 6 * (len(self.factors) + len(self.cell_sets))
 
     def for_prediction(self) -> "Plan":
-        """The plan for rows with no response: zero stands in, so a residual is minus the fit."""
+        """The plan for new rows. Their response is zero, so a residual is minus the prediction."""
         formula = replace(self.formula, response=Variable(Constant(0.0), "0", "0"))
         return Plan(formula, self.kinds, learned=self.learned)
 
@@ -188,14 +182,12 @@ def _checked_plan(
             f"The response '{response.name}' is text, and a linear model needs numbers. To model "
             f'one of its levels as 0 or 1, write I({formula.response.source} == "level").'
         )
-    count = 0
-    for term in formula.terms:
-        size = 1
-        for variable in term.variables:
-            size *= variable.node.degree if isinstance(variable.node, Poly) else 1
-        count += size
-    check_width(count)
+    check_width(sum(math.prod(map(_width, term.variables)) for term in formula.terms))
     return plan
+
+
+def _width(variable: Variable) -> int:
+    return variable.node.size if isinstance(variable.node, Expansion) else 1
 
 
 def check_width(columns: int) -> None:
@@ -226,26 +218,18 @@ def labelled_column(variable: Variable) -> str | None:
 
 
 def numeric(variable: Variable) -> Expression:
-    if isinstance(variable.node, Poly | Factor):
+    if isinstance(variable.node, Expansion | Factor):
         raise DataError(f"{variable.source} is several columns, where one of numbers is needed.")
     return variable.node
 
 
-def pieces_of(variable: Variable) -> list[Expression | Power]:
+def pieces_of(variable: Variable) -> list[Expression]:
+    """The columns of a numeric variable."""
     node = variable.node
-    if isinstance(node, Poly):
-        return [Power(node, degree) for degree in range(1, node.degree + 1)]
+    if isinstance(node, Expansion):
+        return [BasisColumn(node, number + 1) for number in range(node.size)]
     return [numeric(variable)]
 
 
 def covers(fine: CellSet, coarse: CellSet) -> bool:
     return fine.carrier == coarse.carrier and set(coarse.factors) <= set(fine.factors)
-
-
-def state_key(node: Call | Poly) -> str:
-    return describe(node, repr)
-
-
-def describe_product(pieces: Product) -> str:
-    texts = (describe(piece.poly if isinstance(piece, Power) else piece) for piece in pieces)
-    return ":".join(texts)

@@ -19,9 +19,9 @@ def recoding(plan: Plan, layout: Layout, old: Coding, new: Coding) -> Floats:
 
 
 def _in_monomials(plan: Plan, layout: Layout, coding: Coding) -> Floats:
-    """Raw columns overlap, as cells add up to their carrier. These monomials do not.
+    """A coding's columns in terms of monomials, which unlike raw columns are independent.
 
-    A monomial is a carrier times indicators of levels other than a factor's first.
+    A monomial is a numeric column times indicators of levels other than a factor's first.
     """
     starts = cell_starts(plan, layout)
     raw = np.zeros((starts[-1], coding.size))

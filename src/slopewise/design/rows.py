@@ -26,7 +26,7 @@ BYTES_PER_BLOCK = 6 << 20
 
 @dataclass
 class Deferred:
-    """A reduction that waits to share the next one's pass, which saves reading them again."""
+    """A reduction that runs during the next pass, so that the rows are read once for both."""
 
     function: Callable[[Block], Any]
     merge: Callable[[Any, Any], Any]

@@ -35,7 +35,7 @@ class Hypothesis:
     labels: tuple[str, ...]
 
 
-def _in_any_dialect(name: str) -> str:
+def _common_spelling(name: str) -> str:
     """A spelling that a coefficient's name shares with the ways that other tools write it."""
     name = re.sub(r"\s|\bnp\.|(?<=\[)T\.", "", name).replace("**", "^")
     name = re.sub(r"\bI\(([\w.]+\^[\d.]+)\)|\bC\(([^(),]+)\)", r"\1\2", name)
@@ -45,7 +45,7 @@ def _in_any_dialect(name: str) -> str:
 
 class _Coefficients(Vocabulary):
     noun = "coefficient"
-    spellings = (*Vocabulary.spellings, _in_any_dialect)
+    spellings = (*Vocabulary.spellings, _common_spelling)
 
 
 def parse_hypothesis(text: str, names: tuple[str, ...]) -> Hypothesis:

@@ -4,18 +4,21 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from slopewise.errors import DataError, FormulaError, LimitError
 from slopewise.formula.limits import MAX_TERMS
 from slopewise.formula.terms import (
+    BasisColumn,
     Call,
     Constant,
+    Expansion,
     Expression,
     Factor,
     Formula,
     Name,
+    Node,
     Operation,
-    Poly,
     Term,
     Variable,
 )
@@ -36,6 +39,7 @@ PRECEDENCE = {
     "^": POWER,
 }
 
+_BY_POSITION = {("poly", "degree")}  # options that are written without their names
 _PLAIN = re.compile(r"[^\W\d][\w.]*")
 
 
@@ -45,7 +49,7 @@ class Vocabulary(NameIndex):
     noun = "column"
 
     def resolve(self, typed: str) -> str:
-        """The one name that is meant."""
+        """The one name that matches what was typed, or an error that offers the nearest."""
         found = self.matches(typed)
         if len(found) == 1:
             return found[0]
@@ -63,7 +67,7 @@ class Vocabulary(NameIndex):
     def _nearest(self, typed: str) -> str:
         from difflib import get_close_matches
 
-        def letters(name: str) -> str:  # a Hangul syllable with one wrong letter is still near
+        def letters(name: str) -> str:  # splits Hangul syllables, so that one typo is a near miss
             return unicodedata.normalize("NFD", name[:100]).lower()
 
         spelled = {letters(name): name for name in self.names}
@@ -94,17 +98,17 @@ def quote(name: str) -> str:
     return name if _PLAIN.fullmatch(name) else enclose(name)
 
 
-def describe(node: Expression | Poly | Factor, spell: Callable[[str], str] = str) -> str:
+def describe(node: Node, spell: Callable[[str], str] = str) -> str:
     """A node as text, with only the brackets that it needs. `spell` writes the columns' names."""
-    return _written(node, spell)[0]
+    return _text_and_precedence(node, spell)[0]
 
 
-def _written(node: Expression | Poly | Factor, spell: Callable[[str], str]) -> tuple[str, int]:
-    """The node's text, and how tightly that text holds together."""
+def _text_and_precedence(node: Node, spell: Callable[[str], str]) -> tuple[str, int]:
+    """The node's text, and the precedence of its outermost operator."""
 
     def part(child: Expression, at_least: int = 0) -> str:
-        text, strength = _written(child, spell)
-        return text if strength >= at_least else f"({text})"
+        text, precedence = _text_and_precedence(child, spell)
+        return text if precedence >= at_least else f"({text})"
 
     match node:
         case Name(name):
@@ -127,23 +131,36 @@ def _written(node: Expression | Poly | Factor, spell: Callable[[str], str]) -> t
         case Operation("^", left, right):
             return f"{part(left, ATOM)}^{part(right, SIGN)}", POWER
         case Operation(operator, left, right):
-            strength = PRECEDENCE[operator]
-            first = part(left, strength + (strength == COMPARISON))
-            return f"{first} {operator} {part(right, strength + 1)}", strength
-        case Poly(argument, degree, raw):
-            return f"poly({part(argument)}, {degree}{', raw=TRUE' if raw else ''})", ATOM
+            precedence = PRECEDENCE[operator]
+            first = part(left, precedence + (precedence == COMPARISON))
+            return f"{first} {operator} {part(right, precedence + 1)}", precedence
+        case Expansion(function, argument, _, options):
+            return f"{function}({part(argument)}{_options_text(function, options)})", ATOM
+        case BasisColumn(expansion, number):
+            return f"{describe(expansion, spell)}[{number}]", ATOM
         case Factor(argument, level, coding):
-            options = "" if level is None else f", base={part(Constant(level))}"
-            options += ', coding="sum"' if coding == "sum" else ""
-            return f"C({part(argument)}{options})", ATOM
+            base_level = "" if level is None else f", base={part(Constant(level))}"
+            sum_coding = ', coding="sum"' if coding == "sum" else ""
+            return f"C({part(argument)}{base_level}{sum_coding})", ATOM
 
 
-def variable_of(node: Expression | Poly | Factor, spell: Callable[[str], str] = quote) -> Variable:
+def _options_text(function: str, options: tuple[tuple[str, Any], ...]) -> str:
+    return "".join(
+        f", {'' if (function, name) in _BY_POSITION else f'{name}='}{_value_text(value)}"
+        for name, value in options
+    )
+
+
+def _value_text(value: Any) -> str:
+    return str(value).upper() if isinstance(value, bool) else describe(Constant(value))
+
+
+def variable_of(node: Node, spell: Callable[[str], str] = quote) -> Variable:
     """A node with its label and its source. Arithmetic is wrapped in I()."""
 
-    def as_term(node: Expression | Poly | Factor, spell: Callable[[str], str]) -> str:
-        text, strength = _written(node, spell)
-        return text if strength == ATOM else f"I({text})"
+    def as_term(node: Node, spell: Callable[[str], str]) -> str:
+        text, precedence = _text_and_precedence(node, spell)
+        return text if precedence == ATOM else f"I({text})"
 
     shown = node.argument if isinstance(node, Factor) else node
     return Variable(node, as_term(shown, str), as_term(node, spell))

@@ -18,20 +18,16 @@ from slopewise.formula.names import (
 )
 from slopewise.formula.syntax import Parser, Tree, unbracketed
 from slopewise.formula.terms import (
-    Call,
-    Expression,
-    Factor,
     Formula,
     Name,
-    Operation,
-    Poly,
+    Node,
     Term,
     columns_in,
+    nodes_in,
 )
 from slopewise.formula.tokens import Source
 from slopewise.formula.variables import FUNCTIONS, Variables, function_of, whole_number
 
-Node: TypeAlias = Expression | Poly | Factor
 Product: TypeAlias = frozenset[int]  # variables, numbered as the formula first names them
 Products: TypeAlias = dict[Product, None]  # a set that keeps its order
 
@@ -57,13 +53,13 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
 
     model = _Model(parser, left, right, reserved)
     formula = model.formula(quote)
-    if parser.source.reach and not _is_unambiguous(formula, vocabulary):
+    if parser.source.most_name_endings and not _is_unambiguous(formula, vocabulary):
         return model.formula(enclose)
     return formula
 
 
 def _is_unambiguous(formula: Formula, vocabulary: Vocabulary) -> bool:
-    """False where the written-out formula has `log(x)`, say, and so does the table's header."""
+    """Whether the formula reads back. It does not if it has log(x) and a column is so named."""
     try:
         list(Source(str(formula), vocabulary, _GRAMMAR).tokens())
     except (FormulaError, LimitError):
@@ -80,7 +76,7 @@ class _Model:
         self.numbers: dict[Node, int] = {}
         self.places: list[Tree] = []  # where each variable is first named
         self.intercept = True
-        self.formed = 0
+        self.terms_formed = 0
         self.response = self.variables.column(left)
         self.offsets = self._offsets(right)
         self.products = sorted(self._expand(right, adds=True), key=len)
@@ -109,7 +105,7 @@ class _Model:
         used = frozenset().union(*self.products)
         places = {node: self.places[i] for node, i in self.numbers.items() if i in used}
         for node, place in (places | self.offsets).items():
-            if _contains(node, response):
+            if response in nodes_in(node):
                 raise self.error(
                     f"The response {describe(response)!r} is also on the right side, "
                     "where it would explain itself. Take it out.",
@@ -117,10 +113,10 @@ class _Model:
                 )
 
     def _expand(self, tree: Tree, adds: bool) -> Products:
-        """A tree's terms. `adds` is false under a minus, where 0 and 1 change places."""
+        """A tree's terms. `adds` is false after a minus sign, where 1 removes the intercept."""
         inner = unbracketed(tree)
         if inner[:2] == ("word", "."):
-            return self._collect(self._dot, inner)
+            return self._collect(self._other_columns, inner)
         if inner.kind == "number" and float(inner.value) in (0, 1):
             self.intercept = adds == bool(float(inner.value))
             return {}
@@ -131,16 +127,16 @@ class _Model:
         if inner.kind == "prefix" and inner.value != "!":
             return self._sum([("+", inner)], inner, adds)
         if inner.kind == "chain":
-            strength = PRECEDENCE[inner.value]
-            if strength < COMPARISON or (strength == COMPARISON and tree.kind != "group"):
+            precedence = PRECEDENCE[inner.value]
+            if precedence < COMPARISON or (precedence == COMPARISON and tree.kind != "group"):
                 problem = f"{inner.value} can only stand inside I(), as in I(x > 0 & z > 0)."
                 raise self.error(problem, inner.operators[0])
-            if strength == SUM:
+            if precedence == SUM:
                 signs = ("+", *(operator.value for operator in inner.operators))
                 return self._sum(zip(signs, inner.parts), inner, adds)
-            if strength > SUM and inner.value != "^":
+            if precedence > SUM and inner.value != "^":
                 return self._multiply(inner, adds)
-            if inner.value == "^" and _is_several(inner.parts[0]):
+            if inner.value == "^" and _is_set_of_terms(inner.parts[0]):
                 return self._cross(inner, adds)
         return {self._product(self.variables.variable(inner), inner): None}
 
@@ -151,7 +147,7 @@ class _Model:
         return frozenset((number,))
 
     @cached_property
-    def _dot(self) -> list[Product]:
+    def _other_columns(self) -> list[Product]:
         vocabulary = self.parser.source.vocabulary
         taken = {*columns_in(self.response, *self.offsets), *map(vocabulary.resolve, self.reserved)}
         others = [name for name in vocabulary.names if name not in taken]
@@ -220,12 +216,12 @@ class _Model:
         gathered = {} if into is None else into
         for product in products:
             gathered[product] = None
-            self.formed += 1
+            self.terms_formed += 1
             if len(gathered) > MAX_TERMS:
                 problem = f"This makes more terms than the limit of {MAX_TERMS:,}."
             elif len(product) > MAX_DEGREE:
                 problem = f"This joins more variables in a term than the limit of {MAX_DEGREE}."
-            elif self.formed > MAX_EXPANSION:
+            elif self.terms_formed > MAX_EXPANSION:
                 problem = f"Multiplying this out passes the limit of {MAX_EXPANSION:,} steps."
             else:
                 continue
@@ -233,21 +229,13 @@ class _Model:
         return gathered
 
 
-def _is_several(tree: Tree) -> bool:
+def _is_set_of_terms(tree: Tree) -> bool:
     """Whether the base of a power is a set of terms to cross, and not one variable to raise."""
     tree = unbracketed(tree)
     if tree[:2] == ("chain", "^"):
-        return _is_several(tree.parts[0])
+        return _is_set_of_terms(tree.parts[0])
     return tree.kind == "chain" or tree[:2] == ("word", ".")
 
 
 def _has_dot(tree: Tree) -> bool:
     return tree[:2] == ("word", ".") or any(map(_has_dot, tree.parts))
-
-
-def _contains(node: Node, part: Expression) -> bool:
-    if node == part:
-        return True
-    if isinstance(node, Operation):
-        return _contains(node.left, part) or _contains(node.right, part)
-    return isinstance(node, Call | Poly | Factor) and _contains(node.argument, part)

@@ -1,4 +1,7 @@
-"""Tokens to a tree, by Pratt's method. What an operator means is settled later, by its place."""
+"""Parse tokens into a tree, by Pratt's method.
+
+The tree does not say whether + joins terms or adds numbers. That depends on where it stands.
+"""
 
 import math
 from typing import NamedTuple
@@ -14,7 +17,7 @@ _PREFIXES = {"-": SIGN, "+": SIGN, "!": COMPARISON}
 class Tree(NamedTuple):
     """A token, or a `group`, `prefix`, `call`, `keyword` or `chain` of smaller trees.
 
-    A chain holds a whole run of equally tight operators, so a long sum is wide and not deep.
+    A chain holds all the consecutive operators of one precedence, so a long sum needs no recursion.
     """
 
     kind: str
@@ -80,19 +83,19 @@ class Parser:
             problem = f"This is nested more deeply than the limit of {MAX_NESTING}. Simplify it."
             raise self.error(problem, self.next, LimitError)
         tree = self._operand(depth)
-        while (strength := self._strength()) >= at_least:
+        while (precedence := self._precedence()) >= at_least:
             parts, operators = [tree], []
-            while self._strength() == strength:
+            while self._precedence() == precedence:
                 operators.append(self._advance())
-                if strength == POWER:  # groups to the right
+                if precedence == POWER:  # groups to the right
                     parts.append(self.expression(POWER, depth + 1))
                 else:
-                    parts.append(self.expression(strength + 1, depth))
+                    parts.append(self.expression(precedence + 1, depth))
             span = tree.start, parts[-1].end
             tree = Tree("chain", operators[0].value, *span, tuple(parts), tuple(operators))
         return tree
 
-    def _strength(self) -> int:
+    def _precedence(self) -> int:
         return PRECEDENCE.get(self.next.value, 0) if self.next.kind == "operator" else 0
 
     def _operand(self, depth: int) -> Tree:

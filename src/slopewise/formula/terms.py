@@ -1,10 +1,10 @@
 """A parsed formula. Nodes are frozen and compare by meaning, so they serve as keys."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 from itertools import pairwise
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +39,21 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Poly:
-    """poly(x, degree): orthogonal polynomials as in R, or plain powers if `raw`."""
+class Expansion:
+    """A basis expansion, such as poly(x, 3), which makes several columns from one."""
 
+    function: str
     argument: "Expression"
-    degree: int
-    raw: bool = False
+    size: int  # how many columns it makes
+    options: tuple[tuple[str, Any], ...] = ()  # by name, without those left at their defaults
+
+
+@dataclass(frozen=True, slots=True)
+class BasisColumn:
+    """One column of an expansion, counted from 1."""
+
+    expansion: Expansion
+    number: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,14 +65,15 @@ class Factor:
     coding: Literal["treatment", "sum"] = "treatment"
 
 
-Expression: TypeAlias = Name | Constant | Operation | Call
+Expression: TypeAlias = Name | Constant | Operation | Call | BasisColumn
+Node: TypeAlias = Expression | Expansion | Factor
 
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """What one side of a colon stands for."""
+    """A column, a transform or a factor. An interaction joins several with colons."""
 
-    node: Expression | Poly | Factor
+    node: Node
     label: str  # for people: `log(x)`, `I(x^2)`, a bare column name, and `g` for C(g, ...)
     source: str = field(compare=False)  # parses back to this, with backticks where needed
 
@@ -93,7 +103,7 @@ class Formula:
     offsets: tuple[Variable, ...] = ()  # each is the x of an offset(x)
 
     def __hash__(self) -> int:
-        """Quick, since a formula is the key to several caches on the way to each fit."""
+        """Hash only the labels, since each fit looks its formula up in several caches."""
         return hash(
             (self.response.label, *[v.label for term in self.terms for v in term.variables])
         )
@@ -116,7 +126,7 @@ def _written_out(terms: Sequence[Term]) -> list[str]:
         rank = {variable: position for position, variable in enumerate(named)}
         if all(rank[first] < rank[second] for first, second in neighbours):
             return [term.source for term in arranged]
-    # Removing variables that are not there yet does nothing but name them in order.
+    # Subtracting the variables first removes no term, but fixes the order in which they are named.
     order: TopologicalSorter[Variable] = TopologicalSorter()
     for first, second in neighbours:
         order.add(second, first)
@@ -124,14 +134,23 @@ def _written_out(terms: Sequence[Term]) -> list[str]:
     return [f"-({removed})", *(term.source for term in terms)]
 
 
-def columns_in(*nodes: Expression | Poly | Factor) -> tuple[str, ...]:
+def arguments_of(node: Node) -> tuple[Expression, ...]:
+    """The expressions that a node is computed from."""
+    if isinstance(node, Name | Constant):
+        return ()
+    if isinstance(node, Operation):
+        return node.left, node.right
+    return (node.expansion.argument if isinstance(node, BasisColumn) else node.argument,)
+
+
+def nodes_in(node: Node) -> Iterator[Node]:
+    """Every node inside this one and then itself, each after those that it is computed from."""
+    for argument in arguments_of(node):
+        yield from nodes_in(argument)
+    yield node
+
+
+def columns_in(*nodes: Node) -> tuple[str, ...]:
     """The columns that the nodes read, each once, in order of appearance."""
-    found: list[str] = []
-    for node in nodes:
-        if isinstance(node, Name):
-            found.append(node.name)
-        elif isinstance(node, Operation):
-            found += columns_in(node.left, node.right)
-        elif not isinstance(node, Constant):
-            found += columns_in(node.argument)
-    return tuple(dict.fromkeys(found))
+    names = (each.name for node in nodes for each in nodes_in(node) if isinstance(each, Name))
+    return tuple(dict.fromkeys(names))

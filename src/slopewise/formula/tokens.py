@@ -1,4 +1,4 @@
-"""Text to tokens. The known names steer it, so that `dose (mg/kg)` needs no backticks."""
+"""Split text into tokens. Known names are matched first, so `dose (mg/kg)` needs no backticks."""
 
 import re
 import unicodedata
@@ -52,8 +52,8 @@ class Source:
         self.text, self.vocabulary, self.grammar = text, vocabulary, grammar
         compound = [name for name in vocabulary.names if not _WORD.fullmatch(name)]
         signs = max((len(_END_OF_NAME.findall(name)) for name in compound), default=0)
-        # How many places are tried as a name's end. Another spelling may have a few more signs.
-        self.reach = min(signs + 4, _MAX_BARE_SIGNS) if compound else 0
+        # A bare name can end at any sign. Try as many as the names have, and a few more.
+        self.most_name_endings = min(signs + 4, _MAX_BARE_SIGNS) if compound else 0
 
     def tokens(self) -> Iterator[Token]:
         for count, token in enumerate(self._scan(self.text)):
@@ -74,29 +74,29 @@ class Source:
         carets = " " * _width(before) + "^" * max(_width(fault), 1)
         return kind(f"{problem}\n    {before}{fault}{after}\n    {carets}")
 
-    def _scan(self, text: str, trial: bool = False) -> Iterator[Token]:
-        """Split text. A trial asks how a name would read if it were not one."""
+    def _scan(self, text: str, in_parts: bool = False) -> Iterator[Token]:
+        """Split text. With `in_parts`, the whole text is not allowed to match as one name."""
         position, wants_value = _skip_space(text, 0), True
         while position < len(text):
-            token = self._bare_name(text, position, trial) if wants_value else None
+            token = self._bare_name(text, position, in_parts) if wants_value else None
             token = token or self._ordinary(text, position)
             yield token
             wants_value = token.kind == "operator" and token.value != ")"
             position = _skip_space(text, token.end)
 
-    def _bare_name(self, text: str, start: int, trial: bool) -> Token | None:
+    def _bare_name(self, text: str, start: int, in_parts: bool) -> Token | None:
         """The longest known name that starts here and is more than a word."""
         horizon = start + _MAX_BARE_LENGTH
-        signs = islice(_END_OF_NAME.finditer(text, start, horizon), self.reach)
+        signs = islice(_END_OF_NAME.finditer(text, start, horizon), self.most_name_endings)
         ends = [sign.start() for sign in signs if sign.start() < horizon]
         for end in reversed(ends):
             typed = text[start:end].rstrip()
-            if trial and typed == text:
+            if in_parts and typed == text:
                 continue
             if not _WORD.search(typed) or _WORD.fullmatch(typed):
                 return None
             found = self.vocabulary.matches(typed)
-            if found and (trial or not self._reads_otherwise(typed)):
+            if found and (in_parts or not self._is_also_an_expression(typed)):
                 return Token("name", typed, start, start + len(typed))
             if composed(typed) in map(composed, found):
                 raise self.error(
@@ -108,9 +108,9 @@ class Source:
                 )
         return None
 
-    def _reads_otherwise(self, typed: str) -> bool:
+    def _is_also_an_expression(self, typed: str) -> bool:
         """Whether a name also makes sense as other names, joined by operators and functions."""
-        tokens = list(self._scan(typed, trial=True))
+        tokens = list(self._scan(typed, in_parts=True))
         for token in tokens:
             if token.kind == "unclosed":
                 return False

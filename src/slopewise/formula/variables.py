@@ -11,19 +11,20 @@ from slopewise.formula.syntax import Parser, Tree, unbracketed
 from slopewise.formula.terms import (
     Call,
     Constant,
+    Expansion,
     Expression,
     Factor,
     Name,
+    Node,
     Operation,
-    Poly,
     columns_in,
 )
 
 _MATHS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")
-_OWN = (*_MATHS, "center", "scale", "poly", "offset", "C", "I", "Q")
+_DOCUMENTED = (*_MATHS, "center", "scale", "poly", "offset", "C", "I", "Q")
 # Every spelling of a function, and the function that it means.
 FUNCTIONS = {
-    **{name: name for name in (*_OWN, "Treatment", "Sum")},
+    **{name: name for name in (*_DOCUMENTED, "Treatment", "Sum")},
     **{f"{module}.{name}": name for module in ("np", "numpy") for name in (*_MATHS, "power")},
     "factor": "C",
     "as.factor": "C",
@@ -53,7 +54,7 @@ class Variables:
         self.parser = parser
         self.error = parser.error
 
-    def variable(self, tree: Tree) -> Expression | Poly | Factor:
+    def variable(self, tree: Tree) -> Node:
         if function_of(tree) == "C":
             return self._factor(tree)
         return self._poly(tree) if function_of(tree) == "poly" else self.column(tree)
@@ -123,7 +124,7 @@ class Variables:
         if tree[:2] == ("word", "."):
             raise self.error("A dot can only stand for terms, on the right of ~.", tree)
         looks_called = tree.kind == "word" and re.match(r"[A-Za-z_][\w.]*\(", tree.value)
-        hint = f"The functions are {', '.join(_OWN)}." if looks_called else ""
+        hint = f"The functions are {', '.join(_DOCUMENTED)}." if looks_called else ""
         return Name(self.parser.name(tree.value, tree, hint))
 
     def _chain(self, tree: Tree, depth: int) -> Expression:
@@ -191,7 +192,7 @@ class Variables:
             return Call(f"log{base:.0f}", node)
         return Operation("/", Call("log", node), Call("log", Constant(base)))
 
-    def _poly(self, call: Tree) -> Poly:
+    def _poly(self, call: Tree) -> Expansion:
         given = self.arguments(call, "x", "degree", "raw", required=2)
         degree = whole_number(given["degree"])
         if not degree:
@@ -201,7 +202,8 @@ class Variables:
         is_raw = (_TRUTHS | {"T": True, "F": False}).get(raw)
         if is_raw is None:
             raise self.error("raw is TRUE or FALSE.", given["raw"])
-        return Poly(self.column(given["x"]), degree, is_raw)
+        options = {"degree": degree, "raw": True} if is_raw else {"degree": degree}
+        return Expansion("poly", self.column(given["x"]), degree, tuple(options.items()))
 
     def _factor(self, call: Tree) -> Factor:
         given = self.arguments(call, "x", "coding", "base")

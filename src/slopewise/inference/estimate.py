@@ -10,7 +10,7 @@ import numpy as np
 
 from slopewise.covariance import CLASSICAL, Covariance
 from slopewise.covariance.sandwich import Sandwich, inflation_of
-from slopewise.design.block import HEAVIEST, MOST_OBSERVATIONS
+from slopewise.design.block import LARGEST_WEIGHT, MOST_OBSERVATIONS
 from slopewise.design.coding import Design, design_of
 from slopewise.design.plan import Plan
 from slopewise.errors import DataError, ModelError, Note
@@ -218,7 +218,7 @@ def _check_rows(plan: Plan, moments: Moments) -> None:
             f"The frequencies in '{plan.frequencies}' add up to more than can be counted exactly. "
             "If they are not counts, pass them as weights."
         )
-    if moments.gram.sums[0, 0, 0] < 1 / HEAVIEST:
+    if moments.gram.sums[0, 0, 0] < 1 / LARGEST_WEIGHT:
         raise DataError(
             f"The weights in '{plan.weights}' are too small to calculate with. Only their ratios "
             "matter, so multiply them all by one large number."

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from slopewise.design.learn import learners
+from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Levels, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
@@ -31,7 +31,7 @@ def check_updatable(estimate: Estimate) -> None:
             f"Rows cannot be added to a fit with {estimate.covariance.kind} errors: new "
             f"coefficients change every old residual, and these errors need them. {REMEDY}"
         )
-    for node in learners(estimate.plan.formula)[-1:]:
+    for node in list(transforms_of(estimate.plan.formula))[-1:]:
         raise ModelError(
             f"Rows cannot be added to this fit: {describe(node)} was learned from the old rows, "
             f"and new ones would change it in all of them. {REMEDY} Or write the transform with "

@@ -9,13 +9,12 @@ from slopewise.analysis.prediction.smearing import Smearing
 from slopewise.analysis.summary.residuals import ResidualSums
 from slopewise.covariance.choice import restored
 from slopewise.covariance.sandwich import USUAL_ERROR, Sandwich
-from slopewise.design.learn import learners
+from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Levels, cell_starts
-from slopewise.design.plan import Plan, state_key, value_columns
+from slopewise.design.plan import Plan, value_columns
 from slopewise.errors import Note
 from slopewise.formula.names import describe, quote
 from slopewise.formula.parse import parse
-from slopewise.formula.terms import Poly
 from slopewise.inference.estimate import (
     Estimate,
     check_degrees_of_freedom,
@@ -50,10 +49,10 @@ def _plan(fields: Fields) -> Plan:
     formula = parse(fields["formula"], tuple(fields["columns"]))
     kinds = {name: fields["columns"][name] for name in value_columns(formula)}
     learned = {}
-    for node in learners(formula):
-        size = 2 * node.degree + 1 if isinstance(node, Poly) else 2
-        state = _array(fields["transforms"], describe(node, quote), size)
-        learned[state_key(node)] = tuple(state.tolist())
+    for node, transform in transforms_of(formula).items():
+        learned[node] = tuple(map(float, fields["transforms"][describe(node, quote)]))
+        if not transform.accepts(learned[node]):
+            raise Damaged(f"'{describe(node, quote)}' has the wrong number of values")
     keys = tuple(fields["labels"])
     return Plan(formula, kinds, fields["weights"], fields["frequencies"], keys, learned)
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from slopewise.analysis.prediction.smearing import Smearing
 from slopewise.analysis.summary.residuals import ResidualSums
-from slopewise.design.learn import learners
+from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Layout
-from slopewise.design.plan import Plan, Power, Product, state_key, variables_of
+from slopewise.design.plan import Plan, Product, variables_of
 from slopewise.errors import Note
 from slopewise.formula.names import describe, quote
 from slopewise.formula.terms import columns_in
@@ -37,7 +37,7 @@ def fields_of(model: Model) -> dict[str, Any]:
         "frequencies": plan.frequencies,
         "labels": plan.keys,
         "transforms": {
-            describe(node, quote): plan.learned[state_key(node)] for node in learners(plan.formula)
+            describe(node, quote): plan.learned[node] for node in transforms_of(plan.formula)
         },
         "factors": [
             {"name": factor.label, "levels": levels.values, "declared": levels.declared}
@@ -100,13 +100,7 @@ def _covariance(estimate: Estimate) -> dict[str, Any]:
 
 
 def product_names(products: Iterable[Product]) -> list[str]:
-    return [
-        ":".join(
-            f"{describe(p.poly, quote)}[{p.degree}]" if isinstance(p, Power) else describe(p, quote)
-            for p in pieces
-        )
-        for pieces in products
-    ]
+    return [":".join(describe(piece, quote) for piece in pieces) for pieces in products]
 
 
 def raw_names(plan: Plan, layout: Layout) -> list[str]:

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from slopewise.analysis.checks.finding import Remedy
-from slopewise.design.plan import Power, pieces_of
+from slopewise.design.plan import pieces_of
 from slopewise.formula.terms import Expression, Formula, Term, Variable
 from slopewise.inference.estimate import Estimate
 
 
 class Predictor(NamedTuple):
     variable: Variable
-    piece: Expression | Power  # its values; for a poly(), the linear column
+    piece: Expression  # its values, or the first column of a basis
     lowest: float
     highest: float
     mean: float

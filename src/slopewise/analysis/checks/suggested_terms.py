@@ -19,10 +19,9 @@ from slopewise.analysis.checks.predictors import (
     with_variable,
 )
 from slopewise.analysis.checks.scaled_rows import ScaledRows, Scaling, scaling_of
-from slopewise.design.plan import Power
 from slopewise.design.rows import Rows
 from slopewise.formula.names import variable_of
-from slopewise.formula.terms import Call, Constant, Formula, Operation, Poly, Term, Variable
+from slopewise.formula.terms import Call, Constant, Expansion, Formula, Operation, Term, Variable
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -78,7 +77,7 @@ def _candidates(estimate: Estimate) -> Iterator[Extension]:
         yield Extension(partial(replace, formula, intercept=True), [()])
     yield from (_raised(formula, x, 1) for x in curving)
     parts: dict[Variable, list[Predictor | Indicator]] = {
-        x.variable: [x] for x in numbers if not isinstance(x.variable.node, Poly)
+        x.variable: [x] for x in numbers if not isinstance(x.variable.node, Expansion)
     }
     for f, (factor, levels) in enumerate(zip(plan.factors, estimate.moments.layout)):
         parts[factor] = [Indicator(f, code) for code in range(1, len(levels.values))]
@@ -92,10 +91,10 @@ def _candidates(estimate: Estimate) -> Iterator[Extension]:
 
 def _raised(formula: Formula, x: Predictor, more: int) -> Extension:
     """With `more` powers of x than the formula has."""
-    if isinstance(x.piece, Power):
-        poly = x.piece.poly
-        degrees = range(poly.degree + 1, poly.degree + more + 1)
-        higher = variable_of(replace(poly, degree=degrees[-1]))
+    if isinstance(basis := x.variable.node, Expansion):
+        degrees = range(basis.size + 1, basis.size + more + 1)
+        options = dict(basis.options) | {"degree": degrees[-1]}
+        higher = variable_of(replace(basis, size=degrees[-1], options=tuple(options.items())))
         larger = partial(with_variable, formula, x.variable, higher)
     else:
         present = {_as_power(term.variables[0]) for term in formula.terms if not term.variables[1:]}

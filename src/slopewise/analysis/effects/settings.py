@@ -14,10 +14,10 @@ import numpy as np
 from slopewise.design.block import Block
 from slopewise.design.coding import place_of_base
 from slopewise.design.levels import Level, Levels, name_of, plain_level
-from slopewise.design.plan import TESTS, labelled_column
+from slopewise.design.plan import CONDITIONS, labelled_column
 from slopewise.design.rows import Rows
 from slopewise.errors import OptionError
-from slopewise.formula.terms import Call, Factor, Name, Operation, Poly, columns_in
+from slopewise.formula.terms import Factor, Name, Node, Operation, arguments_of, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -101,14 +101,12 @@ def inputs_of(estimate: Estimate) -> dict[str, Input]:
     return inputs
 
 
-def _uses(node: Any, smooth: bool) -> Iterator[tuple[str, bool]]:
+def _uses(node: Node, smooth: bool) -> Iterator[tuple[str, bool]]:
     if isinstance(node, Name):
         yield node.name, smooth
-    elif isinstance(node, Operation):
-        for side in (node.left, node.right):
-            yield from _uses(side, smooth and node.operator not in TESTS)
-    elif isinstance(node, Call | Poly | Factor):
-        yield from _uses(node.argument, smooth and not isinstance(node, Factor))
+    is_condition = isinstance(node, Operation) and node.operator in CONDITIONS
+    for argument in arguments_of(node):
+        yield from _uses(argument, smooth and not is_condition and not isinstance(node, Factor))
 
 
 def masses_of(block: Block, weighted: bool) -> Floats:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.new_rows import MadeUp
-from slopewise.design.plan import Plan, numeric, state_key
+from slopewise.design.plan import Plan, numeric
 from slopewise.formula.terms import Call, Constant, Expression, Name, Operation, columns_in
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Chunk
@@ -47,7 +47,7 @@ def _outermost(node: Expression, plan: Plan) -> tuple[Expression, list[Step]] | 
         case Call(function, inner) if function in LOGARITHMS:
             return inner, [Step("times", LOGARITHMS[function]), Step("exp")]
         case Call("center" | "scale" as function, inner):
-            mean, deviation = plan.learned[state_key(node)]
+            mean, deviation = plan.learned[node]
             unit = deviation if function == "scale" else 1.0
             return inner, [Step("times", unit), Step("add", mean)]
         case Call("log1p", inner):

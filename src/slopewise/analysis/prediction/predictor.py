@@ -10,8 +10,16 @@ from numpy.typing import NDArray
 from slopewise.analysis.prediction.variance import Variance, variance_of
 from slopewise.covariance.sandwich import Sandwich
 from slopewise.design.block import Block
-from slopewise.design.plan import Plan, Power, Product
-from slopewise.formula.terms import Call, Constant, Expression, Name, Operation, columns_in
+from slopewise.design.plan import Plan
+from slopewise.formula.terms import (
+    BasisColumn,
+    Call,
+    Constant,
+    Expression,
+    Name,
+    Operation,
+    columns_in,
+)
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import combinations_of, on_raw_columns
 from slopewise.inference.statistics import t_critical
@@ -155,17 +163,13 @@ def _ranged_columns(plan: Plan) -> list[int]:
     """The columns whose ranges are the data's. Once x is in range, x² and x:z need not be."""
     products = {j: each for j, each in enumerate(plan.products, 1) if j != plan.response_column}
     ordered = {j for j, each in products.items() if len(each) == 1 and _is_monotone(each[0])}
-    covered = {name for j in ordered for name in columns_read(products[j])}
-    return [j for j, each in products.items() if j in ordered or {*columns_read(each)} - covered]
+    covered = {name for j in ordered for name in columns_in(*products[j])}
+    return [j for j, each in products.items() if j in ordered or {*columns_in(*each)} - covered]
 
 
-def columns_read(pieces: Product) -> tuple[str, ...]:
-    return columns_in(*[piece.poly if isinstance(piece, Power) else piece for piece in pieces])
-
-
-def _is_monotone(node: Expression | Power) -> bool:
-    if isinstance(node, Power):
-        return node.degree == 1 and _is_monotone(node.poly.argument)
+def _is_monotone(node: Expression) -> bool:
+    if isinstance(node, BasisColumn):
+        return node.number == 1 and _is_monotone(node.expansion.argument)
     if isinstance(node, Call):
         return node.function not in ("abs", "sin", "cos") and _is_monotone(node.argument)
     if isinstance(node, Operation) and node.operator in ("+", "-", "*", "/"):

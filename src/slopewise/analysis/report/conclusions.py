@@ -13,7 +13,7 @@ from slopewise.analysis.effects.meanings import term_of
 from slopewise.analysis.effects.readings import Reading, columns_of, readings_of
 from slopewise.analysis.report.interactions import Interaction, is_interaction
 from slopewise.analysis.summary.anova import Source, anova
-from slopewise.formula.terms import Poly
+from slopewise.formula.terms import Expansion
 from slopewise.inference.estimate import Estimate
 
 CLOSENESS = ((0.64, "close"), (0.25, "moderate"), (-math.inf, "loose"))  # R², so |r| of 0.8, 0.5
@@ -87,8 +87,8 @@ def curved_predictors(estimate: Estimate) -> list[str]:
     joined = {name for term in terms if is_interaction(term, terms) for name in columns_of(term)}
     for term, span in zip(terms, estimate.design.spans):
         estimated = int(np.isfinite(estimate.params[span]).sum())
-        is_poly = isinstance(term.variables[0].node, Poly)
-        sizes.update(dict.fromkeys(columns_of(term), estimated if is_poly else min(estimated, 1)))
+        is_basis = isinstance(term.variables[0].node, Expansion)
+        sizes.update(dict.fromkeys(columns_of(term), estimated if is_basis else min(estimated, 1)))
     return [name for name, size in sizes.items() if size > 1 and name not in joined]
 
 

@@ -1,7 +1,7 @@
 """The first steps: the model, what its columns are, and the equations that least squares solves."""
 
 from slopewise.design.plan import variables_of
-from slopewise.formula.terms import Factor, Name, Poly
+from slopewise.formula.terms import Expansion, Factor, Name
 from slopewise.present.document import Bullets, Equation, Math, Table, join
 from slopewise.present.explain.board import BETA, Blocks, Board, X, Y, with_gaps
 
@@ -67,7 +67,7 @@ def _columns(board: Board) -> Blocks:
         items.append(join(said))
     numeric = [v for v in dict.fromkeys(variables_of(formula)) if v not in plan.factors]
     truths = [v.label for v in numeric if plan.is_boolean(v)]
-    curves = [v.label for v in numeric if isinstance(v.node, Poly) and not v.node.raw]
+    curves = [v.label for v in numeric if isinstance(v.node, Expansion) and v.node in plan.learned]
     derived = [v.label for v in numeric if not isinstance(v.node, Name)]
     for key, names in {
         "boolean": truths,
