@@ -1,6 +1,6 @@
 import pytest
 
-from slopewise.sources.files import delimited, head, jsonl, store, text_block
+from slopewise.sources.files.formats import jsonl, store, text
 
 
 @pytest.fixture
@@ -17,14 +17,14 @@ def write(tmp_path):
 def each_parser(request, monkeypatch):
     """Run a test once with each of the two parsers of delimited text."""
     if request.param == "csv module":
-        monkeypatch.setattr(text_block, "parse_plain", lambda *_: None)
+        monkeypatch.setattr(text, "parse_plain", lambda *_: None)
 
 
 @pytest.fixture
 def streamed(monkeypatch):
     """Shrink every threshold, so that a file of a few hundred kilobytes counts as large."""
     monkeypatch.setattr(store, "KEPT_BYTES", 0)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 1 << 15)
-    monkeypatch.setattr(head, "HEAD_BYTES", 1 << 11)
-    monkeypatch.setattr(delimited, "PROBE_BYTES", 1 << 8)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 1 << 15)
+    monkeypatch.setattr(text, "HEAD_BYTES", 1 << 11)
+    monkeypatch.setattr(text, "PROBE_BYTES", 1 << 8)
     monkeypatch.setattr(jsonl, "BLOCK_BYTES", 1 << 15)

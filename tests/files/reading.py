@@ -1,5 +1,7 @@
 """Shorthands for the reader's tests."""
 
+from pathlib import Path
+
 import numpy as np
 
 from slopewise.present.language import languages, word
@@ -20,7 +22,7 @@ def read(path, columns=None, **options):
     frame, notes = read_frame(path, Settings(**options), columns)
     assert len(notes) <= 1
     assert all(word(note, lang) for note in notes for lang in languages())
-    return frame, "".join(word(note, "en") for note in notes).replace(str(path), "FILE")
+    return frame, "".join(word(note, "en") for note in notes).replace(Path(str(path)).name, "FILE")
 
 
 def load(path, columns, labels=(), max_rows=None, **options):

@@ -87,7 +87,7 @@ def test_json_values_may_vary(write):
 
 
 def test_text_in_a_typed_file(tmp_path):
-    columns = {"code": ["1", "2", "1"], "price": ["1,200.5", "3", "4"], "bad": ["1.5", "2", "?"]}
+    columns = {"code": ["1", "2", "1"], "price": ["1,200.5", "3", "4"], "bad": ["1.5", "2", "oops"]}
     pl.DataFrame({**columns, "nested": [[1], [2], [3]]}).write_parquet(path := tmp_path / "t.pq")
     assert load(path, ["code", "price"])[0] == {"code": ["1", "2", "1"], "price": [1200.5, 3, 4]}
     for name, message in [("bad", "row 3"), ("nested", "cannot use")]:

@@ -8,7 +8,7 @@ import pytest
 from files.reading import load, read
 
 from slopewise.errors import DataError
-from slopewise.sources.files import text_block
+from slopewise.sources.files.formats import text
 
 ROWS, FAR = 3000, 1700
 CHOICES = [["a"], ["b"], ["d"], ["b", "c"], ["a", "b", "c", "d"]]
@@ -30,16 +30,24 @@ class TestAnyColumns:
 
     @pytest.mark.parametrize(
         "far",
-        ["Total,9,9,9", ",Total,9,9", " 합 계 ,9,9,9", ",,,", "", "# a,b,c,d", "---,---,--,--"],
+        [
+            "Total,7500,9,9",
+            ",Total,9000,9",
+            " 합 계 ,4250,5100,6800",
+            ",,,",
+            "",
+            "# a,b,c,d",
+            "---,---,--,--",
+        ],
     )
     def test_leave_out_what_is_not_data(self, write, columns, far):
         assert read(write(table(far)), columns)[0].height == ROWS
 
     @pytest.mark.parametrize("row", ["1,2.5,3,", "NA,2.5,3,NA", '"x,""y""\n",2.5,"3",4\r'])
     def test_of_plain_rows_need_no_second_parser(self, write, monkeypatch, columns, row):
-        outcomes, parse = [], text_block.parse_plain
+        outcomes, parse = [], text.parse_plain
         monkeypatch.setattr(
-            text_block, "parse_plain", lambda *a: outcomes.append(parse(*a)) or outcomes[-1]
+            text, "parse_plain", lambda *a: outcomes.append(parse(*a)) or outcomes[-1]
         )
         assert read(write(table(row, row)), columns)[0].height == ROWS + 1
         assert outcomes and None not in outcomes

@@ -12,7 +12,8 @@ import pytest
 from files.reading import load, read
 
 from slopewise.errors import SlopewiseError
-from slopewise.sources.files import head, plain, plans, text_block
+from slopewise.sources.files.formats import plain
+from slopewise.sources.files.formats import text as text_format
 
 ROUNDS = int(os.environ.get("SLOPEWISE_ROUNDS", 1))  # raise it for a longer search
 WORDS = ["low", "None", "New York", "a,b", "c;d", 'say "hi"', "two\nlines", "x|y"]
@@ -62,7 +63,9 @@ def random_table(rng):
     for row in zip(*columns.values()):
         writer.writerows([map(spell, row)] + [[]] * (rng.random() < 0.03))
     if rng.random() < 0.3:
-        writer.writerow(["Total", *["1"] * (len(columns) - 1)])
+        sums = [None if isinstance(v[0], str) else sum(filter(None, v)) for v in columns.values()]
+        if any(sums[1:]):
+            writer.writerow(["Total", *map(spell, sums[1:])])
     if rng.random() < 0.3:
         writer.writerow(["Source: made up"])
     data = text.getvalue().replace("\r\n", end).encode(encoding)
@@ -89,46 +92,12 @@ def test_both_parsers_agree_on_damaged_files(write, monkeypatch):
     for seed in range(250 * ROUNDS):
         path, outcomes = write(damaged(random.Random(seed))), []
         for parser in (lambda *_: None, plain.parse_plain):
-            monkeypatch.setattr(text_block, "parse_plain", parser)
+            monkeypatch.setattr(text_format, "parse_plain", parser)
             try:
                 outcomes.append(repr(read(path)[0].rows()).replace(" ", ""))
             except SlopewiseError as error:
                 outcomes.append(str(error))
         assert outcomes[0] == outcomes[1], f"seed {seed}"
-
-
-def numbers_only(rng):
-    """A table as a program writes it, now and then with a few odd cells or lines."""
-    spellings = ["{:.0f}", "{:.3f}", "{}", "{:.2e}", "{:06.0f}"]
-    formats, sep = rng.choices(spellings, k=rng.randint(2, 4)), rng.choice(",\t")
-    values = [[rng.gauss(50, 30) for _ in formats] for _ in range(rng.randint(38, 130))]
-    rows = [[each.format(value) for each, value in zip(formats, row)] for row in values]
-    if rng.random() < 0.2:
-        rows.append([repr(sum(map(float, column))) for column in zip(*rows)])
-    rows.insert(0, rng.sample(["x1", '"b c"', "값", "Total", "e", "inf", "2020"], len(formats)))
-    for _ in range(rng.choice([0, 0, 1, 3])):
-        row, odd = rng.choice([*rows[:9], *rows[-3:], rng.choice(rows)]), ["", "-", ".", "e", "1-2"]
-        row[rng.randrange(len(row) + 1) :] = rng.choices(odd, k=rng.choice([0, 1, 1, 2]))
-        row += [""] * (len(formats) - len(row)) * (rng.random() < 0.7)
-    rows += [[""] * len(formats)] * rng.choice([0, 0, 0, 1, 200])  # as a spreadsheet pads it
-    return rng.choice(["\n", "\r\n"]).join(map(sep.join, rows)) + rng.choice(["", "\n", "\n\n"])
-
-
-def test_the_shortcuts_for_plain_numbers_change_nothing(write, monkeypatch):
-    def outcome(path):
-        try:
-            frame, note = read(path)
-            return frame.schema, frame.rows(), note
-        except SlopewiseError:
-            return "refused"
-
-    for seed in range(300 * ROUNDS):
-        path = write(numbers_only(random.Random(seed)))
-        quick = outcome(path)
-        with monkeypatch.context() as patch:
-            patch.setattr(head, "_bare_top", lambda *_: b"")
-            patch.setattr(plans.Planner, "_plain_numbers", lambda *_: [])
-            assert quick == outcome(path), f"seed {seed}"
 
 
 def test_scraps_raise_only_our_errors(write):

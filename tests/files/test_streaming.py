@@ -11,7 +11,8 @@ import pytest
 from files.reading import load, read
 
 from slopewise.errors import DataError
-from slopewise.sources.files import open_files, typed
+from slopewise.sources.files import open_files
+from slopewise.sources.files.formats import typed
 
 N, FAR = 20_000, 12_345
 X = [float(i % 97) for i in range(N)]
@@ -36,7 +37,7 @@ class TestALargeFile:
             table().replace("g1", "서울").encode("cp949"),
             table().encode("utf-16"),
             gzip.compress(table().encode(), mtime=0),
-            ("Title\n\n" + table() + "Total,1,2\n\nSource: none\n").encode(),
+            ("Title\n\n" + table() + f"Total,{sum(X)},2\n\nSource: none\n").encode(),
             table(row='"{g}\n1,2,""3""\n",{x},7').encode(),
             table(row='"\n{g},\n",{x},""').encode(),
             table(row='{g} 5" disk,{x},7').encode(),
@@ -64,7 +65,7 @@ class TestALargeFile:
         ("far", "cause"),
         [
             ("g1,oops,7", "mostly numbers"),
-            ('g1,"1,200",7', "ambiguous"),
+            ("g1,1.200,7", "ambiguous"),
             ("g1,5%,7", "same unit"),
             ("g1,1,7,8", "ragged"),
             ("g1,1,7,8\ng1,1", "ragged"),
@@ -77,9 +78,9 @@ class TestALargeFile:
         assert f"line {FAR + 2} of" in str(raised.value)
 
     def test_loses_a_total_far_down_with_a_note(self, write):
-        values, chunks = load(write(table("Total,99999,7")), ["x"])
-        assert values["x"] == X[:FAR] + X[FAR + 1 :]
-        assert "total_row" in str([chunk.notes for chunk in chunks])
+        frame, note = read(write(table(f"Total,{sum(X[:FAR]):.0f},7")))
+        assert frame["x"].to_list() == X[:FAR] + X[FAR + 1 :]
+        assert "1 summary row" in note
 
     @pytest.mark.parametrize(("cell", "kind"), [("5", int), ("0.5", float), ("A5", str)])
     def test_has_labels_of_one_type(self, write, cell, kind):
@@ -110,7 +111,7 @@ class TestALargeFile:
 
     def test_leaves_no_unpacked_copy(self, write):
         parts = open_files(write(gzip.compress(table().encode()))).partitions(["x"])
-        copy = Path(parts[0].block.store.path)
+        copy = Path(parts[0].block.sheet.store.path)
         gc.collect()
         assert copy.exists()
         del parts

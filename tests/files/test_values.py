@@ -49,7 +49,7 @@ def column(write):
         ("inf|-Inf|1", ",", "7", [inf, -inf, 1]),
         ("1||NA|N/A|#N/A|NaN|null|.|-|n/a", ",", "7", [1] + [None] * 9),
         ("TRUE|false|NA|True", ",", "7", [True, False, None, True]),
-        ("None|NA|low||low", ",", "7", ["None", "NA", "low", None, "low"]),
+        ("None|NA|low||low", ",", "7", ["None", None, "low", None, "low"]),
     ],
 )
 def test_spellings(column, cells, sep, beside, values):
@@ -61,11 +61,12 @@ def test_spellings(column, cells, sep, beside, values):
 @pytest.mark.parametrize(
     ("cells", "sep", "message"),
     [
-        ("1|2|?|4", ",", r"'v' is mostly numbers: line 4 of .* holds '\?'.*--na.*C\(v\)"),
+        ("1|2|x|4", ",", r"'v' is mostly numbers: line 4 of .* holds 'x'.*--na.*C\(v\)"),
         ("about 3|2|4", ",", "line 2 .* 'about 3'"),
         ("1|2|4|<5", ",", "line 5 .* '<5'"),
         ("1|10²|4", ",", "line 3"),
-        ("950|1,200|800", ",", r"ambiguous: line 3 .* '1,200'.*--decimal"),
+        ("950|1.200|800", ",", r"ambiguous: line 3 .* '1.200'.*--decimal"),
+        ("950|1,200|800", "\t", r"ambiguous: line 3 .* '1,200'.*--decimal"),
         ("950|1.200|800", ";", r"ambiguous: line 3 .* '1.200'.*--decimal"),
         ("4.462|1,5|8.125", ",", "ambiguous: line 2"),
         ("1.5|2.5|3,5", ";", "decimal point: line 4"),
@@ -141,7 +142,7 @@ def test_long_ids_are_exact(column, first):
         ("1|1.0|2.5", [1.0, 1.0, 2.5]),
         ("1|2|3+", ["1", "2", "3+"]),
         ("007|7|8", ["007", "7", "8"]),
-        ("1,200|1|2", ["1,200", "1", "2"]),
+        ("1.200|1|25", ["1.200", "1", "25"]),
         ("2024-01-02|2024-01-03", [date(2024, 1, 2), date(2024, 1, 3)]),
     ],
 )
@@ -157,8 +158,8 @@ def test_postal_codes_keep_their_zeros(column):
 def test_one_note_says_all_that_was_decided(write):
     _, note = read(write("Preise\na;b;c\n1.200,5 €;12%;5%\n3 €;4,5%;6%\nSumme;;\n"))
     assert note == (
-        "Read FILE: separated by semicolons, 1 line above the table skipped, the total row "
-        "“Summe” left out, decimal commas, thousands separators in a, a in €, "
+        "Read FILE: separated by semicolons, 1 line above the table skipped, the footnote "
+        "“Summe” skipped, decimal commas, thousands separators in a, a in €, "
         "b, c in percent (12% is 12)."
     )
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.sources.files import store
+from slopewise.sources.files.formats import store
 
 
 @pytest.fixture

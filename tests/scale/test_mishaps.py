@@ -17,9 +17,9 @@ from support.cluster import local_client
 
 import slopewise as sw
 from slopewise.engines import cluster
-from slopewise.sources.files import store, typed
+from slopewise.sources.files.formats import store, typed
+from slopewise.sources.files.formats.text import TextBlock
 from slopewise.sources.files.partition import StreamedPartition
-from slopewise.sources.files.text_block import TextBlock
 from slopewise.sources.open import open_table
 from slopewise.sources.table import Partition
 

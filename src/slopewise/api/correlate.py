@@ -66,6 +66,8 @@ def correlate(
     elif isinstance(data, np.ndarray) and data.ndim == 2:
         data = {f"x{j}": column for j, column in enumerate(data.T, 1)}
     table = open_table(data, read_options(reading))
+    if columns is not None:  # named columns are wanted as numbers, even if they have value labels
+        table = table.with_codes(table.names)
     variables, skipped = _variables(table, columns, given, weights, frequencies)
     rows, pairwise = variables.rows_in(table, engine_for(table, client)), missing == "pairwise"
     coefficients, moments = correlations_of(variables, rows, method == "spearman", pairwise)

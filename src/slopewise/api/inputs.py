@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from slopewise.design.calculated import columns_needing_numbers
 from slopewise.design.plan import plan_for
 from slopewise.design.roles import several as several
 from slopewise.design.rows import Rows
@@ -66,7 +66,8 @@ def open_rows(
         role: resolve(value, table.names) if isinstance(value, str) else f"({role})"
         for role, value in given.items()
     }
-    reserved = tuple(columns.values())
+    engine = engine_for(table, client)  # first, so that a cluster does all the reading
+    reserved = (*columns.values(), *table.row_names)
     notes: tuple[Note, ...] = ()
     if arrays:
         *predictors, response = (name for name in table.names if name not in vectors)
@@ -78,6 +79,8 @@ def open_rows(
         parsed = parse(formula, table.names, reserved)
     else:
         raise OptionError("A formula states its own intercept: write 0 + to leave it out.")
+    counts = [columns[role] for role in ("weights", "frequencies") if role in columns]
+    table = table.with_codes([*columns_needing_numbers(parsed), *counts])
     plan = plan_for(
         parsed,
         table,
@@ -87,15 +90,15 @@ def open_rows(
     )
     if isinstance(table, MemoryTable):
         table.watch_others((*plan.columns, *plan.labels))
-    return Opened(Rows(table, plan, engine_for(table, client)), columns, notes)
+    return Opened(Rows(table, plan, engine), columns, notes)
 
 
 def read_options(keywords: Mapping[str, Any]) -> "Settings | None":
     if not keywords:
         return None
-    from slopewise.sources.files.options import Settings
+    from slopewise.sources.files.options import ReadOptions, Settings
 
-    known = [field.name for field in fields(Settings)]
+    known = list(ReadOptions.__annotations__)
     for name in keywords.keys() - known:
         others = ["weights", "frequencies", "vcov", "cluster", "lags", "intercept", "client"]
         nearest = get_close_matches(name, [each for each in known + others if each != name], 1)

@@ -2,24 +2,26 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
 import polars as pl
 
-from slopewise.sources.files import Paths, Settings, read_frame
+from slopewise.sources.files import Paths, ReadOptions, Settings, read_frame
 
 
 class ReadNote(UserWarning):
     """What `read` decided about a file that was not plain."""
 
 
-def read(path: Paths, columns: Sequence[str] | None = None, **options: Any) -> pl.DataFrame:
+def read(
+    path: Paths, columns: Sequence[str] | None = None, **options: Unpack[ReadOptions]
+) -> pl.DataFrame:
     """Read text, a workbook, Parquet, Arrow, JSON Lines, SPSS or Stata into a polars frame.
 
     Names in `columns` and `text` match as in a formula, across Unicode forms and letter case.
     Whatever had to be decided, such as the encoding or a total row left out, is given as a
     `ReadNote` warning. These options overrule it: encoding, sep, decimal, na, sheet, header,
-    transpose, dayfirst, date_format, text and totals.
+    transpose, dayfirst, date_format, latest_year, text, numbers and totals.
     """
     stated = None
     if options:  # a plain call waits for neither the models' modules nor the catalogues

@@ -78,7 +78,9 @@ reading = together(
     _reading_option("--transpose/--no-transpose", default=None, help="Each row is a variable."),
     _reading_option("--dayfirst/--no-dayfirst", default=None, help="01/02/2024 is 1 February."),
     _reading_option("--date-format", help="A strptime pattern for dates."),
+    _reading_option("--latest-year", type=int, help="The latest that a two-digit year can be."),
     _reading_option("--text", multiple=True, metavar="COLUMN", help="Keep a column as text."),
+    _reading_option("--numbers", multiple=True, metavar="COLUMN", help="Keep a column as numbers."),
     _reading_option(
         "--totals", type=click.Choice(["keep", "drop"]), help="What to do with rows labelled Total."
     ),

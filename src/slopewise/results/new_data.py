@@ -1,13 +1,13 @@
 """From new data, in any form that users have it, to rows for a fitted model."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from slopewise.design.new_rows import NewRows
-from slopewise.design.plan import Plan
+from slopewise.design.plan import Plan, labelled_column
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import DataError, OptionError
@@ -20,12 +20,19 @@ from slopewise.sources.table import Table
 
 
 def open_new(
-    new: Any, estimate: Estimate, vectors: Mapping[str, Any], reading: Mapping[str, Any]
+    new: Any,
+    estimate: Estimate,
+    vectors: Mapping[str, Any],
+    reading: Mapping[str, Any],
+    keeps_rows: bool = True,
 ) -> Table:
-    """Beyond what `ols` takes: single values in a dict, a list of dicts, and arrays."""
+    """Beyond what `ols` takes: single values in a dict, a list of dicts, and arrays.
+
+    With `keeps_rows`, a file's totals are rows like any other, unless the user says otherwise.
+    """
     plan, options = estimate.plan, _options(reading)
     if is_paths(new):
-        return open_table(new, _keeping_text(options, estimate), vectors)
+        return open_table(new, _as_fitted(options, estimate, keeps_rows), vectors)
     if isinstance(new, list | tuple) and new and all(isinstance(row, Mapping) for row in new):
         keys = dict.fromkeys(key for row in new for key in row)
         new = {key: [row.get(key) for row in new] for key in keys}
@@ -58,7 +65,7 @@ def rows_to_add(
     vectors = {f"({role})": value for role, value in given.items() if not isinstance(value, str)}
     renamed = {}
     if new is not None and x is None and y is None:
-        table = open_new(new, estimate, vectors, reading)
+        table = open_new(new, estimate, vectors, reading, keeps_rows=False)
     elif new is None and x is not None and y is not None and not reading:
         table = array_table(x, y, vectors)
         *predictors, response = table.names[: len(table.names) - len(vectors)]
@@ -134,22 +141,23 @@ def _by_position(new: Any, names: list[str]) -> dict[str, Any]:
 def _options(reading: Mapping[str, Any]) -> Any:
     if not reading:
         return None
-    from slopewise.sources.files.options import Settings
+    from slopewise.sources.files.options import ReadOptions, Settings
 
-    for name in reading.keys() - {field.name for field in fields(Settings)}:
+    for name in reading.keys() - ReadOptions.__annotations__.keys():
         raise OptionError(f"There is no keyword '{name}'. Check its spelling.")
     return Settings(**reading)
 
 
-def _keeping_text(options: Any, estimate: Estimate) -> Any:
-    """The few levels in a new file may all look like numbers, or like true and false."""
-    from slopewise.sources.files.options import Settings
+def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
+    """A new file is read by the model's own kinds and levels, whatever its few cells look like."""
+    from slopewise.sources.files.options import Fitted, Settings
 
-    options, plan = options or Settings(), estimate.plan
-    text = [
-        factor.node.name
-        for factor, levels in zip(plan.factors, estimate.moments.layout)
-        if isinstance(factor.node, Name) and plan.kinds[factor.node.name] == "text"
-        if not levels.declared
-    ]
-    return replace(options, text=(*options.text, *text))
+    plan = estimate.plan
+    fitted = {name: Fitted(kind) for name, kind in plan.kinds.items()}
+    for factor, known in zip(plan.factors, estimate.moments.layout):
+        name = factor.node.name if isinstance(factor.node, Name) else labelled_column(factor)
+        if name is not None and all(isinstance(level, str) for level in known.levels):
+            fitted[name] = Fitted("text", frozenset(known.levels))
+        elif name is not None and all(type(level) in (int, float) for level in known.levels):
+            fitted.setdefault(name, Fitted("number"))
+    return replace(options or Settings(), fitted=fitted, keeps_rows=keeps_rows)

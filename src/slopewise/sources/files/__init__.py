@@ -1,11 +1,15 @@
-"""The one reader of files, behind every command, `ols` and `read`."""
+"""The one reader of files, behind every command, `ols` and `read`.
+
+Data passes one way. `formats` turns bytes into cells, `layout` finds the table among the cells,
+and `values` says what each column's cells mean. `table` puts the three together.
+"""
 
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from slopewise.errors import Note, OptionError
-from slopewise.sources.files.options import Settings
+from slopewise.sources.files.options import ReadOptions, Settings
 from slopewise.sources.forks import check_polars_runs
 
 if TYPE_CHECKING:
@@ -13,31 +17,31 @@ if TYPE_CHECKING:
 
     from slopewise.sources.files.table import FileTable
 
-__all__ = ["Paths", "Settings", "open_files", "read_frame"]
+__all__ = ["Paths", "ReadOptions", "Settings", "open_files", "read_frame"]
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _DEFAULTS = Settings()
 
 
-def open_files(path: Paths, options: Settings = _DEFAULTS) -> "FileTable":
+def open_files(path: Paths, settings: Settings = _DEFAULTS) -> "FileTable":
     """Open a file, a glob, a list of either, or "-" for standard input."""
-    from slopewise.sources.files.formats import open_sources
+    from slopewise.sources.files.opening import open_sources
     from slopewise.sources.files.table import FileTable
 
     check_polars_runs()
     several = isinstance(path, Sequence) and not isinstance(path, str | bytes)
-    sources, notes = open_sources(cast(Sequence[str], path if several else [path]), options)
-    return FileTable(sources, options, notes)
+    sources, notes = open_sources(cast(Sequence[str], path if several else [path]), settings)
+    return FileTable(sources, settings, notes)
 
 
 def read_frame(
-    path: Paths, options: Settings = _DEFAULTS, columns: Sequence[str] | None = None
+    path: Paths, settings: Settings = _DEFAULTS, columns: Sequence[str] | None = None
 ) -> tuple["pl.DataFrame", tuple[Note, ...]]:
     """Read whole columns just as a fit would, with a note on what was decided."""
     if isinstance(columns, str):
         columns = [columns]
     if columns is not None and not (len(columns) and all(isinstance(c, str) for c in columns)):
-        raise OptionError(f"columns cannot be {columns!r}. Give a list of the columns' names.")
-    table = open_files(path, options)
+        raise OptionError("reader.bad_columns", given=repr(columns))
+    table = open_files(path, settings)
     frame = table.frame(table.names if columns is None else table.sources[0].resolve(columns))
     return frame, table.notes

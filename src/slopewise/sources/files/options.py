@@ -1,13 +1,14 @@
-"""What the user can state about a file, where the reader would otherwise decide or refuse."""
+"""What the user can state about a file, where the reader would otherwise decide or ask."""
 
 import codecs
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, NoReturn, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, NoReturn, TypedDict
 
-from slopewise.errors import OptionError
+from slopewise.errors import DataError, Note, OptionError
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_LISTS = ("na", "text", "numbers")
 
 
 class ReadOptions(TypedDict, total=False):
@@ -22,8 +23,17 @@ class ReadOptions(TypedDict, total=False):
     transpose: bool | None
     dayfirst: bool | None
     date_format: str | None
+    latest_year: int | None
     text: str | Sequence[str] | None
+    numbers: str | Sequence[str] | None
     totals: Literal["keep", "drop"] | None
+
+
+class Fitted(NamedTuple):
+    """What a model knows of one of its columns, by which it reads that column in a new file."""
+
+    kind: str
+    levels: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -39,34 +49,34 @@ class Settings:
     transpose: bool | None = None  # each row of the file is a variable
     dayfirst: bool | None = None
     date_format: str | None = None  # as for strptime
+    latest_year: int | None = None  # that a year of two digits can stand for
     text: tuple[str, ...] = ()  # columns kept as text, whatever they hold
+    numbers: tuple[str, ...] = ()  # columns kept as numbers, and not made dates or levels
     totals: Literal["keep", "drop"] | None = None  # rows labelled Total, 합계 and the like
+    # A model sets these two for its new rows.
+    fitted: Mapping[str, Fitted] = field(default_factory=dict)
+    keeps_rows: bool = False  # totals are kept, unless `totals` says otherwise
 
     def __post_init__(self) -> None:
-        for name in ("na", "text"):
+        for name in _LISTS:
             object.__setattr__(self, name, self._words(name))
         if isinstance(self.sep, str):
             object.__setattr__(self, "sep", _SEPARATOR_NAMES.get(self.sep, self.sep))
         checks = {
-            "encoding": (_is_encoding(self.encoding), "an encoding such as utf-8 or cp949"),
-            "sep": (_is_separator(self.sep), 'one character such as ";", or "tab" or "space"'),
-            "decimal": (self.decimal in (".", ","), '"." or ","'),
-            "sheet": (_is_sheet(self.sheet), "a sheet's name, or its number counted from 1"),
-            "header": (
-                isinstance(self.header, int) and self.header >= 0,
-                "the number of the line that holds the names, or 0 if there are none",
-            ),
-            "transpose": (isinstance(self.transpose, bool), "True or False"),
-            "dayfirst": (isinstance(self.dayfirst, bool), "True or False"),
-            "date_format": (
-                isinstance(self.date_format, str) and "%" in self.date_format,
-                'a pattern such as "%y.%m.%d"',
-            ),
-            "totals": (self.totals in ("keep", "drop"), '"keep" or "drop"'),
+            "encoding": _is_encoding(self.encoding),
+            "sep": _is_separator(self.sep),
+            "decimal": self.decimal in (".", ","),
+            "sheet": isinstance(self.sheet, str) or (type(self.sheet) is int and self.sheet >= 1),
+            "header": isinstance(self.header, int) and self.header >= 0,
+            "transpose": isinstance(self.transpose, bool),
+            "dayfirst": isinstance(self.dayfirst, bool),
+            "date_format": isinstance(self.date_format, str) and "%" in self.date_format,
+            "latest_year": type(self.latest_year) is int and 1100 <= self.latest_year <= 9999,
+            "totals": self.totals in ("keep", "drop"),
         }
-        for name, (valid, expected) in checks.items():
-            if not valid and getattr(self, name) is not None:
-                self._refuse(name, expected)
+        for name, is_valid in checks.items():
+            if not is_valid and getattr(self, name) is not None:
+                self._refuse(name, name)
 
     def _words(self, name: str) -> tuple[str, ...]:
         """One word or several, as a tuple. A number such as -999 counts as its spelling."""
@@ -76,12 +86,30 @@ class Settings:
         several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
         words = tuple(given) if several else (given,)
         if not all(isinstance(word, str | int | float) for word in words):
-            self._refuse(name, "a string or a list of strings")
+            self._refuse(name, "words")
         return tuple(str(word).strip() for word in words)
 
     def _refuse(self, name: str, expected: str) -> NoReturn:
-        flag = name.replace("_", "-")
-        raise OptionError(f"{name} (--{flag}) cannot be {getattr(self, name)!r}. Give {expected}.")
+        raise OptionError(
+            "reader.bad_option",
+            option=f"{name} (--{name.replace('_', '-')})",
+            given=repr(getattr(self, name)),
+            expected=Note(f"reader.takes.{expected}"),
+        )
+
+    def question(self, code: str, answers: Mapping[str, ReadOptions], **values: Any) -> DataError:
+        """An error that one option settles. The sentence names each answer by its key.
+
+        Each of the error's `choices` is to be passed on top of the options already given.
+        """
+        offered = {key: spelled(*next(iter(answer.items()))) for key, answer in answers.items()}
+        error = DataError(code, **values, **offered)
+        error.choices = [
+            {name: [*getattr(self, name), value] if name in _LISTS else value}
+            for answer in answers.values()
+            for name, value in answer.items()
+        ]
+        return error
 
 
 def spelled(name: str, value: object) -> str:
@@ -102,7 +130,3 @@ def _is_encoding(name: object) -> bool:
 
 def _is_separator(sep: object) -> bool:
     return isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '"\r\n\0'
-
-
-def _is_sheet(sheet: object) -> bool:
-    return isinstance(sheet, str) or (type(sheet) is int and sheet >= 1)

@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from slopewise.sources.files.partition import read_block, uses_of
+from slopewise.sources.files.partition import Use, read_block
+from slopewise.sources.files.spelling import QUOTED_NA
 from slopewise.sources.files.table import FileTable
 
 
@@ -15,21 +16,17 @@ class Originals:
     def __init__(self, table: FileTable, names: Sequence[str], typed: bool) -> None:
         for source in table.sources:
             source.check_names(names)
-        self.names, self.na = names, table.na
-        self.plans = {name: table.planner.label_plan(name) for name in names if typed}
+        self.names, self.planner = names, table.planner
+        self.uses = [Use(name, True, self.planner.label_reading(name)) for name in names if typed]
 
     def of(self, partition: Any) -> list[pl.Series]:
         """For a partition of the table that was not cut short by `max_rows`."""
-        if not self.names:
-            return []
-        if not self.plans:
-            cells = partition.block.as_written(self.names)
-            return [_blank_as_missing(cells[name]) for name in self.names]
-        values, _ = read_block(partition.block, uses_of(self.plans), self.na)
-        return [
-            plan.finish(values[name, plan.reading]).alias(name) for name, plan in self.plans.items()
-        ]
+        if self.uses:
+            values, _ = read_block(partition.block, self.uses, self.planner.settings, None)
+            return [series.alias(name) for series, name in zip(values, self.names)]
+        cells = partition.block.as_written(self.names) if self.names else {}
+        return [_as_typed(cells[name]) for name in self.names]
 
 
-def _blank_as_missing(cells: pl.Series) -> pl.Series:
-    return cells.replace("", None) if cells.dtype == pl.String else cells
+def _as_typed(cells: pl.Series) -> pl.Series:
+    return cells.replace({"": None, QUOTED_NA: "NA"}) if cells.dtype == pl.String else cells

@@ -1,107 +1,96 @@
 """A block of a file together with the readings of its columns: all that a worker needs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from slopewise.errors import DataError, Note
 from slopewise.sources.columns.of_polars import from_polars, labels_from_polars
-from slopewise.sources.files.reading import Misfit, Reading, without_stated
-from slopewise.sources.files.source import Block, Cells, named
-from slopewise.sources.table import Chunk, Partition
+from slopewise.sources.files.formats.source import Block, named
+from slopewise.sources.files.options import Settings
+from slopewise.sources.files.values.reading import Misfit, Reading, values_of, without_stated
+from slopewise.sources.files.values.text import Text
+from slopewise.sources.table import Chunk, Column, Partition
 
-Result = TypeVar("Result")
-Use = tuple[str, Reading]  # a column may be read in one way as a variable, another as a label
 
+class Use(NamedTuple):
+    """A column may be read in one way as a variable, and in another as a label."""
 
-@dataclass(frozen=True)
-class Plan:
-    """How to read one column: its reading, and the one type that all its blocks are to have."""
-
+    name: str
+    is_label: bool
     reading: Reading
-    dtype: pl.DataType | None = None
 
-    def finish(self, values: pl.Series) -> pl.Series:
-        return (
-            values if self.dtype is None or values.dtype == self.dtype else values.cast(self.dtype)
-        )
+
+# Gives the reading that all of a column's rows call for, where the sample's has met a doubt.
+Appeal = Callable[[Use], Reading]
+
+
+def as_series(cells: pl.Series, use: Use, na: tuple[str, ...]) -> pl.Series:
+    return values_of(cells, use.reading, na)
+
+
+def as_column(cells: pl.Series, use: Use, na: tuple[str, ...]) -> Column:
+    if isinstance(use.reading, Text) and cells.dtype == pl.String:
+        return use.reading.recoded(labels_from_polars(without_stated(cells, na)), cells)
+    return (labels_from_polars if use.is_label else from_polars)(values_of(cells, use.reading, na))
 
 
 def read_block(
-    block: Block, uses: list[Use], na: tuple[str, ...]
-) -> tuple[dict[Use, pl.Series], Cells]:
+    block: Block,
+    uses: Sequence[Use],
+    settings: Settings,
+    appeal: Appeal | None,
+    convert: Callable[[pl.Series, Use, tuple[str, ...]], Any] = as_series,
+) -> tuple[list[Any], int]:
+    """The values for each use, and the number of rows."""
     request: dict[str, str | None] = {}
-    for name, reading in uses:
+    for name, _, reading in uses:
         mark = reading.plain_mark
         request[name] = mark if request.get(name, mark) == mark else None
-    cells = block.read(request)
-    values = {}
-    for name, reading in uses:
+    columns, size = block.read(request)
+
+    def converted(use: Use, appeal: Appeal | None) -> Any:
         try:
-            values[name, reading] = convert(named(cells.columns[name], name), reading, na)
+            return convert(named(columns[use.name], use.name), use, settings.na)
         except Misfit as misfit:
-            where = block.locate(misfit.row)
-            raise CellError(
-                f"Column '{name}' {misfit.expectation}: {where} holds "
-                f"'{misfit.cell}'. {misfit.remedy}"
-            ) from None
-    return values, cells._replace(columns={})
+            if appeal and misfit.may_be_settled:
+                return converted(use._replace(reading=appeal(use)), None)
+            where = block.place(misfit.row)
+            values = {"column": use.name, "where": where, **misfit.values}
+            raise settings.question(misfit.code, misfit.answers, **values) from None
+
+    return [converted(use, appeal) for use in uses], size
 
 
-def convert(cells: pl.Series, reading: Reading, na: tuple[str, ...]) -> pl.Series:
-    if cells.dtype == pl.Null:  # an empty column, in one of several typed files
-        return cells
-    values = reading.convert(without_stated(cells, na))
-    is_parsed = cells.dtype == pl.String and reading.kind == "number"
-    return without_stated(values, na) if is_parsed else values  # -999 also stands for -999.0
-
-
-def in_parallel(function: Callable[[Block], Result], blocks: Sequence[Block]) -> list[Result]:
-    if len(blocks) < 2:
-        return list(map(function, blocks))
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(function, blocks))
-
-
-class CellError(DataError):
-    """A cell does not fit its column's reading."""
-
-
-def as_chunk(
-    values: Mapping[Use, pl.Series],
-    cells: Cells,
-    columns: Mapping[str, Plan],
-    labels: Mapping[str, Plan],
-) -> Chunk:
+def as_chunk(uses: Sequence[Use], columns: Sequence[Column], size: int) -> Chunk:
+    variables = {use.name: each for use, each in zip(uses, columns) if not use.is_label}
     return Chunk(
-        cells.size,
-        {n: from_polars(plan.finish(values[n, plan.reading])) for n, plan in columns.items()},
-        {n: labels_from_polars(each.finish(values[n, each.reading])) for n, each in labels.items()},
-        (Note("reader.also", {"decisions": list(cells.notes)}),) if cells.notes else (),
+        size, variables, {use.name: each for use, each in zip(uses, columns) if use.is_label}
     )
 
 
-def uses_of(*plans: Mapping[str, Plan]) -> list[Use]:
-    return list(dict.fromkeys((n, plan.reading) for each in plans for n, plan in each.items()))
+def _located(block: Block, row: int) -> str:
+    code, values = block.place(int(row))
+    return f"{code.removeprefix('reader.')} {values['number']} of {values['file']}"
 
 
 @dataclass(frozen=True, eq=False)
 class StreamedPartition(Partition):
     block: Block
-    columns: Mapping[str, Plan]
-    labels: Mapping[str, Plan]
-    na: tuple[str, ...]
+    uses: Sequence[Use]
+    settings: Settings
+    appeal: Appeal | None
 
     def load(self) -> Chunk:
-        values, cells = read_block(self.block, uses_of(self.columns, self.labels), self.na)
-        return as_chunk(values, cells, self.columns, self.labels)
+        loaded = read_block(self.block, self.uses, self.settings, self.appeal, as_column)
+        return as_chunk(self.uses, *loaded)
 
     def locate(self, row: int) -> str:
-        return self.block.locate(int(row))
+        return _located(self.block, row)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "appeal": None}  # a worker elsewhere reads only its own rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,4 +103,4 @@ class KeptPartition(Partition):
         return self.chunk
 
     def locate(self, row: int) -> str:
-        return self.block.locate(self.first_row + int(row))
+        return _located(self.block, self.first_row + row)

@@ -1,13 +1,36 @@
-"""How people spell numbers and missing values. Both `re` and polars read these patterns."""
+"""How people spell numbers, periods and missing values. Both `re` and polars read the patterns."""
 
 import re
-from collections.abc import Iterable
 
-MISSING = frozenset(
-    ["", ".", "-", "−", "–", "—"]
-    + [spell(w) for w in ("NA", "N/A", "#N/A", "<NA>", "Null") for spell in (str.lower, str.upper)]
-    + ["Null", "NaN", "nan", "-nan", "NAN"]
+import polars as pl
+
+_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")  # of spreadsheets
+# These are missing in any column. The rest of MISSING may be levels, as "-" is beside "+".
+ALWAYS_MISSING = frozenset(
+    ["", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "null", "NULL", "?", ".", "..", "...", "…"]
+).union(_ERRORS)
+QUOTED_NA = "NA\u200b"  # stands for an NA that the file marks as text, by quoting it
+MISSING = ALWAYS_MISSING.union(
+    [
+        "-",
+        "--",
+        "−",
+        "–",
+        "—",
+        ":",
+        "na",
+        "n.a.",
+        "***",
+        "#n/a",
+        "<na>",
+        "Null",
+        "-nan",
+        "NAN",
+        "NaT",
+    ],
+    [QUOTED_NA],
 )
+CENSORED = r"^[<>≤≥]=? ?[0-9.,]+$"  # a placeholder such as <5
 LOOK_ALIKES = {
     **dict(zip("０１２３４５６７８９．，％＋－＄￦", "0123456789.,%+-$₩")),
     "−": "-",
@@ -28,6 +51,13 @@ UNDRESS = (
     (rf"^\(([^-+]*(?:[.,]|{CURRENCY})[^-+]*)\)$", r"-\1"),  # an accountant's negative
     (rf"^([-+]?) ?(?:{CURRENCY}) ?", r"\1"),
     (rf" ?(?:{CURRENCY}|%)$", ""),
+)
+
+YEAR = "(?:1[89]|20)[0-9]{2}"
+COMPACT_DATE = rf"^{YEAR}(?:(?:0[1-9]|1[0-2])(?:[0-3][0-9])?|\.(?:0[1-9]|1[0-2]?))$"
+DATE_NAME = re.compile(
+    r"(?i)date|datum|fecha|month|period|yyyy|(?<![a-z])(?:day|dt|ym|ymd|time)(?![a-z])"
+    r"|날짜|일자|일시|년월|연월|시점|기간|[월일]$"
 )
 
 
@@ -76,11 +106,21 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBERS["."].match(cell) or readings_of(cell))
 
 
-def marks_in(cells: Iterable[str]) -> frozenset[str]:
-    """The decimal marks that some cell can be read with, and with no other."""
-    marks: set[str] = set()
-    for cell in cells:
-        if "," in cell or ("." in cell and "." not in marks):
-            readings = readings_of(cell)
-            marks.update(readings if len(readings) == 1 else ())
-    return frozenset(marks)
+def undressed(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The cells in ordinary characters, and then also without their signs of unit."""
+    tidy = bare = cells.str.replace_many(LOOK_ALIKES)
+    if tidy.str.contains(f"[(%]|{CURRENCY}").any():
+        for pattern, replacement in UNDRESS:
+            bare = bare.str.replace(pattern, replacement.replace(r"\1", "${1}"))
+    return tidy, bare
+
+
+def ungrouped(bare: pl.Series, mark: str) -> pl.Series:
+    """Numbers with this decimal mark, as a program writes them."""
+    return bare.str.replace_all(f"[ '{OTHER_MARK[mark]}]", "").str.replace(",", ".", literal=True)
+
+
+def shortened(cell: str) -> str:
+    """A cell as a message may quote it: short, and with nothing that a terminal would obey."""
+    shown = "".join(c if c.isprintable() else " " for c in cell[:60])
+    return shown if len(cell) <= 60 else shown + "…"

@@ -1,55 +1,75 @@
 """One or more files as a table."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
 
 from slopewise.errors import DataError, Note
-from slopewise.sources.files.inference import PADDED_ID, is_padded
+from slopewise.sources.files.formats.source import Block, Source, in_parallel
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.partition import (
-    CellError,
     KeptPartition,
-    Plan,
     StreamedPartition,
     Use,
     as_chunk,
-    in_parallel,
+    as_column,
+    as_series,
     read_block,
-    uses_of,
 )
-from slopewise.sources.files.plans import Planner, common_type
-from slopewise.sources.files.reading import Text
-from slopewise.sources.files.source import Block, Cells, Source
-from slopewise.sources.table import Kind, Partition, Table
+from slopewise.sources.files.planner import Planner, common_type
+from slopewise.sources.files.values.text import Text
+from slopewise.sources.names import composed
+from slopewise.sources.table import Column, Kind, Partition, Table
 
 NAMED_COLUMNS = 6  # in one decision of the note
+POSTAL_CODE = r"^[ \t]*0[0-9]{4,}[ \t]*$"
 
 
 class FileTable(Table):
-    def __init__(self, sources: Sequence[Source], options: Settings, notes: list[Note]) -> None:
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        settings: Settings,
+        notes: Sequence[Note],
+        as_codes: frozenset[str] = frozenset(),
+    ) -> None:
         first = sources[0]
-        self.sources, self.na = sources, options.na
+        self.sources, self.opening_notes = sources, notes
         self.names = tuple(dict.fromkeys(first.names))  # the source refuses a repeat, by its file
-        self.title = first.store.title
-        if len(sources) > 1:
-            self.title += f" … {sources[-1].store.title}"
-        self.in_memory = all(source.store.data is not None for source in sources)
-        if options.text:
-            options = replace(options, text=first.resolve(options.text))
-        self.planner = Planner(sources, options)
-        self._decisions: list[Note] = []
-        self._record([*notes, *(note for source in sources for note in source.notes)])
-        self._kept: dict[Use, list[pl.Series]] = {}
-        self._cells: list[Cells] | None = None  # each kept block's size and notes
+        self.labels, self.row_names = first.labels, first.row_names
+        # A model is saved with its notes, and where its file lay is the user's own affair.
+        ends = sources[:: max(len(sources) - 1, 1)]
+        self.title = " … ".join(os.path.basename(source.store.title) for source in ends)
+        self.in_memory = all(s.store.data is not None and not s.is_remote for s in sources)
+        fitted = {composed(name): known for name, known in settings.fitted.items()}
+        self.settings = replace(
+            settings,
+            text=first.resolve(settings.text),
+            numbers=first.resolve(settings.numbers),
+            fitted={
+                name: fitted[composed(name)] for name in self.names if composed(name) in fitted
+            },
+        )
+        self.planner = Planner(sources, self.settings, as_codes)
+        self._uses: dict[Use, None] = {}  # in the order first asked for
+        self._kept: dict[Use, list[Column]] = {}  # for each block
+        self._sizes: list[int] = []
+
+    def with_codes(self, columns: Iterable[str]) -> Table:
+        known = self.planner.as_codes
+        new = {name for name in columns if name in self.sources[0].value_labels}.difference(known)
+        if not new:
+            return self
+        return FileTable(self.sources, self.settings, self.opening_notes, frozenset([*known, *new]))
 
     def delegate(self, map: Callable[..., Iterable[Any]]) -> None:
-        self.in_memory, self.planner.map = False, map
+        self.in_memory = False
         for source in self.sources:
-            source.is_remote = True
+            source.is_remote, source.map = True, map
 
     def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
         self.planner.plan(columns)
@@ -59,109 +79,76 @@ class FileTable(Table):
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> list[Partition]:
         self.kinds(columns)
-        identifiers = {name: self.planner.label_plan(name) for name in labels}
+        uses = [Use(name, False, self.planner.readings[name]) for name in columns]
+        uses += [Use(name, True, self.planner.label_reading(name)) for name in labels]
+        self._uses |= dict.fromkeys(uses)
         if not self.in_memory:
-            variables = self.planner.plan(columns)
-            self._record_plans(variables, identifiers)
-            count = len(variables) + len(identifiers)
-            blocks = [block for source in self.sources for block in source.blocks(count, max_rows)]
-            if not blocks:
-                raise self._no_rows()
-            return [StreamedPartition(block, variables, identifiers, self.na) for block in blocks]
+            blocks = self._blocks(len(uses), max_rows)
+            return [StreamedPartition(b, uses, self.settings, self.planner.appeal) for b in blocks]
 
-        variables, sizes = self._keep(columns, identifiers)
-        uses = uses_of(variables, identifiers)
+        new = [use for use in dict.fromkeys(uses) if use not in self._kept]
+        if new or not self._sizes:
+            values, self._sizes = self._read(self._kept_blocks, new, as_column)
+            self._kept |= dict(zip(new, values))
         partitions: list[Partition] = []
-        for i, (block, size) in enumerate(zip(self._blocks, sizes)):
-            step = max_rows or size or 1
+        for i, (block, size) in enumerate(zip(self._kept_blocks, self._sizes)):
+            whole, step = [self._kept[use][i] for use in uses], max_rows or size or 1
             for start in range(0, size, step):
-                values = {use: self._kept[use][i].slice(start, step) for use in uses}
-                cells = Cells({}, min(step, size - start))
-                chunk = as_chunk(values, cells, variables, identifiers)
+                part = [each._replace(values=each.values[start : start + step]) for each in whole]
+                chunk = as_chunk(uses, part, min(step, size - start))
                 partitions.append(KeptPartition(block, start, chunk))
         return partitions
 
     def frame(self, columns: Sequence[str]) -> pl.DataFrame:
         """Every row of these columns, each in the narrowest type that keeps it exact."""
-        self.planner.plan(columns)
-        numbers = [name for name in columns if self.planner.may_be_code(name)]
-        codes = {
-            name: Plan(Text())
-            for name, cells in self.planner.sampled(numbers).items()
-            if is_padded(cells, PADDED_ID)
-        }
-        plans, _ = self._keep([name for name in columns if name not in codes], codes)
-        plans |= codes
+        uses = []
+        for name, reading in zip(columns, self.planner.plan(columns)):
+            may_be_code = reading.kind == "number" and name not in self.settings.numbers
+            is_code = may_be_code and self.planner.samples[name].str.contains(POSTAL_CODE).any()
+            uses.append(Use(name, False, Text() if is_code else reading))
+        self._uses |= dict.fromkeys(uses)
         series = []
-        for name in columns:
-            kept = self._kept[name, plans[name].reading]
-            parts = [plans[name].finish(part) for part in kept]
+        for name, parts in zip(columns, self._read(self._kept_blocks, uses, as_series)[0]):
             if len(types := {part.dtype for part in parts}) > 1:
-                parts = list(map(Plan(plans[name].reading, common_type(types)).finish, parts))
-            whole = parts[0] if len(parts) == 1 else pl.concat(parts, rechunk=False)
-            series.append(whole.alias(name))
+                parts = [part.cast(common_type(types)) for part in parts]
+            series.append(pl.concat(parts, rechunk=False).alias(name))
         return pl.DataFrame(series)
 
+    @property
+    def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+        """One note, in which decisions that differ only by column are said once."""
+        found = [*self.opening_notes, *(note for source in self.sources for note in source.notes)]
+        for use in list(self._uses):
+            found += self.planner.appeals.get(use, use.reading).decisions(use.name)
+        decisions: dict[str, Note] = {}
+        for code, values in found:
+            is_counted = code == "reader.summary_rows"
+            key = code if is_counted else repr((code, {**values, "columns": None}))
+            known = decisions.setdefault(key, Note(code, values)).values
+            if known is not values and is_counted:
+                decisions[key] = Note(code, {**known, "count": known["count"] + values["count"]})
+            elif "columns" in values:
+                joined = list(dict.fromkeys([*known["columns"], *values["columns"]]))
+                joined[NAMED_COLUMNS:] = ["…"] * (len(joined) > NAMED_COLUMNS)
+                decisions[key] = Note(code, {**values, "columns": joined})
+        values = {"file": self.title, "decisions": list(decisions.values())}
+        return (Note("reader.read", values),) if decisions else ()
+
     @cached_property
-    def _blocks(self) -> list[Block]:
-        width = len(self.names)
-        return [block for source in self.sources for block in source.blocks(width, None)]
+    def _kept_blocks(self) -> list[Block]:
+        return self._blocks(len(self.names), None)
 
-    def _keep(
-        self, columns: Sequence[str], others: Mapping[str, Plan]
-    ) -> tuple[dict[str, Plan], list[int]]:
-        """Read columns whole. Returns their plans, and the number of rows in each block."""
-        try:
-            cells = self._read(uses_of(self.planner.plan(columns), others))
-        except CellError:  # the sample may have misled, and here every cell can be had
-            kinds = self.kinds(columns)
-            plans = dict(self.planner.plans)
-            self.planner.reconsider(columns, self._blocks)
-            if self.kinds(columns) != kinds:
-                self.planner.plans = plans
-                raise
-            cells = self._read(uses_of(self.planner.plan(columns), others))
-        if not any(each.size for each in cells):
-            raise self._no_rows()
-        self._record(note for each in cells for note in each.notes)
-        self._record_plans(self.planner.plan(columns), others)
-        return self.planner.plan(columns), [each.size for each in cells]
+    def _blocks(self, columns: int, max_rows: int | None) -> list[Block]:
+        if blocks := [b for source in self.sources for b in source.blocks(columns, max_rows)]:
+            return blocks
+        raise DataError("reader.no_rows", file=self.title)
 
-    def _read(self, uses: list[Use]) -> list[Cells]:
-        new = [use for use in uses if use not in self._kept]
-        if new or self._cells is None:
-            results = in_parallel(lambda block: read_block(block, new, self.na), self._blocks)
-            self._kept |= {use: [values[use] for values, _ in results] for use in new}
-            self._cells = [cells for _, cells in results]
-        return self._cells
-
-    def _no_rows(self) -> DataError:
-        return DataError(
-            f"{self.title} has a header but no rows of data. Check that it was exported in full."
-        )
-
-    def _record_plans(self, *plans: Mapping[str, Plan]) -> None:
-        for name, reading in uses_of(*plans):
-            self._record(reading.decisions(name))
-            self._record(s.remarks[name] for s in self.sources if name in s.remarks)
-
-    def _record(self, decisions: Iterable[Note]) -> None:
-        """Keep one note, in which decisions that differ only by column are said once."""
-        for code, values in decisions:
-            columns = values.get("columns", [])
-            for i, known in enumerate(self._decisions):
-                if known.code == code and {**known.values, "columns": 0} == {
-                    **values,
-                    "columns": 0,
-                }:
-                    if columns:
-                        joined = list(dict.fromkeys([*known.values["columns"], *columns]))
-                        if len(joined) > NAMED_COLUMNS:
-                            joined[NAMED_COLUMNS:] = ["…"]
-                        self._decisions[i] = Note(code, {**values, "columns": joined})
-                    break
-            else:
-                self._decisions.append(Note(code, values))
-        if self._decisions:
-            values = {"file": self.title, "decisions": list(self._decisions)}
-            self.notes = (Note("reader.read", values),)
+    def _read(
+        self, blocks: Sequence[Block], uses: Sequence[Use], convert: Callable[..., Any]
+    ) -> tuple[list[list[Any]], list[int]]:
+        """For each use its values in each block, and the size of each block."""
+        how = {"settings": self.settings, "appeal": self.planner.appeal, "convert": convert}
+        values, sizes = zip(*in_parallel(partial(read_block, uses=uses, **how), blocks))
+        if not any(sizes):
+            raise DataError("reader.no_rows", file=self.title)
+        return list(map(list, zip(*values))), list(sizes)

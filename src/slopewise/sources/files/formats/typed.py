@@ -1,6 +1,7 @@
 """Formats that carry their own types: Parquet and Arrow IPC, and frames that were read whole."""
 
 import contextlib
+from base64 import b64decode
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,14 +11,13 @@ from types import NoneType
 
 import polars as pl
 
-from slopewise.errors import DataError
-from slopewise.sources.files.source import Block, Cells, KeptBlock, Request, Source
-from slopewise.sources.files.store import Store
+from slopewise.errors import DataError, Note, require
+from slopewise.sources.files.formats.source import Block, Cells, Request, Source, place_in
+from slopewise.sources.files.formats.store import Store
 
 BLOCK_CELLS, SPAN_CELLS = 1 << 20, 12 << 20
 END_OF_STREAM = b"\xff" * 4 + bytes(4)  # without it, polars would stop at the last whole batch
-SAMPLE_ROWS = 2000
-SMALL_BYTES = 1 << 20
+SAMPLE_ROWS, SCHEMA_BYTES = 2000, 1 << 20
 
 
 @contextlib.contextmanager
@@ -27,10 +27,7 @@ def damage_reported(store: Store, form: str) -> Iterator[None]:
             yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
-        raise DataError(
-            f"{store.title} is truncated or damaged, and cannot be read as {form} ({cause}). "
-            "Copy or export it again."
-        ) from None
+        raise DataError("reader.damaged", file=store.title, form=form, cause=cause) from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +43,10 @@ class TypedFile:
         source = self.store.path if self.store.data is None else self.store.data
         return scan(source, glob=False, hive_partitioning=False)
 
-    def count(self) -> int:
-        with damage_reported(self.store, self.form):
-            return int(self.scan().select(pl.len()).collect().item())
-
-    def read(self, names: Iterable[str], start: int, stop: int | None) -> pl.DataFrame:
+    def read(self, names: Iterable[str], start: int, stop: int) -> pl.DataFrame:
         with damage_reported(self.store, self.form):
             wanted = self.scan().select(pl.selectors.by_name(list(names)))
-            return (wanted if stop is None else wanted.slice(start, stop - start)).collect()
+            return wanted.slice(start, stop - start).collect()
 
 
 class Span:
@@ -81,20 +74,20 @@ class Span:
 class TypedBlock(Block):
     file: TypedFile
     start: int
-    stop: int | None  # None for a whole file whose rows were not worth counting
+    stop: int
     span: Span | None = None
 
     def read(self, request: Request) -> Cells:
         if not request:
-            return Cells({}, self.file.count() if self.stop is None else self.stop - self.start)
-        if self.span and self.stop:
+            return Cells({}, self.stop - self.start)
+        if self.span:
             frame = self.span.read(self.file, list(request), self.start, self.stop)
         else:
             frame = self.file.read(request, self.start, self.stop)
         return Cells(frame.to_dict(), frame.height)
 
-    def locate(self, row: int) -> str:
-        return f"row {self.start + row + 1} of {self.file.store.title}"
+    def place(self, row: int) -> Note:
+        return place_in(self.file.store, "row", self.start + row + 1)
 
 
 class TypedSource(Source):
@@ -103,16 +96,13 @@ class TypedSource(Source):
         with damage_reported(store, form):
             self.types = dict(self.file.scan().collect_schema())
         self.names = tuple(self.types)
-        self.is_small = store.data is not None and store.size <= SMALL_BYTES
-        self._whole = KeptBlock(TypedBlock(self.file, 0, None))
 
     @cached_property
     def size(self) -> int:
-        return self.file.count()
+        with damage_reported(self.store, self.file.form):
+            return int(self.file.scan().select(pl.len()).collect().item())
 
     def blocks(self, columns: int, max_rows: int | None) -> list[Block]:
-        if self.is_small and not self.is_remote:
-            return [self._whole]
         if self.store.data is not None and self.size * columns <= SPAN_CELLS:
             return [TypedBlock(self.file, 0, self.size)]
         # A slice that starts inside a row group is slow, and large groups are powers of two long.
@@ -126,12 +116,31 @@ class TypedSource(Source):
         return blocks
 
     def sample(self, names: Sequence[str]) -> dict[str, pl.Series]:
-        if self.is_small:  # in bytes: it may still hold millions of rows
-            whole = pl.DataFrame(self._whole.read(dict.fromkeys(names)).columns)
-            parts = [whole[start:stop] for start, stop in _sampled_runs(whole.height)]
-        else:
-            parts = [self.file.read(names, *run) for run in _sampled_runs(self.size)]
+        parts = [self.file.read(names, *run) for run in _sampled_runs(self.size)]
         return pl.concat(parts).to_dict()
+
+    def declared_levels(self, name: str) -> list[str]:
+        """polars forgets the order of a categorical that pandas or R wrote. pyarrow keeps it."""
+        if self.types[name] != pl.Categorical or b"_PL_CATEGORICAL" in self._schema():
+            return []
+        purpose = f"Reading the order of the levels of '{name}' in {self.store.title}"
+        with damage_reported(self.store, self.file.form), self.store.open() as file:
+            if self.file.form == "Parquet":
+                parquet = require("pyarrow.parquet", "arrow", purpose).ParquetFile(file)
+                groups = range(parquet.num_row_groups)
+                parts = (c for i in groups for c in parquet.read_row_group(i, [name])[0].chunks)
+            else:
+                ipc = require("pyarrow.ipc", "arrow", purpose)
+                opened = ipc.open_file if self.file.frame is None else ipc.open_stream
+                parts = opened(file).read_all()[name].chunks
+            return list(dict.fromkeys(v for part in parts for v in part.dictionary.to_pylist()))
+
+    def _schema(self) -> bytes:
+        """The Arrow schema as it is stored, in which polars marks its own categoricals."""
+        if self.file.form != "Parquet":
+            return self.store.read(0, SCHEMA_BYTES)
+        with self.store.open() as file:
+            return b64decode(pl.read_parquet_metadata(file).get("ARROW:schema", ""))
 
 
 def _sampled_runs(size: int) -> list[tuple[int, int]]:

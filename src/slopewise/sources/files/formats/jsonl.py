@@ -10,12 +10,11 @@ from itertools import islice, pairwise
 import polars as pl
 
 from slopewise.errors import DataError, Note
-from slopewise.sources.files.delimited import BLOCK_BYTES, PROBES
-from slopewise.sources.files.encoding import decode
-from slopewise.sources.files.head import HEAD_BYTES
-from slopewise.sources.files.records import count_lines
-from slopewise.sources.files.source import Block, Cells, Request, Source
-from slopewise.sources.files.store import Store
+from slopewise.sources.files.formats.encoding import decode
+from slopewise.sources.files.formats.records import count_lines
+from slopewise.sources.files.formats.source import Block, Cells, Request, Source, place_in
+from slopewise.sources.files.formats.store import Store
+from slopewise.sources.files.formats.text import BLOCK_BYTES, HEAD_BYTES, PROBES
 
 
 class JsonSource(Source):
@@ -91,20 +90,17 @@ class JsonBlock(Block):
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
-                raise DataError(
-                    f"JSON Lines has one whole object on each line, but {self._where(line)} does "
-                    "not. The file may be truncated: complete that line or remove it."
-                )
+                raise DataError("reader.not_json", where=self._where(line))
             yield line, record
 
-    def locate(self, row: int) -> str:
+    def place(self, row: int) -> Note:
         return self._where(next(islice(self.records(), row, None))[0])
 
     def _text(self) -> str:
         return decode(self.store.read(self.start, self.stop), self.encoding, self.store.title)
 
-    def _where(self, line: int) -> str:
-        return f"line {count_lines(self.store, self.start) + line} of {self.store.title}"
+    def _where(self, line: int) -> Note:
+        return place_in(self.store, "line", count_lines(self.store, self.start) + line)
 
 
 def _cell(value: object) -> str | None:

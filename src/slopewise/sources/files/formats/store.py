@@ -6,7 +6,6 @@ import io
 import os
 import stat
 import sys
-import tempfile
 import weakref
 import zlib
 from collections.abc import Iterable, Iterator
@@ -14,6 +13,7 @@ from functools import partial
 from itertools import chain
 from typing import IO, Any
 
+from slopewise import scratch
 from slopewise.errors import DataError
 
 KEPT_BYTES = 32 << 20
@@ -64,14 +64,8 @@ class Store:
             if _stamp(self.path) == self.stamp:
                 return
         except OSError:
-            raise DataError(
-                f"{self.title} is no longer at {self.path}. A large file is read more than once, "
-                "so keep it in place, at a path that every worker can reach."
-            ) from None
-        raise DataError(
-            f"{self.title} has changed since it was first read. "
-            "Wait until it is complete, then start again."
-        )
+            raise DataError("reader.moved", file=self.title, path=self.path) from None
+        raise DataError("reader.changed", file=self.title)
 
     def derive(self, pieces: Iterable[bytes], keep: int) -> "Store":
         """A store for these bytes in another form."""
@@ -92,9 +86,7 @@ def open_store(name: str, keep: int) -> Store:
             with store.open() as file, gzip.GzipFile(fileobj=file) as unpacked:
                 store = store.derive(_pieces(unpacked), keep)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise DataError(
-            f"{title} is a truncated or damaged gzip file ({error}). Copy or compress it again."
-        ) from None
+        raise DataError("reader.damaged", file=title, form="gzip", cause=str(error)) from None
     except (OSError, ValueError) as error:
         raise _unreadable(title, error) from None
     return store
@@ -109,31 +101,28 @@ def spool(title: str, pieces: Iterable[bytes], keep: int) -> Store:
             break
     else:
         return Store(title, data=bytes(held))
-    descriptor, path = tempfile.mkstemp(prefix="slopewise-")
+    descriptor, path = scratch.file()
     try:
         with open(descriptor, "wb") as file:
             file.writelines(chain([held], pieces))
         store = Store(title, path)
     except BaseException:
-        os.remove(path)
+        scratch.remove(path)
         raise
-    weakref.finalize(store, _remove, path, os.getpid())
+    weakref.finalize(store, scratch.remove, path)
     return store
 
 
 def _standard_input(keep: int) -> Store:
     if sys.stdin is None or sys.stdin.isatty():
-        raise DataError('Nothing is piped to standard input. Pipe a table to "-", or name a file.')
+        raise DataError("reader.nothing_piped")
     return spool("standard input", _pieces(getattr(sys.stdin, "buffer", sys.stdin)), keep)
 
 
 def _file(name: str, keep: int) -> Store:
     status = os.stat(name)
     if stat.S_ISDIR(status.st_mode):
-        raise DataError(
-            f"{name} is a folder. Name a file in it, or several with a pattern such as "
-            f'"{os.path.join(name, "*.csv")}".'
-        )
+        raise DataError("reader.folder", file=name, pattern=os.path.join(name, "*.csv"))
     with open(name, "rb") as file:
         if not stat.S_ISREG(status.st_mode):  # a pipe can be read only once
             return spool(name, _pieces(file), keep)
@@ -157,13 +146,8 @@ def _stamp(path: str) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _remove(path: str, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child inherits the finaliser, but not the file
-        with contextlib.suppress(OSError):
-            os.remove(path)
-
-
 def _unreadable(title: str, error: Exception) -> DataError:
     if isinstance(error, FileNotFoundError):
-        return DataError(f"{title} does not exist. Check the file's name and folder.")
-    return DataError(f"{title} cannot be read: {getattr(error, 'strerror', None) or error}.")
+        return DataError("reader.no_such_file", file=title)
+    cause = getattr(error, "strerror", None) or str(error)
+    return DataError("reader.unreadable", file=title, cause=cause)

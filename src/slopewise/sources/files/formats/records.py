@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.spelling import is_number
-from slopewise.sources.files.store import Store
 
 SPACES, GAPS, WHOLE_LINE = " ", "  ", ""  # separators that are not one character
 NO_SEPARATOR = "\x1f"  # stands for WHOLE_LINE where a parser needs a character
@@ -20,6 +20,8 @@ WINDOW = 1 << 17  # no field is longer: the csv module refuses one that is
 _GAP = re.compile(r"\s{2,}|\t")
 _GAP_BEFORE_NAME = re.compile(r"\s++(?![(\[])")
 _TO_CLOSING_QUOTE = re.compile(rb'(?:[^"]++|"")*+"')
+_COMMENTS = re.compile(r"\A(?:\s*#[^\r\n]*)+")
+_RULE = re.compile(r"[-=_+:| ]*([-=_]{3}|:-|-:)[-=_+:| ]*|`{3}\w*")
 _DELIMITED = re.compile(r"[,;|\t]")
 
 
@@ -56,13 +58,34 @@ def split_rows(text: str, sep: str, strict: bool = False) -> Iterator[Row]:
 
 
 def stripped(rows: Iterator[Row]) -> list[Row]:
-    return [Row(line, list(map(str.strip, cells))) for line, cells in rows]
+    return [Row(line, [c if "\n" in c else c.strip() for c in cells]) for line, cells in rows]
+
+
+def are_apart(above: Row, below: Row) -> bool:
+    """Whether some line lies between two rows, of which the first may take several."""
+    return below.line > above.line + 1 + "".join(above.cells).count("\n")
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    """Empty, or a rule or code fence drawn between rows."""
+    joined = "".join(cells).strip()
+    return not joined or (len(joined) > len(cells) and bool(_RULE.fullmatch(joined)))
+
+
+def is_comment(cells: Sequence[str], width: int) -> bool:
+    """A row of the table's own width may start with a value such as #1."""
+    first = cells[0].strip()
+    return first[:1] == "#" and (len(cells) != width or first[1:2] == " ")
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
 
 
 def with_whole_names(rows: list[Row], text: str) -> list[Row]:
     """Rejoin names that spaces have split, where wider gaps or a unit's brackets show how."""
     at = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells[1:]))), 0)
-    above = [i for i in range(at) if rows[i].cells]
+    above = [i for i in range(at) if rows[i].cells and rows[i].cells[0][:1] != "#"]
     if not above or len(rows[above[-1]].cells) <= len(rows[at].cells):
         return rows
     line = rows[above[-1]].line
@@ -75,6 +98,7 @@ def with_whole_names(rows: list[Row], text: str) -> list[Row]:
 
 def sniff(text: str) -> str:
     """The separator that gives the most even rows and the cleanest cells."""
+    text = _COMMENTS.sub("", text) or text
     found = [sep for sep in CANDIDATES if sep in text or (sep == SPACES and "\t" in text)]
     scores = {}
     for sep in [*found, WHOLE_LINE]:

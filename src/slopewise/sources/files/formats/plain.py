@@ -1,59 +1,59 @@
 """Parse a block of plain rows with polars, and prove that polars has not mended any of them.
 
 polars pads a short row, and cuts a long one unless it reads every field. A block with such a row,
-a stray quote, or a row that may not be data is left to the csv module, which knows the lines.
+a stray quote, a comment or a blank row is left to the csv module, which knows the lines.
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from math import isnan
 
 import numpy as np
 import polars as pl
 
-from slopewise.sources.files.layout import MAY_BE_ASIDE, Layout
-from slopewise.sources.files.records import NO_SEPARATOR, SPACES, split_rows
+from slopewise.sources.files.formats.records import GAPS, NO_SEPARATOR, SPACES, split_rows
 from slopewise.sources.files.spelling import MISSING
 
-LF, CR, QUOTE = b'\n\r"'
+LF, CR, QUOTE, HASH = b'\n\r"#'
 GLIMPSE_BYTES, GLIMPSE_ROWS = 1 << 12, 20
 CACHED_BYTES = 1 << 18
 INT64_DIGITS = 18  # longer ids are read as text, and then kept exact
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _REAL = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+_COMMENT = re.compile(rb'(?m)^[ "]*# ')
+_MAY_BE_BLANK = r"^[-=_+:|`\s]*$|^\s*`{3}"
 
 Types = Mapping[int, type[pl.DataType]]
 
 
 def parse_plain(
-    data: bytes, sep: str, layout: Layout, marks: Mapping[int, str | None], has_names: bool
+    data: bytes, sep: str, width: int, marks: Mapping[int, str | None]
 ) -> dict[int, pl.Series] | None:
-    """The first field and those in `marks`, or None if some row needs a closer look."""
+    """At least the fields in `marks`, or None if some row needs a closer look."""
     sep = sep or NO_SEPARATOR
     if sep == SPACES:
         data = _single_spaced(data)
     if LF not in data and QUOTE not in data:
         data = data.replace(b"\r", b"\n")
-    if not data or _has_stray_return(data) or _has_stray_quote(data, ord(sep)):
+    if not data or sep == GAPS or _has_stray_return(data) or _has_stray_quote(data, ord(sep)):
         return None
-    marks = {0: ".", **marks}  # numbers in the first field show at once that a row is no total
+    if HASH in data and b"# " in data and _COMMENT.search(data):
+        return None
     # With no short row, the right number of separators means that there is no long one either.
-    last, every = layout.width - 1, range(layout.width)
-    columns = _parse(data, sep, layout.width, sorted({*marks, last}), marks, has_names)
-    if columns is None:
+    last = width - 1
+    if (columns := _parse(data, sep, width, sorted({*marks, last}), marks)) is None:
         return None
-    may_be_short, lines = columns[last].has_nulls(), len(columns[0]) + has_names
-    if len(columns) < layout.width:
+    may_be_short, lines = columns[last].has_nulls(), len(columns[last])
+    if len(columns) < width:
         is_even = not may_be_short and not _surplus(data, sep, last, lines)
-        if is_even and (labels := _labels([columns[0]])) is not None:
-            return None if any(map(layout.may_set_aside, labels)) else columns
-        if (columns := _parse(data, sep, layout.width, every, marks, has_names)) is None:
+        if is_even and not _may_have_blank_row(columns.values()):
+            return columns
+        if (columns := _parse(data, sep, width, range(width), marks)) is None:
             return None
     if may_be_short and _surplus(data, sep, last, lines) != _quoted(sep, columns):
         return None
-    labels = _labels(columns.values())
-    return None if labels is None or any(map(layout.may_set_aside, labels)) else columns
+    return None if _may_have_blank_row(columns.values()) else columns
 
 
 def _parse(
@@ -62,11 +62,10 @@ def _parse(
     width: int,
     fields: Sequence[int],
     marks: Mapping[int, str | None],
-    has_names: bool,
 ) -> dict[int, pl.Series] | None:
     """As numbers where the first rows show plain ones, or if the rest belie that, as text."""
     mark = "," if "," in marks.values() and b"." not in data else "."  # polars would take either
-    numeric, gap = _glimpse(data, sep, marks, mark, has_names)
+    numeric, gap = _glimpse(data, sep, marks, mark)
     attempts: list[tuple[Types, str]] = [(numeric, gap), (numeric, gap or "NA"), ({}, "")]
     for i, (types, missing) in enumerate(attempts):
         if (types, missing) in attempts[:i]:
@@ -74,7 +73,6 @@ def _parse(
         rows = pl.scan_csv(
             data,
             has_header=False,
-            skip_lines=int(has_names),
             separator=sep,
             schema={str(field): types.get(field, pl.String) for field in range(width)},
             null_values={str(field): missing for field in types} if missing else None,
@@ -91,11 +89,11 @@ def _parse(
 
 
 def _glimpse(
-    data: bytes, sep: str, marks: Mapping[int, str | None], mark: str, has_names: bool
+    data: bytes, sep: str, marks: Mapping[int, str | None], mark: str
 ) -> tuple[Types, str]:
     """The fields that start with plain numbers, and a word that they use for a missing one."""
     text = data[: data.find(b"\n", GLIMPSE_BYTES) + 1 or None].decode(errors="replace")
-    rows = [row.cells for row in islice(split_rows(text, sep), has_names, GLIMPSE_ROWS)]
+    rows = [row.cells for row in islice(split_rows(text, sep), GLIMPSE_ROWS)]
     types: dict[int, type[pl.DataType]] = {}
     gaps: set[str] = set()
     for field, column in enumerate(zip(*rows)):
@@ -117,25 +115,17 @@ def _without_nan(column: pl.Series) -> pl.Series:
     return column.fill_nan(None) if has_nan else column
 
 
-def _labels(columns: Iterable[pl.Series]) -> list[str] | None:
-    """The rows' first values that look like no data. None if a row has no value in these fields."""
-    labels: list[str] = []
-    unlabelled = None
-    for column in columns:
-        if column.dtype != pl.String and not column.has_nulls():
-            return labels
-        empty = column.is_null()
-        if column.dtype == pl.String:
-            firsts = column if unlabelled is None else column.filter(unlabelled)
-            odd = firsts.filter(firsts.str.contains(MAY_BE_ASIDE))
-            labels += [label.strip() for label in odd.unique()] if len(odd) else []
-            if "" in labels:
-                labels = list(filter(None, labels))
-                empty |= column.str.strip_chars() == ""
-        unlabelled = empty if unlabelled is None else unlabelled & empty
-        if not unlabelled.any():
-            return labels
-    return None
+def _may_have_blank_row(columns: Collection[pl.Series]) -> bool:
+    """Whether in some row all these fields are empty, or part of a rule."""
+    if any(column.dtype != pl.String and not column.has_nulls() for column in columns):
+        return False
+    blank = pl.Series([True])
+    for column in sorted(columns, key=lambda column: column.dtype == pl.String):
+        is_text = column.dtype == pl.String
+        blank &= column.str.contains(_MAY_BE_BLANK).fill_null(True) if is_text else column.is_null()
+        if not blank.any():
+            return False
+    return True
 
 
 def _surplus(data: bytes, sep: str, each: int, rows: int) -> int:

@@ -4,8 +4,8 @@ import codecs
 from collections.abc import Iterator
 
 from slopewise.errors import DataError, Note
+from slopewise.sources.files.formats.store import PIECE_BYTES, Store
 from slopewise.sources.files.options import spelled
-from slopewise.sources.files.store import PIECE_BYTES, Store
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp949", "cp1252")
 SAMPLE_BYTES = 1 << 16
@@ -38,7 +38,7 @@ def _detect(store: Store) -> str:
 
     encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
-        raise binary_file(store.title)
+        raise DataError("reader.binary", file=store.title)
     return encoding
 
 
@@ -66,15 +66,11 @@ def _as_utf8(store: Store, encoding: str) -> Iterator[bytes]:
         raise _undecodable(store.title, encoding, error) from None
 
 
-def binary_file(title: str) -> DataError:
-    return DataError(
-        f"{title} is a binary file, not a table in a known format. Save it as CSV, xlsx or Parquet."
-    )
-
-
 def _undecodable(title: str, encoding: str, error: UnicodeError) -> DataError:
-    other = "cp949" if encoding == "utf-8" else "utf-8"
-    return DataError(
-        f"{title} is not valid {encoding} text ({getattr(error, 'reason', error)}). Unless it is "
-        f"truncated, state its encoding, as in {spelled('encoding', other)}."
+    others = [other for other in ("utf-8", "cp949", "cp1252") if other != encoding]
+    cause, option = getattr(error, "reason", str(error)), spelled("encoding", others[0])
+    refusal = DataError(
+        "reader.undecodable", file=title, encoding=encoding, cause=cause, option=option
     )
+    refusal.choices = [{"encoding": other} for other in others]
+    return refusal

@@ -1,15 +1,15 @@
-"""What each file format offers: named columns, in blocks of rows that are read one by one."""
+"""What each file offers: named columns of cells, in blocks of rows that are read one by one."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from slopewise.errors import DataError, Note
-from slopewise.sources.files.store import Store
+from slopewise.sources.files.formats.store import Store
 from slopewise.sources.names import NameIndex
 
 # The columns to read. One with a decimal mark ("" for whole numbers only) may come back as
@@ -23,10 +23,23 @@ def named(cells: pl.Series, name: str) -> pl.Series:
     return cells.alias(f"`{name}`" if is_pattern else name)
 
 
+def place_in(store: Store, unit: str, number: int) -> Note:
+    """A line, row or column of a file, for a message."""
+    return Note(f"reader.{unit}", {"number": str(number), "file": store.title})
+
+
+def in_parallel(function: Callable[[Any], Any], blocks: Sequence[Any]) -> Iterable[Any]:
+    if len(blocks) < 2:
+        return list(map(function, blocks))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(function, blocks))
+
+
 class Cells(NamedTuple):
     columns: dict[str, pl.Series]
     size: int
-    notes: tuple[Note, ...] = ()
 
 
 class Block(ABC):
@@ -36,38 +49,19 @@ class Block(ABC):
     def read(self, request: Request) -> Cells: ...
 
     @abstractmethod
-    def locate(self, row: int) -> str: ...
+    def place(self, row: int) -> Note: ...
 
     def as_written(self, names: Iterable[str]) -> dict[str, pl.Series]:
         columns = self.read(dict.fromkeys(names)).columns
         return {name: named(cells, name) for name, cells in columns.items()}
 
 
-class KeptBlock(Block):
-    """A block of a file in memory, which parses nothing twice."""
+class ValueLabels(NamedTuple):
+    """What SPSS or Stata calls the codes of one column."""
 
-    def __init__(self, block: Block) -> None:
-        self.block = block
-        self.parsed: dict[tuple[str, str | None], pl.Series] = {}
-        self.texts: dict[str, pl.Series] = {}  # cells as they are, which answer any request
-        self.cells: Cells | None = None
-
-    def read(self, request: Request) -> Cells:
-        new = {name: mark for name, mark in request.items() if self._known(name, mark) is None}
-        if new or self.cells is None:
-            self.cells = self.block.read(new)
-            for name, cells in self.cells.columns.items():
-                self.parsed[name, new[name]] = cells
-                if type(cells.dtype) is pl.String:
-                    self.texts[name] = cells
-        columns = {name: self._known(name, mark) for name, mark in request.items()}
-        return self.cells._replace(columns=cast(dict[str, pl.Series], columns))
-
-    def _known(self, name: str, mark: str | None) -> pl.Series | None:
-        return self.parsed.get((name, mark), self.texts.get(name))
-
-    def locate(self, row: int) -> str:
-        return self.block.locate(row)
+    labels: Mapping[Any, str]  # by code
+    used: frozenset[Any]  # the codes that occur
+    is_scale: bool
 
 
 class Source(ABC):
@@ -75,14 +69,17 @@ class Source(ABC):
 
     store: Store
     names: tuple[str, ...]
+    row_names: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     types: Mapping[str, pl.DataType] = {}  # where the format has types; the rest is text
-    remarks: Mapping[str, Note] = {}  # decisions that matter only if their column is used
+    labels: Mapping[str, str] = {}  # of the columns
+    value_labels: Mapping[str, ValueLabels] = {}
     decimal: str | None = None  # where the format fixes the decimal mark
-    marks: frozenset[str] = frozenset()  # the decimal marks seen in the first rows
+    marks: frozenset[str] = frozenset()  # the decimal marks that its numeric columns show
     sep = ""
-    parses_numbers = False  # whether its blocks turn plain cells into numbers, if asked
+    quotes_text = False  # whether text is quoted and numbers are not, as R writes them
     is_remote = False  # whether other processes will read the blocks
+    map: Callable[..., Iterable[Any]] = staticmethod(in_parallel)  # or a cluster's
 
     @abstractmethod
     def blocks(self, columns: int, max_rows: int | None) -> Sequence[Block]:
@@ -92,32 +89,33 @@ class Source(ABC):
     def sample(self, names: Sequence[str]) -> dict[str, pl.Series]:
         """The cells of some rows, spread over the file."""
 
+    def declared_levels(self, name: str) -> list[str]:
+        """The order that the file gives to a column's levels, where its type does not hold it."""
+        return []
+
     def resolve(self, typed: Iterable[str]) -> tuple[str, ...]:
         """The columns that are meant, found as a formula finds them."""
         index, names = NameIndex(self.names), []
         for name in typed:
             first, *others = dict.fromkeys(index.matches(name) or [name])
             if others:
-                raise DataError(
-                    f"'{name}' could be the column '{first}' or '{others[0]}' of "
-                    f"{self.store.title}. Write its exact name."
-                )
+                both = {"one": first, "other": others[0]}
+                raise DataError("reader.two_matches", name=name, file=self.store.title, **both)
             names.append(first)
         self.check_names(names)
         return tuple(dict.fromkeys(names))
 
     def check_names(self, names: Sequence[str]) -> None:
         for name in names:
+            values = {"file": self.store.title, "name": name}
             if (count := self._counts[name]) > 1:
-                raise DataError(
-                    f"{self.store.title} has {count} columns named '{name}'. Rename all but one."
-                )
+                raise DataError("reader.repeated_name", count=count, **values)
             if not count:
                 from difflib import get_close_matches
 
-                nearest = get_close_matches(name, self.names, n=1)
-                hint = f"Did you mean '{nearest[0]}'?" if nearest else "Check the name."
-                raise DataError(f"{self.store.title} has no column '{name}'. {hint}")
+                if nearest := get_close_matches(name, self.names, n=1):
+                    raise DataError("reader.misspelt_column", nearest=nearest[0], **values)
+                raise DataError("reader.no_column", **values)
 
     @cached_property
     def _counts(self) -> Counter[str]:

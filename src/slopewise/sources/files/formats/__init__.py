@@ -1,0 +1,1 @@
+"""From bytes to cells: a module for each format, and what they share."""

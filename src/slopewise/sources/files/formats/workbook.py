@@ -1,0 +1,109 @@
+"""A sheet of an xlsx, xls, xlsb or ods workbook, as the text that its cells show."""
+
+from datetime import datetime, time, timedelta
+from typing import Any
+
+import polars as pl
+
+from slopewise.errors import DataError, Note
+from slopewise.sources.files.formats.appearance import appearance_of
+from slopewise.sources.files.formats.store import Store
+from slopewise.sources.files.formats.text import CELL_BREAK, Sheet
+from slopewise.sources.files.options import Settings
+from slopewise.sources.files.spelling import number_pattern, twofold_pattern
+
+
+def open_workbook(store: Store, settings: Settings) -> Sheet:
+    import python_calamine as calamine
+
+    try:
+        with store.unchanged(), store.open() as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
+        visible = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if sheet.visible == calamine.SheetVisibleEnum.Visible
+            and sheet.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        name, rows = "", []
+        for name in visible if settings.sheet is None else [_named(book, settings.sheet, store)]:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            if rows := sheet.to_python(skip_empty_area=False, empty_as_none=True):
+                break
+    except calamine.CalamineError as error:
+        raise DataError("reader.damaged_workbook", file=store.title, cause=str(error)) from None
+
+    if rows:
+        _as_shown(rows, store, name)
+    data = _as_lines(rows, settings.decimal) if rows else b""
+    notes: tuple[Note, ...] = ()
+    if settings.sheet is None and len(visible) > 1:
+        notes = (Note("reader.sheet", {"sheet": name, "count": len(visible)}),)
+    return Sheet(Store(store.title, data=data), "utf-8", "\t", 0, len(data), notes, "row")
+
+
+def _named(book: Any, sheet: str | int, store: Store) -> str:
+    names = book.sheet_names
+    for matches in (
+        [name for name in names if name == sheet],
+        [name for name in names if name.strip().casefold() == str(sheet).casefold()],
+        [name for i, name in enumerate(names, 1) if str(i) == str(sheet)],
+    ):
+        if matches and not (isinstance(sheet, int) and names.index(matches[0]) != sheet - 1):
+            return str(matches[0])
+    values = {"sheet": repr(sheet), "names": list(map(repr, names)), "count": len(names)}
+    error = DataError("reader.no_sheet", file=store.title, **values)
+    error.choices = [{"sheet": name} for name in names]
+    raise error
+
+
+class _Percent(float):
+    """A number in a cell that shows 0.12 as 12%."""
+
+
+def _as_shown(rows: list[list[Any]], store: Store, sheet: str) -> None:
+    """Mark the percentages, and give a merged cell's value to each of its rows."""
+    shown, height, width = appearance_of(store, sheet), len(rows), len(rows[0])
+    for i, j in shown.percentages:
+        if i < height and j < width and type(rows[i][j]) in (float, int):
+            rows[i][j] = _Percent(rows[i][j])
+    for top, bottom, j in shown.merges:
+        for row in rows[top + 1 : bottom + 1] if j < width else ():
+            row[j] = rows[top][j]
+
+
+def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
+    """Numbers are written so that they read back exactly, with the mark that the text has."""
+    columns = [_numbers_and_text(column) for column in zip(*rows)]
+    typed = pl.concat([text for _, text in columns]).drop_nulls()
+    point, comma = (typed.str.contains(number_pattern(mark)) for mark in ".,")
+    mark = decimal or ("," if (comma & ~point).any() and not (point & ~comma).any() else ".")
+    cells = {
+        str(j): text.fill_null(numbers.str.replace(".", mark, literal=True))
+        for j, (numbers, text) in enumerate(columns)
+    }
+    return pl.DataFrame(cells).write_csv(include_header=False, separator="\t").encode()
+
+
+def _numbers_and_text(column: tuple[Any, ...]) -> tuple[pl.Series, pl.Series]:
+    if {time, timedelta, int}.intersection(map(type, column)):
+        column = tuple(map(_as_number, column))
+    values = pl.Series([v if isinstance(v, float) else None for v in column], dtype=pl.Float64)
+    words = [None if v is None or isinstance(v, float) else str(v) for v in column]
+    text = pl.Series(words, dtype=pl.String).str.strip_chars()
+    value, is_percent = pl.lit(values), pl.lit(pl.Series([type(v) is _Percent for v in column]))
+    value = pl.when(is_percent).then((value * 100).round_sig_figs(15)).otherwise(value)
+    whole = pl.when(value == value.round()).then(value.cast(pl.Int64, strict=False))
+    digits = pl.coalesce(whole.cast(pl.String), value.cast(pl.String))
+    digits = digits.str.replace(f"({twofold_pattern('.')})", "${1}0")  # 1.234 could be thousands
+    numbers = pl.select(pl.when(is_percent).then(digits + "%").otherwise(digits)).to_series()
+    return numbers, text.str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
+
+
+def _as_number(value: Any) -> Any:
+    """A time of day and a duration are both counted in days, as the workbook stores them."""
+    if isinstance(value, time):
+        value = datetime.combine(datetime.min, value) - datetime.min
+    if isinstance(value, timedelta):
+        return value / timedelta(days=1)
+    return float(value) if type(value) is int and abs(value) < 2**53 else value

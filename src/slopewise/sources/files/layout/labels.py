@@ -1,0 +1,73 @@
+"""The words that may mark a row as a summary of others. A word alone proves nothing."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+# How much a word says: "sure" ones name nothing else, "plain" ones may also name a firm or a
+# rating, "loose" ones often do, and "short" ones are as likely a state (SD) or a pupil (Max).
+Strength = Literal["sure", "plain", "loose", "short"]
+WORDS: dict[tuple[str, Strength], str] = {
+    ("sum", "sure"): "subtotal|sub-total|grand total|zwischensumme|gesamtergebnis|total général"
+    "|소계|합계|총계|총합|총합계|계|전국|合計|合计|小計|σ|∑",
+    ("sum", "plain"): "total|totals|totale|totaal|sum|summe|gesamt|insgesamt|전체",
+    ("sum", "loose"): "all|overall|world|ergebnis|합|요약",
+    ("mean", "sure"): "평균|mittelwert|moyenne",
+    ("mean", "plain"): "mean|average|avg",
+    ("median", "plain"): "median|중앙값|중위수",
+    ("sd", "short"): "sd|std|stdev|stddev|standard deviation|표준편차",
+    ("se", "short"): "se|sem|stderr|standard error|표준오차",
+    ("variance", "short"): "var|variance|분산",
+    ("count", "short"): "n|count|개수",
+    ("min", "short"): "min|minimum|최소|최솟값|최소값|최저",
+    ("max", "short"): "max|maximum|최대|최댓값|최대값|최고",
+}
+_MEANINGS = {word.replace(" ", ""): key for key, own in WORDS.items() for word in own.split("|")}
+_DRESSING = re.compile(r"\(.*\)|[\s:*.,]")
+_JOINED = re.compile("(.+)(소계|합계|총계|평균)")  # Korean needs no space before these
+LONGEST = 80
+
+
+class Label(NamedTuple):
+    word: str
+    statistic: str
+    strength: Strength
+    form: Literal["whole", "first", "last"]  # where the word stands in its cell
+    group: str = ""  # the rest of a label such as "North Total"
+
+
+@lru_cache(maxsize=4096)
+def label_of(cell: str) -> Label | None:
+    words = cell.split() if len(cell) < LONGEST else []
+    if not words:
+        return None
+    if (word := _bare(cell)) in _MEANINGS:
+        return Label(word, *_MEANINGS[word], "whole")
+    if joined := _JOINED.fullmatch(words[-1]):
+        words[-1:] = joined.groups()
+    for word, form, rest in ((words[-1], "last", words[:-1]), (words[0], "first", words[1:])):
+        statistic, strength = _MEANINGS.get(_bare(word), ("", "short"))
+        if strength != "short":
+            return Label(_bare(word), statistic, "loose", form, " ".join(rest))  # type: ignore[arg-type]
+    return None
+
+
+def _bare(word: str) -> str:
+    return _DRESSING.sub("", word.lower())
+
+
+def _spellings(words: list[str]) -> str:
+    """A pattern for polars, quick enough to run over a whole file. It may match too much."""
+    last = {word.split()[-1].split("-")[-1] for word in words} | {"total"}
+    latin = [s for w in last if w[0].isascii() for s in (w, w.capitalize(), w.upper())]
+    others = [" *".join(s) for w in last if not w[0].isascii() for s in {w, w.upper()}]
+    return rf"(?:{'|'.join(sorted(latin + others))})(?:[\x00-@\[-`{{-~]|$)"
+
+
+# A file is searched for the telling words. Each holds one of these letters or one beyond ASCII,
+# so the search passes quickly over numbers. A short word counts at the foot of a table, or
+# anywhere once a telling one has been found.
+TELLING = _spellings([w for (_, s), own in WORDS.items() if s != "short" for w in own.split("|")])
+TELLING_LETTERS = b"glmGLM"
+_DRESSED = r"(?:\(.*\)|[\s:*.,])*"
+MAY_BE_LABEL = rf"{TELLING}|(?i)^{_DRESSED}(?:{'|'.join(map(_DRESSED.join, _MEANINGS))}){_DRESSED}$"

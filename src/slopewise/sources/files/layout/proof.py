@@ -1,0 +1,216 @@
+"""Judge labelled rows by their numbers: a summary of other rows, plainly none, or unclear.
+
+A row is compared with its table, with the blocks above and below it, and with its group. A match
+counts as proof only if a row of data would seldom come as close by chance.
+"""
+
+from collections.abc import Iterator, Mapping
+from math import comb
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from slopewise.sources.files.layout.labels import Label, label_of
+
+Mask = NDArray[np.bool_]
+Array = NDArray[Any]
+
+UNLABELLED = Label("", "sum", "short", "whole")
+# The chance below which a match is proof: in every column, by the label's strength; or in some.
+CHANCE = {"sure": 1.0, "plain": 0.05, "loose": 0.01, "short": 0.002}
+CHANCE_IN_SOME = 0.001
+MOST = 0.8
+MANY_ROWS = 50  # with so many, a label that matches almost nowhere is a level
+
+
+class Evidence(NamedTuple):
+    """For each row that bears one label, the best that any comparison has shown."""
+
+    chance: Array  # that a row of data matches as well; infinite where nothing matches
+    is_full: Mask  # every column matches
+    is_near: Mask  # it does not match, yet looks like a summary of rows that are not all here
+
+
+class Judge:
+    """`pieces` are as `Tally` makes them, in order. `units` has each column's last digit."""
+
+    def __init__(
+        self, pieces: pl.DataFrame, origins: Mapping[int, float], units: Mapping[int, float]
+    ) -> None:
+        def matrix(name: str) -> Array:
+            return pieces.select(pl.col(f"{name}{j}" for j in origins).cast(pl.Float64)).to_numpy()
+
+        self.n, self.sums, self.squares = matrix("n"), matrix("sum"), matrix("squares")
+        self.lows, self.highs = matrix("min"), matrix("max")  # a labelled row's own values
+        self.origins, self.units = np.array([*origins.values()]), np.array([*units.values()])
+        keys = pl.selectors.starts_with("key").rank("dense").fill_null(0)
+        self.keys = pieces.select(pl.col("start") * 0, keys).to_numpy()
+        self.is_labelled = pieces["label"].is_not_null().to_numpy()
+        # Rows that have the same word in the same field and place are judged together.
+        families: dict[tuple[int, Label], list[int]] = {}
+        labelled = pieces.with_row_index().drop_nulls("label").group_by("field", "label")
+        for field, cell, rows in labelled.agg("index").sort("field", "label").iter_rows():
+            label = (label_of(cell) or UNLABELLED)._replace(group="")
+            families.setdefault((field, label), []).extend(rows)
+        self.families = {key: np.sort(rows) for key, rows in families.items()}
+        whole = self._summed(np.zeros(len(pieces), int), ~self.is_labelled)
+        self.low, self.high = whole["min"][0], whole["max"][0]
+        self.centre, self.spread = whole["mean"][0], whole["sd"][0]
+
+    def verdicts(self, valued: tuple[int, ...]) -> tuple[Mask, Mask]:
+        """Which pieces are proven summaries, and which cannot be told."""
+        proven, unclear = np.zeros((2, len(self.n)), bool)
+        families, count = dict(self.families), -1
+        while count < (count := proven.sum()):  # each proof clears the way for others
+            for (field, label), rows in list(families.items()):
+                # A word among numbers cannot be data, whatever else it might name.
+                strength = "sure" if field in (-1, *valued) else label.strength
+                found = self._evidence(label, rows, proven, self._bases(rows, proven))
+                is_match = np.isfinite(found.chance)
+                limit = np.where(found.is_full, CHANCE[strength], CHANCE_IN_SOME)
+                limit = {"sure": 1.0, "short": limit * found.is_full}.get(strength, limit)
+                is_proof = found.chance <= limit / len(rows)
+                if label.word and count:  # a summary seldom comes alone
+                    is_proof |= found.is_full & (found.chance < 10 * CHANCE["plain"] / len(rows))
+                if len(rows) > 1 and (found.chance <= np.maximum(limit, 0.05)).mean() >= MOST:
+                    is_proof = is_match | np.isnan(self.lows[rows]).all(axis=1)
+                proven[rows] |= is_proof
+                is_pattern = proven[rows].mean() > 0.5 or (strength == "sure" and len(rows) < 3)
+                is_suspect = found.is_near | (found.is_full & (strength != "short"))
+                is_level = len(rows) > 2 and is_suspect.mean() < 0.5
+                is_unclear = (is_suspect & (not is_level)) | is_pattern
+                unclear[rows] = is_unclear & bool(label.word)
+                if proven[rows].all() or (len(rows) > MANY_ROWS and is_level):
+                    del families[field, label]
+        # What follows a proven summary at the foot of a table is hardly data.
+        is_foot = np.logical_and.accumulate(self.is_labelled[::-1])[::-1]
+        unclear |= np.logical_or.accumulate(proven & is_foot)
+        has_numbers = ~np.isnan(self.lows).all(axis=1)
+        return proven, unclear & ~proven & has_numbers
+
+    def _bases(self, rows: Array, proven: Mask) -> Iterator[Mask]:
+        """The rows that may have been summed, since some labelled ones may be data."""
+        labelled, unproven = self.is_labelled, self.is_labelled & ~proven
+        others = unproven.copy()
+        others[rows] = False
+        alone = ~np.r_[False, labelled[:-1]] & ~np.r_[labelled[1:], False]
+        reach = self.high - self.low
+        ordinary = ~((self.lows > self.high + reach) | (self.lows < self.low - reach)).any(axis=1)
+        extras = [labelled & False, others & alone, others & ordinary, others]
+        extras += [unproven & ordinary & alone, unproven & ordinary]
+        for extra in {each.tobytes(): each for each in extras}.values():
+            yield ~labelled | extra
+
+    def _evidence(self, label: Label, rows: Array, proven: Mask, bases: Iterator[Mask]) -> Evidence:
+        found = Evidence(np.full(len(rows), np.inf), *np.zeros((2, len(rows)), bool))
+        for tried, base in enumerate(bases):
+            tested = np.flatnonzero(~base[rows])
+            for is_block, groups, own in self._scopes(rows[tested], base) if len(tested) else ():
+                summed = self._summed(groups, base, label.statistic == "median")
+                summed = {name: each[np.maximum(own, 0)] for name, each in summed.items()}
+                chance, is_full, is_near = self._compare(label, self.lows[rows[tested]], summed)
+                is_better = (own >= 0) & (chance < found.chance[tested])
+                found.chance[tested[is_better]] = chance[is_better]
+                found.is_full[tested[is_better]] = is_full[is_better]
+                exceeds = (self.lows[rows[tested]] > self.high).any(axis=1) | (not is_block)
+                found.is_near[tested] |= (own >= 0) & is_near & exceeds & (not tried)
+            is_level = len(rows) > MANY_ROWS and np.mean(found.chance < CHANCE_IN_SOME) < 0.05
+            if is_level or (found.is_full & (found.chance < CHANCE_IN_SOME**2)).all():
+                break
+        return found
+
+    def _scopes(self, rows: Array, base: Mask) -> Iterator[tuple[bool, Array, Array]]:
+        """Ways to group the pieces: whether by blocks, each piece's group, and that of `rows`."""
+        yield False, np.zeros(len(base), int), np.zeros(len(rows), int)
+        blocks = np.searchsorted(rows, np.arange(len(base)), side="right")
+        if len(rows) > 1:
+            yield True, blocks, blocks[rows] - 1
+            yield True, blocks, blocks[rows]
+        # Two kinds of label may mark the same level, as "Total" after "North Total" does.
+        ends = np.cumsum(~base & np.r_[True, base[:-1]])
+        yield True, ends, ends[rows] - 1
+        yield True, ends, ends[rows]
+        is_shared = [np.isin(key[rows], key[base & (key > 0)]) for key in self.keys.T]
+        patterns, pattern_of = np.unique(np.transpose(is_shared), axis=0, return_inverse=True)
+        for i, pattern in enumerate(patterns):
+            if pattern.any():
+                keys = pl.DataFrame(self.keys[:, pattern], orient="row")
+                groups = (
+                    keys.select(pl.struct("*").rank("dense")).to_series().to_numpy().astype(int)
+                )
+                yield False, groups, np.where(pattern_of.ravel() == i, groups[rows], -1)
+
+    def _summed(self, groups: Array, base: Mask, with_median: bool = False) -> dict[str, Array]:
+        """The statistics of each group's rows, with a column for each field."""
+
+        def merged(merge: np.ufunc, values: Array, start: float) -> Array:
+            totals = np.full((values.shape[1], groups.max() + 1), start)
+            for total, column in zip(totals, values[base].T):
+                merge.at(total, groups[base], column)
+            return totals.T
+
+        n, sums, squares = (merged(np.add, each, 0.0) for each in (self.n, self.sums, self.squares))
+        with np.errstate(all="ignore"):
+            mean = sums / n
+            variance = np.maximum(squares - n * (mean - self.origins) ** 2, 0) / (n - 1)
+            summed = {"count": n, "sum": np.where(n, sums, np.nan), "mean": mean}
+            summed |= {"variance": variance, "sd": np.sqrt(variance), "se": np.sqrt(variance / n)}
+            summed["min"] = merged(np.fmin, self.lows, np.nan)
+            summed["max"] = merged(np.fmax, self.highs, np.nan)
+        if with_median:
+            rows = pl.DataFrame(self.lows[base], orient="row", nan_to_null=True)
+            medians = rows.group_by(group=pl.Series(groups[base])).median()
+            summed["median"] = np.full_like(mean, np.nan)
+            summed["median"][medians["group"].to_numpy()] = medians.drop("group").to_numpy()
+        return summed
+
+    def _compare(self, label: Label, values: Array, summed: Mapping[str, Array]) -> Evidence:
+        n, is_held = summed["count"], ~np.isnan(values)
+        held, unit = is_held.sum(axis=1), last_digit(values)
+        chances = np.full(values.shape, np.inf)
+        with np.errstate(all="ignore"):
+            for expected, rounding in self._expected(label, summed):
+                gap = np.abs(values - expected)
+                is_match = gap <= (unit / 2 + rounding) * bool(label.word) + 1e-9 * np.abs(values)
+                # The share of ordinary values that fall this close, under a heavy-tailed density.
+                z = (expected - self.centre) / self.spread
+                width = 2 * np.maximum(gap, np.minimum(unit, self.units) / 2) / self.spread
+                chance = np.fmin(width * 0.4 / (1 + z**2 / 3) ** 2, 1.0)
+                is_match &= (n > (0 if label.word else 2)) & ((values != 0) | (self.spread > 0))
+                chances = np.where(is_match, np.minimum(chances, chance), chances)
+            matched = np.isfinite(chances).sum(axis=1)
+            ways = np.vectorize(comb, otypes=[float])(held, matched)
+            chance = ways * np.where(np.isfinite(chances), chances, 1.0).prod(axis=1)
+            share = values / summed["sum"]
+            most = np.inf if label.strength in ("sure", "plain") else 1 / MOST
+            is_large = (values > summed["max"]) & (share >= MOST) & (share <= most) & (n > 2)
+            is_central = np.abs(values - summed["mean"]) <= summed["sd"] / 2
+        is_near = (2 * is_large.sum(axis=1) >= held) & (label.statistic == "sum")
+        if label.strength == "sure" or (label.strength == "plain" and label.statistic == "sum"):
+            # A rate for the whole is a weighted mean, and no rule can work out its weights.
+            is_rate = is_central & ((self.units < 1) | (label.strength == "sure"))
+            is_near |= (is_rate | is_large).sum(axis=1) == held
+        is_full = (matched == held) & (held > 0)
+        return Evidence(np.where(matched > 0, chance, np.inf), is_full, is_near & (held > 0))
+
+    def _expected(self, label: Label, summed: Mapping[str, Array]) -> Iterator[tuple[Array, Any]]:
+        """What the row may hold, and how far the rounding of the other rows may have moved it."""
+        n, own = summed["count"], summed[label.statistic]
+        if label.statistic == "sum":
+            yield own, self.units * np.minimum(n / 2, np.sqrt(n))
+            if label.word:
+                yield np.where(n > 1, summed["mean"], np.nan), 0.0
+        else:
+            yield np.where(n > 1, own, np.nan), 0.0
+        if label.statistic in ("sd", "variance"):  # divided by n, and not by n − 1
+            yield own * ((n - 1) / n) ** (0.5 if label.statistic == "sd" else 1), 0.0
+
+
+def last_digit(values: Array) -> Array:
+    """The place of each value's last decimal, which is 1 for a whole number."""
+    unit, values = np.zeros(values.shape), np.clip(values, -1e18, 1e18)
+    for places in range(12, -1, -1):
+        unit = np.where(np.round(values, places) == values, 10.0**-places, unit)
+    return unit

@@ -1,0 +1,1 @@
+"""From text to values: what the cells of a column mean."""
