@@ -86,7 +86,9 @@ def test_a_file_of_one_column_keeps_its_gaps(run, small, tmp_path):
     assert_allclose(pl.read_csv(io.StringIO(result.stdout))["fitted"], [9 / 7, np.nan, 27 / 7])
 
 
-def test_a_row_that_the_reader_leaves_out_is_noted(run, model):
-    result = run("predict", model, "-", "--lang", "en", input="g,x\na,1\nb,3\nTotal,4\n")
+def test_a_total_is_left_out_only_if_asked(run, model):
+    rows = "who,g,x\nA,a,1\nB,b,3\nTotal,a,4\n"
+    assert len(run("predict", model, "-", input=rows).stdout.splitlines()) == 4
+    result = run("predict", model, "-", "--lang", "en", "--totals", "drop", input=rows)
     assert len(result.stdout.splitlines()) == 3
     assert "Total" in result.stderr

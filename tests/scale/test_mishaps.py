@@ -118,8 +118,8 @@ def test_a_cluster_with_no_workers(folder, deserted, monkeypatch):
 
 
 def test_a_client_that_closes_during_a_fit(folder, deserted, monkeypatch):
-    closing, wait = threading.Thread(target=deserted.close), cluster.Cluster._wait
-    monkeypatch.setattr(cluster.Cluster, "_wait", lambda *given: closing.start() or wait(*given))
+    closing, wait = threading.Thread(target=deserted.close), cluster.DaskEngine._wait
+    monkeypatch.setattr(cluster.DaskEngine, "_wait", lambda *given: closing.start() or wait(*given))
     with pytest.raises(sw.SlopewiseError, match="cluster stopped"):
         sw.ols("y ~ x", folder / "whole.csv", client=deserted)
     closing.join()

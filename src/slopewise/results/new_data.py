@@ -1,5 +1,6 @@
 """From new data, in any form that users have it, to rows for a fitted model."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,10 @@ from slopewise.inference.estimate import Estimate
 from slopewise.sources.frames import array_table, is_a
 from slopewise.sources.open import is_paths, open_table
 from slopewise.sources.table import Table
+
+_DAY_OR_TRUTH = re.compile(
+    r"\d{4}-\d\d-\d\d|True$|False$"
+)  # levels that a file may spell otherwise
 
 
 def open_new(
@@ -156,8 +161,10 @@ def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
     fitted = {name: Fitted(kind) for name, kind in plan.kinds.items()}
     for factor, known in zip(plan.factors, estimate.moments.layout):
         name = factor.node.name if isinstance(factor.node, Name) else labelled_column(factor)
-        if name is not None and all(isinstance(level, str) for level in known.levels):
-            fitted[name] = Fitted("text", frozenset(known.levels))
-        elif name is not None and all(type(level) in (int, float) for level in known.levels):
+        if name is None:
+            continue
+        if all(type(level) in (int, float) for level in known.values):
             fitted.setdefault(name, Fitted("number"))
+        elif plan.kinds.get(name) == "text" or not any(map(_DAY_OR_TRUTH.match, known.names)):
+            fitted[name] = Fitted("text", frozenset(known.names))
     return replace(options or Settings(), fitted=fitted, keeps_rows=keeps_rows)
