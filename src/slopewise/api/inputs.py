@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from slopewise.design.calculated import columns_needing_numbers
+from slopewise.api.calculated import columns_needing_numbers
 from slopewise.design.plan import plan_for
 from slopewise.design.roles import several as several
 from slopewise.design.rows import Rows
