@@ -62,7 +62,7 @@ def wide() -> Race:
 
 def precise() -> Race:
     table, formula = data.ill_conditioned(data.frame(2_000_000, 10)), data.formula(10)
-    if not sw.ols(formula, table).estimate.moments.precise:
+    if not sw.ols(formula, table)._fitted.estimate.moments.precise:
         raise AssertionError("This data should need the precise path.")
     rivals = {"polars-ds": partial(peers.by_polars_ds, table, data.predictors(10))}
     return Race(partial(ours, formula, table), rivals, inexact=True)

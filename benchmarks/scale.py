@@ -58,8 +58,10 @@ def on_cluster(path: Path, client: Client) -> tuple[float, int, int]:
     started = time.perf_counter()
     fit = sw.ols(FORMULA, path, client=client)
     seconds = time.perf_counter() - started
-    partitions = list(fit.rows.partitions())
-    moments = moments_of_block(0, make_block(fit.rows.plan, partitions[0], fit.rows.layout))
+    partitions = list(fit._fitted.rows.partitions())
+    moments = moments_of_block(
+        0, make_block(fit._fitted.rows.plan, partitions[0], fit._fitted.rows.layout)
+    )
     return seconds, len(partitions), len(pickle.dumps(moments))
 
 

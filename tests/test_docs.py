@@ -27,7 +27,7 @@ def page_name(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.filterwarnings("ignore::slopewise.api.read.ReadNote")
+@pytest.mark.filterwarnings("ignore::slopewise.features.read.api.ReadNote")
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_examples_run(page, scratch, run):
     names = {}

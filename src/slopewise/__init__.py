@@ -18,16 +18,17 @@ from slopewise.errors import (
 )
 
 if TYPE_CHECKING:
-    from slopewise.api.compare import compare
-    from slopewise.api.correlate import correlate
-    from slopewise.api.groups import ols_by
-    from slopewise.api.load import load
-    from slopewise.api.ols import ols
-    from slopewise.api.read import read
-    from slopewise.api.rolling import rolling
-    from slopewise.api.select import select
-    from slopewise.results.batch.fits import Fits
-    from slopewise.results.fit import Fit
+    from slopewise.arguments import set_language
+    from slopewise.features.compare.api import compare
+    from slopewise.features.correlate.api import correlate
+    from slopewise.features.groups.api.groups import ols_by
+    from slopewise.features.groups.api.rolling import rolling
+    from slopewise.features.groups.result import Fits
+    from slopewise.features.ols.api import ols
+    from slopewise.features.read.api import read
+    from slopewise.features.save.api import load
+    from slopewise.features.select.api import select
+    from slopewise.fit import Fit
 
 __version__ = "0.1.0"
 
@@ -48,20 +49,22 @@ __all__ = [
     "read",
     "rolling",
     "select",
+    "set_language",
 ]
 
 # Each name is imported when first used, so that a program pays only for what it calls.
 _HOMES = {
-    "compare": "api.compare",
-    "correlate": "api.correlate",
-    "load": "api.load",
-    "ols": "api.ols",
-    "read": "api.read",
-    "rolling": "api.rolling",
-    "select": "api.select",
-    "ols_by": "api.groups",
-    "Fit": "results.fit",
-    "Fits": "results.batch.fits",
+    "compare": "features.compare.api",
+    "correlate": "features.correlate.api",
+    "load": "features.save.api",
+    "ols": "features.ols.api",
+    "read": "features.read.api",
+    "rolling": "features.groups.api.rolling",
+    "select": "features.select.api",
+    "ols_by": "features.groups.api.groups",
+    "Fit": "fit",
+    "Fits": "features.groups.result",
+    "set_language": "arguments",
 }
 
 

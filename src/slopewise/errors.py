@@ -13,7 +13,7 @@ class SlopewiseError(Exception):
     `DataError("reader.no_such_file", file=name)`.
     """
 
-    lang: str | None = None  # set by a call that was given `lang=`
+    lang = "en"  # set by the public call that the error passes through
     choices: Sequence[Mapping[str, Any]] = ()  # for a question: the options that each answer it
 
     def __init__(self, code: str, /, **values: Any) -> None:
@@ -21,11 +21,11 @@ class SlopewiseError(Exception):
         self.note = Note(code, values)
 
     def __str__(self) -> str:
-        from slopewise.present.language import word
+        from slopewise.language.catalogue import word
 
         if " " in self.note.code:  # a message that has not yet moved to a catalogue
             return self.note.code
-        return "".join(word(self.note, self.lang or "en"))
+        return "".join(word(self.note, self.lang))
 
 
 class FormulaError(SlopewiseError):

@@ -6,16 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from slopewise.api.inputs import open_rows
 from slopewise.covariance.choice import choose
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, SlopewiseError, check_choice, require
+from slopewise.features.inputs import open_rows
+from slopewise.fit import Fit
 from slopewise.inference.estimate import Estimate, estimate_from
+from slopewise.inference.fitted import Fitted
 from slopewise.inference.fitting import fit_rows
 from slopewise.inference.robust import with_covariance
 from slopewise.moments.whole import moments_of_rows
 from slopewise.numerics.lanes import Floats
-from slopewise.results.fit import Fit
 
 require("sklearn", "sklearn", "slopewise.sklearn")
 
@@ -65,7 +66,7 @@ class OLSRegressor(RegressorMixin, BaseEstimator):
             except ModelError as error:  # a search's fold may be short, and still has to predict
                 estimate, self._fit = _interpolating(rows), str(error)
             else:
-                self._fit = Fit(with_covariance(estimate, rows, covariance), rows)  # type: ignore[assignment]
+                self._fit = Fit(Fitted(with_covariance(estimate, rows, covariance), rows))  # type: ignore[assignment]
         params = np.nan_to_num(estimate.params)
         self.intercept_ = float(params[0]) if self.fit_intercept else 0.0
         self.coef_, self.rank_ = params[-X.shape[1] :], estimate.rank

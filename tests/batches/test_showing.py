@@ -7,13 +7,13 @@ import pytest
 
 import slopewise as sw
 from slopewise.inference.batch.estimates import Status
-from slopewise.present.language import catalogue, languages
+from slopewise.language.catalogue import catalogue, languages
 
 
 @pytest.mark.parametrize("lang", languages())
 def test_every_status_is_worded(lang):
-    words = catalogue(lang, "fits")
-    assert words.keys() == catalogue("en", "fits").keys()
+    words = catalogue(lang, "groups")
+    assert words.keys() == catalogue("en", "groups").keys()
     for status in list(Status)[1:]:
         assert words[f"status.{status.name.lower()}"] and words[f"why.{status.name.lower()}"]
 
@@ -50,7 +50,7 @@ def test_the_command_fits_groups_and_windows(run, examples):
 
 @pytest.mark.parametrize("suffix", ["txt", "md", "tex", "html", "xlsx", "docx", "csv", "json"])
 def test_the_command_writes_every_format(run, examples, tmp_path, suffix):
-    out = tmp_path / f"fits.{suffix}"
+    out = tmp_path / f"groups.{suffix}"
     result = run("fit", examples / "boston.csv", "MEDV ~ RM", "--by", "RAD", "-o", out)
     assert result.exit_code == 0
     assert (b"PK" if suffix in ("xlsx", "docx") else b"RAD") in out.read_bytes()

@@ -7,7 +7,7 @@ import pytest
 from support.exact import digits, exact_fit
 
 import slopewise as sw
-from slopewise.api.inputs import open_rows
+from slopewise.features.inputs import open_rows
 from slopewise.inference.estimate import estimate_from
 from slopewise.inference.fitting import fit_rows
 from slopewise.moments import whole
@@ -87,7 +87,7 @@ def test_fast_path_knows_its_error_on_repeating_rows(kind, seed):
 
 def test_ordinary_data_stays_on_the_fast_path():
     x, y = awkward("plain", 0, 400_000)
-    assert not sw.ols(x=x.T + 1000, y=y).estimate.moments.precise
+    assert not sw.ols(x=x.T + 1000, y=y)._fitted.estimate.moments.precise
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -10,7 +10,7 @@ from pytest import approx
 from statsmodels.stats import stattools
 
 import slopewise as sw
-from slopewise.present.characters import width
+from slopewise.language.characters import width
 
 BOSTON = """-34.6706 2.650 -13.084 0.000 -39.877 -29.465 9.1021 0.419 21.722 8.279 9.925 506 504
 0.484 0.483 471.8 2.49e-74 -1673.1 3350 3359 102.585 612.449 1.02e-133 0.726 8.190 0.684 58.4"""

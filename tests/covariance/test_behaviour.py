@@ -121,8 +121,8 @@ def test_with_vcov_is_the_fit_under_that_covariance(options):
     direct, changed = sw.ols("y ~ x", DATA, **options), classical.with_vcov(**options)
     assert str(changed) == str(direct) != str(classical)
     assert str(direct.with_vcov()) == str(classical)
-    assert changed.estimate.solution is classical.estimate.solution
-    json.dumps(dict(changed.estimate.covariance.details))
+    assert changed._fitted.estimate.solution is classical._fitted.estimate.solution
+    json.dumps(dict(changed._fitted.estimate.covariance.details))
 
 
 def test_labels_as_vectors():

@@ -64,7 +64,7 @@ def client():
 def assert_as_in_memory(source, data, options, **engine):
     found = sw.ols(FORMULA, source, weights="w", **options, **engine)
     right = sw.ols(FORMULA, data, weights="w", **options)
-    assert found.estimate.covariance.details == right.estimate.covariance.details
+    assert found._fitted.estimate.covariance.details == right._fitted.estimate.covariance.details
     np.testing.assert_allclose(found.bse, right.bse, 1e-10)
     np.testing.assert_allclose(found.f_pvalue, right.f_pvalue, 1e-9)
 

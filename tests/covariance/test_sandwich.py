@@ -81,9 +81,9 @@ def test_many_blocks_give_the_answer_of_one(options, any_basis, monkeypatch):
     fit = sw.ols("y ~ x + g", data, weights="w")
     at_once = fit.with_vcov(**options)
     monkeypatch.setattr(design_rows, "BYTES_PER_BLOCK", 0)
-    assert len(fit.rows.partitions()) > 8
+    assert len(fit._fitted.rows.partitions()) > 8
     parted = fit.with_vcov(**options)
-    assert parted.estimate.covariance.details == at_once.estimate.covariance.details
+    assert parted._fitted.estimate.covariance.details == at_once._fitted.estimate.covariance.details
     assert_same_matrix(parted.cov_params(), np.asarray(at_once.cov_params()), 1e-10)
 
 

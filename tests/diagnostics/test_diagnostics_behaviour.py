@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.analysis.checks import auxiliary, evidence
 from slopewise.design.rows import Rows
-from slopewise.present.language import catalogue
+from slopewise.features.diagnose.compute import auxiliary, evidence
+from slopewise.language.catalogue import catalogue
 
 
 def sample(n=60, seed=0):
@@ -44,7 +44,7 @@ def test_blocks_change_nothing(monkeypatch, rows):
     monkeypatch.setattr(
         Rows, "partitions", lambda self, room=0: self.table.partitions(self.plan.columns, (), rows)
     )
-    assert len(cut.rows.partitions()) >= 9
+    assert len(cut._fitted.rows.partitions()) >= 9
     assert_allclose(numbers(cut), numbers(whole), 1e-9)
     assert cut.diagnose().tidy()["rows", "remedy"].equals(expected["rows", "remedy"])
     assert_allclose(cut.augment(dfbetas=True).to_numpy(), table.to_numpy(), 1e-12)
@@ -158,7 +158,7 @@ def test_small_awkward_models_print_and_their_remedies_run():
             fit = sw.ols(f"y ~ {formulas[trial % len(formulas)]}", data, **options)
         except sw.SlopewiseError:
             continue
-        assert len(fit.augment(dfbetas=True)) == fit.estimate.moments.kept
+        assert len(fit.augment(dfbetas=True)) == fit._fitted.estimate.moments.kept
         for lang in ("en", "ko"):
             assert "nan" not in str(fit.diagnose(lang))
         for remedy in fit.diagnose().tidy()["remedy"]:

@@ -10,8 +10,8 @@ from support.models import Model, models
 
 import slopewise as sw
 from slopewise.errors import Note
-from slopewise.present import language
-from slopewise.present.documents import diagnosis as document
+from slopewise.features.diagnose import document
+from slopewise.language import catalogue as language
 
 ALPHAS = (0.05, 0.1, 0.01)
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.analysis.checks.shapiro import shapiro_wilk_test
+from slopewise.features.diagnose.compute.shapiro import shapiro_wilk_test
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 ANSWERS = json.loads((REFERENCE / "diagnostics.json").read_text())

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import slopewise as sw
+from slopewise.features.explain.document.arithmetic import given, step
+from slopewise.language.maths.plain import to_plain
 from slopewise.present.document import Equation
-from slopewise.present.explain.arithmetic import given, step
-from slopewise.present.maths.plain import to_plain
 
 RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"

@@ -10,7 +10,7 @@ import pytest
 
 import slopewise as sw
 from slopewise.design import rows
-from slopewise.present.language import catalogue
+from slopewise.language.catalogue import catalogue
 
 WAGES = Path(__file__).parents[1] / "reference" / "data" / "wages.csv"
 COVARIANCES = {
@@ -99,8 +99,8 @@ def test_many_blocks_merge(monkeypatch, options):
 
 def test_the_check_catches_a_wrong_engine(wages):
     fit = sw.ols("wage ~ age", wages, vcov="HC1")
-    wrong = fit.estimate.sandwich._replace(meat=fit.estimate.meat * 1.001)
-    steps = replace(fit, estimate=replace(fit.estimate, sandwich=wrong)).explain()
+    wrong = fit._fitted.estimate.sandwich._replace(meat=fit._fitted.estimate.meat * 1.001)
+    steps = replace(fit, estimate=replace(fit._fitted.estimate, sandwich=wrong)).explain()
     assert fewest_digits(steps) <= 3
     assert "do not account for all of this difference" in flat(steps)
 

@@ -12,9 +12,9 @@ from scipy import stats
 from support.claims import Case, agrees, by_key, cases, false_claims, recorded, unchecked
 from support.models import Model
 
-from slopewise.analysis.derivation.agreement import ENOUGH_DIGITS
+from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS
+from slopewise.features.explain.document.board import Board
 from slopewise.present.document import Table
-from slopewise.present.explain.board import Board
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from slopewise.present.language import languages, word
+from slopewise.language.catalogue import languages, word
 from slopewise.sources.columns.codes import plain
 from slopewise.sources.files import Settings, open_files, read_frame
 

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import slopewise as sw
-from slopewise.analysis.alternatives.validation import FoldAssigner
+from slopewise.features.validate.compute import FoldAssigner
 
 
 def table(seed, n=80):

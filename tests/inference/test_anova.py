@@ -115,7 +115,7 @@ def test_type_3_on_rows_enough_for_the_fast_path():
     x, noise = random.normal(size=(2, 600_000))
     data = {"g": g, "h": np.where((g == 2) & (h == 2), 0, h), "x": x, "y": x + g + noise}
     fit = sw.ols("y ~ x * C(g) + C(g) * C(h)", data, vcov="HC1")
-    assert not fit.estimate.moments.precise
+    assert not fit._fitted.estimate.moments.precise
     table = fit.anova(3)
     assert table["df"].to_list()[:-1] == [1, 1, 1, 2, 3]
     mean_slope = fit.test("x + x:g[1]/3 + x:g[2]/3 = 0")
@@ -131,6 +131,6 @@ def test_type_3_tests_the_coefficients_of_a_sum_coded_fit(sample, terms, g):
     sample["x"] = sample["x"] + 1e9
     fit = sw.ols("y ~ " + terms.format(g=g, h="h"), sample, vcov="HC1")
     summed = sw.ols("y ~ " + terms.format(g="C(g, sum)", h="C(h, sum)"), sample, vcov="HC1")
-    for found, span in zip(fit.anova(3)["statistic"], summed.estimate.design.spans):
+    for found, span in zip(fit.anova(3)["statistic"], summed._fitted.estimate.design.spans):
         test = summed.test(", ".join(f"`{summed.terms[j]}` = 0" for j in span))
         assert found == pytest.approx(test.statistic ** (2 if len(span) == 1 else 1), rel=1e-9)

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import slopewise as sw
-from slopewise.api.rehearsal import jobs
+from slopewise.features.compile.rehearsal import jobs
 from slopewise.numerics.fingerprints import fingerprints_of
 from slopewise.numerics.kernel import Kernel, forced
 from slopewise.numerics.lanes import Columns

@@ -11,8 +11,8 @@ from matplotlib.image import imread
 from support.awkward import CASES, NAMES, awkward_fit, oddly_named_fit
 
 import slopewise as sw
+from slopewise.features.plots.plot.kinds import KINDS
 from slopewise.present.plots.fonts import korean_font
-from slopewise.present.plots.kinds import KINDS
 from slopewise.present.plots.style import figure_bytes
 
 # The further kinds that each case puts a strain on.

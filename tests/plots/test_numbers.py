@@ -9,8 +9,8 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 from support.awkward import columns
 
 import slopewise as sw
-from slopewise.analysis.plot_data import sample
-from slopewise.analysis.plot_data.shapes import trend
+from slopewise.features.plots.compute import sample
+from slopewise.features.plots.compute.shapes import trend
 
 
 @pytest.fixture(scope="module")
@@ -143,7 +143,9 @@ def test_a_sample_is_bounded_repeatable_and_keeps_the_outlier(monkeypatch, tmp_p
     pd.DataFrame({"x": x, "y": x + noise}).to_parquet(tmp_path / "long.parquet")
     fit = sw.ols("y ~ x", tmp_path / "long.parquet")
 
-    first, again = (sample.sample_of(fit.estimate, fit.rows).points for _ in range(2))
+    first, again = (
+        sample.sample_of(fit._fitted.estimate, fit._fitted.rows).points for _ in range(2)
+    )
     assert 5500 < len(set(first.position)) == len(first.position) < 6500
     np.testing.assert_array_equal(first.position, again.position)
     np.testing.assert_array_equal(first.response, (x + noise)[first.position])

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.analysis.prediction.smearing import condensed
+from slopewise.inference.smearing import condensed
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from slopewise.present import numbers
+from slopewise.language import numbers
+from slopewise.language.maths import tex_matrix, tex_name, tex_number
 from slopewise.present.document import (
     Bullets,
     Callout,
@@ -19,7 +20,6 @@ from slopewise.present.document import (
     Table,
     Text,
 )
-from slopewise.present.maths import tex_matrix, tex_name, tex_number
 from slopewise.present.plots.style import VERMILION, canvas, draw_points, figure_of
 
 NAMES = [

@@ -4,14 +4,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from slopewise.arguments import chosen_language
 from slopewise.errors import Note, OptionError
-from slopewise.present import language
-from slopewise.present.inline import Code, Math, parts
-from slopewise.present.korean import particle
-from slopewise.present.language import catalogue, default_language, languages, say, spans, word
+from slopewise.language import catalogue as language
+from slopewise.language.catalogue import catalogue, languages, locale_language, say, spans, word
+from slopewise.language.inline import Code, Math, parts
+from slopewise.language.korean import particle
 
 LOCALES = Path(language.__file__).with_name("locales")
-AREAS = sorted({file.stem for file in LOCALES.glob("*/*.toml")})
+FEATURES = LOCALES.parents[1] / "features"
+AREAS = sorted(
+    {file.stem for file in LOCALES.glob("*/*.toml")}
+    | {file.parent.name for file in FEATURES.glob("*/*.toml")}
+)
 SENTENCES = {
     "rows": "{n} {n:row|rows} of `{name}` cost $$5.",
     "slope": r"So $\hat\beta_{{1}} = {slope} \cdot {name}${:이/가} "
@@ -71,7 +76,7 @@ def test_notes_nest_even_after_json():
 
 def test_an_unknown_language_names_the_known_ones():
     with pytest.raises(OptionError, match="'en', 'ko'"):
-        say("kr", "document.notes")
+        chosen_language("kr")
 
 
 @pytest.mark.parametrize(
@@ -81,7 +86,7 @@ def test_an_unknown_language_names_the_known_ones():
 def test_default_language(monkeypatch, setting, lang):
     monkeypatch.setenv("LANG", "ko_KR.UTF-8")
     monkeypatch.setenv("LC_ALL", setting)
-    assert default_language() == lang
+    assert locale_language() == lang
 
 
 VOWEL = (

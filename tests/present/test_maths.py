@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 import pytest
 from present.sample import NAMES
 
-from slopewise.present.inline import Math
-from slopewise.present.maths import tex_matrix, tex_name, tex_number
-from slopewise.present.maths.mathml import inline_mathml
-from slopewise.present.maths.omml import inline_omml
-from slopewise.present.maths.plain import to_lines
+from slopewise.language.inline import Math
+from slopewise.language.maths import tex_matrix, tex_name, tex_number
+from slopewise.language.maths.mathml import inline_mathml
+from slopewise.language.maths.omml import inline_omml
+from slopewise.language.maths.plain import to_lines
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from slopewise.present.numbers import column, count, fixed, p_value, percent, significant
+from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
 
 
 def test_the_boston_summary_can_be_written():

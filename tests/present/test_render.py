@@ -14,12 +14,12 @@ from markdown_it import MarkdownIt
 from present.sample import NAMES, sample
 
 from slopewise.errors import OptionError, SlopewiseError
-from slopewise.present.characters import width
+from slopewise.language.characters import width
+from slopewise.language.numbers import fixed
 from slopewise.present.document import Bullets, Document, Paragraph, Table
-from slopewise.present.numbers import fixed
 from slopewise.present.output import render, save
-from slopewise.present.printable import Page
 from slopewise.present.render.text import to_text
+from slopewise.present.result import Result
 
 
 def needs(program):
@@ -136,7 +136,19 @@ def test_unknown_formats_are_refused(tmp_path):
 
 def test_printing_imports_nothing_heavy():
     program = (
-        "import sys, slopewise.present.printable, slopewise.present.plots.style;"
+        "import sys, slopewise.present.result, slopewise.present.plots.style;"
         "print(*{'matplotlib', 'xlsxwriter', 'numba'} & set(sys.modules), end='')"
     )
     assert subprocess.check_output([sys.executable, "-c", program]) == b""
+
+
+class Page(Result):
+    def __init__(self, document):
+        super().__init__(lang=document.lang)
+        vars(self)["shown"] = document
+
+    def document(self):
+        return self.shown
+
+    def _columns(self):
+        return {}

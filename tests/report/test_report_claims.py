@@ -8,8 +8,8 @@ from scipy import stats
 from support.claims import Case, agrees, by_key, cases, false_claims, recorded, unchecked
 from support.models import Model
 
+from slopewise.features.report.document.findings import Answers
 from slopewise.present.document import Bullets, Table
-from slopewise.present.documents.report_findings import Answers
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

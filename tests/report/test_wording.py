@@ -7,8 +7,8 @@ import statsmodels.formula.api as smf
 from support.awkward import CASES, awkward_fit, columns
 
 import slopewise as sw
+from slopewise.language.catalogue import catalogue
 from slopewise.present.document import Figure, Heading
-from slopewise.present.language import catalogue
 
 
 def findings(fit, **options):

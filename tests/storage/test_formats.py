@@ -88,8 +88,8 @@ def test_the_original_scale_is_kept_without_the_residuals(response, rows, weight
     scaled = fit.resid * np.sqrt(data["w"] if weights else 1) / fit.sigma
     assert not holds_any(path, data["y"], fit.fittedvalues + fit.resid, fit.resid, scaled)
     model = sw.load(path)
-    if model.smearing is not None:  # n power sums would fix n residuals
-        assert 2 * len(model.smearing.diagonal) - 1 < rows
+    if model._fitted.known_errors is not None:  # n power sums would fix n residuals
+        assert 2 * len(model._fitted.known_errors.diagonal) - 1 < rows
     found, right = (each.predict(data, scale="original").to_numpy() for each in (model, fit))
     assert_allclose(found, right, rtol=1e-9)
 

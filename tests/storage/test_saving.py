@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import slopewise as sw
-from slopewise.storage.files import checksum
+from slopewise.features.save.files import checksum
 
 FIXTURE = Path(__file__).with_name("version-1.json")
 FIXTURE_FORMULA = 'log(wage) ~ poly(age, 2) + C(edu, base="school") + tenure * sex'
@@ -92,7 +92,7 @@ def test_the_rows_are_not_needed(tmp_path):
     x, y = np.arange(9.0), np.arange(9.0) ** 2
     fit = sw.ols(x=x, y=y)
     twin = copy.deepcopy(fit)
-    assert twin.rows is fit.rows
+    assert twin._fitted.rows is fit._fitted.rows
     y[0] = 500
     fit.save(tmp_path / "model.json")
     for other in (sw.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(fit)), twin):

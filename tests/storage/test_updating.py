@@ -9,7 +9,7 @@ import slopewise as sw
 
 def assert_same(found, right):
     assert (found.terms, found.nobs) == (right.terms, right.nobs)
-    assert found.estimate.moments.census.gaps == right.estimate.moments.census.gaps
+    assert found._fitted.estimate.moments.census.gaps == right._fitted.estimate.moments.census.gaps
     for name in ("params", "bse", "rsquared", "llf"):
         assert_allclose(getattr(found, name), getattr(right, name), rtol=1e-11)
 
@@ -70,7 +70,7 @@ def test_fast_moments_serve_only_while_they_are_fine_enough():
     rng = np.random.default_rng(4)
     x, y = rng.normal(size=(60_000, 6)), rng.normal(size=60_000)
     fit = sw.ols(x=x[9:], y=y[9:])
-    assert not fit.estimate.moments.precise
+    assert not fit._fitted.estimate.moments.precise
     assert_same(fit.update(x=x[:9], y=y[:9]), sw.ols(x=x, y=y))
     with pytest.raises(sw.ModelError, match="too coarse"):
         fit.update(x=np.full((1, 6), 1e17), y=[1.0])

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 import slopewise as sw
-from slopewise.present.language import catalogue
+from slopewise.language.catalogue import catalogue
 from support import awkward
 from support.models import Model, models
 

@@ -15,24 +15,24 @@ from slopewise.cli.interrupt import stopping_promptly
 from slopewise.cli.sections import Sectioned
 from slopewise.errors import SlopewiseError
 
-# Listed here so that help and completion need not import the commands and their libraries.
+# Each command's feature and purpose, so that help and completion need not import them all.
 COMMANDS = {
-    "fit": "Fit a model and print its summary.",
-    "explain": "Work a regression through by hand, step by step.",
-    "report": "Write a report with findings, plots and the derivation.",
-    "plot": "Draw a plot as PNG, SVG or PDF.",
-    "diagnose": "Check the model's assumptions, and say what to try.",
-    "predict": "Predict new rows from a saved model.",
-    "test": "Test a linear hypothesis about the coefficients.",
-    "anova": "Print an analysis of variance.",
-    "effects": "Estimate average slopes or adjusted means.",
-    "compare": "Put models side by side, with nested F tests.",
-    "select": "Choose terms by AIC or BIC.",
-    "transform": "Find a power or log that straightens the fit.",
-    "validate": "Measure how well the model predicts new rows.",
-    "correlate": "Print correlations with tests and intervals.",
-    "update": "Add new rows to a saved model.",
-    "compile": "Compile for this machine ahead of time, as for an image.",
+    "fit": ("ols", "Fit a model and print its summary."),
+    "explain": ("explain", "Work a regression through by hand, step by step."),
+    "report": ("report", "Write a report with findings, plots and the derivation."),
+    "plot": ("plots", "Draw a plot as PNG, SVG or PDF."),
+    "diagnose": ("diagnose", "Check the model's assumptions, and say what to try."),
+    "predict": ("predict", "Predict new rows from a saved model."),
+    "test": ("hypothesis", "Test a linear hypothesis about the coefficients."),
+    "anova": ("anova", "Print an analysis of variance."),
+    "effects": ("effects", "Estimate average slopes or adjusted means."),
+    "compare": ("compare", "Put models side by side, with nested F tests."),
+    "select": ("select", "Choose terms by AIC or BIC."),
+    "transform": ("transform", "Find a power or log that straightens the fit."),
+    "validate": ("validate", "Measure how well the model predicts new rows."),
+    "correlate": ("correlate", "Print correlations with tests and intervals."),
+    "update": ("save", "Add new rows to a saved model."),
+    "compile": ("compile", "Compile for this machine ahead of time, as for an image."),
 }
 # A command does one job, so no later one will repay the loading.
 SECONDS_TO_LOAD_NUMBA = 0.4
@@ -45,11 +45,13 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return Sectioned(import_module(f"slopewise.cli.{cmd_name}").command)
+        return Sectioned(
+            import_module(f"slopewise.features.{COMMANDS[cmd_name][0]}.command").command
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            formatter.write_dl([(name, purpose) for name, (_, purpose) in COMMANDS.items()])
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         sys.stdout = sys.stdout or io.StringIO()  # None if it was closed
@@ -69,7 +71,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SlopewiseError as error:
-            from slopewise.present.characters import visible
+            from slopewise.language.characters import visible
 
             lines = map(visible, str(error).split("\n"))
             raise click.ClickException("\n".join(lines)) from None

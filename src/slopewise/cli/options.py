@@ -8,7 +8,7 @@ import click
 
 from slopewise.cli.sections import FITTING, OUTPUT, READING, SharedOption
 from slopewise.errors import OptionError
-from slopewise.present.language import default_language, languages
+from slopewise.language.catalogue import languages, locale_language
 
 Decorator = Callable[[Any], Any]
 
@@ -113,7 +113,7 @@ alpha = probability_option("--alpha", 0.05, "The level of tests; intervals cover
 lang = _output_option(
     "--lang",
     type=click.Choice(languages()),
-    default=default_language,
+    default=locale_language,
     help="The language; by default, the locale's.",
 )
 

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from slopewise.errors import OptionError
-from slopewise.present.characters import visible
+from slopewise.language.characters import visible
 from slopewise.present.files import atomic_path, format_of
-from slopewise.present.printable import Printable
+from slopewise.present.result import Result
 
 SUFFIXES = {
     ".txt": "text",
@@ -38,29 +38,25 @@ def remark(sentences: Iterable[str]) -> None:
 
 
 def emit(
-    result: Printable,
+    result: Result,
     format: str | None,
     output: str | None,
     *,
-    data: Callable[[], Any] | None = None,
     table: Callable[[], Any] | None = None,
-    notes: Iterable[str] | None = None,
 ) -> None:
-    """For programs: `data` makes the JSON's content, and `table` a polars frame for the CSV.
+    """With `table`, JSON and CSV are for programs: they hold the numbers and not the document.
 
-    A CSV has no place for notes, so those of the data, or else `notes`, go to standard error.
+    `table` makes the CSV's frame. A CSV has no place for notes, so they go to standard error.
     """
     format = chosen_format(format, output)
-    if format == "json" and data is not None:
-        from slopewise.present.render.json import to_json
-
+    if format == "json" and table is not None:
         with atomic_path(output or "-") as draft:
-            draft.write_text(to_json(data()) + "\n", encoding="utf-8")
+            draft.write_text(result.to_json() + "\n", encoding="utf-8")
     elif format == "csv" and table is not None:
         from slopewise.present.output import write_frames
 
         write_frames([table()], output or "-", "csv")
-        remark(data()["notes"] if notes is None and data else notes or ())
+        remark(result.notes)
     elif format == "text" and output is None:
         sys.stdout.write(f"{result}\n")
         sys.stdout.flush()

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from slopewise.errors import Note
-from slopewise.present.inline import Code, Math, Strong, Text, join
-from slopewise.present.numbers import Number, number
+from slopewise.language.inline import Code, Math, Strong, Text, join
+from slopewise.language.numbers import Number, number
 
 if TYPE_CHECKING:
     import matplotlib.figure

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slopewise.errors import SlopewiseError
-from slopewise.present.characters import has_hangul, visible, width
+from slopewise.language.characters import has_hangul, visible, width
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -7,8 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from slopewise.present import numbers
-from slopewise.present.characters import CONTROLS, visible
+from slopewise.language import numbers
+from slopewise.language.characters import CONTROLS, visible
 from slopewise.present.document import Cell, Document, Table
 from slopewise.present.render.sheets import FORMULA, NUMERAL, Sheet, inert, write_workbook
 

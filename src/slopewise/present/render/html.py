@@ -6,7 +6,10 @@ from html import escape
 from pathlib import Path
 from zlib import crc32
 
-from slopewise.present.characters import visible
+from slopewise.language.catalogue import say, word
+from slopewise.language.characters import visible
+from slopewise.language.inline import Code, Math, Strong, parts
+from slopewise.language.maths.mathml import display_mathml, inline_mathml
 from slopewise.present.document import (
     Block,
     Bullets,
@@ -20,9 +23,6 @@ from slopewise.present.document import (
     Paragraph,
     Table,
 )
-from slopewise.present.inline import Code, Math, Strong, parts
-from slopewise.present.language import say, word
-from slopewise.present.maths.mathml import display_mathml, inline_mathml
 from slopewise.present.plots.style import figure_bytes
 
 # The empty icon stops the one request that a browser makes unasked; the policy forbids any other.

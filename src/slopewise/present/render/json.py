@@ -7,9 +7,9 @@ from math import isfinite
 from typing import Any
 
 from slopewise.errors import Note
+from slopewise.language.catalogue import word
+from slopewise.language.numbers import Number
 from slopewise.present.document import Block, Document, Figure, Notes
-from slopewise.present.language import word
-from slopewise.present.numbers import Number
 
 
 def to_json(data: Any) -> str:

@@ -4,7 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from slopewise.present.characters import has_hangul, width
+from slopewise.language.catalogue import say, word
+from slopewise.language.characters import has_hangul, width
+from slopewise.language.inline import Code, Math, Strong, parts
+from slopewise.language.maths import symbols
+from slopewise.language.maths.plain import to_lines
+from slopewise.language.maths.tex import aligned, escape, tex_number
+from slopewise.language.numbers import Number
 from slopewise.present.document import (
     Block,
     Bullets,
@@ -18,12 +24,6 @@ from slopewise.present.document import (
     Paragraph,
     Table,
 )
-from slopewise.present.inline import Code, Math, Strong, parts
-from slopewise.present.language import say, word
-from slopewise.present.maths import symbols
-from slopewise.present.maths.plain import to_lines
-from slopewise.present.maths.tex import aligned, escape, tex_number
-from slopewise.present.numbers import Number
 
 _DOCUMENT = r"""% Compile with xelatex.
 \documentclass[11pt]{{article}}

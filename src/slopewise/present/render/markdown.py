@@ -5,7 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from slopewise.present.characters import pad, visible, width
+from slopewise.language.catalogue import say, word
+from slopewise.language.characters import pad, visible, width
+from slopewise.language.inline import Code, Math, Strong, parts
+from slopewise.language.maths.tex import aligned, portable
 from slopewise.present.document import (
     Block,
     Bullets,
@@ -19,9 +22,6 @@ from slopewise.present.document import (
     Paragraph,
     Table,
 )
-from slopewise.present.inline import Code, Math, Strong, parts
-from slopewise.present.language import say, word
-from slopewise.present.maths.tex import aligned, portable
 from slopewise.present.plots.fonts import lacks_font
 from slopewise.present.plots.style import figure_bytes
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from slopewise.errors import LimitError, OptionError
-from slopewise.present.characters import visible, width
+from slopewise.language.catalogue import say, word
+from slopewise.language.characters import visible, width
+from slopewise.language.numbers import Number
 from slopewise.present.document import Document, Facts, Heading, Notes, Table
-from slopewise.present.language import say, word
-from slopewise.present.numbers import Number
 
 # A spreadsheet runs a cell that starts like this, unless the whole cell is a number.
 FORMULA = r"^\s*[=+\-@]"

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
-from slopewise.present import characters
-from slopewise.present.characters import degrade, visible
+from slopewise.language import characters
+from slopewise.language.catalogue import say, word
+from slopewise.language.characters import degrade, visible
+from slopewise.language.inline import Math, parts
+from slopewise.language.maths.plain import to_lines
 from slopewise.present.document import (
     Block,
     Bullets,
@@ -17,9 +20,6 @@ from slopewise.present.document import (
     Paragraph,
     Table,
 )
-from slopewise.present.inline import Math, parts
-from slopewise.present.language import say, word
-from slopewise.present.maths.plain import to_lines
 
 WIDTH = 88
 _GAP = "  "

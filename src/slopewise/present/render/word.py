@@ -10,9 +10,9 @@ from html import unescape
 from typing import Any
 
 from slopewise.errors import SlopewiseError
-from slopewise.present.characters import width
+from slopewise.language.characters import width
+from slopewise.language.maths.omml import display_omml, inline_omml
 from slopewise.present.document import Document
-from slopewise.present.maths.omml import display_omml, inline_omml
 from slopewise.present.render.markdown import Markdown, data_address
 
 # pandoc's tables have no lines above and below them, as published ones do.

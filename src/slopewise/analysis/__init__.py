@@ -1,1 +1,0 @@
-"""What is learned from a fit. Numbers, never prose."""

@@ -1,1 +1,0 @@
-"""Compare models, select their terms, and cross-validate them."""

@@ -1,1 +1,0 @@
-"""The figures and notes that describe a fit."""

@@ -1,1 +1,0 @@
-"""The functions that users call: they check the arguments, open the data and wrap the result."""

@@ -1,0 +1,1 @@
+"""Sums of squares by term, and the effect sizes that follow from them."""

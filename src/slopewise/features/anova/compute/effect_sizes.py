@@ -1,0 +1,60 @@
+"""Effect sizes. They describe the least-squares fit, so no choice of covariance changes them."""
+
+from typing import Any
+
+import numpy as np
+
+from slopewise.features.anova.compute.table import Anova, anova
+from slopewise.inference.collinearity import vif
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.statistics import ratio
+from slopewise.numerics.lanes import Floats
+
+
+def standardised(estimate: Estimate) -> Floats:
+    """b·√(Sxx/Syy) for each column. With no intercept the sums are about zero, as in SPSS."""
+    return semipartial_correlations(estimate) * np.sqrt(vif(estimate))
+
+
+def partial_correlations(estimate: Estimate) -> Floats:
+    """Of each column with the response, once the other columns are taken from both."""
+    own = _own_effects(estimate)
+    return ratio(own, np.hypot(own, estimate.residual_length))
+
+
+def semipartial_correlations(estimate: Estimate) -> Floats:
+    """The other columns are taken from the column alone. The square is what it adds to R²."""
+    centred = estimate.plan.formula.intercept
+    total = estimate.total_length if centred else estimate.solution.norms[-1]
+    return ratio(_own_effects(estimate), total)
+
+
+def partial_eta_squared(table: Anova) -> Floats:
+    """SS/(SS + SSE) for each tested row."""
+    lengths = np.array([row.length if row.df else np.nan for row in table.tested])
+    return ratio(lengths, np.hypot(lengths, table.residual.length)) ** 2
+
+
+def effect_size_columns(estimate: Estimate, type: int) -> dict[str, Any]:
+    """A row for each coefficient but the intercept. Those of one term share its partial η²."""
+    table, first = anova(estimate, type), int(estimate.plan.formula.intercept)
+    owners = [t for t, span in enumerate(estimate.design.spans) for _ in span]
+    return {
+        "term": list(estimate.design.names[first:]),
+        "std_estimate": standardised(estimate)[first:],
+        "partial_r": partial_correlations(estimate)[first:],
+        "semipartial_r": semipartial_correlations(estimate)[first:],
+        "source": [table.tested[t].term for t in owners],
+        "partial_eta_sq": partial_eta_squared(table)[owners],
+    }
+
+
+def thesis_columns(estimate: Estimate) -> dict[str, Floats]:
+    """What a thesis prints beside each coefficient. The intercept has NaN."""
+    inflation = vif(estimate)
+    return {"std_estimate": standardised(estimate), "tolerance": 1 / inflation, "vif": inflation}
+
+
+def _own_effects(estimate: Estimate) -> Floats:
+    """The signed root of the sum of squares that each column adds when it comes last."""
+    return estimate.params / estimate.spreads

@@ -1,0 +1,167 @@
+"""Analysis of variance: the textbook table, and a test of each term by type 1, 2 or 3."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise.design.coding import Coding, Design, sum_coded_design
+from slopewise.design.nesting import uneven_nests
+from slopewise.design.recoding import recoding
+from slopewise.errors import Note, OptionError
+from slopewise.features.hypothesis.compute import wald_f
+from slopewise.formula.terms import Term
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.restrictions import (
+    CANCELLED,
+    Departure,
+    Span,
+    Whitener,
+    combinations_in,
+    echelon,
+)
+from slopewise.inference.statistics import f_tail, ratio
+from slopewise.numerics.gram import Indices
+
+TYPES = (None, 1, 2, 3)
+
+
+class Source(NamedTuple):
+    """A source of variation: one row of the table."""
+
+    term: str
+    df: int
+    length: float  # the root of its sum of squares
+    statistic: float = math.nan
+    p_value: float = math.nan
+
+    @property
+    def sum_sq(self) -> float:
+        return self.length * self.length
+
+    @property
+    def mean_sq(self) -> float:
+        return self.length * ratio(self.length, self.df)
+
+
+class Anova(NamedTuple):
+    type: int | None
+    tested: tuple[Source, ...]  # the regression, or each term
+    residual: Source
+    total: Source | None  # only where the rows add up to it
+    notes: tuple[Note, ...]
+
+    @property
+    def rows(self) -> list[Source]:
+        return [*self.tested, self.residual, *([self.total] if self.total else [])]
+
+    def columns(self) -> dict[str, Any]:
+        rows, numbers = self.rows, ("df", "sum_sq", "mean_sq", "statistic", "p_value")
+        columns = {name: np.array([getattr(row, name) for row in rows]) for name in numbers}
+        if self.total:
+            columns["mean_sq"][-1] = math.nan
+        return {"term": [row.term for row in rows], **columns}
+
+
+def anova(estimate: Estimate, type: int | None = None) -> Anova:
+    """Sums of squares are those of least squares. Each F is Wald's, under the fit's covariance."""
+    if isinstance(type, bool | float) or type not in TYPES:
+        raise OptionError(f"type cannot be {type!r}. Choose from 1, 2 and 3, or leave it out.")
+    residual = Source("residual", estimate.df_resid, estimate.residual_length)
+    notes: tuple[Note, ...] = ()
+    if type is None:
+        df, overall = int(estimate.df_model), (float(estimate.fvalue), float(estimate.f_pvalue))
+        tested: tuple[Source, ...] = (
+            Source("regression", df, estimate.explained_length, *overall),
+        )
+        total = Source("total", df + residual.df, float(estimate.total_length))
+    else:
+        total = None
+        design = _design_for(estimate, type)
+        as_whitened = type == 1 and not len(estimate.solution.dropped)
+        tested = tuple(_in_sequence(estimate) if as_whitened else _adjusted(estimate, design, type))
+        notes = tuple(_notes(estimate, design, type, tested))
+    return Anova(type, tested, residual, total, notes)
+
+
+def _design_for(estimate: Estimate, type: int) -> Design:
+    if type != 3 or not _coding_matters(estimate):
+        return estimate.design
+    plan, moments = estimate.plan, estimate.moments
+    return sum_coded_design(plan, moments.layout, uneven_nests(plan, moments.layout, moments.gram))
+
+
+def source_of(estimate: Estimate, term: str, departure: Departure, given: int = 0) -> Source:
+    """The row for some restrictions, of which the first `given` are taken as true."""
+    gaps, fvalue = departure.gaps[given:], wald_f(estimate, departure, given)
+    p_value = float(f_tail(len(gaps), estimate.df_tests, fvalue))
+    return Source(term, len(gaps), math.hypot(*gaps), fvalue, p_value)
+
+
+def _in_sequence(estimate: Estimate) -> Iterator[Source]:
+    """Type 1: each term after those before it, which is how the columns were whitened."""
+    solution = estimate.solution
+    kept, axes = solution.kept, np.eye(estimate.rank)
+    effects = solution.effects[kept]
+    if not solution.residual_length:
+        effects[np.abs(effects) <= solution.rounding] = 0.0
+    for term, span in zip(estimate.plan.formula.terms, estimate.design.spans):
+        own = slice(*np.searchsorted(kept, (span.start, span.stop)))
+        yield source_of(estimate, term.label, Departure(axes[:, own], effects[own]))
+
+
+def _adjusted(estimate: Estimate, design: Design, type: int) -> Iterator[Source]:
+    """Each term after the earlier ones (type 1), all that do not contain it (2), or all (3)."""
+    terms, whitener = estimate.plan.formula.terms, Whitener(estimate.solution)
+    is_own = design is estimate.design
+    span = Span(combinations_in(estimate.solution)) if is_own else _recoded(estimate, design.coding)
+    for t, containing in enumerate(_containing(terms)):
+        ignored = {1: list(range(t + 1, len(terms))), 2: containing, 3: []}[type]
+        matrix, given = span.restrictions(_without(design, [t, *ignored])), 0
+        if ignored:
+            higher = span.restrictions(_without(design, ignored))
+            matrix = np.vstack((higher, matrix))
+            matrix, given = matrix[echelon(matrix, estimate.rank)[0]], len(higher)
+        departure = whitener.together(matrix)
+        if type == 1:  # as in `_in_sequence`, the later terms are left free
+            departure, given = Departure(departure.directions[:, given:], departure.gaps[given:]), 0
+        yield source_of(estimate, terms[t].label, departure, given)
+
+
+def _containing(terms: tuple[Term, ...]) -> list[list[int]]:
+    """For each term, the interactions that contain it."""
+    sets = [frozenset(term.variables) for term in terms]
+    interactions = [t for t, variables in enumerate(sets) if len(variables) > 1]
+    return [[t for t in interactions if variables < sets[t]] for variables in sets]
+
+
+def _coding_matters(estimate: Estimate) -> bool:
+    """Contrasts change no test where factors only add to a model that has an intercept."""
+    plan = estimate.plan
+    crossed = (len(term.variables) > 1 and plan.factors_in(term) for term in plan.formula.terms)
+    return any(crossed) or (len(plan.factors) > 1 and not plan.formula.intercept)
+
+
+def _without(design: Design, terms: list[int]) -> Indices:
+    return np.delete(np.arange(len(design.names)), [j for t in terms for j in design.spans[t]])
+
+
+def _recoded(estimate: Estimate, coding: Coding) -> Span:
+    """Another coding's columns, as combinations of those that the fit kept."""
+    own = combinations_in(estimate.solution)
+    other = recoding(estimate.plan, estimate.moments.layout, estimate.design.coding, coding)
+    product = own @ other
+    return Span(np.where(np.abs(product) > CANCELLED * np.abs(own) @ np.abs(other), product, 0.0))
+
+
+def _notes(
+    estimate: Estimate, design: Design, type: int, tested: tuple[Source, ...]
+) -> Iterator[Note]:
+    if short := [row.term for row, span in zip(tested, design.spans) if row.df < len(span)]:
+        yield Note("anova.fewer_df", {"terms": short})
+        if design is not estimate.design:
+            yield Note("anova.empty_cells")
+    undefined = [row.term for row in tested if row.df and math.isnan(row.statistic)]
+    if undefined and estimate.residual_length:
+        yield Note("anova.singular", {"terms": undefined})

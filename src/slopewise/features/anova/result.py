@@ -1,0 +1,46 @@
+"""An analysis of variance, to print or to export."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from slopewise.errors import Note, check_choice
+from slopewise.features.anova.compute.effect_sizes import effect_size_columns
+from slopewise.features.anova.compute.table import Anova, anova
+from slopewise.features.anova.document import anova_document
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.notes import notes_of
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of, table_of
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class AnovaSummary(Result):
+    fit: Fitted
+    anova: Anova
+
+    def _columns(self) -> dict[str, Any]:
+        """The table that `fit.anova` gives."""
+        return self.anova.columns()
+
+    def _contents(self) -> dict[str, Any]:
+        return {
+            "formula": self.fit.formula,
+            "type": self.anova.type,
+            "terms": records_of(self.anova.columns()),
+        }
+
+    def document(self) -> Document:
+        return anova_document(self.fit.estimate, self.anova, self._notes(), self.lang)
+
+    def _notes(self) -> tuple[Note, ...]:
+        return (*self.anova.notes, *notes_of(self.fit.estimate))
+
+
+def anova_of(fit: Fitted, type: int | None, lang: str) -> AnovaSummary:
+    return AnovaSummary(fit, anova(fit.estimate, type), lang=lang, _pandas=fit.pandas)
+
+
+def effect_sizes_of(fit: Fitted, type: int) -> Any:
+    check_choice("type", type, (1, 2, 3))
+    return table_of(effect_size_columns(fit.estimate, type), fit.pandas)

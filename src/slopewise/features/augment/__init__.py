@@ -1,0 +1,1 @@
+"""Each row's fitted value, residual and influence."""

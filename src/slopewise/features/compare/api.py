@@ -1,0 +1,69 @@
+"""Put models side by side."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from slopewise.arguments import chosen_language, public
+from slopewise.errors import Note, OptionError, check_choice
+from slopewise.features.compare.compute import NestedTest, nested_test, on_common_rows
+from slopewise.features.compare.result import Comparison
+from slopewise.fit import Fit, fitted_of
+
+
+@public
+def compare(
+    *fits: Any,
+    names: Sequence[str] | None = None,
+    test: bool = True,
+    common_rows: bool = False,
+    lang: str | None = None,
+) -> Comparison:
+    """Show models side by side, and test each against the one before it if either is nested.
+
+    Args:
+        fits: fitted models, or one list of them, or one dict of them by name.
+        names: the models' headings; by default (1), (2) and so on.
+        test: False leaves out the tests, which are refused between models that differ in their
+            rows, weights or response.
+        common_rows: first fit each model again on the rows that all of them used.
+        lang: the language of the tables and notes.
+    """
+    lang = chosen_language(lang)
+    check_choice("test", test, (True, False))
+    check_choice("common_rows", common_rows, (True, False))
+    given, names = _named(fits, names)
+    models = [fitted_of(fit) for fit in given]
+    notes: list[Note] = []
+    tests: list[NestedTest] = []
+    if common_rows:
+        models = on_common_rows(models)
+        notes.append(Note("compare.common_rows", {"count": models[0].estimate.moments.kept}))
+    if test and any(fit.source is None for fit in models):
+        notes.append(Note("compare.no_rows"))
+    elif test:
+        outcomes = [nested_test(models, names, at) for at in range(1, len(models))]
+        tests += [each for each in outcomes if isinstance(each, NestedTest)]
+        notes += [each for each in outcomes if isinstance(each, Note)]
+    if (
+        not tests
+        and len({(fit.estimate.nobs, fit.estimate.plan.formula.response) for fit in models}) > 1
+    ):
+        notes.append(Note("compare.different_data"))
+    pandas = all(fit.pandas for fit in models)
+    return Comparison(tuple(models), names, tuple(tests), tuple(notes), lang=lang, _pandas=pandas)
+
+
+def _named(fits: tuple[Any, ...], names: Any) -> tuple[tuple[Fit, ...], tuple[str, ...]]:
+    if len(fits) == 1 and isinstance(fits[0], Mapping):
+        fits, names = tuple(fits[0].values()), list(fits[0]) if names is None else names
+    elif len(fits) == 1 and isinstance(fits[0], list | tuple):
+        fits = tuple(fits[0])
+    if not fits or not all(isinstance(fit, Fit) for fit in fits):
+        raise OptionError('compare takes fitted models, as in compare(ols("y ~ x", data), other).')
+    if names is None:
+        names = [f"({place})" for place in range(1, len(fits) + 1)]
+    is_ordered = isinstance(names, Collection) and not isinstance(names, str | set)
+    listed = tuple(map(str, names)) if is_ordered else ()
+    if not len(set(listed)) == len(listed) == len(fits):
+        raise OptionError(f"Give a list of {len(fits)} different names, one for each model.")
+    return fits, listed

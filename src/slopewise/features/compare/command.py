@@ -1,0 +1,47 @@
+"""slopewise compare"""
+
+from typing import Any
+
+import click
+
+from slopewise.cli import options
+from slopewise.cli.output import chosen_format, emit
+from slopewise.features.compare.api import compare
+from slopewise.features.inputs import read_options
+from slopewise.features.ols.api import ols
+from slopewise.sources.open import open_table
+
+
+@click.command("compare")
+@click.argument("file", type=options.FILE)
+@click.argument("formulas", nargs=-1, required=True)
+@click.option("--name", "names", multiple=True, help="A model's heading. Give one for each.")
+@click.option("--test/--no-test", default=True, help="Test each model against the one before.")
+@click.option("--common-rows", is_flag=True, help="Use only the rows that every model can use.")
+@options.output()
+@options.lang
+@options.fitting
+def command(
+    file: str,
+    formulas: tuple[str, ...],
+    names: tuple[str, ...],
+    test: bool,
+    common_rows: bool,
+    format: str | None,
+    output: str | None,
+    lang: str,
+    **fitting: Any,
+) -> None:
+    """Fit each of FORMULAS to FILE, and put the models side by side, with nested F tests.
+
+    \b
+    Example:
+      slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + LSTAT + CRIM"
+    """
+    format = chosen_format(format, output)
+    roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client")
+    model = options.given({role: fitting.pop(role) for role in roles})
+    table = open_table(file, read_options(options.given(fitting)))  # standard input comes once
+    fits = [ols(formula, table, **model) for formula in formulas]
+    result = compare(fits, names=names or None, test=test, common_rows=common_rows, lang=lang)
+    emit(result, format, output, table=result.tidy if format == "json" else None)

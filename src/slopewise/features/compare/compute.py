@@ -1,0 +1,89 @@
+"""F tests between neighbouring models, and refitting models on the rows that they share."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.errors import ModelError, Note
+from slopewise.features.anova.compute.table import Source, source_of
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.overlap import kept_rows, overlap, table_size
+from slopewise.inference.refit import fitted_without
+
+_UNTESTED = "To see them side by side without tests, pass test=False (--no-test)."
+
+
+class NestedTest(NamedTuple):
+    """Of the larger of two models against the smaller, by the larger's error and covariance."""
+
+    restricted: int  # the models' places
+    full: int
+    source: Source
+    df_denom: int
+    rsquared_change: float  # NaN where the two R² measure different totals
+
+
+def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> NestedTest | Note:
+    """Test model `at` against the one before it, or say why there is no test."""
+    restricted, full = sorted((at - 1, at), key=lambda place: fits[place].estimate.rank)
+    small, large = fits[restricted].estimate, fits[full].estimate
+    pair = {"first": names[at - 1], "second": names[at]}
+    differing, departure = overlap(fits[restricted], fits[full])
+    if differing:
+        raise ModelError(_refusal(differing, fits[at - 1], fits[at], *pair.values()))
+    if departure is None:
+        return Note("compare.not_nested", pair)
+    if small.rank == large.rank:
+        return Note("compare.same_span", pair)
+    source = source_of(large, names[full], departure)
+    if large.residual_length and math.isnan(source.statistic):
+        return Note("compare.singular", pair)
+    return NestedTest(restricted, full, source, large.df_tests, _gain(small, large, source))
+
+
+def on_common_rows(fits: Sequence[Fitted]) -> list[Fitted]:
+    """Each model fitted again, under its own covariance, on the rows that all of them used."""
+    if len(sizes := {table_size(fit) for fit in fits}) > 1:
+        raise ModelError(
+            f"The models were fitted on tables of {min(sizes):,} and of {max(sizes):,} rows, so "
+            "their common rows cannot be told. Fit them all on one table."
+        )
+    masks = [kept_rows(fit) for fit in fits]
+    common = np.logical_and.reduce(masks)
+    if not common.any():
+        raise ModelError(f"The models have no row in common. {_UNTESTED}")
+    gaps = dict.fromkeys(name for fit in fits for name in fit.estimate.moments.census.gaps)
+    return [_without(fit, kept & ~common, gaps) for fit, kept in zip(fits, masks)]
+
+
+def _without(fit: Fitted, excluded: np.ndarray, gaps: Iterable[str]) -> Fitted:
+    causes = [name for name in gaps if name not in fit.estimate.moments.census.gaps]
+    return fitted_without(fit, fit.rows.plan, excluded, causes) if excluded.any() else fit
+
+
+def _gain(small: Estimate, large: Estimate, source: Source) -> float:
+    same_response = small.plan.formula.offsets == large.plan.formula.offsets
+    if not (same_response and small.has_constant == large.has_constant and large.total_length):
+        return math.nan
+    return float(source.length / large.total_length) ** 2
+
+
+def _refusal(differing: str, one: Fitted, other: Fitted, first: str, second: str) -> str:
+    counts = [fit.estimate.moments.kept for fit in (one, other)]
+    responses = [fit.rows.plan.formula.response.label for fit in (one, other)]
+    refit = "Fit both on one table, with the rows in one order."
+    if differing == "rows" and table_size(one) == table_size(other):
+        refit = "To refit them on their common rows, pass common_rows=True (--common-rows)."
+    if differing == "weights":
+        cause, refit = "have different weights", "Give both the same weights."
+    elif differing == "response" and responses[0] != responses[1]:
+        cause, refit = f"have different responses ({' and '.join(responses)})", ""
+    elif counts[0] != counts[1]:
+        cause = f"were fitted on different rows ({counts[0]:,} and {counts[1]:,} of them)"
+    else:
+        cause = f"were fitted on different rows, though each has {counts[0]:,}"
+    problem = f"Models {first} and {second} {cause}, so one cannot be tested against the other."
+    return " ".join(filter(None, (problem, refit, _UNTESTED)))

@@ -1,0 +1,90 @@
+"""Models side by side, to print or to export."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slopewise.errors import Note
+from slopewise.features.compare.compute import NestedTest
+from slopewise.features.compare.document import comparison_document
+from slopewise.fit import Fit
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.notes import notes_of
+from slopewise.inference.tidy import glance_columns, tidy_columns
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison(Result):
+    _models: tuple[Fitted, ...]  # as refitted, if they were
+    names: tuple[str, ...]
+    nested: tuple[NestedTest, ...]
+    remarks: tuple[Note, ...]
+
+    @property
+    def fits(self) -> tuple[Fit, ...]:
+        """The models, as refitted if they were."""
+        return tuple(map(Fit, self._models))
+
+    def tidy(self, alpha: float = 0.05) -> Any:
+        """A row for each coefficient of each model."""
+        return self._table(self._columns(alpha))
+
+    def glance(self) -> Any:
+        """A row for each model."""
+        return self._table(self._glance_columns())
+
+    def tests(self) -> Any:
+        """A row for each pair of neighbours of which one is nested in the other."""
+        return self._table(self._test_columns())
+
+    def _contents(self) -> dict[str, Any]:
+        return {
+            "terms": records_of(self._columns()),
+            "models": records_of(self._glance_columns()),
+            "tests": records_of(self._test_columns()),
+        }
+
+    def document(self) -> Document:
+        estimates = [fit.estimate for fit in self._models]
+        return comparison_document(self.names, estimates, self.nested, self._notes(), self.lang)
+
+    def _columns(self, alpha: float = 0.05) -> dict[str, Any]:
+        return self._stacked([tidy_columns(fit.estimate, alpha) for fit in self._models])
+
+    def _stacked(self, tables: list[dict[str, Any]]) -> dict[str, Any]:
+        sizes = [len(next(iter(table.values()))) for table in tables]
+        columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        return {"model": np.repeat(self.names, sizes), **columns}
+
+    def _glance_columns(self) -> dict[str, Any]:
+        return self._stacked(
+            [{"formula": [fit.formula], **glance_columns(fit.estimate)} for fit in self._models]
+        )
+
+    def _test_columns(self) -> dict[str, Any]:
+        tests = self.nested
+        return {
+            "restricted": np.array([self.names[test.restricted] for test in tests], str),
+            "full": np.array([self.names[test.full] for test in tests], str),
+            "sum_sq": np.array([test.source.sum_sq for test in tests]),
+            "rsquared_change": np.array([test.rsquared_change for test in tests]),
+            "statistic": np.array([test.source.statistic for test in tests]),
+            "df_num": np.array([test.source.df for test in tests], int),
+            "df_denom": np.array([test.df_denom for test in tests], int),
+            "p_value": np.array([test.source.p_value for test in tests]),
+        }
+
+    def _notes(self) -> list[Note]:
+        """A fit's own note is given once, with the models that it is about."""
+        notes, own = list(self.remarks), [notes_of(fit.estimate) for fit in self._models]
+        for note in (note for each in own for note in each):
+            names = [name for name, each in zip(self.names, own) if note in each]
+            if len(names) < len(own):
+                note = Note("compare.about", {"names": names, "note": note})
+            if note not in notes:
+                notes.append(note)
+        return notes

@@ -1,0 +1,154 @@
+"""Correlate the columns of a table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from slopewise.arguments import chosen_language, public
+from slopewise.engines.choose import engine_for
+from slopewise.errors import DataError, Note, OptionError, check_choice
+from slopewise.features.correlate.compute.coefficients import Correlations, check_enough
+from slopewise.features.correlate.compute.variables import Variables, correlations_of
+from slopewise.features.correlate.result import Correlation
+from slopewise.features.inputs import read_options
+from slopewise.formula.names import Vocabulary
+from slopewise.inference.notes import notes_on_rows, some
+from slopewise.inference.statistics import check_probability
+from slopewise.moments.whole import Moments
+from slopewise.sources.frames import array_table
+from slopewise.sources.open import is_paths, open_table
+from slopewise.sources.table import Table
+
+METHODS = ("pearson", "spearman")
+MISSING = ("listwise", "pairwise")
+
+
+@public
+def correlate(
+    data: Any,
+    columns: Any = None,
+    method: str = "pearson",
+    *,
+    given: Any = None,
+    missing: str = "listwise",
+    weights: str | None = None,
+    frequencies: str | None = None,
+    alpha: float = 0.05,
+    lang: str | None = None,
+    client: Any = None,
+    **reading: Any,
+) -> Correlation:
+    """Correlate each pair of columns, with a test and an interval.
+
+    Args:
+        data: anything that `ols` takes, or a 2-D array, whose columns are named x1, x2, ...
+            Two vectors will do as well: `correlate(x, y)`.
+        columns: a list of names; by default, every column of numbers that has no other role.
+        method: "pearson", or "spearman" for ranks, which holds the columns in memory.
+        given: a column or a list of them to control for, which makes the correlations partial.
+        missing: "listwise" uses complete rows. "pairwise" uses all the rows that each pair has,
+            and may hold the columns in memory.
+        weights: a column of analytic weights, for Pearson's correlation.
+        frequencies: a column of how many times each row counts.
+        alpha: intervals cover 1 − alpha.
+        lang: the language of the tables and notes.
+        client: a dask.distributed Client whose workers read the data.
+        reading: options for a file, as `read` takes them.
+    """
+    check_choice("method", method, METHODS)
+    check_choice("missing", missing, MISSING)
+    check_probability("alpha", alpha)
+    lang = chosen_language(lang)
+    if weights is not None and method == "spearman":
+        raise OptionError("Ranks take no analytic weights. If they are counts, pass frequencies.")
+    if _is_vector(data) and _is_vector(columns):
+        data, columns = array_table(data, columns), None
+    elif isinstance(data, np.ndarray) and data.ndim == 2:
+        data = {f"x{j}": column for j, column in enumerate(data.T, 1)}
+    table = open_table(data, read_options(reading))
+    if columns is not None:  # named columns are wanted as numbers, even if they have value labels
+        table = table.with_codes(table.names)
+    variables, skipped = _variables(table, columns, given, weights, frequencies)
+    rows, pairwise = variables.rows_in(table, engine_for(table, client)), missing == "pairwise"
+    coefficients, moments = correlations_of(variables, rows, method == "spearman", pairwise)
+    check_enough(coefficients, moments)
+    result = Correlations(variables.names, coefficients, method, variables.given, alpha)
+    notes = [*table.notes, *moments.census.notes, *_on_data(variables, skipped, moments, pairwise)]
+    return Correlation(
+        result, (*notes, *_on_undefined(result)), lang=lang, _pandas=table.index is not None
+    )
+
+
+def _is_vector(data: Any) -> bool:
+    if isinstance(data, list | tuple):
+        return not is_paths(data)
+    return len(getattr(data, "shape", ())) == 1 and not getattr(data.dtype, "names", None)
+
+
+def _variables(
+    table: Table, columns: Any, given: Any, weights: Any, frequencies: Any
+) -> tuple[Variables, list[str]]:
+    """What was asked for, by exact names, and the columns that the default passed over."""
+    vocabulary = Vocabulary(table.names)
+
+    def exact(option: str, value: Any) -> tuple[str, ...]:
+        names = [] if value is None else [value] if np.ndim(value) == 0 else list(value)
+        if not all(isinstance(name, str) for name in names):
+            raise OptionError(f"{option} takes the names of columns, as text.")
+        return tuple(dict.fromkeys(map(vocabulary.resolve, names)))
+
+    controls, names, skipped = exact("given", given), exact("columns", columns), []
+    weighting = exact("weights", weights), exact("frequencies", frequencies)
+    if max(map(len, weighting)) > 1:
+        raise OptionError("weights and frequencies each take the name of one column.")
+    if columns is None:
+        reserved = {*controls, *weighting[0], *weighting[1]}
+        free = [name for name in table.names if name not in reserved]
+        kinds = dict(zip(free, table.kinds(free)))
+        names = tuple(name for name in free if kinds[name] in ("number", "boolean"))
+        skipped = [name for name in free if kinds[name] not in ("number", "boolean")]
+    for name, kind in zip(names, table.kinds(names)):
+        if kind == "text":
+            raise DataError(
+                f"Column '{name}' is text, and a correlation needs numbers. Leave it out."
+            )
+        if name in controls:
+            raise OptionError(f"'{name}' is both correlated and given. Name it in only one.")
+    if len(names) < 2:
+        raise DataError(
+            f"A correlation needs two columns of numbers, and there are {len(names)}. The columns "
+            f"of {table.title} are {', '.join(some(list(table.names)))}."
+        )
+    return Variables(names, controls, *(each[0] if each else None for each in weighting)), skipped
+
+
+def _on_data(
+    variables: Variables, skipped: list[str], moments: Moments, pairwise: bool
+) -> Iterator[Note]:
+    if skipped:
+        yield Note("correlate.skipped", {"names": some(skipped)})
+    for role, name in (("weights", variables.weights), ("frequencies", variables.frequencies)):
+        if name is not None:
+            yield Note(f"summary.{role}", {"name": name})
+    rows_could_differ = len(variables.names) > 2 and moments.census.gaps.keys() & variables.names
+    for note in notes_on_rows(moments.census):
+        if note.code != "fit.missing" or not rows_could_differ:
+            yield note
+        elif pairwise:
+            yield Note("correlate.pairwise", note.values)
+        else:
+            yield from (note, Note("correlate.listwise"))
+
+
+def _on_undefined(result: Correlations) -> Iterator[Note]:
+    r, unexplained, _, df = result.coefficients
+    flat = np.isnan(r.diagonal())
+    if flat.any():
+        names = some(np.array(result.names)[flat].tolist())
+        yield Note(f"correlate.{'explained' if result.given else 'constant'}", {"names": names})
+    pairs = np.outer(~flat, ~flat) & ~np.eye(len(flat), dtype=bool)
+    if (unexplained[pairs] == 0).any():
+        yield Note("correlate.perfect")
+    if (df[pairs] < 2).any() or np.isnan(r[pairs]).any():
+        yield Note("correlate.few")

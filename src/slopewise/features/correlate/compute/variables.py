@@ -1,0 +1,137 @@
+"""The rows that go into each correlation: streamed, or held to be ranked or taken pair by pair."""
+
+import operator
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise.design.evaluate import Evaluator
+from slopewise.design.plan import plan_for
+from slopewise.design.rows import Rows
+from slopewise.engines.engine import Engine
+from slopewise.engines.threads import THREADS
+from slopewise.features.correlate.compute.coefficients import Coefficients, pearson, undefined
+from slopewise.formula.names import formula_of
+from slopewise.moments.whole import Moments
+from slopewise.numerics.lanes import Floats
+from slopewise.numerics.pairs import pair_sums
+from slopewise.sources.frames import frame_table
+from slopewise.sources.table import Column, Table
+
+
+class Variables(NamedTuple):
+    names: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    weights: str | None = None
+    frequencies: str | None = None
+
+    def rows_in(self, table: Table, engine: Engine = THREADS) -> Rows:
+        """As a model whose moments hold every cross-product, with the given columns first."""
+        *others, last = (*self.given, *self.names)
+        plan = plan_for(formula_of(last, others), table, self.weights, self.frequencies)
+        return Rows(table, plan, engine)
+
+
+def correlations_of(
+    variables: Variables, rows: Rows, ranked: bool, pairwise: bool
+) -> tuple[Coefficients, Moments]:
+    """The moments are of the complete rows, and tell what was missing."""
+    coefficients, moments = pearson(rows, len(variables.names))
+    gappy = pairwise and len(variables.names) > 2 and moments.census.gaps.keys() & variables.names
+    if gappy:
+        coefficients = _pair_by_pair(variables, rows, moments, ranked)
+    elif ranked and moments.kept:
+        coefficients = _of_held(variables, _held(rows), ranked)
+    return coefficients, moments
+
+
+def ranks(values: Floats, counts: Floats | None = None) -> Floats:
+    """Ranks from 1, where ties share their mean and a row counts as often as its frequency."""
+    order = np.argsort(values)
+    ordered, result = values[order], np.empty(len(values))
+    is_last = np.append(ordered[1:] != ordered[:-1], True)
+    if counts is None and is_last.all():
+        result[order] = np.arange(1.0, len(values) + 1)
+        return result
+    lasts = np.flatnonzero(is_last)
+    highest = lasts + 1.0 if counts is None else np.cumsum(counts[order])[lasts]
+    means = (np.append(0.0, highest[:-1]) + 1 + highest) / 2
+    result[order] = np.repeat(means, np.diff(lasts, prepend=-1))
+    return result
+
+
+def _pair_by_pair(variables: Variables, rows: Rows, moments: Moments, ranked: bool) -> Coefficients:
+    """Columns with no gaps share their rows, and so are correlated all at once."""
+    names, result = variables.names, undefined(len(variables.names))
+    if not ranked and variables == Variables(names):
+        result = _all_pairs_in_floats(names, rows, moments)
+        if not np.isnan(result.r).any():
+            return result
+    held = _held(rows)
+    has_gaps = np.array([name in moments.census.gaps for name in names])
+    pairs = np.argwhere(np.triu(np.isnan(result.r) & (has_gaps | has_gaps[:, None]), 1))
+    # Single columns come after the pairs, to settle the diagonal.
+    for places in (*pairs, *np.argwhere(has_gaps), np.flatnonzero(~has_gaps)):
+        if len(places):
+            chosen = variables._replace(names=tuple(names[j] for j in places))
+            for matrix, values in zip(result, _of_held(chosen, held, ranked)):
+                matrix[np.ix_(places, places)] = values
+    return result
+
+
+@np.errstate(all="ignore")
+def _all_pairs_in_floats(names: tuple[str, ...], rows: Rows, complete: Moments) -> Coefficients:
+    """Every pair's sums in one pass. A pair whose sums would cancel is left NaN."""
+    totals, shift, scale = complete.gram.sums[0, :, :1], complete.gram.shift, complete.gram.scale
+    means = np.nan_to_num((shift[:, None] + totals / totals[0]) / scale[:, None])[1:]
+    visit = partial(_pair_sums, names, means.ravel())
+    n, sx, sxx, sxy = rows.reduce_columns(visit, operator.add, rows.partitions())
+    variation = sxx - sx**2 / n
+    r = (sxy - sx * sx.T / n) / np.sqrt(variation) / np.sqrt(variation.T)
+    varies = variation > np.maximum(sxx / 10 + 1e-20 * n * means**2, 1e-200)
+    r[(np.abs(r) > 0.999) | (np.abs(r) < 1e-6)] = np.nan
+    np.fill_diagonal(r, 1.0)
+    r[~(varies & varies.T & np.isfinite(sxx + sxx.T))] = np.nan
+    nobs = n.astype(np.int64)
+    return Coefficients(np.triu(r) + np.triu(r, 1).T, 1 - r * r.T, nobs, nobs - 2)
+
+
+def _pair_sums(names: tuple[str, ...], means: Floats, source: Evaluator) -> Floats:
+    columns = source.chunk.columns
+    return pair_sums([columns[name].values for name in names], means)
+
+
+def _of_held(variables: Variables, held: Mapping[str, Any], ranked: bool) -> Coefficients:
+    measured = (*variables.given, *variables.names)
+    needed = (*measured, variables.weights, variables.frequencies)
+    columns = {name: held[name] for name in needed if name is not None}
+    if ranked:
+        missing = np.logical_or.reduce([each != each for each in columns.values()])
+        if missing.all():
+            return undefined(len(variables.names))
+        if missing.any():
+            columns = {name: each[~missing] for name, each in columns.items()}
+        counts = None if variables.frequencies is None else columns[variables.frequencies]
+        numbers = [name for name in measured if columns[name].dtype != object]
+        columns.update(
+            zip(numbers, THREADS.map(lambda name: ranks(columns[name], counts), numbers))
+        )
+    return pearson(variables.rows_in(frame_table(columns)), len(variables.names))[0]
+
+
+def _held(rows: Rows) -> dict[str, Any]:
+    """Whole columns, with NaN for whatever is missing."""
+    parts = rows.reduce_columns(_values, operator.add, rows.partitions())
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in rows.plan.columns}
+
+
+def _values(source: Evaluator) -> list[dict[str, Any]]:
+    return [{name: _decoded(column) for name, column in source.chunk.columns.items()}]
+
+
+def _decoded(column: Column) -> Any:
+    if column.kind != "text":
+        return column.values
+    return np.array([*map(str, column.levels), np.nan], object)[column.values]

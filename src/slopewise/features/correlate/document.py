@@ -1,0 +1,63 @@
+"""Correlations: their matrix, and each pair's test and interval."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from slopewise.errors import Note
+from slopewise.features.correlate.compute.coefficients import Correlations
+from slopewise.language.catalogue import say
+from slopewise.language.numbers import count, fixed, p_value, percent
+from slopewise.present.document import Block, Cell, Document, Notes, Paragraph, Table
+from slopewise.present.significance import LEGEND, stars
+
+MOST_IN_MATRIX = 40  # columns
+MOST_PAIRS = 45  # all the pairs of ten columns
+
+
+def correlation_document(correlations: Correlations, notes: Sequence[Note], lang: str) -> Document:
+    title = say(lang, f"correlate.{correlations.method}{'_partial' if correlations.given else ''}")
+    blocks: list[Block] = []
+    if correlations.given:
+        blocks.append(Paragraph(say(lang, "correlate.given", names=correlations.given)))
+    if 2 < len(correlations.names) <= MOST_IN_MATRIX:
+        blocks.append(_matrix(correlations, lang))
+    return Document(title, lang, [*blocks, _pairs(correlations, lang), Notes(notes)])
+
+
+def _matrix(correlations: Correlations, lang: str) -> Table:
+    """The lower triangle, with numbered columns."""
+    names, r, p = correlations.names, correlations.coefficients.r, correlations.pvalues
+    rows: list[list[Cell]] = [[f"{i}. {name}"] for i, name in enumerate(names, 1)]
+    for i, row in enumerate(rows):
+        for j in range(len(names) - 1):
+            row += [fixed(r[i, j]), stars(p[i, j])] if j < i else [None, None]
+    header = [cell for j in range(1, len(names)) for cell in (str(j), "")]
+    return Table(
+        [say(lang, "thesis.variable"), *header],
+        rows,
+        caption=say(lang, "correlate.matrix"),
+        footnotes=[LEGEND],
+    )
+
+
+def _pairs(correlations: Correlations, lang: str) -> Table:
+    columns, alpha = correlations.columns(), correlations.alpha
+    shown = np.arange(len(columns["x"]))
+    footnotes = [say(lang, f"correlate.tests_{correlations.method}")]
+    if len(shown) > MOST_PAIRS:
+        footnotes.append(say(lang, "correlate.strongest", shown=MOST_PAIRS, count=len(shown)))
+        shown = np.argsort(-np.abs(columns["estimate"]), kind="stable")[:MOST_PAIRS]
+    symbol = "r" if correlations.method == "pearson" else say(lang, "correlate.rho")
+    header = ["x", "y", symbol, "n", say(lang, "summary.t"), say(lang, "anova.df")]
+    header += [say(lang, "anova.p"), percent(alpha / 2), percent(1 - alpha / 2)]
+    formats: dict[str, Callable[[Any], Cell]] = {"x": str, "y": str, "estimate": fixed}
+    formats |= {"nobs": count, "statistic": fixed}
+    formats |= {"df": count, "p_value": p_value, "conf_low": fixed, "conf_high": fixed}
+    return Table(
+        header,
+        ([show(columns[name][i]) for name, show in formats.items()] for i in shown),
+        caption=say(lang, "correlate.pairs"),
+        footnotes=footnotes,
+    )

@@ -1,0 +1,63 @@
+"""slopewise diagnose"""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from slopewise.cli import options
+from slopewise.cli.output import chosen_format, emit
+from slopewise.errors import OptionError
+from slopewise.features.augment.compute import augmented_blocks
+from slopewise.features.ols.api import ols
+from slopewise.fit import fitted_of
+from slopewise.present.files import is_stdout
+from slopewise.present.output import write_frames
+from slopewise.present.tables import table_of
+
+
+@click.command("diagnose")
+@options.file_and_formula
+@options.output()
+@options.lang
+@options.probability_option("--alpha", 0.05, "A test that rejects at this level is not 'ok'.")
+@click.option(
+    "--augment",
+    type=options.FILE,
+    metavar="ROWS",
+    help="Write each row's residuals and influence to this file; - prints them as CSV instead.",
+)
+@click.option("--dfbetas", is_flag=True, help="With --augment, add DFBETAS for each coefficient.")
+@options.fitting
+def command(
+    file: str,
+    formula: str | None,
+    format: str | None,
+    output: str | None,
+    lang: str,
+    alpha: float,
+    augment: str | None,
+    dfbetas: bool,
+    **fitting: Any,
+) -> None:
+    """Check the assumptions of a model fitted to FILE, and say what to try where they fail.
+
+    \b
+    Example:
+      slopewise diagnose examples/boston.csv "MEDV ~ RM + LSTAT" --augment rows.csv
+    """
+    rows_alone = augment is not None and is_stdout(augment) and output in (None, "-")
+    if dfbetas and augment is None:
+        raise OptionError("--dfbetas adds columns to the rows. Add --augment rows.csv.")
+    if rows_alone and format is not None:
+        raise OptionError("--format is for the findings, which need a file here. Add -o FILE.")
+    if augment is not None and augment == output != "-":
+        raise OptionError(f"--augment and -o both name {output}. Give each a file of its own.")
+    format = chosen_format(format, output)
+    fit = ols(formula, file, **options.given(fitting))
+    if augment is not None:
+        blocks = augmented_blocks(fitted_of(fit).estimate, fitted_of(fit).rows, dfbetas)
+        write_frames((table_of(block, pandas=False) for block in blocks), augment)
+    if not rows_alone:
+        diagnosis = replace(fit.diagnose(lang, alpha=alpha), command_line=True)
+        emit(diagnosis, format, output, table=diagnosis.tidy)

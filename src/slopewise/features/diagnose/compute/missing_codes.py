@@ -1,0 +1,107 @@
+"""Find repeated values, such as −999 or 99, that lie so far from the rest as to look like codes."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from slopewise.features.diagnose.compute.scaled_rows import ScaledRows
+from slopewise.inference.estimate import Estimate
+from slopewise.numerics.lanes import Floats
+
+_NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]
+_REPEATED = [int(digit * digits) for digit in "678" for digits in range(2, 6)]
+_POSITIVE = [9, *_NINES, *_REPEATED, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
+USUAL_CODES = frozenset(map(float, [*_POSITIVE, *(-code for code in _POSITIVE), -1, -7, -8]))
+
+# The gap to the other values, as a multiple of their range, and the largest share of the rows.
+# A value that many rows hold is more likely to be a level of a designed experiment.
+USUAL_GAP, USUAL_SHARE = 0.5, 0.25
+OTHER_GAP, OTHER_SHARE = 2.0, 0.1
+UNMISTAKABLE_GAP = 5.0
+
+
+class ColumnEnds(NamedTuple):
+    """The possible codes at the two ends of a column, and the range of the values between them."""
+
+    counts: Counter[float]
+    lowest: float
+    highest: float
+
+
+class CodeCounts(NamedTuple):
+    by_column: Mapping[str, ColumnEnds]
+
+    def merged(self, other: "CodeCounts") -> "CodeCounts":
+        pairs = zip(self.by_column.items(), other.by_column.values())
+        return CodeCounts(
+            {
+                name: ColumnEnds(
+                    a.counts + b.counts, min(a.lowest, b.lowest), max(a.highest, b.highest)
+                )
+                for (name, a), b in pairs
+            }
+        )
+
+
+def possible_codes(estimate: Estimate) -> dict[str, frozenset[float]]:
+    """For each numeric column that may hold a code: the usual ones, and its ends if they are whole.
+
+    The moments know the ends of a column that enters as it is, and so rule most columns out.
+    """
+    plan, moments = estimate.plan, estimate.moments
+    possible = {name: USUAL_CODES for name, kind in plan.kinds.items() if kind == "number"}
+    for j, name in enumerate(plan.plain_names[: plan.response_column], 1):
+        if name in possible:
+            ends = float(moments.lowest[j]), float(moments.highest[j])
+            possible[name] = USUAL_CODES.union(filter(float.is_integer, ends))
+            if possible[name].isdisjoint(ends):
+                del possible[name]
+    return possible
+
+
+def code_counts_of(scaled: ScaledRows, possible: Mapping[str, frozenset[float]]) -> CodeCounts:
+    columns = scaled.scored.block.source.chunk.columns
+    return CodeCounts(
+        {
+            name: _column_ends(columns[name].values[scaled.kept], scaled.counts, codes)
+            for name, codes in possible.items()
+        }
+    )
+
+
+def _column_ends(values: Floats, copies: Floats | None, codes: frozenset[float]) -> ColumnEnds:
+    counts = Counter[float]()
+    while len(values):
+        lowest, highest = float(values.min()), float(values.max())
+        if codes.isdisjoint((lowest, highest)):
+            return ColumnEnds(counts, lowest, highest)
+        code = lowest if lowest in codes else highest
+        others = values != code
+        counts[code] = int((~others).sum() if copies is None else copies[~others].sum())
+        values, copies = values[others], None if copies is None else copies[others]
+    return ColumnEnds(counts, math.inf, -math.inf)
+
+
+def likely_codes(ends: ColumnEnds, nobs: int) -> Iterator[tuple[float, int]]:
+    """Each code with its count. Working outwards, a value that is no code widens the range."""
+    counts, lowest, highest = ends
+    if lowest > highest:  # Every value is a possible code, so start from the one nearest zero.
+        lowest = highest = min(counts, key=abs)
+    for value in sorted(counts, key=lambda value: max(lowest - value, value - highest)):
+        if counts[value] > 1 and _is_far(value, lowest, highest, counts[value] / nobs):
+            yield value, counts[value]
+        elif counts[value] > 1 or value not in USUAL_CODES:
+            lowest, highest = min(lowest, value), max(highest, value)
+
+
+def _is_far(value: float, lowest: float, highest: float, share: float) -> bool:
+    if lowest == highest:
+        return False
+    gap = max(lowest - value, value - highest) / (highest - lowest)
+    if value not in USUAL_CODES:
+        return gap > OTHER_GAP and share <= OTHER_SHARE
+    is_only_negative = value <= -9 and lowest >= 0
+    if is_only_negative or (abs(value) > 9 and gap > UNMISTAKABLE_GAP):
+        return True
+    return gap > USUAL_GAP and share <= USUAL_SHARE

@@ -1,0 +1,90 @@
+"""What the checks of a fit found, to print or to export."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slopewise.errors import Note
+from slopewise.features.diagnose.compute import Findings, diagnose
+from slopewise.features.diagnose.document import diagnosis_document, sentence_of
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitted import Fitted, remembered
+from slopewise.inference.notes import notes_on_data
+from slopewise.inference.statistics import check_probability
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Diagnosis(Result):
+    estimate: Estimate
+    findings: Findings
+    command_line: bool = False  # remedies are spelled as a command's options
+
+    @property
+    def warnings(self) -> list[str]:
+        """The checks that raised an alarm."""
+        return [name for name, each in self.findings.by_check.items() if each.verdict == "warning"]
+
+    def document(self) -> Document:
+        formula, findings = self.estimate.plan.formula, self.findings._replace(notes=self._notes())
+        return diagnosis_document(str(formula), findings, self.lang, self.command_line)
+
+    def vif(self) -> Any:
+        """A row for each term: df, the generalised VIF, and `adjusted` = GVIF^(1/(2·df))."""
+        return self._table(self._vif_columns())
+
+    def _contents(self) -> dict[str, Any]:
+        """`checks` has the rows of `tidy`, and `vif` those of `vif`."""
+        checks = records_of(self._columns())
+        for record, finding in zip(checks, self.findings.by_check.values()):
+            record["rows"] = [r if isinstance(r, int | float) else str(r) for r in finding.rows]
+        return {
+            "formula": str(self.estimate.plan.formula),
+            "alpha": self.findings.alpha,
+            "checks": checks,
+            "vif": records_of(self._vif_columns()),
+            "condition_indices": self.findings.condition_indices,
+        }
+
+    def _notes(self) -> list[Note]:
+        return [*self.findings.notes, *notes_on_data(self.estimate)]
+
+    def _columns(self) -> dict[str, Any]:
+        """A row for each check: its statistic, p-value, verdict, effect size and remedy."""
+        found, groups = self.findings.by_check.values(), self.findings.by_assumption
+
+        def numbers(*names: str) -> dict[str, Any]:
+            return {name: np.array([getattr(f, name) for f in found], float) for name in names}
+
+        return {
+            "check": list(self.findings.by_check),
+            **numbers("statistic", "p_value"),
+            "verdict": [each.verdict for each in found],
+            **numbers("df", "df_denominator", "effect"),
+            "remedy": [str(each.remedy or "") for each in found],
+            "rows": [", ".join(map(str, each.rows)) for each in found],
+            "assumption": [name for name, checks in groups.items() for _ in checks],
+            "finding": [str(sentence_of(each, self.lang)) for each in found],
+        }
+
+    def _vif_columns(self) -> dict[str, Any]:
+        terms = self.findings.inflation
+        return {
+            "term": list(terms),
+            "df": np.array([each.df for each in terms.values()], int),
+            "vif": np.array([each.gvif for each in terms.values()], float),
+            "adjusted": np.sqrt([each.per_column for each in terms.values()]),
+        }
+
+
+def diagnosis_of(fit: Fitted, alpha: float, lang: str) -> Diagnosis:
+    check_probability("alpha", alpha)
+    return Diagnosis(fit.estimate, findings_of(fit, alpha), lang=lang, _pandas=fit.pandas)
+
+
+@remembered
+def findings_of(fit: Fitted, alpha: float) -> Findings:
+    return diagnose(fit.estimate, fit.rows, alpha)

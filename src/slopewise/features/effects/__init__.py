@@ -1,0 +1,1 @@
+"""Average slopes and adjusted means."""

@@ -1,0 +1,283 @@
+"""Average slopes and adjusted means, with standard errors under the fit's covariance."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise.design.block import Block
+from slopewise.design.levels import Level, name_of
+from slopewise.design.rows import Rows
+from slopewise.errors import FormulaError, LimitError, ModelError, Note, OptionError
+from slopewise.features.effects.compute.averages import (
+    Average,
+    Grid,
+    Setting,
+    averages_of,
+    reference_block,
+)
+from slopewise.features.effects.compute.nested import balanced_family, observed_family
+from slopewise.features.effects.compute.settings import Input, Spread, inputs_of, spreads_of
+from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
+from slopewise.features.predict.compute.predictor import Predictor
+from slopewise.formula.names import resolve
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.notes import notes_on_data, some
+from slopewise.inference.statistics import ratio, t_critical, t_tail
+from slopewise.numerics.double import add
+from slopewise.numerics.lanes import Floats
+
+OTHERS = ("balanced", "observed")
+MOST_EFFECTS = 5000
+SLOPE = "dy/dx"
+
+
+class EffectTable(NamedTuple):
+    """A row for each effect."""
+
+    terms: list[tuple[str, str]]  # of slopes: the variable, and dy/dx or the levels compared
+    keys: dict[str, list[Any]]  # the values at which it is taken
+    inputs: Mapping[str, Input]
+    estimates: Floats
+    std_errors: Floats
+    df: int
+    notes: tuple[Note, ...]
+
+    def numbers(self, alpha: float) -> dict[str, Floats]:
+        margin = t_critical(self.df, alpha / 2) * self.std_errors
+        statistic = ratio(self.estimates, self.std_errors)
+        tests = {"statistic": statistic, "p_value": 2 * t_tail(self.df, np.abs(statistic))}
+        return {
+            "estimate": self.estimates,
+            "std_error": self.std_errors,
+            **(tests if self.terms else {}),
+            "conf_low": self.estimates - margin,
+            "conf_high": self.estimates + margin,
+        }
+
+
+def average_slopes(
+    predictor: Predictor,
+    rows: Rows,
+    names: Sequence[str],
+    by: Sequence[str],
+    at: Mapping[str, Any],
+    weighted: bool = False,
+) -> EffectTable:
+    estimate = predictor.estimate
+    inputs = inputs_of(estimate)
+    chosen, within, grid = _named(inputs, names), _named(inputs, by), _grid(inputs, at)
+    spreads = spreads_of(estimate, rows, _named(inputs, [*by, *grid]), weighted)
+    groups = [each for each in within if each.name not in grid and not each.is_numeric]
+    for each in within:
+        if each.is_numeric and each.name not in grid:
+            grid[each.name] = spreads[each.name].typical()
+    notes = [*_on_weights(estimate, weighted), *_on_range(grid, spreads)]
+    if not chosen:
+        chosen = [each for each in inputs.values() if each not in groups and _has_slope(each)]
+        if flat := [each.name for each in inputs.values() if not _has_slope(each)]:
+            notes.append(Note("effects.no_slope", {"names": flat}))
+    _check_slopes(chosen, inputs)
+    if jumping := [each.name for each in chosen if each.is_numeric and each.jumps]:
+        notes.append(Note("effects.jumps", {"names": jumping}))
+
+    cells = {each.name: _levels(each) for each in groups}
+    changes = [change for each in chosen for change in _changes(each)]
+    _check_size(len(changes), grid, cells)
+    asked = list(product(changes, _settings(grid)))
+    family = observed_family(estimate, rows, inputs, weighted, groups)
+    wanted = [family.spread(each) for change, setting in asked for each in change.averages(setting)]
+    counts, averages = averages_of(estimate, rows, inputs, wanted, groups, weighted)
+    found, occupied = iter(averages), counts > 0
+    vectors = [
+        next(found) if change.levels is None else np.array(add(next(found), -next(found)))
+        for change, _ in asked
+    ]
+    labelled = [
+        (change, setting + cell)
+        for change, setting in asked
+        for cell, has_rows in zip(_settings(cells), occupied)
+        if has_rows
+    ]
+    is_contrast = np.array([change.levels is not None for change, _ in labelled])
+    vector = np.concatenate([each[:, occupied] for each in vectors], axis=1)
+    forms = linear_forms(predictor, vector, is_contrast)
+    table = _table(predictor, inputs, forms, [s for _, s in labelled], notes)
+    return table._replace(terms=[change.label for change, _ in labelled])
+
+
+def adjusted_means(
+    predictor: Predictor,
+    rows: Rows,
+    names: Sequence[str],
+    others: str,
+    at: Mapping[str, Any],
+    weighted: bool = False,
+) -> EffectTable:
+    estimate = predictor.estimate
+    inputs = inputs_of(estimate)
+    given = _grid(inputs, at)
+    spreads = spreads_of(estimate, rows, inputs.values(), weighted)
+    grid: Grid = {}
+    for each in _named(inputs, names):
+        if each.name in given or not each.is_numeric:
+            grid[each.name] = given.get(each.name) or _levels(each)
+        else:
+            spread = spreads[each.name]
+            grid[each.name] = spread.typical() if grid else spread.round_values()
+    grid |= given
+    _check_size(1, grid)
+    settings, rest = _settings(grid), [each for each in inputs.values() if each.name not in grid]
+    notes = [*_on_weights(estimate, weighted), *_on_range(grid, spreads)]
+    over: Rows | Block = rows
+    evened: Setting = ()
+    if others == "balanced":
+        over = reference_block(estimate, inputs, _reference(inputs, grid, spreads))
+        evened = tuple((each.name, None) for each in rest if each.factor is not None)
+        notes[:0] = _on_reference(rest, spreads)
+        family = balanced_family(estimate, inputs)
+    else:
+        if rest:
+            notes.insert(0, Note("effects.observed", {"names": some([each.name for each in rest])}))
+        family = observed_family(estimate, rows, inputs, weighted)
+    settings = list(filter(family.has, settings)) or settings
+    wanted = [family.spread(Average(setting + evened)) for setting in settings]
+    _, averages = averages_of(estimate, over, inputs, wanted, weighted=weighted)
+    forms = linear_forms(predictor, np.concatenate(averages, axis=1), np.ones(len(settings), bool))
+    return _table(predictor, inputs, forms, settings, notes)
+
+
+class _Change(NamedTuple):
+    """A variable's derivative, or its step to one level from another."""
+
+    name: str
+    levels: tuple[Level, Level] | None = None
+
+    @property
+    def label(self) -> tuple[str, str]:
+        return self.name, SLOPE if self.levels is None else " - ".join(map(name_of, self.levels))
+
+    def averages(self, setting: Setting) -> list[Average]:
+        if self.levels is None:
+            return [Average(setting, self.name)]
+        return [Average(tuple({**dict(setting), self.name: to}.items())) for to in self.levels]
+
+
+def _changes(each: Input) -> list[_Change]:
+    if each.levels is None:
+        return [_Change(each.name)]
+    base = each.levels.values[each.base]
+    return [_Change(each.name, (level, base)) for level in each.levels.values if level != base]
+
+
+def _has_slope(each: Input) -> bool:
+    return each.smooth if each.levels is None else len(each.levels.values) > 1
+
+
+def _check_slopes(chosen: Sequence[Input], inputs: Mapping[str, Input]) -> None:
+    for each in chosen or inputs.values():
+        if not _has_slope(each):
+            raise ModelError(
+                f"'{each.name}' has no slope, as it has one level or is only compared with "
+                "something. Ask for its adjusted means, at values given in at= (--at)."
+            )
+    if not chosen:
+        raise ModelError("The model has no other variable, so there is no slope to estimate.")
+
+
+def _reference(inputs: Mapping[str, Input], grid: Grid, spreads: Mapping[str, Spread]) -> Grid:
+    """Numbers at their means, and every level that moving cells cannot stand in for."""
+    reference: Grid = {}
+    for name, each in inputs.items():
+        if name in grid or each.is_numeric:
+            reference[name] = grid[name][:1] if name in grid else [spreads[name].mean]
+        else:
+            reference[name] = _levels(each)[: None if each.factor is None else 1]
+    _check_size(1, reference)
+    return reference
+
+
+def _table(
+    predictor: Predictor,
+    inputs: Mapping[str, Input],
+    forms: LinearForms,
+    settings: Sequence[Setting],
+    notes: list[Note],
+) -> EffectTable:
+    estimates, std_errors, finite, estimable = forms
+    unseen = np.isnan(std_errors) & ~np.isnan(estimates)
+    for key, flags in (("infinite", ~finite), ("inestimable", ~estimable), ("unseen", unseen)):
+        if flags.any():
+            notes.append(Note(f"effects.{key}", {"count": int(flags.sum())}))
+    keys = {
+        name: [inputs[name].shown(setting[at][1]) for setting in settings]
+        for at, (name, _) in enumerate(settings[0])
+    }
+    df = predictor.estimate.df_tests
+    notes += notes_on_data(predictor.estimate)
+    return EffectTable([], keys, inputs, estimates, std_errors, df, tuple(notes))
+
+
+def _named(inputs: Mapping[str, Input], names: Iterable[str]) -> list[Input]:
+    try:
+        return [inputs[name] for name in dict.fromkeys(resolve(n, tuple(inputs)) for n in names)]
+    except FormulaError as error:
+        raise OptionError(f"{error} Only columns on the right of the formula count.") from None
+
+
+def _grid(inputs: Mapping[str, Input], at: Mapping[str, Sequence[Any]]) -> Grid:
+    return {
+        each.name: list(dict.fromkeys(map(each.value_of, values)))
+        for name, values in at.items()
+        for each in _named(inputs, [name])
+    }
+
+
+def _levels(each: Input) -> Sequence[Level]:
+    if each.levels is None:
+        raise ModelError(
+            f"The formula only compares '{each.name}' with text, so the model does not know its "
+            "levels. Give the ones that you want in at= (--at)."
+        )
+    return each.levels.values
+
+
+def _settings(grid: Grid) -> list[Setting]:
+    return [tuple(zip(grid, values)) for values in product(*grid.values())]
+
+
+def _check_size(each: int, *grids: Grid) -> None:
+    size = each * math.prod(len(values) for grid in grids for values in grid.values())
+    if size > MOST_EFFECTS:
+        raise LimitError(
+            f"This would take {size:,} estimates, and the limit is {MOST_EFFECTS:,}. "
+            "Name fewer variables, or choose some of their values with at= (--at)."
+        )
+
+
+def _on_weights(estimate: Estimate, weighted: bool) -> Iterator[Note]:
+    if (name := estimate.plan.weights) is not None:
+        yield Note("effects.weighted" if weighted else "effects.unweighted", {"name": name})
+    elif weighted:
+        raise OptionError("effects.no_weights")
+
+
+def _on_range(grid: Grid, spreads: Mapping[str, Spread]) -> Iterator[Note]:
+    for name, spread in spreads.items():
+        values: Any = grid.get(name, ())
+        if any(not spread.lowest <= value <= spread.highest for value in values):
+            yield Note("effects.extrapolates", {"name": name})
+
+
+def _on_reference(rest: Sequence[Input], spreads: Mapping[str, Spread]) -> Iterator[Note]:
+    held: list[Any] = [
+        Note("effects.equals", {"name": each.name, "value": each.shown(spreads[each.name].mean)})
+        for each in rest
+        if each.is_numeric
+    ]
+    if held:
+        yield Note("effects.held", {"values": some(held)})
+    if balanced := [each.name for each in rest if not each.is_numeric]:
+        yield Note("effects.balanced", {"names": some(balanced)})

@@ -1,0 +1,68 @@
+"""Average slopes and adjusted means, as a table."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from slopewise.design.levels import name_of, plain_level
+from slopewise.features.effects.compute.estimates import EffectTable
+from slopewise.features.summary.document import covariance_name
+from slopewise.inference.estimate import Estimate
+from slopewise.language.catalogue import say
+from slopewise.language.numbers import column, fixed, percent, significant
+from slopewise.present.document import Code, Document, Notes, Paragraph, Table
+
+
+def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: float) -> Document:
+    numbers = table.numbers(alpha)
+    columns: list[tuple[str, Sequence[Any]]] = []
+    if table.terms:
+        headings = say(lang, "effects.variable"), say(lang, "effects.contrast")
+        columns += zip(headings, zip(*table.terms))
+    columns += [(name, key_labels(table, name)) for name in table.keys]
+    columns += [
+        (say(lang, f"effects.{kind_of(table)}_estimate"), column(numbers["estimate"], 4)),
+        (say(lang, "summary.std_error"), column(numbers["std_error"])),
+    ]
+    if table.terms:
+        columns += [
+            (say(lang, "summary.t"), [*map(fixed, numbers["statistic"])]),
+            (say(lang, "summary.p"), [*map(fixed, numbers["p_value"])]),
+        ]
+    columns += [
+        (percent(alpha / 2), column(numbers["conf_low"])),
+        (percent(1 - alpha / 2), column(numbers["conf_high"])),
+    ]
+    header, cells = zip(*columns)
+    footnotes = [say(lang, "effects.errors", kind=covariance_name(estimate, lang), df=table.df)]
+    if table.terms:
+        footnotes.insert(0, say(lang, "effects.meaning", response=response_of(estimate)))
+    blocks = [
+        Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
+        Table(header, zip(*cells), footnotes=footnotes),
+        Notes(table.notes),
+    ]
+    return Document(title_of(estimate, table, lang), lang, blocks)  # type: ignore[arg-type]
+
+
+def kind_of(table: EffectTable) -> str:
+    return "slopes" if table.terms else "means"
+
+
+def response_of(estimate: Estimate) -> str:
+    return estimate.plan.formula.response.label
+
+
+def title_of(estimate: Estimate, table: EffectTable, lang: str) -> str:
+    return say(lang, f"effects.{kind_of(table)}_title", response=response_of(estimate))
+
+
+def key_labels(table: EffectTable, name: str) -> list[str]:
+    values = table.keys[name]
+    if not table.inputs[name].is_numeric or isinstance(values[0], datetime):
+        return [name_of(plain_level(value)) for value in values]
+    for digits in range(4, 18):  # as few as tell the values apart
+        labels: list[str] = [significant(value, digits, trim=True) for value in values]
+        if len(set(labels)) == len(set(values)):
+            break
+    return labels

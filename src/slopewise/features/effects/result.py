@@ -1,0 +1,112 @@
+"""Average slopes and adjusted means, to print, export or plot."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slopewise.errors import Note, OptionError, check_choice
+from slopewise.features.effects.compute.estimates import (
+    OTHERS,
+    EffectTable,
+    adjusted_means,
+    average_slopes,
+)
+from slopewise.features.effects.document import effects_document
+from slopewise.features.new_data import is_single
+from slopewise.features.predict.compute.predictor import predictor_of
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.statistics import check_probability
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+CURVE_POINTS = 49
+FEWEST_FOR_CURVE = 4
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Effects(Result):
+    fit: Fitted
+    compute: Callable[[Mapping[str, Any]], EffectTable]  # from the values in `at`
+    at: Mapping[str, Any]
+    table: EffectTable
+    alpha: float
+
+    def document(self) -> Document:
+        return effects_document(self.fit.estimate, self.table, self.lang, self.alpha)
+
+    def _notes(self) -> Sequence[Note]:
+        return self.table.notes
+
+    def _contents(self) -> dict[str, Any]:
+        """`effects` has the rows of `tidy`."""
+        rows = records_of(self._columns())
+        return {"formula": self.fit.formula, "effects": rows}
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Points with intervals, or a curve with a band over four or more values of a number."""
+        from slopewise.features.effects.plot import plot_effects
+
+        table, curve = self.table, False
+        for name, values in list(table.keys.items())[:1]:
+            curve = table.inputs[name].is_numeric and len(set(values)) >= FEWEST_FOR_CURVE
+            if curve:
+                ends = map(table.inputs[name].value_of, (min(values), max(values)))
+                fine = np.linspace(*ends, CURVE_POINTS)  # type: ignore[call-overload]
+                table = self.compute({**self.at, name: fine})
+        return plot_effects(self.fit.estimate, table, self.lang, self.alpha, curve, ax)
+
+    def _columns(self) -> dict[str, Any]:
+        """A row for each estimate: what it is of, its value, standard error and interval."""
+        table, numbers = self.table, self.table.numbers(self.alpha)
+        columns: dict[str, Any] = dict(zip(("term", "contrast"), map(list, zip(*table.terms))))
+        for name, values in table.keys.items():
+            while name in columns or name in numbers:
+                name += "_"
+            columns[name] = list(values)
+        return columns | {name: values.copy() for name, values in numbers.items()}
+
+
+def slopes_of(
+    fit: Fitted, variables: Any, at: Any, by: Any, weighted: bool, alpha: float, lang: str
+) -> Effects:
+    check_choice("weighted", weighted, (False, True))
+    names, within = _names("variables", variables), _names("by", by)
+    compute = partial(average_slopes, predictor_of(fit), fit.rows, names, within, weighted=weighted)
+    return _effects(fit, compute, at, alpha, lang)
+
+
+def means_of(
+    fit: Fitted, variables: Any, at: Any, others: str, weighted: bool, alpha: float, lang: str
+) -> Effects:
+    check_choice("others", others, OTHERS)
+    check_choice("weighted", weighted, (False, True))
+    names = _names("variables", variables)
+    compute = partial(adjusted_means, predictor_of(fit), fit.rows, names, others, weighted=weighted)
+    return _effects(fit, compute, at, alpha, lang)
+
+
+def _effects(
+    fit: Fitted, compute: Callable[..., EffectTable], at: Any, alpha: float, lang: str
+) -> Effects:
+    check_probability("alpha", alpha)
+    if not isinstance(at, Mapping | None):
+        raise OptionError(f'at cannot be {at!r}. Give a dict, such as {{"age": [30, 50]}}.')
+    values = {str(k): [v] if is_single(v) else list(v) for k, v in (at or {}).items()}
+    if not all(values.values()):
+        raise OptionError("A column in at has no values. Give it one or more.")
+    return Effects(fit, compute, values, compute(values), alpha, lang=lang, _pandas=fit.pandas)
+
+
+def _names(option: str, given: Any) -> Sequence[str]:
+    names = [given] if isinstance(given, str) else () if given is None else given
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise OptionError(f"{option} cannot be {given!r}. Give a column's name, or a list of them.")
+    return names

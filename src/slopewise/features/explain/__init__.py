@@ -1,0 +1,1 @@
+"""The fit worked by hand, step by step."""

@@ -1,0 +1,85 @@
+"""slopewise explain"""
+
+from typing import Any
+
+import click
+
+from slopewise.cli import options
+from slopewise.cli.output import chosen_format, emit
+from slopewise.cli.typed import columns_of, point_of
+from slopewise.errors import OptionError
+from slopewise.features.explain.compute.question import RELATIONS
+from slopewise.features.ols.api import ols
+
+
+@click.command("explain", context_settings={"allow_extra_args": True})  # see `_model`
+@click.argument("file", type=options.FILE, required=False)
+@click.argument("formula", required=False)
+@click.option(
+    "--x",
+    multiple=True,
+    metavar="NUMBERS",
+    help='A predictor, in place of a file: "3 3 4 5". Repeatable.',
+)
+@click.option("--y", metavar="NUMBERS", help="The response, one number for each of --x.")
+@click.option("--null", default=0.0, show_default=True, help="The coefficient's value under H0.")
+@click.option(
+    "--alternative",
+    type=click.Choice(list(RELATIONS)),
+    default="two-sided",
+    show_default=True,
+    help="H1: the coefficient differs from --null, is greater, or is less.",
+)
+@options.alpha
+@click.option("--at", multiple=True, help="Where to predict: 6.5, or COLUMN=VALUE. Repeatable.")
+@click.option("--term", help="The coefficient to test; by default the first after the constant.")
+@options.output()
+@options.lang
+@options.fitting
+def command(
+    file: str | None,
+    formula: str | None,
+    x: tuple[str, ...],
+    y: str | None,
+    null: float,
+    alternative: str,
+    alpha: float,
+    at: tuple[str, ...],
+    term: str | None,
+    format: str | None,
+    output: str | None,
+    lang: str,
+    **fitting: Any,
+) -> None:
+    """Work a regression through by hand, from FILE or from numbers typed with --x and --y.
+
+    Typed numbers are the columns x and y, so a formula such as "y ~ 0 + x" may go with them.
+    Several --x are x1, x2 and so on, and make a multiple regression.
+
+    \b
+    Example:
+      slopewise explain examples/dose.csv --at 6.5
+      slopewise explain --x "3 3 4 5" --y "9 5 12 9" --lang ko
+    """
+    format, point = chosen_format(format, output), point_of(at)
+    fit = ols(*_model(file, formula, x, y), **options.given(fitting))
+    steps = fit.explain(lang, null=null, alternative=alternative, alpha=alpha, at=point, term=term)
+    emit(steps, format, output)
+
+
+def _model(
+    file: str | None, formula: str | None, x: tuple[str, ...], y: str | None
+) -> tuple[Any, Any]:
+    """The formula and the data."""
+    if not x and y is None and file is not None:
+        if extra := click.get_current_context().args:
+            raise OptionError(f"'{extra[0]}' is one argument too many. Put the formula in quotes.")
+        return formula, file
+    if not x or y is None:
+        raise OptionError('Give a FILE, or both lists of numbers: --x "3 3 4 5" --y "9 5 12 9".')
+    if formula is not None or (file is not None and "~" not in file):
+        raise OptionError(
+            f"'{file}' cannot go with --x and --y. Give a file or typed numbers, and put each "
+            'list of numbers in quotes: --x "3 3 4 5".'
+        )
+    return file or "y ~ .", columns_of(x, y)

@@ -1,0 +1,50 @@
+"""Everything that a worked solution shows, from two passes over the rows."""
+
+from decimal import localcontext
+from functools import partial
+
+from slopewise.design.coding import Coding
+from slopewise.design.plan import Plan
+from slopewise.design.rows import Rows
+from slopewise.features.explain.compute.agreement import Agreement, agreement_of
+from slopewise.features.explain.compute.columns import kept_coding
+from slopewise.features.explain.compute.meats import room_for
+from slopewise.features.explain.compute.point import point_for
+from slopewise.features.explain.compute.question import Question
+from slopewise.features.explain.compute.sample import Ends, ends_of, sample_of
+from slopewise.features.explain.compute.solved import Solved
+from slopewise.features.explain.compute.sums import WIDE
+from slopewise.features.explain.compute.textbook import Totals, textbook, totals_of
+from slopewise.features.predict.compute.original_scale import signs_from_rows
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.passes import Replay, Scored
+
+
+class Derivation(Solved):
+    """The engine's numbers, and their agreement with the textbook's."""
+
+    agreement: Agreement
+
+
+def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> Derivation:
+    question = question or Question()
+    question.focus(estimate)  # a wrong term is refused before any pass
+    coding, predicting = kept_coding(estimate), estimate.plan.for_prediction()
+    visit = partial(_read, coding, predicting)
+    ends, totals = Replay(estimate, rows).reduce(visit, _merge, room=room_for(estimate))
+    with localcontext(WIDE):
+        sample, point = (
+            sample_of(ends, estimate.moments.kept),
+            point_for(predicting, question.at, ends.settings),
+        )
+        work = Derivation(estimate, question, sample, *point, signs_from_rows(estimate, rows))
+        work.agreement = agreement_of(work, textbook(estimate, rows, coding, totals))
+    return work
+
+
+def _read(coding: Coding, predicting: Plan, scored: Scored) -> tuple[Ends, Totals]:
+    return ends_of(coding, predicting, scored), totals_of(coding, scored)
+
+
+def _merge(left: tuple[Ends, Totals], right: tuple[Ends, Totals]) -> tuple[Ends, Totals]:
+    return left[0].merged(right[0]), left[1].merged(right[1])

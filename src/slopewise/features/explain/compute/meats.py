@@ -1,0 +1,178 @@
+"""Each covariance for the second computation, written as a textbook writes it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise import covariance as kinds
+from slopewise.design.block import Block
+from slopewise.design.levels import name_of, plain_level
+from slopewise.design.rows import Rows
+from slopewise.features.explain.compute.columns import PlainRows, dense
+from slopewise.inference.estimate import Estimate
+from slopewise.numerics.lanes import Floats
+from slopewise.sources.table import Column
+
+
+@dataclass(frozen=True)
+class Meat:
+    """What a pass gathers, part by part, for a covariance. The classical one needs nothing."""
+
+    asked: Any  # the covariance, for its options
+    inverse: Floats
+
+    def rows(self, rows: Rows) -> Rows:
+        return rows
+
+    def room(self, estimate: Estimate) -> int:
+        """Bytes for each row."""
+        return room_for(estimate)
+
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Any:
+        return 0
+
+    def merged(self, left: Any, right: Any) -> Any:
+        return left + right
+
+    def covariance(self, parts: Any, mse: float, n: float) -> Floats:
+        return mse * self.inverse
+
+    def sandwich(self, meat: Floats) -> Floats:
+        return self.inverse @ meat @ self.inverse
+
+
+def room_for(estimate: Estimate) -> int:
+    plan = estimate.plan
+    return 24 * (len(plan.products) + len(plan.cell_sets))
+
+
+class White(Meat):
+    def room(self, estimate: Estimate) -> int:
+        return 24 * estimate.rank
+
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Floats:
+        x, squares = plain.x, plain.counts * (plain.weights * e) ** 2
+        if power := {2: 1, 3: 2}.get(self.asked.version):
+            leverages = plain.weights * (x * (x @ self.inverse)).sum(axis=1)
+            squares /= (1 - leverages) ** power
+        return x.T @ (x * squares[:, None])
+
+    def covariance(self, parts: Any, mse: float, n: float) -> Floats:
+        factor = n / (n - len(self.inverse)) if self.asked.version == 1 else 1
+        return factor * self.sandwich(dense(parts))
+
+
+class Stretch(NamedTuple):
+    """Consecutive rows: their meat, and the scores at each end that a lag can reach."""
+
+    meat: Floats
+    head: Floats
+    tail: Floats
+
+
+class NeweyWest(Meat):
+    def rows(self, rows: Rows) -> Rows:
+        return rows.in_time_order()
+
+    def room(self, estimate: Estimate) -> int:
+        return 24 * estimate.rank
+
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Stretch:
+        scores = dense(plain.x) * (plain.weights * e)[:, None]
+        return self._stretch(self._meat(scores), scores, scores)
+
+    def merged(self, left: Stretch, right: Stretch) -> Stretch:
+        joint = self._meat(np.vstack((left.tail, right.head)))
+        meat = left.meat + right.meat + (joint - self._meat(left.tail) - self._meat(right.head))
+        heads, tails = np.vstack((left.head, right.head)), np.vstack((left.tail, right.tail))
+        return self._stretch(meat, heads, tails)
+
+    def covariance(self, parts: Stretch, mse: float, n: float) -> Floats:
+        return self.sandwich(parts.meat)
+
+    def _meat(self, scores: Floats) -> Floats:
+        lags, meat = self.asked.lags, scores.T @ scores
+        for j in range(1, min(lags + 1, len(scores))):
+            gamma = scores[j:].T @ scores[:-j]
+            meat += (1 - j / (lags + 1)) * (gamma + gamma.T)
+        return meat
+
+    def _stretch(self, meat: Floats, heads: Floats, tails: Floats) -> Stretch:
+        lags = self.asked.lags
+        return Stretch(meat, heads[:lags].copy(), tails[max(len(tails) - lags, 0) :].copy())
+
+
+class Groups(NamedTuple):
+    labels: list[Any]  # for each way of clustering, each group's label
+    scores: Any  # a sparse array, with each group's total
+
+
+class Clusters(Meat):
+    def rows(self, rows: Rows) -> Rows:
+        keys = tuple(dict.fromkeys([*rows.plan.keys, *self.asked.labels]))
+        return rows._replace(plan=replace(rows.plan, keys=keys))
+
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Groups]:
+        ways = [block.source.chunk.labels[name] for name in self.asked.labels]
+        scores = plain.x * (plain.counts * plain.weights * e)[:, None]
+        codes, totals = _grouped([way.values[chosen] for way in ways], scores)
+        return [Groups([_labels(way, each) for way, each in zip(ways, codes)], totals)]
+
+    def merged(self, left: list[Groups], right: list[Groups]) -> list[Groups]:
+        """Parts are pooled only once that may halve their size, so that time stays linear."""
+        sizes = [part.scores.shape[0] for part in left + right]
+        return [_pooled(left + right)] if sum(sizes) > 2 * max(sizes) else left + right
+
+    def covariance(self, parts: list[Groups], mse: float, n: float) -> Floats:
+        def squares(totals: Any) -> Floats:
+            clusters = totals.shape[0]
+            return clusters / (clusters - 1) * dense(totals.T @ totals)
+
+        labels, scores = _pooled(parts)
+        meat = squares(scores)
+        if len(labels) == 2:
+            meat = sum(squares(_grouped([way], scores).scores) for way in labels) - meat
+        return (n - 1) / (n - len(self.inverse)) * self.sandwich(meat)
+
+
+def _labels(way: Column, codes: Any) -> Any:
+    if isinstance(way.levels, np.ndarray):
+        return way.levels[codes]
+    used, places = np.unique(codes, return_inverse=True)
+    return np.array([name_of(plain_level(way.levels[code])) for code in used.tolist()], str)[places]
+
+
+def _grouped(labels: list[Any], scores: Any) -> Groups:
+    from scipy import sparse
+
+    size = len(labels[0])
+    pairs = labels[0]
+    if len(labels) == 2:
+        first, second = (np.unique(way, return_inverse=True)[1] for way in labels)
+        pairs = first * size + second
+    _, leaders, groups = np.unique(pairs, return_index=True, return_inverse=True)
+    members = sparse.csc_array((np.ones(size), groups, np.arange(size + 1)), (len(leaders), size))
+    return Groups([way[leaders] for way in labels], sparse.csr_array(members @ scores))
+
+
+def _pooled(parts: list[Groups]) -> Groups:
+    from scipy import sparse
+
+    parts = [part for part in parts if part.scores.shape[0]] or parts
+    labels = [np.concatenate(way) for way in zip(*[part.labels for part in parts])]
+    return _grouped(labels, sparse.vstack([part.scores for part in parts], "csr"))
+
+
+TEXTBOOK = {
+    kinds.Classical: Meat,
+    kinds.HC: White,
+    kinds.NeweyWest: NeweyWest,
+    kinds.Cluster: Clusters,
+}
+
+
+def meat_for(covariance: kinds.Covariance, inverse: Floats) -> Meat | None:
+    """None for a kind that has no second computation, whose standard errors go unchecked."""
+    meat = TEXTBOOK.get(type(covariance))
+    return meat and meat(covariance, inverse)

@@ -1,0 +1,189 @@
+"""The engine's side of a worked solution: every number that a step shows."""
+
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from slopewise.design.block import make_block
+from slopewise.features.explain.compute.columns import dense, kept_coding, plain_rows
+from slopewise.features.explain.compute.point import Point, Settings
+from slopewise.features.explain.compute.question import RELATIONS, Question
+from slopewise.features.explain.compute.sample import Sample
+from slopewise.features.explain.compute.sums import ROUNDING, Sums, decimal, unless_noise
+from slopewise.features.hypothesis.compute import LinearTest
+from slopewise.features.predict.compute.inverse import inverse_of, is_curved, turned_back
+from slopewise.features.predict.compute.predictor import Predictor
+from slopewise.formula.terms import Name, columns_in
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.statistics import f_tail, ratio, t_critical
+from slopewise.numerics.lanes import Floats
+
+
+class Test(NamedTuple):
+    statistic: Decimal
+    p_value: float
+    critical: Decimal = Decimal("NaN")  # in size
+
+
+class Original(NamedTuple):
+    """A prediction of a transform, such as log(y), turned back. NaN where there is no way back."""
+
+    name: str
+    fitted: Decimal
+    low: Decimal  # of the prediction interval
+    high: Decimal
+    is_curved: bool  # so that what the fit turns back into is a median, and not a mean
+
+
+class Forecast(NamedTuple):
+    at: Settings
+    borrowed: list[str]  # the columns whose values came from an observed row
+    x: list[Decimal]
+    offset: Decimal
+    fitted: Decimal
+    se: Decimal
+    confidence: tuple[Decimal, Decimal]
+    prediction: tuple[Decimal, Decimal]
+    extrapolates: bool
+    original: Original | None  # if the response is a transform
+
+
+class Solved:
+    """Columns are numbered among those that were kept. Use it in the `WIDE` decimal context."""
+
+    def __init__(
+        self,
+        estimate: Estimate,
+        question: Question,
+        sample: Sample,
+        point: Point,
+        lent: list[str],
+        signs: tuple[float, ...],
+    ) -> None:
+        self.signs = signs  # of the bases of the response's powers
+        self.estimate, self.question, self.sample = estimate, question, sample
+        self.focus, self.sums = question.focus(estimate), Sums(estimate)
+        self.kept, formula = estimate.solution.kept, estimate.plan.formula
+        self.names = [estimate.design.names[j] for j in self.kept]
+        self.intercept, self.is_robust = formula.intercept, estimate.covariance.is_robust
+        self.response = " − ".join(each.label for each in (formula.response, *formula.offsets))
+
+        self.se = [decimal(each) for each in estimate.bse[self.kept]]
+        self.beta = [self._coefficient(j) for j in self.kept]
+        self.sse = decimal(estimate.residual_length) ** 2
+        self.ssr = unless_noise(
+            decimal(estimate.explained_length) ** 2, self.sse * ROUNDING**2 * 64
+        )
+        self.sst, self.mse = self.sse + self.ssr, self.sse / estimate.df_resid
+        self.rsquared = self.ssr / self.sst
+        self.quantile = decimal(t_critical(estimate.df_tests, question.alpha / 2))
+        self.t_test, self.f_test = self._t_test(), self._f_test()
+        self.forecast = self._forecast(point, lent)
+
+    @property
+    def shape(self) -> Literal["mean", "origin", "line", "matrix"]:
+        if self.intercept and len(self.names) <= 2:
+            return "line" if len(self.names) == 2 else "mean"
+        return "origin" if len(self.names) == 1 and not self.estimate.has_constant else "matrix"
+
+    def interval(self, j: int) -> tuple[Decimal, Decimal]:
+        margin = self.quantile * self.se[j]
+        return self.beta[j] - margin, self.beta[j] + margin
+
+    def inverse(self, i: int, j: int) -> Decimal:
+        """An entry of (XᵀX)⁻¹."""
+        return self._entry(float(self._directions[:, i] @ self._directions[:, j]), i, j)
+
+    def covariance(self, i: int, j: int) -> Decimal:
+        """An entry of the robust covariance."""
+        product = self._directions[:, i] @ self.estimate.meat @ self._directions[:, j]
+        return self.mse * self._entry(float(product), i, j)
+
+    def meat(self, i: int, j: int) -> Decimal:
+        """An entry of M, for the columns in the data's own units."""
+        left, right = self._undone[i], self._undone[j]
+        size = np.linalg.norm(left) * np.linalg.norm(right)
+        product = unless_noise(
+            decimal(left @ self.estimate.meat @ right), 8 * ROUNDING * decimal(size)
+        )
+        return self.mse * product / self._spread(i) / self._spread(j)
+
+    def _entry(self, correlation: float, i: int, j: int) -> Decimal:
+        return unless_noise(decimal(correlation), 8 * ROUNDING) * self._spread(i) * self._spread(j)
+
+    def _spread(self, j: int) -> Decimal:
+        return decimal(self.estimate.spreads[self.kept[j]])
+
+    @cached_property
+    def _directions(self) -> Floats:
+        """The root of (XᵀX)⁻¹, with columns of length 1 so that no product overflows."""
+        return self.estimate.root[:, self.kept] / self.estimate.spreads[self.kept]
+
+    @cached_property
+    def _undone(self) -> Floats:
+        """Its inverse. The root is lower triangular, and this way round needs no row swaps."""
+        return np.asarray(np.linalg.inv(self._directions.T).T, np.float64)
+
+    def _coefficient(self, column: int) -> Decimal:
+        """Zero, if it is no more than the data's own rounding and nothing beside its error."""
+        estimate = self.estimate
+        noise = decimal(estimate.solution.rounding)
+        if estimate.sigma:
+            noise = min(noise, decimal(estimate.sigma) / 10**12)
+        spread = decimal(estimate.spreads[column])
+        return unless_noise(decimal(estimate.params[column]), noise * spread)
+
+    def _t_test(self) -> Test:
+        question, j = self.question, self.focus
+        null, beta, se = (np.array([float(v)]) for v in (question.null, self.beta[j], self.se[j]))
+        with np.errstate(over="ignore"):
+            t = ratio(beta - null, se)
+        t[np.abs(beta - null) <= np.spacing(np.abs(null))] *= 0
+        relation, df = RELATIONS[question.alternative], self.estimate.df_tests
+        test = LinearTest(("",), relation, null, beta, se, t, np.nan, 1, df, question.alpha, ())
+        critical = -test.critical if relation == "<" else test.critical
+        return Test(decimal(test.statistic), test.p_value, decimal(critical))
+
+    def _f_test(self) -> Test:
+        """The classical one, which the table of sums of squares leads to."""
+        estimate = self.estimate
+        f = self.ssr / int(estimate.df_model) / self.mse
+        return Test(f, float(f_tail(estimate.df_model, estimate.df_resid, float(f))))
+
+    def _forecast(self, point: Point, borrowed: list[str]) -> Forecast:
+        estimate, level = self.estimate, 1 - self.question.alpha
+        block = make_block(point.plan, point, estimate.moments.layout)
+        mean = Predictor(estimate).predict("confidence", level, block)
+        plain = plain_rows(kept_coding(estimate), block, slice(None))
+        x = [decimal(each) for each in dense(plain.x)[0]]
+        size = sum(abs(b * value) for b, value in zip(self.beta, x))
+        fitted = unless_noise(decimal(mean.fitted[0]), ROUNDING * size)
+        se = decimal(mean.std_error[0])
+        narrow, wide = self.quantile * se, self.quantile * (self.mse + se**2).sqrt()
+        return Forecast(
+            point.described(),
+            borrowed,
+            x,
+            -decimal(plain.y[0]),
+            fitted,
+            se,
+            (fitted - narrow, fitted + narrow),
+            (fitted - wide, fitted + wide),
+            bool(mean.extrapolates[0]),
+            self._original(fitted, wide),
+        )
+
+    def _original(self, fitted: Decimal, margin: Decimal) -> Original | None:
+        plan = self.estimate.plan
+        steps = inverse_of(plan)
+        if isinstance(plan.formula.response.node, Name):
+            return None
+        values = np.full(3, np.nan)
+        if steps:
+            ends = np.array([fitted, fitted - margin, fitted + margin], float)
+            values = turned_back(steps, self.signs, ends)
+        name = ", ".join(columns_in(plan.formula.response.node))
+        middle, low, high = map(decimal, (values[0], values[1:].min(), values[1:].max()))
+        return Original(name, middle, low, high, is_curved(steps or ()))

@@ -1,0 +1,98 @@
+"""The second computation: the textbook's formulas, in plain float64, from the rows.
+
+It shares no sum, solution or residual with the engine, and takes none of its care: no shift, no
+scale and no extra precision. So it loses digits wherever a spreadsheet would.
+"""
+
+import operator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise.design.coding import Coding
+from slopewise.design.rows import Rows
+from slopewise.features.explain.compute.columns import dense, fitted_places, plain_rows
+from slopewise.features.explain.compute.meats import Meat, meat_for
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.passes import Replay, Scored
+from slopewise.numerics.lanes import Floats
+
+
+class Totals(NamedTuple):
+    """Every sum has the rows' weights in it."""
+
+    n: float
+    weight: float
+    y: float
+    yy: float
+    xy: Floats
+    xx: Any
+
+    @np.errstate(all="ignore")
+    def merged(self, later: "Totals") -> "Totals":
+        return Totals._make(map(operator.add, self, later))
+
+
+@np.errstate(all="ignore")
+def totals_of(coding: Coding, scored: Scored) -> Totals:
+    x, y, weights, counts = plain_rows(coding, scored.block, fitted_places(scored.residuals))
+    w = weights * counts
+    wy = w * y
+    return Totals(counts.sum(), w.sum(), wy.sum(), (wy * y).sum(), x.T @ wy, x.T @ (x * w[:, None]))
+
+
+class Textbook(NamedTuple):
+    deviations: dict[str, float]  # Sxx, Syy and Sxy, for one predictor
+    beta: Floats
+    covariance: Floats | None
+    sse: float  # from the residuals
+    shortcut: float  # SSE from the sums
+    mse: float
+    rsquared: float
+
+
+@np.errstate(all="ignore")
+def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: Totals) -> Textbook:
+    """The estimate says only which formulas apply."""
+    n, weight, y, yy, xy, xx = totals._replace(xx=dense(totals.xx))
+    syy, deviations = yy - y * y / weight, {}
+    if coding.intercept and len(xy) == 2:
+        mean, sxx, sxy = xx[0, 1] / weight, xx[1, 1] - xx[0, 1] ** 2 / weight, xy[1]
+        sxy = sxy - xx[0, 1] * y / weight
+        deviations = {"sxx": sxx, "syy": syy, "sxy": sxy}
+        beta = np.array([y / weight - sxy / sxx * mean, sxy / sxx])
+        inverse = np.array([[sxx / weight + mean**2, -mean], [-mean, 1]]) / sxx
+        shortcut = syy - sxy**2 / sxx
+    else:
+        inverse = _inverse(xx)
+        beta = inverse @ xy
+        shortcut = yy - beta @ xy
+    known = meat_for(estimate.covariance, inverse)
+    meat = known or Meat(estimate.covariance, inverse)
+    visit, merge = partial(_on_residuals, coding, beta, meat), partial(_merge, meat)
+    sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
+    mse = sse / (n - len(beta))
+    covariance = meat.covariance(parts, mse, n) if known else None
+    rsquared = 1 - sse / (syy if estimate.has_constant else yy)
+    return Textbook(deviations, beta, covariance, sse, shortcut, mse, rsquared)
+
+
+def _inverse(matrix: Floats) -> Floats:
+    try:
+        return np.asarray(np.linalg.inv(matrix), np.float64)
+    except np.linalg.LinAlgError:  # rounding has made it singular
+        return np.full_like(matrix, np.nan)
+
+
+@np.errstate(all="ignore")
+def _on_residuals(coding: Coding, beta: Floats, meat: Meat, scored: Scored) -> tuple[float, Any]:
+    chosen = fitted_places(scored.residuals)
+    plain = plain_rows(coding, scored.block, chosen)
+    e = plain.y - plain.x @ beta
+    return (plain.weights * plain.counts * e * e).sum(), meat.part(plain, e, scored.block, chosen)
+
+
+@np.errstate(all="ignore")
+def _merge(meat: Meat, left: tuple[float, Any], right: tuple[float, Any]) -> tuple[float, Any]:
+    return left[0] + right[0], meat.merged(left[1], right[1])

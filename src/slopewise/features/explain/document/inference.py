@@ -1,0 +1,246 @@
+"""What the sample says of the population: the t test, confidence intervals and a prediction."""
+
+from decimal import Decimal
+
+from slopewise.features.explain.compute.sums import decimal
+from slopewise.features.explain.document.arithmetic import (
+    DIGITS,
+    given,
+    interval_digits,
+    resolving,
+    root,
+    shown,
+    square,
+    stated,
+    tex,
+    worked,
+    worked_interval,
+)
+from slopewise.features.explain.document.board import BETA, MSE, SXX, Blocks, Board, datum
+from slopewise.features.explain.document.errors import V
+from slopewise.features.explain.document.matrices import MOST_TERMS
+from slopewise.features.explain.document.meaning import whose
+from slopewise.features.explain.document.variation import fitted_value
+from slopewise.features.summary.document import coefficient_table
+from slopewise.language.maths import tex_number
+from slopewise.language.numbers import p_value, percent
+from slopewise.present.document import Bullets, Callout, Equation, Math, Paragraph, join
+
+SIGNS = {"two-sided": r"\ne", "greater": ">", "less": "<"}
+
+
+def t_test(board: Board) -> Blocks:
+    work, question, test = board.work, board.work.question, board.work.t_test
+    j, side, null = work.focus, question.alternative, decimal(question.null)
+    beta, c = board.beta(j, hat=False), tex_number(datum(null))
+    yield board.text(
+        f"test.{side}",
+        alpha=percent(question.alpha),
+        beta=Math(beta),
+        null=datum(null),
+        term=work.names[j],
+    )
+    yield from whose(board, j)
+    yield Equation(f"H_0 &: {beta} = {c}", f"H_1 &: {beta} {SIGNS[side]} {c}")
+    if not test.statistic.is_finite():
+        yield board.text("test.undefined")
+        return
+    digits = min(8, max(DIGITS, test.statistic.adjusted() + DIGITS))
+    numbers = (given(work.beta[j]) - null) / work.se[j]
+    formula = rf"\frac{{{board.beta(j)} - c}}{{{board.se(j)}}}"
+    yield worked("t", formula, numbers, test.statistic, digits)
+    tail = question.alpha / 2 if side == "two-sided" else question.alpha
+    yield board.text(
+        "test.robust" if work.is_robust else "test.distribution",
+        *work.estimate.covariance.about_df,
+        "test.critical_below" if side == "less" else "test.critical",
+        df=work.estimate.df_tests,
+        tail=tail,
+    )
+    quantile = _quantile(board, tail)
+    yield Equation(f"{quantile} = {tex(test.critical, DIGITS + 1)}")
+    yield from _regions(board, quantile)
+    t = tex(abs(test.statistic) if side == "two-sided" else test.statistic, digits)
+    chance = {
+        "two-sided": rf"2 P(T \ge {t})",
+        "greater": rf"P(T \ge {t})",
+        "less": rf"P(T \le {t})",
+    }
+    p = p_value(test.p_value)
+    yield board.text("test.p_value")
+    yield Equation(f"p = {chance[side]} {'' if p.startswith('<') else '='} {tex_number(p)}")
+    verdict = "rejected" if test.p_value < question.alpha else "not_rejected"
+    values = {"t": shown(test.statistic, digits), "alpha": percent(question.alpha)}
+    yield Callout(board.say(f"test.{verdict}", claim=Math(f"{beta} {SIGNS[side]} {c}"), **values))
+
+
+def _quantile(board: Board, tail: float) -> str:
+    return f"t({tex_number(tail)}, {board.work.estimate.df_tests})"
+
+
+def _regions(board: Board, quantile: str) -> Blocks:
+    work, side, critical = board.work, board.work.question.alternative, board.work.t_test.critical
+    null, se = decimal(work.question.null), work.se[work.focus]
+    margin, formula = given(critical) * se, rf"{quantile} \cdot {board.se(work.focus)}"
+    low, high = null - critical * se, null + critical * se
+    digits = interval_digits(low, high)
+    yield board.text("test.scale", beta=Math(board.beta(work.focus)))
+    if side == "two-sided":
+        yield worked_interval(rf"c \pm {formula}", null, margin, low, high)
+    elif side == "greater":
+        yield worked(f"c + {formula}", "", given(null) + margin, high, digits)
+    else:
+        yield worked(f"c - {formula}", "", given(null) - margin, low, digits)
+    scales = [
+        ("t", tex(-critical, DIGITS + 1), tex(critical, DIGITS + 1)),
+        (board.beta(work.focus), tex(low, digits), tex(high, digits)),
+    ]
+    inside = {
+        "two-sided": r"{1} \le {0} \le {2}",
+        "greater": r"{0} \le {2}",
+        "less": r"{0} \ge {1}",
+    }
+    outside = {"two-sided": ["{0} < {1}", "{0} > {2}"], "greater": ["{0} > {2}"]}
+    either = f" {board.say('test.or')} "
+    t_in, beta_in = (Math(inside[side].format(*scale)) for scale in scales)
+    t_out, beta_out = (
+        join((Math(part.format(*scale)) for part in outside.get(side, ["{0} < {1}"])), either)
+        for scale in scales
+    )
+    yield Bullets(
+        [
+            board.say("test.acceptance", t=t_in, beta=beta_in),
+            board.say("test.rejection", t=t_out, beta=beta_out),
+        ]
+    )
+
+
+def intervals(board: Board) -> Blocks:
+    work, alpha = board.work, board.work.question.alpha
+    if not work.t_test.statistic.is_finite():
+        yield board.text("interval.undefined")
+        return
+    level, quantile = percent(1 - alpha, 10), _quantile(board, alpha / 2)
+    yield board.text("interval.intro", level=level)
+    for j in (1, 0) if work.shape == "line" else (work.focus,):
+        if work.se[j].is_finite():
+            formula = rf"{board.beta(j)} \pm {quantile} \cdot {board.se(j)}"
+            margin = given(work.quantile) * work.se[j]
+            yield worked_interval(formula, work.beta[j], margin, *work.interval(j))
+    beta = Math(board.beta(work.focus, hat=False))
+    yield board.text(
+        "interval.meaning", level=level, beta=beta, **_ends(*work.interval(work.focus))
+    )
+    if work.shape == "matrix":
+        yield board.text("interval.table")
+        yield coefficient_table(work.estimate, board.lang, alpha)
+
+
+def _ends(low: Decimal, high: Decimal, fewer: int = 0) -> dict[str, str]:
+    digits = interval_digits(low, high)
+    digits = resolving(max(abs(low), abs(high)), high - low, digits - fewer)
+    return {"low": shown(low, digits), "high": shown(high, digits)}
+
+
+def prediction(board: Board) -> Blocks:
+    work, point = board.work, board.work.forecast
+    yield _where(board)
+    if not point.fitted.is_finite():
+        yield board.text("predict.undefined")
+        return
+    if work.shape == "matrix":
+        yield Equation(rf"\mathbf{{x}}_0 = {board.vector(point.x.__getitem__)}")
+    elif work.shape != "mean":
+        yield Equation(f"x_0 = {tex_number(datum(point.x[-1]))}")
+    formulas = {"line": r"\hat\beta_0 + \hat\beta_1 x_0", "origin": r"\hat\beta_1 x_0"}
+    formula = {**formulas, "mean": r"\hat\beta_0", "matrix": rf"\mathbf{{x}}_0^\top {BETA}"}[
+        work.shape
+    ]
+    numbers, digits = fitted_value(board, point.x), resolving(point.fitted, point.se)
+    if work.estimate.plan.formula.offsets:
+        yield board.text("predict.offset")
+        formula, numbers = formula + " + o_0", numbers + point.offset
+    if len(work.names) <= MOST_TERMS:
+        yield worked(r"\hat{y}_0", formula, numbers, point.fitted, digits)
+    else:
+        yield stated(r"\hat{y}_0", formula, point.fitted, digits)
+    if point.se > 0 or (work.sse and point.se.is_zero()):
+        yield from _both_intervals(board)
+    if point.original is not None:
+        name, middle, low, high, is_curved = point.original
+        values = {"y": _predicted(board), "original": name}
+        keys = ["predict.scale"]
+        if all(each.is_finite() for each in (middle, low, high)) and low < high:
+            keys += ["predict.turned_back", *["predict.median"] * is_curved]
+            values |= {"fit": shown(middle, resolving(middle, high - low, 4))}
+            values |= _ends(low, high, fewer=2)
+        yield board.text(*keys, **values)
+    if point.extrapolates:
+        yield Callout(board.say("predict.extrapolates"), tone="warning")
+
+
+def _where(board: Board) -> Paragraph:
+    point = board.work.forecast
+    if not point.at:
+        return board.text("predict.anywhere")
+    settings = [
+        f"{name} = {datum(Decimal(value)) if isinstance(value, float) else value}"
+        for name, value in list(point.at.items())[:MOST_TERMS]
+    ]
+    settings += ["..."] * (len(point.at) > MOST_TERMS)
+    keys = ["predict.at"]
+    if point.borrowed:
+        keys.append("predict.chosen" if len(point.borrowed) == len(point.at) else "predict.filled")
+    return board.text(*keys, y=_predicted(board), settings=settings, names=point.borrowed)
+
+
+def _predicted(board: Board) -> str:
+    """Any offset is added back, so it is the response itself."""
+    return board.work.estimate.plan.formula.response.label
+
+
+def _both_intervals(board: Board) -> Blocks:
+    work, point, alpha = board.work, board.work.forecast, board.work.question.alpha
+    level, quantile = percent(1 - alpha, 10), _quantile(board, alpha / 2)
+    se, t = r"\mathrm{se}(\hat{y}_0)", given(work.quantile)
+    yield board.text("predict.mean", level=level)
+    yield from _error_of_mean(board, se)
+    formula = rf"\hat{{y}}_0 \pm {quantile} \cdot {se}"
+    yield worked_interval(formula, point.fitted, t * point.se, *point.confidence)
+    keys = ["predict.single", *["predict.unit_weight"] * board.is_weighted]
+    yield board.text(*keys, *["predict.not_robust"] * work.is_robust, level=level)
+    formula = rf"\hat{{y}}_0 \pm {quantile} \sqrt{{{MSE} + {se}^2}}"
+    margin = t * root(given(work.mse) + square(point.se))
+    yield worked_interval(formula, point.fitted, margin, *point.prediction)
+    yield board.text(
+        "predict.meaning",
+        y=_predicted(board),
+        level=level,
+        **_ends(*point.confidence, fewer=3),
+        **{f"one_{end}": value for end, value in _ends(*point.prediction, fewer=3).items()},
+    )
+
+
+def _error_of_mean(board: Board, se: str) -> Blocks:
+    work, point, sums = board.work, board.work.forecast, board.work.sums
+    x, numbers = r"\mathbf{x}_0", given(0)
+    if work.is_robust:
+        if work.shape != "matrix":
+            yield Equation(f"{x} = {board.vector(point.x.__getitem__)}")
+        yield worked(se, rf"\sqrt{{{x}^\top {V} {x}}}", root(point.se**2), point.se)
+        return
+    if work.shape == "matrix":
+        leverage = point.se**2 / work.mse
+        yield stated("h_0", rf"{x}^\top {board.inverse} {x}", leverage)
+        formula, numbers = r"\cdot h_0", given(leverage)
+    elif work.shape == "line":
+        spread = rf"\frac{{1}}{{{board.size}}} + \frac{{(x_0 - \bar{{x}})^2}}{{{SXX}}}"
+        formula = rf"\cdot \left({spread}\right)"
+        distance = square(given(point.x[1]) - sums.mean(1))
+        numbers = given(1) / sums.weight + distance / sums.centred(1, 1)
+    elif work.shape == "origin":
+        formula = rf"\cdot \frac{{x_0^2}}{{{board.sum('x_i^2')}}}"
+        numbers = square(point.x[0]) / sums.raw(0, 0)
+    else:
+        formula, numbers = rf"\cdot \frac{{1}}{{{board.size}}}", given(1) / sums.weight
+    yield worked(se, rf"\sqrt{{{MSE} {formula}}}", root(given(work.mse) * numbers), point.se)

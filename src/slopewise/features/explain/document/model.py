@@ -1,0 +1,136 @@
+"""The first steps: the model, what its columns are, and the equations that least squares solves."""
+
+from slopewise.design.plan import variables_of
+from slopewise.features.explain.document.board import BETA, Blocks, Board, X, Y, with_gaps
+from slopewise.formula.terms import Expansion, Factor, Name
+from slopewise.present.document import Bullets, Equation, Math, Table, join
+
+MOST_LISTED = 20
+
+
+def model(board: Board) -> Blocks:
+    work, plan = board.work, board.work.estimate.plan
+    # A column that is itself called y needs no introduction as y.
+    keys = ["model.response" + "_itself" * (work.response == "y")]
+    if work.shape in ("line", "origin"):
+        keys.append("model.predictor" + "_itself" * (work.names[-1] == "x"))
+    yield board.text(*keys, f"model.{work.shape}", n=work.estimate.nobs, k=len(work.names))
+    variance = r"\sigma^2" if plan.weights is None else r"\sigma^2 / w_i"
+    errors = "" if work.is_robust else rf", \quad \varepsilon_i \sim N(0, {variance})"
+    if work.shape == "matrix":
+        yield Equation(
+            rf"Y_i &= {_linear_predictor(board)} + \varepsilon_i",
+            rf"{Y} &= {X}\boldsymbol{{\beta}} + \boldsymbol{{\varepsilon}}{errors}",
+        )
+        yield _legend(board)
+    else:
+        mean = {"line": r"\beta_0 + \beta_1 x_i", "origin": r"\beta_1 x_i", "mean": r"\beta_0"}
+        yield Equation(rf"Y_i = {mean[work.shape]} + \varepsilon_i{errors}")
+    yield from _columns(board)
+    yield board.text("model.assumptions")
+    yield Bullets(board.say(f"assume.{key}") for key in _assumptions(board))
+
+
+def _linear_predictor(board: Board) -> str:
+    size = len(board.work.names)
+
+    def term(j: int | None) -> str:
+        if j is None:
+            return r"\cdots"
+        is_constant = j == 0 and board.work.intercept
+        return board.beta(j, hat=False) + ("" if is_constant else f" x_{{i{board.subscript(j)}}}")
+
+    return " + ".join(map(term, with_gaps(range(size) if size <= 4 else [0, 1, size - 1])))
+
+
+def _legend(board: Board) -> Table:
+    names = board.work.names
+    places = with_gaps(range(len(names))) if len(names) <= MOST_LISTED else board.places
+    return Table(
+        [board.say("model.coefficient"), board.say("model.column")],
+        (("⋮", "⋮") if j is None else (Math(board.beta(j, hat=False)), names[j]) for j in places),
+    )
+
+
+def _columns(board: Board) -> Blocks:
+    """How the columns came from the data."""
+    estimate, plan = board.work.estimate, board.work.estimate.plan
+    formula, columns = plan.formula, set(estimate.design.names)
+    items: list[str] = []
+    for factor, levels in list(zip(plan.factors, estimate.moments.layout))[:MOST_LISTED]:
+        summed = isinstance(factor.node, Factor) and factor.node.coding == "sum"
+        key = "sum_coded" if summed else "factor"
+        said = [board.say(f"columns.{key}", name=factor.label, levels=len(levels.values))]
+        bases = [each for each in levels.names if f"{factor.label}[{each}]" not in columns]
+        if len(bases) == 1 and not summed:
+            said.append(board.say("columns.base", base=bases[0]))
+        items.append(join(said))
+    numeric = [v for v in dict.fromkeys(variables_of(formula)) if v not in plan.factors]
+    truths = [v.label for v in numeric if plan.is_boolean(v)]
+    curves = [v.label for v in numeric if isinstance(v.node, Expansion) and v.node in plan.learned]
+    derived = [v.label for v in numeric if not isinstance(v.node, Name)]
+    for key, names in {
+        "boolean": truths,
+        "poly": curves,
+        "transform": [name for name in derived if name not in truths + curves],
+        "interaction": [term.label for term in formula.terms if len(term.variables) > 1],
+        "offset": [offset.label for offset in formula.offsets],
+        "dropped": [estimate.design.names[j] for j in estimate.solution.dropped],
+        "frequencies": [plan.frequencies] if plan.frequencies else [],
+        "weights": [plan.weights] if plan.weights else [],
+    }.items():
+        if names:
+            listed = names[:MOST_LISTED] + ["..."] * (len(names) > MOST_LISTED)
+            items.append(board.say(f"columns.{key}", names=listed))
+    yield Bullets(items)
+
+
+def _assumptions(board: Board) -> list[str]:
+    estimate = board.work.estimate
+    independence = estimate.covariance.assumption
+    if board.work.is_robust:
+        return ["linear", independence, "any_variance", "large_sample"]
+    variance = "equal_variance" if estimate.plan.weights is None else "weighted_variance"
+    return ["linear", independence, variance, "normal"]
+
+
+def least_squares(board: Board) -> Blocks:
+    shape = board.work.shape
+    yield board.text("squares.weighted" if board.w else "squares.plain")
+    if shape == "matrix":
+        yield from _in_matrix_form(board)
+        return
+    fitted = {"line": "b_0 - b_1 x_i", "origin": "b_1 x_i", "mean": "b_0"}[shape]
+    deviation = f"(y_i - {fitted})"
+    factors = {"line": {0: "", 1: "x_i "}, "origin": {1: "x_i "}, "mean": {0: ""}}[shape]
+    yield Equation(f"D = {board.sum(deviation)}^2")
+    yield board.text("squares.derivatives" if shape == "line" else "squares.derivative")
+    yield Equation(
+        *(
+            rf"\frac{{\partial D}}{{\partial b_{j}}} &= -2 {board.sum(factor + deviation)} = 0"
+            for j, factor in factors.items()
+        )
+    )
+    yield board.text("squares.normal" if shape == "line" else "squares.one_normal")
+    constant = "n b_0" if board.size == "n" else f"b_0 {board.size}"
+    x, xx, y, xy = map(board.sum, ("x_i", "x_i^2", "y_i", "x_i y_i"))
+    yield Equation(
+        *{
+            "line": [f"{constant} + b_1 {x} &= {y}", f"b_0 {x} + b_1 {xx} &= {xy}"],
+            "origin": [f"b_1 {xx} = {xy}"],
+            "mean": [f"{constant} = {y}"],
+        }[shape]
+    )
+
+
+def _in_matrix_form(board: Board) -> Blocks:
+    b = r"\mathbf{b}"
+    deviations = f"({Y} - {X}{b})"
+    yield Equation(f"D = {board.cross(deviations, deviations)}")
+    if board.w:
+        yield board.text("squares.diagonal", weight=Math(board.w))
+    yield board.text("squares.derivatives")
+    slope = rf"\frac{{\partial D}}{{\partial {b}}}"
+    yield Equation(rf"{slope} = -2 {board.cross(X, deviations)} = \mathbf{{0}}")
+    yield board.text("squares.normal")
+    yield Equation(f"{board.cross(X, X)}{BETA} = {board.cross(X, Y)}")

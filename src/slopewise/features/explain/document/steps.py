@@ -1,0 +1,63 @@
+"""The steps of a worked solution, in order."""
+
+from collections.abc import Callable, Iterator
+from decimal import localcontext
+
+from slopewise.features.explain.compute.derive import Derivation
+from slopewise.features.explain.compute.sums import WIDE
+from slopewise.features.explain.document import (
+    check,
+    errors,
+    inference,
+    matrices,
+    model,
+    sums,
+    variation,
+)
+from slopewise.features.explain.document.board import Blocks, Board
+from slopewise.inference.notes import notes_of
+from slopewise.language.catalogue import say
+from slopewise.present.document import Block, Bullets, Code, Document, Heading, Notes, Paragraph
+
+
+def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[Block]:
+    """Every step, under numbered headings of this level. The fit's notes are the caller's."""
+    board = Board(work, lang)
+    blocks: list[Block] = [board.text("digits")]
+    with localcontext(WIDE):
+        for number, (key, write) in enumerate(_steps(work), 1):
+            blocks.append(Heading(f"{number}. " + board.say(f"step.{key}"), level))
+            blocks += write(board)
+    return [block for block in blocks if not isinstance(block, Bullets) or block.items]
+
+
+def explanation_document(work: Derivation, lang: str) -> Document:
+    formula = Code(str(work.estimate.plan.formula))
+    opening: list[Block] = [
+        Paragraph(say(lang, "summary.model", formula=formula)),
+        Notes(notes_of(work.estimate)),
+    ]
+    return Document(say(lang, "explain.title"), lang, [*opening, *explanation_blocks(work, lang)])
+
+
+def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Board], Blocks]]]:
+    yield "model", model.model
+    yield "squares", model.least_squares
+    if work.shape == "matrix":
+        yield "matrices", matrices.products
+        yield "coefficients", matrices.coefficients
+    else:
+        yield "sums", sums.table
+        if work.shape == "line":
+            yield "deviations", sums.deviations
+        yield "coefficients", sums.coefficients
+    yield "residuals", variation.residuals
+    yield "error", variation.error_variance
+    if work.estimate.df_model:
+        yield "anova", variation.anova
+        yield "correlation" if work.shape == "line" else "determination", variation.determination
+    yield "errors", errors.standard_errors
+    yield "test", inference.t_test
+    yield "intervals", inference.intervals
+    yield "prediction", inference.prediction
+    yield "check", check.check

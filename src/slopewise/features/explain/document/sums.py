@@ -1,0 +1,165 @@
+"""From the table of sums to the coefficients, for a model with at most one predictor."""
+
+from slopewise.features.effects.compute.meanings import meaning_of
+from slopewise.features.explain.document.arithmetic import (
+    Calculation,
+    given,
+    resolving,
+    square,
+    stated,
+    step,
+    tex,
+    worked,
+)
+from slopewise.features.explain.document.board import (
+    SXX,
+    SXY,
+    SYY,
+    Blocks,
+    Board,
+    cell_digits,
+    datum,
+)
+from slopewise.features.explain.document.meaning import ROUND, direction, meaning
+from slopewise.language.maths import tex_number
+from slopewise.present.document import Equation, Math
+
+
+def table(board: Board) -> Blocks:
+    work, sample = board.work, board.work.sample
+    x = len(work.names) - 1
+    # Each column multiplies some of a row's values. The response is at place -1.
+    columns = {"x_i": [x], "y_i": [-1], "x_i^2": [x, x], "y_i^2": [-1, -1], "x_i y_i": [x, -1]}
+    if work.shape == "mean":
+        columns = {name: places for name, places in columns.items() if x not in places}
+    elif work.shape == "origin":
+        del columns["x_i"], columns["y_i"]
+    totals = {
+        name: work.sums.raw(*places) if len(places) == 2 else work.sums.raw(0, *places)
+        for name, places in columns.items()
+    }
+    plain = {"x_i": x, "y_i": -1} if work.shape != "mean" else {"y_i": -1}
+    if not board.w:
+        plain = {name: place for name, place in plain.items() if name not in columns}
+
+    digits = max(cell_digits(column) for column in (sample.y, [row[x] for row in sample.x]))
+
+    def cells(row: int) -> list[str]:
+        values = [*sample.x[row], sample.y[row]]
+        products = [
+            sample.weight(row) * values[places[0]] * (values[places[1]] if places[1:] else 1)
+            for places in columns.values()
+        ]
+        return [
+            datum(each, digits) for each in (*map(values.__getitem__, plain.values()), *products)
+        ]
+
+    yield board.text("sums.table")
+    yield board.row_table(
+        [*plain, *(board.w + name for name in columns)],
+        cells,
+        [*[None] * len(plain), *map(datum, totals.values())],
+    )
+    facts = [f"{board.sum(name)} &= {tex_number(datum(value))}" for name, value in totals.items()]
+    if board.size != "n":
+        facts.insert(0, f"{board.size} &= {tex_number(datum(work.sums.weight))}")
+    yield Equation(f"n &= {work.estimate.nobs}", *facts)
+
+
+def deviations(board: Board) -> Blocks:
+    sums, size = board.work.sums, board.size
+    yield board.text("sums.weighted_means" if size != "n" else "sums.means")
+    for name, j in (("x", 1), ("y", -1)):
+        yield worked(
+            rf"\bar{{{name}}}",
+            rf"\frac{{{board.sum(name + '_i')}}}{{{size}}}",
+            given(sums.raw(0, j)) / sums.weight,
+            sums.mean(j),
+            resolving(sums.mean(j), sums.deviation(j)),
+        )
+    yield board.text("sums.squares")
+    dx, dy = r"(x_i - \bar{x})", r"(y_i - \bar{y})"
+    sx, sy = board.sum("x_i"), board.sum("y_i")
+    cancelled = []
+    for symbol, i, j, definition, product, correction in (
+        (SXX, 1, 1, f"{dx}^2", "x_i^2", f"({sx})^2"),
+        (SYY, -1, -1, f"{dy}^2", "y_i^2", f"({sy})^2"),
+        (SXY, 1, -1, dx + dy, "x_i y_i", f"({sx})({sy})"),
+    ):
+        both = square(sums.raw(0, i)) if i == j else given(sums.raw(0, i)) * sums.raw(0, j)
+        equation, redoable = step(
+            symbol,
+            rf"{board.sum(product)} - \frac{{{correction}}}{{{size}}}",
+            given(sums.raw(i, j)) - both / sums.weight,
+            sums.centred(i, j),
+        )
+        if redoable:
+            first = equation.steps[0].removeprefix(symbol)
+            yield Equation(f"{symbol} &= {board.sum(definition)}", first, *equation.steps[1:])
+        else:
+            yield stated(symbol, board.sum(definition), sums.centred(i, j))
+            cancelled += [Math(symbol)] if sums.centred(i, j) else []
+    if cancelled:
+        yield board.text("sums.cancelled", names=cancelled)
+    way, found = direction(sums.centred(1, -1)), meaning_of(board.work.estimate, board.work.kept[1])
+    if found.kind == "level" and way != "flat":
+        yield board.text(f"sums.level_{way}", x=found.variable, this=found.level, base=found.base)
+    elif not board.work.estimate.plan.factors:
+        yield board.text(f"sums.{way}")
+
+
+def coefficients(board: Board) -> Blocks:
+    work, sums = board.work, board.work.sums
+    yield board.text(f"solve.{work.shape}")
+    if work.shape == "line":
+        slope = given(sums.centred(1, -1)) / sums.centred(1, 1)
+        yield _estimate(board, 1, rf"\frac{{{SXY}}}{{{SXX}}}", slope)
+        intercept = given(sums.mean(-1)) - given(work.beta[1]) * sums.mean(1)
+        yield _estimate(board, 0, r"\bar{y} - \hat\beta_1 \bar{x}", intercept)
+    else:
+        over = board.sum("y_i" if work.intercept else "x_i y_i")
+        under = board.size if work.intercept else board.sum("x_i^2")
+        quotient = given(sums.raw(0, -1)) / sums.raw(0, 0)
+        yield _estimate(board, 0, rf"\frac{{{over}}}{{{under}}}", quotient)
+    if work.shape == "mean":
+        yield board.text("solve.is_weighted_mean" if board.is_weighted else "solve.is_mean")
+        return
+    yield board.text("solve.fitted_line")
+    least = _round_digits(board)
+    line = _line(board, *(max(least, coefficient_digits(board, j)) for j in (0, -1)))
+    rough = _line(board, least, least)
+    yield Equation(rf"\hat{{y}} &= {line}", *[rf"&\approx {rough}"] * (rough != line))
+    yield meaning(board, len(work.names) - 1)
+    found = meaning_of(work.estimate, work.kept[-1])
+    if work.intercept and found.kind == "level":
+        yield board.text("solve.base_intercept", x=found.variable, base=found.base)
+    elif work.intercept:
+        moments, j = work.estimate.moments, work.kept[1]
+        is_near = work.estimate.plan.factors or moments.lowest[j] <= 0 <= moments.highest[j]
+        yield board.text("solve.intercept" if is_near else "solve.far_intercept")
+
+
+def coefficient_digits(board: Board, j: int) -> int:
+    """Enough to place the coefficient within its standard error."""
+    return resolving(board.work.beta[j], board.work.se[j])
+
+
+def _estimate(board: Board, j: int, formula: str, calculation: Calculation) -> Equation:
+    digits = coefficient_digits(board, j)
+    return worked(board.beta(j), formula, calculation, board.work.beta[j], digits)
+
+
+def _round_digits(board: Board) -> int:
+    """Few digits, but not so few that the line would miss data that is far from zero."""
+    work = board.work
+    reach = max(abs(work.beta[0]), abs(work.beta[-1] * work.sample.x[0][-1]))
+    spread = work.sums.deviation(-1) if work.intercept else reach
+    return max(ROUND, resolving(reach, spread, ROUND) - 1)
+
+
+def _line(board: Board, intercept_digits: int, slope_digits: int) -> str:
+    beta = board.work.beta
+    if not board.work.intercept:
+        return rf"{tex(beta[0], slope_digits)} \, x"
+    sign = "-" if beta[1] < 0 else "+"
+    return rf"{tex(beta[0], intercept_digits)} {sign} {tex(abs(beta[1]), slope_digits)} \, x"

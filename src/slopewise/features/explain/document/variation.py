@@ -1,0 +1,245 @@
+"""How closely the model fits: residuals, the error variance, the analysis of variance and R²."""
+
+from decimal import Decimal
+
+from slopewise.features.explain.document.arithmetic import (
+    DIGITS,
+    MOST_DIGITS,
+    Calculation,
+    Step,
+    dot,
+    given,
+    resolving,
+    root,
+    shown,
+    square,
+    stated,
+    step,
+    worked,
+)
+from slopewise.features.explain.document.board import (
+    BETA,
+    MSE,
+    SSE,
+    SSR,
+    SST,
+    SXX,
+    SXY,
+    SYY,
+    Blocks,
+    Board,
+    X,
+    Y,
+    cell_digits,
+    datum,
+)
+from slopewise.features.explain.document.matrices import MOST_TERMS
+from slopewise.features.explain.document.meaning import ROUND, direction
+from slopewise.language.numbers import Number, count, p_value, percent
+from slopewise.present.document import Cell, Math, Table
+
+MSR = r"\mathrm{MSR}"
+
+
+def residuals(board: Board) -> Blocks:
+    work, sample = board.work, board.work.sample
+    unit = work.mse.sqrt() or max(map(abs, sample.y)) or Decimal(1)
+    yield board.text("residuals.intro")
+    digits = resolving(sample.fitted[0], unit)
+    if work.shape != "mean" and len(work.names) <= MOST_TERMS:
+        formula = {"line": r"\hat\beta_0 + \hat\beta_1 x_1", "origin": r"\hat\beta_1 x_1"}
+        yield worked(
+            r"\hat{y}_1",
+            formula.get(work.shape, rf"\mathbf{{x}}_1^\top {BETA}"),
+            fitted_value(board, sample.x[0]),
+            sample.fitted[0],
+            digits,
+        )
+    first = given(sample.y[0]) - sample.fitted[0]
+    yield worked("e_1", r"y_1 - \hat{y}_1", first, sample.residuals[0])
+    yield _residual_table(board, unit)
+    if work.shape in ("line", "origin") and len(sample.numbers) == work.estimate.moments.kept:
+        place = unit.adjusted() - 2
+        fitted, errors = (
+            [_at(v, place) for v in each] for each in (sample.fitted, sample.residuals)
+        )
+        yield board.text("residuals.rounded", fitted=fitted, residuals=errors)
+    yield board.text("residuals.meaning")
+
+
+def fitted_value(board: Board, x: list[Decimal]) -> Calculation:
+    """β̂₀ + β̂₁x₁ + ..., with each coefficient before its value."""
+    beta = board.work.beta
+    calculation = given(beta[0]) if board.work.intercept else given(beta[0]) * x[0]
+    for b, value in zip(beta[1:], x[1:]):
+        calculation += given(b) * value
+    return calculation
+
+
+def _residual_table(board: Board, unit: Decimal) -> Table:
+    work, sample = board.work, board.work.sample
+    rows = range(len(sample.numbers))
+    squares = [sample.weight(i) * sample.residuals[i] ** 2 for i in rows]
+    coarse = (unit * unit).adjusted() - 3
+
+    def squares_follow(place: int) -> bool:
+        redone = (sample.weight(i) * Decimal(_at(sample.residuals[i], place)) ** 2 for i in rows)
+        return all(_at(a, coarse) == _at(b, coarse) for a, b in zip(redone, squares))
+
+    start = unit.adjusted() - 4
+    place = next(filter(squares_follow, range(start, start - 6, -1)), start)
+    has_x = work.shape in ("line", "origin")
+
+    digits = max(cell_digits(column) for column in (sample.y, [row[-1] for row in sample.x]))
+
+    def cells(i: int) -> list[Cell]:
+        given_values = [*sample.x[i][-1:] * has_x, sample.y[i]]
+        found = _at(sample.fitted[i], place), _at(sample.residuals[i], place)
+        return [*(datum(each, digits) for each in given_values), *found, _at(squares[i], coarse)]
+
+    header = [*["x_i"] * has_x, "y_i", r"\hat{y}_i", "e_i", f"{board.w}e_i^2"]
+    totals = [*[None] * (len(header) - 1), _at(work.sse, coarse)]
+    return board.row_table(header, cells, totals, board.say("residuals.unrounded"))
+
+
+def _at(value: Decimal, place: int) -> Number:
+    """Rounded at the digit worth 10^place, so that a column's points line up."""
+    digits = value.adjusted() - place + 1
+    if -12 <= place <= 6 and digits <= MOST_DIGITS:
+        return Number(f"{value:z.{max(-place, 0)}f}", float(value))
+    return shown(value, min(max(digits, 1), MOST_DIGITS))
+
+
+def error_variance(board: Board) -> Blocks:
+    work, estimate = board.work, board.work.estimate
+    yield board.text("error.sse")
+    yield stated(SSE, board.sum("e_i^2"), work.sse)
+    equation, redoable = _shortcut(board)
+    if redoable or (len(work.names) > MOST_TERMS and work.sse):
+        yield board.text("error.shortcut")
+        yield equation
+    elif work.sse:
+        formula = Math(equation.steps[0].replace("&", ""))
+        yield board.text("error.cancelled", formula=formula)
+    yield board.text("error.df", k=len(work.names), df=estimate.df_resid, less=Math(board.k))
+    df = given(estimate.nobs) - len(work.names)
+    yield worked(MSE, rf"\frac{{{SSE}}}{{n - {board.k}}}", given(work.sse) / df, work.mse)
+    yield worked(r"\hat\sigma", rf"\sqrt{{{MSE}}}", root(work.mse), work.mse.sqrt())
+    meaning = "meaning" if estimate.plan.weights is None else "weighted_meaning"
+    yield board.text(
+        f"error.{meaning if work.sse else 'perfect'}",
+        sse=shown(work.sse, 5),
+        mse=shown(work.mse, ROUND),
+        sigma=shown(work.mse.sqrt(), ROUND),
+    )
+
+
+def _shortcut(board: Board) -> Step:
+    work, sums = board.work, board.work.sums
+    if work.shape == "line":
+        explained = square(sums.centred(1, -1)) / sums.centred(1, 1)
+        formula = rf"{SYY} - \frac{{{SXY}^2}}{{{SXX}}}"
+        return step(SSE, formula, given(sums.centred(-1, -1)) - explained, work.sse)
+    if work.shape == "matrix":
+        formula = rf"{board.cross(Y, Y)} - {BETA}^\top {board.cross(X, Y)}"
+        if len(work.names) > MOST_TERMS:
+            return Step(stated(SSE, formula, work.sse), False)
+        products = dot(work.beta, [sums.raw(j, -1) for j in range(len(work.names))])
+        return step(SSE, formula, given(sums.raw(-1, -1)) - products.value(32), work.sse)
+    over = board.sum("y_i" if work.intercept else "x_i y_i")
+    under = board.size if work.intercept else board.sum("x_i^2")
+    formula = rf"{board.sum('y_i^2')} - \frac{{({over})^2}}{{{under}}}"
+    explained = square(sums.raw(0, -1)) / sums.raw(0, 0)
+    return step(SSE, formula, given(sums.raw(-1, -1)) - explained, work.sse)
+
+
+def anova(board: Board) -> Blocks:
+    work, estimate = board.work, board.work.estimate
+    yield board.text("anova.centred" if estimate.has_constant else "anova.uncentred")
+    definition = board.sum(r"(y_i - \bar{y})^2" if estimate.has_constant else "y_i^2")
+    if work.shape == "matrix" and work.intercept:
+        sums = work.sums
+        shortcut = rf"{board.cross(Y, Y)} - \frac{{({board.sum('y_i')})^2}}{{{board.size}}}"
+        numbers = given(sums.raw(-1, -1)) - square(sums.raw(0, -1)) / sums.weight
+        yield worked(SST, f"{definition} = {shortcut}", numbers, work.sst)
+    else:
+        yield stated(SST, SYY if work.shape == "line" else definition, work.sst)
+    yield worked(SSR, f"{SST} - {SSE}", given(work.sst) - work.sse, work.ssr)
+    msr, f = work.ssr / estimate.df_model, work.f_test
+    formula = rf"\frac{{{SSR}}}{{{estimate.df_model}}}"
+    yield worked(MSR, formula, given(work.ssr) / estimate.df_model, msr)
+    tested: list[Cell] = [None, None]
+    if work.sse:
+        yield worked("F", rf"\frac{{{MSR}}}{{{MSE}}}", given(msr) / work.mse, f.statistic)
+        tested = [shown(f.statistic), p_value(f.p_value)]
+    df_total = estimate.df_model + estimate.df_resid
+    regression, residual, whole, *header = (
+        board.say(f"anova.{key}")
+        for key in ("regression", "residual", "total", "source", "ss", "df", "ms", "f", "p")
+    )
+    yield Table(
+        header,
+        [
+            [regression, shown(work.ssr), count(estimate.df_model), shown(msr), *tested],
+            [residual, shown(work.sse), count(estimate.df_resid), shown(work.mse), None, None],
+            [whole, shown(work.sst), count(df_total), None, None, None],
+        ],
+        rules=[-1],
+    )
+    if work.is_robust and work.sse:
+        wald = {"f": float(estimate.fvalue), "p": p_value(estimate.f_pvalue)}
+        yield board.text("anova.robust" + "_weighted" * board.is_weighted, **wald)
+    elif work.sse:
+        verdict = "significant" if f.p_value < work.question.alpha else "not_significant"
+        alpha = percent(work.question.alpha)
+        yield board.text(
+            "anova.tests" + "_uncentred" * (not estimate.has_constant),
+            f"anova.{verdict}",
+            alpha=alpha,
+        )
+
+
+def determination(board: Board) -> Blocks:
+    work, sums = board.work, board.work.sums
+    if not work.sst:
+        yield board.text("r2.undefined")
+        return
+    if work.shape == "line":
+        spreads = root(given(sums.centred(1, 1)) * sums.centred(-1, -1))
+        r = work.rsquared.sqrt().copy_sign(work.beta[1]) if work.rsquared else work.rsquared
+        formula = rf"\frac{{{SXY}}}{{\sqrt{{{SXX} \cdot {SYY}}}}}"
+        yield worked("r", formula, given(sums.centred(1, -1)) / spreads, r, _near_one(r))
+        yield board.text(
+            "r2.correlation", *["r2.weighted_r"] * board.is_weighted, f"r2.{direction(r)}"
+        )
+    whole = SYY if work.shape == "line" else SST
+    digits, unexplained = _near_one(work.rsquared), given(work.sse) / work.sst
+    yield worked(
+        "R^2", rf"1 - \frac{{{SSE}}}{{{whole}}}", given(1) - unexplained, work.rsquared, digits
+    )
+    keys = ["r2.centred" if work.estimate.has_constant else "r2.uncentred"]
+    keys += ["r2.weighted"] * board.is_weighted
+    share = shown(100 * work.rsquared, digits - 3) + "%"
+    yield board.text(*keys, *["r2.is_square"] * (work.shape == "line"), share=share)
+    if work.shape == "matrix":
+        yield from _adjusted(board)
+
+
+def _adjusted(board: Board) -> Blocks:
+    work, estimate = board.work, board.work.estimate
+    df_total = estimate.df_model + estimate.df_resid
+    less = "(n - 1)" if estimate.has_constant else "n"
+    adjusted = Decimal(float(estimate.rsquared_adj))
+    yield worked(
+        r"R^2_{\mathrm{adj}}",
+        rf"1 - \frac{{{MSE}}}{{{SST} / {less}}}",
+        given(1) - given(work.mse) / (given(work.sst) / df_total),
+        adjusted,
+        _near_one(adjusted),
+    )
+    yield board.text("r2.adjusted")
+
+
+def _near_one(value: Decimal) -> int:
+    """Digits enough that a close fit does not pass for a perfect one."""
+    return min(12, max(DIGITS, resolving(value, 1 - abs(value)) - 1))

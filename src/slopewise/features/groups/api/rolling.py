@@ -1,0 +1,88 @@
+"""Fit one model to the window that ends at each row."""
+
+from numbers import Integral
+from typing import Any
+
+from slopewise.arguments import public
+from slopewise.covariance.choice import choose
+from slopewise.errors import DataError, OptionError
+from slopewise.features.groups.api.groups import names_of
+from slopewise.features.groups.keys import window_keys
+from slopewise.features.groups.result import Fits, fits_of
+from slopewise.features.inputs import open_rows, several
+from slopewise.inference.batch.windows import Request, fit_windows
+from slopewise.moments.durations import Duration
+from slopewise.moments.rolling import window_of
+from slopewise.sources.frames import is_a
+
+
+@public
+def rolling(
+    formula: Any = None,
+    data: Any = None,
+    window: Any = None,
+    *,
+    on: Any = None,
+    by: Any = None,
+    min_count: int | None = None,
+    weights: Any = None,
+    frequencies: Any = None,
+    vcov: str | None = None,
+    lags: int | None = None,
+    cluster: Any = None,
+    client: Any = None,
+    **reading: Any,
+) -> Fits:
+    """Fit a model over a moving window: `rolling("y ~ x", data, window=250)`.
+
+    There is a fit for each row of the data, in the data's order.
+
+    Args:
+        window: a number of rows; a length of time, such as "90d" or a timedelta; or None for a
+            window that grows from the first row.
+        on: the dates or numbers that put the rows in order. A length of time needs dates,
+            and by default takes those of a pandas DatetimeIndex.
+        by: labels of groups that windows stay within, as for `ols_by`.
+        min_count: the fewest observations to fit. By default a window of rows waits until it is
+            full, and any other starts as soon as it determines the coefficients.
+        The others are as for `ols`, and apply within each window. Robust errors take time in
+        proportion to the window's length.
+    """
+    span, groups, clusters = window_of(window), several("by", by), several("cluster", cluster)
+    if isinstance(span, Duration) and on is None:
+        on = _dated_index(data)
+    _check(span, on, min_count, frequencies is not None)
+    roles = {"weights": weights, "frequencies": frequencies, "on": on, **groups, **clusters}
+    keys = (*groups, *clusters)
+    opened = open_rows(formula, data, roles, client=client, keys=keys, reading=reading)
+    covariance = choose(vcov, lags, [opened.columns[role] for role in clusters])
+    time = opened.columns.get("on")
+    if time is not None:
+        kind = opened.rows.table.kinds([time])[0]
+        if kind == "text" or (isinstance(span, Duration) and kind != "date"):
+            wanted = "dates" if isinstance(span, Duration) else "dates or numbers"
+            raise DataError(
+                f"This window needs {wanted} to run on, and '{time}' holds something else. "
+                "Convert it to dates, or give the window as a number of rows."
+            )
+    request = Request(span, time, names_of(opened, groups), min_count, covariance)
+    fitted = fit_windows(opened.rows, request)
+    return fits_of(fitted, window_keys(fitted, data, time, window), opened.notes)
+
+
+def _dated_index(data: Any) -> Any:
+    is_dated = is_a(data, "pandas", "DataFrame") and is_a(data.index, "pandas", "DatetimeIndex")
+    return data.index if is_dated else None
+
+
+def _check(span: int | Duration | None, on: Any, min_count: Any, counted: bool) -> None:
+    if isinstance(span, Duration) and on is None:
+        raise OptionError('A length of time needs the column of dates, as in on="date" or --on.')
+    if min_count is None:
+        return
+    if isinstance(min_count, bool) or not isinstance(min_count, Integral) or int(min_count) < 1:
+        raise OptionError(f"min_count cannot be {min_count!r}. Give a whole number, 1 or more.")
+    if isinstance(span, int) and int(min_count) > span and not counted:
+        raise OptionError(
+            f"A window of {span:,} rows never reaches min_count={min_count:,}. Lower min_count."
+        )

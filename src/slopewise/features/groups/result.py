@@ -1,0 +1,202 @@
+"""Many fits of one model: one for each group, or for each row's window."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slopewise.arguments import chosen_language, public_methods
+from slopewise.errors import ModelError, Note, SlopewiseError
+from slopewise.features.groups.keys import FitKeys
+from slopewise.features.groups.notes import notes_on_batch
+from slopewise.features.groups.tables import STATUSES, KeyedBatch
+from slopewise.fit import Fit
+from slopewise.inference.batch.estimates import Status
+from slopewise.inference.batch.groups import Groups
+from slopewise.inference.batch.windows import Rolls
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.fitting import fit_learned_rows
+from slopewise.inference.robust import with_covariance
+from slopewise.inference.statistics import check_probability
+from slopewise.language.catalogue import say
+from slopewise.language.characters import visible
+from slopewise.present.labelled import Labelled
+from slopewise.sources.record import changed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from slopewise.features.groups.summary import FitsSummary
+
+
+class UnknownKey(SlopewiseError, KeyError):
+    __str__ = Exception.__str__
+
+
+def _by_term(name: str, doc: str) -> Any:
+    return property(
+        lambda fits: Labelled(getattr(fits._keyed.batch, name).T, None, fits.terms), doc=doc
+    )
+
+
+def _by_fit(name: str) -> Any:
+    doc = f"Each fit's `{name}`, as in `Fit`."
+    return property(lambda fits: Labelled(getattr(fits._keyed.batch, name)), doc=doc)
+
+
+@public_methods
+@dataclass(frozen=True, eq=False, repr=False)
+class Fits:
+    """`fits[key]` is one group's full `Fit`. The key of a window is its row's position."""
+
+    _keyed: KeyedBatch
+    _source: Groups | Rolls | None  # absent once unpickled
+
+    params = _by_term("params", "The coefficients: a row for each fit, a column for each term.")
+    bse = _by_term("bse", "Their standard errors.")
+    tvalues = _by_term("tvalues", "Each coefficient over its standard error.")
+    pvalues = _by_term("pvalues", "Two-sided p-values of the t statistics.")
+    nobs, df_model, df_resid, sigma = map(_by_fit, ("nobs", "df_model", "df_resid", "sigma"))
+    rsquared, rsquared_adj, digits = map(_by_fit, ("rsquared", "rsquared_adj", "digits"))
+    fvalue, f_pvalue, llf, aic, bic = map(_by_fit, ("fvalue", "f_pvalue", "llf", "aic", "bic"))
+
+    @property
+    def formula(self) -> str:
+        """The formula that all the fits share."""
+        return self._keyed.formula
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The coefficients' names."""
+        return self._keyed.batch.terms
+
+    @property
+    def status(self) -> Any:
+        """For each fit, "ok" or what is the matter with it."""
+        return np.array(STATUSES, object)[self._keyed.batch.status]
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know about these fits."""
+        return self.summary().notes
+
+    def tidy(self, alpha: float = 0.05) -> Any:
+        """A row for each fit and term: the keys, the columns of `Fit.tidy`, and the status."""
+        return self._keyed.tidy(alpha)
+
+    def glance(self) -> Any:
+        """A row for each fit: the keys, the columns of `Fit.glance`, and the status."""
+        return self._keyed.glance()
+
+    def summary(
+        self, lang: str | None = None, *, alpha: float = 0.05, full: bool = False
+    ) -> "FitsSummary":
+        """The fits as tables. Of many, only some are shown, unless `full`."""
+        from slopewise.features.groups.summary import FitsSummary
+
+        lang = chosen_language(lang)
+        check_probability("alpha", alpha)
+        return FitsSummary(self._keyed, alpha, full, lang=lang)
+
+    def plot(
+        self,
+        terms: str | Sequence[str] | None = None,
+        *,
+        alpha: float = 0.05,
+        lang: str | None = None,
+    ) -> "Figure":
+        """A panel for each term: its path with a confidence band, or its interval in each group."""
+        from slopewise.features.groups.summary import plot_of
+
+        lang = chosen_language(lang)
+        return plot_of(self._keyed, terms, alpha, lang)
+
+    def keys(self) -> Sequence[Any]:
+        """In the order of the rows of `params`."""
+        return (
+            range(len(self))
+            if self._keyed.fit_keys.rolling
+            else list(self._keyed.fit_keys.of_groups)
+        )
+
+    def items(self) -> Iterator[tuple[Any, Fit]]:
+        """Each key with its `Fit`, where it has one. This holds the model's columns in memory."""
+        for place, key in enumerate(self.keys()):
+            if self._keyed.batch.status[place] < Status.TOO_MANY_LAGS:
+                yield key, self._fit(place, hold=True)
+
+    def __len__(self) -> int:
+        return len(self._keyed.batch.nobs)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.keys())
+
+    def __contains__(self, key: Any) -> bool:
+        return self._place(key) is not None
+
+    def __getitem__(self, key: Any) -> Fit:
+        place = self._place(key)
+        if place is None:
+            listed = ", ".join(map(repr, self.keys()[:5])) + (", ..." if len(self) > 5 else "")
+            raise UnknownKey(f"There is no fit for {key!r}. The {len(self):,} keys are {listed}.")
+        status = Status(self._keyed.batch.status[place])
+        if status >= Status.TOO_MANY_LAGS:
+            reason = say("en", f"groups.why.{status.name.lower()}")
+            raise ModelError(f"There is no full fit for {key!r} ({status.label}). {reason}")
+        return self._fit(place, hold=False)
+
+    def _place(self, key: Any) -> int | None:
+        if self._keyed.fit_keys.rolling:
+            is_row = isinstance(key, Integral) and -len(self) <= int(key) < len(self)
+            return int(key) % len(self) if is_row else None
+        if isinstance(key, tuple) and len(key) == 1:
+            key = key[0]
+        return None if isinstance(key, list | slice | np.ndarray) else self._places.get(key)
+
+    @cached_property
+    def _places(self) -> dict[Any, int]:
+        return {key: place for place, key in enumerate(self._keyed.fit_keys.of_groups)}
+
+    def _fit(self, place: int, hold: bool) -> Fit:
+        if self._source is None:
+            raise ModelError("One fit needs its rows, which unpickled fits lack. Fit them again.")
+        estimate, rows = fit_learned_rows(self._source.rows_of(place, hold), precise=True)
+        expected = self._keyed.batch.take(np.array([place]))
+        params = Labelled(expected.params[:, 0], self.terms)[list(estimate.design.names)]
+        slack = 1e-8 + 100 * float(expected.error[0])
+        scale = np.fmax(
+            np.abs(params), estimate.bse + estimate.solution.rounding * estimate.spreads
+        )
+        moved = np.abs(estimate.params - params) > slack * scale
+        if estimate.nobs != expected.nobs[0] or moved.any():
+            raise changed(rows.table.title)
+        return Fit(
+            Fitted(
+                with_covariance(estimate, rows, self._keyed.batch.covariance),
+                rows,
+                self._keyed.fit_keys.pandas,
+            )
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(replace(self, _source=None))
+
+    def __repr__(self) -> str:
+        noun = "windows" if self._keyed.fit_keys.rolling else "groups"
+        fine = np.count_nonzero(self._keyed.batch.status == Status.OK)
+        return f"<Fits {visible(self.formula)}: {len(self):,} {noun}, {fine:,} ok>"
+
+    def __str__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html(fragment=True)
+
+
+def fits_of(source: Groups | Rolls, keys: FitKeys, notes: tuple[Note, ...]) -> Fits:
+    plan = source.rows.plan
+    notes = (*source.rows.table.notes, *notes, *notes_on_batch(plan, source.census))
+    return Fits(KeyedBatch(source.batch, str(plan.formula), keys, notes), source)

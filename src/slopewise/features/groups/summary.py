@@ -1,0 +1,123 @@
+"""Many fits, to print, to export or to plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slopewise.errors import LimitError, Note, OptionError
+from slopewise.features.groups.document import Heading, fits_document
+from slopewise.features.groups.keys import dates_of
+from slopewise.features.groups.tables import KeyedBatch
+from slopewise.inference.batch.estimates import Status
+from slopewise.language.catalogue import say
+from slopewise.present.document import Document
+from slopewise.present.labelled import Labelled
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+from slopewise.sources.keys import grouped, labels_of, sorting_order, taken
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_SHOWN, SHOWN_OF_MANY = 30, 8
+MOST_LINES = 100_000
+MOST_PANELS = 12
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FitsSummary(Result):
+    fits: KeyedBatch
+    alpha: float = 0.05
+    full: bool = False
+
+    def document(self) -> Document:
+        fits, keys, notes = self.fits, self.fits.fit_keys, self._notes()
+        shown = np.arange(len(fits))
+        if not self.full and len(fits) > MOST_SHOWN:
+            shown = shown[-SHOWN_OF_MANY:] if keys.rolling else shown[:SHOWN_OF_MANY]
+            code = "groups.last_shown" if keys.rolling else "groups.first_shown"
+            notes.insert(0, Note(code, {"shown": len(shown), "count": len(fits)}))
+        if len(shown) * len(fits.terms) > MOST_LINES:
+            raise LimitError(
+                f"These fits would fill {len(shown) * len(fits.terms):,} lines, and the limit for "
+                f"a document is {MOST_LINES:,}. Use tidy() or --format csv."
+            )
+        columns = replace(keys, pandas=False, dtypes={}).columns(shown)
+        labels = {name: ["" if v is None else str(v) for v in c] for name, c in columns.items()}
+        window = None if not keys.rolling else "" if keys.window is None else keys.window
+        heading = Heading(fits.formula, list(keys.labels), window, list(keys.times), len(fits))
+        return fits_document(heading, labels, fits.batch.take(shown), notes, self.lang, self.alpha)
+
+    def tidy(self) -> Any:
+        """A row for each fit and term, as `Fits.tidy` gives."""
+        return self.fits.tidy(self.alpha)
+
+    def _columns(self) -> dict[str, Any]:
+        return self._plain.tidy(self.alpha).to_dict(as_series=False)
+
+    @property
+    def _plain(self) -> KeyedBatch:
+        """The same fits, with tables in polars."""
+        keys = replace(self.fits.fit_keys, pandas=False, dtypes={}, index=None)
+        return replace(self.fits, fit_keys=keys)
+
+    def _notes(self) -> list[Note]:
+        batch = self.fits.batch
+        notes, counts = list(self.fits.remarks), np.bincount(batch.status)
+        if (~batch.has_constant & (batch.rank > 0)).any():
+            notes.append(Note("fit.uncentred"))
+        for status in map(Status, (np.flatnonzero(counts[1:]) + 1).tolist()):
+            key, count = status.name.lower(), int(counts[status])
+            values = {"status": Note(f"groups.status.{key}"), "why": Note(f"groups.why.{key}")}
+            notes.append(Note("groups.with_status", {"count": count, **values}))
+        tested = batch.df_tests[batch.status < Status.TOO_MANY_LAGS]
+        if len(tested):
+            notes += batch.covariance.cautions(int(tested.min()))
+        return notes
+
+    def _contents(self) -> dict[str, Any]:
+        """`terms` has the rows of `tidy`, and `model` those of `glance`."""
+        return {
+            "formula": self.fits.formula,
+            "terms": records_of(self._columns()),
+            "model": self._plain.glance().to_dicts(),
+        }
+
+
+def plot_of(
+    fits: KeyedBatch, terms: str | Sequence[str] | None, alpha: float, lang: str
+) -> "Figure":
+    from slopewise.features.groups.plot import Bands, Path, plot_intervals, plot_paths
+
+    wanted = list(fits.terms if terms is None else [terms] if isinstance(terms, str) else terms)
+    if not 0 < len(wanted) <= MOST_PANELS:
+        raise OptionError(
+            f"A plot has room for 1 to {MOST_PANELS} terms, and not {len(wanted)}. "
+            f"Choose some, as in plot({list(fits.terms[-2:])})."
+        )
+    places = Labelled(np.arange(len(fits.terms)), fits.terms)[wanted]
+    low, high = fits.batch.conf_int(alpha)
+    names, keys = [fits.terms[place] for place in places], fits.fit_keys
+    bands = Bands(names, fits.batch.params[places], low[places], high[places], 1 - alpha)
+    by = ", ".join(keys.labels)
+    if not keys.rolling:
+        return plot_intervals(bands, [_label(key) for key in keys.of_groups], by, lang)
+    axis, across = say(lang, "groups.row"), np.arange(len(fits))
+    for name, times in keys.times.items():
+        axis, across = name, dates_of(times.values) if times.kind == "date" else times.values
+        if times.kind == "text":  # numbers too long for a float, which were kept exact
+            across = np.array(labels_of(times), float)
+    rows = np.argsort(across, kind="stable")
+    rows = rows[fits.batch.status[rows] != Status.MISSING_KEY]
+    paths = [Path("", rows)]
+    if keys.labels:
+        codes, groups = grouped([taken(column, rows) for column in keys.labels.values()])
+        parts = np.split(rows[np.argsort(codes, kind="stable")], np.bincount(codes).cumsum()[:-1])
+        paths = [Path(_label(keys.of_groups[parts[g][0]]), parts[g]) for g in sorting_order(groups)]
+    return plot_paths(bands, across, axis, paths, by, lang)
+
+
+def _label(key: Any) -> str:
+    return ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)

@@ -1,0 +1,102 @@
+"""A test of a linear hypothesis: what was claimed, what was estimated, and the verdict."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from slopewise.errors import Note
+from slopewise.features.hypothesis.compute import LinearTest
+from slopewise.features.summary.document import method_footnotes
+from slopewise.inference.estimate import Estimate
+from slopewise.language.catalogue import say
+from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
+from slopewise.present.document import (
+    Block,
+    Callout,
+    Code,
+    Document,
+    Facts,
+    Notes,
+    Paragraph,
+    Table,
+)
+
+_COMPLEMENTS = {">": "≤", "<": "≥"}
+
+
+def hypothesis_document(
+    estimate: Estimate, test: LinearTest, notes: Sequence[Note], lang: str
+) -> Document:
+    blocks = [
+        Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
+        *map(Paragraph, _hypotheses(test, lang)),
+        _estimates(estimate, test, lang),
+        _statistic(test, lang),
+        *_verdict(test, lang),
+        Notes(notes),
+    ]
+    return Document(say(lang, "hypothesis.title"), lang, blocks)
+
+
+def _hypotheses(test: LinearTest, lang: str) -> tuple[str, str]:
+    if test.is_joint:
+        null = say(lang, "hypothesis.null", restrictions=[*map(Code, test.labels)])
+        return null, say(lang, "hypothesis.alternative_joint")
+    left, _, right = test.labels[0].rpartition(f" {test.relation} ")
+    null = f"{left} {_COMPLEMENTS.get(test.relation, '=')} {right}"
+    alternative = f"{left} {test.relation.replace('=', '≠')} {right}"
+    return (
+        say(lang, "hypothesis.null", restrictions=Code(null)),
+        say(lang, "hypothesis.alternative", restriction=Code(alternative)),
+    )
+
+
+def _estimates(estimate: Estimate, test: LinearTest, lang: str) -> Table:
+    names: tuple[str, ...] = ("hypothesis.restriction", "hypothesis.estimate", "hypothesis.value")
+    names += (
+        "summary.std_error",
+        "summary.t",
+        "hypothesis.p",
+        "hypothesis.lower",
+        "hypothesis.upper",
+    )
+    low, high = test.interval
+    footnotes = [say(lang, "hypothesis.each_alone")] if test.is_joint else []
+    return Table(
+        [say(lang, name, level=percent(1 - test.alpha)) for name in names],
+        zip(
+            test.labels,
+            column(test.estimates, 4),
+            [significant(value, 12, trim=True) for value in test.values],
+            column(test.std_errors),
+            map(fixed, test.tvalues),
+            map(p_value, test.pvalues),
+            column(low),
+            column(high),
+        ),
+        footnotes=[*footnotes, *method_footnotes(estimate, lang)],
+    )
+
+
+def _statistic(test: LinearTest, lang: str) -> Facts:
+    df = f"{test.df_num}, {test.df_denom}" if test.is_joint else count(test.df_denom)
+    two_sided = test.relation == "=" and not test.is_joint
+    critical = "hypothesis.critical_size" if two_sided else "hypothesis.critical"
+    return Facts(
+        [
+            (say(lang, "summary.f" if test.is_joint else "summary.t"), fixed(test.statistic)),
+            (say(lang, "hypothesis.df"), df),
+            (say(lang, "hypothesis.p_value"), p_value(test.p_value)),
+            (say(lang, critical, alpha=percent(test.alpha)), fixed(test.critical)),
+        ]
+    )
+
+
+def _verdict(test: LinearTest, lang: str) -> Iterator[Block]:
+    if math.isnan(test.p_value):
+        return
+    if not test.is_joint:
+        low, high = column([bound[0] for bound in test.acceptance], 4)
+        side = {"=": "", ">": "_below", "<": "_above"}[test.relation]
+        yield Paragraph(say(lang, f"hypothesis.acceptance{side}", low=low, high=high))
+    verdict = "rejected" if test.p_value < test.alpha else "retained"
+    yield Callout(say(lang, f"hypothesis.{verdict}", alpha=percent(test.alpha)))

@@ -1,0 +1,108 @@
+"""The result of testing a linear hypothesis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from slopewise.errors import Note
+from slopewise.features.hypothesis.compute import LinearTest, linear_test
+from slopewise.features.hypothesis.document import hypothesis_document
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.notes import notes_of
+from slopewise.numerics.lanes import Floats
+from slopewise.present.document import Document
+from slopewise.present.labelled import Labelled
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class HypothesisTest(Result):
+    """Where there are several restrictions, an estimate or a bound is an array of them."""
+
+    fit: Fitted
+    test: LinearTest
+
+    @property
+    def statistic(self) -> float:
+        """t for one restriction, and F for several."""
+        return self.test.statistic
+
+    @property
+    def p_value(self) -> float:
+        return self.test.p_value
+
+    @property
+    def critical(self) -> float:
+        """What the statistic must pass: in size if two-sided, and from above for `<`."""
+        return self.test.critical
+
+    @property
+    def df(self) -> int | tuple[int, int]:
+        """The degrees of freedom of t, or the pair of F."""
+        return (self.test.df_num, self.test.df_denom) if self.test.is_joint else self.test.df_denom
+
+    @property
+    def estimate(self) -> Any:
+        """The left side less the right, leaving out plain numbers."""
+        return self._for_each(self.test.estimates)
+
+    @property
+    def std_error(self) -> Any:
+        return self._for_each(self.test.std_errors)
+
+    @property
+    def interval(self) -> tuple[Any, ...]:
+        """The estimate's lower and upper confidence limits. One is infinite if it is one-sided."""
+        return tuple(map(self._for_each, self.test.interval))
+
+    def glance(self) -> Any:
+        """One row on the whole hypothesis."""
+        return self._table({name: [value] for name, value in self._whole().items()})
+
+    def _contents(self) -> dict[str, Any]:
+        restrictions = records_of(self._columns())
+        return {**self._whole(), "restrictions": restrictions}
+
+    def document(self) -> Document:
+        return hypothesis_document(self.fit.estimate, self.test, self._notes(), self.lang)
+
+    def _whole(self) -> dict[str, Any]:
+        return {
+            "hypothesis": ", ".join(self.test.labels),
+            "distribution": "F" if self.test.is_joint else "t",
+            "statistic": self.statistic,
+            "df_num": self.test.df_num,
+            "df_denom": self.test.df_denom,
+            "p_value": self.p_value,
+            "alpha": self.test.alpha,
+            "critical": self.critical,
+        }
+
+    def _columns(self) -> dict[str, Any]:
+        """A row for each restriction, tested alone."""
+        test, (low, high) = self.test, self.test.interval
+        return {
+            "term": list(test.labels),
+            "null_value": test.values.copy(),
+            "estimate": test.estimates.copy(),
+            "std_error": test.std_errors.copy(),
+            "statistic": test.tvalues.copy(),
+            "p_value": test.pvalues,
+            "conf_low": low,
+            "conf_high": high,
+        }
+
+    def _for_each(self, values: Floats) -> Any:
+        return Labelled(values, self.test.labels) if self.test.is_joint else float(values[0])
+
+    def _notes(self) -> tuple[Note, ...]:
+        return (*self.test.notes, *notes_of(self.fit.estimate))
+
+
+def hypothesis_test(
+    fit: Fitted, hypothesis: str | Sequence[str], alpha: float, lang: str
+) -> HypothesisTest:
+    return HypothesisTest(
+        fit, linear_test(fit.estimate, hypothesis, alpha), lang=lang, _pandas=fit.pandas
+    )

@@ -1,0 +1,148 @@
+"""From a formula, data and keywords, as users give them, to a model's rows."""
+
+import os
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from slopewise.design.plan import plan_for
+from slopewise.design.roles import several as several
+from slopewise.design.rows import Rows
+from slopewise.engines.choose import engine_for
+from slopewise.errors import FormulaError, Note, OptionError
+from slopewise.features.calculated import columns_needing_numbers
+from slopewise.formula.names import formula_of, resolve
+from slopewise.formula.parse import parse
+from slopewise.formula.terms import Formula
+from slopewise.sources.frames import array_table
+from slopewise.sources.memory import MemoryTable
+from slopewise.sources.open import open_table
+from slopewise.sources.table import Table
+
+if TYPE_CHECKING:
+    from slopewise.sources.files.options import Settings
+
+STATSMODELS_KEYWORDS = {"cov_type": "vcov", "groups": "cluster", "maxlags": "lags"}
+
+
+class Opened(NamedTuple):
+    rows: Rows
+    columns: Mapping[str, str]  # the exact column for each role that was given
+    notes: tuple[Note, ...]
+
+
+def open_rows(
+    formula: Any,
+    data: Any,
+    roles: Mapping[str, Any] = {},
+    *,
+    x: Any = None,
+    y: Any = None,
+    intercept: bool | None = None,
+    client: Any = None,
+    keys: Sequence[str] = (),
+    reading: Mapping[str, Any] = {},
+) -> Opened:
+    """`roles` maps weights, frequencies and the like to a column's name, a vector or None.
+
+    `keys` are the roles whose labels every row needs. `reading` has the caller's other keywords.
+    """
+    options = read_options(reading)
+    given = {role: value for role, value in roles.items() if value is not None}
+    vectors = {f"({role})": value for role, value in given.items() if not isinstance(value, str)}
+    if intercept is not None and not isinstance(intercept, bool):
+        raise OptionError(f"intercept cannot be {intercept!r}. Give True or False.")
+    arrays = x is not None or y is not None
+    if arrays:
+        if x is None or y is None or formula is not None or data is not None or reading:
+            raise OptionError(
+                "Give a formula and data, or else both x= and y= and nothing to read."
+            )
+        table: Table = _array_table(x, y, vectors, intercept is not False)
+    else:
+        formula, data = _sorted_out(formula, data)
+        table = open_table(data, options, vectors)
+    columns = {
+        role: resolve(value, table.names) if isinstance(value, str) else f"({role})"
+        for role, value in given.items()
+    }
+    engine = engine_for(table, client)  # first, so that a cluster does all the reading
+    reserved = (*columns.values(), *table.row_names)
+    notes: tuple[Note, ...] = ()
+    if arrays:
+        *predictors, response = (name for name in table.names if name not in vectors)
+        predictors = [name for name in predictors if name not in reserved]
+        parsed = formula_of(response, predictors, intercept is not False)
+    elif formula is None:
+        parsed, notes = _obvious_formula(table, reserved, intercept is not False)
+    elif intercept is None:
+        parsed = parse(formula, table.names, reserved)
+    else:
+        raise OptionError("A formula states its own intercept: write 0 + to leave it out.")
+    counts = [columns[role] for role in ("weights", "frequencies") if role in columns]
+    table = table.with_codes([*columns_needing_numbers(parsed), *counts])
+    plan = plan_for(
+        parsed,
+        table,
+        columns.get("weights"),
+        columns.get("frequencies"),
+        tuple(columns[role] for role in keys),
+    )
+    if isinstance(table, MemoryTable):
+        table.watch_others((*plan.columns, *plan.labels))
+    return Opened(Rows(table, plan, engine), columns, notes)
+
+
+def read_options(keywords: Mapping[str, Any]) -> "Settings | None":
+    if not keywords:
+        return None
+    from slopewise.sources.files.options import ReadOptions, Settings
+
+    known = list(ReadOptions.__annotations__)
+    for name in keywords.keys() - known:
+        others = ["weights", "frequencies", "vcov", "cluster", "lags", "intercept", "client"]
+        nearest = get_close_matches(name, [each for each in known + others if each != name], 1)
+        meant = STATSMODELS_KEYWORDS.get(name) or next(iter(nearest), None)
+        advice = f"Did you mean {meant}=?" if meant else "Check its spelling."
+        raise OptionError(f"There is no keyword '{name}'. {advice}")
+    return Settings(**keywords)
+
+
+def _array_table(x: Any, y: Any, vectors: Mapping[str, Any], intercept: bool) -> Table:
+    """Booleans stay zeros and ones: as a factor, the first would bring a constant back in."""
+    table = array_table(x, y, vectors)
+    for vector in () if intercept else table.vectors(table.names).values():
+        if vector.kind == "boolean":
+            vector.kind = "number"
+    return table
+
+
+def _sorted_out(formula: Any, data: Any) -> tuple[str | None, Any]:
+    """Data may come alone, in the formula's place."""
+    is_formula = isinstance(formula, str) and "~" in formula
+    if data is None:
+        if formula is None or (is_formula and not os.path.exists(formula)):
+            raise OptionError('There is no data. Call it as ols("y ~ x", data) or ols(x=x, y=y).')
+        return None, formula
+    if formula is not None and not isinstance(formula, str):
+        raise OptionError(
+            'The formula comes first, as text: ols("y ~ x", data). Pass arrays as x= and y=.'
+        )
+    return formula, data
+
+
+def _obvious_formula(
+    table: Table, reserved: tuple[str, ...], intercept: bool
+) -> tuple[Formula, tuple[Note, ...]]:
+    names = [name for name in table.names if name not in reserved]
+    numbers = [name for name, kind in zip(names, table.kinds(names)) if kind in ("number", "date")]
+    if len(numbers) != 2:
+        listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+        raise FormulaError(
+            f'A formula such as "y ~ x" is needed, since {table.title} does not have exactly two '
+            f"numeric columns. Its columns are {listed}. If a file has its variables in rows, "
+            "pass --transpose (transpose=True)."
+        )
+    predictor, response = numbers
+    note = Note("fit.default_formula", {"response": response, "predictor": predictor})
+    return formula_of(response, [predictor], intercept), (note,)

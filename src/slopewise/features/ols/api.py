@@ -1,0 +1,76 @@
+"""Fit one model."""
+
+from dataclasses import replace
+from typing import Any
+
+from slopewise.arguments import public
+from slopewise.covariance.choice import choose
+from slopewise.features.inputs import open_rows, several
+from slopewise.fit import Fit
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.fitting import fit_rows
+from slopewise.inference.residuals import deferred_residual_sums
+from slopewise.inference.robust import with_covariance
+
+
+@public
+def ols(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    x: Any = None,
+    y: Any = None,
+    intercept: bool | None = None,
+    weights: Any = None,
+    frequencies: Any = None,
+    vcov: str | None = None,
+    lags: int | None = None,
+    cluster: Any = None,
+    client: Any = None,
+    **reading: Any,
+) -> Fit:
+    """Fit a linear model by least squares: `ols("y ~ x", data)` or `ols(x=x, y=y)`.
+
+    Args:
+        formula: as in R, such as "log(wage) ~ age + age^2 + edu * sex". With two numeric columns
+            it can be left out, and the second is the response.
+        data: a path or glob; a pandas, polars, Arrow or Dask frame; or a dict of columns.
+        x, y: arrays or lists, in place of a formula and data.
+        intercept: False leaves the intercept out of a model that has no formula.
+        weights: analytic weights, inversely proportional to variances. A column's name or a vector.
+        frequencies: how many times each row counts. A column's name or a vector.
+        vcov: "classical" (the default), "HC0" to "HC3" for unequal variances, or "HAC" for
+            Newey-West errors on rows in time order.
+        lags: how many lags "HAC" uses; ⌊4(n/100)^(2/9)⌋ by default.
+        cluster: labels of clusters whose errors may be correlated. A column's name or a vector,
+            or a list of two.
+        client: a dask.distributed Client whose workers read the data.
+        reading: options for a file, as `read` takes them.
+    """
+    clusters = several("cluster", cluster)
+    opened = open_rows(
+        formula,
+        data,
+        {"weights": weights, "frequencies": frequencies, **clusters},
+        x=x,
+        y=y,
+        intercept=intercept,
+        client=client,
+        keys=tuple(clusters),
+        reading=reading,
+    )
+    covariance = choose(vcov, lags, opened.rows.plan.keys)
+    estimate, rows = fit_rows(opened.rows)
+    if opened.notes:
+        estimate = replace(estimate, remarks=estimate.remarks + opened.notes)
+    pandas = rows.table.index is not None
+    if not covariance.is_robust or rows.table.in_memory:
+        return Fit(
+            Fitted(
+                with_covariance(estimate, rows._replace(checked=False), covariance), rows, pandas
+            )
+        )
+    # Reading costs most, so the covariance's pass also gathers what a summary will need.
+    sums = deferred_residual_sums(estimate, rows)
+    estimate = with_covariance(estimate, rows._replace(deferred=sums), covariance)
+    return Fit(Fitted(estimate, rows, pandas, known_sums=sums.result[0].of_order(rows)))

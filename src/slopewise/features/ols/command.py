@@ -1,0 +1,75 @@
+"""slopewise fit"""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from slopewise.cli import options
+from slopewise.cli.output import chosen_format, emit
+from slopewise.errors import OptionError
+from slopewise.features.ols.api import ols
+from slopewise.features.summary.result import STYLES
+
+if TYPE_CHECKING:
+    from slopewise.features.groups.result import Fits
+
+
+@click.command("fit")
+@options.file_and_formula
+@options.output()
+@options.lang
+@options.alpha
+@click.option("--style", type=click.Choice(STYLES), default=STYLES[0], help="thesis adds β, VIF.")
+@click.option("--save", type=options.FILE, metavar="MODEL", help="Save the model, for predict.")
+@options.columns_option("--by", "Fit each group of rows. Repeatable.")
+@click.option("--window", help="Fit a moving window: rows (250), a time (90d) or expanding.")
+@click.option("--on", metavar="COLUMN", help="The dates or numbers that a window moves along.")
+@click.option("--min-count", type=int, help="The fewest observations that a window needs.")
+@options.fitting
+def command(
+    file: str,
+    formula: str | None,
+    format: str | None,
+    output: str | None,
+    lang: str,
+    alpha: float,
+    style: str,
+    save: str | None,
+    **fitting: Any,
+) -> None:
+    """Fit a model to FILE, which may be a glob or - for standard input, and print its summary.
+
+    \b
+    Example:
+      slopewise fit examples/boston.csv "MEDV ~ RM"
+      slopewise fit examples/boston.csv "MEDV ~ RM" --by CHAS
+    """
+    whole = format is not None or output is not None  # only a terminal gets a sample of many fits
+    format, given = chosen_format(format, output), options.given(fitting)
+    if given.keys() & {"by", "window", "on", "min_count"}:
+        if save is not None or style != STYLES[0]:
+            raise OptionError("--save and --style are for one fit, not for --by or --window.")
+        fits = _many_fits(formula, file, given)
+        tables = fits.summary(lang, alpha=alpha, full=whole)
+        table = partial(fits.tidy, alpha)
+        emit(tables, format, output, table=table)
+        return
+    fit = ols(formula, file, **given)
+    summary = fit.summary(lang, alpha=alpha, style=style)
+    if save is not None:
+        fit.save(save)
+    emit(summary, format, output, table=summary.tidy)
+
+
+def _many_fits(formula: str | None, file: str, given: dict[str, Any]) -> "Fits":
+    from slopewise.features.groups.api.groups import ols_by
+    from slopewise.features.groups.api.rolling import rolling
+
+    window = given.pop("window", None)
+    if window is None:
+        if given.keys() & {"on", "min_count"}:
+            raise OptionError("--on and --min-count describe a window. Add --window.")
+        return ols_by(formula, file, **given)
+    span = None if window == "expanding" else int(window) if window.isdecimal() else window
+    return rolling(formula, file, span, **given)

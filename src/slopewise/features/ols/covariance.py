@@ -1,0 +1,42 @@
+"""The same fit under another covariance."""
+
+from dataclasses import replace
+from typing import Any
+
+from slopewise.covariance.choice import choose
+from slopewise.design.roles import several
+from slopewise.errors import OptionError
+from slopewise.formula.names import resolve
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.robust import with_covariance
+from slopewise.sources.frames import with_columns
+from slopewise.sources.memory import MemoryTable
+from slopewise.sources.table import Table
+
+
+def under_covariance(fit: Fitted, vcov: str | None, lags: int | None, cluster: Any) -> Fitted:
+    clusters = several("cluster", cluster)
+    if not choose(vcov, lags, tuple(clusters)).is_robust:  # which needs no rows
+        return replace(fit, estimate=fit.estimate.classical)
+    table, names = fit.rows.table, []
+    for role, labels in clusters.items():
+        table, name = _with_column(table, role, labels)
+        names.append(name)
+    rows = fit.rows._replace(table=table)
+    estimate = with_covariance(fit.estimate, rows, choose(vcov, lags, names))
+    return replace(fit, estimate=estimate, source=rows)
+
+
+def _with_column(table: Table, role: str, labels: Any) -> tuple[Table, str]:
+    """A table that has the labels, and the name of their column."""
+    if isinstance(labels, str):
+        return table, resolve(labels, table.names)
+    if not isinstance(table, MemoryTable):
+        raise OptionError(
+            f"{role} was given as a vector, which cannot be matched to the rows of {table.title}. "
+            "Make it a column of the data, and pass the column's name."
+        )
+    name = f"({role})"
+    while name in table.names:
+        name += "_"
+    return with_columns(table, [(name, labels)], table.index), name

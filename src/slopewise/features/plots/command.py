@@ -1,0 +1,53 @@
+"""slopewise plot"""
+
+from typing import Any
+
+import click
+
+from slopewise.cli import options
+from slopewise.cli.output import remark
+from slopewise.features.explain.compute.question import RELATIONS
+from slopewise.features.ols.api import ols
+from slopewise.features.plots.plot.kinds import KINDS, check_plot
+from slopewise.fit import fitted_of
+from slopewise.inference.notes import notes_of
+from slopewise.language.catalogue import word
+from slopewise.present.files import format_of
+from slopewise.present.plots.style import FORMATS, save_figure
+
+
+@click.command("plot")
+@options.file_and_formula
+@click.option(
+    "--kind",
+    type=click.Choice(KINDS),
+    default="scatter",
+    show_default=True,
+    metavar="KIND",
+    help=f"One of {', '.join(KINDS)}.",
+)
+@click.option("-o", "--output", type=options.FILE, required=True, help="A .png, .svg or .pdf file.")
+@click.option("--format", type=click.Choice(FORMATS.values()), help="If the name does not say.")
+@options.columns_option("--term", "The predictor or coefficient to show. Repeatable.")
+@click.option("--null", type=float, help="For t: the coefficient under the null; by default 0.")
+@click.option("--alternative", type=click.Choice(RELATIONS), help="For t; by default two-sided.")
+@click.option("--alpha", type=float, help="Intervals cover 1 - alpha; by default 0.05.")
+@options.lang
+@options.fitting
+def command(
+    file: str, formula: str | None, kind: str, output: str, format: str | None, **keywords: Any
+) -> None:
+    """Fit a model to FILE and draw it, its test or its residuals.
+
+    \b
+    Example:
+      slopewise plot examples/boston.csv "MEDV ~ RM" -o boston.png
+      slopewise plot examples/boston.csv "MEDV ~ RM" --kind diagnostics -o checks.pdf
+    """
+    lang, names = keywords.pop("lang"), ("term", "null", "alternative", "alpha")
+    drawing = options.given({name: keywords.pop(name) for name in names})
+    format = format or format_of(output, FORMATS)
+    check_plot(kind, drawing)
+    fit = ols(formula, file, **options.given(keywords))
+    remark(word(note, lang) for note in notes_of(fitted_of(fit).estimate))
+    save_figure(fit.plot(kind, lang=lang, **drawing), output, format)

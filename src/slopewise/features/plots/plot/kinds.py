@@ -1,0 +1,62 @@
+"""The kinds of plot of a fit, by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from inspect import signature
+from typing import TYPE_CHECKING, Any
+
+from slopewise.errors import OptionError, check_choice
+from slopewise.features.plots.plot.coefficients import coefficients, contour, t_test
+from slopewise.features.plots.plot.partial import added_variable, component_residual, matrix
+from slopewise.features.plots.plot.residuals import PANELS, alone, diagnostics
+from slopewise.features.plots.plot.scatter import deviations, scatter
+from slopewise.features.plots.plot.subject import Subject
+from slopewise.inference.statistics import check_probability
+from slopewise.present.plots.style import SIZE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Each takes the subject, the user's axes or None, a size in inches, and then its own options.
+KINDS: dict[str, Callable[..., Figure]] = {
+    "scatter": scatter,
+    "deviations": deviations,
+    "contour": contour,
+    "t": t_test,
+    "coefficients": coefficients,
+    **{name: partial(alone, panel) for name, panel in PANELS.items()},
+    "diagnostics": diagnostics,
+    "added_variable": added_variable,
+    "component_residual": component_residual,
+    "matrix": matrix,
+}
+
+
+def check_plot(kind: str, options: dict[str, Any]) -> None:
+    """Refuse an unknown kind, or an option that the kind has no use for."""
+    check_choice("kind", kind, tuple(KINDS))
+    known = list(signature(KINDS[kind]).parameters)[3:]
+    for name in options:
+        if name not in known:
+            takes = f"It takes {', '.join(known)}." if known else "Leave it out."
+            raise OptionError(f"The plot '{kind}' has no option '{name}'. {takes}")
+    if "alpha" in options:
+        check_probability("alpha", options["alpha"])
+
+
+def draw(
+    subject: Subject,
+    kind: str,
+    options: dict[str, Any],
+    ax: Axes | None = None,
+    size: tuple[float, float] = SIZE,
+) -> Figure:
+    from matplotlib.axes import Axes
+
+    check_plot(kind, options)
+    if not isinstance(ax, Axes | None):
+        raise OptionError(f"ax cannot be a {type(ax).__name__}. Give one matplotlib Axes.")
+    return KINDS[kind](subject, ax, size, **options)

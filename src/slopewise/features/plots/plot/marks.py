@@ -1,0 +1,187 @@
+"""The pieces that plots of a fit are put together from."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slopewise.errors import OptionError
+from slopewise.features.plots.compute.sample import Sample, Variate
+from slopewise.features.plots.compute.shapes import trend
+from slopewise.features.plots.plot.subject import Subject
+from slopewise.language.characters import width
+from slopewise.numerics.lanes import Floats
+from slopewise.present.plots.fonts import literal
+from slopewise.present.plots.style import BLUE, INK, MOST_POINTS, VERMILION, canvas, panels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MUTED = "#59636C"
+MOST_NAMED = 3
+LETTERS_PER_INCH = 12  # at 10 points
+
+
+@contextmanager
+def grid(
+    ax: Axes | None, count: int, size: tuple[float, float], foot: float = 0.0
+) -> Iterator[list[Axes]]:
+    """A panel for each of some terms, with `foot` more inches under each. `ax` holds only one."""
+    if count == 1:
+        with canvas(ax, size) as only:
+            yield [only]
+        return
+    if ax is not None:
+        raise OptionError(f"This plot has {count} panels, and ax holds one. Choose one with term=.")
+    columns = 2 if count in (2, 4) else 3
+    rows = math.ceil(count / columns)
+    with panels(rows, columns, (0.4 + 2.7 * columns, 0.6 + (2.3 + foot) * rows)) as axes:
+        for spare in axes[count:]:
+            spare.remove()
+        yield axes[:count]
+
+
+def folded(text: str, letters: float) -> str:
+    """Text in lines of at most so many letters, of which a Hangul syllable is two."""
+    lines = [""]
+    for word in text.split(" "):
+        if lines[-1] and width(f"{lines[-1]} {word}") > letters >= width(word):
+            lines.append("")
+        for letter in f" {word}" if lines[-1] else word:
+            if width(lines[-1] + letter) > letters:
+                lines.append("")
+            lines[-1] += letter
+    return "\n".join(lines)
+
+
+def _small_print(sentences: tuple[str, ...], letters: float) -> str:
+    """A sentence that does not fit in the rest of a line starts the next."""
+    lines: list[str] = []
+    for sentence in filter(None, sentences):
+        if lines and width(f"{lines[-1]} {sentence}") <= letters:
+            lines[-1] += f" {sentence}"
+        else:
+            lines += folded(sentence, letters).split("\n")
+    return "\n".join(map(str, lines))
+
+
+def signed(number: str) -> str:
+    """With the true minus sign that the axes have."""
+    return number.replace("-", "−")
+
+
+def entitle(ax: Axes, title: str, x: str, y: str, *remarks: str, room: float = 1.0) -> None:
+    """A title, with any remarks in small print under it, and the axes' names. Long ones fold.
+
+    `room` is the share of their width that the axes will keep once the rest is laid out.
+    """
+    across, up = LETTERS_PER_INCH * np.multiply(ax.bbox.size, (room, 1)) / ax.figure.dpi
+    remark = _small_print(remarks, 1.38 * across)
+    if remark:
+        place: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+        ax.annotate(remark, (0, 1), (0, 7), size=8.5, color=MUTED, va="bottom", **place)
+    # matplotlib would put the power of ten of very large or small values in the same place.
+    ax.yaxis.get_offset_text().set_horizontalalignment("right")
+    if title:
+        pad = 9 + (11.5 * (1 + remark.count("\n")) + 3 if remark else 0)
+        ax.set_title(folded(title, 0.95 * across), pad=pad, loc="left", y=1.0)
+    ax.set(xlabel=folded(x, 1.1 * across), ylabel=folded(y, 1.05 * up))
+
+
+def entitle_all(axes: list[Axes], title: str, *remarks: str) -> None:
+    """The same for a whole grid of panels, with the remarks at its foot."""
+    figure: Any = axes[0].figure
+    letters = LETTERS_PER_INCH * figure.get_figwidth()
+    figure.suptitle(folded(title, 0.8 * letters), x=0.012, ha="left", size=12)
+    if remark := _small_print(remarks, 1.2 * letters):
+        figure.supxlabel(remark, x=0.012, ha="left", size=8.5, color=MUTED)
+
+
+def legend(ax: Axes, handles: list[Any], labels: list[str], title: str | None = None) -> None:
+    """Under the plot, where it can hide no point."""
+    from matplotlib.transforms import offset_copy
+
+    inches = ax.bbox.width / ax.figure.dpi
+    labels = [folded(label, 44) for label in labels]
+    widest = max(width(line) for label in labels for line in label.split("\n"))
+    columns = max(1, min(len(labels), int(1.42 * LETTERS_PER_INCH * inches // (widest + 5))))
+    drop = 34 + 12 * ax.get_xlabel().count("\n") + _upright_ticks(ax)
+    below = offset_copy(ax.transAxes, ax.figure.figure, y=-drop, units="points")  # type: ignore[arg-type]
+    place: dict[str, Any] = {"bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+    spacing: dict[str, Any] = {"columnspacing": 1.2, "handlelength": 1.4, "handletextpad": 0.5}
+    ax.legend(handles, labels, loc="upper center", ncols=columns, title=title, **place, **spacing)
+
+
+def _upright_ticks(ax: Axes) -> float:
+    """The further points of height that level names take if they stand on end."""
+    if not ax.xaxis.get_tick_params().get("rotation"):
+        return 0.0
+    lines = "\n".join(ax.xaxis.get_major_formatter().format_ticks(ax.get_xticks().tolist()))
+    return max(map(width, lines.split("\n"))) * 72 / LETTERS_PER_INCH - 6
+
+
+def spread_out(variate: Variate) -> Floats:
+    """Where a predictor's points go: those of one level are jittered apart."""
+    if not variate.levels:
+        return variate.values
+    # Seeded by its name, so that two factors drawn against each other do not move together.
+    random = np.random.default_rng(list(variate.name.encode()))
+    return variate.values + random.uniform(-0.17, 0.17, len(variate.values))
+
+
+def scale_for(ax: Axes, variate: Variate, side: str = "x") -> None:
+    """Ticks that name a predictor's levels or dates."""
+    from matplotlib import dates
+
+    axis = getattr(ax, f"{side}axis")
+    inches = (ax.bbox.width if side == "x" else ax.bbox.height) / ax.figure.dpi
+    if variate.levels:
+        count = len(variate.levels)
+        step = math.ceil(count / (4.5 * inches))
+        names, room = variate.levels[::step], LETTERS_PER_INCH * inches * step / count - 1
+        upright = side == "x" and max(map(width, names)) > room
+        axis.set_tick_params(labelrotation=90 * upright)
+        names = tuple(folded(name, 18) if upright or side == "y" else name for name in names)
+        axis.set_ticks(range(0, count, step), [*map(literal, names)])
+        ax.set(**{f"{side}lim": (-0.6, count - 0.4)})
+        axis.grid(False)
+    elif variate.kind == "date":
+        locator = dates.AutoDateLocator(minticks=2, maxticks=max(4, int(1.2 * inches)))
+        formats = ["%Y", "%Y-%m", "%m-%d", "%H:%M", "%H:%M", "%S.%f"]
+        offsets = ["", "", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
+        zeros = ["", "%Y-%m", "%m-%d", "%m-%d", "%H:%M", "%H:%M"]
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator, None, formats, offsets, zeros))
+
+
+def draw_trend(ax: Axes, sample: Sample, x: Floats, y: Floats, weighted: bool = False) -> None:
+    weights = sample.shares * sample.points.weight if weighted else sample.shares
+    ax.plot(*trend(x, y, weights), color=VERMILION, lw=1.5)
+
+
+def name_rows(ax: Axes, subject: Subject, positions: Any, x: Floats, y: Floats, size: Any) -> None:
+    """Label the few points of greatest `size`, bar any that would cover another's label."""
+    ax.autoscale_view()
+    if subject.rows().order_varies:
+        return
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    wide, tall = np.divide(ax.bbox.size, ax.figure.dpi)  # inches
+    placed: list[tuple[float, float]] = []
+    for row in np.argsort(-size)[: min(MOST_NAMED, len(x) // 3)]:
+        across, up = (x[row] - left) / (right - left), (y[row] - bottom) / (top - bottom)
+        name = subject.row_name(int(positions[row]))
+        reach = (0.2 + 0.14 * width(name)) / wide
+        clear = all(abs(across - a) > reach or abs(up - b) > 0.2 / tall for a, b in placed)
+        if size[row] > 0 and clear:
+            placed.append((across, up))
+            side, shift = ("right", -5) if across > 0.5 else ("left", 5)
+            style: dict[str, Any] = {"ha": side, "va": "center", "size": 8, "color": INK}
+            point = (x[row], y[row])
+            label = ax.annotate(name, point, (shift, 0), textcoords="offset points", **style)
+            label.set_in_layout(False)
+            if len(x) > MOST_POINTS:  # a lone cell of a density is too faint to carry a name
+                ax.plot(*point, "o", color=BLUE, ms=3)

@@ -1,0 +1,157 @@
+"""What every plot of a fit starts from."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from slopewise.design.rows import Rows
+from slopewise.errors import FormulaError, ModelError, OptionError
+from slopewise.features.effects.compute.readings import columns_of
+from slopewise.features.plots.compute.curves import Surface
+from slopewise.features.plots.compute.sample import Sample, Variate, sample_of
+from slopewise.formula.hypothesis import parse_hypothesis
+from slopewise.formula.names import Vocabulary, enclose
+from slopewise.formula.terms import columns_in
+from slopewise.inference.estimate import Estimate
+from slopewise.language.catalogue import say
+from slopewise.language.numbers import significant
+
+Terms: TypeAlias = str | Sequence[str] | None
+
+MOST_HELD_LISTED = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A fit to draw. Its rows are read once, and only for a plot that shows them."""
+
+    estimate: Estimate
+    rows: Callable[[], Rows]
+    lang: str
+
+    def say(self, key: str, /, **values: Any) -> str:
+        return say(self.lang, f"plots.{key}", **values)
+
+    @property
+    def response(self) -> str:
+        return self.estimate.plan.formula.response.label
+
+    @cached_property
+    def sample(self) -> Sample:
+        return sample_of(self.estimate, self.rows())
+
+    @cached_property
+    def surface(self) -> Surface:
+        return Surface(self.estimate, self.sample)
+
+    @property
+    def slopes(self) -> list[int]:
+        """The columns that were estimated, less the intercept."""
+        kept: list[int] = self.estimate.solution.kept.tolist()
+        return kept[1:] if self.estimate.plan.formula.intercept else kept
+
+    @cached_property
+    def strengths(self) -> dict[str, float]:
+        """For each predictor that was not dropped, the largest |t| among its coefficients."""
+        estimate, found = self.estimate, dict[str, float]()
+        sizes = np.nan_to_num(np.abs(estimate.tvalues))
+        for term, span in zip(estimate.plan.formula.terms, estimate.design.spans):
+            for name in columns_of(term) if np.isfinite(estimate.params[span]).any() else ():
+                found[name] = max(found.get(name, 0.0), sizes[span].max(initial=0.0))
+        return found
+
+    @cached_property
+    def predictors(self) -> list[Variate]:
+        """Those that the fitted values depend on."""
+        offsets = columns_in(*[each.node for each in self.estimate.plan.formula.offsets])
+        found = self.sample.predictors.values()
+        return [each for each in found if each.name in self.strengths or each.name in offsets]
+
+    def row_name(self, position: int) -> str:
+        if self.rows().order_varies:
+            return "?"
+        index = self.rows().table.index
+        return str(position + 1 if index is None else index[position]).removesuffix(" 00:00:00")
+
+    def columns(self, term: Terms) -> list[int]:
+        """The estimated columns that some names stand for: coefficients, or whole terms."""
+        estimate, found = self.estimate, []
+        terms = estimate.plan.formula.terms
+        spans = {each.label: span for each, span in zip(terms, estimate.design.spans)}
+        for name in _listed(term):
+            if name in spans:
+                columns = list(spans[name])
+            else:
+                text = enclose(name) if name in estimate.design.names else name
+                columns = [_only_column(text, estimate.design.names)]
+            kept = [j for j in columns if j not in estimate.solution.dropped]
+            if not kept:
+                raise ModelError(
+                    f"'{name}' was dropped from the model as redundant, so it has no coefficient "
+                    "to plot. Choose another term."
+                )
+            found += kept
+        return list(dict.fromkeys(found))
+
+    def variates(self, term: Terms) -> list[Variate]:
+        """The predictors of some names. A term such as log(x) stands for the column it reads."""
+        predictors, found = self.sample.predictors, list[str]()
+        terms = self.estimate.plan.formula.terms
+        reads = {each.label: columns_of(each) for each in terms}
+        for name in _listed(term):
+            names = reads.get(name) or Vocabulary(tuple(predictors)).matches(name)
+            if not names:
+                listed = ", ".join(list(predictors)[:20]) or "none"
+                raise OptionError(f"term cannot be {name!r}. The model's predictors are: {listed}.")
+            found += names
+        return [predictors[name] for name in dict.fromkeys(found)]
+
+    def held(self, varying: Collection[str]) -> str:
+        """A sentence on where the other predictors are held, if there are any."""
+        others = [each.name for each in self.predictors if each.name not in varying]
+        if len(others) > MOST_HELD_LISTED:
+            return self.say("held_many")
+        values = {name: self.surface.typical[name] for name in others}
+        return self.say("held", values=self.settings(values)) if values else ""
+
+    def settings(self, values: Mapping[str, float]) -> list[str]:
+        """As `x = 3`."""
+        predictors = self.sample.predictors
+        return [f"{name} = {value_text(predictors[name], at)}" for name, at in values.items()]
+
+    def sampled(self, sample: Sample | None = None) -> str:
+        """A sentence that says so, if not every row is shown."""
+        sample = sample or self.sample
+        shown = int(sample.points.drawn.sum())
+        return "" if sample.is_whole else self.say("sampled", shown=shown, total=sample.total)
+
+
+def value_text(variate: Variate, value: float) -> str:
+    """A predictor's value as its user would write it."""
+    if variate.levels:
+        return variate.levels[int(value)]
+    if variate.kind == "date":
+        moment = datetime(1970, 1, 1) + timedelta(seconds=round(86400 * value))
+        return str(moment).removesuffix(" 00:00:00")
+    return significant(value, 6, trim=True)
+
+
+def _listed(term: Terms) -> list[str]:
+    names = list(term) if isinstance(term, list | tuple) else [] if term is None else [term]
+    if not all(isinstance(name, str) for name in names):
+        raise OptionError(f"term cannot be {term!r}. Give a name, or a list of names.")
+    return [str(name) for name in names]
+
+
+def _only_column(text: str, names: tuple[str, ...]) -> int:
+    """A coefficient may be spelled in any way that a hypothesis may spell it."""
+    try:
+        (column,) = np.flatnonzero(parse_hypothesis(text, names).matrix)
+    except (FormulaError, ValueError):
+        listed = ", ".join(names[:20])
+        raise OptionError(f"term cannot be {text!r}. The coefficients are: {listed}.") from None
+    return int(column)

@@ -1,0 +1,18 @@
+"""One of a fit's plots, by its kind."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from slopewise.features.plots.plot.kinds import draw
+from slopewise.features.plots.plot.subject import Subject
+from slopewise.inference.fitted import Fitted
+
+
+def plot_of(
+    fit: Fitted, kind: str, options: Mapping[str, Any], ax: Axes | None, lang: str
+) -> Figure:
+    given = {name: value for name, value in options.items() if value is not None}
+    return draw(Subject(fit.estimate, lambda: fit.rows, lang), kind, given, ax)

@@ -1,0 +1,116 @@
+"""slopewise predict"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import polars as pl
+
+from slopewise import scratch
+from slopewise.cli import options
+from slopewise.cli.output import remark
+from slopewise.design.block import make_block
+from slopewise.features.predict.compute.predictor import INTERVALS
+from slopewise.features.predict.request import COLUMNS, SCALES, Outcome, Request, request_for
+from slopewise.features.save.api import load
+from slopewise.fit import fitted_of
+from slopewise.formula.names import resolve
+from slopewise.language.catalogue import word
+from slopewise.present.files import format_of, is_stream
+from slopewise.present.output import FRAME_FORMATS, SUFFIXES, write_frames
+from slopewise.sources.files.originals import Originals
+
+TYPED_FORMATS = ("json", "parquet", "xlsx")
+
+
+@click.command("predict")
+@click.argument("model", type=options.FILE)
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--interval",
+    type=click.Choice(INTERVALS),
+    default=INTERVALS[0],
+    help="For the mean (the default), or for one new observation.",
+)
+@options.probability_option("--level", 0.95, "The probability that an interval covers.")
+@click.option(
+    "--scale", type=click.Choice(SCALES), default=SCALES[0], help="original undoes a log(y)."
+)
+@click.option("--weights", metavar="COLUMN", help="The new rows' analytic weights.")
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy a column of FILE. Repeatable.")
+@click.option("--keep-all", is_flag=True, help="Copy every column of FILE.")
+@options.output(*FRAME_FORMATS)
+@options.lang
+@options.reading
+def command(
+    model: str,
+    file: str,
+    interval: str,
+    level: float,
+    scale: str,
+    weights: str | None,
+    keep: tuple[str, ...],
+    keep_all: bool,
+    format: str | None,
+    output: str | None,
+    lang: str,
+    **reading: Any,
+) -> None:
+    """Predict each row of FILE from a saved MODEL: as a table on a terminal, and CSV in a pipe.
+
+    \b
+    Example:
+      slopewise fit examples/boston.csv "MEDV ~ RM" --save model.json
+      slopewise predict model.json examples/boston.csv --interval prediction --keep RM
+    """
+    output = output or "-"
+    format = format or _implied_format(output)
+    request = request_for(
+        fitted_of(load(model)), file, interval, level, scale, weights, options.given(reading)
+    )
+    table: Any = request.table
+    kept = table.names if keep_all else [resolve(name, table.names) for name in keep]
+    originals = Originals(table, list(dict.fromkeys(kept)), format in TYPED_FORMATS)
+    frames = _frames(request, originals)
+    write_frames(_once_complete(frames) if is_stream(output) else frames, output, format)
+    remark(word(note, lang) for note in request.notes)
+
+
+def _implied_format(output: str) -> str:
+    if is_stream(output):
+        return "text" if sys.stdout.isatty() else "csv"
+    return format_of(output, {end: name for end, name in SUFFIXES.items() if name in FRAME_FORMATS})
+
+
+def _frames(request: Request, originals: Originals) -> Iterator[pl.DataFrame]:
+    rows = request.rows
+
+    def visit(twins: tuple[Any, Any]) -> tuple[list[pl.Series], Outcome]:
+        block = make_block(rows.plan, twins[1], rows.layout)
+        return originals.of(twins[0].partition), request.forecast(block)
+
+    # Neighbouring partitions share their decoded columns, so the kept columns need their own.
+    copies = [rows.table.partitions(rows.plan.columns, rows.plan.labels) for _ in range(2)]
+    for kept, outcome in rows.engine.map(visit, list(zip(*copies))):
+        found = zip(COLUMNS, request.noted(outcome))
+        own = {name: pl.Series(values, nan_to_null=True) for name, values in found}
+        copied = {}
+        for series in kept:
+            name = series.name
+            while name in own or name in copied:
+                name += "_input"
+            copied[name] = series
+        yield pl.DataFrame(copied | own)
+
+
+def _once_complete(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """What is printed cannot be taken back, so the frames wait on disk until all are made."""
+    with scratch.folder() as folder:
+        paths = []
+        for place, frame in enumerate(frames):
+            paths.append(Path(folder, str(place)))
+            frame.write_ipc(paths[-1])
+        for path in paths:
+            yield pl.read_ipc(path.read_bytes())

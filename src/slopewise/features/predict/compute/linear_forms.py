@@ -1,0 +1,54 @@
+"""Estimates of lᵀβ, for vectors l stated in the raw columns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise.design.block import carrier_columns
+from slopewise.design.levels import cell_starts
+from slopewise.features.predict.compute.predictor import Flags, Predictor, slack_of
+from slopewise.numerics.combine import Combinations
+from slopewise.numerics.double import add, multiply
+from slopewise.numerics.lanes import Floats
+from slopewise.numerics.matrices import matrix_product
+
+
+class LinearForms(NamedTuple):
+    """Estimates and errors are NaN unless the vector is both finite and estimable."""
+
+    estimates: Floats
+    std_errors: Floats
+    finite: Flags
+    estimable: Flags
+
+
+def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> LinearForms:
+    """`vectors` is (2, forms, raw columns). Those made `of_rows` share the rows' rounding."""
+    estimate = predictor.estimate
+    finite: Any = np.isfinite(vectors).all(axis=(0, 2))
+    with np.errstate(all="ignore"):
+        centred = _centred(predictor, np.where(finite[:, None], vectors, 0.0))
+        estimates = 0.0 - _applied(predictor.residual, centred)[0]
+        whitened = _applied(predictor.whitening, centred)
+        spreads = np.hypot.reduce(whitened, axis=0, initial=0.0)
+        std_errors = estimate.standard_errors_of(whitened)
+        estimable = np.ones_like(finite)
+        if predictor.relations is not None:
+            broken = np.abs(_applied(predictor.relations, centred)[0])
+            estimable = broken <= slack_of(estimate, spreads, of_rows)
+    estimates[~(finite & estimable)] = std_errors[~(finite & estimable)] = np.nan
+    return LinearForms(estimates, std_errors, finite, estimable)
+
+
+def _centred(predictor: Predictor, vectors: Any) -> Floats:
+    """Scaled and shifted as the fit's columns were, with a column for each form."""
+    plan, (_, shift, scale, _) = predictor.plan, predictor.residual
+    starts = cell_starts(plan, predictor.estimate.moments.layout)
+    cells = np.repeat(np.array(carrier_columns(plan), np.intp), np.diff(starts))
+    owner = np.append(np.arange(starts[0]), cells)
+    moved = multiply(vectors[:, :, :1], (-shift[owner], 0.0))
+    return np.array(add(vectors * scale[owner], moved)).transpose(0, 2, 1)
+
+
+def _applied(combinations: Combinations, centred: Floats) -> Floats:
+    return matrix_product(combinations.weights, centred, bool(combinations.exact))[0]

@@ -1,0 +1,185 @@
+"""Fitted values for any rows, with their standard errors and intervals."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slopewise.covariance.sandwich import Sandwich
+from slopewise.design.block import Block
+from slopewise.design.plan import Plan
+from slopewise.features.predict.compute.variance import Variance, variance_of
+from slopewise.formula.terms import (
+    BasisColumn,
+    Call,
+    Constant,
+    Expression,
+    Name,
+    Operation,
+    columns_in,
+)
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitted import Fitted, remembered
+from slopewise.inference.passes import combinations_of, on_raw_columns
+from slopewise.inference.statistics import t_critical
+from slopewise.numerics.blocks import Matrix
+from slopewise.numerics.combine import Combinations, combine
+from slopewise.numerics.eliminate import RANK_TOLERANCE, REACH
+from slopewise.numerics.fitted import combine_within
+from slopewise.numerics.lanes import Columns, Floats
+from slopewise.numerics.matrices import in_two_words
+
+Flags = NDArray[np.bool_]
+
+INTERVALS = ("confidence", "prediction")
+BYTES_PER_ROW = 48
+
+
+class Predictions(NamedTuple):
+    """An entry for every row. A row with a missing value, or that is not estimable, holds NaN."""
+
+    fitted: Floats
+    std_error: Floats  # of the fitted value, whichever the interval
+    lower: Floats
+    upper: Floats
+    extrapolates: Flags
+    inestimable: Flags  # the row breaks a relation that held in all the fitted rows
+
+    @staticmethod
+    def joined(parts: Iterable["Predictions"], size: int | None = None) -> "Predictions":
+        """Knowing the `size` lets each part be dropped as it comes, which is much the quicker."""
+        if size is None:
+            return Predictions(*map(np.concatenate, zip(*parts)))
+        whole, start = Predictions(*np.empty((4, size)), *np.empty((2, size), np.bool_)), 0
+        for part in parts:
+            for column, values in zip(whole, part):
+                column[start : start + len(values)] = values
+            start += len(part.fitted)
+        return whole
+
+
+class Predictor:
+    """What an estimate needs to predict, worked out once. It pickles."""
+
+    def __init__(self, estimate: Estimate) -> None:
+        self.estimate, self.plan = estimate, estimate.plan.for_prediction()
+        weights, shift, scale, exact = combinations_of(estimate, whitened=True)
+        self.residual = Combinations(weights[:, :1].copy(), shift, scale, 1)
+        self.whitening = Combinations(weights[:, 1:].copy(), shift, scale, exact - 1)
+        self.variance = self._variance(estimate.sandwich)
+        self.relations = relations_of(estimate) if len(estimate.solution.dropped) else None
+        self.ranges = np.array([[-np.inf], [np.inf]]).repeat(len(shift), axis=1)
+        ranged, moments = _ranged_columns(self.plan), estimate.moments
+        self.ranges[:, ranged] = moments.lowest[ranged], moments.highest[ranged]
+        squared = self.variance.positive.combinations
+        outputs = np.concatenate([-self.residual.weights, squared.weights], axis=1)
+        exact = 1 + squared.exact if squared.exact or not _floats_suffice(estimate) else 0
+        self.outputs = Combinations(outputs, shift, scale, exact)  # ŷ, then its variance's roots
+
+    def _variance(self, sandwich: Sandwich | None) -> Variance:
+        return variance_of(self.whitening, sandwich, self.plan.response_column + 1)
+
+    @cached_property
+    def leverage(self) -> Variance:
+        return self.variance if self.estimate.sandwich is None else self._variance(None)
+
+    def predict(
+        self, interval: str, level: float, block: Block, weight: float = 1.0
+    ) -> Predictions:
+        """A new observation's variance is σ² over its weight: the block's, or else `weight`."""
+        estimate, matrix = self.estimate, self.matrix_of(block)
+        fitted, squares, outside = combine_within(matrix, self.outputs, self.ranges)
+        known = np.isfinite(fitted)
+        if not known.all():
+            _refuse_infinities(block, self.plan)
+        with np.errstate(all="ignore"):
+            variance = self.variance.of(matrix, squares)
+            if least := self.variance.least_inflation:
+                variance[variance < least * self.leverage.of(matrix)] = np.nan
+            inestimable = known & self._breaks_a_relation(matrix)
+            if not (shown := known & ~inestimable).all():
+                fitted[~shown] = variance[~shown] = np.nan
+            weights = np.float64(weight) if block.weights is None else block.weights
+            noise = 1 / weights if interval == "prediction" else 0.0
+            t = t_critical(estimate.df_tests, (1 - level) / 2)
+            margin = variance + noise
+            std_error = np.sqrt(variance, out=variance)  # in place, to stay in the cache
+            std_error *= estimate.sigma
+            np.multiply(np.sqrt(margin, out=margin), t * estimate.sigma, out=margin)
+            bounds = fitted - margin, fitted + margin
+        return Predictions(fitted, std_error, *bounds, known & (outside == 1), inestimable)
+
+    def _breaks_a_relation(self, matrix: Matrix) -> Flags:
+        if self.relations is None:
+            return np.zeros(matrix.size, np.bool_)
+        distance = np.sqrt(np.abs(self.leverage.of(matrix)))
+        return ~(np.abs(combine(matrix, self.relations)[0]) <= slack_of(self.estimate, distance))
+
+    def matrix_of(self, block: Block) -> Matrix:
+        """Any block's raw columns, without its weights, and with zero for its response."""
+        high, low = map(list, block.matrix.columns.words)
+        high[0] = None
+        for codes in block.codes:
+            if codes.min(initial=0) < 0:
+                high[0] = np.where(codes < 0, np.nan, 1.0 if high[0] is None else high[0])
+        place = self.plan.response_column
+        high[place], low[place] = block.source.values(self.plan.response)
+        return block.matrix._replace(columns=Columns(high, low))
+
+
+def _floats_suffice(estimate: Estimate) -> bool:
+    """Rounding is lost in the errors, and the data is too long for anyone to work it by hand."""
+    return estimate.nobs > 1000 and estimate.residual_length > 1e12 * estimate.solution.rounding
+
+
+def _refuse_infinities(block: Block, plan: Plan) -> None:
+    for name in filter(None, plan.plain_names):
+        if np.isinf(block.source.chunk.columns[name].values).any():
+            block.source.refuse_infinity(name)
+
+
+def relations_of(estimate: Estimate) -> Combinations:
+    """One combination that vanishes, to within `slack_of`, in a row that keeps every relation.
+
+    Each dropped column's residual is taken in units of its rounding, and mixed with the others
+    in proportions that no data can cancel.
+    """
+    solution = estimate.solution
+    dropped = solution.dropped
+    rounding = np.maximum(RANK_TOLERANCE * solution.facts[REACH, dropped], 1e-150)
+    shares = np.random.default_rng(0).uniform(1, 2, len(dropped)) / (2 * len(dropped))
+    mixed = (shares / rounding) @ solution.factor[0, dropped]
+    return on_raw_columns(estimate, in_two_words(mixed[None, :]), np.ones(1))
+
+
+def slack_of(estimate: Estimate, distance: Floats, of_rows: Any = True) -> Floats:
+    """A fitted row may hold all of a relation's rounding, and distance, √leverage, magnifies it."""
+    mean_weight = estimate.moments.gram.sums[0, 0, 0] / estimate.moments.kept
+    return 2 * (of_rows / np.sqrt(mean_weight) + distance)
+
+
+def _ranged_columns(plan: Plan) -> list[int]:
+    """The columns whose ranges are the data's. Once x is in range, x² and x:z need not be."""
+    products = {j: each for j, each in enumerate(plan.products, 1) if j != plan.response_column}
+    ordered = {j for j, each in products.items() if len(each) == 1 and _is_monotone(each[0])}
+    covered = {name for j in ordered for name in columns_in(*products[j])}
+    return [j for j, each in products.items() if j in ordered or {*columns_in(*each)} - covered]
+
+
+def _is_monotone(node: Expression) -> bool:
+    if isinstance(node, BasisColumn):
+        return node.number == 1 and _is_monotone(node.expansion.argument)
+    if isinstance(node, Call):
+        return node.function not in ("abs", "sin", "cos") and _is_monotone(node.argument)
+    if isinstance(node, Operation) and node.operator in ("+", "-", "*", "/"):
+        if isinstance(node.left, Constant) and node.operator != "/":
+            return _is_monotone(node.right)
+        return isinstance(node.right, Constant) and _is_monotone(node.left)
+    return isinstance(node, Name)
+
+
+@remembered
+def predictor_of(fit: Fitted) -> Predictor:
+    return Predictor(fit.estimate)

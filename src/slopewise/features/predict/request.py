@@ -1,0 +1,192 @@
+"""One request for predictions: its rows, what is done to each block, and what to say of it."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slopewise.design.block import Block
+from slopewise.design.new_rows import NewRows, column_in
+from slopewise.design.rows import Rows
+from slopewise.engines.choose import engine_for
+from slopewise.errors import ModelError, Note, OptionError, check_choice
+from slopewise.features.new_data import open_new
+from slopewise.features.predict.compute.inverse import Steps, guesses_a_root, inverse_of, is_curved
+from slopewise.features.predict.compute.original_scale import (
+    errors_for,
+    on_original_scale,
+    signs_from_moments,
+)
+from slopewise.features.predict.compute.predictor import (
+    BYTES_PER_ROW,
+    INTERVALS,
+    Predictions,
+    Predictor,
+    predictor_of,
+)
+from slopewise.formula.names import resolve
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.smearing import Smearing, normal_smearing
+from slopewise.inference.statistics import check_probability, digits_of
+from slopewise.sources.memory import MemoryTable
+from slopewise.sources.table import Table
+
+SCALES = ("model", "original")
+NOTABLE_ERROR = 1e-6
+COLUMNS = ("fitted", "std_error", "lower", "upper", "extrapolates")
+
+
+class Outcome(NamedTuple):
+    predictions: Predictions
+    troubles: Counter[str]  # how many rows each note is about
+    remarks: tuple[Note, ...]  # from reading them
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Called on each block. It pickles."""
+
+    predictor: Predictor
+    interval: str
+    level: float
+    weight: float = 1.0  # of rows that have none of their own
+    steps: Steps = ()  # back to the original scale
+    errors: Smearing | None = None
+
+    @property
+    def room(self) -> int:
+        return BYTES_PER_ROW + (0 if self.errors is None else 96)
+
+    def __call__(self, block: Block) -> Outcome:
+        found = self.predictor.predict(self.interval, self.level, block, self.weight)
+        troubles = Counter(inestimable=int(np.count_nonzero(found.inestimable)))
+        missing = _gaps(found.fitted)
+        troubles["no_variance"] = _gaps(found.std_error) - missing
+        if self.errors is not None:
+            with np.errstate(divide="ignore"):
+                weights = self.weight if block.weights is None else block.weights
+                sigma = self.predictor.estimate.sigma / np.sqrt(weights)
+            found = on_original_scale(found, self.steps, self.errors, sigma, self.interval)
+            troubles["no_mean"] = _gaps(found.fitted) - missing
+        return Outcome(found, +troubles, block.source.chunk.notes)
+
+
+@dataclass
+class Request:
+    table: Table  # as the user gave it
+    rows: Rows
+    forecast: Forecast
+    remarks: list[Note]
+    troubles: Counter[str] = field(default_factory=Counter)
+
+    def run(self) -> Predictions:
+        outcomes = self.rows.map(self.forecast, self.forecast.room)
+        size = self.table.size if isinstance(self.table, MemoryTable) else None
+        return Predictions.joined(map(self.noted, outcomes), size)
+
+    def noted(self, outcome: Outcome) -> Predictions:
+        self.troubles.update(outcome.troubles)
+        self.remarks += [note for note in outcome.remarks if note not in self.remarks]
+        return outcome.predictions
+
+    @property
+    def notes(self) -> list[Note]:
+        """On the blocks so far. The fitted rows' own notes are in the fit's summary."""
+        read = () if self.table is self.rows.table else self.table.notes
+        counted = (Note(f"predict.{key}", {"count": n}) for key, n in self.troubles.items())
+        return [*read, *self.remarks, *counted]
+
+
+def request_for(
+    fit: Fitted,
+    new: Any,
+    interval: str,
+    level: float,
+    scale: str,
+    weights: Any,
+    reading: Mapping[str, Any],
+) -> Request:
+    check_choice("interval", interval, INTERVALS)
+    check_probability("level", level)
+    check_choice("scale", scale, SCALES)
+    forecast = Forecast(predictor_of(fit), interval, level)
+    if scale == "original":
+        has_weights = weights is not None or fit.estimate.plan.weights is not None
+        forecast = _turning_back(fit, forecast, has_weights)
+    weighted = interval == "prediction" or is_curved(forecast.steps)
+    if new is None:
+        if weights is not None or reading:
+            raise OptionError("weights= and options for reading a file need new rows. Pass them.")
+        if fit.source is None:
+            raise ModelError("This model does not have the rows it was fitted on. Pass new ones.")
+        table, rows = fit.rows.table, fit.rows
+    else:
+        if isinstance(weights, Real):
+            forecast = replace(forecast, weight=_checked(weights))
+        table, rows = _new_rows(fit, new, weights, weighted, reading)
+    unweighted = weighted and weights is None and rows.plan.weights is None
+    return Request(
+        table, rows, forecast, list(_remarks(fit, forecast, unweighted, weights is not None))
+    )
+
+
+def _new_rows(
+    fit: Fitted, new: Any, weights: Any, weighted: bool, reading: Mapping[str, Any]
+) -> tuple[Table, Rows]:
+    estimate, plan, name = fit.estimate, predictor_of(fit).plan, None
+    is_vector = not isinstance(weights, str | Real | None)
+    table = open_new(new, estimate, {"(weights)": weights} if is_vector else {}, reading)
+    if is_vector or isinstance(weights, str):
+        name = "(weights)" if is_vector else resolve(weights, table.names)
+    elif weights is None and weighted and estimate.plan.weights is not None:
+        name = column_in(table, estimate.plan.weights)
+    plan = plan if name is None else replace(plan, weights=name)
+    return table, Rows(NewRows(table, plan), plan, engine_for(new), estimate.moments.layout)
+
+
+def _turning_back(fit: Fitted, forecast: Forecast, weighted: bool) -> Forecast:
+    steps = inverse_of(fit.estimate.plan)
+    if steps is None:
+        raise ModelError(
+            f"The response {fit.estimate.plan.formula.response.label} has no single inverse, so "
+            'scale="original" cannot undo it. Use scale="model".'
+        )
+    if not steps:
+        return forecast
+    errors = errors_for(fit, weighted) or normal_smearing()
+    errors = errors._replace(signs=errors.signs or signs_from_moments(fit.estimate, steps))
+    return replace(forecast, steps=steps, errors=errors)
+
+
+def _remarks(
+    fit: Fitted, forecast: Forecast, unweighted: bool, has_weights: bool
+) -> Iterator[Note]:
+    if unweighted and fit.estimate.plan.weights is not None:
+        yield Note("predict.unit_weight")
+    if (errors := forecast.errors) is None:
+        return
+    if is_curved(forecast.steps) and fit.source is None and fit.known_errors is None:
+        yield Note("predict.normal_errors")
+    if errors.error is not None and errors.error > NOTABLE_ERROR:
+        yield Note("predict.few_moments", {"digits": int(digits_of(errors.error))})
+    is_saved_unweighted = errors.error is not None and fit.estimate.plan.weights is None
+    if has_weights and is_saved_unweighted and errors.rate:
+        yield Note("predict.saved_unweighted")
+    if guesses_a_root(forecast.steps, errors.signs):
+        yield Note("predict.positive_root")
+
+
+def _checked(weight: Any) -> float:
+    if isinstance(weight, bool) or not 0 < weight < math.inf:
+        raise OptionError(
+            f"weights cannot be {weight!r}. Give a positive number, a column's name or a vector."
+        )
+    return float(weight)
+
+
+def _gaps(values: Any) -> int:
+    return int(np.count_nonzero(np.isnan(values)))

@@ -1,0 +1,1 @@
+"""A fit written up: findings, plots, tables, assumptions and derivation."""

@@ -1,0 +1,137 @@
+"""A report to hand in: the findings in words, then what they rest on."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any, Literal
+
+from slopewise.features.anova.compute.table import anova
+from slopewise.features.anova.document import anova_table
+from slopewise.features.diagnose.document import diagnosis_blocks
+from slopewise.features.effects.phrases import listed
+from slopewise.features.plots.plot.coefficients import strongest
+from slopewise.features.plots.plot.interaction import plot_interaction
+from slopewise.features.plots.plot.kinds import draw
+from slopewise.features.plots.plot.residuals import PANELS
+from slopewise.features.plots.plot.scatter import view_of
+from slopewise.features.report.compute.conclusions import harms_of, suspect_assumptions
+from slopewise.features.report.document.findings import Answers
+from slopewise.features.report.document.interactions import interaction_blocks
+from slopewise.inference.notes import notes_of
+from slopewise.present.document import (
+    Block,
+    Callout,
+    Code,
+    Document,
+    Facts,
+    Figure,
+    Heading,
+    Notes,
+    Paragraph,
+    Table,
+    join,
+)
+
+WIDE, SMALL = (5.4, 3.8), (4.0, 3.3)  # inches; a phone shows either at about 3.6
+MOST_IN_TITLE = 3
+MOST_ADDED = 4
+
+
+def report_document(
+    answers: Answers,
+    summary: Document,
+    derivation: Sequence[Block],
+    command_line: bool,
+) -> Document:
+    say, subject = answers.say, answers.subject
+    estimate, names = subject.estimate, list(subject.strengths)
+    formula = Code(str(estimate.plan.formula))
+    blocks: list[Block] = [
+        Paragraph(
+            say(
+                "opening" + "_weighted" * answers.is_weighted, formula=formula, n=int(estimate.nobs)
+            )
+        ),
+        Heading(say("findings")),
+        *answers.related(),
+        *(block for each in answers.interactions for block in interaction_blocks(answers, each)),
+        answers.closely(),
+        *answers.predicts(),
+        *_cautions(answers),
+        Notes(notes_of(estimate)),
+        Heading(say("plots")),
+        *_plots(answers),
+        Heading(say("tables")),
+        *_tables(answers, summary),
+        Heading(say("assumptions")),
+        *diagnosis_blocks(answers.findings, subject.lang, command_line),
+        *(_figure(answers, kind, small=True) for kind in PANELS if estimate.residual_length),
+    ]
+    if derivation:
+        blocks += [Heading(say("derivation")), *derivation]
+    key = "title_alone" if not names else "title_many" if names[MOST_IN_TITLE:] else "title"
+    return Document(say(key, names=names, count=len(names)), subject.lang, blocks)
+
+
+def _cautions(answers: Answers) -> Iterator[Block]:
+    def named(assumptions: list[str]) -> str:
+        renamed = {"variance": "weights"} if answers.is_weighted else {}
+        causes = [answers.say(f"cause.{renamed.get(each, each)}") for each in assumptions]
+        return listed(causes, answers.subject.lang)
+
+    harms = harms_of(answers.subject.estimate, answers.findings)
+    if harms:
+        said = [answers.say(f"doubt.{harm}", found=named(of)) for harm, of in harms.items()]
+        tone: Literal["warning", "info"] = "warning" if "tests" in harms else "info"
+        yield Callout(join([*said, answers.say("doubt.see")]), answers.say("caution"), tone)
+    if suspects := suspect_assumptions(answers.findings):
+        yield Paragraph(answers.say("doubt.suspect", found=named(suspects)))
+    if answers.subject.estimate.df_model:
+        yield Paragraph(answers.say("association"))
+
+
+def _plots(answers: Answers) -> Iterator[Figure]:
+    subject, alpha = answers.subject, answers.alpha
+    estimate, view = subject.estimate, view_of(subject)
+    caption = "observed" if view is None else "scatter" if view.by is None else "grouped"
+    if view is not None and view.along.levels:
+        caption = "levels" if view.by is None else "cells"
+    yield _figure(answers, "scatter", caption, alpha=alpha)
+    if caption != "grouped":  # That plot has each group's line already.
+        for each in answers.interactions:
+            names = {"x": each.focal.name, "by": listed([*each.moderators], subject.lang)}
+            key = "interaction_means" if each.focal.levels else "interaction"
+            drawing = partial(plot_interaction, subject, each, WIDE)
+            yield Figure(drawing, answers.say(f"caption.{key}", **names))
+    if len(subject.slopes) > 1:
+        yield _figure(answers, "coefficients", alpha=alpha)
+    if view is None and len(subject.slopes) > 1:
+        columns = strongest(subject, subject.slopes, MOST_ADDED)[0]
+        yield _figure(answers, "added_variable", term=[estimate.design.names[j] for j in columns])
+    if len(subject.slopes) == 1 and estimate.residual_length:
+        yield _figure(answers, "deviations", small=True)
+        if estimate.pvalues[subject.slopes[0]] >= 0:
+            yield _figure(answers, "t", small=True, alpha=alpha)
+
+
+def _tables(answers: Answers, summary: Document) -> Iterator[Block]:
+    subject, say = answers.subject, answers.say
+    yield Heading(say("coefficients"), 2)
+    yield next(block for block in summary.blocks if isinstance(block, Table))
+    yield Heading(say("statistics"), 2)
+    yield next(block for block in summary.blocks if isinstance(block, Facts))
+    if subject.estimate.df_model:
+        yield Heading(say("anova"), 2)
+        terms = subject.estimate.plan.formula.terms
+        for type in [None, 2] if len(terms) > 1 else [None]:
+            yield anova_table(subject.estimate, anova(subject.estimate, type), subject.lang)
+        if len(terms) > 1 and any(len(term.variables) > 1 for term in terms):
+            yield Paragraph(say("type_two"))
+
+
+def _figure(
+    answers: Answers, kind: str, caption: str = "", small: bool = False, **options: Any
+) -> Figure:
+    if kind == "scale_location" and answers.is_weighted:
+        caption = "scale_location_weighted"
+    drawing = partial(draw, answers.subject, kind, options, size=SMALL if small else WIDE)
+    return Figure(drawing, answers.say(f"caption.{caption or kind}"), small=small)

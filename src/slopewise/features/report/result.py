@@ -1,0 +1,97 @@
+"""A fit's report, to show or to save."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from slopewise.design.levels import name_of
+from slopewise.errors import Note, OptionError, check_choice
+from slopewise.features.diagnose.result import findings_of
+from slopewise.features.effects.compute.settings import inputs_of
+from slopewise.features.explain.compute.question import Question
+from slopewise.features.explain.document import derive, explanation_blocks
+from slopewise.features.plots.plot.subject import Subject
+from slopewise.features.predict.compute.original_scale import errors_for
+from slopewise.features.report.document.findings import Answers
+from slopewise.features.report.document.page import report_document
+from slopewise.features.summary.result import summary_of
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.notes import notes_of
+from slopewise.inference.statistics import check_probability
+from slopewise.inference.tidy import tidy_columns
+from slopewise.present.document import Document
+from slopewise.present.files import PathLike, format_of
+from slopewise.present.output import SUFFIXES
+from slopewise.present.result import Result
+
+FORMATS = ("html", "markdown", "latex", "docx", "text")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Report(Result):
+    fit: Fitted
+    alpha: float
+    page: Document
+
+    def document(self) -> Document:
+        return self.page
+
+    def _columns(self) -> dict[str, Any]:
+        """A row for each coefficient."""
+        return tidy_columns(self.fit.estimate, self.alpha)
+
+    def _notes(self) -> Sequence[Note]:
+        return notes_of(self.fit.estimate)
+
+
+def report_of(
+    fit: Fitted,
+    path: PathLike | None,
+    lang: str,
+    alpha: float,
+    at: Any,
+    derivation: bool,
+    command_line: bool = False,
+) -> Report:
+    check_probability("alpha", alpha)
+    check_choice("derivation", derivation, (True, False))
+    if path is not None:
+        format_of(path, {suffix: name for suffix, name in SUFFIXES.items() if name in FORMATS})
+    subject = Subject(fit.estimate, lambda: fit.rows, lang)
+    point, findings = _point(subject, at), findings_of(fit, alpha)
+    answers = Answers(subject, findings, alpha, point, lambda: errors_for(fit, True))
+    summary = summary_of(fit, alpha, "standard", lang).document()
+    steps = []
+    if derivation:
+        work = derive(fit.estimate, fit.rows, Question(alpha=alpha, at=at))
+        steps = explanation_blocks(work, lang, level=2)
+    page = Report(
+        fit,
+        alpha,
+        report_document(answers, summary, steps, command_line),
+        lang=lang,
+        _pandas=fit.pandas,
+    )
+    if path is not None:
+        page.save(path)
+    return page
+
+
+def _point(subject: Subject, at: Any) -> dict[str, float]:
+    """The user's values as plots hold them, with a level as its place."""
+    inputs, point = inputs_of(subject.estimate), {}
+    if at is None:
+        return {}
+    if not isinstance(at, Mapping):
+        if len(inputs) != 1:
+            raise OptionError(f"at cannot be {at!r} for this model. Name each predictor to set.")
+        at = dict.fromkeys(inputs, at)
+    for name, given in at.items():
+        if name not in inputs:
+            listed = ", ".join(list(inputs)[:20]) or "none"
+            raise OptionError(f"at cannot set {name!r}. The model's predictors are: {listed}.")
+        value, levels = inputs[name].value_of(given), subject.sample.predictors[name].levels
+        if levels and name_of(value) not in levels:
+            raise OptionError(f"'{name}' is never '{given}'. Choose from {', '.join(levels[:20])}.")
+        point[name] = float(levels.index(name_of(value)) if levels else value)
+    return point

@@ -1,0 +1,35 @@
+"""slopewise update"""
+
+from typing import Any
+
+import click
+
+from slopewise.cli import options
+from slopewise.features.save.api import load
+from slopewise.language.catalogue import say
+from slopewise.language.characters import visible
+
+
+@click.command("update")
+@click.argument("model", type=options.FILE)
+@click.argument("file", type=options.FILE)
+@click.option("--save", type=options.FILE, metavar="MODEL", help="Save here; by default, in place.")
+@options.lang
+@options.weighting
+@options.scheduler
+@options.reading
+def command(model: str, file: str, save: str | None, lang: str, **adding: Any) -> None:
+    """Add the rows of FILE to a saved MODEL, without the old rows, and print the new summary.
+
+    \b
+    Example:
+      slopewise fit examples/dose.csv --save model.json
+      slopewise update model.json examples/dose.csv
+    """
+    old = load(model)
+    fit = old.update(file, **options.given(adding))
+    summary, path = str(fit.summary(lang)), save or model
+    fit.save(path)
+    counts = {"added": fit.nobs - old.nobs, "total": fit.nobs}
+    click.echo(visible(str(say(lang, "save.updated", path=path, **counts))), err=True)
+    click.echo(summary)

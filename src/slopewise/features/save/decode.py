@@ -1,0 +1,175 @@
+"""From a saved model's fields back to the model, which is solved again from its moments."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from slopewise.covariance.choice import restored
+from slopewise.covariance.sandwich import USUAL_ERROR, Sandwich
+from slopewise.design.learn import transforms_of
+from slopewise.design.levels import Levels, cell_starts
+from slopewise.design.plan import Plan, value_columns
+from slopewise.errors import Note
+from slopewise.features.save.encode import Model, product_names, raw_names
+from slopewise.features.save.schema import Damaged
+from slopewise.formula.names import describe, quote
+from slopewise.formula.parse import parse
+from slopewise.inference.estimate import (
+    Estimate,
+    check_degrees_of_freedom,
+    estimate_from,
+)
+from slopewise.inference.residuals import ResidualSums
+from slopewise.inference.smearing import Smearing
+from slopewise.language.catalogue import languages, word
+from slopewise.moments.census import Census
+from slopewise.moments.whole import Moments
+from slopewise.numerics.gram import Gram
+from slopewise.numerics.lanes import Floats
+
+Fields = dict[str, Any]
+
+
+def model_from(fields: Fields) -> Model:
+    plan = _plan(fields)
+    saved = fields["coefficients"]
+    dropped = tuple(t for t, value in zip(saved["terms"], saved["estimates"]) if value == "nan")
+    estimate = estimate_from(plan, _moments(fields, plan), _notes(fields["notes"]), dropped)
+    check_degrees_of_freedom(estimate)
+    if fields["residual_length"] is not None:
+        solution = estimate.solution.with_residual_length(float(fields["residual_length"]))
+        estimate = replace(estimate, solution=solution, remeasured=True)
+    estimate = _with_covariance(estimate, fields["covariance"])
+    _check_coefficients(estimate, saved)
+    return Model(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))
+
+
+def _plan(fields: Fields) -> Plan:
+    formula = parse(fields["formula"], tuple(fields["columns"]))
+    kinds = {name: fields["columns"][name] for name in value_columns(formula)}
+    learned = {}
+    for node, transform in transforms_of(formula).items():
+        learned[node] = tuple(map(float, fields["transforms"][describe(node, quote)]))
+        if not transform.accepts(learned[node]):
+            raise Damaged(f"'{describe(node, quote)}' has the wrong number of values")
+    keys = tuple(fields["labels"])
+    return Plan(formula, kinds, fields["weights"], fields["frequencies"], keys, learned)
+
+
+def _moments(fields: Fields, plan: Plan) -> Moments:
+    rows, ranges, sums = fields["rows"], fields["ranges"], fields["moments"]
+    layout = tuple(Levels(tuple(each["levels"]), each["declared"]) for each in fields["factors"])
+    _expect([each["name"] for each in fields["factors"]], [f.label for f in plan.factors])
+    size = cell_starts(plan, layout)[-1]
+    _expect(sums["columns"], raw_names(plan, layout))
+    _expect(ranges["columns"], product_names(plan.products))
+    gram = Gram(
+        np.array([_from_lower_triangle(sums, part, size) for part in ("high", "low")]),
+        *[_array(sums, name, size) for name in ("shift", "scale", "noise")],
+    )
+    lowest, highest = (
+        np.append(1.0, _array(ranges, end, len(plan.products))) for end in ("lowest", "highest")
+    )
+    census = Census(
+        present=tuple(np.ones(len(levels.values), np.bool_) for levels in layout),
+        kept=rows["kept"],
+        incomplete=rows["incomplete"],
+        weightless=rows["weightless"],
+        gaps={each["column"]: each["count"] for each in rows["missing"]},
+        notes=_notes(rows["notes"]),
+    )
+    return Moments(
+        gram=gram,
+        layout=layout,
+        census=census,
+        precise=sums["precise"],
+        nobs=rows["observations"],
+        log_weight=float(rows["log_weight"]),
+        lowest=lowest,
+        highest=highest,
+    )
+
+
+def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
+    details = fields["details"]
+    covariance = restored(fields["kind"], details)
+    if not covariance.is_robust:
+        return estimate
+    meat = _array(fields, "meat", estimate.rank, estimate.rank)
+    sandwich = Sandwich(
+        meat,
+        _array(details, "gross", len(meat)) if "gross" in details else np.abs(meat.diagonal()),
+        fields["df"] or estimate.df_resid,
+        float(fields["f"]),
+        float(details.get("error", USUAL_ERROR)),
+        _notes(fields["notes"]),
+    )
+    return replace(estimate, covariance=covariance, sandwich=sandwich)
+
+
+def _residuals(fields: Fields | None) -> ResidualSums | None:
+    if fields is None:
+        return None
+    return ResidualSums(_array(fields, "powers", 5), float(fields["squared_steps"]))
+
+
+def _smearing(fields: Fields | None) -> Smearing | None:
+    if fields is None:
+        return None
+    size = max(len(fields["diagonal"]), 1)
+    return Smearing(
+        _array(fields, "diagonal", size),
+        _array(fields, "beside", size - 1),
+        float(fields["nobs"]),
+        float(fields["rate"]),
+        float(fields["log_mean"]),
+        tuple(map(float, fields["signs"])),
+        None if fields["error"] is None else float(fields["error"]),
+    )
+
+
+def _check_coefficients(estimate: Estimate, saved: Fields) -> None:
+    """Whatever changes in how models are solved, an old file must never mean another model."""
+    _expect(saved["terms"], list(estimate.design.names))
+    params, bse = (_array(saved, key, len(saved["terms"])) for key in ("estimates", "std_errors"))
+    slack = 1e-6 * np.fmax(np.abs(params), bse)
+    for found, stated in ((estimate.params, params), (estimate.bse, bse)):
+        if not ((np.abs(found - stated) <= slack) | (np.isnan(found) & np.isnan(stated))).all():
+            raise Damaged("its coefficients are not those that its moments give")
+
+
+def _notes(saved: list[Fields]) -> tuple[Note, ...]:
+    return tuple(map(_note, saved))
+
+
+def _note(saved: Fields) -> Note:
+    """A note that the catalogues no longer have keeps its English text."""
+    note = Note(saved["code"], saved["values"])
+    try:
+        for lang in languages():
+            word(note, lang)
+    except (LookupError, OSError, TypeError, ValueError):
+        return Note("save.as_saved", {"text": saved["text"]})
+    return note
+
+
+def _array(fields: Fields, key: str, *shape: int) -> Floats:
+    array = np.array(fields[key], np.float64)
+    if array.shape != shape and (array.size or all(shape)):
+        raise Damaged(f"'{key}' has the wrong number of values")
+    return array.reshape(shape)
+
+
+def _from_lower_triangle(fields: Fields, key: str, size: int) -> Floats:
+    if [len(row) for row in fields[key]] != list(range(1, size + 1)):
+        raise Damaged(f"'{key}' has the wrong number of values")
+    matrix = np.zeros((size, size))
+    for i, row in enumerate(fields[key]):
+        matrix[i, : i + 1] = row
+    return matrix
+
+
+def _expect(saved: list[str], implied: list[str]) -> None:
+    if saved != implied:
+        raise Damaged("its columns are not those of its formula")

@@ -1,0 +1,123 @@
+"""From a model to the fields that state what it means."""
+
+import math
+from collections.abc import Iterable
+from itertools import product
+from typing import Any, NamedTuple
+
+from slopewise.design.learn import transforms_of
+from slopewise.design.levels import Layout
+from slopewise.design.plan import Plan, Product, variables_of
+from slopewise.errors import Note
+from slopewise.formula.names import describe, quote
+from slopewise.formula.terms import columns_in
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.residuals import ResidualSums
+from slopewise.inference.smearing import Smearing
+from slopewise.language.catalogue import word
+from slopewise.numerics.lanes import Floats
+
+
+class Model(NamedTuple):
+    """A fit without its rows."""
+
+    estimate: Estimate
+    residuals: ResidualSums | None
+    smearing: Smearing | None
+
+
+def fields_of(model: Model) -> dict[str, Any]:
+    estimate, residuals, smearing = model
+    plan, moments = estimate.plan, estimate.moments
+    gram, names = moments.gram, columns_in(*[v.node for v in variables_of(plan.formula)])
+    return {
+        "formula": str(plan.formula),
+        "columns": {name: plan.kinds.get(name, "label") for name in names},
+        "weights": plan.weights,
+        "frequencies": plan.frequencies,
+        "labels": plan.keys,
+        "transforms": {
+            describe(node, quote): plan.learned[node] for node in transforms_of(plan.formula)
+        },
+        "factors": [
+            {"name": factor.label, "levels": levels.values, "declared": levels.declared}
+            for factor, levels in zip(plan.factors, moments.layout)
+        ],
+        "coefficients": {
+            "terms": estimate.design.names,
+            "estimates": estimate.params,
+            "std_errors": estimate.bse,
+        },
+        "rows": {
+            "kept": moments.kept,
+            "incomplete": moments.census.incomplete,
+            "weightless": moments.census.weightless,
+            "observations": moments.nobs,
+            "log_weight": moments.log_weight,
+            "missing": [{"column": name, "count": n} for name, n in moments.census.gaps.items()],
+            "notes": _notes(moments.census.notes),
+        },
+        "ranges": {
+            "columns": product_names(plan.products),
+            "lowest": moments.lowest[1:],
+            "highest": moments.highest[1:],
+        },
+        "moments": {
+            "columns": raw_names(plan, moments.layout),
+            "precise": moments.precise,
+            "shift": gram.shift,
+            "scale": gram.scale,
+            "noise": gram.noise,
+            "high": _lower_triangle(gram.sums[0]),
+            "low": _lower_triangle(gram.sums[1]),
+        },
+        "residual_length": estimate.residual_length if estimate.remeasured else None,
+        "covariance": _covariance(estimate),
+        "residuals": None
+        if residuals is None
+        else {"powers": residuals.powers, "squared_steps": residuals.squared_steps},
+        "smearing": None if smearing is None else smearing._asdict(),
+        "notes": _notes(estimate.remarks),
+    }
+
+
+def _covariance(estimate: Estimate) -> dict[str, Any]:
+    kind, details, sandwich = (
+        estimate.covariance.kind,
+        estimate.covariance.details,
+        estimate.sandwich,
+    )
+    if sandwich is None:
+        return {"kind": kind, "meat": None, "df": None, "f": math.nan, "details": {}, "notes": []}
+    return {
+        "kind": kind,
+        "meat": sandwich.meat,
+        "df": sandwich.df,
+        "f": sandwich.fvalue,
+        "details": {**details, "error": sandwich.error, "gross": sandwich.gross.tolist()},
+        "notes": _notes(sandwich.notes),
+    }
+
+
+def product_names(products: Iterable[Product]) -> list[str]:
+    return [":".join(describe(piece, quote) for piece in pieces) for pieces in products]
+
+
+def raw_names(plan: Plan, layout: Layout) -> list[str]:
+    names = ["1", *product_names(plan.products[: plan.response_column])]
+    for carrier, factors in plan.cell_sets:
+        levels = [[f"{plan.factors[f].label}[{name}]" for name in layout[f].names] for f in factors]
+        carried = product_names([carrier]) if carrier else []
+        names += [":".join([*cell, *carried]) for cell in product(*levels)]
+    return names
+
+
+def _lower_triangle(matrix: Floats) -> list[Floats]:
+    return [row[: i + 1] for i, row in enumerate(matrix)]
+
+
+def _notes(notes: Iterable[Note]) -> list[dict[str, Any]]:
+    return [
+        {"code": note.code, "values": dict(note.values), "text": str(word(note, "en"))}
+        for note in notes
+    ]

@@ -1,0 +1,65 @@
+"""Choose a model's terms."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from slopewise.arguments import chosen_language, public
+from slopewise.errors import FormulaError, OptionError, check_choice
+from slopewise.features.ols.api import ols
+from slopewise.features.select.compute.search import CRITERIA, METHODS, TermSearch
+from slopewise.features.select.compute.submodels import Submodels
+from slopewise.features.select.result import Selection
+from slopewise.fit import fitted_of
+from slopewise.formula.parse import parse
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.fitting import fit_learned_rows
+
+
+@public
+def select(
+    formula: Any = None,
+    data: Any = None,
+    *,
+    method: str = "stepwise",
+    criterion: str = "aic",
+    keep: str | Sequence[str] = (),
+    lang: str | None = None,
+    **fitting: Any,
+) -> Selection:
+    """Choose among a formula's terms, from one pass over the rows that are complete in them all.
+
+    Args:
+        method: "stepwise" adds or drops one term at a time, starting from none; "forward" only
+            adds; "backward" only drops, starting from all; "best" finds the best of all subsets.
+        criterion: "aic" or "bic".
+        keep: terms that every model must have.
+        lang: the language of the printed result.
+        fitting: keywords of `ols`, such as weights, client and a file's options.
+    """
+    criterion = criterion.lower() if isinstance(criterion, str) else criterion
+    check_choice("method", method, METHODS)
+    check_choice("criterion", criterion, CRITERIA)
+    lang = chosen_language(lang)
+    if robust := fitting.keys() & {"vcov", "lags", "cluster"}:
+        raise OptionError(
+            f"AIC and BIC do not depend on {robust.pop()}=. Select without it, and then call "
+            "with_vcov on the result's fit."
+        )
+    full = fitted_of(ols(formula, data, **fitting))
+    kept = frozenset(_positions(full, [keep] if isinstance(keep, str) else keep))
+    estimate = full.estimate
+    if len(estimate.solution.dropped) and not estimate.moments.precise:
+        estimate = fit_learned_rows(full.rows, precise=True)[0]  # submodels need the rank rule
+    steps = TermSearch(Submodels(estimate), criterion, kept).run(method)
+    return Selection(full, method, criterion, tuple(steps), lang=lang, _pandas=full.pandas)
+
+
+def _positions(full: Fitted, keep: Sequence[str]) -> list[int]:
+    formula, positions = full.estimate.plan.formula, []
+    candidates = [set(term.variables) for term in formula.terms]
+    for text in keep:
+        for term in parse(f"{formula.response.source} ~ {text}", full.rows.table.names).terms:
+            if set(term.variables) not in candidates:
+                raise FormulaError(f"keep has {term.source}, which is not a term of the formula.")
+            positions.append(candidates.index(set(term.variables)))
+    return positions

@@ -1,0 +1,33 @@
+"""slopewise select"""
+
+from typing import Any
+
+import click
+
+from slopewise.cli import options
+from slopewise.cli.output import emit
+from slopewise.features.select.api import select
+from slopewise.features.select.compute.search import CRITERIA, METHODS
+
+
+@click.command("select")
+@options.file_and_formula
+@click.option("--method", type=click.Choice(METHODS), help="stepwise by default.")
+@click.option("--criterion", type=click.Choice(CRITERIA, False), help="aic by default.")
+@click.option("--keep", multiple=True, metavar="TERM", help="A term that must stay. Repeatable.")
+@options.output()
+@options.lang
+@options.weighting
+@options.scheduler
+@options.reading
+def command(
+    file: str, formula: str | None, format: str | None, output: str | None, **keywords: Any
+) -> None:
+    """Choose among FORMULA's terms by AIC or BIC.
+
+    \b
+    Example:
+      slopewise select examples/boston.csv "MEDV ~ ." --method best --criterion bic
+    """
+    selection = select(formula, file, **options.given(keywords))
+    emit(selection, format, output, table=selection.tidy)

@@ -1,0 +1,1 @@
+"""The table of coefficients and the model's statistics."""

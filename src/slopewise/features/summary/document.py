@@ -1,0 +1,90 @@
+"""The summary of a fit: its coefficients, its statistics and its notes."""
+
+from collections.abc import Iterator, Sequence
+
+from slopewise.errors import Note
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.residuals import ResidualSums, normality_p
+from slopewise.language.catalogue import say, word
+from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
+from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
+
+
+def summary_document(
+    estimate: Estimate,
+    residuals: ResidualSums | None,
+    condition: float,
+    notes: Sequence[Note],
+    lang: str,
+    alpha: float = 0.05,
+) -> Document:
+    blocks: list[Block] = [
+        Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
+        coefficient_table(estimate, lang, alpha),
+        Facts((say(lang, f"summary.{key}"), value) for key, value in _on_model(estimate, lang)),
+        Facts(
+            (say(lang, f"summary.{key}"), value)
+            for key, value in (*_on_residuals(residuals), ("condition", significant(condition, 3)))
+        ),
+        Notes(notes),
+    ]
+    return Document(say(lang, "summary.title"), lang, blocks)
+
+
+def coefficient_table(estimate: Estimate, lang: str, alpha: float = 0.05) -> Table:
+    low, high = estimate.conf_int(alpha)
+    names = ("term", "estimate", "std_error", "t", "p")
+    header = [say(lang, f"summary.{name}") for name in names]
+    return Table(
+        [*header, percent(alpha / 2), percent(1 - alpha / 2)],
+        zip(
+            estimate.design.names,
+            column(estimate.params, 4),
+            column(estimate.bse),
+            map(fixed, estimate.tvalues),
+            map(fixed, estimate.pvalues),
+            column(low),
+            column(high),
+        ),
+        footnotes=method_footnotes(estimate, lang),
+    )
+
+
+def covariance_name(estimate: Estimate, lang: str) -> str:
+    return word(estimate.covariance.label, lang)
+
+
+def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
+    plan, covariance = estimate.plan, estimate.covariance
+    for role, name in (("weights", plan.weights), ("frequencies", plan.frequencies)):
+        if name is not None:
+            yield say(lang, f"summary.{role}", name=name)
+    yield from (word(note, lang) for note in covariance.footnotes(estimate.df_tests))
+
+
+def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
+    centring = "" if estimate.has_constant else "_uncentred"
+    yield "nobs", count(estimate.nobs)
+    yield "rsquared" + centring, fixed(estimate.rsquared)
+    yield "df_resid", count(estimate.df_resid)
+    yield "rsquared_adj" + centring, fixed(estimate.rsquared_adj)
+    yield "df_model", count(estimate.df_model)
+    yield "wald_f" if estimate.covariance.is_robust else "f", significant(estimate.fvalue)
+    yield "covariance", covariance_name(estimate, lang)
+    yield "f_pvalue", p_value(estimate.f_pvalue)
+    yield "sigma", significant(estimate.sigma)
+    yield "llf", significant(estimate.llf, 5)
+    yield "aic", significant(estimate.aic)
+    yield "bic", significant(estimate.bic)
+
+
+def _on_residuals(sums: ResidualSums | None) -> Iterator[tuple[str, Cell]]:
+    if sums is not None:
+        omnibus, jarque_bera = sums.omnibus, sums.jarque_bera
+        yield "omnibus", fixed(omnibus)
+        yield "omnibus_p", fixed(normality_p(omnibus))
+        yield "jarque_bera", fixed(jarque_bera)
+        yield "jarque_bera_p", p_value(normality_p(jarque_bera))
+        yield "skew", fixed(sums.skew)
+        yield "kurtosis", fixed(sums.kurtosis)
+        yield "durbin_watson", fixed(sums.durbin_watson)

@@ -1,0 +1,79 @@
+"""A fit's summary, to print or to export."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from slopewise.errors import Note, check_choice
+from slopewise.features.summary.document import summary_document
+from slopewise.inference.conditioning import condition_number
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.notes import notes_of
+from slopewise.inference.residuals import FEWEST_FOR_OMNIBUS, normality_p
+from slopewise.inference.statistics import check_probability
+from slopewise.inference.tidy import glance_columns, tidy_columns
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+STYLES = ("standard", "thesis")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Summary(Result):
+    fit: Fitted
+    alpha: float
+    style: str
+
+    def document(self) -> Document:
+        estimate, notes = self.fit.estimate, self._notes()
+        if self.style == "thesis":
+            from slopewise.features.summary.thesis import thesis_document
+
+            return thesis_document(estimate, self.fit.residual_sums, notes, self.lang, self.alpha)
+        condition = condition_number(estimate)
+        return summary_document(
+            estimate, self.fit.residual_sums, condition, notes, self.lang, self.alpha
+        )
+
+    def _contents(self) -> dict[str, Any]:
+        """`terms` has the rows of `tidy`, and `model` that of `glance`."""
+        estimate, sums = self.fit.estimate, self.fit.residual_sums
+        checks = {"condition_number": condition_number(estimate)}
+        if sums is not None:
+            for name in ("omnibus", "jarque_bera", "skew", "kurtosis", "durbin_watson"):
+                checks[name] = float(getattr(sums, name))
+            for name in ("omnibus", "jarque_bera"):
+                checks[f"{name}_p_value"] = normality_p(checks[name])
+        covariance = estimate.covariance
+        return {
+            "formula": self.fit.formula,
+            "terms": records_of(self._columns()),
+            "model": records_of(glance_columns(self.fit.estimate))[0],
+            "covariance": {"kind": covariance.kind, "df": estimate.df_tests, **covariance.details},
+            "checks": checks,
+        }
+
+    def _columns(self) -> dict[str, Any]:
+        """The fit's `tidy`. The thesis style adds std_estimate (β), tolerance and vif."""
+        columns = tidy_columns(self.fit.estimate, self.alpha)
+        if self.style != "thesis":
+            return columns
+        from slopewise.features.anova.compute.effect_sizes import thesis_columns
+
+        return columns | thesis_columns(self.fit.estimate)
+
+    def _notes(self) -> list[Note]:
+        notes = list(notes_of(self.fit.estimate))
+        if self.fit.residual_sums is None:
+            notes.append(Note("summary.no_rows"))
+        elif self.fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self.style == "standard":
+            notes.append(Note("summary.few_for_omnibus", {"least": FEWEST_FOR_OMNIBUS}))
+        if self.fit.source is not None and self.fit.source.order_varies:
+            notes.append(Note("rows.no_durbin_watson"))
+        return notes
+
+
+def summary_of(fit: Fitted, alpha: float, style: str, lang: str) -> Summary:
+    check_probability("alpha", alpha)
+    check_choice("style", style, STYLES)
+    return Summary(fit, alpha, style, lang=lang, _pandas=fit.pandas)

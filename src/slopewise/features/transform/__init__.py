@@ -1,0 +1,1 @@
+"""Powers and logs that straighten a fit."""

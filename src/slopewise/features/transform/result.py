@@ -1,0 +1,90 @@
+"""Powers of the response and predictors, ranked."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
+
+from slopewise.errors import Note
+from slopewise.features.transform.compute.box_cox import BoxCox
+from slopewise.features.transform.compute.search import Powers, search_powers
+from slopewise.features.transform.document import transforms_document
+from slopewise.formula.names import resolve
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.refit import refit
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Public = TypeVar("Public")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Transforms(Result, Generic[Public]):
+    before: Fitted
+    powers: Powers
+    _publish: Callable[[Fitted], Public]  # makes the `Fit` that users hold
+
+    @property
+    def formula(self) -> str:
+        """The best candidate, ready for `ols`."""
+        return str(self.powers.candidates[0].formula)
+
+    @cached_property
+    def fit(self) -> Public:
+        """The best candidate, fitted."""
+        return self._publish(self._after)
+
+    @cached_property
+    def _after(self) -> Fitted:
+        return refit(self.before, self.powers.candidates[0].formula)
+
+    @property
+    def box_cox(self) -> BoxCox | None:
+        """The response's most likely `power`, and the `low` and `high` of its 95% interval."""
+        return self.powers.box_cox
+
+    def _notes(self) -> Sequence[Note]:
+        return self.powers.notes
+
+    def plot(self) -> "Figure":
+        """The model as it is, beside the best candidate."""
+        from slopewise.features.plots.plot.subject import Subject
+        from slopewise.features.transform.plot import before_and_after
+
+        fits = self.before, self._after
+        subjects = [Subject(f.estimate, partial(getattr, f, "rows"), self.lang) for f in fits]
+        return before_and_after(subjects)
+
+    def _contents(self) -> dict[str, Any]:
+        box_cox = self.box_cox and self.box_cox._asdict()
+        return {"candidates": records_of(self._columns()), "box_cox": box_cox}
+
+    def document(self) -> Document:
+        return transforms_document(self.powers, self.lang)
+
+    def _columns(self) -> dict[str, Any]:
+        """A row for each candidate, best first."""
+        candidates = self.powers.candidates
+        return {
+            "formula": [str(each.formula) for each in candidates],
+            "response_power": np.array([each.response_power for each in candidates]),
+            "predictor": [each.predictor or "" for each in candidates],
+            "predictor_power": np.array([each.predictor_power for each in candidates]),
+            "llf": np.array([each.llf for each in candidates]),
+            "aic": np.array([each.aic for each in candidates]),
+        }
+
+
+def transforms_of(
+    fit: Fitted, predictor: str | None, publish: Callable[[Fitted], Public], lang: str
+) -> Transforms[Public]:
+    only = None if predictor is None else resolve(predictor, fit.estimate.plan.columns)
+    return Transforms(
+        fit, search_powers(fit.estimate, fit.rows, only), publish, lang=lang, _pandas=fit.pandas
+    )

@@ -1,0 +1,33 @@
+"""How well a model predicts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from slopewise.errors import Note
+from slopewise.language.catalogue import say
+from slopewise.language.numbers import fixed, significant
+from slopewise.present.document import Code, Document, Notes, Paragraph, Table
+
+
+def validation_document(
+    formula: str,
+    errors: Sequence[Mapping[str, Any]],
+    settings: Mapping[str, int],
+    notes: Sequence[Note],
+    lang: str,
+) -> Document:
+    table = Table(
+        [*[say(lang, f"validate.{name}") for name in ("method", "sum_sq")], "RMSE", "R²"],
+        [
+            (
+                say(lang, f"validate.{row['method']}", **settings),
+                significant(row["sum_sq"], 6),
+                significant(row["rmse"]),
+                fixed(row["rsquared"]),
+            )
+            for row in errors
+        ],
+        footnotes=[say(lang, "validate.meaning")],
+    )
+    model = Paragraph(say(lang, "summary.model", formula=Code(formula)))
+    return Document(say(lang, "validate.title"), lang, [model, table, Notes(notes)])

@@ -1,0 +1,63 @@
+"""A fitted model as the features see it: its estimate, its rows, and what they have shown."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from slopewise.design.rows import Rows
+from slopewise.errors import ModelError
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.residuals import ResidualSums, residual_sums
+
+if TYPE_CHECKING:
+    from slopewise.inference.smearing import Smearing
+
+Answer = TypeVar("Answer")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fitted:
+    estimate: Estimate
+    source: Rows | None = None  # absent from a model that was loaded or unpickled
+    pandas: bool = False  # tables come back as pandas
+    known_sums: ResidualSums | None = None  # from an earlier pass, or from a saved model
+    known_errors: "Smearing | None" = None  # likewise, for undoing a transform of the response
+
+    @property
+    def formula(self) -> str:
+        return str(self.estimate.plan.formula)
+
+    @property
+    def rows(self) -> Rows:
+        """The fitted rows, for whatever needs another pass over them."""
+        if self.source is None:
+            raise ModelError(
+                "This needs the rows that the model was fitted on, and a model that was loaded, "
+                "unpickled or updated does not have them. Fit it again from the data."
+            )
+        return self.source
+
+    @cached_property
+    def residual_sums(self) -> ResidualSums | None:
+        if self.source is None or self.known_sums is not None:
+            return self.known_sums
+        return residual_sums(self.estimate, self.source)
+
+    @cached_property
+    def answers(self) -> dict[object, Any]:
+        """What each `remembered` function has found."""
+        return {}
+
+
+def remembered(compute: Callable[..., Answer]) -> Callable[..., Answer]:
+    """A fit never changes, so a costly question about it is answered once."""
+
+    @wraps(compute)
+    def recall(fit: Fitted, *arguments: Hashable) -> Answer:
+        question = compute, arguments
+        if question not in fit.answers:
+            fit.answers[question] = compute(fit, *arguments)
+        return fit.answers[question]
+
+    return recall

@@ -1,0 +1,18 @@
+"""An estimate's numbers as the columns of broom's two tables."""
+
+from typing import Any
+
+import numpy as np
+
+from slopewise.inference.estimate import Estimate
+
+
+def tidy_columns(estimate: Estimate, alpha: float = 0.05) -> dict[str, Any]:
+    """A row for each coefficient."""
+    numbers = {name: each.copy() for name, each in estimate.tidy_columns(alpha).items()}
+    return {"term": list(estimate.design.names), **numbers}
+
+
+def glance_columns(estimate: Estimate) -> dict[str, Any]:
+    """One row on the whole model."""
+    return {name: np.array([value]) for name, value in estimate.glance_columns().items()}

@@ -1,1 +1,0 @@
-"""The result of fitting each group or each window."""
