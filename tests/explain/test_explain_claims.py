@@ -13,7 +13,7 @@ from support.claims import Case, agrees, by_key, cases, false_claims, recorded, 
 from support.models import Model
 
 from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS
-from slopewise.features.explain.document.board import Board
+from slopewise.features.explain.document.worksheet import Worksheet
 from slopewise.present.document import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -369,7 +369,7 @@ def solutions():
         case.question = {"alternative": alternative, "null": 0.5 * (i % 2)}
         if i % 4 == 3:
             case.question["term"] = estimated(case).index[-1]
-        with recorded(Board) as said:
+        with recorded(Worksheet) as said:
             steps = case.fit.explain(alpha=case.alpha, at=case.at, **case.question)
             case.blocks, case.compared = steps.document().blocks, steps.tidy()
         found.append((case, said))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.passes import Replay, Scored
-from slopewise.inference.restrictions import Departure, Span, Whitener, combinations_in
+from slopewise.inference.restrictions import ColumnSpace, Departure, Whitener, combinations_in
 from slopewise.inference.solution import solve
 from slopewise.numerics.lanes import Floats
 
@@ -63,7 +63,7 @@ def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
     if np.array_equal(columns, np.arange(len(columns))) and solution.residual_length:
         added = slice(small.rank, None)  # The columns were whitened in this order.
         return Departure(np.eye(large.rank)[:, added], solution.effects[solution.kept][added])
-    return Whitener(solution).together(Span(combinations_in(solution)).restrictions(columns))
+    return Whitener(solution).together(ColumnSpace(combinations_in(solution)).restrictions(columns))
 
 
 def _all_but_terms(estimate: Estimate) -> tuple[object, ...]:

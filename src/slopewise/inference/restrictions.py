@@ -111,7 +111,7 @@ def echelon(matrix: Floats, width: int) -> tuple[Indices, Floats]:
     return np.array(independent, np.int64), np.delete(rows, independent, axis=0)
 
 
-class Span:
+class ColumnSpace:
     """Some columns, as combinations of a solution's kept ones, from which to pick submodels."""
 
     def __init__(self, combinations: Floats) -> None:

@@ -137,7 +137,7 @@ class Watched(NamedTuple):
         return self.view.tobytes() != self.copy.tobytes()
 
 
-class Runs(NamedTuple):
+class ChunkStarts(NamedTuple):
     starts: list[int]
     chunks: Sequence[Stored]
 
@@ -172,7 +172,7 @@ class RowRange(Partition):
         rows: slice,
         columns: dict[str, Vector],
         labels: dict[str, Vector],
-        runs: Mapping[str, Runs] = {},
+        runs: Mapping[str, ChunkStarts] = {},
     ) -> None:
         self.table, self.rows, self.runs = table, rows, runs
         self.columns, self.labels = columns, labels
@@ -205,7 +205,7 @@ def _unsupported(name: str, error: UnsupportedType) -> DataError:
     )
 
 
-def _stored_runs(size: int, vectors: Mapping[str, Vector]) -> dict[str, Runs]:
+def _stored_runs(size: int, vectors: Mapping[str, Vector]) -> dict[str, ChunkStarts]:
     """The columns that kernels can read in place, unless their chunks are too short to pay."""
     most = max(size // LARGE_CHUNK_ROWS, 1)
     runs = {}
@@ -213,11 +213,13 @@ def _stored_runs(size: int, vectors: Mapping[str, Vector]) -> dict[str, Runs]:
         if vector.view is None and vector.chunk_count() <= most:
             chunks = vector.stored_chunks()
             if chunks:
-                runs[name] = Runs([0, *accumulate(len(each.values) for each in chunks)], chunks)
+                runs[name] = ChunkStarts(
+                    [0, *accumulate(len(each.values) for each in chunks)], chunks
+                )
     return runs if len(_seams(size, runs)) - 1 <= most else {}
 
 
-def _seams(size: int, runs: Mapping[str, Runs]) -> list[int]:
+def _seams(size: int, runs: Mapping[str, ChunkStarts]) -> list[int]:
     return sorted({0, size}.union(*[each.starts for each in runs.values()]))
 
 

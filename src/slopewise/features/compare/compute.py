@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.errors import ModelError, Note
-from slopewise.features.anova.compute.table import Source, source_of
+from slopewise.features.anova.compute.table import SourceOfVariation, source_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.overlap import kept_rows, overlap, table_size
@@ -21,7 +21,7 @@ class NestedTest(NamedTuple):
 
     restricted: int  # the models' places
     full: int
-    source: Source
+    source: SourceOfVariation
     df_denom: int
     rsquared_change: float  # NaN where the two R² measure different totals
 
@@ -64,7 +64,7 @@ def _without(fit: Fitted, excluded: np.ndarray, gaps: Iterable[str]) -> Fitted:
     return fitted_without(fit, fit.rows.plan, excluded, causes) if excluded.any() else fit
 
 
-def _gain(small: Estimate, large: Estimate, source: Source) -> float:
+def _gain(small: Estimate, large: Estimate, source: SourceOfVariation) -> float:
     same_response = small.plan.formula.offsets == large.plan.formula.offsets
     if not (same_response and small.has_constant == large.has_constant and large.total_length):
         return math.nan

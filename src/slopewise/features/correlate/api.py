@@ -9,7 +9,7 @@ from slopewise.arguments import chosen_language, public
 from slopewise.engines.choose import engine_for
 from slopewise.errors import DataError, Note, OptionError, check_choice
 from slopewise.features.correlate.compute.coefficients import Correlations, check_enough
-from slopewise.features.correlate.compute.variables import Variables, correlations_of
+from slopewise.features.correlate.compute.variables import CorrelatedColumns, correlations_of
 from slopewise.features.correlate.result import Correlation
 from slopewise.features.inputs import read_options
 from slopewise.formula.names import Vocabulary
@@ -88,7 +88,7 @@ def _is_vector(data: Any) -> bool:
 
 def _variables(
     table: Table, columns: Any, given: Any, weights: Any, frequencies: Any
-) -> tuple[Variables, list[str]]:
+) -> tuple[CorrelatedColumns, list[str]]:
     """What was asked for, by exact names, and the columns that the default passed over."""
     vocabulary = Vocabulary(table.names)
 
@@ -120,11 +120,13 @@ def _variables(
             f"A correlation needs two columns of numbers, and there are {len(names)}. The columns "
             f"of {table.title} are {', '.join(some(list(table.names)))}."
         )
-    return Variables(names, controls, *(each[0] if each else None for each in weighting)), skipped
+    return CorrelatedColumns(
+        names, controls, *(each[0] if each else None for each in weighting)
+    ), skipped
 
 
 def _on_data(
-    variables: Variables, skipped: list[str], moments: Moments, pairwise: bool
+    variables: CorrelatedColumns, skipped: list[str], moments: Moments, pairwise: bool
 ) -> Iterator[Note]:
     if skipped:
         yield Note("correlate.skipped", {"names": some(skipped)})

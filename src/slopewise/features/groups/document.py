@@ -15,7 +15,7 @@ from slopewise.present.document import Block, Cell, Code, Document, Notes, Parag
 Labels = Mapping[str, Sequence[str]]  # columns that tell the fits apart
 
 
-class Heading(NamedTuple):
+class BatchDescription(NamedTuple):
     formula: str
     by: list[str]
     window: Any  # None for groups, and "" for an expanding window
@@ -24,7 +24,12 @@ class Heading(NamedTuple):
 
 
 def fits_document(
-    heading: Heading, labels: Labels, batch: Batch, notes: Sequence[Note], lang: str, alpha: float
+    heading: BatchDescription,
+    labels: Labels,
+    batch: Batch,
+    notes: Sequence[Note],
+    lang: str,
+    alpha: float,
 ) -> Document:
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(heading.formula))),
@@ -37,7 +42,7 @@ def fits_document(
     return Document(say(lang, title), lang, blocks)
 
 
-def _described(heading: Heading, lang: str) -> Iterator[str]:
+def _described(heading: BatchDescription, lang: str) -> Iterator[str]:
     _, by, window, on, fits = heading
     if window is None:
         yield say(lang, "groups.groups", by=by, count=fits)
@@ -51,7 +56,9 @@ def _described(heading: Heading, lang: str) -> Iterator[str]:
     yield say(lang, "groups.window", window=described)
 
 
-def _coefficients(heading: Heading, labels: Labels, batch: Batch, lang: str, alpha: float) -> Table:
+def _coefficients(
+    heading: BatchDescription, labels: Labels, batch: Batch, lang: str, alpha: float
+) -> Table:
     size, (low, high) = len(batch.terms), batch.conf_int(alpha)
     fits = np.flatnonzero(batch.status <= Status.NO_RESIDUAL_DF)
 

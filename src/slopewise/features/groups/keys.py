@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.inference.batch.groups import Groups
-from slopewise.inference.batch.windows import Rolls
+from slopewise.inference.batch.windows import WindowFits
 from slopewise.moments.durations import DAY, microseconds
 from slopewise.sources.frames import is_a
 from slopewise.sources.keys import comparable, labels_of, taken
@@ -51,7 +51,7 @@ def group_keys(groups: Groups, data: Any) -> FitKeys:
     return FitKeys(labels, groups.rows.table.index is not None, _dtypes(data, groups.by))
 
 
-def window_keys(rolls: Rolls, data: Any, on: str | None, window: Any) -> FitKeys:
+def window_keys(rolls: WindowFits, data: Any, on: str | None, window: Any) -> FitKeys:
     labels = {_shown(name): key for name, key in zip(rolls.by, rolls.keys)}
     times = {} if on is None or rolls.times is None else {_shown(on): rolls.times}
     index, dtypes = rolls.rows.table.index, _dtypes(data, (*rolls.by, *times))

@@ -16,7 +16,7 @@ from slopewise.features.groups.tables import STATUSES, KeyedBatch
 from slopewise.fit import Fit
 from slopewise.inference.batch.estimates import Status
 from slopewise.inference.batch.groups import Groups
-from slopewise.inference.batch.windows import Rolls
+from slopewise.inference.batch.windows import WindowFits
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.fitting import fit_learned_rows
 from slopewise.inference.robust import with_covariance
@@ -53,7 +53,7 @@ class Fits:
     """`fits[key]` is one group's full `Fit`. The key of a window is its row's position."""
 
     _keyed: KeyedBatch
-    _source: Groups | Rolls | None  # absent once unpickled
+    _source: Groups | WindowFits | None  # absent once unpickled
 
     params = _by_term("params", "The coefficients: a row for each fit, a column for each term.")
     bse = _by_term("bse", "Their standard errors.")
@@ -196,7 +196,7 @@ class Fits:
         return self.summary().to_html(fragment=True)
 
 
-def fits_of(source: Groups | Rolls, keys: FitKeys, notes: tuple[Note, ...]) -> Fits:
+def fits_of(source: Groups | WindowFits, keys: FitKeys, notes: tuple[Note, ...]) -> Fits:
     plan = source.rows.plan
     notes = (*source.rows.table.notes, *notes, *notes_on_batch(plan, source.census))
     return Fits(KeyedBatch(source.batch, str(plan.formula), keys, notes), source)

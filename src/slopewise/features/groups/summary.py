@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slopewise.errors import LimitError, Note, OptionError
-from slopewise.features.groups.document import Heading, fits_document
+from slopewise.features.groups.document import BatchDescription, fits_document
 from slopewise.features.groups.keys import dates_of
 from slopewise.features.groups.tables import KeyedBatch
 from slopewise.inference.batch.estimates import Status
@@ -47,7 +47,9 @@ class FitsSummary(Result):
         columns = replace(keys, pandas=False, dtypes={}).columns(shown)
         labels = {name: ["" if v is None else str(v) for v in c] for name, c in columns.items()}
         window = None if not keys.rolling else "" if keys.window is None else keys.window
-        heading = Heading(fits.formula, list(keys.labels), window, list(keys.times), len(fits))
+        heading = BatchDescription(
+            fits.formula, list(keys.labels), window, list(keys.times), len(fits)
+        )
         return fits_document(heading, labels, fits.batch.take(shown), notes, self.lang, self.alpha)
 
     def tidy(self) -> Any:

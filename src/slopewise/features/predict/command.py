@@ -13,7 +13,13 @@ from slopewise.cli import options
 from slopewise.cli.output import remark
 from slopewise.design.block import make_block
 from slopewise.features.predict.compute.predictor import INTERVALS
-from slopewise.features.predict.request import COLUMNS, SCALES, Outcome, Request, request_for
+from slopewise.features.predict.request import (
+    COLUMNS,
+    SCALES,
+    Outcome,
+    PredictionRequest,
+    request_for,
+)
 from slopewise.features.save.api import load
 from slopewise.fit import fitted_of
 from slopewise.formula.names import resolve
@@ -84,7 +90,7 @@ def _implied_format(output: str) -> str:
     return format_of(output, {end: name for end, name in SUFFIXES.items() if name in FRAME_FORMATS})
 
 
-def _frames(request: Request, originals: Originals) -> Iterator[pl.DataFrame]:
+def _frames(request: PredictionRequest, originals: Originals) -> Iterator[pl.DataFrame]:
     rows = request.rows
 
     def visit(twins: tuple[Any, Any]) -> tuple[list[pl.Series], Outcome]:

@@ -76,7 +76,7 @@ class Forecast:
 
 
 @dataclass
-class Request:
+class PredictionRequest:
     table: Table  # as the user gave it
     rows: Rows
     forecast: Forecast
@@ -109,7 +109,7 @@ def request_for(
     scale: str,
     weights: Any,
     reading: Mapping[str, Any],
-) -> Request:
+) -> PredictionRequest:
     check_choice("interval", interval, INTERVALS)
     check_probability("level", level)
     check_choice("scale", scale, SCALES)
@@ -129,7 +129,7 @@ def request_for(
             forecast = replace(forecast, weight=_checked(weights))
         table, rows = _new_rows(fit, new, weights, weighted, reading)
     unweighted = weighted and weights is None and rows.plan.weights is None
-    return Request(
+    return PredictionRequest(
         table, rows, forecast, list(_remarks(fit, forecast, unweighted, weights is not None))
     )
 

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from slopewise.arguments import chosen_language
-from slopewise.features.predict.request import COLUMNS, Request
+from slopewise.features.predict.request import COLUMNS, PredictionRequest
 from slopewise.language.catalogue import word
 from slopewise.present.tables import table_of
 from slopewise.sources.frames import is_a
@@ -12,7 +12,7 @@ from slopewise.sources.frames import is_a
 USERS_FRAME = 4  # counted outwards from here, through `Fit.predict` and its check of keywords
 
 
-def predictions_table(request: Request, new: object, pandas: bool) -> Any:
+def predictions_table(request: PredictionRequest, new: object, pandas: bool) -> Any:
     """The table is of the same library as the new rows, or else as the fitted ones."""
     found = request.run()
     for note in request.notes:

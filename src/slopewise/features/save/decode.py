@@ -11,7 +11,7 @@ from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Levels, cell_starts
 from slopewise.design.plan import Plan, value_columns
 from slopewise.errors import Note
-from slopewise.features.save.encode import Model, product_names, raw_names
+from slopewise.features.save.encode import StoredModel, product_names, raw_names
 from slopewise.features.save.schema import Damaged
 from slopewise.formula.names import describe, quote
 from slopewise.formula.parse import parse
@@ -31,7 +31,7 @@ from slopewise.numerics.lanes import Floats
 Fields = dict[str, Any]
 
 
-def model_from(fields: Fields) -> Model:
+def model_from(fields: Fields) -> StoredModel:
     plan = _plan(fields)
     saved = fields["coefficients"]
     dropped = tuple(t for t, value in zip(saved["terms"], saved["estimates"]) if value == "nan")
@@ -42,7 +42,7 @@ def model_from(fields: Fields) -> Model:
         estimate = replace(estimate, solution=solution, remeasured=True)
     estimate = _with_covariance(estimate, fields["covariance"])
     _check_coefficients(estimate, saved)
-    return Model(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))
+    return StoredModel(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))
 
 
 def _plan(fields: Fields) -> Plan:

@@ -18,7 +18,7 @@ from slopewise.language.catalogue import word
 from slopewise.numerics.lanes import Floats
 
 
-class Model(NamedTuple):
+class StoredModel(NamedTuple):
     """A fit without its rows."""
 
     estimate: Estimate
@@ -26,7 +26,7 @@ class Model(NamedTuple):
     smearing: Smearing | None
 
 
-def fields_of(model: Model) -> dict[str, Any]:
+def fields_of(model: StoredModel) -> dict[str, Any]:
     estimate, residuals, smearing = model
     plan, moments = estimate.plan, estimate.moments
     gram, names = moments.gram, columns_in(*[v.node for v in variables_of(plan.formula)])

@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.errors import DataError, OptionError, SlopewiseError
 from slopewise.features.save.decode import model_from
-from slopewise.features.save.encode import Model, fields_of
+from slopewise.features.save.encode import StoredModel, fields_of
 from slopewise.features.save.migrate import from_version_1
 from slopewise.features.save.schema import FILE, FILE_1, FORMAT, VERSION, Damaged, check
 from slopewise.present.files import PathLike, atomic_path
@@ -19,7 +19,7 @@ from slopewise.present.files import PathLike, atomic_path
 FIRST_BYTES = 4096
 
 
-def write_model(model: Model, path: PathLike) -> None:
+def write_model(model: StoredModel, path: PathLike) -> None:
     _check_path(path)
     fields = _strict({"format": FORMAT, "version": VERSION, **fields_of(model)})
     text = _laid_out({**fields, "sha256": checksum(fields)})
@@ -27,7 +27,7 @@ def write_model(model: Model, path: PathLike) -> None:
         draft.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike) -> StoredModel:
     _check_path(path)
     name = os.fspath(path)
     try:

@@ -10,7 +10,7 @@ from slopewise.features.predict.compute.original_scale import (
     signs_from_moments,
     smeared_mean,
 )
-from slopewise.features.save.encode import Model
+from slopewise.features.save.encode import StoredModel
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
 from slopewise.inference.smearing import POINTS, Smearing
@@ -18,7 +18,7 @@ from slopewise.inference.smearing import POINTS, Smearing
 TOLERANCE = 1e-11
 
 
-def without_traces(model: Model) -> Model:
+def without_traces(model: StoredModel) -> StoredModel:
     estimate, sums, smearing = model
     if smearing is not None and smearing.error is None:
         smearing = _shortest(estimate, smearing)
@@ -30,7 +30,7 @@ def without_traces(model: Model) -> Model:
         column = estimate.plan.response_column
         lowest[column], highest[column] = -np.inf, np.inf
     moments = moments._replace(lowest=lowest, highest=highest)
-    return Model(replace(estimate, moments=moments), sums, smearing)
+    return StoredModel(replace(estimate, moments=moments), sums, smearing)
 
 
 def _shortest(estimate: Estimate, full: Smearing) -> Smearing:

@@ -6,7 +6,7 @@ from typing import Any
 from slopewise.errors import DataError
 from slopewise.features.new_data import rows_to_add
 from slopewise.features.predict.compute.original_scale import errors_for
-from slopewise.features.save.encode import Model
+from slopewise.features.save.encode import StoredModel
 from slopewise.features.save.files import write_model
 from slopewise.features.save.privacy import without_traces
 from slopewise.features.save.updating import check_updatable, with_rows
@@ -20,13 +20,13 @@ def without_rows(fit: Fitted) -> Fitted:
         sums, errors = fit.residual_sums, errors_for(fit, fit.estimate.plan.weights is not None)
     except DataError:  # the rows have changed or gone, and the estimate does not need them
         sums, errors = None, None
-    estimate, sums, errors = without_traces(Model(fit.estimate, sums, errors))
+    estimate, sums, errors = without_traces(StoredModel(fit.estimate, sums, errors))
     return Fitted(estimate, None, fit.pandas, sums, errors)
 
 
 def save(fit: Fitted, path: PathLike) -> None:
     alone = without_rows(fit)
-    write_model(Model(alone.estimate, alone.known_sums, alone.known_errors), path)
+    write_model(StoredModel(alone.estimate, alone.known_sums, alone.known_errors), path)
 
 
 def updated(

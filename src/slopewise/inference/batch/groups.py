@@ -15,8 +15,8 @@ from slopewise.engines.engine import merge_pairs
 from slopewise.engines.threads import THREADS
 from slopewise.errors import ModelError
 from slopewise.inference.batch.estimates import Batch, Status
-from slopewise.inference.batch.scoring import Result, Runs, RunScores, ScoredBatch
-from slopewise.inference.batch.solution import Solver, Whitening
+from slopewise.inference.batch.scoring import Result, RunScores, ScoredBatch, Segments
+from slopewise.inference.batch.solution import BatchWhitening, Solver
 from slopewise.moments.batch import counts_of, pack
 from slopewise.moments.census import Census
 from slopewise.moments.grouped import coarsened, moments_of_groups, runs_of
@@ -95,7 +95,7 @@ class ScoredGroups(ScoredBatch):
     """Reaches the rows of every group at once, in a further pass."""
 
     def __init__(
-        self, rows: Rows, by: tuple[str, ...], keys: Keys, batch: Batch, whitening: Whitening
+        self, rows: Rows, by: tuple[str, ...], keys: Keys, batch: Batch, whitening: BatchWhitening
     ) -> None:
         super().__init__(batch, whitening, rows.plan.frequencies is not None)
         self.rows, self.by, self.keys = rows, by, keys
@@ -138,7 +138,7 @@ def _visit(
         return order[ranges(starts, stops - starts)]
 
     labels = block.source.chunk.labels
-    runs = Runs(pack(block, order), starts, stops, places, block.frequencies, labels)
+    runs = Segments(pack(block, order), starts, stops, places, block.frequencies, labels)
     scores = RunScores(runs, weights)
     return visit(scores), np.array([nobs + strays, scores.squared_residuals()])
 

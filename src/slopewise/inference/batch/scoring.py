@@ -18,7 +18,7 @@ from slopewise.covariance.sandwich import errors_of, inflation_of
 from slopewise.covariance.totals import Totals, regrouped, square_runs
 from slopewise.errors import SlopewiseError
 from slopewise.inference.batch.estimates import Batch, Sandwiches, Status
-from slopewise.inference.batch.solution import Whitening
+from slopewise.inference.batch.solution import BatchWhitening
 from slopewise.inference.statistics import ratio
 from slopewise.numerics.eliminate import EPSILON
 from slopewise.numerics.gram import Indices
@@ -30,7 +30,7 @@ from slopewise.sources.table import Column
 Result = TypeVar("Result")
 
 
-class Runs(NamedTuple):
+class Segments(NamedTuple):
     """A run of packed rows for each fit. A fit that has none of these rows has an empty one."""
 
     rows: Packed
@@ -45,7 +45,7 @@ class Runs(NamedTuple):
 class RunScores:
     """The `Scores` of some runs, laid end to end."""
 
-    runs: Runs
+    runs: Segments
     weights: RunWeights  # for each fit's residual, and then any whitened columns
 
     def __post_init__(self) -> None:
@@ -90,7 +90,7 @@ class ScoredBatch:
 
     cell_sets, rounding = 0, 4 * EPSILON
 
-    def __init__(self, batch: Batch, whitening: Whitening, has_frequencies: bool) -> None:
+    def __init__(self, batch: Batch, whitening: BatchWhitening, has_frequencies: bool) -> None:
         self.batch, self.whitening, self.has_frequencies = batch, whitening, has_frequencies
         self.nobs, self.df_resid, self.width = batch.nobs, batch.df_resid, len(batch.terms)
         self.unit, self.outputs = np.nan_to_num(batch.sigma), 1

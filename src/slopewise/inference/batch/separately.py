@@ -12,8 +12,8 @@ from slopewise.design.block import Block
 from slopewise.engines.threads import THREADS
 from slopewise.errors import LimitError
 from slopewise.inference.batch.estimates import Batch, Sandwiches, Status
-from slopewise.inference.batch.scoring import Result, Runs, RunScores, ScoredBatch
-from slopewise.inference.batch.solution import Solver, Whitening
+from slopewise.inference.batch.scoring import Result, RunScores, ScoredBatch, Segments
+from slopewise.inference.batch.solution import BatchWhitening, Solver
 from slopewise.moments.batch import check_room
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
@@ -38,7 +38,7 @@ class WindowRows(NamedTuple):
         sizes = self.stops[windows] - self.starts[windows]
         return np.cumsum((sizes + 64) * len(self.packed.owners) // 4)
 
-    def runs(self, windows: Indices) -> Runs:
+    def runs(self, windows: Indices) -> Segments:
         block, starts, stops = self.block, self.starts[windows], self.stops[windows]
 
         def places() -> Indices:
@@ -46,7 +46,7 @@ class WindowRows(NamedTuple):
             return rows if self.order is None else self.order[rows]
 
         labels = block.source.chunk.labels
-        return Runs(self.packed, starts, stops, places, block.frequencies, labels)
+        return Segments(self.packed, starts, stops, places, block.frequencies, labels)
 
 
 def fit_robustly(solver: Solver, rows: WindowRows, covariance: Covariance) -> Batch:
@@ -82,7 +82,7 @@ def fit_separately(solver: Solver, rows: WindowRows, windows: Indices, into: Bat
 class ScoredWindows(ScoredBatch):
     """The rows are at hand, so all of them are one block."""
 
-    def __init__(self, runs: Runs, batch: Batch, whitening: Whitening) -> None:
+    def __init__(self, runs: Segments, batch: Batch, whitening: BatchWhitening) -> None:
         super().__init__(batch, whitening, runs.frequencies is not None)
         self.runs = runs
 

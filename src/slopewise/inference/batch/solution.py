@@ -33,7 +33,7 @@ from slopewise.numerics.runs import RunWeights
 Flags = NDArray[np.bool_]
 
 
-class Whitening(NamedTuple):
+class BatchWhitening(NamedTuple):
     """What a second pass over each fit's rows needs. The fits are on the first axis."""
 
     combinations: RunWeights  # the residual, and then each whitened column
@@ -68,7 +68,7 @@ class Solver:
         self,
         grams: Grams,
         nobs: Indices,
-        whitening: Whitening | None = None,
+        whitening: BatchWhitening | None = None,
         into: Batch | None = None,
     ) -> Batch:
         """Fills in a blank batch, or part of one, and any blank `whitening` too."""
@@ -105,12 +105,12 @@ class Solver:
     def blank(self, count: int) -> Batch:
         return Batch.blank(self.terms, count, bool(self.plan.weights or self.plan.frequencies))
 
-    def blank_whitening(self, grams: Grams) -> Whitening:
+    def blank_whitening(self, grams: Grams) -> BatchWhitening:
         (count, width), size = grams.shift.shape, len(self.terms)
         weights, factors = np.zeros((count, 2, size + 1, width)), np.zeros((count, size + 1))
         combinations = RunWeights(weights, factors, grams.shift, grams.scale)
         effects, constant = np.zeros((2, count, size))
-        return Whitening(
+        return BatchWhitening(
             combinations, np.zeros((count, size, size)), effects, constant, np.zeros(count)
         )
 
@@ -121,7 +121,7 @@ class Solver:
         columns: Indices,
         batch: Batch,
         fits: Indices | slice,
-        whitening: Whitening | None,
+        whitening: BatchWhitening | None,
     ) -> None:
         solved = _solved(grams, coding, whitening is not None)
         totals = solved.totals
@@ -230,7 +230,7 @@ def _whiten(
     columns: Indices,
     solved: SolvedGrams,
     fits: Indices,
-    into: Whitening,
+    into: BatchWhitening,
 ) -> None:
     """Restate U's rows as weights on the raw columns, with the response's row first."""
     outputs, scale = np.append(columns + 1, 0), np.ones((coding.size, len(fits)))

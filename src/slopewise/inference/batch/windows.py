@@ -38,7 +38,7 @@ FAINT = 2.0**-300  # beside its column's largest value, one below this has no di
 REFITTED_ROWS = 1 << 28  # a few seconds' work on doubtful windows, each fitted on its own
 
 
-class Request(NamedTuple):
+class WindowRequest(NamedTuple):
     window: int | Duration | None
     on: str | None
     by: tuple[str, ...]
@@ -47,7 +47,7 @@ class Request(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Rolls:
+class WindowFits:
     """The fits in the order of the rows, and the way back to each one's window."""
 
     batch: Batch
@@ -67,7 +67,7 @@ class Rolls:
         return Rows(table, replace(self.rows.plan, keys=self.batch.covariance.labels))
 
 
-def fit_windows(rows: Rows, request: Request) -> Rolls:
+def fit_windows(rows: Rows, request: WindowRequest) -> WindowFits:
     held = Held(rows.table, rows.engine.map)
     held.load((*rows.plan.columns, *filter(None, [request.on])), rows.plan.labels)
     rows = learn(Rows(Picked(held), rows.plan))
@@ -103,7 +103,7 @@ def fit_windows(rows: Rows, request: Request) -> Rolls:
         batch.flag(windows.stops - windows.starts < request.window, Status.WINDOW_NOT_FULL)
     if windows.order is not None:
         batch = _in_input_order(batch, windows.order, size)
-    return Rolls(batch, census, rows, request.by, keys, times, windows, held)
+    return WindowFits(batch, census, rows, request.by, keys, times, windows, held)
 
 
 def _times(held: Held, on: str) -> tuple[Column, Floats]:

@@ -15,8 +15,8 @@ from slopewise.formula.terms import Term
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.restrictions import (
     CANCELLED,
+    ColumnSpace,
     Departure,
-    Span,
     Whitener,
     combinations_in,
     echelon,
@@ -27,7 +27,7 @@ from slopewise.numerics.gram import Indices
 TYPES = (None, 1, 2, 3)
 
 
-class Source(NamedTuple):
+class SourceOfVariation(NamedTuple):
     """A source of variation: one row of the table."""
 
     term: str
@@ -47,13 +47,13 @@ class Source(NamedTuple):
 
 class Anova(NamedTuple):
     type: int | None
-    tested: tuple[Source, ...]  # the regression, or each term
-    residual: Source
-    total: Source | None  # only where the rows add up to it
+    tested: tuple[SourceOfVariation, ...]  # the regression, or each term
+    residual: SourceOfVariation
+    total: SourceOfVariation | None  # only where the rows add up to it
     notes: tuple[Note, ...]
 
     @property
-    def rows(self) -> list[Source]:
+    def rows(self) -> list[SourceOfVariation]:
         return [*self.tested, self.residual, *([self.total] if self.total else [])]
 
     def columns(self) -> dict[str, Any]:
@@ -68,14 +68,14 @@ def anova(estimate: Estimate, type: int | None = None) -> Anova:
     """Sums of squares are those of least squares. Each F is Wald's, under the fit's covariance."""
     if isinstance(type, bool | float) or type not in TYPES:
         raise OptionError(f"type cannot be {type!r}. Choose from 1, 2 and 3, or leave it out.")
-    residual = Source("residual", estimate.df_resid, estimate.residual_length)
+    residual = SourceOfVariation("residual", estimate.df_resid, estimate.residual_length)
     notes: tuple[Note, ...] = ()
     if type is None:
         df, overall = int(estimate.df_model), (float(estimate.fvalue), float(estimate.f_pvalue))
-        tested: tuple[Source, ...] = (
-            Source("regression", df, estimate.explained_length, *overall),
+        tested: tuple[SourceOfVariation, ...] = (
+            SourceOfVariation("regression", df, estimate.explained_length, *overall),
         )
-        total = Source("total", df + residual.df, float(estimate.total_length))
+        total = SourceOfVariation("total", df + residual.df, float(estimate.total_length))
     else:
         total = None
         design = _design_for(estimate, type)
@@ -92,14 +92,16 @@ def _design_for(estimate: Estimate, type: int) -> Design:
     return sum_coded_design(plan, moments.layout, uneven_nests(plan, moments.layout, moments.gram))
 
 
-def source_of(estimate: Estimate, term: str, departure: Departure, given: int = 0) -> Source:
+def source_of(
+    estimate: Estimate, term: str, departure: Departure, given: int = 0
+) -> SourceOfVariation:
     """The row for some restrictions, of which the first `given` are taken as true."""
     gaps, fvalue = departure.gaps[given:], wald_f(estimate, departure, given)
     p_value = float(f_tail(len(gaps), estimate.df_tests, fvalue))
-    return Source(term, len(gaps), math.hypot(*gaps), fvalue, p_value)
+    return SourceOfVariation(term, len(gaps), math.hypot(*gaps), fvalue, p_value)
 
 
-def _in_sequence(estimate: Estimate) -> Iterator[Source]:
+def _in_sequence(estimate: Estimate) -> Iterator[SourceOfVariation]:
     """Type 1: each term after those before it, which is how the columns were whitened."""
     solution = estimate.solution
     kept, axes = solution.kept, np.eye(estimate.rank)
@@ -111,11 +113,15 @@ def _in_sequence(estimate: Estimate) -> Iterator[Source]:
         yield source_of(estimate, term.label, Departure(axes[:, own], effects[own]))
 
 
-def _adjusted(estimate: Estimate, design: Design, type: int) -> Iterator[Source]:
+def _adjusted(estimate: Estimate, design: Design, type: int) -> Iterator[SourceOfVariation]:
     """Each term after the earlier ones (type 1), all that do not contain it (2), or all (3)."""
     terms, whitener = estimate.plan.formula.terms, Whitener(estimate.solution)
     is_own = design is estimate.design
-    span = Span(combinations_in(estimate.solution)) if is_own else _recoded(estimate, design.coding)
+    span = (
+        ColumnSpace(combinations_in(estimate.solution))
+        if is_own
+        else _recoded(estimate, design.coding)
+    )
     for t, containing in enumerate(_containing(terms)):
         ignored = {1: list(range(t + 1, len(terms))), 2: containing, 3: []}[type]
         matrix, given = span.restrictions(_without(design, [t, *ignored])), 0
@@ -147,16 +153,18 @@ def _without(design: Design, terms: list[int]) -> Indices:
     return np.delete(np.arange(len(design.names)), [j for t in terms for j in design.spans[t]])
 
 
-def _recoded(estimate: Estimate, coding: Coding) -> Span:
+def _recoded(estimate: Estimate, coding: Coding) -> ColumnSpace:
     """Another coding's columns, as combinations of those that the fit kept."""
     own = combinations_in(estimate.solution)
     other = recoding(estimate.plan, estimate.moments.layout, estimate.design.coding, coding)
     product = own @ other
-    return Span(np.where(np.abs(product) > CANCELLED * np.abs(own) @ np.abs(other), product, 0.0))
+    return ColumnSpace(
+        np.where(np.abs(product) > CANCELLED * np.abs(own) @ np.abs(other), product, 0.0)
+    )
 
 
 def _notes(
-    estimate: Estimate, design: Design, type: int, tested: tuple[Source, ...]
+    estimate: Estimate, design: Design, type: int, tested: tuple[SourceOfVariation, ...]
 ) -> Iterator[Note]:
     if short := [row.term for row, span in zip(tested, design.spans) if row.df < len(span)]:
         yield Note("anova.fewer_df", {"terms": short})

@@ -21,7 +21,7 @@ from slopewise.sources.frames import frame_table
 from slopewise.sources.table import Column, Table
 
 
-class Variables(NamedTuple):
+class CorrelatedColumns(NamedTuple):
     names: tuple[str, ...]
     given: tuple[str, ...] = ()
     weights: str | None = None
@@ -35,7 +35,7 @@ class Variables(NamedTuple):
 
 
 def correlations_of(
-    variables: Variables, rows: Rows, ranked: bool, pairwise: bool
+    variables: CorrelatedColumns, rows: Rows, ranked: bool, pairwise: bool
 ) -> tuple[Coefficients, Moments]:
     """The moments are of the complete rows, and tell what was missing."""
     coefficients, moments = pearson(rows, len(variables.names))
@@ -62,10 +62,12 @@ def ranks(values: Floats, counts: Floats | None = None) -> Floats:
     return result
 
 
-def _pair_by_pair(variables: Variables, rows: Rows, moments: Moments, ranked: bool) -> Coefficients:
+def _pair_by_pair(
+    variables: CorrelatedColumns, rows: Rows, moments: Moments, ranked: bool
+) -> Coefficients:
     """Columns with no gaps share their rows, and so are correlated all at once."""
     names, result = variables.names, undefined(len(variables.names))
-    if not ranked and variables == Variables(names):
+    if not ranked and variables == CorrelatedColumns(names):
         result = _all_pairs_in_floats(names, rows, moments)
         if not np.isnan(result.r).any():
             return result
@@ -103,7 +105,7 @@ def _pair_sums(names: tuple[str, ...], means: Floats, source: Evaluator) -> Floa
     return pair_sums([columns[name].values for name in names], means)
 
 
-def _of_held(variables: Variables, held: Mapping[str, Any], ranked: bool) -> Coefficients:
+def _of_held(variables: CorrelatedColumns, held: Mapping[str, Any], ranked: bool) -> Coefficients:
     measured = (*variables.given, *variables.names)
     needed = (*measured, variables.weights, variables.frequencies)
     columns = {name: held[name] for name in needed if name is not None}

@@ -26,7 +26,7 @@ from slopewise.features.diagnose.compute.missing_codes import (
     possible_codes,
 )
 from slopewise.features.diagnose.compute.panel import Units, correlated_units
-from slopewise.features.diagnose.compute.predictors import Predictor, numeric_predictors
+from slopewise.features.diagnose.compute.predictors import NumericPredictor, numeric_predictors
 from slopewise.features.diagnose.compute.replicates import Replicates, replicates_of
 from slopewise.features.diagnose.compute.scaled_rows import ScaledRows, Scaling, scaling_of
 from slopewise.features.diagnose.compute.suggested_terms import suggested_formula
@@ -79,7 +79,7 @@ class Evidence:
     estimate: Estimate
     rows: Rows
     gathered: Gathered
-    squared: list[Predictor]
+    squared: list[NumericPredictor]
     alpha: float
 
     @property
@@ -156,7 +156,7 @@ def gather(estimate: Estimate, rows: Rows, alpha: float) -> Evidence:
 
 def _gather(
     scaling: Scaling,
-    squared: list[Predictor],
+    squared: list[NumericPredictor],
     codes: Mapping[str, frozenset[float]],
     scored: Scored,
 ) -> Gathered:
@@ -199,7 +199,7 @@ def _spread(scaled: ScaledRows, predictors: Floats, products: bool) -> Auxiliary
     return auxiliary_of(columns, [(0,), *monomials], scaled.scaling.kept)
 
 
-def _curve(scaled: ScaledRows, squared: list[Predictor]) -> Auxiliary:
+def _curve(scaled: ScaledRows, squared: list[NumericPredictor]) -> Auxiliary:
     """The powers use the centred ŷ, which spans the same columns and loses no digits."""
     scaling, centred = scaled.scaling, scaled.fitted
     fitted = centred if scaling.has_constant else centred + scaling.centre

@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.features.diagnose.compute.finding import Remedy
 from slopewise.features.diagnose.compute.predictors import (
-    Predictor,
+    NumericPredictor,
     formula_remedy,
     numeric_predictors,
     with_variable,
@@ -65,19 +65,19 @@ def _has_small_levels(estimate: Estimate) -> bool:
     return bool(estimate.plan.carriers) and estimate.nobs < FEW_ROWS_EACH * estimate.rank
 
 
-def _responsible(leverage: float, estimate: Estimate) -> Iterator[Predictor]:
+def _responsible(leverage: float, estimate: Estimate) -> Iterator[NumericPredictor]:
     """The predictors whose far end accounts for much of a leverage."""
     return (
         x for x in numeric_predictors(estimate) if _ends(x)[1] ** 2 > estimate.nobs * leverage / 3
     )
 
 
-def _ends(x: Predictor) -> list[float]:
+def _ends(x: NumericPredictor) -> list[float]:
     """How many standard deviations the near and far ends lie from the mean."""
     return sorted(((x.mean - x.lowest) / x.length, (x.highest - x.mean) / x.length))
 
 
-def _is_skewed(x: Predictor, n: int) -> bool:
+def _is_skewed(x: NumericPredictor, n: int) -> bool:
     """Whether the predictor is skewed even without its farthest value."""
     near, far = _ends(x)
     variance = (n - far**2 * n / (n - 1)) / (n - 1)

@@ -11,7 +11,7 @@ from slopewise.formula.terms import Expression, Formula, Term, Variable
 from slopewise.inference.estimate import Estimate
 
 
-class Predictor(NamedTuple):
+class NumericPredictor(NamedTuple):
     variable: Variable
     piece: Expression  # its values, or the first column of a basis
     lowest: float
@@ -20,7 +20,7 @@ class Predictor(NamedTuple):
     length: float  # √Sxx for weights that sum to 1
 
 
-def numeric_predictors(estimate: Estimate) -> Iterator[Predictor]:
+def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
     """Those that are terms by themselves, and vary."""
     plan, moments, gram = estimate.plan, estimate.moments, estimate.moments.gram
     weight = gram.sums[0, 0, 0]
@@ -33,7 +33,7 @@ def numeric_predictors(estimate: Estimate) -> Iterator[Predictor]:
             if lowest < highest:
                 mean = (gram.shift[j] + gram.sums[0, j, 0] / weight) / gram.scale[j]
                 length = estimate.centred_length(j) / math.sqrt(weight)
-                yield Predictor(variable, piece, lowest, highest, mean, length)
+                yield NumericPredictor(variable, piece, lowest, highest, mean, length)
 
 
 def with_terms(formula: Formula, *terms: Term) -> Formula:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.features.diagnose.compute.predictors import Predictor
+from slopewise.features.diagnose.compute.predictors import NumericPredictor
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.influence import FitConstants, constants_of
 from slopewise.inference.passes import Scored
@@ -109,7 +109,7 @@ class ScaledRows:
     def size(self) -> int:
         return len(self.residuals)
 
-    def standardised(self, x: Predictor) -> Floats:
+    def standardised(self, x: NumericPredictor) -> Floats:
         """x in standard deviations. Without a constant, centring would change its powers' span."""
         origin = x.mean if self.scaling.has_constant else 0.0
         return (self.scored.block.source.values(x.piece)[0][self.kept] - origin) / x.length

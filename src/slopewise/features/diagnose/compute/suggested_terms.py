@@ -13,7 +13,7 @@ from slopewise.design.rows import Rows
 from slopewise.features.diagnose.compute.auxiliary import Auxiliary, auxiliary_of
 from slopewise.features.diagnose.compute.finding import Remedy
 from slopewise.features.diagnose.compute.predictors import (
-    Predictor,
+    NumericPredictor,
     formula_remedy,
     numeric_predictors,
     with_terms,
@@ -37,7 +37,7 @@ class Indicator(NamedTuple):
     code: int
 
 
-NewColumn = tuple[Predictor | Indicator, ...]  # the product of these
+NewColumn = tuple[NumericPredictor | Indicator, ...]  # the product of these
 
 
 class Extension(NamedTuple):
@@ -76,7 +76,7 @@ def _candidates(estimate: Estimate) -> Iterator[Extension]:
     if not estimate.has_constant:
         yield Extension(partial(replace, formula, intercept=True), [()])
     yield from (_raised(formula, x, 1) for x in curving)
-    parts: dict[Variable, list[Predictor | Indicator]] = {
+    parts: dict[Variable, list[NumericPredictor | Indicator]] = {
         x.variable: [x] for x in numbers if not isinstance(x.variable.node, Expansion)
     }
     for f, (factor, levels) in enumerate(zip(plan.factors, estimate.moments.layout)):
@@ -89,7 +89,7 @@ def _candidates(estimate: Estimate) -> Iterator[Extension]:
     yield from (_raised(formula, x, 2) for x in curving)
 
 
-def _raised(formula: Formula, x: Predictor, more: int) -> Extension:
+def _raised(formula: Formula, x: NumericPredictor, more: int) -> Extension:
     """With `more` powers of x than the formula has."""
     if isinstance(basis := x.variable.node, Expansion):
         degrees = range(basis.size + 1, basis.size + more + 1)
@@ -122,7 +122,7 @@ def _gather(scaling: Scaling, columns: list[NewColumn], scored: Scored) -> Auxil
     if not scaled.size:
         return None
 
-    def values(part: Predictor | Indicator) -> Floats:
+    def values(part: NumericPredictor | Indicator) -> Floats:
         if isinstance(part, Indicator):
             return (block.codes[part.factor][scaled.kept] == part.code).astype(np.float64)
         return scaled.standardised(part)

@@ -36,13 +36,13 @@ class Average(NamedTuple):
     mixture: Mixture = ()  # where the rows are moved to, among the cells of nested factors
 
 
-class Totals(NamedTuple):
+class GroupTotals(NamedTuple):
     counts: Floats  # for each group
     sums: Any  # (2, averages, groups, raw columns)
 
-    def merged(self, other: "Totals") -> "Totals":
+    def merged(self, other: "GroupTotals") -> "GroupTotals":
         with np.errstate(all="ignore"):
-            return Totals(self.counts + other.counts, np.array(add(self.sums, other.sums)))
+            return GroupTotals(self.counts + other.counts, np.array(add(self.sums, other.sums)))
 
 
 def averages_of(
@@ -66,7 +66,7 @@ def averages_of(
     places = {each: place for place, each in enumerate(dict.fromkeys(summed))}
     visit = partial(_totals, plan, layout, inputs, list(places), groups, weighted)
     if isinstance(rows, Rows):
-        totals = Replay(estimate, rows).reduce(partial(_of_scored, visit), Totals.merged)
+        totals = Replay(estimate, rows).reduce(partial(_of_scored, visit), GroupTotals.merged)
     else:
         totals = visit(rows)
     with np.errstate(all="ignore"):
@@ -121,7 +121,7 @@ def _mix_cells(plan: Plan, layout: Layout, means: Floats, mixture: Mixture) -> N
     means[:, cells] = mixed[:, cells]
 
 
-def _of_scored(visit: Callable[[Block], Totals], scored: Scored) -> Totals:
+def _of_scored(visit: Callable[[Block], GroupTotals], scored: Scored) -> GroupTotals:
     return visit(scored.block)
 
 
@@ -133,7 +133,7 @@ def _totals(
     groups: Sequence[Input],
     weighted: bool,
     block: Block,
-) -> Totals:
+) -> GroupTotals:
     chunk, counts = _fitted_rows(block, weighted)
     group, size = np.zeros(chunk.size, np.intp), 1
     for each in groups:
@@ -149,7 +149,7 @@ def _totals(
             changed = make_block(plan, MadeUp(_with(chunk, inputs, setting)), layout)
         with np.errstate(all="ignore"):
             summer.add(changed, _columns(changed.source, average.slope), sums[:, place])
-    return Totals(summer.sizes, sums)
+    return GroupTotals(summer.sizes, sums)
 
 
 def _fitted_rows(block: Block, weighted: bool) -> tuple[Chunk, Floats]:

@@ -18,7 +18,7 @@ TENTH_MORE = 1.1  # the step for a predictor whose logarithm is taken
 Stride: TypeAlias = Literal["unit", "day", "tenth", "level"]
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     """How the response differs between rows that are one step apart in one predictor."""
 
     step: Stride
@@ -38,7 +38,7 @@ def columns_of(term: Term) -> tuple[str, ...]:
     return columns_in(*[variable.node for variable in term.variables])
 
 
-def readings_of(estimate: Estimate, alpha: float) -> Iterator[Reading]:
+def readings_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
     """Only for a predictor that one term has to itself: x means nothing alone beside x² or x:g."""
     formula, inputs = estimate.plan.formula, inputs_of(estimate)
     uses = Counter(name for term in formula.terms for name in columns_of(term))
@@ -83,14 +83,14 @@ def _logarithm(node: object) -> float:
 
 def _of_column(
     estimate: Estimate, alpha: float, j: int, predictor: str, step: Stride, size: float = 1.0
-) -> Reading:
+) -> Interpretation:
     numbers = size * np.array([each[j] for each in (estimate.params, *estimate.conf_int(alpha))])
     return reading_of(estimate, predictor, step, numbers, estimate.tvalues[j])._replace(column=j)
 
 
 def reading_of(
     estimate: Estimate, predictor: str, step: Stride, numbers: Floats, t: float
-) -> Reading:
+) -> Interpretation:
     """`numbers` are a difference in the fit and the ends of its interval."""
     response = estimate.plan.formula.response
     base_size = _logarithm(response.node)
@@ -98,4 +98,4 @@ def reading_of(
     relative = bool(base_size) and not (np.abs(base_size * numbers) > 10).any()
     difference, low, high = (np.expm1(base_size * numbers) if relative else numbers).tolist()
     name = columns_in(response.node)[0] if relative else response.label
-    return Reading(step, predictor, name, difference, low, high, relative, t)
+    return Interpretation(step, predictor, name, difference, low, high, relative, t)

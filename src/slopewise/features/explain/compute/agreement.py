@@ -17,7 +17,7 @@ NOTABLE_LOSS = 2
 SQUARES_LIMIT = 150  # the power of ten at which a square's square leaves float64
 
 
-class Comparison(NamedTuple):
+class CheckedQuantity(NamedTuple):
     quantity: str
     column: int | None  # for a coefficient or its standard error
     textbook: Decimal
@@ -32,8 +32,8 @@ class Loss(NamedTuple):
 
 
 class Agreement(NamedTuple):
-    comparisons: list[Comparison]
-    worst: Comparison
+    comparisons: list[CheckedQuantity]
+    worst: CheckedQuantity
     losses: list[Loss]
 
 
@@ -49,7 +49,7 @@ def agreement_of(solved: Solved, hand: Textbook) -> Agreement:
     return Agreement(comparisons, worst, losses)
 
 
-def _account_for(losses: list[Loss], comparisons: list[Comparison]) -> bool:
+def _account_for(losses: list[Loss], comparisons: list[CheckedQuantity]) -> bool:
     """Judged on quantities that cannot be near zero by chance. A loss may strike twice."""
     steady = min(each.digits for each in comparisons if each.quantity in ("sse", "std_error"))
     return steady >= ENOUGH_DIGITS - 1 - 2 * sum(loss.digits for loss in losses)
@@ -57,7 +57,7 @@ def _account_for(losses: list[Loss], comparisons: list[Comparison]) -> bool:
 
 def _compared(
     quantity: str, textbook: float, engine: Decimal, unit: Decimal, column: int | None = None
-) -> Comparison:
+) -> CheckedQuantity:
     """Digits are counted from the engine's leading one, or from `unit`'s if its value is 0."""
     hand = decimal(textbook)
     error = abs(hand - engine) / (abs(engine) or unit)
@@ -65,11 +65,11 @@ def _compared(
         digits = MOST_DIGITS
     else:
         digits = min(MOST_DIGITS - 1, max(0, int(-error.log10()))) if error.is_finite() else 0
-    return Comparison(quantity, column, hand, engine, digits)
+    return CheckedQuantity(quantity, column, hand, engine, digits)
 
 
 @np.errstate(all="ignore")
-def _comparisons(solved: Solved, hand: Textbook) -> list[Comparison]:
+def _comparisons(solved: Solved, hand: Textbook) -> list[CheckedQuantity]:
     sums, j, point, one = solved.sums, solved.focus, solved.forecast, Decimal(1)
     whole = solved.sst or sums.raw(-1, -1)
     found = []

@@ -14,7 +14,7 @@ from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.compute.sample import Ends, ends_of, sample_of
 from slopewise.features.explain.compute.solved import Solved
 from slopewise.features.explain.compute.sums import WIDE
-from slopewise.features.explain.compute.textbook import Totals, textbook, totals_of
+from slopewise.features.explain.compute.textbook import TextbookSums, textbook, totals_of
 from slopewise.features.predict.compute.original_scale import signs_from_rows
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
@@ -42,9 +42,11 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
     return work
 
 
-def _read(coding: Coding, predicting: Plan, scored: Scored) -> tuple[Ends, Totals]:
+def _read(coding: Coding, predicting: Plan, scored: Scored) -> tuple[Ends, TextbookSums]:
     return ends_of(coding, predicting, scored), totals_of(coding, scored)
 
 
-def _merge(left: tuple[Ends, Totals], right: tuple[Ends, Totals]) -> tuple[Ends, Totals]:
+def _merge(
+    left: tuple[Ends, TextbookSums], right: tuple[Ends, TextbookSums]
+) -> tuple[Ends, TextbookSums]:
     return left[0].merged(right[0]), left[1].merged(right[1])

@@ -16,7 +16,7 @@ from slopewise.sources.table import Column
 
 
 @dataclass(frozen=True)
-class Meat:
+class TextbookMeat:
     """What a pass gathers, part by part, for a covariance. The classical one needs nothing."""
 
     asked: Any  # the covariance, for its options
@@ -47,7 +47,7 @@ def room_for(estimate: Estimate) -> int:
     return 24 * (len(plan.products) + len(plan.cell_sets))
 
 
-class White(Meat):
+class White(TextbookMeat):
     def room(self, estimate: Estimate) -> int:
         return 24 * estimate.rank
 
@@ -63,7 +63,7 @@ class White(Meat):
         return factor * self.sandwich(dense(parts))
 
 
-class Stretch(NamedTuple):
+class LaggedScores(NamedTuple):
     """Consecutive rows: their meat, and the scores at each end that a lag can reach."""
 
     meat: Floats
@@ -71,24 +71,24 @@ class Stretch(NamedTuple):
     tail: Floats
 
 
-class NeweyWest(Meat):
+class TextbookNeweyWest(TextbookMeat):
     def rows(self, rows: Rows) -> Rows:
         return rows.in_time_order()
 
     def room(self, estimate: Estimate) -> int:
         return 24 * estimate.rank
 
-    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Stretch:
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> LaggedScores:
         scores = dense(plain.x) * (plain.weights * e)[:, None]
         return self._stretch(self._meat(scores), scores, scores)
 
-    def merged(self, left: Stretch, right: Stretch) -> Stretch:
+    def merged(self, left: LaggedScores, right: LaggedScores) -> LaggedScores:
         joint = self._meat(np.vstack((left.tail, right.head)))
         meat = left.meat + right.meat + (joint - self._meat(left.tail) - self._meat(right.head))
         heads, tails = np.vstack((left.head, right.head)), np.vstack((left.tail, right.tail))
         return self._stretch(meat, heads, tails)
 
-    def covariance(self, parts: Stretch, mse: float, n: float) -> Floats:
+    def covariance(self, parts: LaggedScores, mse: float, n: float) -> Floats:
         return self.sandwich(parts.meat)
 
     def _meat(self, scores: Floats) -> Floats:
@@ -98,33 +98,33 @@ class NeweyWest(Meat):
             meat += (1 - j / (lags + 1)) * (gamma + gamma.T)
         return meat
 
-    def _stretch(self, meat: Floats, heads: Floats, tails: Floats) -> Stretch:
+    def _stretch(self, meat: Floats, heads: Floats, tails: Floats) -> LaggedScores:
         lags = self.asked.lags
-        return Stretch(meat, heads[:lags].copy(), tails[max(len(tails) - lags, 0) :].copy())
+        return LaggedScores(meat, heads[:lags].copy(), tails[max(len(tails) - lags, 0) :].copy())
 
 
-class Groups(NamedTuple):
+class ClusterScores(NamedTuple):
     labels: list[Any]  # for each way of clustering, each group's label
     scores: Any  # a sparse array, with each group's total
 
 
-class Clusters(Meat):
+class Clusters(TextbookMeat):
     def rows(self, rows: Rows) -> Rows:
         keys = tuple(dict.fromkeys([*rows.plan.keys, *self.asked.labels]))
         return rows._replace(plan=replace(rows.plan, keys=keys))
 
-    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Groups]:
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[ClusterScores]:
         ways = [block.source.chunk.labels[name] for name in self.asked.labels]
         scores = plain.x * (plain.counts * plain.weights * e)[:, None]
         codes, totals = _grouped([way.values[chosen] for way in ways], scores)
-        return [Groups([_labels(way, each) for way, each in zip(ways, codes)], totals)]
+        return [ClusterScores([_labels(way, each) for way, each in zip(ways, codes)], totals)]
 
-    def merged(self, left: list[Groups], right: list[Groups]) -> list[Groups]:
+    def merged(self, left: list[ClusterScores], right: list[ClusterScores]) -> list[ClusterScores]:
         """Parts are pooled only once that may halve their size, so that time stays linear."""
         sizes = [part.scores.shape[0] for part in left + right]
         return [_pooled(left + right)] if sum(sizes) > 2 * max(sizes) else left + right
 
-    def covariance(self, parts: list[Groups], mse: float, n: float) -> Floats:
+    def covariance(self, parts: list[ClusterScores], mse: float, n: float) -> Floats:
         def squares(totals: Any) -> Floats:
             clusters = totals.shape[0]
             return clusters / (clusters - 1) * dense(totals.T @ totals)
@@ -143,7 +143,7 @@ def _labels(way: Column, codes: Any) -> Any:
     return np.array([name_of(plain_level(way.levels[code])) for code in used.tolist()], str)[places]
 
 
-def _grouped(labels: list[Any], scores: Any) -> Groups:
+def _grouped(labels: list[Any], scores: Any) -> ClusterScores:
     from scipy import sparse
 
     size = len(labels[0])
@@ -153,10 +153,10 @@ def _grouped(labels: list[Any], scores: Any) -> Groups:
         pairs = first * size + second
     _, leaders, groups = np.unique(pairs, return_index=True, return_inverse=True)
     members = sparse.csc_array((np.ones(size), groups, np.arange(size + 1)), (len(leaders), size))
-    return Groups([way[leaders] for way in labels], sparse.csr_array(members @ scores))
+    return ClusterScores([way[leaders] for way in labels], sparse.csr_array(members @ scores))
 
 
-def _pooled(parts: list[Groups]) -> Groups:
+def _pooled(parts: list[ClusterScores]) -> ClusterScores:
     from scipy import sparse
 
     parts = [part for part in parts if part.scores.shape[0]] or parts
@@ -165,14 +165,14 @@ def _pooled(parts: list[Groups]) -> Groups:
 
 
 TEXTBOOK = {
-    kinds.Classical: Meat,
+    kinds.Classical: TextbookMeat,
     kinds.HC: White,
-    kinds.NeweyWest: NeweyWest,
+    kinds.NeweyWest: TextbookNeweyWest,
     kinds.Cluster: Clusters,
 }
 
 
-def meat_for(covariance: kinds.Covariance, inverse: Floats) -> Meat | None:
+def meat_for(covariance: kinds.Covariance, inverse: Floats) -> TextbookMeat | None:
     """None for a kind that has no second computation, whose standard errors go unchecked."""
     meat = TEXTBOOK.get(type(covariance))
     return meat and meat(covariance, inverse)

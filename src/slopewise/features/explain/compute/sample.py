@@ -40,7 +40,7 @@ def ends_of(coding: Coding, predicting: Plan, scored: Scored) -> Ends:
     return Ends(table, settings_of(predicting, scored.block.source.chunk, chosen[:MOST_ROWS]))
 
 
-class Sample(NamedTuple):
+class ShownRows(NamedTuple):
     numbers: list[int]  # each row's place among those fitted
     x: list[list[Decimal]]
     y: list[Decimal]
@@ -52,13 +52,13 @@ class Sample(NamedTuple):
         return self.weights["w"][row] * self.weights["f"][row]
 
 
-def sample_of(ends: Ends, rows: int) -> Sample:
+def sample_of(ends: Ends, rows: int) -> ShownRows:
     places = list(range(rows)) if rows <= MOST_ROWS else [*range(FIRST), *range(-LAST, 0)]
     table = ends.table[places]
     y, residuals, weights, counts = ([*map(decimal, column)] for column in table[:, -4:].T)
     noise = ROUNDING * max(map(abs, residuals))
     residuals = [unless_noise(e, noise) for e in residuals]
-    return Sample(
+    return ShownRows(
         [place % rows for place in places],
         [[*map(decimal, row)] for row in table[:, :-4]],
         y,

@@ -10,7 +10,7 @@ from slopewise.design.block import make_block
 from slopewise.features.explain.compute.columns import dense, kept_coding, plain_rows
 from slopewise.features.explain.compute.point import Point, Settings
 from slopewise.features.explain.compute.question import RELATIONS, Question
-from slopewise.features.explain.compute.sample import Sample
+from slopewise.features.explain.compute.sample import ShownRows
 from slopewise.features.explain.compute.sums import ROUNDING, Sums, decimal, unless_noise
 from slopewise.features.hypothesis.compute import LinearTest
 from slopewise.features.predict.compute.inverse import inverse_of, is_curved, turned_back
@@ -37,7 +37,7 @@ class Original(NamedTuple):
     is_curved: bool  # so that what the fit turns back into is a median, and not a mean
 
 
-class Forecast(NamedTuple):
+class WorkedPrediction(NamedTuple):
     at: Settings
     borrowed: list[str]  # the columns whose values came from an observed row
     x: list[Decimal]
@@ -57,7 +57,7 @@ class Solved:
         self,
         estimate: Estimate,
         question: Question,
-        sample: Sample,
+        sample: ShownRows,
         point: Point,
         lent: list[str],
         signs: tuple[float, ...],
@@ -152,7 +152,7 @@ class Solved:
         f = self.ssr / int(estimate.df_model) / self.mse
         return Test(f, float(f_tail(estimate.df_model, estimate.df_resid, float(f))))
 
-    def _forecast(self, point: Point, borrowed: list[str]) -> Forecast:
+    def _forecast(self, point: Point, borrowed: list[str]) -> WorkedPrediction:
         estimate, level = self.estimate, 1 - self.question.alpha
         block = make_block(point.plan, point, estimate.moments.layout)
         mean = Predictor(estimate).predict("confidence", level, block)
@@ -162,7 +162,7 @@ class Solved:
         fitted = unless_noise(decimal(mean.fitted[0]), ROUNDING * size)
         se = decimal(mean.std_error[0])
         narrow, wide = self.quantile * se, self.quantile * (self.mse + se**2).sqrt()
-        return Forecast(
+        return WorkedPrediction(
             point.described(),
             borrowed,
             x,

@@ -13,13 +13,13 @@ import numpy as np
 from slopewise.design.coding import Coding
 from slopewise.design.rows import Rows
 from slopewise.features.explain.compute.columns import dense, fitted_places, plain_rows
-from slopewise.features.explain.compute.meats import Meat, meat_for
+from slopewise.features.explain.compute.meats import TextbookMeat, meat_for
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 
 
-class Totals(NamedTuple):
+class TextbookSums(NamedTuple):
     """Every sum has the rows' weights in it."""
 
     n: float
@@ -30,16 +30,18 @@ class Totals(NamedTuple):
     xx: Any
 
     @np.errstate(all="ignore")
-    def merged(self, later: "Totals") -> "Totals":
-        return Totals._make(map(operator.add, self, later))
+    def merged(self, later: "TextbookSums") -> "TextbookSums":
+        return TextbookSums._make(map(operator.add, self, later))
 
 
 @np.errstate(all="ignore")
-def totals_of(coding: Coding, scored: Scored) -> Totals:
+def totals_of(coding: Coding, scored: Scored) -> TextbookSums:
     x, y, weights, counts = plain_rows(coding, scored.block, fitted_places(scored.residuals))
     w = weights * counts
     wy = w * y
-    return Totals(counts.sum(), w.sum(), wy.sum(), (wy * y).sum(), x.T @ wy, x.T @ (x * w[:, None]))
+    return TextbookSums(
+        counts.sum(), w.sum(), wy.sum(), (wy * y).sum(), x.T @ wy, x.T @ (x * w[:, None])
+    )
 
 
 class Textbook(NamedTuple):
@@ -53,7 +55,7 @@ class Textbook(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: Totals) -> Textbook:
+def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: TextbookSums) -> Textbook:
     """The estimate says only which formulas apply."""
     n, weight, y, yy, xy, xx = totals._replace(xx=dense(totals.xx))
     syy, deviations = yy - y * y / weight, {}
@@ -69,7 +71,7 @@ def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: Totals) -> 
         beta = inverse @ xy
         shortcut = yy - beta @ xy
     known = meat_for(estimate.covariance, inverse)
-    meat = known or Meat(estimate.covariance, inverse)
+    meat = known or TextbookMeat(estimate.covariance, inverse)
     visit, merge = partial(_on_residuals, coding, beta, meat), partial(_merge, meat)
     sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
     mse = sse / (n - len(beta))
@@ -86,7 +88,9 @@ def _inverse(matrix: Floats) -> Floats:
 
 
 @np.errstate(all="ignore")
-def _on_residuals(coding: Coding, beta: Floats, meat: Meat, scored: Scored) -> tuple[float, Any]:
+def _on_residuals(
+    coding: Coding, beta: Floats, meat: TextbookMeat, scored: Scored
+) -> tuple[float, Any]:
     chosen = fitted_places(scored.residuals)
     plain = plain_rows(coding, scored.block, chosen)
     e = plain.y - plain.x @ beta
@@ -94,5 +98,7 @@ def _on_residuals(coding: Coding, beta: Floats, meat: Meat, scored: Scored) -> t
 
 
 @np.errstate(all="ignore")
-def _merge(meat: Meat, left: tuple[float, Any], right: tuple[float, Any]) -> tuple[float, Any]:
+def _merge(
+    meat: TextbookMeat, left: tuple[float, Any], right: tuple[float, Any]
+) -> tuple[float, Any]:
     return left[0] + right[0], meat.merged(left[1], right[1])

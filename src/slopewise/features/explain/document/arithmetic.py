@@ -169,19 +169,21 @@ def dot(left: Sequence[Decimal], right: Sequence[Decimal]) -> Calculation:
     return total([given(b) if a == 1 else given(a) * b for a, b in zip(left, right)])
 
 
-class Step(NamedTuple):
+class WorkedStep(NamedTuple):
     equation: Equation
     redoable: bool  # false where cancellation takes more digits than a calculator has
 
 
 def step(
     symbol: str, formula: str, calculation: Calculation, result: Decimal, digits: int = DIGITS
-) -> Step:
+) -> WorkedStep:
     """The formula, the formula with its numbers, and the result. Numbers that mislead stay out."""
     digits = _past_tie(result, digits)
     needed = fewest_digits(lambda d: reproduces(calculation.value(d), result, digits), digits)
     first, *further = calculation.lines(needed) if needed else [""]
-    return Step(_chain(symbol, formula, first, further, tex(result, digits)), needed is not None)
+    return WorkedStep(
+        _chain(symbol, formula, first, further, tex(result, digits)), needed is not None
+    )
 
 
 def worked(

@@ -1,8 +1,8 @@
 """The last step: the textbook formulas beside the engine, and why they differ where they do."""
 
-from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS, Comparison
+from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS, CheckedQuantity
 from slopewise.features.explain.document.arithmetic import shown
-from slopewise.features.explain.document.board import MSE, SSE, SXX, SXY, SYY, Blocks, Board
+from slopewise.features.explain.document.worksheet import MSE, SSE, SXX, SXY, SYY, Blocks, Worksheet
 from slopewise.language.numbers import count
 from slopewise.present.document import Bullets, Callout, Math, Table, join
 
@@ -20,44 +20,44 @@ SYMBOLS = {
 }
 
 
-def check(board: Board) -> Blocks:
-    agreement = board.work.agreement
-    yield board.text("check.intro")
+def check(sheet: Worksheet) -> Blocks:
+    agreement = sheet.work.agreement
+    yield sheet.text("check.intro")
     listed = [
         each
         for each in agreement.comparisons
-        if each.column is None or each.column in board.places or each is agreement.worst
+        if each.column is None or each.column in sheet.places or each is agreement.worst
     ]
     hidden = len(agreement.comparisons) - len(listed)
     yield Table(
-        [board.say(f"check.{key}") for key in ("quantity", "textbook", "engine", "digits")],
+        [sheet.say(f"check.{key}") for key in ("quantity", "textbook", "engine", "digits")],
         (
             [
-                _label(board, each),
+                _label(sheet, each),
                 shown(each.textbook, SHOWN_DIGITS),
                 shown(each.engine, SHOWN_DIGITS),
                 count(each.digits),
             ]
             for each in listed
         ),
-        footnotes=[board.say("check.hidden", count=hidden)] if hidden else [],
+        footnotes=[sheet.say("check.hidden", count=hidden)] if hidden else [],
     )
     fewest = agreement.worst.digits
     if fewest >= ENOUGH_DIGITS:
-        yield Callout(board.say("check.agree", digits=fewest), tone="good")
+        yield Callout(sheet.say("check.agree", digits=fewest), tone="good")
     else:
-        values = {"digits": fewest, "name": _label(board, agreement.worst)}
-        verdict = board.say("check.differ" if fewest else "check.disagree", **values)
-        sure = int(board.work.estimate.digits)
-        yield Callout(join([verdict, board.say("check.engine_holds", sure=sure)]), tone="warning")
+        values = {"digits": fewest, "name": _label(sheet, agreement.worst)}
+        verdict = sheet.say("check.differ" if fewest else "check.disagree", **values)
+        sure = int(sheet.work.estimate.digits)
+        yield Callout(join([verdict, sheet.say("check.engine_holds", sure=sure)]), tone="warning")
     yield Bullets(
-        board.say(f"loss.{loss.cause}", name=loss.name, digits=loss.digits)
+        sheet.say(f"loss.{loss.cause}", name=loss.name, digits=loss.digits)
         for loss in agreement.losses
     )
 
 
-def _label(board: Board, comparison: Comparison) -> str:
+def _label(sheet: Worksheet, comparison: CheckedQuantity) -> str:
     quantity, j = comparison.quantity, comparison.column
     if j is not None:
-        return Math(board.beta(j) if quantity == "estimate" else board.se(j))
-    return Math(SYMBOLS[quantity]) if quantity in SYMBOLS else board.say(f"check.{quantity}")
+        return Math(sheet.beta(j) if quantity == "estimate" else sheet.se(j))
+    return Math(SYMBOLS[quantity]) if quantity in SYMBOLS else sheet.say(f"check.{quantity}")

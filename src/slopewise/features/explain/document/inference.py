@@ -16,11 +16,11 @@ from slopewise.features.explain.document.arithmetic import (
     worked,
     worked_interval,
 )
-from slopewise.features.explain.document.board import BETA, MSE, SXX, Blocks, Board, datum
 from slopewise.features.explain.document.errors import V
 from slopewise.features.explain.document.matrices import MOST_TERMS
 from slopewise.features.explain.document.meaning import whose
 from slopewise.features.explain.document.variation import fitted_value
+from slopewise.features.explain.document.worksheet import BETA, MSE, SXX, Blocks, Worksheet, datum
 from slopewise.features.summary.document import coefficient_table
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import p_value, percent
@@ -29,37 +29,37 @@ from slopewise.present.document import Bullets, Callout, Equation, Math, Paragra
 SIGNS = {"two-sided": r"\ne", "greater": ">", "less": "<"}
 
 
-def t_test(board: Board) -> Blocks:
-    work, question, test = board.work, board.work.question, board.work.t_test
+def t_test(sheet: Worksheet) -> Blocks:
+    work, question, test = sheet.work, sheet.work.question, sheet.work.t_test
     j, side, null = work.focus, question.alternative, decimal(question.null)
-    beta, c = board.beta(j, hat=False), tex_number(datum(null))
-    yield board.text(
+    beta, c = sheet.beta(j, hat=False), tex_number(datum(null))
+    yield sheet.text(
         f"test.{side}",
         alpha=percent(question.alpha),
         beta=Math(beta),
         null=datum(null),
         term=work.names[j],
     )
-    yield from whose(board, j)
+    yield from whose(sheet, j)
     yield Equation(f"H_0 &: {beta} = {c}", f"H_1 &: {beta} {SIGNS[side]} {c}")
     if not test.statistic.is_finite():
-        yield board.text("test.undefined")
+        yield sheet.text("test.undefined")
         return
     digits = min(8, max(DIGITS, test.statistic.adjusted() + DIGITS))
     numbers = (given(work.beta[j]) - null) / work.se[j]
-    formula = rf"\frac{{{board.beta(j)} - c}}{{{board.se(j)}}}"
+    formula = rf"\frac{{{sheet.beta(j)} - c}}{{{sheet.se(j)}}}"
     yield worked("t", formula, numbers, test.statistic, digits)
     tail = question.alpha / 2 if side == "two-sided" else question.alpha
-    yield board.text(
+    yield sheet.text(
         "test.robust" if work.is_robust else "test.distribution",
         *work.estimate.covariance.about_df,
         "test.critical_below" if side == "less" else "test.critical",
         df=work.estimate.df_tests,
         tail=tail,
     )
-    quantile = _quantile(board, tail)
+    quantile = _quantile(sheet, tail)
     yield Equation(f"{quantile} = {tex(test.critical, DIGITS + 1)}")
-    yield from _regions(board, quantile)
+    yield from _regions(sheet, quantile)
     t = tex(abs(test.statistic) if side == "two-sided" else test.statistic, digits)
     chance = {
         "two-sided": rf"2 P(T \ge {t})",
@@ -67,24 +67,24 @@ def t_test(board: Board) -> Blocks:
         "less": rf"P(T \le {t})",
     }
     p = p_value(test.p_value)
-    yield board.text("test.p_value")
+    yield sheet.text("test.p_value")
     yield Equation(f"p = {chance[side]} {'' if p.startswith('<') else '='} {tex_number(p)}")
     verdict = "rejected" if test.p_value < question.alpha else "not_rejected"
     values = {"t": shown(test.statistic, digits), "alpha": percent(question.alpha)}
-    yield Callout(board.say(f"test.{verdict}", claim=Math(f"{beta} {SIGNS[side]} {c}"), **values))
+    yield Callout(sheet.say(f"test.{verdict}", claim=Math(f"{beta} {SIGNS[side]} {c}"), **values))
 
 
-def _quantile(board: Board, tail: float) -> str:
-    return f"t({tex_number(tail)}, {board.work.estimate.df_tests})"
+def _quantile(sheet: Worksheet, tail: float) -> str:
+    return f"t({tex_number(tail)}, {sheet.work.estimate.df_tests})"
 
 
-def _regions(board: Board, quantile: str) -> Blocks:
-    work, side, critical = board.work, board.work.question.alternative, board.work.t_test.critical
+def _regions(sheet: Worksheet, quantile: str) -> Blocks:
+    work, side, critical = sheet.work, sheet.work.question.alternative, sheet.work.t_test.critical
     null, se = decimal(work.question.null), work.se[work.focus]
-    margin, formula = given(critical) * se, rf"{quantile} \cdot {board.se(work.focus)}"
+    margin, formula = given(critical) * se, rf"{quantile} \cdot {sheet.se(work.focus)}"
     low, high = null - critical * se, null + critical * se
     digits = interval_digits(low, high)
-    yield board.text("test.scale", beta=Math(board.beta(work.focus)))
+    yield sheet.text("test.scale", beta=Math(sheet.beta(work.focus)))
     if side == "two-sided":
         yield worked_interval(rf"c \pm {formula}", null, margin, low, high)
     elif side == "greater":
@@ -93,7 +93,7 @@ def _regions(board: Board, quantile: str) -> Blocks:
         yield worked(f"c - {formula}", "", given(null) - margin, low, digits)
     scales = [
         ("t", tex(-critical, DIGITS + 1), tex(critical, DIGITS + 1)),
-        (board.beta(work.focus), tex(low, digits), tex(high, digits)),
+        (sheet.beta(work.focus), tex(low, digits), tex(high, digits)),
     ]
     inside = {
         "two-sided": r"{1} \le {0} \le {2}",
@@ -101,7 +101,7 @@ def _regions(board: Board, quantile: str) -> Blocks:
         "less": r"{0} \ge {1}",
     }
     outside = {"two-sided": ["{0} < {1}", "{0} > {2}"], "greater": ["{0} > {2}"]}
-    either = f" {board.say('test.or')} "
+    either = f" {sheet.say('test.or')} "
     t_in, beta_in = (Math(inside[side].format(*scale)) for scale in scales)
     t_out, beta_out = (
         join((Math(part.format(*scale)) for part in outside.get(side, ["{0} < {1}"])), either)
@@ -109,31 +109,31 @@ def _regions(board: Board, quantile: str) -> Blocks:
     )
     yield Bullets(
         [
-            board.say("test.acceptance", t=t_in, beta=beta_in),
-            board.say("test.rejection", t=t_out, beta=beta_out),
+            sheet.say("test.acceptance", t=t_in, beta=beta_in),
+            sheet.say("test.rejection", t=t_out, beta=beta_out),
         ]
     )
 
 
-def intervals(board: Board) -> Blocks:
-    work, alpha = board.work, board.work.question.alpha
+def intervals(sheet: Worksheet) -> Blocks:
+    work, alpha = sheet.work, sheet.work.question.alpha
     if not work.t_test.statistic.is_finite():
-        yield board.text("interval.undefined")
+        yield sheet.text("interval.undefined")
         return
-    level, quantile = percent(1 - alpha, 10), _quantile(board, alpha / 2)
-    yield board.text("interval.intro", level=level)
+    level, quantile = percent(1 - alpha, 10), _quantile(sheet, alpha / 2)
+    yield sheet.text("interval.intro", level=level)
     for j in (1, 0) if work.shape == "line" else (work.focus,):
         if work.se[j].is_finite():
-            formula = rf"{board.beta(j)} \pm {quantile} \cdot {board.se(j)}"
+            formula = rf"{sheet.beta(j)} \pm {quantile} \cdot {sheet.se(j)}"
             margin = given(work.quantile) * work.se[j]
             yield worked_interval(formula, work.beta[j], margin, *work.interval(j))
-    beta = Math(board.beta(work.focus, hat=False))
-    yield board.text(
+    beta = Math(sheet.beta(work.focus, hat=False))
+    yield sheet.text(
         "interval.meaning", level=level, beta=beta, **_ends(*work.interval(work.focus))
     )
     if work.shape == "matrix":
-        yield board.text("interval.table")
-        yield coefficient_table(work.estimate, board.lang, alpha)
+        yield sheet.text("interval.table")
+        yield coefficient_table(work.estimate, sheet.lang, alpha)
 
 
 def _ends(low: Decimal, high: Decimal, fewer: int = 0) -> dict[str, str]:
@@ -142,47 +142,47 @@ def _ends(low: Decimal, high: Decimal, fewer: int = 0) -> dict[str, str]:
     return {"low": shown(low, digits), "high": shown(high, digits)}
 
 
-def prediction(board: Board) -> Blocks:
-    work, point = board.work, board.work.forecast
-    yield _where(board)
+def prediction(sheet: Worksheet) -> Blocks:
+    work, point = sheet.work, sheet.work.forecast
+    yield _where(sheet)
     if not point.fitted.is_finite():
-        yield board.text("predict.undefined")
+        yield sheet.text("predict.undefined")
         return
     if work.shape == "matrix":
-        yield Equation(rf"\mathbf{{x}}_0 = {board.vector(point.x.__getitem__)}")
+        yield Equation(rf"\mathbf{{x}}_0 = {sheet.vector(point.x.__getitem__)}")
     elif work.shape != "mean":
         yield Equation(f"x_0 = {tex_number(datum(point.x[-1]))}")
     formulas = {"line": r"\hat\beta_0 + \hat\beta_1 x_0", "origin": r"\hat\beta_1 x_0"}
     formula = {**formulas, "mean": r"\hat\beta_0", "matrix": rf"\mathbf{{x}}_0^\top {BETA}"}[
         work.shape
     ]
-    numbers, digits = fitted_value(board, point.x), resolving(point.fitted, point.se)
+    numbers, digits = fitted_value(sheet, point.x), resolving(point.fitted, point.se)
     if work.estimate.plan.formula.offsets:
-        yield board.text("predict.offset")
+        yield sheet.text("predict.offset")
         formula, numbers = formula + " + o_0", numbers + point.offset
     if len(work.names) <= MOST_TERMS:
         yield worked(r"\hat{y}_0", formula, numbers, point.fitted, digits)
     else:
         yield stated(r"\hat{y}_0", formula, point.fitted, digits)
     if point.se > 0 or (work.sse and point.se.is_zero()):
-        yield from _both_intervals(board)
+        yield from _both_intervals(sheet)
     if point.original is not None:
         name, middle, low, high, is_curved = point.original
-        values = {"y": _predicted(board), "original": name}
+        values = {"y": _predicted(sheet), "original": name}
         keys = ["predict.scale"]
         if all(each.is_finite() for each in (middle, low, high)) and low < high:
             keys += ["predict.turned_back", *["predict.median"] * is_curved]
             values |= {"fit": shown(middle, resolving(middle, high - low, 4))}
             values |= _ends(low, high, fewer=2)
-        yield board.text(*keys, **values)
+        yield sheet.text(*keys, **values)
     if point.extrapolates:
-        yield Callout(board.say("predict.extrapolates"), tone="warning")
+        yield Callout(sheet.say("predict.extrapolates"), tone="warning")
 
 
-def _where(board: Board) -> Paragraph:
-    point = board.work.forecast
+def _where(sheet: Worksheet) -> Paragraph:
+    point = sheet.work.forecast
     if not point.at:
-        return board.text("predict.anywhere")
+        return sheet.text("predict.anywhere")
     settings = [
         f"{name} = {datum(Decimal(value)) if isinstance(value, float) else value}"
         for name, value in list(point.at.items())[:MOST_TERMS]
@@ -191,56 +191,56 @@ def _where(board: Board) -> Paragraph:
     keys = ["predict.at"]
     if point.borrowed:
         keys.append("predict.chosen" if len(point.borrowed) == len(point.at) else "predict.filled")
-    return board.text(*keys, y=_predicted(board), settings=settings, names=point.borrowed)
+    return sheet.text(*keys, y=_predicted(sheet), settings=settings, names=point.borrowed)
 
 
-def _predicted(board: Board) -> str:
+def _predicted(sheet: Worksheet) -> str:
     """Any offset is added back, so it is the response itself."""
-    return board.work.estimate.plan.formula.response.label
+    return sheet.work.estimate.plan.formula.response.label
 
 
-def _both_intervals(board: Board) -> Blocks:
-    work, point, alpha = board.work, board.work.forecast, board.work.question.alpha
-    level, quantile = percent(1 - alpha, 10), _quantile(board, alpha / 2)
+def _both_intervals(sheet: Worksheet) -> Blocks:
+    work, point, alpha = sheet.work, sheet.work.forecast, sheet.work.question.alpha
+    level, quantile = percent(1 - alpha, 10), _quantile(sheet, alpha / 2)
     se, t = r"\mathrm{se}(\hat{y}_0)", given(work.quantile)
-    yield board.text("predict.mean", level=level)
-    yield from _error_of_mean(board, se)
+    yield sheet.text("predict.mean", level=level)
+    yield from _error_of_mean(sheet, se)
     formula = rf"\hat{{y}}_0 \pm {quantile} \cdot {se}"
     yield worked_interval(formula, point.fitted, t * point.se, *point.confidence)
-    keys = ["predict.single", *["predict.unit_weight"] * board.is_weighted]
-    yield board.text(*keys, *["predict.not_robust"] * work.is_robust, level=level)
+    keys = ["predict.single", *["predict.unit_weight"] * sheet.is_weighted]
+    yield sheet.text(*keys, *["predict.not_robust"] * work.is_robust, level=level)
     formula = rf"\hat{{y}}_0 \pm {quantile} \sqrt{{{MSE} + {se}^2}}"
     margin = t * root(given(work.mse) + square(point.se))
     yield worked_interval(formula, point.fitted, margin, *point.prediction)
-    yield board.text(
+    yield sheet.text(
         "predict.meaning",
-        y=_predicted(board),
+        y=_predicted(sheet),
         level=level,
         **_ends(*point.confidence, fewer=3),
         **{f"one_{end}": value for end, value in _ends(*point.prediction, fewer=3).items()},
     )
 
 
-def _error_of_mean(board: Board, se: str) -> Blocks:
-    work, point, sums = board.work, board.work.forecast, board.work.sums
+def _error_of_mean(sheet: Worksheet, se: str) -> Blocks:
+    work, point, sums = sheet.work, sheet.work.forecast, sheet.work.sums
     x, numbers = r"\mathbf{x}_0", given(0)
     if work.is_robust:
         if work.shape != "matrix":
-            yield Equation(f"{x} = {board.vector(point.x.__getitem__)}")
+            yield Equation(f"{x} = {sheet.vector(point.x.__getitem__)}")
         yield worked(se, rf"\sqrt{{{x}^\top {V} {x}}}", root(point.se**2), point.se)
         return
     if work.shape == "matrix":
         leverage = point.se**2 / work.mse
-        yield stated("h_0", rf"{x}^\top {board.inverse} {x}", leverage)
+        yield stated("h_0", rf"{x}^\top {sheet.inverse} {x}", leverage)
         formula, numbers = r"\cdot h_0", given(leverage)
     elif work.shape == "line":
-        spread = rf"\frac{{1}}{{{board.size}}} + \frac{{(x_0 - \bar{{x}})^2}}{{{SXX}}}"
+        spread = rf"\frac{{1}}{{{sheet.size}}} + \frac{{(x_0 - \bar{{x}})^2}}{{{SXX}}}"
         formula = rf"\cdot \left({spread}\right)"
         distance = square(given(point.x[1]) - sums.mean(1))
         numbers = given(1) / sums.weight + distance / sums.centred(1, 1)
     elif work.shape == "origin":
-        formula = rf"\cdot \frac{{x_0^2}}{{{board.sum('x_i^2')}}}"
+        formula = rf"\cdot \frac{{x_0^2}}{{{sheet.sum('x_i^2')}}}"
         numbers = square(point.x[0]) / sums.raw(0, 0)
     else:
-        formula, numbers = rf"\cdot \frac{{1}}{{{board.size}}}", given(1) / sums.weight
+        formula, numbers = rf"\cdot \frac{{1}}{{{sheet.size}}}", given(1) / sums.weight
     yield worked(se, rf"\sqrt{{{MSE} {formula}}}", root(given(work.mse) * numbers), point.se)

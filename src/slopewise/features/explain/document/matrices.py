@@ -11,9 +11,9 @@ from slopewise.features.explain.document.arithmetic import (
     tex,
     worked,
 )
-from slopewise.features.explain.document.board import BETA, Blocks, Board, X, Y, datum, grid
 from slopewise.features.explain.document.meaning import interaction, meaning
 from slopewise.features.explain.document.sums import coefficient_digits
+from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, datum, grid
 from slopewise.language.maths import tex_matrix, tex_name, tex_number
 from slopewise.present.document import Equation
 
@@ -21,63 +21,63 @@ MOST_ROWS = 10  # of X, written in full
 MOST_TERMS = 16  # of a sum, written in full
 
 
-def products(board: Board) -> Blocks:
-    work, sample = board.work, board.work.sample
+def products(sheet: Worksheet) -> Blocks:
+    work, sample = sheet.work, sheet.work.sample
     size = work.estimate.moments.kept
     rows: list[int | None] = [*range(size)] if size <= MOST_ROWS else [0, 1, 2, None, -1]
-    yield board.text("matrix.design" if work.intercept else "matrix.design_no_constant")
-    yield Equation(f"{X} = {grid(rows, board.places, lambda i, j: sample.x[i][j])}")
+    yield sheet.text("matrix.design" if work.intercept else "matrix.design_no_constant")
+    yield Equation(f"{X} = {grid(rows, sheet.places, lambda i, j: sample.x[i][j])}")
     yield Equation(f"{Y} = {grid(rows, [0], lambda i, _: sample.y[i])}")
-    yield board.text("matrix.products", *["matrix.elided"] * board.is_elided, k=len(work.names))
-    digits = _digits_to_solve(board)
-    yield board.matrix(board.cross(X, X), work.sums.raw, digits)
-    yield Equation(f"{board.cross(X, Y)} = {board.vector(lambda i: work.sums.raw(i, -1), digits)}")
-    yield Equation(f"{board.cross(Y, Y)} = {tex_number(datum(work.sums.raw(-1, -1)))}")
+    yield sheet.text("matrix.products", *["matrix.elided"] * sheet.is_elided, k=len(work.names))
+    digits = _digits_to_solve(sheet)
+    yield sheet.matrix(sheet.cross(X, X), work.sums.raw, digits)
+    yield Equation(f"{sheet.cross(X, Y)} = {sheet.vector(lambda i: work.sums.raw(i, -1), digits)}")
+    yield Equation(f"{sheet.cross(Y, Y)} = {tex_number(datum(work.sums.raw(-1, -1)))}")
 
 
-def coefficients(board: Board) -> Blocks:
-    work, focus = board.work, board.work.focus
-    needed = None if board.is_elided else _digits_to_multiply(board)
+def coefficients(sheet: Worksheet) -> Blocks:
+    work, focus = sheet.work, sheet.work.focus
+    needed = None if sheet.is_elided else _digits_to_multiply(sheet)
     digits = needed or DIGITS
-    yield board.text("matrix.solve")
-    yield board.matrix(board.inverse, work.inverse, digits)
+    yield sheet.text("matrix.solve")
+    yield sheet.matrix(sheet.inverse, work.inverse, digits)
     estimates = tex_matrix(
-        [r"\vdots" if j is None else tex(work.beta[j], coefficient_digits(board, j))]
-        for j in board.places
+        [r"\vdots" if j is None else tex(work.beta[j], coefficient_digits(sheet, j))]
+        for j in sheet.places
     )
-    steps = [f"{board.inverse} {board.cross(X, Y)}"]
+    steps = [f"{sheet.inverse} {sheet.cross(X, Y)}"]
     if needed:
-        steps.append(f"{board.inverse} {board.vector(lambda i: work.sums.raw(i, -1), digits)}")
+        steps.append(f"{sheet.inverse} {sheet.vector(lambda i: work.sums.raw(i, -1), digits)}")
     yield Equation.chain(BETA, *steps, estimates)
-    if not (needed or board.is_elided):
-        yield board.text("matrix.cancelled")
+    if not (needed or sheet.is_elided):
+        yield sheet.text("matrix.cancelled")
     elif len(work.names) <= MOST_TERMS:
-        yield board.text("matrix.one_row")
-        row = dot(*_factors(board, focus))
-        yield worked(board.beta(focus), "", row, work.beta[focus], coefficient_digits(board, focus))
-    yield board.text("matrix.fitted")
-    yield _fitted_equation(board)
+        yield sheet.text("matrix.one_row")
+        row = dot(*_factors(sheet, focus))
+        yield worked(sheet.beta(focus), "", row, work.beta[focus], coefficient_digits(sheet, focus))
+    yield sheet.text("matrix.fitted")
+    yield _fitted_equation(sheet)
     if not (work.intercept and focus == 0):
-        yield meaning(board, focus)
-    yield from interaction(board)
+        yield meaning(sheet, focus)
+    yield from interaction(sheet)
 
 
-def _factors(board: Board, j: int) -> tuple[list[Decimal], list[Decimal]]:
+def _factors(sheet: Worksheet, j: int) -> tuple[list[Decimal], list[Decimal]]:
     """Row j of (XᵀX)⁻¹, and Xᵀy."""
-    work, columns = board.work, range(len(board.work.names))
+    work, columns = sheet.work, range(len(sheet.work.names))
     return [work.inverse(j, i) for i in columns], [work.sums.raw(i, -1) for i in columns]
 
 
-def _digits_to_multiply(board: Board) -> int | None:
-    rows = [dot(*_factors(board, j)) for j in range(len(board.work.names))]
-    return fewest_digits(lambda digits: _give_beta(board, [row.value(digits) for row in rows]))
+def _digits_to_multiply(sheet: Worksheet) -> int | None:
+    rows = [dot(*_factors(sheet, j)) for j in range(len(sheet.work.names))]
+    return fewest_digits(lambda digits: _give_beta(sheet, [row.value(digits) for row in rows]))
 
 
-def _digits_to_solve(board: Board) -> int:
+def _digits_to_solve(sheet: Worksheet) -> int:
     """Digits with which the normal equations give the coefficients shown, to first order."""
-    if board.is_elided:
+    if sheet.is_elided:
         return DIGITS
-    work, columns = board.work, range(len(board.work.names))
+    work, columns = sheet.work, range(len(sheet.work.names))
 
     def suffice(digits: int) -> bool:
         misfits = [
@@ -86,27 +86,27 @@ def _digits_to_solve(board: Board) -> int:
             for i in columns
         ]
         moves = [sum(work.inverse(j, i) * misfits[i] for i in columns) for j in columns]
-        return _give_beta(board, [beta + move for beta, move in zip(work.beta, moves)])
+        return _give_beta(sheet, [beta + move for beta, move in zip(work.beta, moves)])
 
     return fewest_digits(suffice) or DIGITS
 
 
-def _give_beta(board: Board, redone: list[Decimal]) -> bool:
+def _give_beta(sheet: Worksheet, redone: list[Decimal]) -> bool:
     """A coefficient of exactly 0 is exempt, since no rounded product comes to that."""
     return all(
-        not beta or reproduces(value, beta, coefficient_digits(board, j))
-        for j, (value, beta) in enumerate(zip(redone, board.work.beta))
+        not beta or reproduces(value, beta, coefficient_digits(sheet, j))
+        for j, (value, beta) in enumerate(zip(redone, sheet.work.beta))
     )
 
 
-def _fitted_equation(board: Board) -> Equation:
-    work, terms = board.work, []
-    for j in range(len(work.names)) if len(work.names) <= MOST_TERMS else board.places:
+def _fitted_equation(sheet: Worksheet) -> Equation:
+    work, terms = sheet.work, []
+    for j in range(len(work.names)) if len(work.names) <= MOST_TERMS else sheet.places:
         if j is None:
             terms.append(r"+ \cdots")
             continue
         name = "" if work.intercept and j == 0 else rf" \, {tex_name(work.names[j])}"
-        size = tex(abs(work.beta[j]), coefficient_digits(board, j))
+        size = tex(abs(work.beta[j]), coefficient_digits(sheet, j))
         terms.append(f"{'-' if work.beta[j] < 0 else '+'} {size}{name}")
     each = 3 if max(map(len, terms)) < 30 else 2
     first, *further = (" ".join(terms[at : at + each]) for at in range(0, len(terms), each))

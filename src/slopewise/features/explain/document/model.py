@@ -1,69 +1,69 @@
 """The first steps: the model, what its columns are, and the equations that least squares solves."""
 
 from slopewise.design.plan import variables_of
-from slopewise.features.explain.document.board import BETA, Blocks, Board, X, Y, with_gaps
+from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, with_gaps
 from slopewise.formula.terms import Expansion, Factor, Name
 from slopewise.present.document import Bullets, Equation, Math, Table, join
 
 MOST_LISTED = 20
 
 
-def model(board: Board) -> Blocks:
-    work, plan = board.work, board.work.estimate.plan
+def model(sheet: Worksheet) -> Blocks:
+    work, plan = sheet.work, sheet.work.estimate.plan
     # A column that is itself called y needs no introduction as y.
     keys = ["model.response" + "_itself" * (work.response == "y")]
     if work.shape in ("line", "origin"):
         keys.append("model.predictor" + "_itself" * (work.names[-1] == "x"))
-    yield board.text(*keys, f"model.{work.shape}", n=work.estimate.nobs, k=len(work.names))
+    yield sheet.text(*keys, f"model.{work.shape}", n=work.estimate.nobs, k=len(work.names))
     variance = r"\sigma^2" if plan.weights is None else r"\sigma^2 / w_i"
     errors = "" if work.is_robust else rf", \quad \varepsilon_i \sim N(0, {variance})"
     if work.shape == "matrix":
         yield Equation(
-            rf"Y_i &= {_linear_predictor(board)} + \varepsilon_i",
+            rf"Y_i &= {_linear_predictor(sheet)} + \varepsilon_i",
             rf"{Y} &= {X}\boldsymbol{{\beta}} + \boldsymbol{{\varepsilon}}{errors}",
         )
-        yield _legend(board)
+        yield _legend(sheet)
     else:
         mean = {"line": r"\beta_0 + \beta_1 x_i", "origin": r"\beta_1 x_i", "mean": r"\beta_0"}
         yield Equation(rf"Y_i = {mean[work.shape]} + \varepsilon_i{errors}")
-    yield from _columns(board)
-    yield board.text("model.assumptions")
-    yield Bullets(board.say(f"assume.{key}") for key in _assumptions(board))
+    yield from _columns(sheet)
+    yield sheet.text("model.assumptions")
+    yield Bullets(sheet.say(f"assume.{key}") for key in _assumptions(sheet))
 
 
-def _linear_predictor(board: Board) -> str:
-    size = len(board.work.names)
+def _linear_predictor(sheet: Worksheet) -> str:
+    size = len(sheet.work.names)
 
     def term(j: int | None) -> str:
         if j is None:
             return r"\cdots"
-        is_constant = j == 0 and board.work.intercept
-        return board.beta(j, hat=False) + ("" if is_constant else f" x_{{i{board.subscript(j)}}}")
+        is_constant = j == 0 and sheet.work.intercept
+        return sheet.beta(j, hat=False) + ("" if is_constant else f" x_{{i{sheet.subscript(j)}}}")
 
     return " + ".join(map(term, with_gaps(range(size) if size <= 4 else [0, 1, size - 1])))
 
 
-def _legend(board: Board) -> Table:
-    names = board.work.names
-    places = with_gaps(range(len(names))) if len(names) <= MOST_LISTED else board.places
+def _legend(sheet: Worksheet) -> Table:
+    names = sheet.work.names
+    places = with_gaps(range(len(names))) if len(names) <= MOST_LISTED else sheet.places
     return Table(
-        [board.say("model.coefficient"), board.say("model.column")],
-        (("⋮", "⋮") if j is None else (Math(board.beta(j, hat=False)), names[j]) for j in places),
+        [sheet.say("model.coefficient"), sheet.say("model.column")],
+        (("⋮", "⋮") if j is None else (Math(sheet.beta(j, hat=False)), names[j]) for j in places),
     )
 
 
-def _columns(board: Board) -> Blocks:
+def _columns(sheet: Worksheet) -> Blocks:
     """How the columns came from the data."""
-    estimate, plan = board.work.estimate, board.work.estimate.plan
+    estimate, plan = sheet.work.estimate, sheet.work.estimate.plan
     formula, columns = plan.formula, set(estimate.design.names)
     items: list[str] = []
     for factor, levels in list(zip(plan.factors, estimate.moments.layout))[:MOST_LISTED]:
         summed = isinstance(factor.node, Factor) and factor.node.coding == "sum"
         key = "sum_coded" if summed else "factor"
-        said = [board.say(f"columns.{key}", name=factor.label, levels=len(levels.values))]
+        said = [sheet.say(f"columns.{key}", name=factor.label, levels=len(levels.values))]
         bases = [each for each in levels.names if f"{factor.label}[{each}]" not in columns]
         if len(bases) == 1 and not summed:
-            said.append(board.say("columns.base", base=bases[0]))
+            said.append(sheet.say("columns.base", base=bases[0]))
         items.append(join(said))
     numeric = [v for v in dict.fromkeys(variables_of(formula)) if v not in plan.factors]
     truths = [v.label for v in numeric if plan.is_boolean(v)]
@@ -81,39 +81,39 @@ def _columns(board: Board) -> Blocks:
     }.items():
         if names:
             listed = names[:MOST_LISTED] + ["..."] * (len(names) > MOST_LISTED)
-            items.append(board.say(f"columns.{key}", names=listed))
+            items.append(sheet.say(f"columns.{key}", names=listed))
     yield Bullets(items)
 
 
-def _assumptions(board: Board) -> list[str]:
-    estimate = board.work.estimate
+def _assumptions(sheet: Worksheet) -> list[str]:
+    estimate = sheet.work.estimate
     independence = estimate.covariance.assumption
-    if board.work.is_robust:
+    if sheet.work.is_robust:
         return ["linear", independence, "any_variance", "large_sample"]
     variance = "equal_variance" if estimate.plan.weights is None else "weighted_variance"
     return ["linear", independence, variance, "normal"]
 
 
-def least_squares(board: Board) -> Blocks:
-    shape = board.work.shape
-    yield board.text("squares.weighted" if board.w else "squares.plain")
+def least_squares(sheet: Worksheet) -> Blocks:
+    shape = sheet.work.shape
+    yield sheet.text("squares.weighted" if sheet.w else "squares.plain")
     if shape == "matrix":
-        yield from _in_matrix_form(board)
+        yield from _in_matrix_form(sheet)
         return
     fitted = {"line": "b_0 - b_1 x_i", "origin": "b_1 x_i", "mean": "b_0"}[shape]
     deviation = f"(y_i - {fitted})"
     factors = {"line": {0: "", 1: "x_i "}, "origin": {1: "x_i "}, "mean": {0: ""}}[shape]
-    yield Equation(f"D = {board.sum(deviation)}^2")
-    yield board.text("squares.derivatives" if shape == "line" else "squares.derivative")
+    yield Equation(f"D = {sheet.sum(deviation)}^2")
+    yield sheet.text("squares.derivatives" if shape == "line" else "squares.derivative")
     yield Equation(
         *(
-            rf"\frac{{\partial D}}{{\partial b_{j}}} &= -2 {board.sum(factor + deviation)} = 0"
+            rf"\frac{{\partial D}}{{\partial b_{j}}} &= -2 {sheet.sum(factor + deviation)} = 0"
             for j, factor in factors.items()
         )
     )
-    yield board.text("squares.normal" if shape == "line" else "squares.one_normal")
-    constant = "n b_0" if board.size == "n" else f"b_0 {board.size}"
-    x, xx, y, xy = map(board.sum, ("x_i", "x_i^2", "y_i", "x_i y_i"))
+    yield sheet.text("squares.normal" if shape == "line" else "squares.one_normal")
+    constant = "n b_0" if sheet.size == "n" else f"b_0 {sheet.size}"
+    x, xx, y, xy = map(sheet.sum, ("x_i", "x_i^2", "y_i", "x_i y_i"))
     yield Equation(
         *{
             "line": [f"{constant} + b_1 {x} &= {y}", f"b_0 {x} + b_1 {xx} &= {xy}"],
@@ -123,14 +123,14 @@ def least_squares(board: Board) -> Blocks:
     )
 
 
-def _in_matrix_form(board: Board) -> Blocks:
+def _in_matrix_form(sheet: Worksheet) -> Blocks:
     b = r"\mathbf{b}"
     deviations = f"({Y} - {X}{b})"
-    yield Equation(f"D = {board.cross(deviations, deviations)}")
-    if board.w:
-        yield board.text("squares.diagonal", weight=Math(board.w))
-    yield board.text("squares.derivatives")
+    yield Equation(f"D = {sheet.cross(deviations, deviations)}")
+    if sheet.w:
+        yield sheet.text("squares.diagonal", weight=Math(sheet.w))
+    yield sheet.text("squares.derivatives")
     slope = rf"\frac{{\partial D}}{{\partial {b}}}"
-    yield Equation(rf"{slope} = -2 {board.cross(X, deviations)} = \mathbf{{0}}")
-    yield board.text("squares.normal")
-    yield Equation(f"{board.cross(X, X)}{BETA} = {board.cross(X, Y)}")
+    yield Equation(rf"{slope} = -2 {sheet.cross(X, deviations)} = \mathbf{{0}}")
+    yield sheet.text("squares.normal")
+    yield Equation(f"{sheet.cross(X, X)}{BETA} = {sheet.cross(X, Y)}")

@@ -14,7 +14,7 @@ from slopewise.features.explain.document import (
     sums,
     variation,
 )
-from slopewise.features.explain.document.board import Blocks, Board
+from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.inference.notes import notes_of
 from slopewise.language.catalogue import say
 from slopewise.present.document import Block, Bullets, Code, Document, Heading, Notes, Paragraph
@@ -22,12 +22,12 @@ from slopewise.present.document import Block, Bullets, Code, Document, Heading, 
 
 def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[Block]:
     """Every step, under numbered headings of this level. The fit's notes are the caller's."""
-    board = Board(work, lang)
-    blocks: list[Block] = [board.text("digits")]
+    sheet = Worksheet(work, lang)
+    blocks: list[Block] = [sheet.text("digits")]
     with localcontext(WIDE):
         for number, (key, write) in enumerate(_steps(work), 1):
-            blocks.append(Heading(f"{number}. " + board.say(f"step.{key}"), level))
-            blocks += write(board)
+            blocks.append(Heading(f"{number}. " + sheet.say(f"step.{key}"), level))
+            blocks += write(sheet)
     return [block for block in blocks if not isinstance(block, Bullets) or block.items]
 
 
@@ -40,7 +40,7 @@ def explanation_document(work: Derivation, lang: str) -> Document:
     return Document(say(lang, "explain.title"), lang, [*opening, *explanation_blocks(work, lang)])
 
 
-def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Board], Blocks]]]:
+def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks]]]:
     yield "model", model.model
     yield "squares", model.least_squares
     if work.shape == "matrix":

@@ -11,22 +11,22 @@ from slopewise.features.explain.document.arithmetic import (
     tex,
     worked,
 )
-from slopewise.features.explain.document.board import (
+from slopewise.features.explain.document.meaning import ROUND, direction, meaning
+from slopewise.features.explain.document.worksheet import (
     SXX,
     SXY,
     SYY,
     Blocks,
-    Board,
+    Worksheet,
     cell_digits,
     datum,
 )
-from slopewise.features.explain.document.meaning import ROUND, direction, meaning
 from slopewise.language.maths import tex_number
 from slopewise.present.document import Equation, Math
 
 
-def table(board: Board) -> Blocks:
-    work, sample = board.work, board.work.sample
+def table(sheet: Worksheet) -> Blocks:
+    work, sample = sheet.work, sheet.work.sample
     x = len(work.names) - 1
     # Each column multiplies some of a row's values. The response is at place -1.
     columns = {"x_i": [x], "y_i": [-1], "x_i^2": [x, x], "y_i^2": [-1, -1], "x_i y_i": [x, -1]}
@@ -39,7 +39,7 @@ def table(board: Board) -> Blocks:
         for name, places in columns.items()
     }
     plain = {"x_i": x, "y_i": -1} if work.shape != "mean" else {"y_i": -1}
-    if not board.w:
+    if not sheet.w:
         plain = {name: place for name, place in plain.items() if name not in columns}
 
     digits = max(cell_digits(column) for column in (sample.y, [row[x] for row in sample.x]))
@@ -54,32 +54,32 @@ def table(board: Board) -> Blocks:
             datum(each, digits) for each in (*map(values.__getitem__, plain.values()), *products)
         ]
 
-    yield board.text("sums.table")
-    yield board.row_table(
-        [*plain, *(board.w + name for name in columns)],
+    yield sheet.text("sums.table")
+    yield sheet.row_table(
+        [*plain, *(sheet.w + name for name in columns)],
         cells,
         [*[None] * len(plain), *map(datum, totals.values())],
     )
-    facts = [f"{board.sum(name)} &= {tex_number(datum(value))}" for name, value in totals.items()]
-    if board.size != "n":
-        facts.insert(0, f"{board.size} &= {tex_number(datum(work.sums.weight))}")
+    facts = [f"{sheet.sum(name)} &= {tex_number(datum(value))}" for name, value in totals.items()]
+    if sheet.size != "n":
+        facts.insert(0, f"{sheet.size} &= {tex_number(datum(work.sums.weight))}")
     yield Equation(f"n &= {work.estimate.nobs}", *facts)
 
 
-def deviations(board: Board) -> Blocks:
-    sums, size = board.work.sums, board.size
-    yield board.text("sums.weighted_means" if size != "n" else "sums.means")
+def deviations(sheet: Worksheet) -> Blocks:
+    sums, size = sheet.work.sums, sheet.size
+    yield sheet.text("sums.weighted_means" if size != "n" else "sums.means")
     for name, j in (("x", 1), ("y", -1)):
         yield worked(
             rf"\bar{{{name}}}",
-            rf"\frac{{{board.sum(name + '_i')}}}{{{size}}}",
+            rf"\frac{{{sheet.sum(name + '_i')}}}{{{size}}}",
             given(sums.raw(0, j)) / sums.weight,
             sums.mean(j),
             resolving(sums.mean(j), sums.deviation(j)),
         )
-    yield board.text("sums.squares")
+    yield sheet.text("sums.squares")
     dx, dy = r"(x_i - \bar{x})", r"(y_i - \bar{y})"
-    sx, sy = board.sum("x_i"), board.sum("y_i")
+    sx, sy = sheet.sum("x_i"), sheet.sum("y_i")
     cancelled = []
     for symbol, i, j, definition, product, correction in (
         (SXX, 1, 1, f"{dx}^2", "x_i^2", f"({sx})^2"),
@@ -89,77 +89,77 @@ def deviations(board: Board) -> Blocks:
         both = square(sums.raw(0, i)) if i == j else given(sums.raw(0, i)) * sums.raw(0, j)
         equation, redoable = step(
             symbol,
-            rf"{board.sum(product)} - \frac{{{correction}}}{{{size}}}",
+            rf"{sheet.sum(product)} - \frac{{{correction}}}{{{size}}}",
             given(sums.raw(i, j)) - both / sums.weight,
             sums.centred(i, j),
         )
         if redoable:
             first = equation.steps[0].removeprefix(symbol)
-            yield Equation(f"{symbol} &= {board.sum(definition)}", first, *equation.steps[1:])
+            yield Equation(f"{symbol} &= {sheet.sum(definition)}", first, *equation.steps[1:])
         else:
-            yield stated(symbol, board.sum(definition), sums.centred(i, j))
+            yield stated(symbol, sheet.sum(definition), sums.centred(i, j))
             cancelled += [Math(symbol)] if sums.centred(i, j) else []
     if cancelled:
-        yield board.text("sums.cancelled", names=cancelled)
-    way, found = direction(sums.centred(1, -1)), meaning_of(board.work.estimate, board.work.kept[1])
+        yield sheet.text("sums.cancelled", names=cancelled)
+    way, found = direction(sums.centred(1, -1)), meaning_of(sheet.work.estimate, sheet.work.kept[1])
     if found.kind == "level" and way != "flat":
-        yield board.text(f"sums.level_{way}", x=found.variable, this=found.level, base=found.base)
-    elif not board.work.estimate.plan.factors:
-        yield board.text(f"sums.{way}")
+        yield sheet.text(f"sums.level_{way}", x=found.variable, this=found.level, base=found.base)
+    elif not sheet.work.estimate.plan.factors:
+        yield sheet.text(f"sums.{way}")
 
 
-def coefficients(board: Board) -> Blocks:
-    work, sums = board.work, board.work.sums
-    yield board.text(f"solve.{work.shape}")
+def coefficients(sheet: Worksheet) -> Blocks:
+    work, sums = sheet.work, sheet.work.sums
+    yield sheet.text(f"solve.{work.shape}")
     if work.shape == "line":
         slope = given(sums.centred(1, -1)) / sums.centred(1, 1)
-        yield _estimate(board, 1, rf"\frac{{{SXY}}}{{{SXX}}}", slope)
+        yield _estimate(sheet, 1, rf"\frac{{{SXY}}}{{{SXX}}}", slope)
         intercept = given(sums.mean(-1)) - given(work.beta[1]) * sums.mean(1)
-        yield _estimate(board, 0, r"\bar{y} - \hat\beta_1 \bar{x}", intercept)
+        yield _estimate(sheet, 0, r"\bar{y} - \hat\beta_1 \bar{x}", intercept)
     else:
-        over = board.sum("y_i" if work.intercept else "x_i y_i")
-        under = board.size if work.intercept else board.sum("x_i^2")
+        over = sheet.sum("y_i" if work.intercept else "x_i y_i")
+        under = sheet.size if work.intercept else sheet.sum("x_i^2")
         quotient = given(sums.raw(0, -1)) / sums.raw(0, 0)
-        yield _estimate(board, 0, rf"\frac{{{over}}}{{{under}}}", quotient)
+        yield _estimate(sheet, 0, rf"\frac{{{over}}}{{{under}}}", quotient)
     if work.shape == "mean":
-        yield board.text("solve.is_weighted_mean" if board.is_weighted else "solve.is_mean")
+        yield sheet.text("solve.is_weighted_mean" if sheet.is_weighted else "solve.is_mean")
         return
-    yield board.text("solve.fitted_line")
-    least = _round_digits(board)
-    line = _line(board, *(max(least, coefficient_digits(board, j)) for j in (0, -1)))
-    rough = _line(board, least, least)
+    yield sheet.text("solve.fitted_line")
+    least = _round_digits(sheet)
+    line = _line(sheet, *(max(least, coefficient_digits(sheet, j)) for j in (0, -1)))
+    rough = _line(sheet, least, least)
     yield Equation(rf"\hat{{y}} &= {line}", *[rf"&\approx {rough}"] * (rough != line))
-    yield meaning(board, len(work.names) - 1)
+    yield meaning(sheet, len(work.names) - 1)
     found = meaning_of(work.estimate, work.kept[-1])
     if work.intercept and found.kind == "level":
-        yield board.text("solve.base_intercept", x=found.variable, base=found.base)
+        yield sheet.text("solve.base_intercept", x=found.variable, base=found.base)
     elif work.intercept:
         moments, j = work.estimate.moments, work.kept[1]
         is_near = work.estimate.plan.factors or moments.lowest[j] <= 0 <= moments.highest[j]
-        yield board.text("solve.intercept" if is_near else "solve.far_intercept")
+        yield sheet.text("solve.intercept" if is_near else "solve.far_intercept")
 
 
-def coefficient_digits(board: Board, j: int) -> int:
+def coefficient_digits(sheet: Worksheet, j: int) -> int:
     """Enough to place the coefficient within its standard error."""
-    return resolving(board.work.beta[j], board.work.se[j])
+    return resolving(sheet.work.beta[j], sheet.work.se[j])
 
 
-def _estimate(board: Board, j: int, formula: str, calculation: Calculation) -> Equation:
-    digits = coefficient_digits(board, j)
-    return worked(board.beta(j), formula, calculation, board.work.beta[j], digits)
+def _estimate(sheet: Worksheet, j: int, formula: str, calculation: Calculation) -> Equation:
+    digits = coefficient_digits(sheet, j)
+    return worked(sheet.beta(j), formula, calculation, sheet.work.beta[j], digits)
 
 
-def _round_digits(board: Board) -> int:
+def _round_digits(sheet: Worksheet) -> int:
     """Few digits, but not so few that the line would miss data that is far from zero."""
-    work = board.work
+    work = sheet.work
     reach = max(abs(work.beta[0]), abs(work.beta[-1] * work.sample.x[0][-1]))
     spread = work.sums.deviation(-1) if work.intercept else reach
     return max(ROUND, resolving(reach, spread, ROUND) - 1)
 
 
-def _line(board: Board, intercept_digits: int, slope_digits: int) -> str:
-    beta = board.work.beta
-    if not board.work.intercept:
+def _line(sheet: Worksheet, intercept_digits: int, slope_digits: int) -> str:
+    beta = sheet.work.beta
+    if not sheet.work.intercept:
         return rf"{tex(beta[0], slope_digits)} \, x"
     sign = "-" if beta[1] < 0 else "+"
     return rf"{tex(beta[0], intercept_digits)} {sign} {tex(abs(beta[1]), slope_digits)} \, x"

@@ -6,7 +6,7 @@ from slopewise.features.explain.document.arithmetic import (
     DIGITS,
     MOST_DIGITS,
     Calculation,
-    Step,
+    WorkedStep,
     dot,
     given,
     resolving,
@@ -17,7 +17,9 @@ from slopewise.features.explain.document.arithmetic import (
     step,
     worked,
 )
-from slopewise.features.explain.document.board import (
+from slopewise.features.explain.document.matrices import MOST_TERMS
+from slopewise.features.explain.document.meaning import ROUND, direction
+from slopewise.features.explain.document.worksheet import (
     BETA,
     MSE,
     SSE,
@@ -27,57 +29,55 @@ from slopewise.features.explain.document.board import (
     SXY,
     SYY,
     Blocks,
-    Board,
+    Worksheet,
     X,
     Y,
     cell_digits,
     datum,
 )
-from slopewise.features.explain.document.matrices import MOST_TERMS
-from slopewise.features.explain.document.meaning import ROUND, direction
 from slopewise.language.numbers import Number, count, p_value, percent
 from slopewise.present.document import Cell, Math, Table
 
 MSR = r"\mathrm{MSR}"
 
 
-def residuals(board: Board) -> Blocks:
-    work, sample = board.work, board.work.sample
+def residuals(sheet: Worksheet) -> Blocks:
+    work, sample = sheet.work, sheet.work.sample
     unit = work.mse.sqrt() or max(map(abs, sample.y)) or Decimal(1)
-    yield board.text("residuals.intro")
+    yield sheet.text("residuals.intro")
     digits = resolving(sample.fitted[0], unit)
     if work.shape != "mean" and len(work.names) <= MOST_TERMS:
         formula = {"line": r"\hat\beta_0 + \hat\beta_1 x_1", "origin": r"\hat\beta_1 x_1"}
         yield worked(
             r"\hat{y}_1",
             formula.get(work.shape, rf"\mathbf{{x}}_1^\top {BETA}"),
-            fitted_value(board, sample.x[0]),
+            fitted_value(sheet, sample.x[0]),
             sample.fitted[0],
             digits,
         )
     first = given(sample.y[0]) - sample.fitted[0]
     yield worked("e_1", r"y_1 - \hat{y}_1", first, sample.residuals[0])
-    yield _residual_table(board, unit)
+    yield _residual_table(sheet, unit)
     if work.shape in ("line", "origin") and len(sample.numbers) == work.estimate.moments.kept:
         place = unit.adjusted() - 2
         fitted, errors = (
             [_at(v, place) for v in each] for each in (sample.fitted, sample.residuals)
         )
-        yield board.text("residuals.rounded", fitted=fitted, residuals=errors)
-    yield board.text("residuals.meaning")
+        yield sheet.text("residuals.rounded", fitted=fitted, residuals=errors)
+    yield sheet.text("residuals.meaning")
 
 
-def fitted_value(board: Board, x: list[Decimal]) -> Calculation:
+def fitted_value(sheet: Worksheet, x: list[Decimal]) -> Calculation:
     """β̂₀ + β̂₁x₁ + ..., with each coefficient before its value."""
-    beta = board.work.beta
-    calculation = given(beta[0]) if board.work.intercept else given(beta[0]) * x[0]
+    beta = sheet.work.beta
+    calculation = given(beta[0]) if sheet.work.intercept else given(beta[0]) * x[0]
     for b, value in zip(beta[1:], x[1:]):
         calculation += given(b) * value
     return calculation
 
 
-def _residual_table(board: Board, unit: Decimal) -> Table:
-    work, sample = board.work, board.work.sample
+def _residual_table(sheet: Worksheet, unit: Decimal) -> Table:
+    work, sample = sheet.work, sheet.work.sample
     rows = range(len(sample.numbers))
     squares = [sample.weight(i) * sample.residuals[i] ** 2 for i in rows]
     coarse = (unit * unit).adjusted() - 3
@@ -97,9 +97,9 @@ def _residual_table(board: Board, unit: Decimal) -> Table:
         found = _at(sample.fitted[i], place), _at(sample.residuals[i], place)
         return [*(datum(each, digits) for each in given_values), *found, _at(squares[i], coarse)]
 
-    header = [*["x_i"] * has_x, "y_i", r"\hat{y}_i", "e_i", f"{board.w}e_i^2"]
+    header = [*["x_i"] * has_x, "y_i", r"\hat{y}_i", "e_i", f"{sheet.w}e_i^2"]
     totals = [*[None] * (len(header) - 1), _at(work.sse, coarse)]
-    return board.row_table(header, cells, totals, board.say("residuals.unrounded"))
+    return sheet.row_table(header, cells, totals, sheet.say("residuals.unrounded"))
 
 
 def _at(value: Decimal, place: int) -> Number:
@@ -110,23 +110,23 @@ def _at(value: Decimal, place: int) -> Number:
     return shown(value, min(max(digits, 1), MOST_DIGITS))
 
 
-def error_variance(board: Board) -> Blocks:
-    work, estimate = board.work, board.work.estimate
-    yield board.text("error.sse")
-    yield stated(SSE, board.sum("e_i^2"), work.sse)
-    equation, redoable = _shortcut(board)
+def error_variance(sheet: Worksheet) -> Blocks:
+    work, estimate = sheet.work, sheet.work.estimate
+    yield sheet.text("error.sse")
+    yield stated(SSE, sheet.sum("e_i^2"), work.sse)
+    equation, redoable = _shortcut(sheet)
     if redoable or (len(work.names) > MOST_TERMS and work.sse):
-        yield board.text("error.shortcut")
+        yield sheet.text("error.shortcut")
         yield equation
     elif work.sse:
         formula = Math(equation.steps[0].replace("&", ""))
-        yield board.text("error.cancelled", formula=formula)
-    yield board.text("error.df", k=len(work.names), df=estimate.df_resid, less=Math(board.k))
+        yield sheet.text("error.cancelled", formula=formula)
+    yield sheet.text("error.df", k=len(work.names), df=estimate.df_resid, less=Math(sheet.k))
     df = given(estimate.nobs) - len(work.names)
-    yield worked(MSE, rf"\frac{{{SSE}}}{{n - {board.k}}}", given(work.sse) / df, work.mse)
+    yield worked(MSE, rf"\frac{{{SSE}}}{{n - {sheet.k}}}", given(work.sse) / df, work.mse)
     yield worked(r"\hat\sigma", rf"\sqrt{{{MSE}}}", root(work.mse), work.mse.sqrt())
     meaning = "meaning" if estimate.plan.weights is None else "weighted_meaning"
-    yield board.text(
+    yield sheet.text(
         f"error.{meaning if work.sse else 'perfect'}",
         sse=shown(work.sse, 5),
         mse=shown(work.mse, ROUND),
@@ -134,32 +134,32 @@ def error_variance(board: Board) -> Blocks:
     )
 
 
-def _shortcut(board: Board) -> Step:
-    work, sums = board.work, board.work.sums
+def _shortcut(sheet: Worksheet) -> WorkedStep:
+    work, sums = sheet.work, sheet.work.sums
     if work.shape == "line":
         explained = square(sums.centred(1, -1)) / sums.centred(1, 1)
         formula = rf"{SYY} - \frac{{{SXY}^2}}{{{SXX}}}"
         return step(SSE, formula, given(sums.centred(-1, -1)) - explained, work.sse)
     if work.shape == "matrix":
-        formula = rf"{board.cross(Y, Y)} - {BETA}^\top {board.cross(X, Y)}"
+        formula = rf"{sheet.cross(Y, Y)} - {BETA}^\top {sheet.cross(X, Y)}"
         if len(work.names) > MOST_TERMS:
-            return Step(stated(SSE, formula, work.sse), False)
+            return WorkedStep(stated(SSE, formula, work.sse), False)
         products = dot(work.beta, [sums.raw(j, -1) for j in range(len(work.names))])
         return step(SSE, formula, given(sums.raw(-1, -1)) - products.value(32), work.sse)
-    over = board.sum("y_i" if work.intercept else "x_i y_i")
-    under = board.size if work.intercept else board.sum("x_i^2")
-    formula = rf"{board.sum('y_i^2')} - \frac{{({over})^2}}{{{under}}}"
+    over = sheet.sum("y_i" if work.intercept else "x_i y_i")
+    under = sheet.size if work.intercept else sheet.sum("x_i^2")
+    formula = rf"{sheet.sum('y_i^2')} - \frac{{({over})^2}}{{{under}}}"
     explained = square(sums.raw(0, -1)) / sums.raw(0, 0)
     return step(SSE, formula, given(sums.raw(-1, -1)) - explained, work.sse)
 
 
-def anova(board: Board) -> Blocks:
-    work, estimate = board.work, board.work.estimate
-    yield board.text("anova.centred" if estimate.has_constant else "anova.uncentred")
-    definition = board.sum(r"(y_i - \bar{y})^2" if estimate.has_constant else "y_i^2")
+def anova(sheet: Worksheet) -> Blocks:
+    work, estimate = sheet.work, sheet.work.estimate
+    yield sheet.text("anova.centred" if estimate.has_constant else "anova.uncentred")
+    definition = sheet.sum(r"(y_i - \bar{y})^2" if estimate.has_constant else "y_i^2")
     if work.shape == "matrix" and work.intercept:
         sums = work.sums
-        shortcut = rf"{board.cross(Y, Y)} - \frac{{({board.sum('y_i')})^2}}{{{board.size}}}"
+        shortcut = rf"{sheet.cross(Y, Y)} - \frac{{({sheet.sum('y_i')})^2}}{{{sheet.size}}}"
         numbers = given(sums.raw(-1, -1)) - square(sums.raw(0, -1)) / sums.weight
         yield worked(SST, f"{definition} = {shortcut}", numbers, work.sst)
     else:
@@ -174,7 +174,7 @@ def anova(board: Board) -> Blocks:
         tested = [shown(f.statistic), p_value(f.p_value)]
     df_total = estimate.df_model + estimate.df_resid
     regression, residual, whole, *header = (
-        board.say(f"anova.{key}")
+        sheet.say(f"anova.{key}")
         for key in ("regression", "residual", "total", "source", "ss", "df", "ms", "f", "p")
     )
     yield Table(
@@ -188,29 +188,29 @@ def anova(board: Board) -> Blocks:
     )
     if work.is_robust and work.sse:
         wald = {"f": float(estimate.fvalue), "p": p_value(estimate.f_pvalue)}
-        yield board.text("anova.robust" + "_weighted" * board.is_weighted, **wald)
+        yield sheet.text("anova.robust" + "_weighted" * sheet.is_weighted, **wald)
     elif work.sse:
         verdict = "significant" if f.p_value < work.question.alpha else "not_significant"
         alpha = percent(work.question.alpha)
-        yield board.text(
+        yield sheet.text(
             "anova.tests" + "_uncentred" * (not estimate.has_constant),
             f"anova.{verdict}",
             alpha=alpha,
         )
 
 
-def determination(board: Board) -> Blocks:
-    work, sums = board.work, board.work.sums
+def determination(sheet: Worksheet) -> Blocks:
+    work, sums = sheet.work, sheet.work.sums
     if not work.sst:
-        yield board.text("r2.undefined")
+        yield sheet.text("r2.undefined")
         return
     if work.shape == "line":
         spreads = root(given(sums.centred(1, 1)) * sums.centred(-1, -1))
         r = work.rsquared.sqrt().copy_sign(work.beta[1]) if work.rsquared else work.rsquared
         formula = rf"\frac{{{SXY}}}{{\sqrt{{{SXX} \cdot {SYY}}}}}"
         yield worked("r", formula, given(sums.centred(1, -1)) / spreads, r, _near_one(r))
-        yield board.text(
-            "r2.correlation", *["r2.weighted_r"] * board.is_weighted, f"r2.{direction(r)}"
+        yield sheet.text(
+            "r2.correlation", *["r2.weighted_r"] * sheet.is_weighted, f"r2.{direction(r)}"
         )
     whole = SYY if work.shape == "line" else SST
     digits, unexplained = _near_one(work.rsquared), given(work.sse) / work.sst
@@ -218,15 +218,15 @@ def determination(board: Board) -> Blocks:
         "R^2", rf"1 - \frac{{{SSE}}}{{{whole}}}", given(1) - unexplained, work.rsquared, digits
     )
     keys = ["r2.centred" if work.estimate.has_constant else "r2.uncentred"]
-    keys += ["r2.weighted"] * board.is_weighted
+    keys += ["r2.weighted"] * sheet.is_weighted
     share = shown(100 * work.rsquared, digits - 3) + "%"
-    yield board.text(*keys, *["r2.is_square"] * (work.shape == "line"), share=share)
+    yield sheet.text(*keys, *["r2.is_square"] * (work.shape == "line"), share=share)
     if work.shape == "matrix":
-        yield from _adjusted(board)
+        yield from _adjusted(sheet)
 
 
-def _adjusted(board: Board) -> Blocks:
-    work, estimate = board.work, board.work.estimate
+def _adjusted(sheet: Worksheet) -> Blocks:
+    work, estimate = sheet.work, sheet.work.estimate
     df_total = estimate.df_model + estimate.df_resid
     less = "(n - 1)" if estimate.has_constant else "n"
     adjusted = Decimal(float(estimate.rsquared_adj))
@@ -237,7 +237,7 @@ def _adjusted(board: Board) -> Blocks:
         adjusted,
         _near_one(adjusted),
     )
-    yield board.text("r2.adjusted")
+    yield sheet.text("r2.adjusted")
 
 
 def _near_one(value: Decimal) -> int:

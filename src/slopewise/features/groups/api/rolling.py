@@ -10,7 +10,7 @@ from slopewise.features.groups.api.groups import names_of
 from slopewise.features.groups.keys import window_keys
 from slopewise.features.groups.result import Fits, fits_of
 from slopewise.features.inputs import open_rows, several
-from slopewise.inference.batch.windows import Request, fit_windows
+from slopewise.inference.batch.windows import WindowRequest, fit_windows
 from slopewise.moments.durations import Duration
 from slopewise.moments.rolling import window_of
 from slopewise.sources.frames import is_a
@@ -65,7 +65,7 @@ def rolling(
                 f"This window needs {wanted} to run on, and '{time}' holds something else. "
                 "Convert it to dates, or give the window as a number of rows."
             )
-    request = Request(span, time, names_of(opened, groups), min_count, covariance)
+    request = WindowRequest(span, time, names_of(opened, groups), min_count, covariance)
     fitted = fit_windows(opened.rows, request)
     return fits_of(fitted, window_keys(fitted, data, time, window), opened.notes)
 

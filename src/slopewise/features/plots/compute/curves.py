@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.design.block import Block, make_block
 from slopewise.design.new_rows import MadeUp
-from slopewise.features.plots.compute.sample import Sample, Variate
+from slopewise.features.plots.compute.sample import PlottedRows, Variate
 from slopewise.features.predict.compute.predictor import Predictions, Predictor
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
@@ -27,7 +27,7 @@ class Curve(NamedTuple):
 class Surface:
     """A fit as a function of its predictors. Levels are given by their places."""
 
-    def __init__(self, estimate: Estimate, sample: Sample) -> None:
+    def __init__(self, estimate: Estimate, sample: PlottedRows) -> None:
         self.estimate, self.sample = estimate, sample
         self.predictor = Predictor(estimate)
         self.lenient = copy(self.predictor)

@@ -64,7 +64,7 @@ class Variate(NamedTuple):
     levels: tuple[str, ...] = ()
 
 
-class Sample(NamedTuple):
+class PlottedRows(NamedTuple):
     points: Points
     predictors: Mapping[str, Variate]
     total: int  # rows fitted
@@ -79,7 +79,7 @@ class Sample(NamedTuple):
         return self.points.frequency * self.points.drawn
 
 
-def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Sample:
+def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> PlottedRows:
     """One pass, in flat memory. `added` are the columns that need added-variable residuals."""
     plan, total = estimate.plan, estimate.moments.kept
     inputs = inputs_of(estimate)
@@ -105,7 +105,7 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Samp
 
     variates = {n: _numeric(n, plan.kinds[n], v) for n, v in zip(numbers, points.numbers.T)}
     variates |= {n: _coded(inputs[n], v) for n, v in zip(texts, points.texts.T)}
-    return Sample(points, {name: variates[name] for name in names}, total)
+    return PlottedRows(points, {name: variates[name] for name in names}, total)
 
 
 def _visit(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from slopewise.features.plots.compute.sample import EXTREMES, Sample
+from slopewise.features.plots.compute.sample import EXTREMES, PlottedRows
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
 
@@ -38,7 +38,7 @@ def trend(x: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return knots, near @ y - slope * centre[:, 0]
 
 
-def normal_quantiles(sample: Sample) -> tuple[NDArray[np.intp], Floats]:
+def normal_quantiles(sample: PlottedRows) -> tuple[NDArray[np.intp], Floats]:
     """Some rows in the order of their standardised residuals, and what a normal law expects there.
 
     A sample holds both tails whole, so their ranks are exact, and the middle stands for the rest.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slopewise.errors import OptionError
-from slopewise.features.plots.compute.sample import Sample, Variate
+from slopewise.features.plots.compute.sample import PlottedRows, Variate
 from slopewise.features.plots.compute.shapes import trend
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.language.characters import width
@@ -158,7 +158,7 @@ def scale_for(ax: Axes, variate: Variate, side: str = "x") -> None:
         axis.set_major_formatter(dates.ConciseDateFormatter(locator, None, formats, offsets, zeros))
 
 
-def draw_trend(ax: Axes, sample: Sample, x: Floats, y: Floats, weighted: bool = False) -> None:
+def draw_trend(ax: Axes, sample: PlottedRows, x: Floats, y: Floats, weighted: bool = False) -> None:
     weights = sample.shares * sample.points.weight if weighted else sample.shares
     ax.plot(*trend(x, y, weights), color=VERMILION, lw=1.5)
 

@@ -12,7 +12,7 @@ from slopewise.design.rows import Rows
 from slopewise.errors import FormulaError, ModelError, OptionError
 from slopewise.features.effects.compute.readings import columns_of
 from slopewise.features.plots.compute.curves import Surface
-from slopewise.features.plots.compute.sample import Sample, Variate, sample_of
+from slopewise.features.plots.compute.sample import PlottedRows, Variate, sample_of
 from slopewise.formula.hypothesis import parse_hypothesis
 from slopewise.formula.names import Vocabulary, enclose
 from slopewise.formula.terms import columns_in
@@ -41,7 +41,7 @@ class Subject:
         return self.estimate.plan.formula.response.label
 
     @cached_property
-    def sample(self) -> Sample:
+    def sample(self) -> PlottedRows:
         return sample_of(self.estimate, self.rows())
 
     @cached_property
@@ -123,7 +123,7 @@ class Subject:
         predictors = self.sample.predictors
         return [f"{name} = {value_text(predictors[name], at)}" for name, at in values.items()]
 
-    def sampled(self, sample: Sample | None = None) -> str:
+    def sampled(self, sample: PlottedRows | None = None) -> str:
         """A sentence that says so, if not every row is shown."""
         sample = sample or self.sample
         shown = int(sample.points.drawn.sum())

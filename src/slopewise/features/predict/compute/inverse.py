@@ -19,7 +19,7 @@ from slopewise.sources.table import Chunk
 LOGARITHMS = {"log": 1.0, "log2": math.log(2), "log10": math.log(10)}
 
 
-class Step(NamedTuple):
+class InverseStep(NamedTuple):
     """v + c, c·v, eᵛ, eᵛ − 1, log v, the c-th root of v, or v/(1 + v)."""
 
     kind: Literal["add", "times", "exp", "expm1", "log", "root", "share"]
@@ -28,7 +28,7 @@ class Step(NamedTuple):
     sign: Floats | float = 1.0  # of that base, which says on which branch the root is
 
 
-Steps = tuple[Step, ...]
+Steps = tuple[InverseStep, ...]
 
 
 def inverse_of(plan: Plan) -> Steps | None:
@@ -42,24 +42,24 @@ def inverse_of(plan: Plan) -> Steps | None:
     return tuple(steps)
 
 
-def _outermost(node: Expression, plan: Plan) -> tuple[Expression, list[Step]] | None:
+def _outermost(node: Expression, plan: Plan) -> tuple[Expression, list[InverseStep]] | None:
     match node:
         case Call(function, inner) if function in LOGARITHMS:
-            return inner, [Step("times", LOGARITHMS[function]), Step("exp")]
+            return inner, [InverseStep("times", LOGARITHMS[function]), InverseStep("exp")]
         case Call("center" | "scale" as function, inner):
             mean, deviation = plan.learned[node]
             unit = deviation if function == "scale" else 1.0
-            return inner, [Step("times", unit), Step("add", mean)]
+            return inner, [InverseStep("times", unit), InverseStep("add", mean)]
         case Call("log1p", inner):
-            return inner, [Step("expm1")]
+            return inner, [InverseStep("expm1")]
         case Call("exp", inner):
-            return inner, [Step("log")]
+            return inner, [InverseStep("log")]
         case Call("sqrt", inner):
-            return inner, [Step("root", 0.5, inner)]
+            return inner, [InverseStep("root", 0.5, inner)]
         case Call("negate", inner):
-            return inner, [Step("times", -1.0)]
+            return inner, [InverseStep("times", -1.0)]
         case Operation("/", inner, Operation("-", Constant(float(whole)), same)) if inner == same:
-            return inner, [Step("share"), Step("times", whole)]
+            return inner, [InverseStep("share"), InverseStep("times", whole)]
         case Operation(operator, left, right) if bool(columns_in(left)) != bool(columns_in(right)):
             inner, fixed = (left, right) if columns_in(left) else (right, left)
             c = float(Evaluator(plan, MadeUp(Chunk(1, {}, {}))).values(fixed)[0][0])
@@ -70,24 +70,24 @@ def _outermost(node: Expression, plan: Plan) -> tuple[Expression, list[Step]] | 
 
 def _steps_for(
     operator: str, c: float, inner: Expression, constant_last: bool
-) -> list[Step] | None:
+) -> list[InverseStep] | None:
     match operator, constant_last:
         case "+", _:
-            return [Step("add", -c)]
+            return [InverseStep("add", -c)]
         case "-", True:
-            return [Step("add", c)]
+            return [InverseStep("add", c)]
         case "-", False:
-            return [Step("times", -1.0), Step("add", c)]
+            return [InverseStep("times", -1.0), InverseStep("add", c)]
         case "*", _ if c:
-            return [Step("times", 1 / c)]
+            return [InverseStep("times", 1 / c)]
         case "/", True:
-            return [Step("times", c)]
+            return [InverseStep("times", c)]
         case "/", False if c:
-            return [Step("times", 1 / c), Step("root", -1.0, inner)]
+            return [InverseStep("times", 1 / c), InverseStep("root", -1.0, inner)]
         case "^", True if c:
-            return [Step("root", c, inner)]
+            return [InverseStep("root", c, inner)]
         case "^", False if c > 0 and c != 1:
-            return [Step("log"), Step("times", 1 / math.log(c))]
+            return [InverseStep("log"), InverseStep("times", 1 / math.log(c))]
     return None
 
 
@@ -96,11 +96,11 @@ def is_curved(steps: Steps) -> bool:
     return bool(curves_in(steps))
 
 
-def curves_in(steps: Steps) -> list[Step]:
+def curves_in(steps: Steps) -> list[InverseStep]:
     return [step for step in steps if step.kind not in ("add", "times")]
 
 
-def roots_in(steps: Steps) -> list[Step]:
+def roots_in(steps: Steps) -> list[InverseStep]:
     return [step for step in steps if step.kind == "root"]
 
 
@@ -124,7 +124,7 @@ def guesses_a_root(steps: Steps, signs: Sequence[float]) -> bool:
 def on_branches(steps: Steps, signs: Sequence[float], fitted: Floats) -> Steps:
     """Put each root on the data's branch. If the data lay on both sides of a pole, the fit's."""
     remaining = iter(signs)
-    chosen: list[Step] = []
+    chosen: list[InverseStep] = []
     for step in steps:
         if step.kind == "root":
             sign: Floats | float = next(remaining, 0.0)
@@ -164,7 +164,7 @@ def undo(steps: Steps, v: Floats, squares: bool = False) -> Floats:
     return v
 
 
-def undo_step(step: Step, v: Floats, squares: bool = False) -> Floats:
+def undo_step(step: InverseStep, v: Floats, squares: bool = False) -> Floats:
     """With `squares`, a negative square root is squared all the same, as Duan's estimate has it."""
     kind, c, _, sign = step
     match kind:
@@ -197,7 +197,7 @@ def with_slope(steps: Steps, v: Floats, squares: bool = False) -> tuple[Floats, 
     return v, reduce(np.multiply, slopes) if slopes else np.ones_like(v)
 
 
-def _slope(step: Step, v: Floats, undone: Floats) -> Floats | float:
+def _slope(step: InverseStep, v: Floats, undone: Floats) -> Floats | float:
     match step.kind:
         case "times":
             return step.c

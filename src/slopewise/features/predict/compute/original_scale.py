@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.design.rows import Rows
 from slopewise.features.predict.compute.inverse import (
-    Step,
+    InverseStep,
     Steps,
     curves_in,
     inverse_of,
@@ -32,7 +32,7 @@ FEWEST_TO_SHORTEN = 2000  # rows, below which trying shorter rules costs more th
 def points_for(steps: Steps, weighted: bool) -> int:
     """How many points the residuals' rule needs. A logarithm has its own exact mean."""
     match curves_in(steps):
-        case [Step("root", c)] if is_even_root(c):  # m points average degree 2m − 1 exactly
+        case [InverseStep("root", c)] if is_even_root(c):  # m points average degree 2m − 1 exactly
             return min(round(1 / c) // 2 + 1, POINTS)
     return 4 if rate_of(steps) and not weighted else POINTS
 

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from slopewise.features.anova.compute.table import Source, anova
+from slopewise.features.anova.compute.table import SourceOfVariation, anova
 from slopewise.features.diagnose.compute import Findings
 from slopewise.features.diagnose.compute.finding import Finding
 from slopewise.features.effects.compute.meanings import term_of
-from slopewise.features.effects.compute.readings import Reading, columns_of, readings_of
+from slopewise.features.effects.compute.readings import Interpretation, columns_of, readings_of
 from slopewise.features.report.compute.interactions import Interaction, is_interaction
 from slopewise.formula.terms import Expansion
 from slopewise.inference.estimate import Estimate
@@ -30,8 +30,8 @@ Harm: TypeAlias = Literal["tests", "new_values", "precision", "few_rows"]
 class TermVerdicts(NamedTuple):
     """The type II tests of the terms that can be judged alone, by rising p-value."""
 
-    clear: list[Source]
-    unclear: list[Source]
+    clear: list[SourceOfVariation]
+    unclear: list[SourceOfVariation]
 
 
 def relation_of(estimate: Estimate, alpha: float) -> Relation:
@@ -92,7 +92,9 @@ def curved_predictors(estimate: Estimate) -> list[str]:
     return [name for name, size in sizes.items() if size > 1 and name not in joined]
 
 
-def readings_to_tell(estimate: Estimate, alpha: float, verdicts: TermVerdicts) -> list[Reading]:
+def readings_to_tell(
+    estimate: Estimate, alpha: float, verdicts: TermVerdicts
+) -> list[Interpretation]:
     """Among several, one is worth words only if it, its term and the model are significant."""
     readings = sorted(readings_of(estimate, alpha), key=lambda each: -abs(each.t))
     readings = [each for each in readings if each.difference]

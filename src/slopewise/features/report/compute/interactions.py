@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.plan import pieces_of
-from slopewise.features.anova.compute.table import Source, source_of
+from slopewise.features.anova.compute.table import SourceOfVariation, source_of
 from slopewise.features.effects.compute.averages import Average, averages_of
 from slopewise.features.effects.compute.meanings import Meaning, meaning_of
 from slopewise.features.effects.compute.readings import (
-    Reading,
+    Interpretation,
     Stride,
     columns_of,
     reading_of,
@@ -27,7 +27,7 @@ from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.predict.compute.linear_forms import linear_forms
 from slopewise.formula.terms import Operation, Term, Variable, columns_in
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.restrictions import Span, Whitener, combinations_in
+from slopewise.inference.restrictions import ColumnSpace, Whitener, combinations_in
 from slopewise.inference.statistics import ratio, t_critical, t_tail
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
@@ -47,7 +47,7 @@ class SimpleEffect(NamedTuple):
     high: float
     p_value: float
     intercept: float  # of the line, if this is a slope
-    reading: Reading
+    reading: Interpretation
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,13 +106,13 @@ class Interaction:
         return any(len(each.levels) > MOST_LEVELS[len(self.variates)] for each in self.variates)
 
     @cached_property
-    def test(self) -> Source:
+    def test(self) -> SourceOfVariation:
         """Of all its terms at once. For one term, this is its row in a type II table."""
         estimate = self.estimate
         spans = zip(estimate.plan.formula.terms, estimate.design.spans)
         own = [j for term, span in spans if term in self.terms for j in span]
         others = np.delete(np.arange(len(estimate.params)), own)
-        restrictions = Span(combinations_in(estimate.solution)).restrictions(others)
+        restrictions = ColumnSpace(combinations_in(estimate.solution)).restrictions(others)
         return source_of(estimate, "", Whitener(estimate.solution).together(restrictions))
 
     @property

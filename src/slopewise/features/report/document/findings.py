@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.features.diagnose.compute import Findings
-from slopewise.features.effects.compute.readings import Reading
+from slopewise.features.effects.compute.readings import Interpretation
 from slopewise.features.effects.phrases import comparison_fields
 from slopewise.features.plots.plot.subject import Subject, value_text
 from slopewise.features.predict.compute.inverse import inverse_of
@@ -85,7 +85,7 @@ class Answers:
     def predicts(self) -> list[Block]:
         return [self._answer("predicts", *self._predicts()), *self._predictions()]
 
-    def reading(self, reading: Reading) -> str:
+    def reading(self, reading: Interpretation) -> str:
         """A comparison of two rows, with its interval."""
 
         def shown(value: float) -> str:

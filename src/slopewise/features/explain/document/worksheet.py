@@ -28,7 +28,7 @@ X, Y, BETA = r"\mathbf{X}", r"\mathbf{y}", r"\hat{\boldsymbol{\beta}}"
 SXX, SYY, SXY = "S_{xx}", "S_{yy}", "S_{xy}"
 
 
-class Board(NamedTuple):
+class Worksheet(NamedTuple):
     work: Derivation
     lang: str
 
