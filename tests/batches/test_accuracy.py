@@ -9,6 +9,8 @@ from support.exact import digits, exact_fit
 
 import slopewise as sw
 
+pytestmark = pytest.mark.usefixtures("mode")
+
 SIZE = 12
 
 
@@ -74,6 +76,7 @@ def test_filip_as_a_group_and_as_a_window(nist):
         assert digits(fits.bse[-1], np.array(certified["std_error"], float)) >= 13
 
 
+@pytest.mark.parametrize("mode", ["compiled"], indirect=True)  # interpreted, it takes minutes
 def test_large_batches_keep_the_rank_rule():
     """Enough rows for the compiled kernels, several partitions and several tiles."""
     random, size = np.random.default_rng(4), 150_000

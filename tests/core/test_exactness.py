@@ -13,6 +13,8 @@ from slopewise.inference.fitting import fit_rows
 from slopewise.moments import whole
 from slopewise.sources.memory import MemoryTable
 
+pytestmark = pytest.mark.usefixtures("mode")
+
 KINDS = ["plain", "scale", "offset", "collinear", "perfect", "discrete", "outlier", "sorted"]
 
 

@@ -12,7 +12,7 @@ import slopewise as sw
 from slopewise.moments import whole
 from slopewise.sources import memory
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.usefixtures("mode")]
 
 X, Y = np.arange(1.0, 7), np.array([2.0, 1, 5, 4, 8, 7])
 

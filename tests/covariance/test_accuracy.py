@@ -12,6 +12,8 @@ import slopewise as sw
 from slopewise.inference import basis
 from slopewise.moments import whole
 
+pytestmark = pytest.mark.usefixtures("mode")
+
 SIZE = 72
 RNG = np.random.default_rng(4)
 DATA = pd.DataFrame(

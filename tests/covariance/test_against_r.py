@@ -9,6 +9,8 @@ from support.sandwich import label
 
 import slopewise as sw
 
+pytestmark = pytest.mark.usefixtures("mode")
+
 FOLDER = Path(__file__).parents[1] / "reference"
 CASES = [
     pytest.param(model, answer, id=f"{model['formula']}-{label(answer['options'])}")

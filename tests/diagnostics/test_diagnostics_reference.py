@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose
 import slopewise as sw
 from slopewise.features.diagnose.compute.shapiro import shapiro_wilk_test
 
+pytestmark = pytest.mark.usefixtures("mode")
+
 REFERENCE = Path(__file__).parents[1] / "reference"
 ANSWERS = json.loads((REFERENCE / "diagnostics.json").read_text())
 

@@ -8,6 +8,8 @@ import pytest
 
 import slopewise as sw
 
+pytestmark = pytest.mark.usefixtures("mode")
+
 
 def exact_t(x, y):
     x, y = (np.array([*map(Fraction, each)]) for each in (x, y))

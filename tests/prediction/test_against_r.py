@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose
 
 import slopewise as sw
 
+pytestmark = pytest.mark.usefixtures("mode")
+
 REFERENCE = Path(__file__).parents[1] / "reference"
 CASES = json.loads((REFERENCE / "prediction.json").read_text())
 
