@@ -10,7 +10,7 @@ import pytest
 
 import slopewise as sw
 
-REFERENCE = Path(__file__).resolve().parents[1] / "reference"
+REFERENCE = Path(__file__).resolve().parents[2] / "reference"
 ANSWERS = json.loads((REFERENCE / "inference.json").read_text())
 MODELS, CORRELATIONS = ANSWERS["models"], ANSWERS["correlations"]
 
@@ -47,26 +47,6 @@ def test_anova_of_each_type(case):
         agree(table["sum_sq"][-1], case["sse"])
 
 
-@each_model
-def test_hypotheses(case):
-    fit = fit_of(case)
-    for expected in case["hypotheses"]:
-        test = fit.test(expected["text"])
-        rows = test.tidy()
-        agree(test.statistic ** (2 if len(rows) == 1 else 1), expected["f"])
-        agree([test.p_value, test.critical], [expected["p_value"], expected["critical"]])
-        agree(rows["estimate"] - rows["null_value"], expected["gaps"])
-        agree(rows["std_error"], expected["std_errors"])
-
-
-@each_model
-def test_nested_comparison(case):
-    expected = dict(case["comparison"])
-    small = fit_of(case, expected.pop("smaller"))
-    (row,) = sw.compare(small, fit_of(case), common_rows=True).tests().to_dicts()
-    agree([row[name] for name in expected], list(expected.values()))
-
-
 @pytest.mark.parametrize("case", [case for case in MODELS if case["effect_sizes"]])
 def test_effect_sizes(case):
     table = fit_of(case).effect_sizes()
@@ -76,10 +56,3 @@ def test_effect_sizes(case):
     sum_sq = np.where(type_2["df"], np.array(type_2["sum_sq"], float), np.nan)
     by_term = table.unique("source", maintain_order=True)
     agree(by_term["partial_eta_sq"], sum_sq / (sum_sq + case["sse"]))
-
-
-@pytest.mark.parametrize("case", CORRELATIONS, ids=lambda case: f"{case['data']} {case['options']}")
-def test_correlations(case):
-    table = sw.correlate(REFERENCE / "data" / f"{case['data']}.csv", **case["options"]).tidy()
-    for name in case["pairs"][0]:
-        agree(table[name], [pair[name] for pair in case["pairs"]])

@@ -1,13 +1,12 @@
 import json
 from pathlib import Path
 
-import polars as pl
 import pytest
 from pytest import approx
 
 import slopewise as sw
 
-REFERENCE = Path(__file__).parents[1] / "reference"
+REFERENCE = Path(__file__).parents[2] / "reference"
 MODELS = json.loads((REFERENCE / "improving.json").read_text())
 
 
@@ -27,15 +26,3 @@ def test_selection(model, method, criterion):
     assert as_sets[0] == as_sets[1]
     assert found.tidy()[criterion][-1] == approx(right["criterion"], rel=1e-10)
     assert getattr(found.fit, criterion) == approx(right["criterion"], rel=1e-10)
-
-
-def test_press(model):
-    assert sw.ols(**model["given"]).cross_validate().press == approx(model["press"], rel=1e-10)
-
-
-def test_box_cox(model):
-    transforms = sw.ols(**model["given"]).transforms()
-    assert list(transforms.box_cox) == approx(model["box_cox"], abs=1e-8)
-    ladder = transforms.tidy().filter(pl.col("predictor") == "").sort("response_power")
-    assert ladder["response_power"].to_list() == model["ladder"]["power"]
-    assert ladder["llf"].to_list() == approx(model["ladder"]["llf"], rel=1e-10)

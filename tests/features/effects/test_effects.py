@@ -87,8 +87,8 @@ def test_many_blocks_agree_with_one(wages):
         assert_allclose(ask(many).tidy()["estimate"], ask(one).tidy()["estimate"], rtol=1e-9)
 
 
-def test_dates(small):
-    fit = sw.ols("y ~ day + g", {**small, "day": [date(2024, 1, day) for day in small["x"]]})
+def test_dates(six):
+    fit = sw.ols("y ~ day + g", {**six, "day": [date(2024, 1, day) for day in six["x"]]})
     means = fit.means("day", at={"day": ["2024-01-02", date(2024, 1, 5)]})
     assert means.tidy()["day"].to_list() == [datetime(2024, 1, 2), datetime(2024, 1, 5)]
     assert_allclose(means.tidy()["estimate"], [8 / 3, 19 / 3])
@@ -97,17 +97,17 @@ def test_dates(small):
     assert fit.means("day").plot().axes[0].get_xlabel() == "day"
 
 
-def test_what_cannot_be_estimated_is_missing_with_a_note(small):
+def test_what_cannot_be_estimated_is_missing_with_a_note(six):
     for unit in (1, 1e18):
-        x = unit * np.array(small["x"], float)
-        slopes = sw.ols("y ~ x + x2 + z", {**small, "x": x, "x2": 2 * x}).slopes()
+        x = unit * np.array(six["x"], float)
+        slopes = sw.ols("y ~ x + x2 + z", {**six, "x": x, "x2": 2 * x}).slopes()
         assert slopes.tidy()["estimate"].is_nan().to_list() == [True, True, False]
         assert "Not estimable" in slopes.notes[0]
-    cells = {"g": list("aabaab"), "h": list("uvuuvu"), "y": small["y"]}
+    cells = {"g": list("aabaab"), "h": list("uvuuvu"), "y": six["y"]}
     assert_allclose(sw.ols("y ~ g * h", cells).means("g").tidy()["estimate"], [3.75, math.nan])
-    assert "vertical" in sw.ols("y ~ sqrt(x - 1)", small).slopes().notes[0]
-    assert "jumps" in sw.ols("y ~ x + I(x > 3)", small).slopes().notes[0]
-    assert "outside" in sw.ols("y ~ x", small).means(at={"x": 70}).notes[0]
+    assert "vertical" in sw.ols("y ~ sqrt(x - 1)", six).slopes().notes[0]
+    assert "jumps" in sw.ols("y ~ x + I(x > 3)", six).slopes().notes[0]
+    assert "outside" in sw.ols("y ~ x", six).means(at={"x": 70}).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -123,9 +123,9 @@ def test_what_cannot_be_estimated_is_missing_with_a_note(small):
         (lambda fit: fit.means("g", at={"x": range(2000)}), "limit"),
     ],
 )
-def test_refusals(small, ask, words):
+def test_refusals(six, ask, words):
     with pytest.raises(sw.SlopewiseError, match=words):
-        ask(sw.ols("y ~ x + g + I(z > 3)", small))
+        ask(sw.ols("y ~ x + g + I(z > 3)", six))
 
 
 @pytest.mark.parametrize(("lang", "title"), [("en", "Adjusted means"), ("ko", "조정평균")])

@@ -12,7 +12,7 @@ import slopewise as sw
 from slopewise.design import rows
 from slopewise.language.catalogue import catalogue
 
-WAGES = Path(__file__).parents[1] / "reference" / "data" / "wages.csv"
+WAGES = Path(__file__).parents[2] / "reference" / "data" / "wages.csv"
 COVARIANCES = {
     "MSE": {},
     "In HC0": {"vcov": "HC0"},

@@ -19,29 +19,29 @@ def fitted(fit, *arguments, **options):
     return fit.predict(*arguments, **options)["fitted"].to_numpy()
 
 
-def test_columns_are_found_by_name(small):
-    found = sw.ols("y ~ x + z", small).predict({"z": 2, "x": 7})
+def test_columns_are_found_by_name(six):
+    found = sw.ols("y ~ x + z", six).predict({"z": 2, "x": 7})
     assert found.columns == ["fitted", "std_error", "lower", "upper", "extrapolates"]
     assert_allclose(found["fitted"], [7.652926628194559], rtol=1e-14)
 
 
-def test_every_row_gets_a_row(small):
-    assert_allclose(fitted(sw.ols("y ~ x", small), {"x": [1, None, 3]}), [9 / 7, NAN, 27 / 7])
-    frame = pd.DataFrame({**small, "x": [1, None, 3, 4, 5, 6]}, index=[0, 1, 2] * 2)
+def test_every_row_gets_a_row(six):
+    assert_allclose(fitted(sw.ols("y ~ x", six), {"x": [1, None, 3]}), [9 / 7, NAN, 27 / 7])
+    frame = pd.DataFrame({**six, "x": [1, None, 3, 4, 5, 6]}, index=[0, 1, 2] * 2)
     fit = sw.ols("y ~ x", frame)
     for found in (fit.predict(frame), fit.predict()):
         assert found.index.equals(frame.index)
         assert_allclose(found["fitted"], 77 / 74 + 81 / 74 * frame["x"])
     assert len(fit.predict(frame[:0])) == 0
-    assert_allclose(fitted(sw.ols("y ~ 1", small), small), [4.5] * 6)
-    assert np.isnan(fitted(sw.ols("y ~ x + g", small), {"x": [None], "g": [None]})).all()
+    assert_allclose(fitted(sw.ols("y ~ 1", six), six), [4.5] * 6)
+    assert np.isnan(fitted(sw.ols("y ~ x + g", six), {"x": [None], "g": [None]})).all()
 
 
-def test_fitted_rows_that_were_left_out(small):
+def test_fitted_rows_that_were_left_out(six):
     data = {
-        "x": [*small["x"], 7, 7, 0, 7],
-        "y": [*small["y"], None, None, None, 1],
-        "g": [*small["g"], "a", "new", "a", "new"],
+        "x": [*six["x"], 7, 7, 0, 7],
+        "y": [*six["y"], None, None, None, 1],
+        "g": [*six["g"], "a", "new", "a", "new"],
         "w": [1] * 9 + [0],
     }
     fit = sw.ols("y ~ log(x) + g", data, weights="w")
@@ -61,43 +61,43 @@ def test_fitted_rows_that_were_left_out(small):
         lambda new: pd.DataFrame(new).astype({"g": "category"}),
     ],
 )
-def test_forms_of_new_rows(small, form):
-    found = fitted(sw.ols("y ~ x + g", small), form({"g": ["c", "a"], "x": [3, 1]}))
+def test_forms_of_new_rows(six, form):
+    found = fitted(sw.ols("y ~ x + g", six), form({"g": ["c", "a"], "x": [3, 1]}))
     assert_allclose(found, [25 / 6, 7 / 6])
 
 
-def test_a_row_of_a_frame(small):
-    frame = pd.DataFrame(small)
+def test_a_row_of_a_frame(six):
+    frame = pd.DataFrame(six)
     assert_allclose(fitted(sw.ols("y ~ x + g", frame), frame.iloc[2]), [25 / 6])
     assert sw.ols("y ~ x", frame).predict(frame["x"][3:]).index.tolist() == [3, 4, 5]
 
 
-def test_arrays(small):
-    both = np.column_stack([small["x"], small["z"]])
-    fit = sw.ols(x=both, y=small["y"])
+def test_arrays(six):
+    both = np.column_stack([six["x"], six["z"]])
+    fit = sw.ols(x=both, y=six["y"])
     assert_allclose(fitted(fit, both), fit.fittedvalues)
     assert_allclose([fitted(fit, [7, 2]), fitted(fit, [[7, 2]])], 7.652926628194559)
-    line = sw.ols(x=small["x"], y=small["y"])
+    line = sw.ols(x=six["x"], y=six["y"])
     assert_allclose([*fitted(line, 7), *fitted(line, [14, None])], [9, 18, NAN])
     with pytest.raises(sw.DataError, match="shape"):
         fit.predict([1, 2, 3])
     with pytest.raises(sw.DataError, match="have names"):
-        sw.ols("y ~ x + z", small).predict(both)
+        sw.ols("y ~ x + z", six).predict(both)
 
 
-def test_levels_match_by_name(small, tmp_path):
-    coded = pd.DataFrame({**small, "g": pd.Categorical([4, 6, 8] * 2)})
+def test_levels_match_by_name(six, tmp_path):
+    coded = pd.DataFrame({**six, "g": pd.Categorical([4, 6, 8] * 2)})
     assert_allclose(fitted(sw.ols("y ~ g", coded), {"g": [8, 4.0]}), [6, 3])
     assert_allclose(fitted(sw.ols("y ~ C(g)", coded), {"g": ["8"]}), [6])
     path = tmp_path / "new.csv"
     path.write_text("g,n\n1.50,1\n1.50,2\n")
-    text = pl.DataFrame({**small, "g": ["1.50", "b", "c"] * 2})
+    text = pl.DataFrame({**six, "g": ["1.50", "b", "c"] * 2})
     assert_allclose(fitted(sw.ols("y ~ g", text), path), [3, 3])
 
 
-def test_learned_transforms_keep_their_state(small):
-    assert_allclose(fitted(sw.ols("y ~ scale(x)", small), {"x": [7, 9]}), [9, 81 / 7])
-    raw, orthogonal = (sw.ols(f, small).predict([7, 9]) for f in ("y ~ x + x^2", "y ~ poly(x, 2)"))
+def test_learned_transforms_keep_their_state(six):
+    assert_allclose(fitted(sw.ols("y ~ scale(x)", six), {"x": [7, 9]}), [9, 81 / 7])
+    raw, orthogonal = (sw.ols(f, six).predict([7, 9]) for f in ("y ~ x + x^2", "y ~ poly(x, 2)"))
     assert_allclose(raw.to_numpy(), orthogonal.to_numpy())
 
 
@@ -115,22 +115,22 @@ def test_learned_transforms_keep_their_state(small):
         ("y ~ log(x)", {"x": [0]}, "not a finite number"),
     ],
 )
-def test_bad_rows(small, formula, new, words):
+def test_bad_rows(six, formula, new, words):
     with pytest.raises(sw.DataError, match=words):
-        sw.ols(formula, small).predict(new)
+        sw.ols(formula, six).predict(new)
 
 
 @pytest.mark.parametrize(
     "options",
     [{"interval": "none"}, {"level": 95}, {"scale": "log"}, {"weights": -1}, {"alpha": 0.1}],
 )
-def test_bad_options(small, options):
+def test_bad_options(six, options):
     with pytest.raises(sw.OptionError, match=next(iter(options))):
-        sw.ols("y ~ x", small).predict({"x": 1}, **options)
+        sw.ols("y ~ x", six).predict({"x": 1}, **options)
 
 
-def test_weights_of_new_rows(small):
-    fit = sw.ols("y ~ x", small, weights="w")
+def test_weights_of_new_rows(six):
+    fit = sw.ols("y ~ x", six, weights="w")
     for new, weights in [({"w": 7}, None), ({}, 7), ({"w": 1}, [7]), ({"v": 7}, "v")]:
         found = fit.predict({"x": 7, **new}, "prediction", weights=weights)
         assert_allclose(found.row(0)[2:4], [6.35802205622444, 15.0117258429352], rtol=1e-13)
@@ -144,24 +144,24 @@ def test_weights_of_new_rows(small):
         fit.predict({"x": 7, "w": -1}, "prediction")
 
 
-def test_a_frequency_is_a_repeated_row(small):
-    repeated = {name: np.repeat(values, small["w"]) for name, values in small.items()}
-    one, other = sw.ols("log(y) ~ x", small, frequencies="w"), sw.ols("log(y) ~ x", repeated)
+def test_a_frequency_is_a_repeated_row(six):
+    repeated = {name: np.repeat(values, six["w"]) for name, values in six.items()}
+    one, other = sw.ols("log(y) ~ x", six, frequencies="w"), sw.ols("log(y) ~ x", repeated)
     found, right = (fit.predict([7], "prediction", scale="original") for fit in (one, other))
     assert_allclose(found.to_numpy(), right.to_numpy(), rtol=1e-12)
 
 
-def test_extrapolation_is_judged_on_the_data_itself(small):
+def test_extrapolation_is_judged_on_the_data_itself(six):
     new = {"x": [1, 6, 3.5, 0.9, 6.1, 3, None], "z": [9, 1, 5, 5, 5, 10, 10], "g": "a"}
     for formula in ("y ~ x * z", "y ~ poly(x, 2) + log(z)", "y ~ x:g + scale(z)"):
-        flags = sw.ols(formula, small).predict(new)["extrapolates"]
+        flags = sw.ols(formula, six).predict(new)["extrapolates"]
         assert flags.to_list() == [False] * 3 + [True] * 3 + [False]
 
 
 @pytest.mark.parametrize("unit", [1e-9, 0.1, 1, 1e15])
-def test_a_row_that_breaks_a_relation_is_missing(small, unit):
-    x = unit * np.array(small["x"])
-    fit = sw.ols("y ~ x + x2", {**small, "x": x, "x2": 2.2 * x})
+def test_a_row_that_breaks_a_relation_is_missing(six, unit):
+    x = unit * np.array(six["x"])
+    fit = sw.ols("y ~ x + x2", {**six, "x": x, "x2": 2.2 * x})
     new = unit * np.array([7, 7e6, 7, 7])
     with pytest.warns(UserWarning, match="2 rows, where it is not estimable"):
         found = fit.predict({"x": new, "x2": new * [2.2, 2.2, 0, 2.2000001]})
@@ -204,16 +204,16 @@ def test_an_offset_in_x_costs_no_digits(vcov):
     assert_allclose(far.slopes().tidy()["estimate"], near.slopes().tidy()["estimate"], rtol=1e-8)
 
 
-def test_values_whose_squares_overflow(small):
-    huge = {**small, "x": np.array(small["x"]) * 1e160, "y": np.array(small["y"]) * 1e160}
-    found, right = (sw.ols("y ~ x:g", each).predict(each, "prediction") for each in (huge, small))
+def test_values_whose_squares_overflow(six):
+    huge = {**six, "x": np.array(six["x"]) * 1e160, "y": np.array(six["y"]) * 1e160}
+    found, right = (sw.ols("y ~ x:g", each).predict(each, "prediction") for each in (huge, six))
     assert_allclose(found[:, :4].to_numpy() / 1e160, right[:, :4].to_numpy(), rtol=1e-12)
 
 
-def test_the_textbook_interval(small):
+def test_the_textbook_interval(six):
     leverage = Fraction(1, 6) + Fraction(7, 2) ** 2 / Fraction(35, 2)
     mse = (Fraction(75, 2) - Fraction(405, 14)) / 4
-    found = sw.ols("y ~ x", small).predict(7, "prediction")
+    found = sw.ols("y ~ x", six).predict(7, "prediction")
     assert_allclose(found["std_error"], math.sqrt(mse * leverage), rtol=1e-14)
     assert_allclose(found["upper"] - 9, 2.7764451051977987 * math.sqrt(mse * (1 + leverage)))
 
@@ -244,8 +244,8 @@ def test_long_data_in_many_blocks(width, vcov):
     assert_array_equal(found["extrapolates"], outside & ~np.isnan(x[:, -1]))
 
 
-def test_a_column_with_no_values_has_no_kind(small):
-    fit = sw.ols("y ~ x + b", {**small, "b": [True, False] * 3})
+def test_a_column_with_no_values_has_no_kind(six):
+    fit = sw.ols("y ~ x + b", {**six, "b": [True, False] * 3})
     for new in (
         {"x": np.array(1), "b": None},
         {"x": pl.Series([None], dtype=pl.String), "b": True},
@@ -253,7 +253,7 @@ def test_a_column_with_no_values_has_no_kind(small):
         assert_array_equal(fitted(fit, new), [NAN])
 
 
-def test_true_and_false_are_numbers_but_not_the_reverse(small):
-    assert_allclose(fitted(sw.ols("y ~ x", small), {"x": [True]}), [9 / 7])
+def test_true_and_false_are_numbers_but_not_the_reverse(six):
+    assert_allclose(fitted(sw.ols("y ~ x", six), {"x": [True]}), [9 / 7])
     with pytest.raises(sw.DataError, match="fitted on true or false"):
-        sw.ols("y ~ b", {**small, "b": [True, False] * 3}).predict({"b": 2})
+        sw.ols("y ~ b", {**six, "b": [True, False] * 3}).predict({"b": 2})

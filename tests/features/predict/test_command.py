@@ -11,8 +11,8 @@ from slopewise.sources.files.formats import store
 
 
 @pytest.fixture
-def model(small, tmp_path):
-    sw.ols("y ~ x + g", small).save(tmp_path / "model.json")
+def model(six, tmp_path):
+    sw.ols("y ~ x + g", six).save(tmp_path / "model.json")
     return tmp_path / "model.json"
 
 
@@ -71,17 +71,17 @@ def test_a_late_error_leaves_no_output(run, model, long_file, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:A saved model keeps")
-def test_notes_go_to_standard_error(run, small, tmp_path):
+def test_notes_go_to_standard_error(run, six, tmp_path):
     model = tmp_path / "model.json"
-    sw.ols("log(y) ~ x", small, weights="w").save(model)
+    sw.ols("log(y) ~ x", six, weights="w").save(model)
     result = run("predict", model, "-", "--scale", "original", "--lang", "ko", input="x,z\n7,1\n")
     assert "가중치를 1로" in result.stderr
     right = sw.load(model).predict(7, scale="original", weights=1)
     assert pl.read_csv(io.StringIO(result.stdout)).equals(right)
 
 
-def test_a_file_of_one_column_keeps_its_gaps(run, small, tmp_path):
-    sw.ols("y ~ x", small).save(tmp_path / "model.json")
+def test_a_file_of_one_column_keeps_its_gaps(run, six, tmp_path):
+    sw.ols("y ~ x", six).save(tmp_path / "model.json")
     result = run("predict", tmp_path / "model.json", "-", input="x\n1\nNA\n3\n")
     assert_allclose(pl.read_csv(io.StringIO(result.stdout))["fitted"], [9 / 7, np.nan, 27 / 7])
 

@@ -6,4 +6,4 @@ import pytest
 
 @pytest.fixture(scope="session")
 def wages():
-    return pl.read_csv(Path(__file__).parents[1] / "reference/data/wages.csv")
+    return pl.read_csv(Path(__file__).parents[2] / "reference/data/wages.csv")

@@ -89,3 +89,11 @@ def test_the_thesis_columns_reach_csv_and_json(run):
     assert constant["vif"] is None
     assert x["vif"] == pytest.approx(1.940436933223413)
     assert x["std_estimate"] == pytest.approx(x["estimate"] * (17.5 / 37.5) ** 0.5)
+
+
+@pytest.mark.parametrize("command", ["select", "transform", "validate"])
+def test_the_searches_print_in_each_format(run, examples, command):
+    arguments = command, examples / "boston.csv", "MEDV ~ LSTAT + AGE"
+    assert "LSTAT" in run(*arguments, "--lang", "ko").stdout
+    assert "notes" in json.loads(run(*arguments, "--format", "json").stdout)
+    assert run(*arguments, "--format", "csv").stdout.count("\n") > 2

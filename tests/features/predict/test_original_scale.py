@@ -58,25 +58,25 @@ def test_an_updated_model_assumes_normal_errors(wages):
     assert_allclose(found["fitted"], np.exp(fit.predict(40)["fitted"] + fit.sigma**2 / 2))
 
 
-def test_the_ends_of_a_transforms_range(small):
-    fit = sw.ols("sqrt(y) ~ x", small)
+def test_the_ends_of_a_transforms_range(six):
+    fit = sw.ols("sqrt(y) ~ x", six)
     assert fit.predict(0, "prediction")["lower"][0] < 0
     assert fit.predict(0, "prediction", scale="original")["lower"][0] == 0
     with pytest.warns(UserWarning, match="never takes"):
         assert fit.predict(-50, scale="original")["fitted"].is_nan().all()
-    found = sw.ols("I(1 / y) ~ x", small).predict(2, "prediction", scale="original")
+    found = sw.ols("I(1 / y) ~ x", six).predict(2, "prediction", scale="original")
     assert found["lower"][0] > 0
     assert found["upper"][0] == np.inf
 
 
-def test_responses_with_nothing_or_no_way_to_undo(small):
-    plain = sw.ols("y ~ 0 + x", small)
+def test_responses_with_nothing_or_no_way_to_undo(six):
+    plain = sw.ols("y ~ 0 + x", six)
     assert plain.predict(scale="original").equals(plain.predict())
-    scaled = sw.ols("scale(y) ~ x", small).predict(7, scale="original")
-    assert_allclose(scaled.to_numpy(), sw.ols("y ~ x", small).predict(7).to_numpy())
+    scaled = sw.ols("scale(y) ~ x", six).predict(7, scale="original")
+    assert_allclose(scaled.to_numpy(), sw.ols("y ~ x", six).predict(7).to_numpy())
     for response in ("abs(y - 3)", "I(y / z)", "I(y > 3)"):
         with pytest.raises(sw.ModelError, match="no single inverse"):
-            sw.ols(f"{response} ~ x", small).predict(scale="original")
+            sw.ols(f"{response} ~ x", six).predict(scale="original")
 
 
 @pytest.mark.parametrize("seed", range(4))
