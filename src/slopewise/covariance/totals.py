@@ -65,7 +65,7 @@ class Totals(NamedTuple):
         """Σ ttᵀ."""
         dense, cells, fits = self
         if fits is not None:
-            return square_runs(self.by_fit().dense.T.copy(), self.sizes)
+            return square_segments(self.by_fit().dense.T.copy(), self.sizes)
         if cells is None:
             return square_windows(dense)[None]
         if cells.nnz <= DENSE_SHARE * math.prod(cells.shape):
@@ -81,7 +81,7 @@ class Totals(NamedTuple):
         """
         dense, cells, fits = self
         if fits is not None:
-            return _square_windows_of_runs(dense.T, self.sizes, lengths)
+            return _square_windows_of_segments(dense.T, self.sizes, lengths)
         length = int(lengths[0])
         if cells is None:
             return square_windows(dense, length)[None]
@@ -132,7 +132,7 @@ def ranges(starts: Indices, counts: Indices) -> Indices:
     return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
-def square_runs(columns: Floats, sizes: Indices) -> Floats:
+def square_segments(columns: Floats, sizes: Indices) -> Floats:
     """Σ ssᵀ over each run of consecutive rows. `columns` is (width, rows)."""
     filled = np.flatnonzero(sizes)
     starts = (np.cumsum(sizes) - sizes)[filled]
@@ -143,14 +143,14 @@ def square_runs(columns: Floats, sizes: Indices) -> Floats:
     return squares.transpose(2, 0, 1)
 
 
-def _square_windows_of_runs(columns: Floats, sizes: Indices, lengths: Indices) -> Floats:
+def _square_windows_of_segments(columns: Floats, sizes: Indices, lengths: Indices) -> Floats:
     counts, ends = np.where(sizes > 0, sizes + lengths - 1, 0), np.cumsum(sizes)
     reach = ranges(ends - sizes + 1, counts)
     stops = np.minimum(reach, np.repeat(ends, counts))
     starts = np.maximum(reach - np.repeat(lengths, counts), np.repeat(ends - sizes, counts))
     # Scores are about 1 in size and each fit's add up to zero, so running totals stay small.
     running = np.pad(columns, ((0, 0), (1, 0))).cumsum(axis=1)
-    return square_runs(running.take(stops, axis=1) - running.take(starts, axis=1), counts)
+    return square_segments(running.take(stops, axis=1) - running.take(starts, axis=1), counts)
 
 
 def _stacked_cells(parts: Sequence[Totals]) -> Any:

@@ -9,14 +9,14 @@ from slopewise.design.levels import cell_starts
 from slopewise.errors import LimitError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import BLOCK, Floats
-from slopewise.numerics.runs import Packed
+from slopewise.numerics.segments import PackedRows
 from slopewise.numerics.stored import Stored
 
 ORDINARY = 2.0**150  # values within this factor of 1 need no scaling
 MOST_BYTES = 4 << 30
 
 
-def pack(block: Block, order: Indices | None) -> Packed:
+def pack(block: Block, order: Indices | None) -> PackedRows:
     """`order` lists usable rows. None stands for all the rows as they are."""
     matrix, plan = block.matrix, block.source.plan
     high, low = matrix.columns.words
@@ -41,7 +41,7 @@ def pack(block: Block, order: Indices | None) -> Packed:
     cells = matrix.cells if order is None or not plan.factors else matrix.cells.take(order, axis=1)
     shifted = matrix.dense if plan.formula.intercept else 0
     ordinary = all(list(_ordinary_columns(block, values)))
-    return Packed(
+    return PackedRows(
         values,
         lows,
         bool(weighted),

@@ -17,7 +17,7 @@ from slopewise.moments.census import Census, census_of, merge_censuses
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.grams import Grams, pool
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.runs import scales_of, sum_runs
+from slopewise.numerics.segments import scales_of, sum_segments
 from slopewise.numerics.sorting import sort_by_code
 from slopewise.sources.keys import Keys, grouped, matched
 from slopewise.sources.subsets import Coarse
@@ -73,7 +73,7 @@ def _of_block(by: tuple[str, ...], block: Block) -> GroupMoments:
     starts, stops = edges[:-1], edges[1:]
     _check_room(len(starts), block.matrix.width)
     packed = pack(block, order)
-    grams = sum_runs(packed, starts, stops, scales_of(packed, starts, stops))
+    grams = sum_segments(packed, starts, stops, scales_of(packed, starts, stops))
     counts = counts_of(block, order, starts, stops)
     return GroupMoments(keys, grams, block.layout, *counts, census_of(block))
 

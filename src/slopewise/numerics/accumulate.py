@@ -52,7 +52,7 @@ from slopewise.numerics.scatter import add_at
 FAST_ERROR = 2.0**-47
 PRECISE_ERROR = 2.0**-101
 
-FOLD = 32  # blocks in a subtotal, which keeps rounding from building up over a long run
+FOLD = 32  # blocks in a subtotal, which keeps rounding from building up over many rows
 MOST_PASSES = 6  # one is the rule; extreme values or weights call for a new scale or shift
 SHIFT, SCALE, LOWEST, HIGHEST, GAPS = range(5)
 NO_MARKS = np.zeros(0, np.bool_)

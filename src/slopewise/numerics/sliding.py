@@ -13,7 +13,7 @@ from slopewise.numerics.gram import Indices
 from slopewise.numerics.grams import Grams, entry
 from slopewise.numerics.kernel import Kernel
 from slopewise.numerics.lanes import Floats, get, load, put, sqrt, store, width
-from slopewise.numerics.runs import Packed
+from slopewise.numerics.segments import PackedRows
 
 
 def pivots_of(starts: Indices, stops: Indices) -> Indices:
@@ -33,7 +33,7 @@ def _pivots_of(starts: Indices, stops: Indices, pivots: Indices) -> None:
 
 
 def sum_halves(
-    rows: Packed, starts: Indices, pivots: Indices, stops: Indices, scale: Floats
+    rows: PackedRows, starts: Indices, pivots: Indices, stops: Indices, scale: Floats
 ) -> Floats:
     """The sums of a few windows from scratch. Empty windows at both ends stand in for seeds."""
     entries = entry(len(rows.owners), 0)
@@ -43,7 +43,7 @@ def sum_halves(
 
 
 def sum_windows(
-    rows: Packed, starts: Indices, pivots: Indices, stops: Indices, scale: Floats, seeds: Floats
+    rows: PackedRows, starts: Indices, pivots: Indices, stops: Indices, scale: Floats, seeds: Floats
 ) -> Grams:
     """The cross-products of each window.
 

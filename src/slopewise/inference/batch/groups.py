@@ -22,7 +22,7 @@ from slopewise.moments.census import Census
 from slopewise.moments.grouped import coarsened, moments_of_groups, runs_of
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.runs import RunWeights
+from slopewise.numerics.segments import SegmentWeights
 from slopewise.numerics.sorting import sort_by_code
 from slopewise.sources.keys import Keys, grouped, places_in, sorting_order, taken
 from slopewise.sources.record import changed
@@ -102,7 +102,7 @@ class ScoredGroups(ScoredBatch):
 
     def visit_rows(
         self,
-        weights: RunWeights,
+        weights: SegmentWeights,
         visit: Callable[[RunScores], Result],
         merge: Callable[[Result, Result], Result],
     ) -> tuple[Result, Floats]:
@@ -121,7 +121,7 @@ class ScoredGroups(ScoredBatch):
 def _visit(
     by: tuple[str, ...],
     known: Keys,
-    weights: RunWeights,
+    weights: SegmentWeights,
     visit: Callable[[RunScores], Result],
     block: Block,
 ) -> tuple[Result, Floats]:

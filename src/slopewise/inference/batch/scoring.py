@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from slopewise.covariance import Covariance
 from slopewise.covariance.model import Scores, Squares
 from slopewise.covariance.sandwich import errors_of, inflation_of
-from slopewise.covariance.totals import Totals, regrouped, square_runs
+from slopewise.covariance.totals import Totals, regrouped, square_segments
 from slopewise.errors import SlopewiseError
 from slopewise.inference.batch.estimates import Batch, Sandwiches, Status
 from slopewise.inference.batch.solution import BatchWhitening
@@ -23,7 +23,7 @@ from slopewise.inference.statistics import ratio
 from slopewise.numerics.eliminate import EPSILON
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.runs import Packed, RunWeights, combine_runs
+from slopewise.numerics.segments import PackedRows, SegmentWeights, combine_segments
 from slopewise.sources.keys import Codes, taken
 from slopewise.sources.table import Column
 
@@ -33,7 +33,7 @@ Result = TypeVar("Result")
 class Segments(NamedTuple):
     """A run of packed rows for each fit. A fit that has none of these rows has an empty one."""
 
-    rows: Packed
+    rows: PackedRows
     starts: Indices
     stops: Indices
     places: Callable[[], Indices]  # where the runs' rows, laid end to end, are in their block
@@ -46,16 +46,16 @@ class RunScores:
     """The `Scores` of some runs, laid end to end."""
 
     runs: Segments
-    weights: RunWeights  # for each fit's residual, and then any whitened columns
+    weights: SegmentWeights  # for each fit's residual, and then any whitened columns
 
     def __post_init__(self) -> None:
         rows, starts, stops, *_ = self.runs
         self.sizes = stops - starts
-        combined = combine_runs(rows, starts, stops, self.weights)
+        combined = combine_segments(rows, starts, stops, self.weights)
         self.residuals, self.columns = combined[0], combined[1:]
 
     def squared_residuals(self) -> Floats:
-        return square_runs(self.residuals[None], self.sizes)[:, 0, 0]
+        return square_segments(self.residuals[None], self.sizes)[:, 0, 0]
 
     @cached_property
     def fits(self) -> Column:
@@ -76,7 +76,7 @@ class RunScores:
             least[filled] = np.minimum.reduceat(slack, (np.cumsum(self.sizes) - self.sizes)[filled])
             divisors = divisors * np.maximum(slack, EPSILON) ** power
         scores = self.columns * (self.residuals / np.sqrt(divisors))
-        return Squares(square_runs(scores, self.sizes), least)
+        return Squares(square_segments(scores, self.sizes), least)
 
     def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
         return regrouped([self.each()], codes, count, self.fits), slice(None)
@@ -98,7 +98,7 @@ class ScoredBatch:
 
     def visit_rows(
         self,
-        weights: RunWeights,
+        weights: SegmentWeights,
         visit: Callable[[RunScores], Result],
         merge: Callable[[Result, Result], Result],
     ) -> tuple[Result, Floats]:

@@ -17,7 +17,7 @@ from slopewise.inference.batch.solution import BatchWhitening, Solver
 from slopewise.moments.batch import check_room
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.runs import Packed, RunWeights, scales_of, sum_runs
+from slopewise.numerics.segments import PackedRows, SegmentWeights, scales_of, sum_segments
 
 TILE_WORK = 1 << 18  # of the windows that a thread takes at a time
 MOST_ROBUST_ROWS = 2_000_000_000  # in all the windows together: a minute or two of work
@@ -28,7 +28,7 @@ class WindowRows(NamedTuple):
 
     block: Block
     order: Indices | None  # where each packed row is in the block, if not in its own place
-    packed: Packed
+    packed: PackedRows
     starts: Indices
     stops: Indices
     nobs: Indices
@@ -68,7 +68,7 @@ def fit_separately(solver: Solver, rows: WindowRows, windows: Indices, into: Bat
     def fit(part: Indices) -> None:
         runs = rows.runs(part)
         bounds = runs.rows, runs.starts, runs.stops
-        grams = sum_runs(*bounds, scales_of(*bounds))
+        grams = sum_segments(*bounds, scales_of(*bounds))
         whitening = solver.blank_whitening(grams)
         batch = solver.solve(grams, rows.nobs[part], whitening)
         ScoredWindows(runs, batch, whitening).complete(into.covariance)
@@ -88,7 +88,7 @@ class ScoredWindows(ScoredBatch):
 
     def visit_rows(
         self,
-        weights: RunWeights,
+        weights: SegmentWeights,
         visit: Callable[[RunScores], Result],
         merge: Callable[[Result, Result], Result],
     ) -> tuple[Result, Floats]:

@@ -28,7 +28,7 @@ from slopewise.numerics.grams import (
     solve_all,
 )
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.runs import RunWeights
+from slopewise.numerics.segments import SegmentWeights
 
 Flags = NDArray[np.bool_]
 
@@ -36,7 +36,7 @@ Flags = NDArray[np.bool_]
 class BatchWhitening(NamedTuple):
     """What a second pass over each fit's rows needs. The fits are on the first axis."""
 
-    combinations: RunWeights  # the residual, and then each whitened column
+    combinations: SegmentWeights  # the residual, and then each whitened column
     directions: Floats  # (fits, k, k): the root's columns, each of length 1
     effects: Floats  # as in `Sandwiches`
     constant: Floats
@@ -108,7 +108,7 @@ class Solver:
     def blank_whitening(self, grams: Grams) -> BatchWhitening:
         (count, width), size = grams.shift.shape, len(self.terms)
         weights, factors = np.zeros((count, 2, size + 1, width)), np.zeros((count, size + 1))
-        combinations = RunWeights(weights, factors, grams.shift, grams.scale)
+        combinations = SegmentWeights(weights, factors, grams.shift, grams.scale)
         effects, constant = np.zeros((2, count, size))
         return BatchWhitening(
             combinations, np.zeros((count, size, size)), effects, constant, np.zeros(count)

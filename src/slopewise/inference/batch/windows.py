@@ -26,7 +26,7 @@ from slopewise.moments.rolling import Windows, windows_of
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.grams import entry
 from slopewise.numerics.lanes import BLOCK, Floats
-from slopewise.numerics.runs import Packed, scales_of
+from slopewise.numerics.segments import PackedRows, scales_of
 from slopewise.numerics.sliding import pivots_of, sum_halves, sum_windows
 from slopewise.sources.keys import Keys, grouped, ranks_of
 from slopewise.sources.subsets import Held, Picked
@@ -161,7 +161,7 @@ def _far_from_anchor(sums: Floats, shifted: int) -> NDArray[np.bool_]:
     return far
 
 
-def _faint(rows: Packed, scale: Floats, starts: Indices, stops: Indices) -> NDArray[np.bool_]:
+def _faint(rows: PackedRows, scale: Floats, starts: Indices, stops: Indices) -> NDArray[np.bool_]:
     """The windows in which some column is too small to share a scale with the rest of it."""
 
     def any_in_window(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:

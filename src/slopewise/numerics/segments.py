@@ -1,7 +1,7 @@
-"""Cross-products and linear combinations for many runs of rows, each with its own shift.
+"""Cross-products and linear combinations for many segments of consecutive rows, such as groups.
 
-A run is shifted by one of its own rows, its *anchor*. So a column that is flat in the run becomes
-exactly zero, and no row outside the run has any effect on its digits.
+A segment is shifted by one of its own rows, its *anchor*. So a column that is constant in the
+segment becomes exactly zero, and no row outside the segment has any effect on its digits.
 """
 
 from typing import NamedTuple
@@ -31,8 +31,8 @@ from slopewise.numerics.lanes import (
 from slopewise.numerics.products import add_cell_products, add_products_precisely
 
 
-class Packed(NamedTuple):
-    """The rows that a `Matrix` keeps, copied into the order in which runs take them."""
+class PackedRows(NamedTuple):
+    """The rows that a `Matrix` keeps, copied into the order in which segments take them."""
 
     high: Floats  # (columns, rows and a block of zeros), led by the weights if there are any
     low: Floats  # the same, or with no rows where no column has low words
@@ -50,8 +50,8 @@ class Packed(NamedTuple):
         return Columns([self.high[0] if self.weighted else None, *self.high[1:]], [None, *low])
 
 
-def scales_of(rows: Packed, starts: Indices, stops: Indices) -> Floats:
-    """For each run, the powers of two that keep its squares within range."""
+def scales_of(rows: PackedRows, starts: Indices, stops: Indices) -> Floats:
+    """For each segment, the powers of two that keep its squares within range."""
     scale = np.ones((len(starts), len(rows.high)))
     if not rows.ordinary:
         edges = np.column_stack((starts, stops)).ravel()
@@ -61,13 +61,13 @@ def scales_of(rows: Packed, starts: Indices, stops: Indices) -> Floats:
     return scale
 
 
-def sum_runs(rows: Packed, starts: Indices, stops: Indices, scale: Floats) -> Grams:
-    """Each run's anchor is its heaviest row."""
+def sum_segments(rows: PackedRows, starts: Indices, stops: Indices, scale: Floats) -> Grams:
+    """Each segment's anchor is its heaviest row."""
     count, order = len(starts), len(rows.owners)
     sums, shift = np.zeros((2, count, entry(order, 0))), np.zeros((count, order))
     size = int((stops - starts).sum())
     blocks = int(np.count_nonzero(stops > starts)) + size // BLOCK
-    _sum_runs(
+    _sum_segments(
         *(rows.columns, rows.high, rows.low, rows.weighted, rows.shifted, rows.dense),
         *(rows.cells, rows.carriers, starts, stops, scale, shift, sums),
         steps=blocks * (18 * rows.dense**2 + order**2 // 2) + size * len(rows.cells) * rows.dense,
@@ -76,7 +76,7 @@ def sum_runs(rows: Packed, starts: Indices, stops: Indices, scale: Floats) -> Gr
 
 
 @Kernel
-def _sum_runs(
+def _sum_segments(
     columns: Columns,
     values: Floats,
     lows: Floats,
@@ -96,19 +96,19 @@ def _sum_runs(
     recent, recent_low = np.zeros((order, order)), np.zeros((order, order))
     shift, scale = np.zeros(len(columns)), np.ones(len(columns))
     sums_high, sums_low = sums[0], sums[1]
-    for run in range(len(starts)):
-        if starts[run] == stops[run]:
+    for segment in range(len(starts)):
+        if starts[segment] == stops[segment]:
             continue
-        anchor = starts[run]
-        for row in range(starts[run], stops[run] if weighted else 0):
+        anchor = starts[segment]
+        for row in range(starts[segment], stops[segment] if weighted else 0):
             if get(values, 0, row) > get(values, 0, anchor):
                 anchor = row
         for j in range(len(columns)):
-            scale[j] = scales[run, j]
+            scale[j] = scales[segment, j]
         for j in range(1, shifted):
-            shifts[run, j] = shift[j] = values[j, anchor] * scale[j]
-        for start in range(starts[run], stops[run], BLOCK):
-            count = min(BLOCK, stops[run] - start)
+            shifts[segment, j] = shift[j] = values[j, anchor] * scale[j]
+        for start in range(starts[segment], stops[segment], BLOCK):
+            count = min(BLOCK, stops[segment] - start)
             _fetch(values, lows, weighted, start, count, high, low)
             centre_block_precisely(columns, count, shift, scale, high, low)
             add_products_precisely(high, low, dense, count, recent, recent_low)
@@ -119,7 +119,7 @@ def _sum_runs(
                 for j in range(i + 1):
                     subtotal = get(recent, i, j), get(recent_low, i, j)
                     if subtotal[0] != 0.0:
-                        add_to(sums_high, sums_low, run, entry(i, j), subtotal)
+                        add_to(sums_high, sums_low, segment, entry(i, j), subtotal)
                         put(recent, i, j, 0.0)
                         put(recent_low, i, j, 0.0)
 
@@ -138,21 +138,23 @@ def _fetch(
                 store(low, j, at, load(lows, j, start + at))
 
 
-class RunWeights(NamedTuple):
-    """For each run, weights on its shifted and scaled columns, for each of several outputs."""
+class SegmentWeights(NamedTuple):
+    """For each segment, weights on its shifted and scaled columns, for each of several outputs."""
 
-    weights: Floats  # (runs, 2, outputs, width): high and low words
-    factors: Floats  # (runs, outputs): what each output is then multiplied by
-    shift: Floats  # (runs, width)
+    weights: Floats  # (segments, 2, outputs, width): high and low words
+    factors: Floats  # (segments, outputs): what each output is then multiplied by
+    shift: Floats  # (segments, width)
     scale: Floats
 
 
-def combine_runs(rows: Packed, starts: Indices, stops: Indices, each: RunWeights) -> Floats:
-    """√w times each combination, as (outputs, rows), with the runs laid end to end."""
+def combine_segments(
+    rows: PackedRows, starts: Indices, stops: Indices, each: SegmentWeights
+) -> Floats:
+    """√w times each combination, as (outputs, rows), with the segments laid end to end."""
     size, outputs = int((stops - starts).sum()), each.factors.shape[1]
     result = np.empty((outputs, size + BLOCK))
     blocks = len(starts) + size // BLOCK
-    _combine_runs(
+    _combine_segments(
         *(rows.columns, rows.high, rows.low, rows.weighted),
         *(rows.dense, rows.cells, rows.carriers, rows.owners, starts, stops),
         *map(np.ascontiguousarray, each),
@@ -163,7 +165,7 @@ def combine_runs(rows: Packed, starts: Indices, stops: Indices, each: RunWeights
 
 
 @Kernel
-def _combine_runs(
+def _combine_segments(
     columns: Columns,
     values: Floats,
     lows: Floats,
@@ -182,16 +184,16 @@ def _combine_runs(
 ) -> None:
     high, low, out = new_block(len(columns)), new_block(len(columns)), new_block(2)
     shift, scale, done = np.zeros(len(columns)), np.ones(len(columns)), 0
-    for run in range(len(starts)):
-        own = weights[run]
+    for segment in range(len(starts)):
+        own = weights[segment]
         for j in range(len(owners)):
-            shift[owners[j]], scale[owners[j]] = shifts[run, j], scales[run, j]
-        for start in range(starts[run], stops[run], BLOCK):
-            count = min(BLOCK, stops[run] - start)
+            shift[owners[j]], scale[owners[j]] = shifts[segment, j], scales[segment, j]
+        for start in range(starts[segment], stops[segment], BLOCK):
+            count = min(BLOCK, stops[segment] - start)
             _fetch(values, lows, weighted, start, count, high, low)
             centre_block_precisely(columns, count, shift, scale, high, low)
             for k in range(len(result)):
                 combine_block(high, low, dense, cells, carriers, start, count, own, k, True, out)
                 for at in range(0, count, width()):
-                    store(result, k, done + at, load(out, 0, at) * factors[run, k])
+                    store(result, k, done + at, load(out, 0, at) * factors[segment, k])
             done += count
