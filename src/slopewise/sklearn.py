@@ -9,11 +9,12 @@ import numpy as np
 from slopewise.covariance.choice import choose
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, SlopewiseError, check_choice, require
+from slopewise.estimators.choice import fit_rows
+from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.inputs import open_rows
 from slopewise.fit import Fit
-from slopewise.inference.estimate import Estimate, estimate_from
+from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.fitting import fit_rows
 from slopewise.inference.robust import with_covariance
 from slopewise.moments.whole import moments_of_rows
 from slopewise.numerics.lanes import Floats
@@ -96,7 +97,7 @@ class NoInference(ModelError, AttributeError):
 
 
 def _interpolating(rows: Rows) -> Estimate:
-    return estimate_from(rows.plan, moments_of_rows(rows, precise=True))
+    return LeastSquares.from_moments(rows.plan, moments_of_rows(rows, precise=True))
 
 
 @contextmanager

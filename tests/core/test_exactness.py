@@ -7,9 +7,9 @@ import pytest
 from support.exact import digits, exact_fit
 
 import slopewise as sw
+from slopewise.estimators.choice import fit_rows
 from slopewise.features.inputs import open_rows
 from slopewise.inference.estimate import estimate_from
-from slopewise.inference.fitting import fit_rows
 from slopewise.moments import whole
 from slopewise.sources.memory import MemoryTable
 

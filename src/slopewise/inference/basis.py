@@ -82,7 +82,7 @@ def unit_of(estimate: Estimate) -> float:
 
 def bases_of(estimate: Estimate) -> Iterator[tuple[Basis, Whitening]]:
     """The bases that should serve, from the cheapest to the surest."""
-    raw, moments = combinations_of(estimate, whitened=True), estimate.moments
+    raw, moments = combinations_of(estimate, estimate.score_columns), estimate.moments
     norms = np.sqrt(moments.gram.sums[0].diagonal())
     rank, dense, unit = estimate.rank, estimate.plan.response_column + 1, unit_of(estimate)
     residual, whitened = raw.weights[:, :1], raw.weights[:, 1:]

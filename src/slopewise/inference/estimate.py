@@ -1,30 +1,56 @@
-"""The frozen numbers of one fit. An Estimate holds no rows, so it can be saved or sent."""
+"""All that covariances, tests, predictions and tables may ask of a linear estimator.
+
+An estimator is a subclass of `Estimate`, in `slopewise/estimators/`. Its instances are the frozen
+numbers of one fit. They hold no rows, so they can be saved or sent.
+"""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from slopewise.covariance import CLASSICAL, Covariance
 from slopewise.covariance.sandwich import Sandwich, inflation_of
-from slopewise.design.block import LARGEST_WEIGHT, MOST_OBSERVATIONS
-from slopewise.design.coding import Design, design_of
+from slopewise.design.coding import Design
 from slopewise.design.plan import Plan
-from slopewise.errors import DataError, ModelError, Note
-from slopewise.inference.aliasing import solve_identified
-from slopewise.inference.constant import constant_as_response, explained_of, on_constant
-from slopewise.inference.solution import Solution, solve
+from slopewise.design.rows import Rows
+from slopewise.errors import ModelError, Note
+from slopewise.inference.constant import constant_as_response, on_constant
+from slopewise.inference.solution import Solution, mapping_of, solve
 from slopewise.inference.statistics import Statistics, ratio
 from slopewise.moments.whole import Moments
-from slopewise.numerics.eliminate import COEFFICIENT, EPSILON, LENGTH, REACH
+from slopewise.numerics.eliminate import EPSILON
+from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.lanes import Floats
+
+Ability: TypeAlias = Literal[
+    "leverage",  # each row has one, as HC2 and HC3 need
+    "influence",  # what leaving a row out would do has a closed form
+    "mean_variance",  # a fitted mean has a standard error, and not only a difference of two
+    "sums_of_squares",  # the total splits into an explained and a residual sum
+    "likelihood",  # the coefficients maximise a normal likelihood
+    "refitting",  # moments alone give the fit to other rows, other terms or another response
+]
+
+
+class Statistic(NamedTuple):
+    """A line that an estimator adds to the summary."""
+
+    label: Note
+    value: float
+    style: Literal["count", "fixed", "significant", "p_value"] = "significant"
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate(Statistics):
+    """The `solution` gives the coefficients, and its `root` is the bread.
+
+    The members down to `restored_fields` are those that an estimator sets. The rest follow.
+    """
+
     plan: Plan
     moments: Moments
     design: Design
@@ -33,6 +59,70 @@ class Estimate(Statistics):
     sandwich: Sandwich | None = None  # under any covariance but the classical one
     remeasured: bool = False  # the SSE is from the residuals themselves, and not from the moments
     remarks: tuple[Note, ...] = ()  # from opening the data and choosing the formula
+
+    name: ClassVar[str]  # in saved models
+    lacks: ClassVar[Mapping[Ability, str]] = {}  # what it cannot do, with the key of the reason
+    section_shape: ClassVar[Mapping[str, Any]] = {}  # of `section`, in the terms of the schema
+
+    @classmethod
+    def suits(cls, plan: Plan) -> bool:
+        """Whether the formula and the options ask for this estimator."""
+        raise NotImplementedError
+
+    @classmethod
+    def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
+        """The classical estimate, and the rows as it saw them, ready for further passes."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_moments(
+        cls, plan: Plan, moments: Moments, dropped: tuple[str, ...] = (), **fields: Any
+    ) -> Self:
+        """The classical estimate. Of redundant columns, those named in `dropped` go first."""
+        raise NotImplementedError
+
+    @cached_property
+    def regressors(self) -> LinearMap:
+        """The model's columns, and then the response, as weights on the raw columns."""
+        return mapping_of(self.moments.gram, self.design.coding)
+
+    @property
+    def score_columns(self) -> LinearMap:
+        """The columns that a row's residual multiplies to give its score, in the same form."""
+        return self.regressors
+
+    def df_correction(self, rows: Rows, clusters: tuple[str, ...]) -> int:
+        """The n − k of a robust covariance's correction, under these clusters if there are any."""
+        return int(self.df_resid)
+
+    def statistics(self) -> Iterator[Statistic]:
+        """Its own lines in the summary."""
+        yield from ()
+
+    def footnotes(self) -> Iterator[Note]:
+        """What a table of coefficients says about the method."""
+        yield from ()
+
+    def notes(self) -> Iterator[Note]:
+        """What else a reader should know before trusting the table."""
+        yield from ()
+
+    def section(self) -> dict[str, Any]:
+        """What a saved model needs beside the moments, ready for JSON."""
+        return {}
+
+    @classmethod
+    def restored_fields(cls, section: Mapping[str, Any]) -> dict[str, Any]:
+        """The subclass's own fields, from what `section` gave."""
+        return {}
+
+    def can(self, *abilities: Ability) -> bool:
+        return self.lacks.keys().isdisjoint(abilities)
+
+    def require(self, feature: str, *abilities: Ability) -> None:
+        """Refuse a feature, with the reason, if it needs something that this estimator lacks."""
+        for reason in filter(None, map(self.lacks.get, abilities)):
+            raise ModelError("estimator.unable", feature=feature, reason=Note(reason))
 
     @cached_property
     def params(self) -> Floats:
@@ -78,15 +168,6 @@ class Estimate(Statistics):
         solution = solve(self.moments.gram, constant_as_response(self.design.coding))
         return solution.residual_length and EPSILON * solution.residual_length / solution.rounding
 
-    @cached_property
-    def explained_length(self) -> float:
-        if self.plan.formula.intercept:
-            return math.hypot(*self.solution.effects[1:]) if self.response_varies else 0.0
-        if not self.has_constant:
-            return math.hypot(*self.solution.effects)
-        total = self.centred_length(self.plan.response_column)
-        return total and float(explained_of(total, self.residual_length))
-
     @property
     def response_varies(self) -> bool:
         """By more than its own rounding."""
@@ -97,9 +178,7 @@ class Estimate(Statistics):
 
     @property
     def response_mean(self) -> float:
-        (sums, _), shift, scale, _ = self.moments.gram
-        column = self.plan.response_column
-        return float((shift[column] + sums[column, 0] / sums[0, 0]) / scale[column])
+        return float(self.moments.gram.means[self.plan.response_column])
 
     def centred_length(self, raw_column: int) -> float:
         """√Sxx."""
@@ -112,10 +191,11 @@ class Estimate(Statistics):
 
     @cached_property
     def root(self) -> Floats:
+        """The bread W, for which cov(β) = σ²·Wᵀ·meat·W."""
         return self.solution.root
 
     @property
-    def classical(self) -> "Estimate":
+    def classical(self) -> Self:
         """The same fit under the classical covariance."""
         return self if self.sandwich is None else replace(self, covariance=CLASSICAL, sandwich=None)
 
@@ -174,86 +254,14 @@ class Estimate(Statistics):
     def glance_columns(self) -> dict[str, Any]:
         return {**super().glance_columns(), "vcov": self.covariance.kind}
 
+    def with_residual_length(self, length: float) -> Self:
+        """The same fit with √SSE as it was measured from the residuals themselves."""
+        return replace(self, solution=self.solution.with_residual_length(length), remeasured=True)
 
-def estimate_from(
-    plan: Plan, moments: Moments, remarks: tuple[Note, ...] = (), dropped: tuple[str, ...] = ()
-) -> Estimate:
-    """The classical fit to some moments. Of redundant columns, those named `dropped` go first."""
-    _check_rows(plan, moments)
-    design = design_of(plan, moments.layout)
-    if not design.names:
-        raise ModelError("The model has no columns. Give it a term or an intercept.")
-    solution = solve_identified(plan, moments.layout, moments.gram, dropped)
-    estimate = Estimate(
-        plan, moments, design, solution, remarks=tuple(map(without_folder, remarks))
-    )
-    if (solution.gram.scale != 1).any():
-        _check_range(estimate)
-    return estimate
-
-
-def without_folder(note: Note) -> Note:
-    """Summaries and saved models are passed on, so their notes name a file but not its folder."""
-    if "file" not in note.values:
-        return note
-    # A Windows path may be parted by either kind of slash, so it reads the others too.
-    names = (PureWindowsPath(path).name for path in str(note.values["file"]).split(" … "))
-    return Note(note.code, {**note.values, "file": " … ".join(names)})
-
-
-def check_degrees_of_freedom(estimate: Estimate) -> None:
-    if estimate.df_resid < 1:
-        raise ModelError(
-            f"{estimate.nobs:,} row(s) leave no degrees of freedom for the error after "
-            f"{estimate.rank:,} coefficient(s). Use more rows or fewer terms."
-            + estimate.moments.census.left_out()
-        )
-
-
-def _check_rows(plan: Plan, moments: Moments) -> None:
-    if not moments.kept:
-        raise ModelError("There are no rows to fit." + moments.census.left_out())
-    if moments.nobs > MOST_OBSERVATIONS:
-        raise DataError(
-            f"The frequencies in '{plan.frequencies}' add up to more than can be counted exactly. "
-            "If they are not counts, pass them as weights."
-        )
-    if moments.gram.sums[0, 0, 0] < 1 / LARGEST_WEIGHT:
-        raise DataError(
-            f"The weights in '{plan.weights}' are too small to calculate with. Only their ratios "
-            "matter, so multiply them all by one large number."
-        )
-    for factor, levels in zip(plan.factors, moments.layout):
-        if len(levels.values) >= moments.nobs:
+    def check_degrees_of_freedom(self) -> None:
+        if self.df_resid < 1:
             raise ModelError(
-                f"'{factor.label}' has a different level in each of the {moments.nobs:,} rows, "
-                "which leaves no degrees of freedom. Leave it out of the formula."
+                f"{self.nobs:,} row(s) leave no degrees of freedom for the error after "
+                f"{self.nobs - self.df_resid:,} coefficient(s). Use more rows or fewer terms."
+                + self.moments.census.left_out()
             )
-
-
-def _check_range(estimate: Estimate) -> None:
-    """Refuse results that float64 would turn into infinity or zero in the data's own units."""
-    solution, kept = estimate.solution, estimate.solution.kept
-    has_errors = solution.facts[LENGTH, -1] > 0 and estimate.df_resid > 0
-
-    def is_held(sizes: Any) -> Any:
-        return np.isfinite(sizes) & (sizes >= np.finfo(float).smallest_normal)
-
-    with np.errstate(all="ignore"):
-        if has_errors:
-            held = is_held(estimate.sigma * estimate.spreads)
-        else:
-            held = is_held(np.abs(estimate.params)) | (solution.facts[COEFFICIENT, :-1] == 0)
-        held &= is_held(estimate.spreads) & np.isfinite(estimate.params)
-        faulty = [estimate.design.names[j] for j in kept if not held[j]]
-        # A residual is summed from terms that may be far larger than the response.
-        terms = max(np.abs(solution.factor[0, -1]).sum(), solution.facts[REACH, -1])
-        if not np.isfinite(terms / solution.gram.scale[-1]) or (
-            has_errors and not is_held(estimate.sigma)
-        ):
-            faulty = [estimate.plan.formula.response.label]
-    if faulty:
-        raise DataError(
-            f"The results for '{faulty[0]}' are too large or too small for floating point to "
-            "hold. Change the units of the columns, so that their values are nearer to 1."
-        )

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import PureWindowsPath
 
 import numpy as np
 
 from slopewise.errors import Note
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.fitting import PROMISED_DIGITS
+from slopewise.inference.statistics import PROMISED_DIGITS
 from slopewise.moments.census import Census
 
 HIGH_VIF = 10.0  # the textbook threshold
@@ -16,7 +17,7 @@ MOST_LISTED = 8
 
 
 def notes_of(estimate: Estimate) -> tuple[Note, ...]:
-    found = notes_on_data(estimate)
+    found = [*notes_on_data(estimate), *estimate.notes()]
     found += [*_on_columns(estimate), *_on_fit(estimate), *notes_on_covariance(estimate)]
     return tuple(note for at, note in enumerate(found) if note not in found[:at])
 
@@ -31,6 +32,15 @@ def notes_on_data(estimate: Estimate) -> list[Note]:
     """Those that say which rows and formula were used."""
     census = estimate.moments.census
     return [*estimate.remarks, *census.notes, *notes_on_rows(census)]
+
+
+def without_folder(note: Note) -> Note:
+    """Summaries and saved models are passed on, so their notes name a file but not its folder."""
+    if "file" not in note.values:
+        return note
+    # Windows allows both kinds of slash, so its rules also read the paths of other systems.
+    names = (PureWindowsPath(path).name for path in str(note.values["file"]).split(" … "))
+    return Note(note.code, {**note.values, "file": " … ".join(names)})
 
 
 def notes_on_rows(census: Census) -> Iterator[Note]:

@@ -16,9 +16,8 @@ from slopewise.design.levels import cell_starts
 from slopewise.design.rows import Deferred, Rows
 from slopewise.engines.engine import merge_pairs
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.solution import mapping_of
-from slopewise.numerics.combine import Combinations, combine, combine_and_square, pull_back
-from slopewise.numerics.eliminate import LENGTH
+from slopewise.numerics.combine import Combinations, combine, combine_and_square
+from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.record import changed
 
@@ -40,7 +39,7 @@ class Scored(NamedTuple):
 
     @property
     def raw_residuals(self) -> Floats:
-        weights = self.block.matrix.columns.words[0][0]
+        weights = self.block.matrix.weights
         return self.residuals if weights is None else self.residuals / np.sqrt(weights)
 
 
@@ -54,26 +53,33 @@ class Seen(NamedTuple):
         return Seen(self.rows + other.rows, math.hypot(self[1], other[1]))
 
 
-def combinations_of(estimate: Estimate, whitened: bool = False) -> Combinations:
-    """Weights on the raw columns for the residual and then, if asked, each whitened column."""
-    solution = estimate.solution
-    kept = solution.kept if whitened else solution.kept[:0]
-    factors = 1 / np.append(solution.gram.scale[-1], solution.facts[LENGTH, kept])
-    return on_raw_columns(estimate, solution.factor[:, np.append(-1, kept)], factors)
+def combinations_of(estimate: Estimate, columns: LinearMap | None = None) -> Combinations:
+    """Weights on the raw columns for the residual, and then for some `columns` once whitened.
+
+    Those are the estimate's `score_columns` for a sandwich, or its `regressors` for a prediction.
+    """
+    solution, width = estimate.solution, len(estimate.moments.gram.shift)
+    weights = solution.residual_weights(estimate.regressors, width)
+    if columns is not None:
+        weights = np.concatenate((weights, solution.whitening_weights(columns, width)), axis=1)
+    return _on_raw_columns(estimate, weights)
 
 
-def on_raw_columns(estimate: Estimate, weights: Floats, factors: Floats) -> Combinations:
-    """Restate weights on the solution's shifted and scaled columns, each output times a factor."""
+def relations_of(estimate: Estimate) -> Combinations:
+    """One combination that is near zero in any row that keeps the relations among the columns."""
+    width = len(estimate.moments.gram.shift)
+    return _on_raw_columns(estimate, estimate.solution.relation_weights(estimate.regressors, width))
+
+
+def _on_raw_columns(estimate: Estimate, weights: Floats) -> Combinations:
     raw, plan = estimate.moments.gram, estimate.plan
-    mapping = mapping_of(raw, estimate.design.coding)
-    weights = pull_back(weights, mapping, factors, len(raw.shift))
     dense = plan.response_column + 1
     shift, scale = np.zeros(1 + len(plan.products)), np.ones(1 + len(plan.products))
     shift[:dense], scale[:dense] = raw.shift[:dense], raw.scale[:dense]
     starts = cell_starts(plan, estimate.moments.layout)
     scale[carrier_columns(plan)] = raw.scale[starts[:-1]]
     cancellation = (np.abs(weights[0, 1:]) * np.sqrt(raw.sums[0].diagonal())).max(initial=0.0)
-    exact = 1 if cancellation <= CANCELLATION_IN_FLOATS else len(factors)
+    exact = 1 if cancellation <= CANCELLATION_IN_FLOATS else weights.shape[1]
     return Combinations(weights, shift, scale, exact)
 
 
@@ -84,7 +90,9 @@ class Replay:
         self, estimate: Estimate, rows: Rows, *, leverages: bool = False, whitened: bool = False
     ) -> None:
         self.estimate, self.rows = estimate, rows
-        combinations = combinations_of(estimate, leverages or whitened)
+        combinations = combinations_of(
+            estimate, estimate.score_columns if leverages or whitened else None
+        )
         unit = estimate.residual_length or estimate.solution.rounding or 1.0
         perfect = estimate.residual_length == 0
         self._score = partial(_score, combinations, unit, perfect, leverages, whitened)

@@ -15,10 +15,9 @@ from slopewise.design.rows import Rows
 from slopewise.errors import Note
 from slopewise.inference.basis import bases_of
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.fitting import PROMISED_DIGITS, fit_learned_rows
 from slopewise.inference.scoring import ScoredFit
 from slopewise.inference.solution import solve
-from slopewise.inference.statistics import digits_of
+from slopewise.inference.statistics import PROMISED_DIGITS, digits_of
 from slopewise.numerics.lanes import Floats
 
 MOST_LISTED = 8
@@ -29,6 +28,8 @@ def with_covariance(estimate: Estimate, rows: Rows, covariance: Covariance) -> E
     """The same estimate under a covariance. Any but the classical one takes a pass over rows."""
     if not covariance.is_robust:
         return estimate.classical
+    if covariance.needs_leverage:
+        estimate.require(covariance.kind, "leverage")
     meat, sandwich, errors = _sandwich(estimate, rows, covariance)
     if not estimate.sigma:  # a perfect fit has only rounding for residuals, and its own note
         sandwich = Sandwich(np.eye(estimate.rank), np.ones(estimate.rank), sandwich.df)
@@ -52,9 +53,7 @@ def _sandwich(
         errors = errors_of(meat, gross[None], directions, inflation, whitening.rounding)
         magnified = max(errors.leverage[0], errors.cancelled[0]) > MAGNIFIED
         if magnified and not estimate.moments.precise:
-            return _sandwich(
-                *fit_learned_rows(rows._replace(deferred=None), precise=True), covariance
-            )
+            return _sandwich(*estimate.fit(rows._replace(deferred=None), precise=True), covariance)
         # A variance so small that the basis's own rounding may show in it is worth another pass.
         is_visible = (inflation > 10**PROMISED_DIGITS * whitening.rounding).all()
         if not estimate.sigma or (is_visible and digits_of(errors.swamped[0]) >= PROMISED_DIGITS):

@@ -1,4 +1,4 @@
-"""The scores of one least-squares fit, as a covariance asks for them."""
+"""The scores of one fit, as a covariance asks for them."""
 
 import math
 from collections.abc import Callable
@@ -43,7 +43,8 @@ class ScoredFit:
     ) -> None:
         self.estimate, self.rows, self.basis, self.whitening = estimate, rows, basis, whitening
         self.covariance = covariance
-        self.nobs, self.df_resid = np.array([estimate.nobs]), np.array([estimate.df_resid])
+        self.nobs = np.array([estimate.nobs])
+        self.df_resid = np.array([estimate.df_correction(rows, covariance.labels)])
         self.has_frequencies = estimate.plan.frequencies is not None
         self.width, self.rounding = whitening.weights.shape[1], whitening.rounding
         self.cell_sets = len(estimate.plan.cell_sets) if basis.sparse else 0

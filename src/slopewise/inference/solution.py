@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.coding import Coding
+from slopewise.numerics.combine import pull_back
 from slopewise.numerics.eliminate import (
     COEFFICIENT,
     CONSTANT,
@@ -14,13 +15,15 @@ from slopewise.numerics.eliminate import (
     EPSILON,
     LENGTH,
     NORM,
+    RANK_TOLERANCE,
     REACH,
     UNSCALED_ERROR,
     factorise,
+    triangular_root,
 )
 from slopewise.numerics.gram import Gram, Indices, LinearMap, transform, with_constant
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.matrices import quiet_product
+from slopewise.numerics.matrices import in_two_words, quiet_product
 
 SOLVING_ERROR = 2.0**-102  # what elimination adds to the relative error of the cross-products
 
@@ -92,6 +95,30 @@ class Solution(NamedTuple):
         weights[np.abs(weights) * self.facts[NORM, :-1] < 1e-13 * self.facts[REACH, column]] = 0
         weights[column] = 0
         return weights * self.gram.scale[:-1] / self.gram.scale[column]
+
+    def residual_weights(self, columns: LinearMap, width: int) -> Floats:
+        """The residual, as weights in two words on the `width` raw columns that `columns` maps."""
+        return pull_back(self.factor[:, -1:], columns, 1 / self.gram.scale[-1:], width)
+
+    def whitening_weights(self, columns: LinearMap, width: int) -> Floats:
+        """Each whitened column, in the same form."""
+        kept = self.kept
+        return pull_back(self.factor[:, kept], columns, 1 / self.facts[LENGTH, kept], width)
+
+    def relation_weights(self, columns: LinearMap, width: int) -> Floats:
+        """A mixture of the dropped columns' residuals, each in units of its rounding.
+
+        The proportions are random, so that no data can make the residuals cancel.
+        """
+        dropped = self.dropped
+        rounding = np.maximum(RANK_TOLERANCE * self.facts[REACH, dropped], 1e-150)
+        shares = np.random.default_rng(0).uniform(1, 2, len(dropped)) / (2 * len(dropped))
+        mixed = (shares / rounding) @ self.factor[0, dropped]
+        return pull_back(in_two_words(mixed[None, :]), columns, np.ones(1), width)
+
+    def triangle(self) -> tuple[Floats, float]:
+        """R of [X y] = QR for scaled columns of full rank, and the response's scale."""
+        return triangular_root(self.gram.sums, self.gram.shift), self.gram.scale[-1]
 
     def with_residual_length(self, length: float) -> "Solution":
         facts = self.facts.copy()

@@ -13,6 +13,7 @@ from slopewise.errors import OptionError
 from slopewise.numerics.eliminate import EPSILON
 from slopewise.sources.columns.distinct import distinct_floats
 
+PROMISED_DIGITS = 10
 MOST_DIGITS = 15.0
 LAST_ROUNDINGS = 2e-15  # of the few float64 operations that finish any figure
 
@@ -78,8 +79,13 @@ class Statistics:
     error: Any  # relative, and cautious: the worst in a coefficient or standard error
 
     @property
+    def df_absorbed(self) -> Any:
+        """Parameters that were fitted, but have no column."""
+        return 0
+
+    @property
     def df_resid(self) -> Any:
-        return self.nobs - self.rank
+        return self.nobs - self.rank - self.df_absorbed
 
     @property
     def df_model(self) -> Any:
@@ -121,11 +127,11 @@ class Statistics:
 
     @property
     def aic(self) -> Any:
-        return -2 * self.llf + 2 * self.rank
+        return -2 * self.llf + 2 * (self.nobs - self.df_resid)
 
     @property
     def bic(self) -> Any:
-        return -2 * self.llf + np.log(np.maximum(self.nobs, 1)) * self.rank
+        return -2 * self.llf + np.log(np.maximum(self.nobs, 1)) * (self.nobs - self.df_resid)
 
     @property
     def digits(self) -> Any:

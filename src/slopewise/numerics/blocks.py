@@ -53,6 +53,16 @@ class Matrix(NamedTuple):
     cells: NDArray[np.int32] = NO_CELLS
     carriers: NDArray[np.int64] = NO_CARRIERS
 
+    @property
+    def weights(self) -> Floats | None:
+        """Each row's weight times its frequency, or None if they are all 1."""
+        return self.columns.words[HIGH][0]
+
+    def with_column(self, place: int, high: Floats | None, low: Floats | None = None) -> "Matrix":
+        highs, lows = map(list, self.columns.words)
+        highs[place], lows[place] = high, low
+        return self._replace(columns=Columns(highs, lows))
+
 
 def room_for(outputs: int, size: int) -> Floats:
     """Room for a kernel's results for each row, padded since it stores whole lanes."""

@@ -1,6 +1,7 @@
 """Cross-products of columns, in double-double: how they merge, and how they change basis."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,31 @@ class Gram(NamedTuple):
     shift: Floats
     scale: Floats
     noise: Floats  # the rounding error of sums[i, j] is within about noise[i]·noise[j]
+
+    @property
+    def weight(self) -> float:
+        """Σw, where column 0 is the constant."""
+        return float(self.sums[0, 0, 0])
+
+    @property
+    def means(self) -> Floats:
+        """Each column's weighted mean, in the data's own units."""
+        return (self.shift + self.sums[0, :, 0] / self.sums[0, 0, 0]) / self.scale
+
+    def exact_shift(self, j: int) -> Decimal:
+        """What was taken off a column, in the data's own units."""
+        return Decimal(self.shift[j]) / Decimal(self.scale[j])
+
+    def exact_product(self, i: int, j: int) -> Decimal:
+        """The cross-product of two shifted columns, in the data's units, with every digit."""
+        high, low = map(Decimal, self.sums[:, max(i, j), min(i, j)])
+        return (high + low) / Decimal(self.scale[i]) / Decimal(self.scale[j])
+
+    def as_lists(self) -> dict[str, Any]:
+        """For saving: each word of the sums is the rows of its lower triangle."""
+        high, low = ([row[: i + 1] for i, row in enumerate(word)] for word in self.sums)
+        _, shift, scale, noise = self
+        return {"shift": shift, "scale": scale, "noise": noise, "high": high, "low": low}
 
 
 class LinearMap(NamedTuple):

@@ -38,9 +38,11 @@ class AnovaSummary(Result):
 
 
 def anova_of(fit: Fitted, type: int | None, lang: str) -> AnovaSummary:
+    fit.estimate.require("anova", "sums_of_squares")
     return AnovaSummary(fit, anova(fit.estimate, type), lang=lang, _pandas=fit.pandas)
 
 
 def effect_sizes_of(fit: Fitted, type: int) -> Any:
+    fit.estimate.require("effect_sizes", "sums_of_squares")
     check_choice("type", type, (1, 2, 3))
     return table_of(effect_size_columns(fit.estimate, type), fit.pandas)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.errors import ModelError, Note
+from slopewise.estimators.refit import fitted_without
 from slopewise.features.anova.compute.table import SourceOfVariation, source_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.overlap import kept_rows, overlap, table_size
-from slopewise.inference.refit import fitted_without
 
 _UNTESTED = "To see them side by side without tests, pass test=False (--no-test)."
 

@@ -86,6 +86,7 @@ def slopes_of(
 def means_of(
     fit: Fitted, variables: Any, at: Any, others: str, weighted: bool, alpha: float, lang: str
 ) -> Effects:
+    fit.estimate.require("means", "mean_variance")
     check_choice("others", others, OTHERS)
     check_choice("weighted", weighted, (False, True))
     names = _names("variables", variables)

@@ -10,6 +10,7 @@ import numpy as np
 
 from slopewise.arguments import chosen_language, public_methods
 from slopewise.errors import ModelError, Note, SlopewiseError
+from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.groups.keys import FitKeys
 from slopewise.features.groups.notes import notes_on_batch
 from slopewise.features.groups.tables import STATUSES, KeyedBatch
@@ -18,7 +19,6 @@ from slopewise.inference.batch.estimates import Status
 from slopewise.inference.batch.groups import Groups
 from slopewise.inference.batch.windows import WindowFits
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.fitting import fit_learned_rows
 from slopewise.inference.robust import with_covariance
 from slopewise.inference.statistics import check_probability
 from slopewise.language.catalogue import say
@@ -163,7 +163,7 @@ class Fits:
     def _fit(self, place: int, hold: bool) -> Fit:
         if self._source is None:
             raise ModelError("One fit needs its rows, which unpickled fits lack. Fit them again.")
-        estimate, rows = fit_learned_rows(self._source.rows_of(place, hold), precise=True)
+        estimate, rows = LeastSquares.fit(self._source.rows_of(place, hold), precise=True)
         expected = self._keyed.batch.take(np.array([place]))
         params = Labelled(expected.params[:, 0], self.terms)[list(estimate.design.names)]
         slack = 1e-8 + 100 * float(expected.error[0])

@@ -5,10 +5,10 @@ from typing import Any
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose
+from slopewise.estimators.choice import fit_rows
 from slopewise.features.inputs import open_rows, several
 from slopewise.fit import Fit
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.fitting import fit_rows
 from slopewise.inference.residuals import deferred_residual_sums
 from slopewise.inference.robust import with_covariance
 

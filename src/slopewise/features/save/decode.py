@@ -11,15 +11,13 @@ from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Levels, cell_starts
 from slopewise.design.plan import Plan, value_columns
 from slopewise.errors import Note
+from slopewise.estimators.choice import estimator_for
+from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.save.encode import StoredModel, product_names, raw_names
-from slopewise.features.save.schema import Damaged
+from slopewise.features.save.schema import Damaged, check
 from slopewise.formula.names import describe, quote
 from slopewise.formula.parse import parse
-from slopewise.inference.estimate import (
-    Estimate,
-    check_degrees_of_freedom,
-    estimate_from,
-)
+from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
 from slopewise.inference.smearing import Smearing
 from slopewise.language.catalogue import languages, word
@@ -35,11 +33,14 @@ def model_from(fields: Fields) -> StoredModel:
     plan = _plan(fields)
     saved = fields["coefficients"]
     dropped = tuple(t for t, value in zip(saved["terms"], saved["estimates"]) if value == "nan")
-    estimate = estimate_from(plan, _moments(fields, plan), _notes(fields["notes"]), dropped)
-    check_degrees_of_freedom(estimate)
+    estimator = estimator_for(plan)
+    section = fields.get("estimator", {"name": LeastSquares.name})  # format 1 had no other
+    check(section, {"name": {estimator.name}, **estimator.section_shape}, "estimator")
+    own = {"remarks": _notes(fields["notes"]), **estimator.restored_fields(section)}
+    estimate = estimator.from_moments(plan, _moments(fields, plan), dropped, **own)
+    estimate.check_degrees_of_freedom()
     if fields["residual_length"] is not None:
-        solution = estimate.solution.with_residual_length(float(fields["residual_length"]))
-        estimate = replace(estimate, solution=solution, remeasured=True)
+        estimate = estimate.with_residual_length(float(fields["residual_length"]))
     estimate = _with_covariance(estimate, fields["covariance"])
     _check_coefficients(estimate, saved)
     return StoredModel(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))

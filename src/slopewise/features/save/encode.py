@@ -15,7 +15,6 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
 from slopewise.inference.smearing import Smearing
 from slopewise.language.catalogue import word
-from slopewise.numerics.lanes import Floats
 
 
 class StoredModel(NamedTuple):
@@ -29,7 +28,7 @@ class StoredModel(NamedTuple):
 def fields_of(model: StoredModel) -> dict[str, Any]:
     estimate, residuals, smearing = model
     plan, moments = estimate.plan, estimate.moments
-    gram, names = moments.gram, columns_in(*[v.node for v in variables_of(plan.formula)])
+    names = columns_in(*[v.node for v in variables_of(plan.formula)])
     return {
         "formula": str(plan.formula),
         "columns": {name: plan.kinds.get(name, "label") for name in names},
@@ -43,6 +42,7 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
             {"name": factor.label, "levels": levels.values, "declared": levels.declared}
             for factor, levels in zip(plan.factors, moments.layout)
         ],
+        "estimator": {"name": estimate.name, **estimate.section()},
         "coefficients": {
             "terms": estimate.design.names,
             "estimates": estimate.params,
@@ -65,11 +65,7 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
         "moments": {
             "columns": raw_names(plan, moments.layout),
             "precise": moments.precise,
-            "shift": gram.shift,
-            "scale": gram.scale,
-            "noise": gram.noise,
-            "high": _lower_triangle(gram.sums[0]),
-            "low": _lower_triangle(gram.sums[1]),
+            **moments.gram.as_lists(),
         },
         "residual_length": estimate.residual_length if estimate.remeasured else None,
         "covariance": _covariance(estimate),
@@ -110,10 +106,6 @@ def raw_names(plan: Plan, layout: Layout) -> list[str]:
         carried = product_names([carrier]) if carrier else []
         names += [":".join([*cell, *carried]) for cell in product(*levels)]
     return names
-
-
-def _lower_triangle(matrix: Floats) -> list[Floats]:
-    return [row[: i + 1] for i, row in enumerate(matrix)]
 
 
 def _notes(notes: Iterable[Note]) -> list[dict[str, Any]]:

@@ -39,7 +39,7 @@ def _shortest(estimate: Estimate, full: Smearing) -> Smearing:
     rate = sigma * rate_of(steps)
     signs = full.signs or signs_from_moments(estimate, steps)
     full = full._replace(rate=rate, log_mean=float(full.log_mean_at(rate)), signs=signs)
-    weight = estimate.moments.gram.sums[0, 0, 0]
+    weight = estimate.moments.gram.weight
     centres = estimate.response_mean + np.arange(-2, 3) * estimate.explained_length / weight**0.5
     weighted = estimate.plan.weights is not None
     if weighted:  # a row far lighter than the average has the widest errors

@@ -10,15 +10,14 @@ from slopewise.design.levels import Levels, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.errors import DataError, ModelError
+from slopewise.estimators.least_squares import LeastSquares
 from slopewise.formula.names import describe
 from slopewise.formula.terms import Name
 from slopewise.inference.estimate import (
     Estimate,
-    check_degrees_of_freedom,
-    estimate_from,
-    without_folder,
 )
-from slopewise.inference.fitting import PROMISED_DIGITS, is_settled
+from slopewise.inference.notes import without_folder
+from slopewise.inference.statistics import PROMISED_DIGITS
 from slopewise.moments.whole import Moments, merge, moments_of_block, tidy_levels
 from slopewise.numerics import gram
 
@@ -26,6 +25,7 @@ REMEDY = "Fit the model again on all the rows."
 
 
 def check_updatable(estimate: Estimate) -> None:
+    estimate.require("update", "refitting")
     if estimate.covariance.is_robust:
         raise ModelError(
             f"Rows cannot be added to a fit with {estimate.covariance.kind} errors: new "
@@ -48,9 +48,11 @@ def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
     added = tuple(
         note for note in map(without_folder, rows.table.notes) if note not in estimate.remarks
     )
-    updated = estimate_from(plan, moments, estimate.remarks + added, estimate.dropped_names)
-    check_degrees_of_freedom(updated)
-    if not moments.precise and not is_settled(updated):
+    updated = LeastSquares.from_moments(
+        plan, moments, estimate.dropped_names, remarks=estimate.remarks + added
+    )
+    updated.check_degrees_of_freedom()
+    if not moments.precise and not updated.is_settled:
         raise ModelError(
             "These rows cannot be added exactly: the old ones were summed in float64, which was "
             f"enough for them but is too coarse for all the rows together. {REMEDY}"

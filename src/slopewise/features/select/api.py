@@ -12,7 +12,6 @@ from slopewise.features.select.result import Selection
 from slopewise.fit import fitted_of
 from slopewise.formula.parse import parse
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.fitting import fit_learned_rows
 
 
 @public
@@ -46,10 +45,11 @@ def select(
             "with_vcov on the result's fit."
         )
     full = fitted_of(ols(formula, data, **fitting))
+    full.estimate.require("select", "refitting", "likelihood")
     kept = frozenset(_positions(full, [keep] if isinstance(keep, str) else keep))
     estimate = full.estimate
     if len(estimate.solution.dropped) and not estimate.moments.precise:
-        estimate = fit_learned_rows(full.rows, precise=True)[0]  # submodels need the rank rule
+        estimate = estimate.fit(full.rows, precise=True)[0]  # submodels need the rank rule
     steps = TermSearch(Submodels(estimate), criterion, kept).run(method)
     return Selection(full, method, criterion, tuple(steps), lang=lang, _pandas=full.pandas)
 

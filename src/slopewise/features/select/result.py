@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from slopewise.errors import Note
+from slopewise.estimators.refit import refit
 from slopewise.features.select.compute.search import SelectionStep
 from slopewise.features.select.document import selection_document
 from slopewise.fit import Fit
 from slopewise.formula.terms import Formula
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_data
-from slopewise.inference.refit import refit
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 
 from slopewise.errors import Note
+from slopewise.estimators.refit import refit
 from slopewise.features.transform.compute.box_cox import BoxCox
 from slopewise.features.transform.compute.search import Powers, search_powers
 from slopewise.features.transform.document import transforms_document
 from slopewise.formula.names import resolve
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.refit import refit
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
@@ -84,6 +84,7 @@ class Transforms(Result, Generic[Public]):
 def transforms_of(
     fit: Fitted, predictor: str | None, publish: Callable[[Fitted], Public], lang: str
 ) -> Transforms[Public]:
+    fit.estimate.require("transforms", "refitting", "likelihood")
     only = None if predictor is None else resolve(predictor, fit.estimate.plan.columns)
     return Transforms(
         fit, search_powers(fit.estimate, fit.rows, only), publish, lang=lang, _pandas=fit.pandas

@@ -72,6 +72,7 @@ class CrossValidation(Result):
 
 
 def cross_validation_of(fit: Fitted, folds: int | None, seed: int, lang: str) -> CrossValidation:
+    fit.estimate.require("cross_validate", "influence", "refitting")
     folds = min(10, fit.estimate.moments.kept) if folds is None else folds
     return CrossValidation(
         fit, validate(fit.estimate, fit.rows, folds, seed), lang=lang, _pandas=fit.pandas

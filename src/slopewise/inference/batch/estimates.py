@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from slopewise.covariance import CLASSICAL, Covariance
 from slopewise.covariance.wald import overall_f
 from slopewise.engines.threads import THREADS
-from slopewise.inference.fitting import PROMISED_DIGITS
-from slopewise.inference.statistics import Statistics, ratio, two_sided
+from slopewise.inference.statistics import PROMISED_DIGITS, Statistics, ratio, two_sided
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 

@@ -12,8 +12,9 @@ from slopewise.design.plan import plan_for
 from slopewise.design.rows import Rows
 from slopewise.engines.engine import Engine
 from slopewise.engines.threads import THREADS
-from slopewise.features.correlate.compute.coefficients import Coefficients, pearson, undefined
+from slopewise.features.correlate.compute.coefficients import pearson
 from slopewise.formula.names import formula_of
+from slopewise.inference.correlation import Coefficients, undefined
 from slopewise.moments.whole import Moments
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.pairs import pair_sums
@@ -86,8 +87,7 @@ def _pair_by_pair(
 @np.errstate(all="ignore")
 def _all_pairs_in_floats(names: tuple[str, ...], rows: Rows, complete: Moments) -> Coefficients:
     """Every pair's sums in one pass. A pair whose sums would cancel is left NaN."""
-    totals, shift, scale = complete.gram.sums[0, :, :1], complete.gram.shift, complete.gram.scale
-    means = np.nan_to_num((shift[:, None] + totals / totals[0]) / scale[:, None])[1:]
+    means = np.nan_to_num(complete.gram.means)[1:, None]
     visit = partial(_pair_sums, names, means.ravel())
     n, sx, sxx, sxy = rows.reduce_columns(visit, operator.add, rows.partitions())
     variation = sxx - sx**2 / n

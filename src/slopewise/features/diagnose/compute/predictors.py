@@ -23,7 +23,6 @@ class NumericPredictor(NamedTuple):
 def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
     """Those that are terms by themselves, and vary."""
     plan, moments, gram = estimate.plan, estimate.moments, estimate.moments.gram
-    weight = gram.sums[0, 0, 0]
     for term in plan.formula.terms:
         variable, *others = term.variables
         if not others and variable not in plan.factors:
@@ -31,9 +30,8 @@ def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
             j = 1 + plan.dense.index((piece,))
             lowest, highest = float(moments.lowest[j]), float(moments.highest[j])
             if lowest < highest:
-                mean = (gram.shift[j] + gram.sums[0, j, 0] / weight) / gram.scale[j]
-                length = estimate.centred_length(j) / math.sqrt(weight)
-                yield NumericPredictor(variable, piece, lowest, highest, mean, length)
+                length = estimate.centred_length(j) / math.sqrt(gram.weight)
+                yield NumericPredictor(variable, piece, lowest, highest, gram.means[j], length)
 
 
 def with_terms(formula: Formula, *terms: Term) -> Formula:

@@ -28,14 +28,13 @@ class Scaling(NamedTuple):
 
 
 def scaling_of(estimate: Estimate) -> Scaling:
-    solution, gram = estimate.solution, estimate.moments.gram
-    intercept, y = estimate.plan.formula.intercept, estimate.plan.response_column
-    weight = gram.sums[0, 0, 0]
+    solution, intercept = estimate.solution, estimate.plan.formula.intercept
+    weight = estimate.moments.gram.weight
     effects, centre = solution.effects[solution.kept], 0.0
     if intercept:
         effects[0] = 0.0
     else:
-        centre = (gram.shift[y] + gram.sums[0, y, 0] / weight) / gram.scale[y] * math.sqrt(weight)
+        centre = estimate.response_mean * math.sqrt(weight)
     spread = estimate.explained_length
     if spread <= solution.rounding:  # Every fitted value is the same.
         spread = math.inf

@@ -29,14 +29,13 @@ class Sums:
         self.places = [*solution.kept.tolist(), len(estimate.design.names)]
         self.shifted = estimate.plan.formula.intercept
         self.response_varies = estimate.total_length > 0
-        whole = estimate.moments.gram
-        self.weight = sum(map(decimal, whole.sums[:, 0, 0])) / decimal(whole.scale[0]) ** 2
+        self.weight = estimate.moments.gram.exact_product(0, 0)
 
     def raw(self, i: int, j: int) -> Decimal:
         """Σ w·xᵢ·xⱼ."""
         value = self._about_shifts(i, j)
         if self.shifted:
-            a, b = self._shift(i), self._shift(j)
+            a, b = (self.gram.exact_shift(self.places[each]) for each in (i, j))
             value += a * self._about_shifts(0, j) + b * self._about_shifts(0, i)
             value += a * b * self.weight
         if i == j:
@@ -60,9 +59,4 @@ class Sums:
         return (self.centred(j, j) / self.weight).sqrt()
 
     def _about_shifts(self, i: int, j: int) -> Decimal:
-        row, column = sorted((self.places[i], self.places[j]), reverse=True)
-        high, low = map(decimal, self.gram.sums[:, row, column])
-        return (high + low) / decimal(self.gram.scale[row]) / decimal(self.gram.scale[column])
-
-    def _shift(self, j: int) -> Decimal:
-        return decimal(self.gram.shift[self.places[j]]) / decimal(self.gram.scale[self.places[j]])
+        return self.gram.exact_product(self.places[i], self.places[j])

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from slopewise.covariance.sandwich import Sandwich
 from slopewise.design.block import Block
 from slopewise.design.plan import Plan
-from slopewise.features.predict.compute.variance import Variance, variance_of
 from slopewise.formula.terms import (
     BasisColumn,
     Call,
@@ -22,14 +21,13 @@ from slopewise.formula.terms import (
 )
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted, remembered
-from slopewise.inference.passes import combinations_of, on_raw_columns
+from slopewise.inference.passes import combinations_of, relations_of
 from slopewise.inference.statistics import t_critical
+from slopewise.inference.variance import Variance, variance_of
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.combine import Combinations, combine
-from slopewise.numerics.eliminate import RANK_TOLERANCE, REACH
 from slopewise.numerics.fitted import combine_within
-from slopewise.numerics.lanes import Columns, Floats
-from slopewise.numerics.matrices import in_two_words
+from slopewise.numerics.lanes import Floats
 
 Flags = NDArray[np.bool_]
 
@@ -65,7 +63,7 @@ class Predictor:
 
     def __init__(self, estimate: Estimate) -> None:
         self.estimate, self.plan = estimate, estimate.plan.for_prediction()
-        weights, shift, scale, exact = combinations_of(estimate, whitened=True)
+        weights, shift, scale, exact = combinations_of(estimate, estimate.regressors)
         self.residual = Combinations(weights[:, :1].copy(), shift, scale, 1)
         self.whitening = Combinations(weights[:, 1:].copy(), shift, scale, exact - 1)
         self.variance = self._variance(estimate.sandwich)
@@ -119,14 +117,14 @@ class Predictor:
 
     def matrix_of(self, block: Block) -> Matrix:
         """Any block's raw columns, without its weights, and with zero for its response."""
-        high, low = map(list, block.matrix.columns.words)
-        high[0] = None
+        weights = None
         for codes in block.codes:
             if codes.min(initial=0) < 0:
-                high[0] = np.where(codes < 0, np.nan, 1.0 if high[0] is None else high[0])
-        place = self.plan.response_column
-        high[place], low[place] = block.source.values(self.plan.response)
-        return block.matrix._replace(columns=Columns(high, low))
+                weights = np.where(codes < 0, np.nan, 1.0 if weights is None else weights)
+        response = block.source.values(self.plan.response)
+        return block.matrix.with_column(0, weights).with_column(
+            self.plan.response_column, *response
+        )
 
 
 def _floats_suffice(estimate: Estimate) -> bool:
@@ -140,23 +138,9 @@ def _refuse_infinities(block: Block, plan: Plan) -> None:
             block.source.refuse_infinity(name)
 
 
-def relations_of(estimate: Estimate) -> Combinations:
-    """One combination that vanishes, to within `slack_of`, in a row that keeps every relation.
-
-    Each dropped column's residual is taken in units of its rounding, and mixed with the others
-    in proportions that no data can cancel.
-    """
-    solution = estimate.solution
-    dropped = solution.dropped
-    rounding = np.maximum(RANK_TOLERANCE * solution.facts[REACH, dropped], 1e-150)
-    shares = np.random.default_rng(0).uniform(1, 2, len(dropped)) / (2 * len(dropped))
-    mixed = (shares / rounding) @ solution.factor[0, dropped]
-    return on_raw_columns(estimate, in_two_words(mixed[None, :]), np.ones(1))
-
-
 def slack_of(estimate: Estimate, distance: Floats, of_rows: Any = True) -> Floats:
     """A fitted row may hold all of a relation's rounding, and distance, √leverage, magnifies it."""
-    mean_weight = estimate.moments.gram.sums[0, 0, 0] / estimate.moments.kept
+    mean_weight = estimate.moments.gram.weight / estimate.moments.kept
     return 2 * (of_rows / np.sqrt(mean_weight) + distance)
 
 

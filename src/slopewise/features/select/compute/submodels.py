@@ -12,7 +12,6 @@ from slopewise.design.coding import design_of_terms
 from slopewise.formula.terms import Constant, Operation, Term, Variable
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.solution import solve
-from slopewise.numerics.eliminate import triangular_root
 from slopewise.numerics.lanes import Floats
 
 Subset: TypeAlias = frozenset[int]  # positions among the formula's terms
@@ -57,7 +56,8 @@ class Submodels:
             places[term] = range(len(order), len(order) + len(spans[term]))
             order += spans[term]
         rank = self.full.plan.formula.intercept + sum(len(spans[term]) for term in terms)
-        root = np.asarray(np.linalg.qr(self._root[:, [*order, -1]], mode="r"))
+        whole, unit = self._triangle
+        root = np.asarray(np.linalg.qr(whole[:, [*order, -1]], mode="r"))
         effects, residual = root[:rank, -1], root[rank:, -1]
         found, length = {}, math.hypot(*residual)
         # Adding a term removes the residual's projection on what is new in its columns.
@@ -69,13 +69,12 @@ class Submodels:
             inverse = np.linalg.inv(root[:rank, :rank])
             for term, (along, _) in _split(effects, inverse.T, dropped).items():
                 found[term] = rank - len(spans[term]), math.hypot(length, along)
-        unit = self.full.solution.gram.scale[-1]
         return {t: Submodel(terms ^ {t}, found[t][0], found[t][1] / unit) for t in changes}
 
     @cached_property
-    def _root(self) -> Floats:
+    def _triangle(self) -> tuple[Floats, float]:
         """R of [X y] = QR. Its columns have the lengths and angles of the data's."""
-        return triangular_root(self.full.solution.gram.sums, self.full.solution.gram.shift)
+        return self.full.solution.triangle()
 
     @cached_property
     def _is_regular(self) -> bool:
@@ -89,7 +88,8 @@ class Submodels:
                 alone = design_of_terms(full.plan, full.moments.layout, least)
                 if not span or len(alone.spans[-1]) != len(span):
                     return False
-        return bool(np.linalg.cond(self._root / np.linalg.norm(self._root, axis=0)) < 1e8)
+        root = self._triangle[0]
+        return bool(np.linalg.cond(root / np.linalg.norm(root, axis=0)) < 1e8)
 
 
 def _split(

@@ -57,7 +57,7 @@ def power_sums(
 def _products(bases: list[PowerBase], has_constant: bool, unit: float, scored: Scored) -> Floats:
     assert scored.whitened is not None
     kept = np.flatnonzero(~np.isnan(scored.residuals))
-    weights, rank = scored.block.matrix.columns.words[0][0], len(scored.whitened)
+    weights, rank = scored.block.matrix.weights, len(scored.whitened)
     order = rank + sum(len(base.powers) for base in bases)
     sums, each_alone = np.zeros((order, order)), [(j,) for j in range(order)]
     for start in range(0, len(kept), ROWS_AT_ONCE):

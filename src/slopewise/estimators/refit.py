@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from slopewise.design.plan import Plan, plan_for
+from slopewise.estimators.choice import fit_rows
 from slopewise.formula.terms import Formula
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.fitting import fit_rows
 from slopewise.inference.overlap import kept_rows
 from slopewise.inference.robust import with_covariance
 from slopewise.sources.masked import MaskedTable

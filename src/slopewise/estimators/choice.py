@@ -1,0 +1,19 @@
+"""The list of estimators, from which a formula and its options pick one."""
+
+from slopewise.design.learn import learn
+from slopewise.design.plan import Plan
+from slopewise.design.rows import Rows
+from slopewise.estimators.least_squares import LeastSquares
+from slopewise.inference.estimate import Estimate
+
+# The first that suits a plan fits it, so the more particular estimators come first.
+ESTIMATORS: tuple[type[Estimate], ...] = (LeastSquares,)
+
+
+def estimator_for(plan: Plan) -> type[Estimate]:
+    return next(estimator for estimator in ESTIMATORS if estimator.suits(plan))
+
+
+def fit_rows(rows: Rows, precise: bool = False) -> tuple[Estimate, Rows]:
+    """Learn the plan's transforms, and fit it by the estimator that it asks for."""
+    return estimator_for(rows.plan).fit(learn(rows), precise)
