@@ -106,21 +106,38 @@ class Fit:
         bounds = np.column_stack(self._fitted.estimate.conf_int(alpha))
         return Labelled(bounds, self.terms, ("lower", "upper"))
 
-    def tidy(self, alpha: float = 0.05) -> Any:
-        """A row for each term: estimate, standard error, t, p and confidence interval."""
-        return table_of(tidy_columns(self._fitted.estimate, alpha), self._fitted.pandas)
+    def tidy(self, alpha: float = 0.05, *, adjust: str = "none") -> Any:
+        """A row for each term: estimate, standard error, t, p and confidence interval.
+
+        Args:
+            alpha: intervals cover 1 − alpha.
+            adjust: "holm", "bh" (Benjamini-Hochberg) or "bonferroni" corrects the p-values for
+                the number of rows. The intervals stay as they are.
+
+        Returns:
+            A table: pandas if the data was, and otherwise polars.
+
+        Example:
+            >>> table = sw.ols("MEDV ~ RM + CRIM", "examples/boston.csv").tidy(adjust="holm")
+        """
+        return table_of(tidy_columns(self._fitted.estimate, alpha, adjust), self._fitted.pandas)
 
     def glance(self) -> Any:
         """One row of statistics on the whole model."""
         return table_of(glance_columns(self._fitted.estimate), self._fitted.pandas)
 
     def summary(
-        self, lang: str | None = None, *, alpha: float = 0.05, style: str = "standard"
+        self,
+        lang: str | None = None,
+        *,
+        alpha: float = 0.05,
+        style: str = "standard",
+        adjust: str = "none",
     ) -> Summary:
         """Coefficients, model statistics and notes. The "thesis" style has B, SE, β and VIF."""
         from slopewise.features.summary.result import summary_of
 
-        return summary_of(self._fitted, alpha, style, chosen_language(lang))
+        return summary_of(self._fitted, alpha, style, chosen_language(lang), adjust)
 
     def with_vcov(
         self, vcov: str | None = None, *, lags: int | None = None, cluster: Any = None
@@ -134,12 +151,33 @@ class Fit:
         return Fit(under_covariance(self._fitted, vcov, lags, cluster))
 
     def test(
-        self, hypothesis: str | Sequence[str], alpha: float = 0.05, *, lang: str | None = None
+        self,
+        hypothesis: str | Sequence[str] | None = None,
+        alpha: float = 0.05,
+        *,
+        terms: str | Sequence[str] | None = None,
+        lang: str | None = None,
     ) -> HypothesisTest:
-        """Test "x = 1" or "a = 0, b = c". With "x > 1" or "x < 1", that is the alternative."""
+        """Test a hypothesis about the coefficients, under the fit's covariance.
+
+        Args:
+            hypothesis: restrictions such as "x = 1" or "a = 0, b = c". With "x > 1" or "x < 1",
+                the text is the alternative. One that is not linear, such as "a / b = 1", is
+                tested by the delta method.
+            alpha: the level of the test. Intervals cover 1 − alpha.
+            terms: in place of a hypothesis, terms of the formula whose coefficients are all zero.
+            lang: the language in which the result prints.
+
+        Returns:
+            The statistic, its p-value, and each restriction's estimate and interval.
+
+        Example:
+            >>> fit = sw.ols("MEDV ~ RM + C(RAD)", "examples/boston.csv")
+            >>> test = fit.test(terms="RAD")
+        """
         from slopewise.features.hypothesis.result import hypothesis_test
 
-        return hypothesis_test(self._fitted, hypothesis, alpha, chosen_language(lang))
+        return hypothesis_test(self._fitted, hypothesis, terms, alpha, chosen_language(lang))
 
     def anova(self, type: int | None = None) -> Any:
         """Regression, residual and total; or by type 1, 2 or 3, each term and the residual."""

@@ -41,7 +41,14 @@ class Token(NamedTuple):
 class Source:
     """A formula or hypothesis as typed, with the names, operators and functions it may use."""
 
-    def __init__(self, text: str, vocabulary: Vocabulary, grammar: Collection[str]) -> None:
+    def __init__(
+        self,
+        text: str,
+        vocabulary: Vocabulary,
+        grammar: Collection[str],
+        fallbacks: Collection[str] = (),
+    ) -> None:
+        """The `fallbacks` are functions that yield to a name which is spelt as their call."""
         if not isinstance(text, str):
             raise FormulaError(f"A formula or hypothesis is text, not {type(text).__name__}.")
         if len(text) > MAX_LENGTH:
@@ -50,6 +57,7 @@ class Source:
                 "In a formula, a dot stands for all the other columns."
             )
         self.text, self.vocabulary, self.grammar = text, vocabulary, grammar
+        self.fallbacks = fallbacks
         compound = [name for name in vocabulary.names if not _WORD.fullmatch(name)]
         signs = max((len(_END_OF_NAME.findall(name)) for name in compound), default=0)
         # A bare name can end at any sign. Try as many as the names have, and a few more.
@@ -114,7 +122,7 @@ class Source:
         for token in tokens:
             if token.kind == "unclosed":
                 return False
-            if token.kind == "operator" and token.value not in self.grammar:
+            if token.kind in ("operator", "function") and token.value not in self.grammar:
                 return False
             if token.kind in ("word", "name") and (
                 token.value == typed or not self.vocabulary.matches(token.value)
@@ -139,7 +147,7 @@ class Source:
         if not word:
             return Token("unclosed", text[start], start, len(text))
         is_called = text.startswith("(", _skip_space(text, word.end()))
-        if is_called and word[0] in self.grammar:
+        if is_called and (word[0] in self.grammar or word[0] in self.fallbacks):
             return Token("function", word[0], *word.span())
         if is_called or not self.vocabulary.matches(word[0]):
             # Take the whole of a misspelt name, so that the nearest real one can be offered.

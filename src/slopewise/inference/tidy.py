@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.multiplicity import adjusted
 
 
-def tidy_columns(estimate: Estimate, alpha: float = 0.05) -> dict[str, Any]:
+def tidy_columns(estimate: Estimate, alpha: float = 0.05, adjust: str = "none") -> dict[str, Any]:
     """A row for each coefficient."""
     numbers = {name: each.copy() for name, each in estimate.tidy_columns(alpha).items()}
+    numbers["p_value"] = adjusted(numbers["p_value"], adjust)
     return {"term": list(estimate.design.names), **numbers}
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from slopewise.errors import Note
-from slopewise.features.hypothesis.compute import LinearTest
+from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.summary.document import method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
@@ -34,7 +34,8 @@ def hypothesis_document(
         *_verdict(test, lang),
         Notes(notes),
     ]
-    return Document(say(lang, "hypothesis.title"), lang, blocks)
+    title = "hypothesis.title_delta" if Note("hypothesis.delta") in notes else "hypothesis.title"
+    return Document(say(lang, title), lang, blocks)
 
 
 def _hypotheses(test: LinearTest, lang: str) -> tuple[str, str]:

@@ -1,11 +1,12 @@
-"""The result of testing a linear hypothesis."""
+"""The result of testing a hypothesis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from slopewise.errors import Note
-from slopewise.features.hypothesis.compute import LinearTest, linear_test
+from slopewise.features.hypothesis.compute.question import hypothesis_of
+from slopewise.features.hypothesis.compute.wald import LinearTest, linear_test
 from slopewise.features.hypothesis.document import hypothesis_document
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
@@ -44,7 +45,7 @@ class HypothesisTest(Result):
 
     @property
     def estimate(self) -> Any:
-        """The left side less the right, leaving out plain numbers."""
+        """The left side less the right. A linear restriction's plain numbers are left out."""
         return self._for_each(self.test.estimates)
 
     @property
@@ -101,8 +102,11 @@ class HypothesisTest(Result):
 
 
 def hypothesis_test(
-    fit: Fitted, hypothesis: str | Sequence[str], alpha: float, lang: str
+    fit: Fitted,
+    text: str | Sequence[str] | None,
+    terms: str | Sequence[str] | None,
+    alpha: float,
+    lang: str,
 ) -> HypothesisTest:
-    return HypothesisTest(
-        fit, linear_test(fit.estimate, hypothesis, alpha), lang=lang, _pandas=fit.pandas
-    )
+    test = linear_test(fit.estimate, hypothesis_of(fit.estimate, text, terms), alpha)
+    return HypothesisTest(fit, test, lang=lang, _pandas=fit.pandas)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from slopewise.errors import Note
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.multiplicity import adjusted
 from slopewise.inference.residuals import ResidualSums, normality_p
 from slopewise.language.catalogue import say, word
 from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
@@ -17,10 +18,11 @@ def summary_document(
     notes: Sequence[Note],
     lang: str,
     alpha: float = 0.05,
+    adjust: str = "none",
 ) -> Document:
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
-        coefficient_table(estimate, lang, alpha),
+        coefficient_table(estimate, lang, alpha, adjust),
         Facts((say(lang, f"summary.{key}"), value) for key, value in _on_model(estimate, lang)),
         Facts(
             (say(lang, f"summary.{key}"), value)
@@ -31,7 +33,9 @@ def summary_document(
     return Document(say(lang, "summary.title"), lang, blocks)
 
 
-def coefficient_table(estimate: Estimate, lang: str, alpha: float = 0.05) -> Table:
+def coefficient_table(
+    estimate: Estimate, lang: str, alpha: float = 0.05, adjust: str = "none"
+) -> Table:
     low, high = estimate.conf_int(alpha)
     names = ("term", "estimate", "std_error", "t", "p")
     header = [say(lang, f"summary.{name}") for name in names]
@@ -42,7 +46,7 @@ def coefficient_table(estimate: Estimate, lang: str, alpha: float = 0.05) -> Tab
             column(estimate.params, 4),
             column(estimate.bse),
             map(fixed, estimate.tvalues),
-            map(fixed, estimate.pvalues),
+            map(fixed, adjusted(estimate.pvalues, adjust)),
             column(low),
             column(high),
         ),

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from slopewise.errors import Note, check_choice
 from slopewise.features.summary.document import summary_document
 from slopewise.inference.conditioning import condition_number
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.multiplicity import ADJUSTMENTS
 from slopewise.inference.notes import notes_of
 from slopewise.inference.residuals import FEWEST_FOR_OMNIBUS, normality_p
 from slopewise.inference.statistics import check_probability
@@ -23,16 +26,19 @@ class Summary(Result):
     fit: Fitted
     alpha: float
     style: str
+    adjust: str
 
     def document(self) -> Document:
         estimate, notes = self.fit.estimate, self._notes()
         if self.style == "thesis":
             from slopewise.features.summary.thesis import thesis_document
 
-            return thesis_document(estimate, self.fit.residual_sums, notes, self.lang, self.alpha)
+            return thesis_document(
+                estimate, self.fit.residual_sums, notes, self.lang, self.alpha, self.adjust
+            )
         condition = condition_number(estimate)
         return summary_document(
-            estimate, self.fit.residual_sums, condition, notes, self.lang, self.alpha
+            estimate, self.fit.residual_sums, condition, notes, self.lang, self.alpha, self.adjust
         )
 
     def _contents(self) -> dict[str, Any]:
@@ -55,7 +61,7 @@ class Summary(Result):
 
     def _columns(self) -> dict[str, Any]:
         """The fit's `tidy`. The thesis style adds std_estimate (β), tolerance and vif."""
-        columns = tidy_columns(self.fit.estimate, self.alpha)
+        columns = tidy_columns(self.fit.estimate, self.alpha, self.adjust)
         if self.style != "thesis":
             return columns
         from slopewise.features.anova.compute.effect_sizes import thesis_columns
@@ -64,6 +70,9 @@ class Summary(Result):
 
     def _notes(self) -> list[Note]:
         notes = list(notes_of(self.fit.estimate))
+        if self.adjust != "none":
+            tests = int(np.isfinite(self.fit.estimate.pvalues).sum())
+            notes.insert(0, Note(f"summary.adjusted_{self.adjust}", {"tests": tests}))
         if self.fit.residual_sums is None:
             notes.append(Note("summary.no_rows"))
         elif self.fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self.style == "standard":
@@ -73,7 +82,8 @@ class Summary(Result):
         return notes
 
 
-def summary_of(fit: Fitted, alpha: float, style: str, lang: str) -> Summary:
+def summary_of(fit: Fitted, alpha: float, style: str, lang: str, adjust: str = "none") -> Summary:
     check_probability("alpha", alpha)
     check_choice("style", style, STYLES)
-    return Summary(fit, alpha, style, lang=lang, _pandas=fit.pandas)
+    check_choice("adjust", adjust, ADJUSTMENTS)
+    return Summary(fit, alpha, style, adjust, lang=lang, _pandas=fit.pandas)

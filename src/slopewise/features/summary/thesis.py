@@ -7,6 +7,7 @@ from slopewise.features.anova.compute.effect_sizes import standardised
 from slopewise.features.summary.document import method_footnotes
 from slopewise.inference.collinearity import vif
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.multiplicity import adjusted
 from slopewise.inference.residuals import ResidualSums
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, fixed, p_value, percent
@@ -21,17 +22,19 @@ def thesis_document(
     notes: Sequence[Note],
     lang: str,
     alpha: float = 0.05,
+    adjust: str = "none",
 ) -> Document:
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
-        _coefficients(estimate, lang, alpha),
+        _coefficients(estimate, lang, alpha, adjust),
         Facts(_on_model(estimate, residuals, lang)),
         Notes(notes),
     ]
     return Document(say(lang, "summary.title"), lang, blocks)
 
 
-def _coefficients(estimate: Estimate, lang: str, alpha: float) -> Table:
+def _coefficients(estimate: Estimate, lang: str, alpha: float, adjust: str) -> Table:
+    pvalues = adjusted(estimate.pvalues, adjust)
     constant, inflation = int(estimate.plan.formula.intercept), vif(estimate)
 
     def but_constant(values: Floats) -> list[Cell]:
@@ -44,8 +47,8 @@ def _coefficients(estimate: Estimate, lang: str, alpha: float) -> Table:
         ("SE", column(estimate.bse)),
         ("β", but_constant(standardised(estimate))),
         ("t", [*map(fixed, estimate.tvalues)]),
-        ("", [*map(stars, estimate.pvalues)]),
-        ("p", [p_value(p, floor=True) for p in estimate.pvalues]),
+        ("", [*map(stars, pvalues)]),
+        ("p", [p_value(p, floor=True) for p in pvalues]),
         (say(lang, "thesis.tolerance"), but_constant(1 / inflation)),
         ("VIF", but_constant(inflation)),
     ]

@@ -10,7 +10,7 @@ from slopewise.design.coding import Coding, Design, sum_coded_design
 from slopewise.design.nesting import uneven_nests
 from slopewise.design.recoding import recoding
 from slopewise.errors import Note, OptionError
-from slopewise.features.hypothesis.compute import wald_f
+from slopewise.features.hypothesis.compute.wald import wald_f
 from slopewise.formula.terms import Term
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.restrictions import (

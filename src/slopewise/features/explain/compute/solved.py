@@ -12,7 +12,7 @@ from slopewise.features.explain.compute.point import Point, Settings
 from slopewise.features.explain.compute.question import RELATIONS, Question
 from slopewise.features.explain.compute.sample import ShownRows
 from slopewise.features.explain.compute.sums import ROUNDING, Sums, decimal, unless_noise
-from slopewise.features.hypothesis.compute import LinearTest
+from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.predict.compute.inverse import inverse_of, is_curved, turned_back
 from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.formula.terms import Name, columns_in

@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.errors import ModelError, OptionError
 from slopewise.features.explain.compute.question import RELATIONS, Question
-from slopewise.features.hypothesis.compute import LinearTest
+from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.plots.compute.shapes import contours, squared_deviations, t_density
 from slopewise.features.plots.plot.marks import MUTED, entitle, folded, legend, signed
 from slopewise.features.plots.plot.subject import Subject, Terms

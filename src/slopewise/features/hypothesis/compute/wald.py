@@ -1,24 +1,29 @@
 """Tests of linear hypotheses on the coefficients, under the fit's covariance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from slopewise.covariance.wald import wald
-from slopewise.errors import ModelError, Note, OptionError
-from slopewise.formula.hypothesis import Hypothesis, Relation, parse_hypothesis
+from slopewise.errors import ModelError, Note
+from slopewise.formula.hypothesis import Hypothesis, Relation
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.restrictions import (
-    CANCELLED,
     Departure,
     Whitener,
-    combinations_in,
     echelon,
 )
-from slopewise.inference.statistics import check_probability, f_tail, ratio, t_critical, t_tail
+from slopewise.inference.statistics import (
+    check_probability,
+    f_tail,
+    ratio,
+    t_critical,
+    t_tail,
+    two_sided,
+)
 from slopewise.numerics.lanes import Floats
 
 
@@ -92,26 +97,22 @@ def f_critical(df_numerator: int, df_denominator: int, tail: float) -> float:
     return float(1 / special.fdtri(df_denominator, df_numerator, tail))
 
 
-def linear_test(estimate: Estimate, text: str | Sequence[str], alpha: float = 0.05) -> LinearTest:
-    """Test restrictions such as "x = 1", "x > 0" or "a = 0, b = c", or a list of them."""
+def linear_test(estimate: Estimate, hypothesis: Hypothesis, alpha: float = 0.05) -> LinearTest:
+    """A curved restriction is tested along its tangent, which is the delta method."""
     check_probability("alpha", alpha)
-    if isinstance(text, list | tuple) and all(isinstance(each, str) for each in text):
-        text = ", ".join(text)
-    if not isinstance(text, str):
-        raise OptionError('A hypothesis is text, such as "x = 0" or "a = 0, b = c".')
-    hypothesis = parse_hypothesis(text, estimate.design.names)
-    _check_estimable(estimate, hypothesis)
-    matrix, values = hypothesis.matrix[:, estimate.solution.kept], hypothesis.values
+    whitener = Whitener(estimate.solution)
+    matrix, values = hypothesis.matrix[:, estimate.solution.kept], hypothesis.values.copy()
+    estimates = whitener.each(matrix, np.zeros_like(values))[1]
+    for i, value in hypothesis.curved.items():
+        values[i] += estimates[i] - value
+        estimates[i] = value
     independent, left = echelon(np.column_stack((matrix, values)), estimate.rank)
     implied = np.delete(np.array(hypothesis.labels), independent)
     if left.any():
-        raise ModelError(
-            f"'{implied[left[:, -1] != 0][0]}' contradicts the restrictions before it, so the "
-            "hypothesis cannot be true or be tested. Correct it, or leave it out."
-        )
+        raise ModelError("hypothesis.contradiction", label=str(implied[left[:, -1] != 0][0]))
     notes = [Note("hypothesis.implied", {"labels": implied.tolist()})] if len(implied) else []
+    notes += _on_curves(estimate, hypothesis, alpha)
 
-    whitener = Whitener(estimate.solution)
     fvalue = wald_f(estimate, whitener.together(matrix[independent], values[independent]))
     if not estimate.residual_length:
         notes.append(Note("hypothesis.perfect"))
@@ -126,8 +127,8 @@ def linear_test(estimate: Estimate, text: str | Sequence[str], alpha: float = 0.
     return LinearTest(
         hypothesis.labels,
         hypothesis.relation,
-        values,
-        whitener.each(matrix, np.zeros_like(values))[1],
+        hypothesis.values,
+        estimates,
         std_errors,
         ratio(gaps, std_errors),
         fvalue,
@@ -136,6 +137,19 @@ def linear_test(estimate: Estimate, text: str | Sequence[str], alpha: float = 0.
         alpha,
         tuple(notes),
     )
+
+
+def _on_curves(estimate: Estimate, hypothesis: Hypothesis, alpha: float) -> Iterator[Note]:
+    """Where a divisor could be zero, a ratio's exact interval is endless (Fieller, 1954)."""
+    if hypothesis.curved:
+        yield Note("hypothesis.delta")
+    for text, divisor in hypothesis.divisors.items():
+        gradient = divisor.gradient[None, estimate.solution.kept]
+        if gradient.any():
+            direction, _ = Whitener(estimate.solution).each(gradient, np.zeros(1))
+            t = ratio(divisor.value, estimate.standard_errors_of(direction))
+            if two_sided(estimate.df_tests, t)[0] > alpha:
+                yield Note("hypothesis.weak_divisor", {"divisor": text})
 
 
 def wald_f(estimate: Estimate, departure: Departure, given: int = 0) -> float:
@@ -152,31 +166,3 @@ def wald_f(estimate: Estimate, departure: Departure, given: int = 0) -> float:
     slopes = np.linalg.solve(variance[:given, :given], variance[:given, given:])
     contrasts = np.vstack((-slopes, np.eye(len(effects) - given)))
     return wald(effects @ contrasts, variance, contrasts)
-
-
-def _check_estimable(estimate: Estimate, hypothesis: Hypothesis) -> None:
-    """A row must weigh a dropped column as it weighs the combination that the column equals."""
-    solution, names = estimate.solution, estimate.design.names
-    dropped = solution.dropped
-    if not len(dropped):
-        return
-    relations = combinations_in(solution)[:, dropped]
-    on_kept, on_dropped = hypothesis.matrix[:, solution.kept], hypothesis.matrix[:, dropped]
-    slack = CANCELLED * np.abs(on_kept) @ np.abs(relations)
-    faults = np.argwhere(np.abs(on_dropped - on_kept @ relations) > slack)
-    if not len(faults):
-        return
-    row, at = faults[0]
-    label, name = hypothesis.labels[row], names[dropped[at]]
-    partners = [names[j] for j in solution.kept[relations[:, at] != 0]]
-    listed = ", ".join(partners[:8]) + (", ..." if len(partners) > 8 else "")
-    if not partners:
-        raise ModelError(
-            f"'{label}' cannot be tested: '{name}' was dropped, as it is zero in every row, so its "
-            "coefficient is not estimable. Leave it out of the hypothesis."
-        )
-    raise ModelError(
-        f"'{label}' cannot be tested, as it is not estimable: '{name}' was dropped for being "
-        f"collinear with {listed}, so the data cannot tell their effects apart. Fit the model "
-        "without the redundant column, or test a combination that the data can tell."
-    )

@@ -1,0 +1,1 @@
+"""The numbers of a test: what was asked, and its Wald statistic."""

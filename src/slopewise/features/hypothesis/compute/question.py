@@ -1,0 +1,72 @@
+"""The restrictions that a user asks to test, checked against what the fit can estimate."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slopewise.errors import ModelError, OptionError
+from slopewise.formula.hypothesis import Hypothesis, named, parse_hypothesis
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.notes import some
+from slopewise.inference.restrictions import CANCELLED, combinations_in
+from slopewise.numerics.gram import Indices
+
+
+def hypothesis_of(
+    estimate: Estimate, text: str | Sequence[str] | None, terms: str | Sequence[str] | None = None
+) -> Hypothesis:
+    """From restrictions such as "x = 1", "x > 0" or "a = 0, b = c", or else from whole terms."""
+    asked = terms if text is None else text
+    parts = [asked] if isinstance(asked, str) else asked
+    if (
+        not (parts and isinstance(parts, list | tuple))
+        or not all(isinstance(each, str) for each in parts)
+        or (text is not None and terms is not None)
+    ):
+        raise OptionError("hypothesis.not_given")
+    if text is None:
+        return _terms_are_zero(estimate, parts)
+    hypothesis = parse_hypothesis(", ".join(parts), estimate.design.names, estimate.params)
+    _check_estimable(estimate, hypothesis, estimate.solution.dropped)
+    return hypothesis
+
+
+def _terms_are_zero(estimate: Estimate, terms: Sequence[str]) -> Hypothesis:
+    """A dropped column of these terms adds nothing to the others, and needs no restriction."""
+    names, dropped = estimate.design.names, estimate.solution.dropped
+    labels = (term.label for term in estimate.plan.formula.terms)
+    spans = dict(zip(labels, estimate.design.spans))
+    columns: list[int] = []
+    for typed in terms:
+        if len(found := named(typed, tuple(spans))) == 1:
+            columns += spans[found[0]]
+        elif len(found := named(typed, names)) == 1:
+            columns.append(names.index(found[0]))
+        else:
+            raise OptionError("hypothesis.no_term", name=typed, terms=some(list(spans)))
+    tested = [j for j in dict.fromkeys(columns) if j not in dropped]
+    if not tested:
+        raise ModelError("hypothesis.no_columns", terms=list(terms))
+    restrictions = tuple(f"{names[j]} = 0" for j in tested)
+    hypothesis = Hypothesis(np.eye(len(names))[tested], np.zeros(len(tested)), "=", restrictions)
+    _check_estimable(estimate, hypothesis, np.setdiff1d(dropped, columns))
+    return hypothesis
+
+
+def _check_estimable(estimate: Estimate, hypothesis: Hypothesis, dropped: Indices) -> None:
+    """A row must weigh a dropped column as it weighs the combination that the column equals."""
+    solution, names = estimate.solution, estimate.design.names
+    if not len(dropped):
+        return
+    relations = combinations_in(solution)[:, dropped]
+    on_kept, on_dropped = hypothesis.matrix[:, solution.kept], hypothesis.matrix[:, dropped]
+    slack = CANCELLED * np.abs(on_kept) @ np.abs(relations)
+    faults = np.argwhere(np.abs(on_dropped - on_kept @ relations) > slack)
+    if not len(faults):
+        return
+    row, at = faults[0]
+    label, name = hypothesis.labels[row], names[dropped[at]]
+    partners = [names[j] for j in solution.kept[relations[:, at] != 0]]
+    if not partners:
+        raise ModelError("hypothesis.empty_column", label=label, name=name)
+    raise ModelError("hypothesis.inestimable", label=label, name=name, partners=some(partners))
