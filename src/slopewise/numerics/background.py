@@ -23,7 +23,9 @@ _waiter = Thread()  # alive for as long as the compiling process that this one s
 def request(module: str, kernel: str, signature: tuple[Any, ...], entry: Path) -> None:
     """Ask for a kernel to be compiled into this entry of the cache."""
     global _waiter
-    if not sys.executable or hasattr(sys, "frozen") or not cache.is_writable(entry.parent):
+    # In a program that embeds Python, `sys.executable` is that program, which must not be started.
+    is_python = Path(sys.executable or "").name.lower().startswith("python")
+    if not (is_python and cache.is_writable(entry.parent)):
         return
     cache.write(entry.with_suffix(".request"), pickle.dumps((module, kernel, signature)))
     if not _waiter.is_alive():
