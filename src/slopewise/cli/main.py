@@ -4,54 +4,67 @@ import atexit
 import gc
 import io
 import sys
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 import click
 
 from slopewise import __version__
+from slopewise.arguments import chosen_language, set_language
+from slopewise.cli.help import said, write_list
 from slopewise.cli.interrupt import stopping_promptly
-from slopewise.cli.sections import Sectioned
+from slopewise.cli.usage import Failure, Misuse, Subcommand, Worded, unknown
 from slopewise.errors import SlopewiseError
+from slopewise.language.catalogue import languages, locale_language
 
-# Each command's feature and purpose, so that help and completion need not import them all.
+# Each command and its feature, whose `command` module is imported only when it is called.
 COMMANDS = {
-    "fit": ("ols", "Fit a model and print its summary."),
-    "explain": ("explain", "Work a regression through by hand, step by step."),
-    "report": ("report", "Write a report with findings, plots and the derivation."),
-    "plot": ("plots", "Draw a plot as PNG, SVG or PDF."),
-    "diagnose": ("diagnose", "Check the model's assumptions, and say what to try."),
-    "predict": ("predict", "Predict new rows from a saved model."),
-    "test": ("hypothesis", "Test a linear hypothesis about the coefficients."),
-    "anova": ("anova", "Print an analysis of variance."),
-    "effects": ("effects", "Estimate average slopes or adjusted means."),
-    "compare": ("compare", "Put models side by side, with nested F tests."),
-    "select": ("select", "Choose terms by AIC or BIC."),
-    "transform": ("transform", "Find a power or log that straightens the fit."),
-    "validate": ("validate", "Measure how well the model predicts new rows."),
-    "correlate": ("correlate", "Print correlations with tests and intervals."),
-    "update": ("save", "Add new rows to a saved model."),
-    "compile": ("compile", "Compile for this machine ahead of time, as for an image."),
+    "fit": "ols",
+    "explain": "explain",
+    "report": "report",
+    "plot": "plots",
+    "diagnose": "diagnose",
+    "predict": "predict",
+    "test": "hypothesis",
+    "anova": "anova",
+    "effects": "effects",
+    "compare": "compare",
+    "select": "select",
+    "transform": "transform",
+    "validate": "validate",
+    "correlate": "correlate",
+    "update": "save",
+    "compile": "compile",
 }
 # A command does one job, so no later one will repay the loading.
 SECONDS_TO_LOAD_NUMBA = 0.4
 
 
-class Commands(click.Group):
+class Commands(Worded, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return Sectioned(
-            import_module(f"slopewise.features.{COMMANDS[cmd_name][0]}.command").command
-        )
+        feature = COMMANDS[cmd_name]
+        return Subcommand(import_module(f"slopewise.features.{feature}.command").command, feature)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, purpose) for name, (_, purpose) in COMMANDS.items()])
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        purposes = [(name, said(f"{area}.help.{name}.purpose")) for name, area in COMMANDS.items()]
+        write_list(formatter, "commands", purposes)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """The language is settled first, since help and mistakes may come before --lang."""
+        set_language(_language_of(args))
+        return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            raise Misuse(unknown("options.usage.no_such_command", args[0], COMMANDS), ctx)
+        return super().resolve_command(ctx, args)
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         sys.stdout = sys.stdout or io.StringIO()  # None if it was closed
@@ -63,7 +76,10 @@ class Commands(click.Group):
             # Start-up makes many objects and little garbage, and the exit frees them all at once.
             gc.set_threshold(10_000)
             atexit.register(gc.freeze)
-        with stopping_promptly() if owns_process else nullcontext():
+        with ExitStack() as stack:
+            stack.callback(set_language, chosen_language())
+            if owns_process:
+                stack.enter_context(stopping_promptly())
             # Windows users' globs are ours to expand, and a formula's * and ~ must stay as typed.
             return super().main(*arguments, windows_expand_args=False, obj=owns_process, **options)
 
@@ -71,38 +87,46 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SlopewiseError as error:
-            from slopewise.language.characters import visible
-
-            lines = map(visible, str(error).split("\n"))
-            raise click.ClickException("\n".join(lines)) from None
-        except click.UsageError as error:
-            if error.message.startswith("Got unexpected extra"):  # the shell split or expanded it
-                hint = 'Put quotes around a formula or a pattern, as in "data/*.csv".'
-                raise click.UsageError(f"{error.message}. {hint}", error.ctx) from None
-            raise
+            error.lang = chosen_language()
+            raise Failure(str(error)) from None
+        except KeyboardInterrupt:
+            click.echo("\n" + said("options.usage.aborted"), err=True)
+            ctx.exit(1)
         except BrokenPipeError:  # click leaves quietly
             raise
         except OSError as error:  # such as a full disk
             if ctx.obj:  # the process is ours, and its exit would try the unwritten output again
                 with suppress(OSError):
                     sys.stdout.close()
-            raise click.ClickException(f"Reading or writing failed: {error}") from None
+            raise Failure(said("options.input_output", reason=str(error))) from None
+
+
+def _language_of(words: list[str]) -> str:
+    """The language that --lang names, wherever it stands, or else the locale's."""
+    for word, following in pairwise([*words, ""]):
+        for lang in languages():
+            if word == f"--lang={lang}" or (word, following) == ("--lang", lang):
+                return lang
+    return locale_language()
 
 
 @click.group(
     cls=Commands,
+    invoke_without_command=True,
+    no_args_is_help=True,
+    subcommand_metavar="COMMAND [ARGS]...",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+@click.option("--lang", type=click.Choice(languages()), expose_value=False)
 @click.version_option(__version__, prog_name="slopewise")
-@click.pass_obj
-def main(owns_process: bool) -> None:
-    """Linear regression that is exact, fast and shows its work.
-
-    \b
-    Example:
-      slopewise fit examples/boston.csv "MEDV ~ RM"
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """
-    if owns_process:
+    slopewise fit examples/boston.csv "MEDV ~ RM"
+    """
+    if ctx.invoked_subcommand is None:
+        click.echo(ctx.get_help())
+    elif ctx.obj:
         from slopewise.numerics.kernel import Kernel
 
         Kernel.patience = SECONDS_TO_LOAD_NUMBA

@@ -74,6 +74,11 @@ def word(note: tuple[str, Mapping[str, Any]] | str, lang: str) -> str:
     return note if isinstance(note, str) else say(lang, note[0], **note[1])
 
 
+def has_sentence(key: str) -> bool:
+    area, _, name = key.partition(".")
+    return name in _cached_catalogue("en", area)
+
+
 def catalogue(lang: str, area: str) -> dict[str, str]:
     """An area's sentences by key. The keys of a TOML table are joined with dots."""
     path = _FEATURES / area / f"{lang}.toml"
@@ -123,7 +128,7 @@ def _prose(span: _Span, values: Mapping[str, Any], lang: str, said: list[str]) -
         if field:
             said.append(_shown(values[field], spec, lang))
         if forms:
-            said.append(particle(said[-1], forms))
+            said.append(particle("".join(said[-2:]), forms))
     return said
 
 

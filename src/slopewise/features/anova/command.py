@@ -11,7 +11,7 @@ from slopewise.features.ols.api import ols
 
 @click.command("anova")
 @options.file_and_formula
-@click.option("--type", type=click.Choice([1, 2, 3]), help="Test each term, by this type.")
+@click.option("--type", type=click.Choice([1, 2, 3]))
 @options.output()
 @options.lang
 @options.fitting
@@ -24,15 +24,7 @@ def command(
     lang: str,
     **fitting: Any,
 ) -> None:
-    """Fit a model to FILE, and print its analysis of variance.
-
-    Type 1 tests each term after those before it, type 2 after all that do not contain it, and
-    type 3 after all others. With no type, the rows are regression, residual and total.
-
-    \b
-    Example:
-      slopewise anova examples/boston.csv "MEDV ~ RM + C(RAD)" --type 2
-    """
+    """slopewise anova examples/boston.csv "MEDV ~ RM + C(RAD)" --type 2"""
     format = chosen_format(format, output)
     anova = ols(formula, file, **options.given(fitting)).anova_summary(type, lang=lang)
     emit(anova, format, output, table=anova.tidy)

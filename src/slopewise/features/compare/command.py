@@ -15,9 +15,9 @@ from slopewise.sources.open import open_table
 @click.command("compare")
 @click.argument("file", type=options.FILE)
 @click.argument("formulas", nargs=-1, required=True)
-@click.option("--name", "names", multiple=True, help="A model's heading. Give one for each.")
-@click.option("--test/--no-test", default=True, help="Test each model against the one before.")
-@click.option("--common-rows", is_flag=True, help="Use only the rows that every model can use.")
+@click.option("--name", "names", multiple=True)
+@click.option("--test/--no-test", default=True)
+@click.option("--common-rows", is_flag=True)
 @options.output()
 @options.lang
 @options.fitting
@@ -32,11 +32,8 @@ def command(
     lang: str,
     **fitting: Any,
 ) -> None:
-    """Fit each of FORMULAS to FILE, and put the models side by side, with nested F tests.
-
-    \b
-    Example:
-      slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + LSTAT + CRIM"
+    """
+    slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + LSTAT + CRIM"
     """
     format = chosen_format(format, output)
     roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client")

@@ -13,15 +13,7 @@ from slopewise.numerics import cache, kernel
 @click.command("compile")
 @options.lang
 def command(lang: str) -> None:
-    """Compile every kernel now, so that even the first large job runs at full speed.
-
-    Run it when building an image, on the kind of processor that the image will run on. Elsewhere
-    there is no need, since kernels are compiled in the background when they are first wanted.
-
-    \b
-    Example:
-      slopewise compile
-    """
+    """slopewise compile"""
     folder = cache.folder()
     if not cache.is_writable(folder):
         raise OptionError("process.unwritable_cache", folder=str(folder))

@@ -12,9 +12,9 @@ from slopewise.features.correlate.api import METHODS, MISSING, correlate
 @click.command("correlate")
 @click.argument("file", type=options.FILE)
 @click.argument("columns", nargs=-1)
-@click.option("--method", type=click.Choice(METHODS), help="By default, pearson.")
-@options.columns_option("--given", "Control for a column. Repeatable.")
-@click.option("--missing", type=click.Choice(MISSING), help="By default, listwise.")
+@click.option("--method", type=click.Choice(METHODS))
+@options.columns_option("--given")
+@click.option("--missing", type=click.Choice(MISSING))
 @options.output()
 @options.lang
 @options.alpha
@@ -22,12 +22,7 @@ from slopewise.features.correlate.api import METHODS, MISSING, correlate
 @options.scheduler
 @options.reading
 def command(file: str, format: str | None, output: str | None, **keywords: Any) -> None:
-    """Correlate COLUMNS of FILE, or all its numeric columns, with tests and intervals.
-
-    \b
-    Example:
-      slopewise correlate examples/boston.csv MEDV RM CRIM --given LSTAT
-    """
+    """slopewise correlate examples/boston.csv MEDV RM CRIM --given LSTAT"""
     format = chosen_format(format, output)
     result = correlate(file, **options.given(keywords))
     emit(result, format, output, table=result.tidy)

@@ -20,14 +20,9 @@ from slopewise.present.tables import table_of
 @options.file_and_formula
 @options.output()
 @options.lang
-@options.probability_option("--alpha", 0.05, "A test that rejects at this level is not 'ok'.")
-@click.option(
-    "--augment",
-    type=options.FILE,
-    metavar="ROWS",
-    help="Write each row's residuals and influence to this file; - prints them as CSV instead.",
-)
-@click.option("--dfbetas", is_flag=True, help="With --augment, add DFBETAS for each coefficient.")
+@options.probability_option("--alpha", 0.05)
+@click.option("--augment", type=options.FILE, metavar="ROWS")
+@click.option("--dfbetas", is_flag=True)
 @options.fitting
 def command(
     file: str,
@@ -40,12 +35,7 @@ def command(
     dfbetas: bool,
     **fitting: Any,
 ) -> None:
-    """Check the assumptions of a model fitted to FILE, and say what to try where they fail.
-
-    \b
-    Example:
-      slopewise diagnose examples/boston.csv "MEDV ~ RM + LSTAT" --augment rows.csv
-    """
+    """slopewise diagnose examples/boston.csv "MEDV ~ RM + LSTAT" --augment rows.csv"""
     rows_alone = augment is not None and is_stdout(augment) and output in (None, "-")
     if dfbetas and augment is None:
         raise OptionError("--dfbetas adds columns to the rows. Add --augment rows.csv.")

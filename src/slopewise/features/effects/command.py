@@ -23,15 +23,13 @@ def _settings(context: click.Context, option: click.Parameter, given: Any) -> di
 
 @click.command("effects")
 @options.file_and_formula
-@options.columns_option("--slopes", "A variable whose slope is wanted; by default, all.")
-@options.columns_option("--means", "Give adjusted means by this variable instead. Repeatable.")
-@click.option(
-    "--at", multiple=True, metavar="COLUMN=A,B", callback=_settings, help="Set a column's values."
-)
-@options.columns_option("--by", "Slopes within each level, or at the mean and ± 1 SD.")
-@click.option("--others", type=click.Choice(OTHERS), help="How means treat the other variables.")
-@click.option("--weighted", is_flag=True, help="Average the rows by their --weights.")
-@click.option("--plot", type=options.FILE, metavar="PICTURE", help="Also draw a PNG, SVG or PDF.")
+@options.columns_option("--slopes")
+@options.columns_option("--means")
+@click.option("--at", multiple=True, metavar="COLUMN=A,B", callback=_settings)
+@options.columns_option("--by")
+@click.option("--others", type=click.Choice(OTHERS))
+@click.option("--weighted", is_flag=True)
+@click.option("--plot", type=options.FILE, metavar="PICTURE")
 @options.output()
 @options.lang
 @options.alpha
@@ -52,12 +50,7 @@ def command(
     alpha: float,
     **fitting: Any,
 ) -> None:
-    """Estimate average slopes, or adjusted means, through interactions and transforms.
-
-    \b
-    Example:
-      slopewise effects examples/boston.csv "MEDV ~ RM + RM^2 + LSTAT" --slopes RM --at RM=5,6,7
-    """
+    """slopewise effects examples/boston.csv "MEDV ~ RM + RM^2 + LSTAT" --slopes RM --at RM=5,6,7"""
     if (slopes or by) if means else others:
         raise OptionError("--slopes and --by are for slopes, and --others is for --means. Choose.")
     format = chosen_format(format, output)

@@ -15,24 +15,15 @@ from slopewise.features.ols.api import ols
 @click.command("explain", context_settings={"allow_extra_args": True})  # see `_model`
 @click.argument("file", type=options.FILE, required=False)
 @click.argument("formula", required=False)
+@click.option("--x", multiple=True, metavar="NUMBERS")
+@click.option("--y", metavar="NUMBERS")
+@click.option("--null", default=0.0, show_default=True)
 @click.option(
-    "--x",
-    multiple=True,
-    metavar="NUMBERS",
-    help='A predictor, in place of a file: "3 3 4 5". Repeatable.',
-)
-@click.option("--y", metavar="NUMBERS", help="The response, one number for each of --x.")
-@click.option("--null", default=0.0, show_default=True, help="The coefficient's value under H0.")
-@click.option(
-    "--alternative",
-    type=click.Choice(list(RELATIONS)),
-    default="two-sided",
-    show_default=True,
-    help="H1: the coefficient differs from --null, is greater, or is less.",
+    "--alternative", type=click.Choice(list(RELATIONS)), default="two-sided", show_default=True
 )
 @options.alpha
-@click.option("--at", multiple=True, help="Where to predict: 6.5, or COLUMN=VALUE. Repeatable.")
-@click.option("--term", help="The coefficient to test; by default the first after the constant.")
+@click.option("--at", multiple=True)
+@click.option("--term")
 @options.output()
 @options.lang
 @options.fitting
@@ -51,15 +42,9 @@ def command(
     lang: str,
     **fitting: Any,
 ) -> None:
-    """Work a regression through by hand, from FILE or from numbers typed with --x and --y.
-
-    Typed numbers are the columns x and y, so a formula such as "y ~ 0 + x" may go with them.
-    Several --x are x1, x2 and so on, and make a multiple regression.
-
-    \b
-    Example:
-      slopewise explain examples/dose.csv --at 6.5
-      slopewise explain --x "3 3 4 5" --y "9 5 12 9" --lang ko
+    """
+    slopewise explain examples/dose.csv --at 6.5
+    slopewise explain --x "3 3 4 5" --y "9 5 12 9" --lang ko
     """
     format, point = chosen_format(format, output), point_of(at)
     fit = ols(*_model(file, formula, x, y), **options.given(fitting))

@@ -27,13 +27,8 @@ def command(
     alpha: float,
     **fitting: Any,
 ) -> None:
-    """Fit a model to FILE, and test a linear HYPOTHESIS about its coefficients.
-
-    Separate joint restrictions with commas. With > or <, the text is the alternative.
-
-    \b
-    Example:
-      slopewise test examples/boston.csv "MEDV ~ RM" "RM = 9"
+    """
+    slopewise test examples/boston.csv "MEDV ~ RM" "RM = 9"
     """
     if hypothesis is None and "~" not in (formula or ""):  # two columns need no formula
         formula, hypothesis = None, formula

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 @options.output()
 @options.lang
 @options.alpha
-@click.option("--style", type=click.Choice(STYLES), default=STYLES[0], help="thesis adds β, VIF.")
-@click.option("--save", type=options.FILE, metavar="MODEL", help="Save the model, for predict.")
-@options.columns_option("--by", "Fit each group of rows. Repeatable.")
-@click.option("--window", help="Fit a moving window: rows (250), a time (90d) or expanding.")
-@click.option("--on", metavar="COLUMN", help="The dates or numbers that a window moves along.")
-@click.option("--min-count", type=int, help="The fewest observations that a window needs.")
+@click.option("--style", type=click.Choice(STYLES), default=STYLES[0])
+@click.option("--save", type=options.FILE, metavar="MODEL")
+@options.columns_option("--by")
+@click.option("--window")
+@click.option("--on", metavar="COLUMN")
+@click.option("--min-count", type=int)
 @options.fitting
 def command(
     file: str,
@@ -38,12 +38,9 @@ def command(
     save: str | None,
     **fitting: Any,
 ) -> None:
-    """Fit a model to FILE, which may be a glob or - for standard input, and print its summary.
-
-    \b
-    Example:
-      slopewise fit examples/boston.csv "MEDV ~ RM"
-      slopewise fit examples/boston.csv "MEDV ~ RM" --by CHAS
+    """
+    slopewise fit examples/boston.csv "MEDV ~ RM"
+    slopewise fit examples/boston.csv "MEDV ~ RM" --by CHAS
     """
     whole = format is not None or output is not None  # only a terminal gets a sample of many fits
     format, given = chosen_format(format, output), options.given(fitting)

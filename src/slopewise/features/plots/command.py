@@ -19,30 +19,22 @@ from slopewise.present.plots.style import FORMATS, save_figure
 @click.command("plot")
 @options.file_and_formula
 @click.option(
-    "--kind",
-    type=click.Choice(KINDS),
-    default="scatter",
-    show_default=True,
-    metavar="KIND",
-    help=f"One of {', '.join(KINDS)}.",
+    "--kind", type=click.Choice(KINDS), default="scatter", show_default=True, metavar="KIND"
 )
-@click.option("-o", "--output", type=options.FILE, required=True, help="A .png, .svg or .pdf file.")
-@click.option("--format", type=click.Choice(FORMATS.values()), help="If the name does not say.")
-@options.columns_option("--term", "The predictor or coefficient to show. Repeatable.")
-@click.option("--null", type=float, help="For t: the coefficient under the null; by default 0.")
-@click.option("--alternative", type=click.Choice(RELATIONS), help="For t; by default two-sided.")
-@click.option("--alpha", type=float, help="Intervals cover 1 - alpha; by default 0.05.")
+@click.option("-o", "--output", type=options.FILE, required=True)
+@click.option("--format", type=click.Choice(FORMATS.values()))
+@options.columns_option("--term")
+@click.option("--null", type=float)
+@click.option("--alternative", type=click.Choice(RELATIONS))
+@click.option("--alpha", type=float)
 @options.lang
 @options.fitting
 def command(
     file: str, formula: str | None, kind: str, output: str, format: str | None, **keywords: Any
 ) -> None:
-    """Fit a model to FILE and draw it, its test or its residuals.
-
-    \b
-    Example:
-      slopewise plot examples/boston.csv "MEDV ~ RM" -o boston.png
-      slopewise plot examples/boston.csv "MEDV ~ RM" --kind diagnostics -o checks.pdf
+    """
+    slopewise plot examples/boston.csv "MEDV ~ RM" -o boston.png
+    slopewise plot examples/boston.csv "MEDV ~ RM" --kind diagnostics -o checks.pdf
     """
     lang, names = keywords.pop("lang"), ("term", "null", "alternative", "alpha")
     drawing = options.given({name: keywords.pop(name) for name in names})

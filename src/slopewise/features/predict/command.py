@@ -34,19 +34,12 @@ TYPED_FORMATS = ("json", "parquet", "xlsx")
 @click.command("predict")
 @click.argument("model", type=options.FILE)
 @click.argument("file", type=options.FILE)
-@click.option(
-    "--interval",
-    type=click.Choice(INTERVALS),
-    default=INTERVALS[0],
-    help="For the mean (the default), or for one new observation.",
-)
-@options.probability_option("--level", 0.95, "The probability that an interval covers.")
-@click.option(
-    "--scale", type=click.Choice(SCALES), default=SCALES[0], help="original undoes a log(y)."
-)
-@click.option("--weights", metavar="COLUMN", help="The new rows' analytic weights.")
-@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy a column of FILE. Repeatable.")
-@click.option("--keep-all", is_flag=True, help="Copy every column of FILE.")
+@click.option("--interval", type=click.Choice(INTERVALS), default=INTERVALS[0])
+@options.probability_option("--level", 0.95)
+@click.option("--scale", type=click.Choice(SCALES), default=SCALES[0])
+@click.option("--weights", metavar="COLUMN")
+@click.option("--keep", multiple=True, metavar="COLUMN")
+@click.option("--keep-all", is_flag=True)
 @options.output(*FRAME_FORMATS)
 @options.lang
 @options.reading
@@ -64,12 +57,9 @@ def command(
     lang: str,
     **reading: Any,
 ) -> None:
-    """Predict each row of FILE from a saved MODEL: as a table on a terminal, and CSV in a pipe.
-
-    \b
-    Example:
-      slopewise fit examples/boston.csv "MEDV ~ RM" --save model.json
-      slopewise predict model.json examples/boston.csv --interval prediction --keep RM
+    """
+    slopewise fit examples/boston.csv "MEDV ~ RM" --save model.json
+    slopewise predict model.json examples/boston.csv --interval prediction --keep RM
     """
     output = output or "-"
     format = format or _implied_format(output)

@@ -18,8 +18,8 @@ from slopewise.fit import fitted_of
 @options.output(*FORMATS)
 @options.lang
 @options.alpha
-@click.option("--at", multiple=True, help="Where to predict: 6.5, or COLUMN=VALUE. Repeatable.")
-@click.option("--derivation/--no-derivation", default=True, help="End with the worked solution.")
+@click.option("--at", multiple=True)
+@click.option("--derivation/--no-derivation", default=True)
 @options.fitting
 def command(
     file: str,
@@ -32,12 +32,7 @@ def command(
     derivation: bool,
     **fitting: Any,
 ) -> None:
-    """Fit a model to FILE and write it up: findings, plots, tables, assumptions and derivation.
-
-    \b
-    Example:
-      slopewise report examples/boston.csv "MEDV ~ RM" -o report.html
-    """
+    """slopewise report examples/boston.csv "MEDV ~ RM" -o report.html"""
     format = chosen_format(format, output)
     check_choice("A report's format", format, FORMATS)
     fit = ols(formula, file, **options.given(fitting))

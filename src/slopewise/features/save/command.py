@@ -13,18 +13,15 @@ from slopewise.language.characters import visible
 @click.command("update")
 @click.argument("model", type=options.FILE)
 @click.argument("file", type=options.FILE)
-@click.option("--save", type=options.FILE, metavar="MODEL", help="Save here; by default, in place.")
+@click.option("--save", type=options.FILE, metavar="MODEL")
 @options.lang
 @options.weighting
 @options.scheduler
 @options.reading
 def command(model: str, file: str, save: str | None, lang: str, **adding: Any) -> None:
-    """Add the rows of FILE to a saved MODEL, without the old rows, and print the new summary.
-
-    \b
-    Example:
-      slopewise fit examples/dose.csv --save model.json
-      slopewise update model.json examples/dose.csv
+    """
+    slopewise fit examples/dose.csv --save model.json
+    slopewise update model.json examples/dose.csv
     """
     old = load(model)
     fit = old.update(file, **options.given(adding))

@@ -12,9 +12,9 @@ from slopewise.features.select.compute.search import CRITERIA, METHODS
 
 @click.command("select")
 @options.file_and_formula
-@click.option("--method", type=click.Choice(METHODS), help="stepwise by default.")
-@click.option("--criterion", type=click.Choice(CRITERIA, False), help="aic by default.")
-@click.option("--keep", multiple=True, metavar="TERM", help="A term that must stay. Repeatable.")
+@click.option("--method", type=click.Choice(METHODS))
+@click.option("--criterion", type=click.Choice(CRITERIA, False))
+@click.option("--keep", multiple=True, metavar="TERM")
 @options.output()
 @options.lang
 @options.weighting
@@ -23,11 +23,6 @@ from slopewise.features.select.compute.search import CRITERIA, METHODS
 def command(
     file: str, formula: str | None, format: str | None, output: str | None, **keywords: Any
 ) -> None:
-    """Choose among FORMULA's terms by AIC or BIC.
-
-    \b
-    Example:
-      slopewise select examples/boston.csv "MEDV ~ ." --method best --criterion bic
-    """
+    """slopewise select examples/boston.csv "MEDV ~ ." --method best --criterion bic"""
     selection = select(formula, file, **options.given(keywords))
     emit(selection, format, output, table=selection.tidy)

@@ -12,8 +12,8 @@ from slopewise.present.plots.style import save_figure
 
 @click.command("transform")
 @options.file_and_formula
-@click.option("--predictor", metavar="COLUMN", help="Try powers of this predictor alone.")
-@click.option("--plot", type=options.FILE, help="Draw before and after, as PNG, SVG or PDF.")
+@click.option("--predictor", metavar="COLUMN")
+@click.option("--plot", type=options.FILE)
 @options.output()
 @options.lang
 @options.fitting
@@ -27,12 +27,7 @@ def command(
     lang: str,
     **fitting: Any,
 ) -> None:
-    """Rank powers and logs of the response and the predictors.
-
-    \b
-    Example:
-      slopewise transform examples/boston.csv "MEDV ~ LSTAT" --plot straightened.png
-    """
+    """slopewise transform examples/boston.csv "MEDV ~ LSTAT" --plot straightened.png"""
     transforms = ols(formula, file, **options.given(fitting)).transforms(predictor, lang=lang)
     if plot is not None:
         save_figure(transforms.plot(), plot)

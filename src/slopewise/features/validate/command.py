@@ -11,8 +11,8 @@ from slopewise.features.ols.api import ols
 
 @click.command("validate")
 @options.file_and_formula
-@click.option("--folds", type=int, help="How many folds; 10 by default.")
-@click.option("--seed", default=0, show_default=True, help="Decides which rows share a fold.")
+@click.option("--folds", type=int)
+@click.option("--seed", default=0, show_default=True)
 @options.output()
 @options.lang
 @options.fitting
@@ -26,12 +26,7 @@ def command(
     lang: str,
     **fitting: Any,
 ) -> None:
-    """Measure the error in predicting rows that were left out: one at a time, and by folds.
-
-    \b
-    Example:
-      slopewise validate examples/boston.csv "MEDV ~ RM + LSTAT" --folds 5
-    """
+    """slopewise validate examples/boston.csv "MEDV ~ RM + LSTAT" --folds 5"""
     errors = ols(formula, file, **options.given(fitting)).cross_validate(
         folds, seed=seed, lang=lang
     )
