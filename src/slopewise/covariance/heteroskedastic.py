@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from slopewise.covariance.kind import Covariance, Meat, Notation, Options
-from slopewise.covariance.model import Model, Squares, least_slack
+from slopewise.covariance.model import Model, Squares, least_complement
 from slopewise.errors import ModelError, Note
 
 
@@ -35,12 +35,12 @@ class HC(Covariance):
         return self.power > 0
 
     def meat(self, model: Model) -> Meat:
-        sums, slack, place = model.sum(methodcaller("squared", self.power), _merge)
+        sums, complement, place = model.sum(methodcaller("squared", self.power), _merge)
         error = ModelError("covariance.leverage_one", kind=self.kind, place=place)
-        model.refuse(slack < least_slack(model.rounding), "leverage_one", error)
+        model.refuse(complement < least_complement(model.rounding), "leverage_one", error)
         if self.version == 1:
             sums *= (model.nobs / np.maximum(model.df_resid, 1))[:, None, None]
-        return Meat(sums, model.df_resid, self, slack=slack)
+        return Meat(sums, model.df_resid, self, complement=complement)
 
     def footnotes(self, df: int) -> Iterator[Note]:
         yield Note("summary.errors_HC", {"kind": self.kind, "df": df})
@@ -62,5 +62,5 @@ class HC(Covariance):
 
 @np.errstate(invalid="ignore")  # a leverage of 1 makes the sums infinite, and is refused later
 def _merge(left: Squares, right: Squares) -> Squares:
-    slack = np.minimum(left.slack, right.slack)
-    return Squares(left.sums + right.sums, slack, left.place or right.place)
+    complement = np.minimum(left.complement, right.complement)
+    return Squares(left.sums + right.sums, complement, left.place or right.place)

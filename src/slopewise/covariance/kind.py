@@ -25,7 +25,7 @@ class Meat(NamedTuple):
     sums: Floats  # of squared scores, corrected. The estimator applies the bread
     df: Indices
     settled: "Covariance"  # with what the first fit's rows decided, such as its number of lags
-    slack: Floats | float = 1.0  # the least 1 − leverage that a score was divided by
+    complement: Floats | float = 1.0  # the least 1 − leverage that a score was divided by
     joined: Floats | Indices | int = 0  # how many scores make up a total, in which they may cancel
     unsigned: Floats | None = None  # if a part was subtracted, the sums with it added instead
 

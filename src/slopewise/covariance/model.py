@@ -22,8 +22,8 @@ Result = TypeVar("Result")
 
 class Squares(NamedTuple):
     sums: Floats  # (fits, width, width), in the lower triangles at least
-    slack: Floats  # each fit's least 1 − leverage, or 1 if leverages were not needed
-    place: str = ""  # where a row has a leverage of 1, if one has and it can be told
+    complement: Floats  # each fit's least 1 − leverage, or 1 if leverages were not needed
+    place: str = ""  # where the row with a leverage of 1 is, if there is one
 
 
 class Scores(Protocol):
@@ -75,6 +75,6 @@ class Model(Protocol):
         """The covariance is undefined for these fits. One fit raises; a batch gives the status."""
 
 
-def least_slack(rounding: float) -> float:
+def least_complement(rounding: float) -> float:
     """A leverage that is nearer to 1 than this cannot be told from 1."""
     return 32 * rounding

@@ -42,7 +42,7 @@ class Sandwich(NamedTuple):
 
 
 def least_inflation(parts: Any) -> Any:
-    """The smallest that can be shown, where it is what is left of parts of this size."""
+    """The smallest inflation that is still accurate, when it is summed from parts of this size."""
     return np.maximum(ENTRY_ERROR * parts / MOST_ERROR, LEAST_VARIANCE)
 
 
@@ -67,16 +67,16 @@ def errors_of(
     """
     swamped = ENTRY_ERROR * _parts(gross, directions) / inflation
     least = np.fmin.reduce(inflation, axis=-1, initial=np.inf)
-    slack = np.maximum(meat.slack, rounding) + np.zeros(len(gross))
+    complement = np.maximum(meat.complement, rounding) + np.zeros(len(gross))
     return Errors(
         np.fmax.reduce(swamped, axis=-1, initial=0.0),
         ENTRY_ERROR * np.sqrt(meat.joined / least),
-        np.where(slack < NEAR_ONE, rounding / slack, 0.0),
+        np.where(complement < NEAR_ONE, rounding / complement, 0.0),
     )
 
 
 def inflation_of(directions: Floats, meat: Floats) -> Floats:
-    """It is NaN where rounding is all that is left of a variance that the sandwich cannot see."""
+    """Each direction's inflation. It is NaN where the meat has only rounding in that direction."""
     inflation = np.einsum("...ij,...ij->...j", directions, meat @ directions)
     return np.where(inflation > LEAST_VARIANCE, inflation, np.nan)
 

@@ -123,10 +123,10 @@ def _check_range(estimate: Estimate) -> None:
 
     with np.errstate(all="ignore"):
         if has_errors:
-            held = is_held(estimate.sigma * estimate.spreads)
+            held = is_held(estimate.sigma * estimate.unscaled_errors)
         else:
             held = is_held(np.abs(estimate.params)) | (solution.facts[COEFFICIENT, :-1] == 0)
-        held &= is_held(estimate.spreads) & np.isfinite(estimate.params)
+        held &= is_held(estimate.unscaled_errors) & np.isfinite(estimate.params)
         faulty = [estimate.design.names[j] for j in kept if not held[j]]
         # A residual is summed from terms that may be far larger than the response.
         terms = max(np.abs(solution.factor[0, -1]).sum(), solution.facts[REACH, -1])

@@ -34,8 +34,8 @@ def vif(estimate: Estimate) -> Floats:
     """1/(1 − Rⱼ²) = Sⱼⱼ·(XᵀX)⁻¹ⱼⱼ for each column; NaN for the intercept and a dropped column."""
     columns, result = _predictors(estimate), np.full(len(estimate.params), np.nan)
     lengths = np.sqrt(_products(estimate, estimate.design.coding.intercept).diagonal()[columns])
-    spreads = estimate.spreads[columns] / estimate.solution.gram.scale[columns]
-    result[columns] = np.maximum(np.square(lengths * spreads), 1.0)
+    unscaled_errors = estimate.unscaled_errors[columns] / estimate.solution.gram.scale[columns]
+    result[columns] = np.maximum(np.square(lengths * unscaled_errors), 1.0)
     return result
 
 

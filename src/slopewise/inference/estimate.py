@@ -129,8 +129,8 @@ class Estimate(Statistics):
         return self.solution.coefficients
 
     @property
-    def spreads(self) -> Floats:
-        return self.solution.spreads
+    def unscaled_errors(self) -> Floats:
+        return self.solution.unscaled_errors
 
     @property
     def nobs(self) -> int:
@@ -215,15 +215,15 @@ class Estimate(Statistics):
         classical = super().standard_errors()
         if self.sandwich is None:
             return classical
-        return classical * np.sqrt(inflation_of(self.root / self.spreads, self.meat))
+        return classical * np.sqrt(inflation_of(self.root / self.unscaled_errors, self.meat))
 
     def standard_errors_of(self, whitened: Floats) -> Floats:
         """Of combinations of the coefficients, given as columns of weights on the whitened ones."""
-        spreads = np.hypot.reduce(whitened, axis=0, initial=0.0)
+        unscaled_errors = np.hypot.reduce(whitened, axis=0, initial=0.0)
         if self.sandwich is None:
-            return self.sigma * spreads
-        inflation = self.sandwich.inflation(ratio(whitened, spreads))
-        return self.sigma * spreads * np.sqrt(inflation)
+            return self.sigma * unscaled_errors
+        inflation = self.sandwich.inflation(ratio(whitened, unscaled_errors))
+        return self.sigma * unscaled_errors * np.sqrt(inflation)
 
     def cov_params(self) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):

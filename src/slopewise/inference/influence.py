@@ -48,7 +48,7 @@ def constants_of(estimate: Estimate) -> FitConstants:
 
 def directions_of(estimate: Estimate) -> Floats:
     """Unit vectors, on the whitened columns, of each column's part that no other explains."""
-    return (estimate.root / estimate.spreads).T
+    return (estimate.root / estimate.unscaled_errors).T
 
 
 def _measure(name: str) -> Any:

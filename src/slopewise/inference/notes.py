@@ -97,7 +97,7 @@ def _inflated(estimate: Estimate) -> dict[str, float]:
     for term, names, span in zip(plan.formula.terms, reads, design.spans):
         if len(span) == 1 and not plan.factors_in(term) and all(uses[n] == 1 for n in names):
             raw = int(design.coding.source[np.searchsorted(design.coding.target, span[0])])
-            vif = (estimate.spreads[span[0]] * estimate.centred_length(raw)) ** 2
+            vif = (estimate.unscaled_errors[span[0]] * estimate.centred_length(raw)) ** 2
             if vif > HIGH_VIF:
                 inflated[design.names[span[0]]] = float(vif)
     return inflated

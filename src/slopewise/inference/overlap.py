@@ -52,11 +52,11 @@ def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
     if again.rank != small.rank:
         return None
     ours, theirs = (
-        np.concatenate((each.coefficients, each.spreads, [each.residual_length]))
+        np.concatenate((each.coefficients, each.unscaled_errors, [each.residual_length]))
         for each in (small.solution, again)
     )
     sizes = np.abs(ours)
-    sizes[: len(columns)] += small.sigma * small.spreads
+    sizes[: len(columns)] += small.sigma * small.unscaled_errors
     if (np.isnan(ours) != np.isnan(theirs)).any() or (abs(ours - theirs) > AGREEMENT * sizes).any():
         return None
     solution = large.solution

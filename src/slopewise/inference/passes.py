@@ -44,7 +44,7 @@ class Scored(NamedTuple):
 
 
 class Seen(NamedTuple):
-    """What a pass met, to hold against what was fitted."""
+    """What a pass found in the rows, to be compared with what was fitted."""
 
     rows: int
     residual_length: float
@@ -135,9 +135,9 @@ class Replay:
 
 def check_unchanged(estimate: Estimate, rows: Rows, seen: Seen) -> None:
     fitted = estimate.residual_length
-    slack = fitted * max(1e-9, 10 ** (1 - estimate.digits))
-    slack = slack or 128 * estimate.solution.rounding
-    if seen.rows != estimate.moments.kept or not abs(seen.residual_length - fitted) <= slack:
+    tolerance = fitted * max(1e-9, 10 ** (1 - estimate.digits))
+    tolerance = tolerance or 128 * estimate.solution.rounding
+    if seen.rows != estimate.moments.kept or not abs(seen.residual_length - fitted) <= tolerance:
         raise changed(rows.table.title)
 
 

@@ -74,10 +74,10 @@ class Whitener:
     def _split(self, images: Floats) -> tuple[Floats, Floats]:
         return images[:-1] / self.lengths, -images[-1] / self.scale[-1]
 
-    def _cleaned(self, gaps: Floats, spreads: Floats | float) -> Floats:
-        """Zero is reported as zero, by the rule that the coefficients follow."""
-        dust = self.solution.rounding * (2.0**-44 if self.solution.residual_length else 1.0)
-        return np.where(np.abs(gaps) <= dust * spreads, 0.0, gaps)
+    def _cleaned(self, gaps: Floats, unscaled_errors: Floats | float) -> Floats:
+        """A gap that is only rounding is reported as zero, as such a coefficient is."""
+        negligible = self.solution.rounding * (2.0**-44 if self.solution.residual_length else 1.0)
+        return np.where(np.abs(gaps) <= negligible * unscaled_errors, 0.0, gaps)
 
 
 def _orthonormalising(columns: Floats) -> Floats:

@@ -21,7 +21,7 @@ from slopewise.inference.statistics import PROMISED_DIGITS, digits_of
 from slopewise.numerics.lanes import Floats
 
 MOST_LISTED = 8
-MAGNIFIED = 1e-11  # an error above this magnifies that of the coefficients too
+MAGNIFIED = 1e-11  # above this error, a sandwich needs coefficients from the precise path
 
 
 def with_covariance(estimate: Estimate, rows: Rows, covariance: Covariance) -> Estimate:
@@ -44,7 +44,7 @@ def _sandwich(
     estimate: Estimate, rows: Rows, covariance: Covariance
 ) -> tuple[Meat, Sandwich, Errors]:
     """Summed in the cheapest way whose own rounding does not show in a standard error."""
-    directions = (estimate.root / estimate.spreads)[None, :, estimate.solution.kept]
+    directions = (estimate.root / estimate.unscaled_errors)[None, :, estimate.solution.kept]
     for basis, whitening in bases_of(estimate):
         meat = covariance.meat(ScoredFit(estimate, rows, covariance, basis, whitening))
         matrix = whitening.meat(meat.sums[0])
@@ -76,7 +76,7 @@ def _on_digits(meat: Meat, errors: Errors) -> Iterator[Note]:
         return int(digits_of(error[0]))
 
     if digits(errors.leverage) < PROMISED_DIGITS:
-        values = {"slack": float(np.min(meat.slack)), "kind": meat.settled.kind}
+        values = {"slack": float(np.min(meat.complement)), "kind": meat.settled.kind}
         yield Note("covariance.high_leverage", {**values, "digits": digits(errors.leverage)})
     if digits(errors.worst) < PROMISED_DIGITS and errors.worst[0] > errors.leverage[0]:
         key = "covariance.swamped" if meat.settled.joins == "nothing" else "covariance.cancelled"
@@ -89,7 +89,9 @@ def _overall_f(estimate: Estimate, meat: Floats) -> float:
     constant = np.eye(1, len(kept))[0] * estimate.has_constant
     if estimate.has_constant and not estimate.plan.formula.intercept:
         response = estimate.plan.response_column
-        shift = estimate.moments.gram.shift[response]  # taken off, lest a large mean cancel
+        shift = estimate.moments.gram.shift[
+            response
+        ]  # taken off, so that a large mean loses no digits
         effects = _effects_on(estimate, [0, response], [-shift, 1.0])
         constant = _effects_on(estimate, [0], [1.0])
         constant /= math.hypot(*constant)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.covariance import Covariance
-from slopewise.covariance.model import Scores, Squares, least_slack
+from slopewise.covariance.model import Scores, Squares, least_complement
 from slopewise.covariance.sandwich import NEAR_ONE
 from slopewise.covariance.totals import Totals, sparse_array
 from slopewise.design.block import Block, Codes
@@ -66,7 +66,7 @@ class ScoredFit:
         form = (
             _leverage_form(self.whitening) if self.covariance.needs_leverage else np.zeros((0, 0))
         )
-        scoring = partial(BlockScores, fitted, basis, form, least_slack(self.rounding))
+        scoring = partial(BlockScores, fitted, basis, form, least_complement(self.rounding))
         result, seen = rows.reduce(
             partial(_visit, scoring, visit),
             partial(merge_pairs, merge, _added),
@@ -89,7 +89,7 @@ class BlockScores:
     fitted: Plan
     basis: Basis
     leverage_form: Floats
-    least_slack: float
+    least_complement: float
     block: Block
     seen: ScoreSummary = ScoreSummary(0, 0.0)  # noqa: RUF009
     fits = None
@@ -104,9 +104,9 @@ class BlockScores:
         discount = Discount(power, self.leverage_form, NEAR_ONE)
         matrix = basis.working(block.matrix)
         sums, self.seen = square_scores(matrix, basis.residual, block.frequencies, discount)
-        slack, row = self.seen.least_complement, self.seen.row
-        place = block.source.partition.locate(row) if slack < self.least_slack else ""
-        return Squares(sums[None], np.array([slack]), place)
+        complement, row = self.seen.least_complement, self.seen.row
+        place = block.source.partition.locate(row) if complement < self.least_complement else ""
+        return Squares(sums[None], np.array([complement]), place)
 
     def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
         matrix = self.basis.working(self.block.matrix)

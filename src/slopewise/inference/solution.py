@@ -56,7 +56,7 @@ class Solution(NamedTuple):
         return self.facts[COEFFICIENT, :-1] * (self.gram.scale[:-1] / self.gram.scale[-1])
 
     @property
-    def spreads(self) -> Floats:
+    def unscaled_errors(self) -> Floats:
         """√(XᵀX)⁻¹ⱼⱼ: the standard errors for σ = 1."""
         return self.facts[UNSCALED_ERROR, :-1] * self.gram.scale[:-1]
 
@@ -133,19 +133,20 @@ class Solution(NamedTuple):
         return shifted, unshifted
 
     def errors(self, df_resid: float) -> tuple[float, float]:
-        """Cautious relative errors: the worst in a coefficient or its spread, and that in √SSE.
+        """Cautious relative errors: the worst in a coefficient or standard error, and in √SSE.
 
         To first order, an error δG in the cross-products moves β by (XᵀX)⁻¹·δG·(−β, 1).
         """
         kept, length = self.kept, self.facts[LENGTH, -1]
         noise = np.sqrt(self.gram.noise**2 + SOLVING_ERROR * self.gram.sums[0].diagonal())
         shifted, unshifted = self._whitening(kept)
-        spreads = self.facts[UNSCALED_ERROR, kept]
-        magnified = quiet_product((unshifted[:, kept] / spreads).T, shifted * noise[:-1])
+        unscaled_errors = self.facts[UNSCALED_ERROR, kept]
+        magnified = quiet_product((unshifted[:, kept] / unscaled_errors).T, shifted * noise[:-1])
         in_columns = np.linalg.norm(magnified, axis=1)
         in_response = np.linalg.norm(self.factor[0, -1] * noise)
         sizes = np.maximum(
-            np.abs(self.facts[COEFFICIENT, kept]) / spreads, length / math.sqrt(max(df_resid, 1))
+            np.abs(self.facts[COEFFICIENT, kept]) / unscaled_errors,
+            length / math.sqrt(max(df_resid, 1)),
         )
         moved = in_columns * in_response / np.where(sizes > 0, sizes, np.inf)
         worst = np.maximum(moved, in_columns**2).max(initial=0.0)

@@ -68,7 +68,7 @@ class Statistics:
     """A subclass supplies the primitives below, as attributes or properties."""
 
     params: Any
-    spreads: Any  # √(XᵀX)⁻¹ⱼⱼ
+    unscaled_errors: Any  # √(XᵀX)⁻¹ⱼⱼ
     nobs: Any
     rank: Any
     has_constant: Any  # the columns span a constant, so that R² is centred
@@ -138,7 +138,9 @@ class Statistics:
         """A cautious count of the digits that hold in every coefficient and standard error."""
         error = self.error + LAST_ROUNDINGS
         if self.is_weighted:  # the weights' square roots are rounded
-            weakest = np.fmin.reduce(np.abs(self.params) / self.spreads, axis=0, initial=np.inf)
+            weakest = np.fmin.reduce(
+                np.abs(self.params) / self.unscaled_errors, axis=0, initial=np.inf
+            )
             moved = ratio(self.residual_length, np.fmax(weakest, self.sigma))
             error = error + EPSILON * np.nan_to_num(moved)
         return np.floor(10 * digits_of(error)) / 10
@@ -148,7 +150,7 @@ class Statistics:
         return self.standard_errors()
 
     def standard_errors(self) -> Any:
-        return self.sigma * self.spreads
+        return self.sigma * self.unscaled_errors
 
     @cached_property
     def tvalues(self) -> Any:

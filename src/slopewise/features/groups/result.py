@@ -166,11 +166,11 @@ class Fits:
         estimate, rows = LeastSquares.fit(self._source.rows_of(place, hold), precise=True)
         expected = self._keyed.batch.take(np.array([place]))
         params = Labelled(expected.params[:, 0], self.terms)[list(estimate.design.names)]
-        slack = 1e-8 + 100 * float(expected.error[0])
+        tolerance = 1e-8 + 100 * float(expected.error[0])
         scale = np.fmax(
-            np.abs(params), estimate.bse + estimate.solution.rounding * estimate.spreads
+            np.abs(params), estimate.bse + estimate.solution.rounding * estimate.unscaled_errors
         )
-        moved = np.abs(estimate.params - params) > slack * scale
+        moved = np.abs(estimate.params - params) > tolerance * scale
         if estimate.nobs != expected.nobs[0] or moved.any():
             raise changed(rows.table.title)
         return Fit(

@@ -134,9 +134,9 @@ def _check_coefficients(estimate: Estimate, saved: Fields) -> None:
     """Whatever changes in how models are solved, an old file must never mean another model."""
     _expect(saved["terms"], list(estimate.design.names))
     params, bse = (_array(saved, key, len(saved["terms"])) for key in ("estimates", "std_errors"))
-    slack = 1e-6 * np.fmax(np.abs(params), bse)
+    tolerance = 1e-6 * np.fmax(np.abs(params), bse)
     for found, stated in ((estimate.params, params), (estimate.bse, bse)):
-        if not ((np.abs(found - stated) <= slack) | (np.isnan(found) & np.isnan(stated))).all():
+        if not ((np.abs(found - stated) <= tolerance) | (np.isnan(found) & np.isnan(stated))).all():
             raise Damaged("its coefficients are not those that its moments give")
 
 

@@ -1,6 +1,6 @@
 """The summary of a fit: its coefficients, its statistics and its notes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from slopewise.errors import Note
 from slopewise.inference.estimate import Estimate
@@ -9,6 +9,10 @@ from slopewise.inference.residuals import ResidualSums, normality_p
 from slopewise.language.catalogue import say, word
 from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
 from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
+
+STYLES: dict[str, Callable[..., Cell]] = {
+    style.__name__: style for style in (count, fixed, significant, p_value)
+}
 
 
 def summary_document(
@@ -23,10 +27,9 @@ def summary_document(
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
         coefficient_table(estimate, lang, alpha, adjust),
-        Facts((say(lang, f"summary.{key}"), value) for key, value in _on_model(estimate, lang)),
+        Facts([*_labelled(_on_model(estimate, lang), lang), *own_statistics(estimate, lang)]),
         Facts(
-            (say(lang, f"summary.{key}"), value)
-            for key, value in (*_on_residuals(residuals), ("condition", significant(condition, 3)))
+            _labelled([*_on_residuals(residuals), ("condition", significant(condition, 3))], lang)
         ),
         Notes(notes),
     ]
@@ -63,7 +66,18 @@ def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
     for role, name in (("weights", plan.weights), ("frequencies", plan.frequencies)):
         if name is not None:
             yield say(lang, f"summary.{role}", name=name)
-    yield from (word(note, lang) for note in covariance.footnotes(estimate.df_tests))
+    for note in (*estimate.footnotes(), *covariance.footnotes(estimate.df_tests)):
+        yield word(note, lang)
+
+
+def own_statistics(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
+    """The lines that the estimator adds."""
+    for label, value, style in estimate.statistics():
+        yield word(label, lang), STYLES[style](value)
+
+
+def _labelled(lines: Iterable[tuple[str, Cell]], lang: str) -> Iterator[tuple[str, Cell]]:
+    return ((say(lang, f"summary.{key}"), value) for key, value in lines)
 
 
 def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
@@ -77,9 +91,10 @@ def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
     yield "covariance", covariance_name(estimate, lang)
     yield "f_pvalue", p_value(estimate.f_pvalue)
     yield "sigma", significant(estimate.sigma)
-    yield "llf", significant(estimate.llf, 5)
-    yield "aic", significant(estimate.aic)
-    yield "bic", significant(estimate.bic)
+    if estimate.can("likelihood"):
+        yield "llf", significant(estimate.llf, 5)
+        yield "aic", significant(estimate.aic)
+        yield "bic", significant(estimate.bic)
 
 
 def _on_residuals(sums: ResidualSums | None) -> Iterator[tuple[str, Cell]]:

@@ -67,7 +67,7 @@ class Batch(Statistics):
 
     terms: tuple[str, ...]
     params: Floats
-    spreads: Floats
+    unscaled_errors: Floats
     residual_length: Floats
     explained_length: Floats
     error: Floats
@@ -110,7 +110,7 @@ class Batch(Statistics):
         if status >= Status.NO_RESIDUAL_DF:
             self.residual_length[fits] = self.explained_length[fits] = np.nan
         if status > Status.NO_RESIDUAL_DF:
-            self.params[:, fits] = self.spreads[:, fits] = self.error[fits] = np.nan
+            self.params[:, fits] = self.unscaled_errors[:, fits] = self.error[fits] = np.nan
             self.rank[fits], self.has_constant[fits] = 0, False
 
     @property
@@ -144,6 +144,6 @@ class Batch(Statistics):
 
 
 _ARRAYS = (
-    *("params", "spreads", "residual_length", "explained_length", "error"),
+    *("params", "unscaled_errors", "residual_length", "explained_length", "error"),
     *("nobs", "rank", "log_weight", "has_constant", "status"),
 )

@@ -71,10 +71,12 @@ class RunScores:
         frequencies, least = self.runs.frequencies, np.ones(len(self.sizes))
         divisors = 1.0 if frequencies is None else frequencies[self.runs.places()]
         if power:
-            slack = 1 - np.einsum("ij,ij->j", self.columns, self.columns) / divisors
+            complement = 1 - np.einsum("ij,ij->j", self.columns, self.columns) / divisors
             filled = np.flatnonzero(self.sizes)
-            least[filled] = np.minimum.reduceat(slack, (np.cumsum(self.sizes) - self.sizes)[filled])
-            divisors = divisors * np.maximum(slack, EPSILON) ** power
+            least[filled] = np.minimum.reduceat(
+                complement, (np.cumsum(self.sizes) - self.sizes)[filled]
+            )
+            divisors = divisors * np.maximum(complement, EPSILON) ** power
         scores = self.columns * (self.residuals / np.sqrt(divisors))
         return Squares(square_segments(scores, self.sizes), least)
 

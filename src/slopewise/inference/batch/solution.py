@@ -75,7 +75,7 @@ class Solver:
         batch = into or self.blank(len(nobs))
         batch.nobs[:] = nobs
         if self.plan.factors:  # a fit may lack some of the columns
-            batch.params[:] = batch.spreads[:] = np.nan
+            batch.params[:] = batch.unscaled_errors[:] = np.nan
         for fits, found in self._by_levels(grams, batch):
             if found is None:
                 batch.status[fits] = Status.NO_BASE_LEVEL
@@ -126,7 +126,7 @@ class Solver:
         solved = _solved(grams, coding, whitening is not None)
         totals = solved.totals
         at: Any = fits if isinstance(fits, slice) else np.ix_(columns, fits)
-        batch.params[at], batch.spreads[at] = solved.coefficients, solved.unscaled_errors
+        batch.params[at], batch.unscaled_errors[at] = solved.coefficients, solved.unscaled_errors
         batch.rank[fits], batch.residual_length[fits] = totals[RANK], totals[RESIDUAL]
         batch.explained_length[fits], batch.has_constant[fits] = totals[EXPLAINED], True
         in_columns, in_response = totals[IN_COLUMNS], totals[IN_RESPONSE]

@@ -57,4 +57,4 @@ def thesis_columns(estimate: Estimate) -> dict[str, Floats]:
 
 def _own_effects(estimate: Estimate) -> Floats:
     """The signed root of the sum of squares that each column adds when it comes last."""
-    return estimate.params / estimate.spreads
+    return estimate.params / estimate.unscaled_errors

@@ -2,6 +2,7 @@
 
 Their columns are products of the model's whitened columns, so they hold rounding errors that the
 fit's own rank rule would take for data. NumPy's SVD finds their span at a looser tolerance.
+It also spares a small job the compiled code that eliminating White's many columns would need.
 """
 
 from collections.abc import Iterator, Sequence

@@ -114,12 +114,12 @@ class Solved:
         return unless_noise(decimal(correlation), 8 * ROUNDING) * self._spread(i) * self._spread(j)
 
     def _spread(self, j: int) -> Decimal:
-        return decimal(self.estimate.spreads[self.kept[j]])
+        return decimal(self.estimate.unscaled_errors[self.kept[j]])
 
     @cached_property
     def _directions(self) -> Floats:
         """The root of (XᵀX)⁻¹, with columns of length 1 so that no product overflows."""
-        return self.estimate.root[:, self.kept] / self.estimate.spreads[self.kept]
+        return self.estimate.root[:, self.kept] / self.estimate.unscaled_errors[self.kept]
 
     @cached_property
     def _undone(self) -> Floats:
@@ -132,7 +132,7 @@ class Solved:
         noise = decimal(estimate.solution.rounding)
         if estimate.sigma:
             noise = min(noise, decimal(estimate.sigma) / 10**12)
-        spread = decimal(estimate.spreads[column])
+        spread = decimal(estimate.unscaled_errors[column])
         return unless_noise(decimal(estimate.params[column]), noise * spread)
 
     def _t_test(self) -> Test:

@@ -87,7 +87,7 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Plot
     texts = [name for name in names if inputs[name].kind in ("text", None)]
     numbers = [name for name in names if name not in texts]
     chance = min(MOST_ROWS, MOST_VALUES // (1 + len(names))) / total
-    isolating = directions_of(estimate)[list(added)] / estimate.spreads[list(added), None]
+    isolating = directions_of(estimate)[list(added)] / estimate.unscaled_errors[list(added), None]
     visit = partial(_visit, constants_of(estimate), chance, isolating, numbers, texts)
 
     drawn: list[Points] = []

@@ -161,7 +161,7 @@ def contour(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
         if len(columns) == 1:
             radii = np.linspace(-4, 4, 81) * unit
             heights = [squared_deviations(estimate, radius) for radius in radii]
-            ax.plot(best + radii * estimate.spreads[columns], heights, color=BLUE)
+            ax.plot(best + radii * estimate.unscaled_errors[columns], heights, color=BLUE)
             ax.plot(best, least, "o", color=VERMILION)
             entitle(ax, subject.say("parabola"), names[0], "D", *remarks)
             return figure_of(ax)

@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.design.block import carrier_columns
 from slopewise.design.levels import cell_starts
-from slopewise.features.predict.compute.predictor import Flags, Predictor, slack_of
+from slopewise.features.predict.compute.predictor import Flags, Predictor, tolerance_of
 from slopewise.numerics.combine import Combinations
 from slopewise.numerics.double import add, multiply
 from slopewise.numerics.lanes import Floats
@@ -30,12 +30,12 @@ def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> Linea
         centred = _centred(predictor, np.where(finite[:, None], vectors, 0.0))
         estimates = 0.0 - _applied(predictor.residual, centred)[0]
         whitened = _applied(predictor.whitening, centred)
-        spreads = np.hypot.reduce(whitened, axis=0, initial=0.0)
+        unscaled_errors = np.hypot.reduce(whitened, axis=0, initial=0.0)
         std_errors = estimate.standard_errors_of(whitened)
         estimable = np.ones_like(finite)
         if predictor.relations is not None:
             broken = np.abs(_applied(predictor.relations, centred)[0])
-            estimable = broken <= slack_of(estimate, spreads, of_rows)
+            estimable = broken <= tolerance_of(estimate, unscaled_errors, of_rows)
     estimates[~(finite & estimable)] = std_errors[~(finite & estimable)] = np.nan
     return LinearForms(estimates, std_errors, finite, estimable)
 

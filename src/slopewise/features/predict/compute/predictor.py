@@ -113,7 +113,9 @@ class Predictor:
         if self.relations is None:
             return np.zeros(matrix.size, np.bool_)
         distance = np.sqrt(np.abs(self.leverage.of(matrix)))
-        return ~(np.abs(combine(matrix, self.relations)[0]) <= slack_of(self.estimate, distance))
+        return ~(
+            np.abs(combine(matrix, self.relations)[0]) <= tolerance_of(self.estimate, distance)
+        )
 
     def matrix_of(self, block: Block) -> Matrix:
         """Any block's raw columns, without its weights, and with zero for its response."""
@@ -138,7 +140,7 @@ def _refuse_infinities(block: Block, plan: Plan) -> None:
             block.source.refuse_infinity(name)
 
 
-def slack_of(estimate: Estimate, distance: Floats, of_rows: Any = True) -> Floats:
+def tolerance_of(estimate: Estimate, distance: Floats, of_rows: Any = True) -> Floats:
     """A fitted row may hold all of a relation's rounding, and distance, √leverage, magnifies it."""
     mean_weight = estimate.moments.gram.weight / estimate.moments.kept
     return 2 * (of_rows / np.sqrt(mean_weight) + distance)
