@@ -1,76 +1,34 @@
-"""Stop promptly on Ctrl-C, and leave no draft behind.
+"""Stop at once on Ctrl-C, and leave no temporary file behind.
 
-Python raises KeyboardInterrupt only between bytecodes, so a long kernel delays it, and a compiler's
-callback may swallow it. A thread therefore hears the signal too, and ends the process if need be.
+Python hears a signal only in the main thread, and not during a kernel or a read by polars. So the
+command runs in another thread, while the main one does nothing but wait.
 """
 
 import os
 import signal
-import socket
-import sys
-import threading
-import time
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
 
 from slopewise import scratch
 
-GRACE_SECONDS = 0.3  # for the command to unwind by itself
+Result = TypeVar("Result")
+
 INTERRUPTED = 128 + signal.SIGINT  # the status that shells expect
+LISTEN_SECONDS = 0.05  # a signal does not end a wait on every system, so the waits are short
 
 
-@contextmanager
-def stopping_promptly() -> Iterator[None]:
-    """For the main thread of a process that ends with the block."""
-    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:  # as in a background job
-        yield
-        return
-    interrupted = threading.Event()
-
-    def interrupt(*_: Any) -> None:
-        if not interrupted.is_set():  # a second would cut the cleaning short
-            interrupted.set()
-            sys.unraisablehook = lambda _: None
-            raise KeyboardInterrupt
-
-    ear, mouth = socket.socketpair()
-    mouth.setblocking(False)
-    signal.set_wakeup_fd(mouth.fileno())
-    signal.signal(signal.SIGINT, interrupt)
-    threading.Thread(target=_watch, args=(ear,), daemon=True).start()
+def interruptibly(command: Callable[[], Result], last_words: Callable[[], None]) -> Result:
+    """What the command returns or raises. Ctrl-C ends the whole process instead."""
     try:
-        yield
-    finally:
-        if interrupted.is_set():
-            _end()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.set_wakeup_fd(-1)
-        mouth.close()
-
-
-def _watch(ear: socket.socket) -> None:
-    with ear:
-        while heard := ear.recv(1):
-            if heard[0] == signal.SIGINT:
-                time.sleep(GRACE_SECONDS / 3)  # until the first signal has been handled
-                _wake_main_thread()
-                time.sleep(GRACE_SECONDS)
-                _end()
-
-
-def _wake_main_thread() -> None:
-    """With polars loaded, a wait for input resumes after a signal. Send one that ends it."""
-    if sys.platform != "win32":
-        signal.siginterrupt(signal.SIGINT, True)
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-
-
-def _end() -> None:
-    """Remove temporary files, which all have finalisers, and wait for no other thread."""
-    try:
-        scratch.remove_all()
-        weakref.finalize._exitfunc()  # type: ignore[attr-defined]
-    finally:
-        os._exit(INTERRUPTED)
+        outcome = ThreadPoolExecutor(1).submit(command)
+        while not outcome.done():
+            wait([outcome], LISTEN_SECONDS)
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second one would cut the cleaning short
+        try:
+            last_words()
+        finally:
+            scratch.remove_all()
+            os._exit(INTERRUPTED)
+    return outcome.result()

@@ -4,7 +4,8 @@ import atexit
 import gc
 import io
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from itertools import pairwise
 from typing import Any
@@ -14,7 +15,7 @@ import click
 from slopewise import __version__
 from slopewise.arguments import chosen_language, set_language
 from slopewise.cli.help import said, write_list
-from slopewise.cli.interrupt import stopping_promptly
+from slopewise.cli.interrupt import interruptibly
 from slopewise.cli.usage import Failure, Misuse, Subcommand, Worded, unknown
 from slopewise.errors import SlopewiseError
 from slopewise.language.catalogue import languages, locale_language
@@ -76,12 +77,13 @@ class Commands(Worded, click.Group):
             # Start-up makes many objects and little garbage, and the exit frees them all at once.
             gc.set_threshold(10_000)
             atexit.register(gc.freeze)
-        with ExitStack() as stack:
-            stack.callback(set_language, chosen_language())
-            if owns_process:
-                stack.enter_context(stopping_promptly())
-            # Windows users' globs are ours to expand, and a formula's * and ~ must stay as typed.
-            return super().main(*arguments, windows_expand_args=False, obj=owns_process, **options)
+        # Windows users' globs are ours to expand, and a formula's * and ~ must stay as typed.
+        options |= {"windows_expand_args": False, "obj": owns_process}
+        command, usual_language = partial(super().main, *arguments, **options), chosen_language()
+        try:
+            return interruptibly(command, _say_aborted) if owns_process else command()
+        finally:
+            set_language(usual_language)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -90,7 +92,7 @@ class Commands(Worded, click.Group):
             error.lang = chosen_language()
             raise Failure(str(error)) from None
         except KeyboardInterrupt:
-            click.echo("\n" + said("options.usage.aborted"), err=True)
+            _say_aborted()
             ctx.exit(1)
         except BrokenPipeError:  # click leaves quietly
             raise
@@ -99,6 +101,10 @@ class Commands(Worded, click.Group):
                 with suppress(OSError):
                     sys.stdout.close()
             raise Failure(said("options.input_output", reason=str(error))) from None
+
+
+def _say_aborted() -> None:
+    click.echo("\n" + said("options.usage.aborted"), err=True)
 
 
 def _language_of(words: list[str]) -> str:
