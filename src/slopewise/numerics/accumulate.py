@@ -1,4 +1,4 @@
-"""One pass over a matrix's rows, for their cross-products and what else can be seen on the way."""
+"""One pass over a matrix's rows, for their cross-products, extremes and missing values."""
 
 import math
 from typing import NamedTuple
@@ -53,7 +53,7 @@ FAST_ERROR = 2.0**-47
 PRECISE_ERROR = 2.0**-101
 
 FOLD = 32  # blocks in a subtotal, which keeps rounding from building up over many rows
-MOST_PASSES = 6  # one is the rule; extreme values or weights call for a new scale or shift
+MOST_PASSES = 6  # one usually suffices, but extreme values or weights need a new scale or shift
 SHIFT, SCALE, LOWEST, HIGHEST, GAPS = range(5)
 NO_MARKS = np.zeros(0, np.bool_)
 
@@ -63,7 +63,7 @@ class Tally(NamedTuple):
 
     gram: Gram
     kept: int
-    incomplete: int  # rows left out for a NaN; the rest of those left out had no weight
+    incomplete: int  # rows left out for a NaN, as opposed to a weight of zero
     gaps: Floats  # how many NaNs
     lowest: Floats  # over the rows kept
     highest: Floats
@@ -105,7 +105,7 @@ def accumulate(matrix: Matrix, precise: bool, marks: NDArray[np.bool_] = NO_MARK
 
 
 def _better_shift(matrix: Matrix, sums: Floats, shift: Floats) -> Floats | None:
-    """The weighted means, if the first block weighed so little that its own were far from them."""
+    """The weighted means as new shifts, if the old ones were so far off that the sums cancel."""
     if not has(matrix.columns, 0, HIGH):
         return None
     dense = slice(1, matrix.dense)
@@ -163,7 +163,7 @@ def _accumulate(
     subtotal = np.zeros((2, order, order))
     recent, recent_low, mass = subtotal[0], subtotal[1], np.zeros((order, 1))
     shift, scale = facts[SHIFT], facts[SCALE]
-    unshifted = math.isnan(shift[0])  # NaN leaves the choice of shifts to the first block
+    unshifted = math.isnan(shift[0])  # if so, the shifts are taken from the first block
     for j in range(count_of_columns if unshifted else 0):
         shift[j] = 0.0
     cell_fold = FOLD * (1 + (order - dense) * order // 65536)
@@ -171,17 +171,17 @@ def _accumulate(
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
         fetch_column(columns, 0, start, count, high, low)
-        # The fingerprints show whether a block has no NaN, and then there may be nothing to mask.
+        # The fingerprints show whether a block has a NaN. If it has none, masking may be skipped.
         whole = count == block_rows() and not has(columns, 0, HIGH)
         for j in range(1, count_of_columns):
             fetch_column(columns, j, start, count, high, low)  # the next is prefetched meanwhile
             whole &= add_to_fingerprint(high, j, start, count, phases, fingerprints, gaps > 0)
         if whole:
             alive, gaps = count, 0
-            _survey_whole(high, count_of_columns, extremes)
+            _track_extremes_whole(high, count_of_columns, extremes)
         else:
             alive, gaps = mask_block(columns, count, high)
-            _survey(high, count_of_columns, count, gaps > 0, extremes, facts)
+            _track_extremes(high, count_of_columns, count, gaps > 0, extremes, facts)
         incomplete += gaps
         if alive < count and len(marks):
             for r in each(count):
@@ -213,7 +213,7 @@ def _accumulate(
         if blocks % FOLD == 0:
             _fold(recent, recent_low, order if blocks % cell_fold == 0 else dense, sums)
     _fold(recent, recent_low, order, sums)
-    # NumPy sums a long block pairwise, which errs no more than this many short blocks would.
+    # NumPy sums a long block pairwise, so it is as accurate as this many short blocks together.
     length = max(1.0, min(size, block_rows()) / BLOCK)
     for j in range(order):
         if precise:
@@ -231,7 +231,7 @@ def _forget_low_words(low: Floats, count: int) -> None:
 
 
 @helper
-def _survey(
+def _track_extremes(
     high: Floats, columns: int, count: int, has_gaps: bool, extremes: Floats, facts: Floats
 ) -> None:
     """Track each column's extremes, lane by lane, and count its NaNs."""
@@ -251,8 +251,8 @@ def _survey(
 
 
 @helper
-def _survey_whole(high: Floats, columns: int, extremes: Floats) -> None:
-    """As `mask_block` and `_survey`, for a full block whose rows are all kept, with no weights."""
+def _track_extremes_whole(high: Floats, columns: int, extremes: Floats) -> None:
+    """As `mask_block` and `_track_extremes`, for a full block whose rows are all kept, with no weights."""
     for at in range(0, block_rows(), width()):
         store(high, 0, at, 1.0)
     for j in range(1, columns):

@@ -38,7 +38,7 @@ NO_CARRIERS = np.zeros(0, np.int64)
 
 
 class Matrix(NamedTuple):
-    """Rows of numbers that are never put side by side in memory.
+    """A design matrix, held as separate columns and codes, and never assembled in memory.
 
     The matrix has `width` columns. The first `dense` are `columns[:dense]`, led by the constant.
     The others are cells of factors: for each set s of cells, row r holds `columns[carriers[s]][r]`

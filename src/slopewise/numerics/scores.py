@@ -43,7 +43,7 @@ from slopewise.numerics.scatter import add_at
 
 Codes = NDArray[np.int32]
 
-RESIDUAL, SPARE, LEVERAGE = range(3)  # the rows of a block's working room
+RESIDUAL, SPARE, LEVERAGE = range(3)  # the rows of a block of intermediate results
 
 
 class Discount(NamedTuple):
@@ -56,7 +56,7 @@ class Discount(NamedTuple):
 
 class ScoreSummary(NamedTuple):
     kept: int
-    squares: float  # of the residuals
+    squares: float  # the sum of squared residuals
     least_complement: float = 1.0  # the least 1 − leverage, if a row was reported
     row: int = -1
 
@@ -192,7 +192,7 @@ def _prepare(
     high: Floats,
     low: Floats,
 ) -> int:
-    """Bring in a block, centred, with zeros in the rows left out. Returns how many are kept."""
+    """Fetch and centre a block, with zeros in the rows left out. Returns how many are kept."""
     fetch_block(columns, start, count, high, low)
     kept = mask_block(columns, count, high)[0]
     centre_block(columns, count, shift, scale, 1.0, high, low)

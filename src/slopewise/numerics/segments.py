@@ -62,7 +62,7 @@ def scales_of(rows: PackedRows, starts: Indices, stops: Indices) -> Floats:
 
 
 def sum_segments(rows: PackedRows, starts: Indices, stops: Indices, scale: Floats) -> Grams:
-    """Each segment's anchor is its heaviest row."""
+    """Each segment's cross-products. Its anchor is its heaviest row."""
     count, order = len(starts), len(rows.owners)
     sums, shift = np.zeros((2, count, entry(order, 0))), np.zeros((count, order))
     size = int((stops - starts).sum())
