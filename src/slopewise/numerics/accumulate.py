@@ -252,7 +252,7 @@ def _track_extremes(
 
 @helper
 def _track_extremes_whole(high: Floats, columns: int, extremes: Floats) -> None:
-    """As `mask_block` and `_track_extremes`, for a full block whose rows are all kept, with no weights."""
+    """As `mask_block` and `_track_extremes`, for a full, unweighted block with no NaN."""
     for at in range(0, block_rows(), width()):
         store(high, 0, at, 1.0)
     for j in range(1, columns):
