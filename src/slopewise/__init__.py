@@ -1,8 +1,12 @@
 """Linear regression that is exact, fast and shows its work.
 
->>> import slopewise as sw
->>> fit = sw.ols(x=[3, 3, 4, 5, 6], y=[9, 5, 12, 9, 14])
->>> print(fit.summary())  # doctest: +SKIP
+The examples in the docstrings go on from this one, in the project's folder.
+
+Example:
+    >>> import slopewise as sw
+    >>> boston = "examples/boston.csv"
+    >>> fit = sw.ols("MEDV ~ RM + LSTAT", boston)
+    >>> fits = sw.ols_by("MEDV ~ RM", boston, by="CHAS")
 """
 
 from importlib import import_module

@@ -1,12 +1,14 @@
 """What every public call does with its arguments: it checks their names, and finds its language."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import wraps
+from functools import cache, wraps
+from inspect import signature
 from types import FunctionType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast, get_args
 
 from slopewise.errors import OptionError, SlopewiseError, check_choice
 from slopewise.language.catalogue import languages
+from slopewise.typing import Lang
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
@@ -14,7 +16,7 @@ Class = TypeVar("Class", bound=type)
 
 STATSMODELS_KEYWORDS = {"cov_type": "vcov", "groups": "cluster", "maxlags": "lags"}
 
-_language = "en"
+_language: Lang = "en"
 
 
 def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
@@ -23,9 +25,11 @@ def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Ret
     @wraps(function)
     def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
         try:
+            _check_keywords(function, keywords)
             return function(*arguments, **keywords)
         except (TypeError, SlopewiseError) as error:
-            given, mistake = _matched(function, arguments, keywords)
+            given = dict(zip(signature(function).parameters, arguments)) | keywords
+            mistake = isinstance(error, TypeError) and _misfit(function, arguments, keywords)
             ours = mistake or error
             if isinstance(ours, SlopewiseError):
                 lang = given.get("lang") or getattr(given.get("self"), "lang", None)
@@ -46,7 +50,7 @@ def public_methods(cls: Class) -> Class:
 
 
 @public
-def set_language(lang: str) -> None:
+def set_language(lang: Lang) -> None:
     """Choose the language of results, notes and errors, for every call that is given no `lang=`.
 
     Args:
@@ -60,12 +64,12 @@ def set_language(lang: str) -> None:
     _language = lang
 
 
-def chosen_language(lang: str | None = None) -> str:
+def chosen_language(lang: str | None = None) -> Lang:
     """The language that a call was given, or else the one that is set."""
     if lang is None:
         return _language
     check_choice("lang", lang, languages())
-    return lang
+    return cast(Lang, lang)
 
 
 def unknown_keyword(name: str, known: Collection[str]) -> OptionError:
@@ -77,22 +81,37 @@ def unknown_keyword(name: str, known: Collection[str]) -> OptionError:
     return OptionError("arguments.unknown_keyword", name=name, known=list(known))
 
 
-def _matched(
-    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: Mapping[str, Any]
-) -> tuple[Mapping[str, Any], OptionError | None]:
-    """A call's arguments by name, and what is wrong with them if they do not fit the function."""
-    from inspect import signature
+def _check_keywords(function: Callable[..., Any], keywords: Collection[str]) -> None:
+    for name in keywords:
+        if name not in (known := _keywords_of(function)):
+            raise unknown_keyword(name, known) if known else _wrong_call(function)
 
-    parameters = signature(function).parameters
-    given = dict(zip(parameters, arguments)) | dict(keywords)
+
+@cache
+def _keywords_of(function: Callable[..., Any]) -> tuple[str, ...]:
+    """Its named parameters, and the keys of the TypedDict in its `**options: Unpack[...]`."""
+    names: list[str] = []
+    for name, parameter in signature(function).parameters.items():
+        if parameter.kind == parameter.VAR_KEYWORD:
+            hint = parameter.annotation
+            hint = eval(hint, function.__globals__) if isinstance(hint, str) else hint
+            names += get_args(hint)[0].__annotations__
+        elif parameter.kind != parameter.VAR_POSITIONAL and name != "self":
+            names.append(name)
+    return tuple(names)
+
+
+def _misfit(
+    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: Mapping[str, Any]
+) -> OptionError | None:
+    """The error for arguments that are too many, too few or given twice, if these are."""
     try:
         signature(function).bind(*arguments, **keywords)
     except TypeError:
-        known = [name for name in parameters if name != "self"]
-        takes_others = any(each.kind == each.VAR_KEYWORD for each in parameters.values())
-        unknown = [] if takes_others else [name for name in keywords if name not in known]
-        if unknown and known:
-            return given, unknown_keyword(unknown[0], known)
-        call = f"{function.__name__}({', '.join(known)})"
-        return given, OptionError("arguments.wrong_call", call=call)
-    return given, None
+        return _wrong_call(function)
+    return None
+
+
+def _wrong_call(function: Callable[..., Any]) -> OptionError:
+    names = [name for name in signature(function).parameters if name != "self"]
+    return OptionError("arguments.wrong_call", call=f"{function.__name__}({', '.join(names)})")

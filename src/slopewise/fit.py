@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
@@ -19,6 +19,26 @@ from slopewise.language.catalogue import word
 from slopewise.language.characters import visible
 from slopewise.present.labelled import Labelled
 from slopewise.present.tables import table_of
+from slopewise.typing import (
+    Adjustment,
+    ColumnLike,
+    ColumnsLike,
+    DaskClient,
+    DataFrame,
+    Lang,
+    MatrixLike,
+    NewData,
+    PathLike,
+    PlotKind,
+    PlotOptions,
+    ReadOptions,
+    Series,
+    Settable,
+    Tail,
+    Value,
+    Vcov,
+    VectorLike,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,40 +53,97 @@ if TYPE_CHECKING:
     from slopewise.features.summary.result import Summary
     from slopewise.features.transform.result import Transforms
     from slopewise.features.validate.result import CrossValidation
-    from slopewise.present.files import PathLike
-
-
-def _by_term(name: str, doc: str) -> Any:
-    return property(lambda fit: Labelled(getattr(fit._fitted.estimate, name), fit.terms), doc=doc)
-
-
-def _number(name: str, kind: type, doc: str) -> Any:
-    return property(lambda fit: kind(getattr(fit._fitted.estimate, name)), doc=doc)
 
 
 @public_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """A fitted linear model. It cannot be changed: methods return new objects."""
+    """A fitted linear model. It cannot be changed: methods return new objects.
+
+    An undefined statistic is NaN, and `notes` says why.
+    """
 
     _fitted: Fitted
 
-    params = _by_term("params", "The coefficients; NaN for a dropped column.")
-    bse = _by_term("bse", "Their standard errors, under the fit's covariance.")
-    tvalues = _by_term("tvalues", "Each coefficient over its standard error.")
-    pvalues = _by_term("pvalues", "Two-sided p-values of the t statistics.")
-    nobs = _number("nobs", int, "Observations used, each counted as often as its frequency.")
-    df_model = _number("df_model", int, "Coefficients estimated, less one for a constant.")
-    df_resid = _number("df_resid", int, "Observations less coefficients estimated.")
-    rsquared = _number("rsquared", float, "R²; uncentred if the model spans no constant.")
-    rsquared_adj = _number("rsquared_adj", float, "R², adjusted for degrees of freedom.")
-    sigma = _number("sigma", float, "The residual standard error, √MSE.")
-    fvalue = _number("fvalue", float, "The overall F; a Wald test under a robust covariance.")
-    f_pvalue = _number("f_pvalue", float, "The p-value of the overall F.")
-    llf = _number("llf", float, "The normal log-likelihood.")
-    aic = _number("aic", float, "Akaike's criterion, counting coefficients but not σ².")
-    bic = _number("bic", float, "Schwarz's criterion, counting coefficients but not σ².")
-    digits = _number("digits", float, "A cautious count of the digits that hold.")
+    @property
+    def params(self) -> Labelled:
+        """The coefficients; NaN for a dropped column."""
+        return Labelled(self._fitted.estimate.params, self.terms)
+
+    @property
+    def bse(self) -> Labelled:
+        """Their standard errors, under the fit's covariance."""
+        return Labelled(self._fitted.estimate.bse, self.terms)
+
+    @property
+    def tvalues(self) -> Labelled:
+        """Each coefficient over its standard error."""
+        return Labelled(self._fitted.estimate.tvalues, self.terms)
+
+    @property
+    def pvalues(self) -> Labelled:
+        """Two-sided p-values of the t statistics."""
+        return Labelled(self._fitted.estimate.pvalues, self.terms)
+
+    @property
+    def nobs(self) -> int:
+        """Observations used, each counted as often as its frequency."""
+        return int(self._fitted.estimate.nobs)
+
+    @property
+    def df_model(self) -> int:
+        """Coefficients estimated, less one for a constant."""
+        return int(self._fitted.estimate.df_model)
+
+    @property
+    def df_resid(self) -> int:
+        """Observations less coefficients estimated."""
+        return int(self._fitted.estimate.df_resid)
+
+    @property
+    def rsquared(self) -> float:
+        """R²; uncentred if the model spans no constant."""
+        return float(self._fitted.estimate.rsquared)
+
+    @property
+    def rsquared_adj(self) -> float:
+        """R², adjusted for degrees of freedom."""
+        return float(self._fitted.estimate.rsquared_adj)
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error, √MSE."""
+        return float(self._fitted.estimate.sigma)
+
+    @property
+    def fvalue(self) -> float:
+        """The overall F; a Wald test under a robust covariance."""
+        return float(self._fitted.estimate.fvalue)
+
+    @property
+    def f_pvalue(self) -> float:
+        """The p-value of the overall F."""
+        return float(self._fitted.estimate.f_pvalue)
+
+    @property
+    def llf(self) -> float:
+        """The normal log-likelihood."""
+        return float(self._fitted.estimate.llf)
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion, counting coefficients but not σ²."""
+        return float(self._fitted.estimate.aic)
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion, counting coefficients but not σ²."""
+        return float(self._fitted.estimate.bic)
+
+    @property
+    def digits(self) -> float:
+        """A cautious count of the digits that hold."""
+        return float(self._fitted.estimate.digits)
 
     @property
     def formula(self) -> str:
@@ -84,67 +161,121 @@ class Fit:
         return [str(word(note, chosen_language())) for note in notes_of(self._fitted.estimate)]
 
     @property
-    def resid(self) -> Any:
+    def resid(self) -> Series:
         """y − ŷ, for the rows that were fitted."""
         from slopewise.features.augment.result import residuals_of
 
         return residuals_of(self._fitted)
 
     @property
-    def fittedvalues(self) -> Any:
+    def fittedvalues(self) -> Series:
         """ŷ with any offset, for the rows that were fitted."""
         from slopewise.features.augment.result import fitted_values_of
 
         return fitted_values_of(self._fitted)
 
     def cov_params(self) -> Labelled:
-        """The coefficients' covariance matrix."""
+        """The coefficients' covariance matrix, under the fit's `vcov`.
+
+        Returns:
+            A row and a column for each term.
+
+        Example:
+            >>> print(fit.cov_params()["RM", "RM"].round(4))
+            0.1975
+        """
         return Labelled(self._fitted.estimate.cov_params(), self.terms, self.terms)
 
     def conf_int(self, alpha: float = 0.05) -> Labelled:
-        """A row for each term: the lower and upper ends of its 1 − alpha interval."""
-        bounds = np.column_stack(self._fitted.estimate.conf_int(alpha))
-        return Labelled(bounds, self.terms, ("lower", "upper"))
-
-    def tidy(self, alpha: float = 0.05, *, adjust: str = "none") -> Any:
-        """A row for each term: estimate, standard error, t, p and confidence interval.
+        """The coefficients' confidence intervals.
 
         Args:
             alpha: intervals cover 1 − alpha.
-            adjust: "holm", "bh" (Benjamini-Hochberg) or "bonferroni" corrects the p-values for
-                the number of rows. The intervals stay as they are.
 
         Returns:
-            A table: pandas if the data was, and otherwise polars.
+            A row for each term, with its lower and upper ends.
 
         Example:
-            >>> table = sw.ols("MEDV ~ RM + CRIM", "examples/boston.csv").tidy(adjust="holm")
+            >>> fit.conf_int(0.01)["RM"].round(2).tolist()
+            [3.95, 6.24]
+        """
+        bounds = np.column_stack(self._fitted.estimate.conf_int(alpha))
+        return Labelled(bounds, self.terms, ("lower", "upper"))
+
+    def tidy(self, alpha: float = 0.05, *, adjust: Adjustment = "none") -> DataFrame:
+        """The coefficients as a table.
+
+        Args:
+            alpha: intervals cover 1 − alpha.
+            adjust: "holm", "bh" (Benjamini-Hochberg) or "bonferroni" corrects the p-values for the
+                number of rows. The intervals stay as they are.
+
+        Returns:
+            A row for each term: term, estimate, std_error, statistic, p_value, conf_low, conf_high.
+
+        Example:
+            >>> fit.tidy()["term"].to_list()
+            ['const', 'RM', 'LSTAT']
         """
         return table_of(tidy_columns(self._fitted.estimate, alpha, adjust), self._fitted.pandas)
 
-    def glance(self) -> Any:
-        """One row of statistics on the whole model."""
+    def glance(self) -> DataFrame:
+        """The statistics of the whole model as a table.
+
+        Returns:
+            One row, whose columns are named as the attributes are.
+
+        Example:
+            >>> fit.glance()["nobs"].item()
+            506
+        """
         return table_of(glance_columns(self._fitted.estimate), self._fitted.pandas)
 
     def summary(
         self,
-        lang: str | None = None,
+        lang: Lang | None = None,
         *,
         alpha: float = 0.05,
-        style: str = "standard",
-        adjust: str = "none",
+        style: Literal["standard", "thesis"] = "standard",
+        adjust: Adjustment = "none",
     ) -> Summary:
-        """Coefficients, model statistics and notes. The "thesis" style has B, SE, β and VIF."""
+        """Coefficients, model statistics and notes.
+
+        Args:
+            lang: the language of the result.
+            alpha: intervals cover 1 − alpha.
+            style: "thesis" has the columns B, SE, β, t, p, tolerance and VIF.
+            adjust: corrects the p-values, as in `tidy`.
+
+        Returns:
+            The summary, to print or to export.
+
+        Example:
+            >>> fit.summary("ko", style="thesis").save("table.html")
+        """
         from slopewise.features.summary.result import summary_of
 
         return summary_of(self._fitted, alpha, style, chosen_language(lang), adjust)
 
     def with_vcov(
-        self, vcov: str | None = None, *, lags: int | None = None, cluster: Any = None
+        self,
+        vcov: Vcov | None = None,
+        *,
+        lags: int | None = None,
+        cluster: ColumnsLike | None = None,
     ) -> Fit:
-        """The same fit under another covariance, without solving again. Options are as in `ols`.
+        """Change the covariance without solving again. A robust one takes a pass over the rows.
 
-        With none, the covariance is the classical one. Any other takes one pass over the rows.
+        Args:
+            vcov, lags, cluster: as in `ols`. With none of them, the covariance is the classical
+                one.
+
+        Returns:
+            The same fit under that covariance.
+
+        Example:
+            >>> print(fit.with_vcov("HC3").bse["RM"].round(4))
+            0.7939
         """
         from slopewise.features.ols.covariance import under_covariance
 
@@ -156,56 +287,93 @@ class Fit:
         alpha: float = 0.05,
         *,
         terms: str | Sequence[str] | None = None,
-        lang: str | None = None,
+        lang: Lang | None = None,
     ) -> HypothesisTest:
         """Test a hypothesis about the coefficients, under the fit's covariance.
 
         Args:
-            hypothesis: restrictions such as "x = 1" or "a = 0, b = c". With "x > 1" or "x < 1",
-                the text is the alternative. One that is not linear, such as "a / b = 1", is
-                tested by the delta method.
+            hypothesis: restrictions such as "x = 1" or "a = 0, b = c". With "x > 1" or "x < 1", the
+                text is the alternative. One that is not linear, such as "a / b = 1", is tested by
+                the delta method.
             alpha: the level of the test. Intervals cover 1 − alpha.
             terms: in place of a hypothesis, terms of the formula whose coefficients are all zero.
             lang: the language in which the result prints.
 
         Returns:
-            The statistic, its p-value, and each restriction's estimate and interval.
+            A t test of one restriction, or an F test of several.
 
         Example:
-            >>> fit = sw.ols("MEDV ~ RM + C(RAD)", "examples/boston.csv")
-            >>> test = fit.test(terms="RAD")
+            >>> round(fit.test("RM = 5").p_value, 3)
+            0.831
         """
         from slopewise.features.hypothesis.result import hypothesis_test
 
         return hypothesis_test(self._fitted, hypothesis, terms, alpha, chosen_language(lang))
 
-    def anova(self, type: int | None = None) -> Any:
-        """Regression, residual and total; or by type 1, 2 or 3, each term and the residual."""
+    def anova(self, type: Literal[1, 2, 3] | None = None) -> DataFrame:
+        """The analysis of variance, as a table.
+
+        Args:
+            type: 1 takes the terms in order, 2 takes each after those that do not contain it, and 3
+                takes each after all the others.
+
+        Returns:
+            Rows for the regression, residual and total; or with a type, for each term and the
+            residual.
+
+        Example:
+            >>> fit.anova(2)["df"].to_list()
+            [1, 1, 503]
+        """
         return self.anova_summary(type).tidy()
 
-    def anova_summary(self, type: int | None = None, *, lang: str | None = None) -> AnovaSummary:
-        """The table of `anova` to print or export, with partial η² and notes."""
+    def anova_summary(
+        self, type: Literal[1, 2, 3] | None = None, *, lang: Lang | None = None
+    ) -> AnovaSummary:
+        """The table of `anova`, with partial η² and notes.
+
+        Args:
+            type: as in `anova`.
+            lang: the language of the result.
+
+        Returns:
+            The analysis, to print or to export.
+
+        Example:
+            >>> fit.anova_summary(2).save("anova.md")
+        """
         from slopewise.features.anova.result import anova_of
 
         return anova_of(self._fitted, type, chosen_language(lang))
 
-    def effect_sizes(self, type: int = 2) -> Any:
-        """Standardised coefficients, partial correlations, and partial η² by an ANOVA's type."""
+    def effect_sizes(self, type: Literal[1, 2, 3] = 2) -> DataFrame:
+        """How large each effect is, on scales that have no units.
+
+        Args:
+            type: the type of `anova` that partial η² comes from.
+
+        Returns:
+            A table of standardised coefficients, partial correlations and partial η².
+
+        Example:
+            >>> fit.effect_sizes()["partial_eta_sq"].round(2).to_list()
+            [0.21, 0.3]
+        """
         from slopewise.features.anova.result import effect_sizes_of
 
         return effect_sizes_of(self._fitted, type)
 
     def predict(
         self,
-        new: Any = None,
-        interval: str = "confidence",
+        new: NewData | None = None,
+        interval: Literal["confidence", "prediction"] = "confidence",
         level: float = 0.95,
         *,
-        scale: str = "model",
-        weights: Any = None,
-        **reading: Any,
-    ) -> Any:
-        """A row for each row of `new`: fitted, std_error, lower, upper and extrapolates.
+        scale: Literal["model", "original"] = "model",
+        weights: float | ColumnLike | None = None,
+        **reading: Unpack[ReadOptions],
+    ) -> DataFrame:
+        """Predict, with intervals. A note, such as that a row is not estimable, is a warning.
 
         Args:
             new: a frame, a dict, a path, or an array for a fit made from arrays. By default, the
@@ -217,7 +385,12 @@ class Fit:
                 default, the fit's column of weights if `new` has it.
             reading: options for a file, as `read` takes them.
 
-        Notes, such as that some rows are not estimable, come as a UserWarning.
+        Returns:
+            A row for each row of `new`: fitted, std_error, lower, upper and extrapolates.
+
+        Example:
+            >>> fit.predict({"RM": [6, 7], "LSTAT": 10})["fitted"].round(1).to_list()
+            [22.8, 27.9]
         """
         from slopewise.features.predict.request import request_for
         from slopewise.features.predict.result import predictions_table
@@ -229,21 +402,30 @@ class Fit:
         self,
         variables: str | Sequence[str] | None = None,
         *,
-        at: Mapping[str, Any] | None = None,
+        at: Settable | None = None,
         by: str | Sequence[str] | None = None,
         weighted: bool = False,
         alpha: float = 0.05,
-        lang: str | None = None,
+        lang: Lang | None = None,
     ) -> Effects:
         """How much the fit changes for a unit of each variable, on average over the fitted rows.
 
         Args:
-            variables: columns of the data; by default, all. A factor's levels are compared with
-                its base level.
+            variables: columns of the data; by default, all. A factor's levels are compared with its
+                base level.
             at: values to give some columns in every row, such as {"age": [30, 50]}.
             by: a factor, to average within each of its levels; or a numeric column, to set it to
                 its mean and to one standard deviation either side, or to its values if it has two.
             weighted: count each row by its weight, as survey weights call for.
+            alpha: intervals cover 1 − alpha.
+            lang: the language of the result.
+
+        Returns:
+            The average slopes, with tests and intervals.
+
+        Example:
+            >>> fit.slopes("RM").tidy()["estimate"].round(2).to_list()
+            [5.09]
         """
         from slopewise.features.effects.result import slopes_of
 
@@ -253,11 +435,11 @@ class Fit:
         self,
         variables: str | Sequence[str] | None = None,
         *,
-        at: Mapping[str, Any] | None = None,
-        others: str = "balanced",
+        at: Settable | None = None,
+        others: Literal["balanced", "observed"] = "balanced",
         weighted: bool = False,
         alpha: float = 0.05,
-        lang: str | None = None,
+        lang: Lang | None = None,
     ) -> Effects:
         """The fitted mean at each combination of some variables, adjusted for the others.
 
@@ -267,65 +449,124 @@ class Fit:
             others: "balanced" holds other numbers at their means and weighs the levels of other
                 factors equally; "observed" averages over the fitted rows as they are.
             weighted: count each row by its weight, in those means and averages.
+            alpha: intervals cover 1 − alpha.
+            lang: the language of the result.
+
+        Returns:
+            The adjusted means, with intervals.
+
+        Example:
+            >>> fit.means(at={"RM": [6, 7]}).tidy()["estimate"].round(1).to_list()
+            [21.1, 26.2]
         """
         from slopewise.features.effects.result import means_of
 
         return means_of(self._fitted, variables, at, others, weighted, alpha, chosen_language(lang))
 
-    def diagnose(self, lang: str | None = None, *, alpha: float = 0.05) -> Diagnosis:
-        """Check the model's assumptions. Each finding has a number, a verdict and what to try.
+    def diagnose(self, lang: Lang | None = None, *, alpha: float = 0.05) -> Diagnosis:
+        """Check the model's assumptions.
 
-        A test that rejects at `alpha` is never "ok". A "warning" needs far stronger evidence.
+        Args:
+            lang: the language of the result.
+            alpha: a test that rejects at this level is never "ok". A "warning" needs far stronger
+                evidence.
+
+        Returns:
+            The findings, each with a number, a verdict and what to try.
+
+        Example:
+            >>> "normality" in fit.diagnose().tidy()["assumption"]
+            True
         """
         from slopewise.features.diagnose.result import diagnosis_of
 
         return diagnosis_of(self._fitted, alpha, chosen_language(lang))
 
-    def augment(self, *, dfbetas: bool = False) -> Any:
-        """For each row fitted: its fitted value, residuals, leverage, Cook's distance and DFFITS.
+    def augment(self, *, dfbetas: bool = False) -> DataFrame:
+        """Measure the influence of each row that was fitted.
 
-        `row` is the pandas index label, or else the row's number, from 1. With `dfbetas`, each
-        coefficient adds a column `dfbetas_<term>`.
+        Args:
+            dfbetas: whether to add a column `dfbetas_<term>` for each coefficient.
+
+        Returns:
+            A row for each: its fitted value, residuals, leverage, Cook's distance and DFFITS. `row`
+            is the pandas index label, or else the row's number, from 1.
+
+        Example:
+            >>> round(fit.augment()["leverage"].max(), 3)
+            0.063
         """
         from slopewise.features.augment.result import augmented_table
 
         return augmented_table(self._fitted, dfbetas)
 
     def transforms(
-        self, predictor: str | None = None, *, lang: str | None = None
+        self, predictor: str | None = None, *, lang: Lang | None = None
     ) -> Transforms[Fit]:
-        """Rank powers of the response and of one predictor at a time, as formulas to paste."""
+        """Rank powers of the response and of one predictor at a time.
+
+        Args:
+            predictor: the one predictor whose powers to try. By default, each is tried in turn.
+            lang: the language of the result.
+
+        Returns:
+            The candidates, best first, as formulas to paste.
+
+        Example:
+            >>> fit.transforms("LSTAT").formula
+            'sqrt(MEDV) ~ RM + log(LSTAT)'
+        """
         from slopewise.features.transform.result import transforms_of
 
         return transforms_of(self._fitted, predictor, Fit, chosen_language(lang))
 
     def cross_validate(
-        self, folds: int | None = None, *, seed: int = 0, lang: str | None = None
+        self, folds: int | None = None, *, seed: int = 0, lang: Lang | None = None
     ) -> CrossValidation:
-        """Leave-one-out error (PRESS, predicted R²), and k-fold error: ten folds by default."""
+        """Estimate the error in predicting rows that the model has not seen.
+
+        Args:
+            folds: how many parts to split the rows into; ten by default.
+            seed: fixes which rows fall in each part.
+            lang: the language of the result.
+
+        Returns:
+            The leave-one-out error (PRESS and predicted R²) and the k-fold error.
+
+        Example:
+            >>> round(fit.cross_validate(5).rsquared_pred, 3)
+            0.63
+        """
         from slopewise.features.validate.result import cross_validation_of
 
         return cross_validation_of(self._fitted, folds, seed, chosen_language(lang))
 
     def explain(
         self,
-        lang: str | None = None,
+        lang: Lang | None = None,
         *,
         null: float = 0,
-        alternative: str = "two-sided",
+        alternative: Tail = "two-sided",
         alpha: float = 0.05,
-        at: Any = None,
+        at: Value | Mapping[str, Value] | None = None,
         term: str | None = None,
     ) -> Explanation:
         """The fit worked by hand, step by step, and checked by a second computation.
 
         Args:
+            lang: the language of the result.
             null: the coefficient's value under the null hypothesis.
             alternative: "two-sided", "greater" or "less".
             alpha: the level of the tests. Intervals cover 1 − alpha.
-            at: where to predict: the only predictor's value, or a dict of values by column, in
-                the data's own units. Whatever it leaves out comes from an observed row.
+            at: where to predict: the only predictor's value, or a dict of values by column, in the
+                data's own units. Whatever it leaves out comes from an observed row.
             term: the coefficient to test. By default, the first after the constant.
+
+        Returns:
+            The worked solution, to print or to export.
+
+        Example:
+            >>> fit.explain(null=5, at={"RM": 7}).save("steps.html")
         """
         from slopewise.features.explain.result import Question, explanation_of
 
@@ -334,21 +575,27 @@ class Fit:
 
     def plot(
         self,
-        kind: str = "scatter",
+        kind: PlotKind = "scatter",
         *,
         ax: Axes | None = None,
-        lang: str | None = None,
-        **options: Any,
+        lang: Lang | None = None,
+        **options: Unpack[PlotOptions],
     ) -> Figure:
-        """A matplotlib figure: a new one, or the one that holds `ax`.
+        """Draw one of the fit's plots.
 
-        The kinds, and the options that each takes:
+        Args:
+            kind: which plot. "diagnostics" has "residuals", "qq", "scale_location" and "leverage"
+                together.
+            ax: the axes to draw on.
+            lang: the language of the labels.
+            options: `term` chooses what to draw, in all but the diagnostic plots. "scatter",
+                "coefficients" and "t" take `alpha`, and "t" also takes `null` and `alternative`.
 
-            scatter, coefficients       term, alpha
-            deviations, contour         term
-            t                           term, null, alternative, alpha
-            residuals, qq, scale_location, leverage, and diagnostics for all four
-            added_variable, component_residual, matrix      term
+        Returns:
+            A new matplotlib figure, or the one that holds `ax`.
+
+        Example:
+            >>> fit.plot("scatter", term="RM").savefig("rooms.png")
         """
         from slopewise.features.plots.result import plot_of
 
@@ -357,45 +604,70 @@ class Fit:
     def report(
         self,
         path: PathLike | None = None,
-        lang: str | None = None,
+        lang: Lang | None = None,
         *,
         alpha: float = 0.05,
-        at: Any = None,
+        at: Value | Mapping[str, Value] | None = None,
         derivation: bool = True,
     ) -> Report:
         """The findings in words, then the plots, tables, assumptions and derivation.
 
         Args:
             path: a file to write as well: .html, .md, .tex or .docx.
+            lang: the language of the result.
             alpha: the level of tests; intervals cover 1 − alpha.
             at: where to predict: the only predictor's value, or values by name, as {"RM": 7}.
             derivation: whether to end with the worked solution.
+
+        Returns:
+            The report, to show or to export.
+
+        Example:
+            >>> report = fit.report("report.html", at={"RM": 7})
         """
         from slopewise.features.report.result import report_of
 
         return report_of(self._fitted, path, chosen_language(lang), alpha, at, derivation)
 
     def save(self, path: PathLike) -> None:
-        """Write the model as JSON, without its rows. `slopewise.load` reads it back."""
+        """Write the model as JSON, without its rows. `slopewise.load` reads it back.
+
+        Args:
+            path: the file to write.
+
+        Example:
+            >>> fit.save("model.json")
+        """
         from slopewise.features.save.result import save
 
         save(self._fitted, path)
 
     def update(
         self,
-        new: Any = None,
+        new: NewData | None = None,
         *,
-        x: Any = None,
-        y: Any = None,
-        weights: Any = None,
-        frequencies: Any = None,
-        client: Any = None,
-        **reading: Any,
+        x: MatrixLike | None = None,
+        y: VectorLike | None = None,
+        weights: ColumnLike | None = None,
+        frequencies: ColumnLike | None = None,
+        client: DaskClient | None = None,
+        **reading: Unpack[ReadOptions],
     ) -> Fit:
-        """The fit to the old rows and some new ones. The old rows are not needed.
+        """Add rows to the fit. The old rows are not needed.
 
-        The arguments are as in `ols`. Weights and frequencies are by default the columns that the
-        fit used. The result has no rows of its own, like a loaded model.
+        Args:
+            new: the new rows, with their responses.
+            x, y: arrays in place of `new`.
+            weights, frequencies: as in `ols`. By default, the columns that the fit used.
+            client: a Dask cluster whose workers read the data.
+            reading: options for a file, as `read` takes them.
+
+        Returns:
+            The fit to the old rows and the new. Like a loaded model, it has no rows of its own.
+
+        Example:
+            >>> fit.update({"MEDV": [30], "RM": [7], "LSTAT": [5]}).nobs
+            507
         """
         from slopewise.features.save.result import updated
 

@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from slopewise.errors import OptionError
 from slopewise.language.characters import visible
 from slopewise.present.files import atomic_path, format_of
-from slopewise.present.result import Result
+from slopewise.present.result import OutputFormat, Result
 
 SUFFIXES = {
     ".txt": "text",
@@ -61,4 +61,4 @@ def emit(
         sys.stdout.write(f"{result}\n")
         sys.stdout.flush()
     else:
-        result.save(output or "-", format)
+        result.save(output or "-", cast("OutputFormat", format))

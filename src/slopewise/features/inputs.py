@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from slopewise.design.plan import plan_for
@@ -21,8 +20,6 @@ from slopewise.sources.table import Table
 
 if TYPE_CHECKING:
     from slopewise.sources.files.options import Settings
-
-STATSMODELS_KEYWORDS = {"cov_type": "vcov", "groups": "cluster", "maxlags": "lags"}
 
 
 class Opened(NamedTuple):
@@ -96,15 +93,8 @@ def open_rows(
 def read_options(keywords: Mapping[str, Any]) -> "Settings | None":
     if not keywords:
         return None
-    from slopewise.sources.files.options import ReadOptions, Settings
+    from slopewise.sources.files.options import Settings
 
-    known = list(ReadOptions.__annotations__)
-    for name in keywords.keys() - known:
-        others = ["weights", "frequencies", "vcov", "cluster", "lags", "intercept", "client"]
-        nearest = get_close_matches(name, [each for each in known + others if each != name], 1)
-        meant = STATSMODELS_KEYWORDS.get(name) or next(iter(nearest), None)
-        advice = f"Did you mean {meant}=?" if meant else "Check its spelling."
-        raise OptionError(f"There is no keyword '{name}'. {advice}")
     return Settings(**keywords)
 
 

@@ -6,12 +6,10 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
 
 from slopewise import scratch
 from slopewise.errors import OptionError, SlopewiseError
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from slopewise.typing import PathLike
 
 
 @contextmanager

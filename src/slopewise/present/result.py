@@ -4,25 +4,27 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from slopewise.arguments import public_methods
 from slopewise.errors import Note
 from slopewise.language.catalogue import word
 from slopewise.present.document import Document
-from slopewise.present.files import PathLike
 from slopewise.present.output import render, save
 from slopewise.present.render.text import WIDTH, to_text
 from slopewise.present.tables import records_of, table_of
+from slopewise.typing import DataFrame, PathLike
+
+OutputFormat = Literal["text", "markdown", "latex", "html", "csv", "json", "docx", "xlsx"]
 
 
 @public_methods
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Result(ABC):
-    """A feature writes `document` and `_columns`, and the rest follows.
+    """What every result does: it prints, shows itself in a notebook, and converts to any format."""
 
-    Its own dataclass needs `repr=False`, to keep the one here.
-    """
+    # A feature writes `_document` and `_columns`, and the rest follows. Its own dataclass needs
+    # `repr=False`, to keep the one here, and the names of its fields start with an underscore.
 
     lang: str
     _pandas: bool = False  # tables come back as pandas
@@ -32,7 +34,7 @@ class Result(ABC):
         public_methods(cls)
 
     @abstractmethod
-    def document(self) -> Document:
+    def _document(self) -> Document:
         """What there is to show."""
 
     @abstractmethod
@@ -46,7 +48,7 @@ class Result(ABC):
         """All of `to_dict` but the notes."""
         return {"rows": records_of(self._columns())}
 
-    def _table(self, columns: Mapping[str, Any]) -> Any:
+    def _table(self, columns: Mapping[str, Any]) -> DataFrame:
         return table_of(columns, self._pandas)
 
     @property
@@ -54,39 +56,109 @@ class Result(ABC):
         """What to know about this result, as sentences."""
         return [str(word(note, self.lang)) for note in self._notes()]
 
-    def tidy(self) -> Any:
-        """The result's main table."""
+    def tidy(self) -> DataFrame:
+        """The result's numbers as a table.
+
+        Returns:
+            The rows that the result's own description names.
+
+        Example:
+            >>> fit.summary().tidy().shape
+            (3, 7)
+        """
         return self._table(self._columns())
 
     def to_dict(self) -> dict[str, Any]:
-        """The tables and notes, in Python's own types."""
+        """The result as data.
+
+        Returns:
+            Its tables and notes, in Python's own types.
+
+        Example:
+            >>> fit.summary().to_dict()["model"]["nobs"]
+            506
+        """
         return {**self._contents(), "notes": self.notes}
 
     def to_json(self) -> str:
-        """`to_dict` as strict JSON, with null for an undefined number."""
+        """The contents of `to_dict`, for another program.
+
+        Returns:
+            Strict JSON, with null for an undefined number.
+
+        Example:
+            >>> text = fit.summary().to_json()
+        """
         from slopewise.present.render.json import to_json
 
         return to_json(self.to_dict())
 
     def to_text(self, width: int = WIDTH, encoding: str = "utf-8") -> str:
-        """Aligned text, with prose folded at `width`, in the characters that `encoding` has."""
-        return to_text(self.document(), width, encoding)
+        """The result as it prints.
+
+        Args:
+            width: the column at which prose is folded.
+            encoding: symbols that this encoding lacks are spelled in characters that it has.
+
+        Returns:
+            Aligned text.
+
+        Example:
+            >>> fit.summary().to_text(encoding="ascii").isascii()
+            True
+        """
+        return to_text(self._document(), width, encoding)
 
     def to_markdown(self) -> str:
-        """GitHub's Markdown, with maths between dollar signs and figures embedded."""
-        return render(self.document(), "markdown")
+        """The result for a README or a notebook.
+
+        Returns:
+            GitHub's Markdown, with maths between dollar signs and figures embedded.
+
+        Example:
+            >>> text = fit.summary().to_markdown()
+        """
+        return render(self._document(), "markdown")
 
     def to_latex(self, *, fragment: bool = True) -> str:
-        """LaTeX to paste into a paper, or a whole document. Only `save` can add the figures."""
-        return render(self.document(), "latex", fragment=fragment)
+        """The result for a paper. Only `save` can add the figures.
+
+        Args:
+            fragment: True gives a part to paste into a paper, and False a whole document.
+
+        Returns:
+            LaTeX.
+
+        Example:
+            >>> text = fit.summary().to_latex(fragment=False)
+        """
+        return render(self._document(), "latex", fragment=fragment)
 
     def to_html(self, *, fragment: bool = False) -> str:
-        """A self-contained page, or a fragment to put in another."""
-        return render(self.document(), "html", fragment=fragment)
+        """The result for a browser.
 
-    def save(self, path: PathLike, format: str | None = None) -> None:
-        """Write a .html, .md, .tex, .docx, .txt, .xlsx, .csv or .json file."""
-        save(self.document(), path, format)
+        Args:
+            fragment: True gives a part to put in another page, and False a whole page.
+
+        Returns:
+            HTML that needs no other file.
+
+        Example:
+            >>> page = fit.summary().to_html()
+        """
+        return render(self._document(), "html", fragment=fragment)
+
+    def save(self, path: PathLike, format: OutputFormat | None = None) -> None:
+        """Write the result to a file. Word needs the `pandoc` program.
+
+        Args:
+            path: a .txt, .md, .tex, .html, .docx, .xlsx, .csv or .json file.
+            format: the format, where the suffix does not tell it.
+
+        Example:
+            >>> fit.summary().save("summary.xlsx")
+        """
+        save(self._document(), path, format)
 
     def __str__(self) -> str:
         # Respelled for the console, so that print() cannot fail on one that lacks β̂.

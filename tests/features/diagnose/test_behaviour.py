@@ -106,7 +106,7 @@ def test_pandas_rows_keep_their_labels(labels):
     table = fit.augment()
     assert table.index.equals(index.delete(2))
     assert list(table["row"]) == list(table.index)
-    outliers = fit.diagnose().findings.by_check["outliers"]
+    outliers = fit.diagnose()._findings.by_check["outliers"]
     assert outliers.rows == (index[30],)
     assert eval(str(outliers.remedy).removeprefix("weights=")) == [i != 30 for i in range(60)]
     assert isinstance(fit.diagnose().tidy(), pd.DataFrame)
@@ -122,7 +122,7 @@ def test_a_perfect_fit_has_leverages_and_no_tests():
 
 def test_an_outlier_beside_a_perfect_fit_is_named():
     fit = sw.ols(x=np.arange(9.0), y=[0, 1, 2, 30, 4, 5, 6, 7, 8])
-    assert fit.diagnose().findings.by_check["outliers"].rows == (4,)
+    assert fit.diagnose()._findings.by_check["outliers"].rows == (4,)
     assert np.isnan(fit.augment()["student_resid"][3])
 
 
@@ -140,7 +140,7 @@ def test_limits_on_width_are_stated(monkeypatch):
         assert (white["check"], white["df"]) == ("white", 2)
         assert reason in white["finding"]
     monkeypatch.setattr(evidence, "MOST_COLUMNS", 10)
-    found = sw.ols(x=x, y=y).diagnose().findings.by_check
+    found = sw.ols(x=x, y=y).diagnose()._findings.by_check
     assert (found["reset"].verdict, found["shapiro_wilk"].verdict) == ("not_applicable", "ok")
 
 

@@ -49,7 +49,7 @@ class Case:
     def __init__(self, model, alpha):
         self.model, self.alpha, self.data, self.fit = model, alpha, model.data, model.fit()
         self.diagnosis = self.fit.diagnose(alpha=alpha)
-        self.found = self.diagnosis.findings.by_check
+        self.found = self.diagnosis._findings.by_check
         self.rows = {
             name: column.to_numpy() for name, column in self.fit.augment().to_dict().items()
         }
@@ -70,7 +70,7 @@ class Case:
 
     @property
     def alarms(self):
-        assumptions = self.diagnosis.findings.by_assumption.values()
+        assumptions = self.diagnosis._findings.by_assumption.values()
         return sum(any(f.verdict == "warning" for f in each.values()) for each in assumptions)
 
     @property
@@ -294,8 +294,8 @@ def sentences_of(case, monkeypatch):
         return language.say(lang, key, **values)
 
     monkeypatch.setattr(document, "say", recording)
-    case.diagnosis.document()
-    said += [(note.code, None, note.values) for note in case.diagnosis.findings.notes]
+    case.diagnosis._document()
+    said += [(note.code, None, note.values) for note in case.diagnosis._findings.notes]
     for finding in case.found.values():
         notes = [finding.message, finding.remark, *finding.message.values.get("codes", [])]
         said += [(note.code, finding, note.values) for note in notes if isinstance(note, Note)]

@@ -43,7 +43,7 @@ def sides(equation):
 def redo(steps):
     """The number of steps that were redone."""
     redone = 0
-    for block in steps.document().blocks:
+    for block in steps._document().blocks:
         for numbers, result in pairwise(sides(block)) if isinstance(block, Equation) else ():
             if re.fullmatch(r"[-+×/√²()±\d.e ]+", numbers) and re.search(r"\d", numbers):
                 with localcontext(prec=50):
@@ -56,7 +56,7 @@ def redo(steps):
 def matrices(steps):
     """Each matrix, by the text before it."""
     found = {}
-    for block in steps.document().blocks:
+    for block in steps._document().blocks:
         if isinstance(block, Equation) and "bmatrix" in "".join(block.steps):
             for name, side in pairwise(sides(block)):
                 if cells := re.search(r"\[(.*)\]", side):

@@ -100,7 +100,8 @@ def test_many_blocks_merge(monkeypatch, options):
 def test_the_check_catches_a_wrong_engine(wages):
     fit = sw.ols("wage ~ age", wages, vcov="HC1")
     wrong = fit._fitted.estimate.sandwich._replace(meat=fit._fitted.estimate.meat * 1.001)
-    steps = replace(fit, estimate=replace(fit._fitted.estimate, sandwich=wrong)).explain()
+    estimate = replace(fit._fitted.estimate, sandwich=wrong)
+    steps = sw.Fit(replace(fit._fitted, estimate=estimate)).explain()
     assert fewest_digits(steps) <= 3
     assert "do not account for all of this difference" in flat(steps)
 

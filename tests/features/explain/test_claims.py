@@ -371,7 +371,7 @@ def solutions():
             case.question["term"] = estimated(case).index[-1]
         with recorded(Worksheet) as said:
             steps = case.fit.explain(alpha=case.alpha, at=case.at, **case.question)
-            case.blocks, case.compared = steps.document().blocks, steps.tidy()
+            case.blocks, case.compared = steps._document().blocks, steps.tidy()
         found.append((case, said))
     return found
 

@@ -363,7 +363,7 @@ def reports():
     for case in (*cases(), *special_cases()):
         with recorded(Answers) as said:
             report = case.fit.report(alpha=case.alpha, at=case.at, derivation=False)
-        case.blocks = report.document().blocks
+        case.blocks = report._document().blocks
         case.checks = case.fit.diagnose(alpha=case.alpha).tidy()
         found.append((case, said))
     return found

@@ -26,7 +26,7 @@ def test_boston_is_answered_first_in_words(examples):
     text = findings(fit, at=7)
     for phrase in ("Yes.", "9.102 higher", "8.279 to 9.925", "48.4%", "r = 0.695", "MEDV of 29.04"):
         assert phrase in text
-    blocks = fit.report().document().blocks
+    blocks = fit.report()._document().blocks
     sections = [each.text for each in blocks if isinstance(each, Heading) and each.level == 1]
     assert sections == ["Findings", "Plots", "Tables", "Assumptions", "Derivation"]
 
@@ -76,7 +76,7 @@ def test_an_awkward_fit_is_reported_without_an_undefined_finding(case):
     report = fit.report(lang="ko")
     assert "풀이 과정" in report.to_text()
     if case in ("dropped", "perfect", "mean", "constant predictor", "leverage of one"):
-        figures = [each for each in report.document().blocks if isinstance(each, Figure)]
+        figures = [each for each in report._document().blocks if isinstance(each, Figure)]
         assert all(each.draw().axes for each in figures)
 
 
@@ -144,7 +144,7 @@ def test_no_template_shows_through_in_korean(data):
 
 @pytest.mark.parametrize("terms", ["x * z", "g * yes", "x * g + z", "x * z * g", "day * g * yes"])
 def test_an_interaction_is_drawn_with_a_line_for_each_value(data, terms):
-    blocks = sw.ols(f"y ~ {terms}", data).report(derivation=False).document().blocks
+    blocks = sw.ols(f"y ~ {terms}", data).report(derivation=False)._document().blocks
     (figure,) = (b for b in blocks if isinstance(b, Figure) and "interaction" in b.caption)
     axes = figure.draw().axes
     assert len(axes) == {"x * z * g": 3, "day * g * yes": 2}.get(terms, 1)

@@ -1,12 +1,13 @@
 """slopewise anova"""
 
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
 from slopewise.features.ols.api import ols
+from slopewise.typing import Lang
 
 
 @click.command("anova")
@@ -18,10 +19,10 @@ from slopewise.features.ols.api import ols
 def command(
     file: str,
     formula: str | None,
-    type: int | None,
+    type: Literal[1, 2, 3] | None,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     **fitting: Any,
 ) -> None:
     """slopewise anova examples/boston.csv "MEDV ~ RM + C(RAD)" --type 2"""

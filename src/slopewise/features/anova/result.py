@@ -16,25 +16,26 @@ from slopewise.present.tables import records_of, table_of
 
 @dataclass(frozen=True, repr=False, eq=False)
 class AnovaSummary(Result):
-    fit: Fitted
-    anova: Anova
+    """An analysis of variance, from `Fit.anova_summary`. `tidy` is the table of `Fit.anova`."""
+
+    _fit: Fitted
+    _anova: Anova
 
     def _columns(self) -> dict[str, Any]:
-        """The table that `fit.anova` gives."""
-        return self.anova.columns()
+        return self._anova.columns()
 
     def _contents(self) -> dict[str, Any]:
         return {
-            "formula": self.fit.formula,
-            "type": self.anova.type,
-            "terms": records_of(self.anova.columns()),
+            "formula": self._fit.formula,
+            "type": self._anova.type,
+            "terms": records_of(self._anova.columns()),
         }
 
-    def document(self) -> Document:
-        return anova_document(self.fit.estimate, self.anova, self._notes(), self.lang)
+    def _document(self) -> Document:
+        return anova_document(self._fit.estimate, self._anova, self._notes(), self.lang)
 
     def _notes(self) -> tuple[Note, ...]:
-        return (*self.anova.notes, *notes_of(self.fit.estimate))
+        return (*self._anova.notes, *notes_of(self._fit.estimate))
 
 
 def anova_of(fit: Fitted, type: int | None, lang: str) -> AnovaSummary:

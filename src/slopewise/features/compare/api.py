@@ -8,15 +8,16 @@ from slopewise.errors import Note, OptionError, check_choice
 from slopewise.features.compare.compute import NestedTest, nested_test, on_common_rows
 from slopewise.features.compare.result import Comparison
 from slopewise.fit import Fit, fitted_of
+from slopewise.typing import Lang
 
 
 @public
 def compare(
-    *fits: Any,
+    *fits: Fit | Sequence[Fit] | Mapping[str, Fit],
     names: Sequence[str] | None = None,
     test: bool = True,
     common_rows: bool = False,
-    lang: str | None = None,
+    lang: Lang | None = None,
 ) -> Comparison:
     """Show models side by side, and test each against the one before it if either is nested.
 
@@ -27,6 +28,13 @@ def compare(
             rows, weights or response.
         common_rows: first fit each model again on the rows that all of them used.
         lang: the language of the tables and notes.
+
+    Returns:
+        The models' coefficients and statistics, and the tests.
+
+    Example:
+        >>> sw.compare(sw.ols("MEDV ~ RM", boston), fit).tests()["statistic"].round(1).to_list()
+        [215.8]
     """
     lang = chosen_language(lang)
     check_choice("test", test, (True, False))

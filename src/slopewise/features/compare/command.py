@@ -10,6 +10,7 @@ from slopewise.features.compare.api import compare
 from slopewise.features.inputs import read_options
 from slopewise.features.ols.api import ols
 from slopewise.sources.open import open_table
+from slopewise.typing import Lang
 
 
 @click.command("compare")
@@ -29,7 +30,7 @@ def command(
     common_rows: bool,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     **fitting: Any,
 ) -> None:
     """
@@ -38,7 +39,8 @@ def command(
     format = chosen_format(format, output)
     roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client")
     model = options.given({role: fitting.pop(role) for role in roles})
-    table = open_table(file, read_options(options.given(fitting)))  # standard input comes once
+    # Standard input comes only once, so every model is fitted on one open table.
+    table: Any = open_table(file, read_options(options.given(fitting)))
     fits = [ols(formula, table, **model) for formula in formulas]
     result = compare(fits, names=names or None, test=test, common_rows=common_rows, lang=lang)
     emit(result, format, output, table=result.tidy if format == "json" else None)

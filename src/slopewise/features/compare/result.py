@@ -15,30 +15,60 @@ from slopewise.inference.tidy import glance_columns, tidy_columns
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
+from slopewise.typing import DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
+    """Models side by side, from `compare`."""
+
     _models: tuple[Fitted, ...]  # as refitted, if they were
-    names: tuple[str, ...]
-    nested: tuple[NestedTest, ...]
-    remarks: tuple[Note, ...]
+    _names: tuple[str, ...]
+    _nested: tuple[NestedTest, ...]
+    _remarks: tuple[Note, ...]
 
     @property
     def fits(self) -> tuple[Fit, ...]:
         """The models, as refitted if they were."""
         return tuple(map(Fit, self._models))
 
-    def tidy(self, alpha: float = 0.05) -> Any:
-        """A row for each coefficient of each model."""
+    def tidy(self, alpha: float = 0.05) -> DataFrame:
+        """The coefficients of all the models.
+
+        Args:
+            alpha: intervals cover 1 − alpha.
+
+        Returns:
+            A row for each model and term, with the columns of `Fit.tidy`.
+
+        Example:
+            >>> sw.compare(sw.ols("MEDV ~ RM", boston), fit).tidy()["model"].to_list()
+            ['(1)', '(1)', '(2)', '(2)', '(2)']
+        """
         return self._table(self._columns(alpha))
 
-    def glance(self) -> Any:
-        """A row for each model."""
+    def glance(self) -> DataFrame:
+        """The statistics of all the models.
+
+        Returns:
+            A row for each model, with the columns of `Fit.glance`.
+
+        Example:
+            >>> sw.compare(sw.ols("MEDV ~ RM", boston), fit).glance()["rsquared"].round(2).to_list()
+            [0.48, 0.64]
+        """
         return self._table(self._glance_columns())
 
-    def tests(self) -> Any:
-        """A row for each pair of neighbours of which one is nested in the other."""
+    def tests(self) -> DataFrame:
+        """The F tests between the models.
+
+        Returns:
+            A row for each pair of neighbours of which one is nested in the other.
+
+        Example:
+            >>> sw.compare(sw.ols("MEDV ~ RM", boston), fit).tests()["df_num"].to_list()
+            [1]
+        """
         return self._table(self._test_columns())
 
     def _contents(self) -> dict[str, Any]:
@@ -48,9 +78,9 @@ class Comparison(Result):
             "tests": records_of(self._test_columns()),
         }
 
-    def document(self) -> Document:
+    def _document(self) -> Document:
         estimates = [fit.estimate for fit in self._models]
-        return comparison_document(self.names, estimates, self.nested, self._notes(), self.lang)
+        return comparison_document(self._names, estimates, self._nested, self._notes(), self.lang)
 
     def _columns(self, alpha: float = 0.05) -> dict[str, Any]:
         return self._stacked([tidy_columns(fit.estimate, alpha) for fit in self._models])
@@ -58,7 +88,7 @@ class Comparison(Result):
     def _stacked(self, tables: list[dict[str, Any]]) -> dict[str, Any]:
         sizes = [len(next(iter(table.values()))) for table in tables]
         columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-        return {"model": np.repeat(self.names, sizes), **columns}
+        return {"model": np.repeat(self._names, sizes), **columns}
 
     def _glance_columns(self) -> dict[str, Any]:
         return self._stacked(
@@ -66,10 +96,10 @@ class Comparison(Result):
         )
 
     def _test_columns(self) -> dict[str, Any]:
-        tests = self.nested
+        tests = self._nested
         return {
-            "restricted": np.array([self.names[test.restricted] for test in tests], str),
-            "full": np.array([self.names[test.full] for test in tests], str),
+            "restricted": np.array([self._names[test.restricted] for test in tests], str),
+            "full": np.array([self._names[test.full] for test in tests], str),
             "sum_sq": np.array([test.source.sum_sq for test in tests]),
             "rsquared_change": np.array([test.rsquared_change for test in tests]),
             "statistic": np.array([test.source.statistic for test in tests]),
@@ -80,9 +110,9 @@ class Comparison(Result):
 
     def _notes(self) -> list[Note]:
         """A fit's own note is given once, with the models that it is about."""
-        notes, own = list(self.remarks), [notes_of(fit.estimate) for fit in self._models]
+        notes, own = list(self._remarks), [notes_of(fit.estimate) for fit in self._models]
         for note in (note for each in own for note in each):
-            names = [name for name, each in zip(self.names, own) if note in each]
+            names = [name for name, each in zip(self._names, own) if note in each]
             if len(names) < len(own):
                 note = Note("compare.about", {"names": names, "note": note})
             if note not in notes:

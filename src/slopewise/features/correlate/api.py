@@ -1,7 +1,7 @@
 """Correlate the columns of a table."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from slopewise.moments.whole import Moments
 from slopewise.sources.frames import array_table
 from slopewise.sources.open import is_paths, open_table
 from slopewise.sources.table import Table
+from slopewise.typing import DaskClient, DataLike, Lang, ReadOptions, VectorLike
 
 METHODS = ("pearson", "spearman")
 MISSING = ("listwise", "pairwise")
@@ -26,35 +27,42 @@ MISSING = ("listwise", "pairwise")
 
 @public
 def correlate(
-    data: Any,
-    columns: Any = None,
-    method: str = "pearson",
+    data: DataLike | VectorLike,
+    columns: Sequence[str] | VectorLike | None = None,
+    method: Literal["pearson", "spearman"] = "pearson",
     *,
-    given: Any = None,
-    missing: str = "listwise",
+    given: str | Sequence[str] | None = None,
+    missing: Literal["listwise", "pairwise"] = "listwise",
     weights: str | None = None,
     frequencies: str | None = None,
     alpha: float = 0.05,
-    lang: str | None = None,
-    client: Any = None,
-    **reading: Any,
+    lang: Lang | None = None,
+    client: DaskClient | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Correlation:
     """Correlate each pair of columns, with a test and an interval.
 
     Args:
-        data: anything that `ols` takes, or a 2-D array, whose columns are named x1, x2, ...
-            Two vectors will do as well: `correlate(x, y)`.
+        data: anything that `ols` takes, or a 2-D array, whose columns are named x1, x2, ... Two
+            vectors will do as well: `correlate(x, y)`.
         columns: a list of names; by default, every column of numbers that has no other role.
         method: "pearson", or "spearman" for ranks, which holds the columns in memory.
         given: a column or a list of them to control for, which makes the correlations partial.
-        missing: "listwise" uses complete rows. "pairwise" uses all the rows that each pair has,
-            and may hold the columns in memory.
+        missing: "listwise" uses complete rows. "pairwise" uses all the rows that each pair has, and
+            may hold the columns in memory.
         weights: a column of analytic weights, for Pearson's correlation.
         frequencies: a column of how many times each row counts.
         alpha: intervals cover 1 − alpha.
         lang: the language of the tables and notes.
         client: a dask.distributed Client whose workers read the data.
         reading: options for a file, as `read` takes them.
+
+    Returns:
+        The coefficients, as a matrix and as a row for each pair.
+
+    Example:
+        >>> print(sw.correlate(boston, ["MEDV", "RM"]).matrix["MEDV", "RM"].round(3))
+        0.695
     """
     check_choice("method", method, METHODS)
     check_choice("missing", missing, MISSING)
@@ -62,11 +70,12 @@ def correlate(
     lang = chosen_language(lang)
     if weights is not None and method == "spearman":
         raise OptionError("Ranks take no analytic weights. If they are counts, pass frequencies.")
+    source: object = data
     if _is_vector(data) and _is_vector(columns):
-        data, columns = array_table(data, columns), None
+        source, columns = array_table(data, columns), None
     elif isinstance(data, np.ndarray) and data.ndim == 2:
-        data = {f"x{j}": column for j, column in enumerate(data.T, 1)}
-    table = open_table(data, read_options(reading))
+        source = {f"x{j}": column for j, column in enumerate(data.T, 1)}
+    table = open_table(source, read_options(reading))
     if columns is not None:  # named columns are wanted as numbers, even if they have value labels
         table = table.with_codes(table.names)
     variables, skipped = _variables(table, columns, given, weights, frequencies)

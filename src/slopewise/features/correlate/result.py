@@ -15,37 +15,40 @@ from slopewise.present.tables import records_of
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Correlation(Result):
-    correlations: Correlations
-    remarks: tuple[Note, ...]
+    """Correlations, from `correlate`. `tidy` has each pair's coefficient, test and interval."""
+
+    _correlations: Correlations
+    _remarks: tuple[Note, ...]
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.correlations.names
+        """The columns that were correlated."""
+        return self._correlations.names
 
     @property
     def matrix(self) -> Labelled:
         """The coefficients. Index it by position or by name, as in matrix["x", "y"]."""
-        return Labelled(self.correlations.coefficients.r, self.names, self.names)
+        return Labelled(self._correlations.coefficients.r, self.names, self.names)
 
     @property
     def pvalues(self) -> Labelled:
-        return Labelled(self.correlations.pvalues, self.names, self.names)
+        """The two-sided p-values, laid out as `matrix` is."""
+        return Labelled(self._correlations.pvalues, self.names, self.names)
 
     def _notes(self) -> Sequence[Note]:
-        return self.remarks
+        return self._remarks
 
     def _columns(self) -> dict[str, Any]:
-        """A row for each pair: the coefficient, its test and its interval."""
-        return self.correlations.columns()
+        return self._correlations.columns()
 
     def _contents(self) -> dict[str, Any]:
         return {
-            "method": self.correlations.method,
+            "method": self._correlations.method,
             "columns": list(self.names),
-            "given": list(self.correlations.given),
+            "given": list(self._correlations.given),
             "matrix": self.matrix.tolist(),
-            "pairs": records_of(self.correlations.columns()),
+            "pairs": records_of(self._correlations.columns()),
         }
 
-    def document(self) -> Document:
-        return correlation_document(self.correlations, self.remarks, self.lang)
+    def _document(self) -> Document:
+        return correlation_document(self._correlations, self._remarks, self.lang)

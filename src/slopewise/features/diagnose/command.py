@@ -14,6 +14,7 @@ from slopewise.fit import fitted_of
 from slopewise.present.files import is_stdout
 from slopewise.present.output import write_frames
 from slopewise.present.tables import table_of
+from slopewise.typing import Lang
 
 
 @click.command("diagnose")
@@ -29,7 +30,7 @@ def command(
     formula: str | None,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     alpha: float,
     augment: str | None,
     dfbetas: bool,
@@ -49,5 +50,5 @@ def command(
         blocks = augmented_blocks(fitted_of(fit).estimate, fitted_of(fit).rows, dfbetas)
         write_frames((table_of(block, pandas=False) for block in blocks), augment)
     if not rows_alone:
-        diagnosis = replace(fit.diagnose(lang, alpha=alpha), command_line=True)
+        diagnosis = replace(fit.diagnose(lang, alpha=alpha), _command_line=True)
         emit(diagnosis, format, output, table=diagnosis.tidy)

@@ -15,52 +15,68 @@ from slopewise.inference.statistics import check_probability
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
+from slopewise.typing import DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Diagnosis(Result):
-    estimate: Estimate
-    findings: Findings
-    command_line: bool = False  # remedies are spelled as a command's options
+    """What the checks of a fit found, from `Fit.diagnose`.
+
+    `tidy` has a row for each check: its statistic, p-value, verdict, effect size and remedy.
+    """
+
+    _estimate: Estimate
+    _findings: Findings
+    _command_line: bool = False  # remedies are spelled as a command's options
 
     @property
     def warnings(self) -> list[str]:
         """The checks that raised an alarm."""
-        return [name for name, each in self.findings.by_check.items() if each.verdict == "warning"]
+        return [name for name, each in self._findings.by_check.items() if each.verdict == "warning"]
 
-    def document(self) -> Document:
-        formula, findings = self.estimate.plan.formula, self.findings._replace(notes=self._notes())
-        return diagnosis_document(str(formula), findings, self.lang, self.command_line)
+    def _document(self) -> Document:
+        formula, findings = (
+            self._estimate.plan.formula,
+            self._findings._replace(notes=self._notes()),
+        )
+        return diagnosis_document(str(formula), findings, self.lang, self._command_line)
 
-    def vif(self) -> Any:
-        """A row for each term: df, the generalised VIF, and `adjusted` = GVIF^(1/(2·df))."""
+    def vif(self) -> DataFrame:
+        """The variance inflation factors.
+
+        Returns:
+            A row for each term: df, the generalised VIF, and `adjusted` = GVIF^(1/(2·df)).
+
+        Example:
+            >>> fit.diagnose().vif()["vif"].round(2).to_list()
+            [1.6, 1.6]
+        """
         return self._table(self._vif_columns())
 
     def _contents(self) -> dict[str, Any]:
         """`checks` has the rows of `tidy`, and `vif` those of `vif`."""
         checks = records_of(self._columns())
-        for record, finding in zip(checks, self.findings.by_check.values()):
+        for record, finding in zip(checks, self._findings.by_check.values()):
             record["rows"] = [r if isinstance(r, int | float) else str(r) for r in finding.rows]
         return {
-            "formula": str(self.estimate.plan.formula),
-            "alpha": self.findings.alpha,
+            "formula": str(self._estimate.plan.formula),
+            "alpha": self._findings.alpha,
             "checks": checks,
             "vif": records_of(self._vif_columns()),
-            "condition_indices": self.findings.condition_indices,
+            "condition_indices": self._findings.condition_indices,
         }
 
     def _notes(self) -> list[Note]:
-        return [*self.findings.notes, *notes_on_data(self.estimate)]
+        return [*self._findings.notes, *notes_on_data(self._estimate)]
 
     def _columns(self) -> dict[str, Any]:
-        """A row for each check: its statistic, p-value, verdict, effect size and remedy."""
-        found, groups = self.findings.by_check.values(), self.findings.by_assumption
+        found, groups = self._findings.by_check.values(), self._findings.by_assumption
 
         def numbers(*names: str) -> dict[str, Any]:
             return {name: np.array([getattr(f, name) for f in found], float) for name in names}
 
         return {
-            "check": list(self.findings.by_check),
+            "check": list(self._findings.by_check),
             **numbers("statistic", "p_value"),
             "verdict": [each.verdict for each in found],
             **numbers("df", "df_denominator", "effect"),
@@ -71,7 +87,7 @@ class Diagnosis(Result):
         }
 
     def _vif_columns(self) -> dict[str, Any]:
-        terms = self.findings.inflation
+        terms = self._findings.inflation
         return {
             "term": list(terms),
             "df": np.array([each.df for each in terms.values()], int),

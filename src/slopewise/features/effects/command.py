@@ -1,6 +1,6 @@
 """slopewise effects"""
 
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -9,6 +9,7 @@ from slopewise.cli.output import chosen_format, emit
 from slopewise.errors import OptionError
 from slopewise.features.effects.compute.estimates import OTHERS
 from slopewise.features.ols.api import ols
+from slopewise.typing import Lang
 
 
 def _settings(context: click.Context, option: click.Parameter, given: Any) -> dict[str, list[str]]:
@@ -41,12 +42,12 @@ def command(
     means: Any,
     at: dict[str, list[str]],
     by: Any,
-    others: str | None,
+    others: Literal["balanced", "observed"] | None,
     weighted: bool,
     plot: str | None,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     alpha: float,
     **fitting: Any,
 ) -> None:
@@ -57,7 +58,7 @@ def command(
     fit = ols(formula, file, **options.given(fitting))
     shared: dict[str, Any] = {"at": at, "weighted": weighted, "alpha": alpha, "lang": lang}
     if means:
-        effects = fit.means(means, others=others or OTHERS[0], **shared)
+        effects = fit.means(means, others=others or "balanced", **shared)
     else:
         effects = fit.slopes(slopes, by=by, **shared)
     if plot is not None:

@@ -33,39 +33,53 @@ FEWEST_FOR_CURVE = 4
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Effects(Result):
-    fit: Fitted
-    compute: Callable[[Mapping[str, Any]], EffectTable]  # from the values in `at`
-    at: Mapping[str, Any]
-    table: EffectTable
-    alpha: float
+    """Average slopes or adjusted means, from `Fit.slopes` or `Fit.means`.
 
-    def document(self) -> Document:
-        return effects_document(self.fit.estimate, self.table, self.lang, self.alpha)
+    `tidy` has a row for each estimate: what it is of, its value, standard error and interval.
+    """
+
+    _fit: Fitted
+    _compute: Callable[[Mapping[str, Any]], EffectTable]  # from the values in `at`
+    _at: Mapping[str, Any]
+    _estimates: EffectTable
+    _alpha: float
+
+    def _document(self) -> Document:
+        return effects_document(self._fit.estimate, self._estimates, self.lang, self._alpha)
 
     def _notes(self) -> Sequence[Note]:
-        return self.table.notes
+        return self._estimates.notes
 
     def _contents(self) -> dict[str, Any]:
         """`effects` has the rows of `tidy`."""
         rows = records_of(self._columns())
-        return {"formula": self.fit.formula, "effects": rows}
+        return {"formula": self._fit.formula, "effects": rows}
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """Points with intervals, or a curve with a band over four or more values of a number."""
+        """Points with intervals, or a curve with a band over four or more values of a number.
+
+        Args:
+            ax: the axes to draw on.
+
+        Returns:
+            A new matplotlib figure, or the one that holds `ax`.
+
+        Example:
+            >>> fit.means("RM").plot().savefig("means.png")
+        """
         from slopewise.features.effects.plot import plot_effects
 
-        table, curve = self.table, False
+        table, curve = self._estimates, False
         for name, values in list(table.keys.items())[:1]:
             curve = table.inputs[name].is_numeric and len(set(values)) >= FEWEST_FOR_CURVE
             if curve:
                 ends = map(table.inputs[name].value_of, (min(values), max(values)))
                 fine = np.linspace(*ends, CURVE_POINTS)  # type: ignore[call-overload]
-                table = self.compute({**self.at, name: fine})
-        return plot_effects(self.fit.estimate, table, self.lang, self.alpha, curve, ax)
+                table = self._compute({**self._at, name: fine})
+        return plot_effects(self._fit.estimate, table, self.lang, self._alpha, curve, ax)
 
     def _columns(self) -> dict[str, Any]:
-        """A row for each estimate: what it is of, its value, standard error and interval."""
-        table, numbers = self.table, self.table.numbers(self.alpha)
+        table, numbers = self._estimates, self._estimates.numbers(self._alpha)
         columns: dict[str, Any] = dict(zip(("term", "contrast"), map(list, zip(*table.terms))))
         for name, values in table.keys.items():
             while name in columns or name in numbers:

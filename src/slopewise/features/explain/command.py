@@ -10,6 +10,7 @@ from slopewise.cli.typed import columns_of, point_of
 from slopewise.errors import OptionError
 from slopewise.features.explain.compute.question import RELATIONS
 from slopewise.features.ols.api import ols
+from slopewise.typing import Lang, Tail
 
 
 @click.command("explain", context_settings={"allow_extra_args": True})  # see `_model`
@@ -33,13 +34,13 @@ def command(
     x: tuple[str, ...],
     y: str | None,
     null: float,
-    alternative: str,
+    alternative: Tail,
     alpha: float,
     at: tuple[str, ...],
     term: str | None,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     **fitting: Any,
 ) -> None:
     """

@@ -13,14 +13,18 @@ from slopewise.present.result import Result
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Explanation(Result):
-    work: Derivation
+    """A worked solution, from `Fit.explain`.
 
-    def document(self) -> Document:
-        return explanation_document(self.work, self.lang)
+    `tidy` has its closing check: quantity, term, textbook, engine, and the digits that agree.
+    """
+
+    _work: Derivation
+
+    def _document(self) -> Document:
+        return explanation_document(self._work, self.lang)
 
     def _columns(self) -> dict[str, Any]:
-        """The closing check: quantity, term, textbook, engine, and the digits that agree."""
-        rows, names = self.work.agreement.comparisons, self.work.names
+        rows, names = self._work.agreement.comparisons, self._work.names
         return {
             "quantity": [row.quantity for row in rows],
             "term": [None if row.column is None else names[row.column] for row in rows],

@@ -17,6 +17,7 @@ from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
 from slopewise.sources.keys import grouped, labels_of, sorting_order, taken
+from slopewise.typing import DataFrame
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,14 +29,16 @@ MOST_PANELS = 12
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FitsSummary(Result):
-    fits: KeyedBatch
-    alpha: float = 0.05
-    full: bool = False
+    """Many fits as tables, from `Fits.summary`."""
 
-    def document(self) -> Document:
-        fits, keys, notes = self.fits, self.fits.fit_keys, self._notes()
+    _fits: KeyedBatch
+    _alpha: float = 0.05
+    _full: bool = False
+
+    def _document(self) -> Document:
+        fits, keys, notes = self._fits, self._fits.fit_keys, self._notes()
         shown = np.arange(len(fits))
-        if not self.full and len(fits) > MOST_SHOWN:
+        if not self._full and len(fits) > MOST_SHOWN:
             shown = shown[-SHOWN_OF_MANY:] if keys.rolling else shown[:SHOWN_OF_MANY]
             code = "groups.last_shown" if keys.rolling else "groups.first_shown"
             notes.insert(0, Note(code, {"shown": len(shown), "count": len(fits)}))
@@ -50,24 +53,32 @@ class FitsSummary(Result):
         heading = BatchDescription(
             fits.formula, list(keys.labels), window, list(keys.times), len(fits)
         )
-        return fits_document(heading, labels, fits.batch.take(shown), notes, self.lang, self.alpha)
+        return fits_document(heading, labels, fits.batch.take(shown), notes, self.lang, self._alpha)
 
-    def tidy(self) -> Any:
-        """A row for each fit and term, as `Fits.tidy` gives."""
-        return self.fits.tidy(self.alpha)
+    def tidy(self) -> DataFrame:
+        """The coefficients of all the fits.
+
+        Returns:
+            A row for each fit and term, as `Fits.tidy` gives.
+
+        Example:
+            >>> len(fits.summary().tidy())
+            4
+        """
+        return self._fits.tidy(self._alpha)
 
     def _columns(self) -> dict[str, Any]:
-        return self._plain.tidy(self.alpha).to_dict(as_series=False)
+        return self._plain.tidy(self._alpha).to_dict(as_series=False)
 
     @property
     def _plain(self) -> KeyedBatch:
         """The same fits, with tables in polars."""
-        keys = replace(self.fits.fit_keys, pandas=False, dtypes={}, index=None)
-        return replace(self.fits, fit_keys=keys)
+        keys = replace(self._fits.fit_keys, pandas=False, dtypes={}, index=None)
+        return replace(self._fits, fit_keys=keys)
 
     def _notes(self) -> list[Note]:
-        batch = self.fits.batch
-        notes, counts = list(self.fits.remarks), np.bincount(batch.status)
+        batch = self._fits.batch
+        notes, counts = list(self._fits.remarks), np.bincount(batch.status)
         if (~batch.has_constant & (batch.rank > 0)).any():
             notes.append(Note("fit.uncentred"))
         for status in map(Status, (np.flatnonzero(counts[1:]) + 1).tolist()):
@@ -82,7 +93,7 @@ class FitsSummary(Result):
     def _contents(self) -> dict[str, Any]:
         """`terms` has the rows of `tidy`, and `model` those of `glance`."""
         return {
-            "formula": self.fits.formula,
+            "formula": self._fits.formula,
             "terms": records_of(self._columns()),
             "model": self._plain.glance().to_dicts(),
         }

@@ -8,6 +8,7 @@ from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
 from slopewise.errors import OptionError
 from slopewise.features.ols.api import ols
+from slopewise.typing import Lang
 
 
 @click.command("test")
@@ -23,7 +24,7 @@ def command(
     hypothesis: str | None,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     alpha: float,
     **fitting: Any,
 ) -> None:
@@ -36,5 +37,5 @@ def command(
         raise OptionError('There is no hypothesis. Put one, such as "x = 0", after the formula.')
     format = chosen_format(format, output)
     test = ols(formula, file, **options.given(fitting)).test(hypothesis, alpha, lang=lang)
-    table = test.glance if test.test.is_joint else test.tidy
+    table = test.glance if isinstance(test.df, tuple) else test.tidy
     emit(test, format, output, table=table)

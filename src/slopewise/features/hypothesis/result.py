@@ -15,74 +15,89 @@ from slopewise.present.document import Document
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
+from slopewise.typing import DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class HypothesisTest(Result):
-    """Where there are several restrictions, an estimate or a bound is an array of them."""
+    """The test of a hypothesis, from `Fit.test`. `tidy` tests each restriction alone.
 
-    fit: Fitted
-    test: LinearTest
+    Where there are several restrictions, an estimate or a bound is an array of them.
+    """
+
+    _fit: Fitted
+    _test: LinearTest
 
     @property
     def statistic(self) -> float:
         """t for one restriction, and F for several."""
-        return self.test.statistic
+        return self._test.statistic
 
     @property
     def p_value(self) -> float:
-        return self.test.p_value
+        """The p-value of the whole hypothesis."""
+        return self._test.p_value
 
     @property
     def critical(self) -> float:
         """What the statistic must pass: in size if two-sided, and from above for `<`."""
-        return self.test.critical
+        return self._test.critical
 
     @property
     def df(self) -> int | tuple[int, int]:
         """The degrees of freedom of t, or the pair of F."""
-        return (self.test.df_num, self.test.df_denom) if self.test.is_joint else self.test.df_denom
+        return (
+            (self._test.df_num, self._test.df_denom) if self._test.is_joint else self._test.df_denom
+        )
 
     @property
-    def estimate(self) -> Any:
+    def estimate(self) -> float | Labelled:
         """The left side less the right. A linear restriction's plain numbers are left out."""
-        return self._for_each(self.test.estimates)
+        return self._for_each(self._test.estimates)
 
     @property
-    def std_error(self) -> Any:
-        return self._for_each(self.test.std_errors)
+    def std_error(self) -> float | Labelled:
+        """The estimate's standard error."""
+        return self._for_each(self._test.std_errors)
 
     @property
-    def interval(self) -> tuple[Any, ...]:
+    def interval(self) -> tuple[float | Labelled, ...]:
         """The estimate's lower and upper confidence limits. One is infinite if it is one-sided."""
-        return tuple(map(self._for_each, self.test.interval))
+        return tuple(map(self._for_each, self._test.interval))
 
-    def glance(self) -> Any:
-        """One row on the whole hypothesis."""
+    def glance(self) -> DataFrame:
+        """The test of the whole hypothesis, as a table.
+
+        Returns:
+            One row, with the statistic, its degrees of freedom, p-value and critical value.
+
+        Example:
+            >>> fit.test("RM = 5, LSTAT = 0").glance()["distribution"].item()
+            'F'
+        """
         return self._table({name: [value] for name, value in self._whole().items()})
 
     def _contents(self) -> dict[str, Any]:
         restrictions = records_of(self._columns())
         return {**self._whole(), "restrictions": restrictions}
 
-    def document(self) -> Document:
-        return hypothesis_document(self.fit.estimate, self.test, self._notes(), self.lang)
+    def _document(self) -> Document:
+        return hypothesis_document(self._fit.estimate, self._test, self._notes(), self.lang)
 
     def _whole(self) -> dict[str, Any]:
         return {
-            "hypothesis": ", ".join(self.test.labels),
-            "distribution": "F" if self.test.is_joint else "t",
+            "hypothesis": ", ".join(self._test.labels),
+            "distribution": "F" if self._test.is_joint else "t",
             "statistic": self.statistic,
-            "df_num": self.test.df_num,
-            "df_denom": self.test.df_denom,
+            "df_num": self._test.df_num,
+            "df_denom": self._test.df_denom,
             "p_value": self.p_value,
-            "alpha": self.test.alpha,
+            "alpha": self._test.alpha,
             "critical": self.critical,
         }
 
     def _columns(self) -> dict[str, Any]:
-        """A row for each restriction, tested alone."""
-        test, (low, high) = self.test, self.test.interval
+        test, (low, high) = self._test, self._test.interval
         return {
             "term": list(test.labels),
             "null_value": test.values.copy(),
@@ -94,11 +109,11 @@ class HypothesisTest(Result):
             "conf_high": high,
         }
 
-    def _for_each(self, values: Floats) -> Any:
-        return Labelled(values, self.test.labels) if self.test.is_joint else float(values[0])
+    def _for_each(self, values: Floats) -> float | Labelled:
+        return Labelled(values, self._test.labels) if self._test.is_joint else float(values[0])
 
     def _notes(self) -> tuple[Note, ...]:
-        return (*self.test.notes, *notes_of(self.fit.estimate))
+        return (*self._test.notes, *notes_of(self._fit.estimate))
 
 
 def hypothesis_test(

@@ -1,7 +1,7 @@
 """Fit one model."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose
@@ -11,41 +11,60 @@ from slopewise.fit import Fit
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.residuals import deferred_residual_sums
 from slopewise.inference.robust import with_covariance
+from slopewise.typing import (
+    ColumnLike,
+    ColumnsLike,
+    DaskClient,
+    DataLike,
+    MatrixLike,
+    ReadOptions,
+    Vcov,
+    VectorLike,
+)
 
 
 @public
 def ols(
-    formula: Any = None,
-    data: Any = None,
+    formula: str | DataLike | None = None,
+    data: DataLike | None = None,
     *,
-    x: Any = None,
-    y: Any = None,
+    x: MatrixLike | None = None,
+    y: VectorLike | None = None,
     intercept: bool | None = None,
-    weights: Any = None,
-    frequencies: Any = None,
-    vcov: str | None = None,
+    weights: ColumnLike | None = None,
+    frequencies: ColumnLike | None = None,
+    vcov: Vcov | None = None,
     lags: int | None = None,
-    cluster: Any = None,
-    client: Any = None,
-    **reading: Any,
+    cluster: ColumnsLike | None = None,
+    client: DaskClient | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Fit:
     """Fit a linear model by least squares: `ols("y ~ x", data)` or `ols(x=x, y=y)`.
 
     Args:
-        formula: as in R, such as "log(wage) ~ age + age^2 + edu * sex". With two numeric columns
-            it can be left out, and the second is the response.
+        formula: as in R, such as "log(wage) ~ age + age^2 + edu * sex". With two numeric columns it
+            can be left out, and the second is the response.
         data: a path or glob; a pandas, polars, Arrow or Dask frame; or a dict of columns.
-        x, y: arrays or lists, in place of a formula and data.
+        x, y: arrays or lists, in place of a formula and data. `x` has a row for each observation.
         intercept: False leaves the intercept out of a model that has no formula.
         weights: analytic weights, inversely proportional to variances. A column's name or a vector.
         frequencies: how many times each row counts. A column's name or a vector.
         vcov: "classical" (the default), "HC0" to "HC3" for unequal variances, or "HAC" for
             Newey-West errors on rows in time order.
         lags: how many lags "HAC" uses; ⌊4(n/100)^(2/9)⌋ by default.
-        cluster: labels of clusters whose errors may be correlated. A column's name or a vector,
-            or a list of two.
+        cluster: labels of clusters whose errors may be correlated. A column's name or a vector, or
+            a list of two.
         client: a dask.distributed Client whose workers read the data.
         reading: options for a file, as `read` takes them.
+
+    Returns:
+        The fitted model.
+
+    Example:
+        >>> sw.ols("MEDV ~ RM", "examples/boston.csv").params.round(2).tolist()
+        [-34.67, 9.1]
+        >>> round(sw.ols(x=[3, 3, 4, 5, 6], y=[9, 5, 12, 9, 14]).rsquared, 3)
+        0.548
     """
     clusters = several("cluster", cluster)
     opened = open_rows(

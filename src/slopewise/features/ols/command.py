@@ -1,7 +1,7 @@
 """slopewise fit"""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -10,6 +10,7 @@ from slopewise.cli.output import chosen_format, emit
 from slopewise.errors import OptionError
 from slopewise.features.ols.api import ols
 from slopewise.features.summary.result import STYLES
+from slopewise.typing import Lang
 
 if TYPE_CHECKING:
     from slopewise.features.groups.result import Fits
@@ -32,9 +33,9 @@ def command(
     formula: str | None,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     alpha: float,
-    style: str,
+    style: Literal["standard", "thesis"],
     save: str | None,
     **fitting: Any,
 ) -> None:

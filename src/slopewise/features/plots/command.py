@@ -14,6 +14,7 @@ from slopewise.inference.notes import notes_of
 from slopewise.language.catalogue import word
 from slopewise.present.files import format_of
 from slopewise.present.plots.style import FORMATS, save_figure
+from slopewise.typing import PlotKind
 
 
 @click.command("plot")
@@ -30,7 +31,7 @@ from slopewise.present.plots.style import FORMATS, save_figure
 @options.lang
 @options.fitting
 def command(
-    file: str, formula: str | None, kind: str, output: str, format: str | None, **keywords: Any
+    file: str, formula: str | None, kind: PlotKind, output: str, format: str | None, **keywords: Any
 ) -> None:
     """
     slopewise plot examples/boston.csv "MEDV ~ RM" -o boston.png

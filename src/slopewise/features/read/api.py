@@ -7,7 +7,8 @@ from typing import Unpack
 import polars as pl
 
 from slopewise.arguments import chosen_language, public
-from slopewise.sources.files import Paths, ReadOptions, Settings, read_frame
+from slopewise.sources.files import Settings, read_frame
+from slopewise.typing import Paths, ReadOptions
 
 
 class ReadNote(UserWarning):
@@ -18,12 +19,23 @@ class ReadNote(UserWarning):
 def read(
     path: Paths, columns: Sequence[str] | None = None, **options: Unpack[ReadOptions]
 ) -> pl.DataFrame:
-    """Read text, a workbook, Parquet, Arrow, JSON Lines, SPSS or Stata into a polars frame.
+    """Read text, a workbook, Parquet, Arrow, JSON Lines, SPSS or Stata, just as a fit would.
 
-    Names in `columns` and `text` match as in a formula, across Unicode forms and letter case.
     Whatever had to be decided, such as the encoding or a total row left out, is given as a
-    `ReadNote` warning. These options overrule it: encoding, sep, decimal, na, sheet, header,
-    transpose, dayfirst, date_format, latest_year, text, numbers and totals.
+    `ReadNote` warning.
+
+    Args:
+        path: a file, a glob, or a list of them.
+        columns: the columns to read; by default, all. Names match as in a formula, across Unicode
+            forms and letter case.
+        options: what to assume of the file, in place of what the reader would decide.
+
+    Returns:
+        A polars frame.
+
+    Example:
+        >>> sw.read("examples/dose.csv").columns
+        ['dose', 'duration']
     """
     stated = None
     if options:  # a plain call waits for neither the models' modules nor the catalogues

@@ -29,19 +29,20 @@ FORMATS = ("html", "markdown", "latex", "docx", "text")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Report(Result):
-    fit: Fitted
-    alpha: float
-    page: Document
+    """A report, from `Fit.report`. `tidy` has a row for each coefficient."""
 
-    def document(self) -> Document:
-        return self.page
+    _fit: Fitted
+    _alpha: float
+    _page: Document
+
+    def _document(self) -> Document:
+        return self._page
 
     def _columns(self) -> dict[str, Any]:
-        """A row for each coefficient."""
-        return tidy_columns(self.fit.estimate, self.alpha)
+        return tidy_columns(self._fit.estimate, self._alpha)
 
     def _notes(self) -> Sequence[Note]:
-        return notes_of(self.fit.estimate)
+        return notes_of(self._fit.estimate)
 
 
 def report_of(
@@ -60,7 +61,7 @@ def report_of(
     subject = Subject(fit.estimate, lambda: fit.rows, lang)
     point, findings = _point(subject, at), findings_of(fit, alpha)
     answers = Answers(subject, findings, alpha, point, lambda: errors_for(fit, True))
-    summary = summary_of(fit, alpha, "standard", lang).document()
+    summary = summary_of(fit, alpha, "standard", lang)._document()
     steps = []
     if derivation:
         work = derive(fit.estimate, fit.rows, Question(alpha=alpha, at=at))

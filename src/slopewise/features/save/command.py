@@ -8,6 +8,7 @@ from slopewise.cli import options
 from slopewise.features.save.api import load
 from slopewise.language.catalogue import say
 from slopewise.language.characters import visible
+from slopewise.typing import Lang
 
 
 @click.command("update")
@@ -18,7 +19,7 @@ from slopewise.language.characters import visible
 @options.weighting
 @options.scheduler
 @options.reading
-def command(model: str, file: str, save: str | None, lang: str, **adding: Any) -> None:
+def command(model: str, file: str, save: str | None, lang: Lang, **adding: Any) -> None:
     """
     slopewise fit examples/dose.csv --save model.json
     slopewise update model.json examples/dose.csv

@@ -23,49 +23,51 @@ AFTER_SELECTION = Note("select.optimistic")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Selection(Result):
-    full: Fitted  # with every candidate
-    method: str
-    criterion: str
-    steps: tuple[SelectionStep, ...]
+    """A search for terms, from `select`. `tidy` has each step, and the model that it led to."""
+
+    _full: Fitted  # with every candidate
+    _method: str
+    _criterion: str
+    _steps: tuple[SelectionStep, ...]
 
     @property
     def formula(self) -> str:
         """The chosen model, ready for `ols`."""
-        return str(self._formula_of(self.steps[-1]))
+        return str(self._formula_of(self._steps[-1]))
 
     @property
     def terms(self) -> tuple[str, ...]:
-        return tuple(term.label for term in self._formula_of(self.steps[-1]).terms)
+        """The chosen terms."""
+        return tuple(term.label for term in self._formula_of(self._steps[-1]).terms)
 
     @cached_property
     def fit(self) -> Fit:
         """The chosen model, on the rows that the search used."""
-        chosen = refit(self.full, self._formula_of(self.steps[-1]))
+        chosen = refit(self._full, self._formula_of(self._steps[-1]))
         remarks = (*chosen.estimate.remarks, AFTER_SELECTION)
         return Fit(replace(chosen, estimate=replace(chosen.estimate, remarks=remarks)))
 
     def _contents(self) -> dict[str, Any]:
         return {"formula": self.formula, "steps": records_of(self._columns())}
 
-    def document(self) -> Document:
-        shown = self.method, self.criterion, self.formula, records_of(self._columns())
+    def _document(self) -> Document:
+        shown = self._method, self._criterion, self.formula, records_of(self._columns())
         return selection_document(*shown, self._notes(), self.lang)
 
     def _notes(self) -> list[Note]:
-        return [*notes_on_data(self.full.estimate), AFTER_SELECTION]
+        return [*notes_on_data(self._full.estimate), AFTER_SELECTION]
 
     def _formula_of(self, step: SelectionStep) -> Formula:
-        formula = self.full.estimate.plan.formula
+        formula = self._full.estimate.plan.formula
         return replace(formula, terms=tuple(formula.terms[t] for t in sorted(step.model.terms)))
 
     def _columns(self) -> dict[str, Any]:
-        """A row for each step: what it did, and the model that it led to."""
-        terms, steps = self.full.estimate.plan.formula.terms, self.steps
+        terms, steps = self._full.estimate.plan.formula.terms, self._steps
         return {
             "step": np.arange(len(steps)),
             "action": [step.action for step in steps],
             "term": ["" if step.term is None else terms[step.term].label for step in steps],
             "coefficients": np.array([step.model.rank for step in steps]),
-            self.criterion: np.array([step.criterion for step in steps]),
+            self._criterion: np.array([step.criterion for step in steps]),
             "formula": [str(self._formula_of(step)) for step in steps],
         }

@@ -23,27 +23,38 @@ STYLES = ("standard", "thesis")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Summary(Result):
-    fit: Fitted
-    alpha: float
-    style: str
-    adjust: str
+    """A fit's summary, from `Fit.summary`.
 
-    def document(self) -> Document:
-        estimate, notes = self.fit.estimate, self._notes()
-        if self.style == "thesis":
+    `tidy` is that of the fit. The thesis style adds std_estimate (β), tolerance and vif.
+    """
+
+    _fit: Fitted
+    _alpha: float
+    _style: str
+    _adjust: str
+
+    def _document(self) -> Document:
+        estimate, notes = self._fit.estimate, self._notes()
+        if self._style == "thesis":
             from slopewise.features.summary.thesis import thesis_document
 
             return thesis_document(
-                estimate, self.fit.residual_sums, notes, self.lang, self.alpha, self.adjust
+                estimate, self._fit.residual_sums, notes, self.lang, self._alpha, self._adjust
             )
         condition = condition_number(estimate)
         return summary_document(
-            estimate, self.fit.residual_sums, condition, notes, self.lang, self.alpha, self.adjust
+            estimate,
+            self._fit.residual_sums,
+            condition,
+            notes,
+            self.lang,
+            self._alpha,
+            self._adjust,
         )
 
     def _contents(self) -> dict[str, Any]:
         """`terms` has the rows of `tidy`, and `model` that of `glance`."""
-        estimate, sums = self.fit.estimate, self.fit.residual_sums
+        estimate, sums = self._fit.estimate, self._fit.residual_sums
         checks = {"condition_number": condition_number(estimate)}
         if sums is not None:
             for name in ("omnibus", "jarque_bera", "skew", "kurtosis", "durbin_watson"):
@@ -52,32 +63,31 @@ class Summary(Result):
                 checks[f"{name}_p_value"] = normality_p(checks[name])
         covariance = estimate.covariance
         return {
-            "formula": self.fit.formula,
+            "formula": self._fit.formula,
             "terms": records_of(self._columns()),
-            "model": records_of(glance_columns(self.fit.estimate))[0],
+            "model": records_of(glance_columns(self._fit.estimate))[0],
             "covariance": {"kind": covariance.kind, "df": estimate.df_tests, **covariance.details},
             "checks": checks,
         }
 
     def _columns(self) -> dict[str, Any]:
-        """The fit's `tidy`. The thesis style adds std_estimate (β), tolerance and vif."""
-        columns = tidy_columns(self.fit.estimate, self.alpha, self.adjust)
-        if self.style != "thesis":
+        columns = tidy_columns(self._fit.estimate, self._alpha, self._adjust)
+        if self._style != "thesis":
             return columns
         from slopewise.features.anova.compute.effect_sizes import thesis_columns
 
-        return columns | thesis_columns(self.fit.estimate)
+        return columns | thesis_columns(self._fit.estimate)
 
     def _notes(self) -> list[Note]:
-        notes = list(notes_of(self.fit.estimate))
-        if self.adjust != "none":
-            tests = int(np.isfinite(self.fit.estimate.pvalues).sum())
-            notes.insert(0, Note(f"summary.adjusted_{self.adjust}", {"tests": tests}))
-        if self.fit.residual_sums is None:
+        notes = list(notes_of(self._fit.estimate))
+        if self._adjust != "none":
+            tests = int(np.isfinite(self._fit.estimate.pvalues).sum())
+            notes.insert(0, Note(f"summary.adjusted_{self._adjust}", {"tests": tests}))
+        if self._fit.residual_sums is None:
             notes.append(Note("summary.no_rows"))
-        elif self.fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self.style == "standard":
+        elif self._fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self._style == "standard":
             notes.append(Note("summary.few_for_omnibus", {"least": FEWEST_FOR_OMNIBUS}))
-        if self.fit.source is not None and self.fit.source.order_varies:
+        if self._fit.source is not None and self._fit.source.order_varies:
             notes.append(Note("rows.no_durbin_watson"))
         return notes
 

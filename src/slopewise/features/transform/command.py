@@ -8,6 +8,7 @@ from slopewise.cli import options
 from slopewise.cli.output import emit
 from slopewise.features.ols.api import ols
 from slopewise.present.plots.style import save_figure
+from slopewise.typing import Lang
 
 
 @click.command("transform")
@@ -24,7 +25,7 @@ def command(
     plot: str | None,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     **fitting: Any,
 ) -> None:
     """slopewise transform examples/boston.csv "MEDV ~ LSTAT" --plot straightened.png"""

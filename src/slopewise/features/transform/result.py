@@ -26,14 +26,16 @@ Public = TypeVar("Public")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Transforms(Result, Generic[Public]):
-    before: Fitted
-    powers: Powers
+    """Ranked powers, from `Fit.transforms`. `tidy` has a row for each candidate, best first."""
+
+    _before: Fitted
+    _powers: Powers
     _publish: Callable[[Fitted], Public]  # makes the `Fit` that users hold
 
     @property
     def formula(self) -> str:
         """The best candidate, ready for `ols`."""
-        return str(self.powers.candidates[0].formula)
+        return str(self._powers.candidates[0].formula)
 
     @cached_property
     def fit(self) -> Public:
@@ -42,22 +44,29 @@ class Transforms(Result, Generic[Public]):
 
     @cached_property
     def _after(self) -> Fitted:
-        return refit(self.before, self.powers.candidates[0].formula)
+        return refit(self._before, self._powers.candidates[0].formula)
 
     @property
     def box_cox(self) -> BoxCox | None:
         """The response's most likely `power`, and the `low` and `high` of its 95% interval."""
-        return self.powers.box_cox
+        return self._powers.box_cox
 
     def _notes(self) -> Sequence[Note]:
-        return self.powers.notes
+        return self._powers.notes
 
     def plot(self) -> "Figure":
-        """The model as it is, beside the best candidate."""
+        """Draw the model as it is, beside the best candidate.
+
+        Returns:
+            A matplotlib figure.
+
+        Example:
+            >>> fit.transforms().plot().savefig("powers.png")
+        """
         from slopewise.features.plots.plot.subject import Subject
         from slopewise.features.transform.plot import before_and_after
 
-        fits = self.before, self._after
+        fits = self._before, self._after
         subjects = [Subject(f.estimate, partial(getattr, f, "rows"), self.lang) for f in fits]
         return before_and_after(subjects)
 
@@ -65,12 +74,11 @@ class Transforms(Result, Generic[Public]):
         box_cox = self.box_cox and self.box_cox._asdict()
         return {"candidates": records_of(self._columns()), "box_cox": box_cox}
 
-    def document(self) -> Document:
-        return transforms_document(self.powers, self.lang)
+    def _document(self) -> Document:
+        return transforms_document(self._powers, self.lang)
 
     def _columns(self) -> dict[str, Any]:
-        """A row for each candidate, best first."""
-        candidates = self.powers.candidates
+        candidates = self._powers.candidates
         return {
             "formula": [str(each.formula) for each in candidates],
             "response_power": np.array([each.response_power for each in candidates]),

@@ -7,6 +7,7 @@ import click
 from slopewise.cli import options
 from slopewise.cli.output import emit
 from slopewise.features.ols.api import ols
+from slopewise.typing import Lang
 
 
 @click.command("validate")
@@ -23,7 +24,7 @@ def command(
     seed: int,
     format: str | None,
     output: str | None,
-    lang: str,
+    lang: Lang,
     **fitting: Any,
 ) -> None:
     """slopewise validate examples/boston.csv "MEDV ~ RM + LSTAT" --folds 5"""

@@ -14,31 +14,45 @@ from slopewise.inference.notes import notes_on_data
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
+from slopewise.typing import DataFrame
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class CrossValidation(Result):
-    fit: Fitted
-    numbers: Validation
+    """Errors of prediction, from `Fit.cross_validate`.
+
+    `tidy` has a row for the fitted rows, one for leaving one out, and one for the folds.
+    """
+
+    _fit: Fitted
+    _numbers: Validation
 
     @property
     def press(self) -> float:
         """The sum of squared leave-one-out errors."""
-        return self.numbers.left_out_length * self.numbers.left_out_length
+        return self._numbers.left_out_length * self._numbers.left_out_length
 
     @property
     def rsquared_pred(self) -> float:
         """Predicted R²: 1 − PRESS/SST."""
-        return self.numbers.rsquared(self.numbers.left_out_length)
+        return float(self._numbers.rsquared(self._numbers.left_out_length))
 
     @property
     def rmse(self) -> float:
         """The root mean squared error over the folds."""
-        return self.numbers.rmse(self.numbers.folded_length)
+        return self._numbers.rmse(self._numbers.folded_length)
 
-    def folds(self) -> Any:
-        """A row for each fold."""
-        lengths, counts = self.numbers.fold_lengths, self.numbers.fold_counts
+    def folds(self) -> DataFrame:
+        """The error in each fold.
+
+        Returns:
+            A row for each: fold, nobs and rmse.
+
+        Example:
+            >>> fit.cross_validate(2).folds()["nobs"].to_list()
+            [253, 253]
+        """
+        lengths, counts = self._numbers.fold_lengths, self._numbers.fold_counts
         numbers = np.arange(1, len(counts) + 1)
         columns = {"fold": numbers, "nobs": counts.astype(int), "rmse": lengths / np.sqrt(counts)}
         return self._table(columns)
@@ -46,15 +60,14 @@ class CrossValidation(Result):
     def _contents(self) -> dict[str, Any]:
         return {"errors": records_of(self._columns())}
 
-    def document(self) -> Document:
-        settings = {"folds": len(self.numbers.fold_counts), "seed": self.numbers.seed}
+    def _document(self) -> Document:
+        settings = {"folds": len(self._numbers.fold_counts), "seed": self._numbers.seed}
         rows = records_of(self._columns())
-        return validation_document(self.fit.formula, rows, settings, self._notes(), self.lang)
+        return validation_document(self._fit.formula, rows, settings, self._notes(), self.lang)
 
     def _columns(self) -> dict[str, Any]:
-        """A row for the fitted rows, for leaving one out, and for the folds."""
-        numbers = self.numbers
-        lengths = self.fit.estimate.residual_length, numbers.left_out_length, numbers.folded_length
+        numbers = self._numbers
+        lengths = self._fit.estimate.residual_length, numbers.left_out_length, numbers.folded_length
         return {
             "method": ["fitted", "leave_one_out", "k_fold"],
             "sum_sq": np.array([length * length for length in map(float, lengths)]),
@@ -64,11 +77,11 @@ class CrossValidation(Result):
 
     def _notes(self) -> list[Note]:
         lengths = {
-            "lone_row": self.numbers.left_out_length,
-            "lone_fold": self.numbers.folded_length,
+            "lone_row": self._numbers.left_out_length,
+            "lone_fold": self._numbers.folded_length,
         }
         own = [Note(f"validate.{key}") for key, length in lengths.items() if math.isnan(length)]
-        return own + notes_on_data(self.fit.estimate)
+        return own + notes_on_data(self._fit.estimate)
 
 
 def cross_validation_of(fit: Fitted, folds: int | None, seed: int, lang: str) -> CrossValidation:

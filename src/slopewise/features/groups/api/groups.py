@@ -1,6 +1,6 @@
 """Fit one model to each group of rows."""
 
-from typing import Any
+from typing import Any, Unpack
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose
@@ -9,29 +9,40 @@ from slopewise.features.groups.keys import group_keys
 from slopewise.features.groups.result import Fits, fits_of
 from slopewise.features.inputs import Opened, open_rows, several
 from slopewise.inference.batch.groups import fit_groups
+from slopewise.typing import ColumnLike, ColumnsLike, DaskClient, DataLike, ReadOptions, Vcov
 
 
 @public
 def ols_by(
-    formula: Any = None,
-    data: Any = None,
-    by: Any = None,
+    formula: str | DataLike | None = None,
+    data: DataLike | None = None,
+    by: ColumnsLike | None = None,
     *,
-    weights: Any = None,
-    frequencies: Any = None,
-    vcov: str | None = None,
+    weights: ColumnLike | None = None,
+    frequencies: ColumnLike | None = None,
+    vcov: Vcov | None = None,
     lags: int | None = None,
-    cluster: Any = None,
-    client: Any = None,
-    **reading: Any,
+    cluster: ColumnsLike | None = None,
+    client: DaskClient | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Fits:
-    """Fit a model within each group: `ols_by("y ~ x", data, by="store")`.
+    """Fit a model within each group.
 
     A group that cannot be fitted gets a status that says why, and never fails the rest.
 
     Args:
+        formula, data: as in `ols`.
         by: the labels of the groups. A column's name or a vector, or a list of them.
-        The others are as for `ols`, and apply within each group.
+        weights, frequencies, vcov, lags, cluster: as in `ols`, within each group.
+        client: a Dask cluster whose workers read the data.
+        reading: options for a file, as `read` takes them.
+
+    Returns:
+        A fit for each group.
+
+    Example:
+        >>> sw.ols_by("MEDV ~ RM", boston, by="CHAS").params["RM"].round(2).tolist()
+        [9.02, 8.49]
     """
     groups, clusters = several("by", by), several("cluster", cluster)
     if not groups:

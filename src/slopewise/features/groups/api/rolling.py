@@ -1,7 +1,10 @@
 """Fit one model to the window that ends at each row."""
 
+from datetime import timedelta
 from numbers import Integral
-from typing import Any
+from typing import Any, Unpack
+
+import numpy as np
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose
@@ -14,39 +17,55 @@ from slopewise.inference.batch.windows import WindowRequest, fit_windows
 from slopewise.moments.durations import Duration
 from slopewise.moments.rolling import window_of
 from slopewise.sources.frames import is_a
+from slopewise.typing import (
+    ColumnLike,
+    ColumnsLike,
+    DaskClient,
+    DataLike,
+    ReadOptions,
+    Vcov,
+)
 
 
 @public
 def rolling(
-    formula: Any = None,
-    data: Any = None,
-    window: Any = None,
+    formula: str | DataLike | None = None,
+    data: DataLike | None = None,
+    window: int | str | timedelta | np.timedelta64 | None = None,
     *,
-    on: Any = None,
-    by: Any = None,
+    on: ColumnLike | None = None,
+    by: ColumnsLike | None = None,
     min_count: int | None = None,
-    weights: Any = None,
-    frequencies: Any = None,
-    vcov: str | None = None,
+    weights: ColumnLike | None = None,
+    frequencies: ColumnLike | None = None,
+    vcov: Vcov | None = None,
     lags: int | None = None,
-    cluster: Any = None,
-    client: Any = None,
-    **reading: Any,
+    cluster: ColumnsLike | None = None,
+    client: DaskClient | None = None,
+    **reading: Unpack[ReadOptions],
 ) -> Fits:
-    """Fit a model over a moving window: `rolling("y ~ x", data, window=250)`.
-
-    There is a fit for each row of the data, in the data's order.
+    """Fit a model over a moving window.
 
     Args:
+        formula, data: as in `ols`.
         window: a number of rows; a length of time, such as "90d" or a timedelta; or None for a
             window that grows from the first row.
-        on: the dates or numbers that put the rows in order. A length of time needs dates,
-            and by default takes those of a pandas DatetimeIndex.
+        on: the dates or numbers that put the rows in order. A length of time needs dates, and by
+            default takes those of a pandas DatetimeIndex.
         by: labels of groups that windows stay within, as for `ols_by`.
         min_count: the fewest observations to fit. By default a window of rows waits until it is
             full, and any other starts as soon as it determines the coefficients.
-        The others are as for `ols`, and apply within each window. Robust errors take time in
-        proportion to the window's length.
+        weights, frequencies, vcov, lags, cluster: as in `ols`, within each window. Robust errors
+            take time in proportion to the window's length.
+        client: a Dask cluster whose workers read the data.
+        reading: options for a file, as `read` takes them.
+
+    Returns:
+        A fit for each row of the data, in the data's order.
+
+    Example:
+        >>> sw.rolling("MEDV ~ RM", boston, window=100).params["RM"][-2:].round(2).tolist()
+        [2.24, 2.1]
     """
     span, groups, clusters = window_of(window), several("by", by), several("cluster", cluster)
     if isinstance(span, Duration) and on is None:

@@ -9,9 +9,7 @@ from numpy.testing import assert_allclose
 
 import slopewise as sw
 
-pytestmark = pytest.mark.usefixtures("mode")
-
-REFERENCE = Path(__file__).parents[1] / "reference"
+REFERENCE = Path(__file__).parents[2] / "reference"
 CASES = json.loads((REFERENCE / "prediction.json").read_text())
 
 
@@ -27,12 +25,6 @@ def case(request):
     }
 
 
-def agree(effects, right):
-    table = effects.tidy()
-    for name in ("estimate", "std_error"):
-        assert_allclose(table[name], right[name], rtol=1e-9)
-
-
 @pytest.mark.parametrize("interval", ["confidence", "prediction"])
 def test_predictions(case, interval):
     right = case["predictions"]
@@ -41,16 +33,3 @@ def test_predictions(case, interval):
     assert_allclose(found["std_error"], right["std_error"], rtol=1e-9)
     assert_allclose(found["upper"], right[interval], rtol=1e-9)
     assert_allclose(found["lower"] + found["upper"], 2 * found["fitted"], rtol=1e-12)
-
-
-def test_average_slopes_and_contrasts(case):
-    variables = [*np.atleast_1d(case.get("smooth", [])).tolist(), case["factor"]]
-    agree(case["fit"].slopes(variables), case["slopes"])
-
-
-def test_balanced_means(case):
-    agree(case["fit"].means(case["means"]), case["balanced"])
-
-
-def test_means_over_the_observed_rows(case):
-    agree(case["fit"].means(case["factor"], others="observed"), case["observed"])

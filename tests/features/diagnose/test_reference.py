@@ -12,7 +12,7 @@ from slopewise.features.diagnose.compute.shapiro import shapiro_wilk_test
 
 pytestmark = pytest.mark.usefixtures("mode")
 
-REFERENCE = Path(__file__).parents[1] / "reference"
+REFERENCE = Path(__file__).parents[2] / "reference"
 ANSWERS = json.loads((REFERENCE / "diagnostics.json").read_text())
 
 
@@ -74,7 +74,7 @@ def test_a_long_fit_agrees_with_statsmodels():
         "jarque_bera": stattools.jarque_bera(peer.resid)[:2],
         "omnibus": tuple(stattools.omni_normtest(peer.resid)),
     }
-    found = sw.ols(x=x, y=y).diagnose().findings.by_check
+    found = sw.ols(x=x, y=y).diagnose()._findings.by_check
     for check, numbers in expected.items():
         assert_allclose((found[check].statistic, found[check].p_value), numbers, 1e-8, 0, check)
     assert_allclose(found["durbin_watson"].statistic, stattools.durbin_watson(peer.resid), 1e-10)
