@@ -5,7 +5,7 @@ The algorithms are Dekker's (1971) and Knuth's. Each serves numbers, lanes and N
 
 from typing import TypeAlias
 
-from slopewise.numerics.kernel import helper
+from slopewise.numerics.helpers import helper
 from slopewise.numerics.lanes import (
     Floats,
     Lanes,

@@ -14,14 +14,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from slopewise.errors import check_choice
 from slopewise.numerics import cache, lanes
+from slopewise.numerics.helpers import helper as helper
+from slopewise.numerics.helpers import reachable
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Signature = tuple[Any, ...]
 
 MODES = ("auto", "wait", "compiled", "interpreted")
@@ -30,7 +31,6 @@ ROWS_PER_SECOND = 200_000  # a cautious pace for a whole job, interpreted
 SECONDS_TO_LOAD = 0.1
 SECONDS_TO_COMPILE = 5.0  # one of the larger kernels
 
-_helpers: set[Callable[..., Any]] = set()
 _forced = ContextVar("forced", default="")
 _lock = threading.Lock()
 
@@ -55,12 +55,6 @@ def forced(chosen: str) -> Iterator[None]:
 def blocks_in(size: int) -> float:
     """For estimates of `steps`: as many blocks of `BLOCK` rows would cost what long blocks do."""
     return 1 + size / 2048
-
-
-def helper(function: Function) -> Function:
-    """Mark a function that kernels call. It stays plain Python for every other caller."""
-    _helpers.add(function)
-    return function
 
 
 class Kernel:
@@ -156,7 +150,7 @@ class Kernel:
                 else:
                     _announce()
                     cache.is_writable(entry.parent)
-                    _, *helpers = _reachable(self.function, set())
+                    _, *helpers = reachable(self.function, set())
                     compiled, stored = native.build(self.function, helpers, signature)
                     self.compiled[signature] = compiled
                     cache.write(entry, stored)
@@ -164,7 +158,7 @@ class Kernel:
 
     def _entry(self, signature: Signature) -> Path:
         if signature not in self.names:
-            key = cache.key_of(_reachable(self.function, set()), signature)
+            key = cache.key_of(reachable(self.function, set()), signature)
             self.names[signature] = f"{self.function.__name__.lstrip('_')}-{key}.kernel"
         return cache.folder() / self.names[signature]
 
@@ -180,16 +174,6 @@ def type_of(argument: Any) -> Any:
     if isinstance(argument, int | float | np.generic):
         return np.dtype(type(argument)).str
     raise TypeError(f"A kernel takes arrays, numbers and Columns, not {type(argument).__name__}.")
-
-
-def _reachable(function: Any, seen: set[Any]) -> Iterator[Any]:
-    """A function and the helpers that it calls, which must be imported by name."""
-    seen.add(function)
-    yield function
-    for name in function.__code__.co_names:
-        callee = function.__globals__.get(name)
-        if callable(callee) and callee in _helpers and callee not in seen:
-            yield from _reachable(callee, seen)
 
 
 def _announce() -> None:

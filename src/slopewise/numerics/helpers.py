@@ -1,0 +1,24 @@
+"""The plain functions that kernels call, which are compiled with them."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_helpers: set[Callable[..., Any]] = set()
+
+
+def helper(function: Function) -> Function:
+    """Mark a function that kernels call. It stays plain Python for every other caller."""
+    _helpers.add(function)
+    return function
+
+
+def reachable(function: Any, seen: set[Any]) -> Iterator[Any]:
+    """A function and the helpers that it calls, which must be imported by name."""
+    seen.add(function)
+    yield function
+    for name in function.__code__.co_names:
+        callee = function.__globals__.get(name)
+        if callable(callee) and callee in _helpers and callee not in seen:
+            yield from reachable(callee, seen)
