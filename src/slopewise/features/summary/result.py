@@ -83,7 +83,7 @@ class Summary(Result):
         if self._adjust != "none":
             tests = int(np.isfinite(self._fit.estimate.pvalues).sum())
             notes.insert(0, Note(f"summary.adjusted_{self._adjust}", {"tests": tests}))
-        if self._fit.residual_sums is None:
+        if self._fit.source is None and self._fit.known_sums is None:
             notes.append(Note("summary.no_rows"))
         elif self._fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self._style == "standard":
             notes.append(Note("summary.few_for_omnibus", {"least": FEWEST_FOR_OMNIBUS}))
