@@ -43,7 +43,7 @@ ColumnLike: TypeAlias = str | VectorLike
 """A column's name, or a vector."""
 ColumnsLike: TypeAlias = ColumnLike | Sequence[ColumnLike]
 """A column's name or a vector, or a list of them."""
-FrameLike: TypeAlias = SupportsColumns | SupportsArrowStream | Mapping[str, VectorLike]
+FrameLike: TypeAlias = SupportsColumns | SupportsArrowStream | Mapping[str, object]
 """A pandas, polars (eager or lazy), Arrow or Dask frame, or a dict of columns."""
 DataLike: TypeAlias = Paths | FrameLike | SupportsArray
 """Files, a frame, or an array with named fields."""
@@ -51,8 +51,8 @@ MatrixLike: TypeAlias = VectorLike | Sequence[VectorLike] | FrameLike
 """Predictors, with a row for each observation: a vector, a 2-D array or a frame."""
 Settable: TypeAlias = Mapping[str, Value | VectorLike]
 """A value, or several, for each of some columns."""
-NewData: TypeAlias = DataLike | MatrixLike | Settable | Sequence[Mapping[str, Value]]
-"""Data, a dict in which a single value stands for every row, a list of dicts, or an array."""
+NewData: TypeAlias = DataLike | MatrixLike | float | Sequence[Mapping[str, object]]
+"""Data, a dict in which a single value stands for every row, a list of dicts, or numbers."""
 
 if TYPE_CHECKING:
     import numpy as np

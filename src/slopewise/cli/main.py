@@ -59,7 +59,7 @@ class Commands(Worded, click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """The language is settled first, since help and mistakes may come before --lang."""
-        set_language(_language_of(args))
+        set_language(chosen_language(_language_of(args)))
         return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
