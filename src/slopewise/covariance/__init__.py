@@ -3,11 +3,13 @@
 `kind.py` says what a kind must do, and `model.py` what it may ask of an estimator.
 """
 
+from slopewise.covariance.bell_mccaffrey import CR2
 from slopewise.covariance.cluster import Cluster
 from slopewise.covariance.heteroskedastic import HC
+from slopewise.covariance.jackknife import CR3
 from slopewise.covariance.kind import CLASSICAL, Classical, Covariance
 from slopewise.covariance.newey_west import NeweyWest
 
-KINDS: tuple[type[Covariance], ...] = (Classical, HC, NeweyWest, Cluster)
+KINDS: tuple[type[Covariance], ...] = (Classical, HC, NeweyWest, Cluster, CR2, CR3)
 
 __all__ = ["CLASSICAL", "HC", "KINDS", "Classical", "Cluster", "Covariance", "NeweyWest"]

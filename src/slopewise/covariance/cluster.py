@@ -7,7 +7,7 @@ Two ways add their meats and take off that of their intersections, as Cameron, G
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from slopewise.covariance.model import Model
 from slopewise.covariance.totals import Totals
 from slopewise.covariance.wald import rounding_of
 from slopewise.errors import ModelError, Note, OptionError
+from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 
 FEW_CLUSTERS = 30
@@ -32,11 +33,13 @@ class Cluster(Covariance):
     joins = "clusters"
     assumption = "cluster"
     about_df = ("test.cluster_df",)
+    most_ways: ClassVar[int] = 2
 
     @classmethod
     def asked(cls, name: str, options: Options) -> Self:
-        if not 1 <= len(options.cluster) <= 2:
-            raise OptionError("covariance.ways", count=len(options.cluster))
+        if not 1 <= len(options.cluster) <= cls.most_ways:
+            key = "covariance.ways" if cls.most_ways == 2 else "covariance.one_way"
+            raise OptionError(key, kind=name, count=len(options.cluster))
         return cls(options.cluster)
 
     @classmethod
@@ -55,8 +58,7 @@ class Cluster(Covariance):
         crossed = totals_by_label(model, self.columns)
         ways = crossed.margins()
         counts = np.array([way.sizes for way in ways])
-        for name, count in zip(self.columns, counts):
-            model.refuse(count < 2, "one_cluster", ModelError("covariance.one_cluster", name=name))
+        self.check_counts(model, counts)
         sums, unsigned = reduce(np.add, (_squares(way, model) for way in ways)), None
         if len(ways) == 2:
             counted_twice = _squares(crossed.totals, model)
@@ -64,6 +66,11 @@ class Cluster(Covariance):
         fewest = np.maximum(counts.min(axis=0), 1)
         settled = replace(self, counts=tuple(counts[:, 0].tolist()))
         return Meat(sums, fewest - 1, settled, joined=model.nobs / fewest, unsigned=unsigned)
+
+    def check_counts(self, model: Model, counts: Indices) -> None:
+        """`counts` has a row for each way, and a column for each fit."""
+        for name, count in zip(self.columns, counts):
+            model.refuse(count < 2, "one_cluster", ModelError("covariance.one_cluster", name=name))
 
     @property
     def label(self) -> Note:
@@ -87,7 +94,8 @@ class Cluster(Covariance):
 
     def cautions(self, df: int) -> Iterator[Note]:
         if df + 1 < FEW_CLUSTERS:
-            yield Note("covariance.few_clusters", {"clusters": df + 1, "enough": FEW_CLUSTERS})
+            key = "covariance.few_clusters" + "_two_way" * (len(self.columns) == 2)
+            yield Note(key, {"clusters": df + 1, "enough": FEW_CLUSTERS})
 
     def remarks(self, meat: Floats) -> Iterator[Note]:
         if len(self.columns) == 2 and np.linalg.eigvalsh(meat).min(initial=0) < -rounding_of(meat):

@@ -1,12 +1,13 @@
 """What every kind of covariance provides, and the classical one, which needs no rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from slopewise.covariance.model import Model
+from slopewise.covariance.reference import Reference
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
@@ -28,6 +29,7 @@ class Meat(NamedTuple):
     complement: Floats | float = 1.0  # the least 1 − leverage that a score was divided by
     joined: Floats | Indices | int = 0  # how many scores make up a total, in which they may cancel
     unsigned: Floats | None = None  # if a part was subtracted, the sums with it added instead
+    references: Sequence[tuple[Indices, Reference]] = ()  # of any fits that have one, stacked
 
     @property
     def gross(self) -> Floats:
@@ -58,6 +60,9 @@ class Covariance:
     allows_serial_correlation: ClassVar[bool] = False  # between any rows that are near in time
     follows_order: ClassVar[bool] = False  # it depends on the order of the rows
     joins: ClassVar[Literal["nothing", "neighbours", "clusters"]] = "nothing"
+    needs_whitened_rows: ClassVar[bool] = False  # and its meat is then stated for their columns
+    has_own_df: ClassVar[bool] = False  # each test has its own degrees of freedom
+    reference: ClassVar[type[Reference] | None] = None  # what its meat may hold of the tests
 
     @property
     def needs_leverage(self) -> bool:
@@ -123,6 +128,9 @@ class Covariance:
     def remarks(self, meat: Floats) -> Iterator[Note]:
         """What is amiss with one fit's meat."""
         yield from ()
+
+    def why_no_variance(self, names: list[str]) -> Note:
+        return Note("covariance.no_variance", {"names": names})
 
     def why_no_f(self, tested: int) -> Note:
         return Note("covariance.no_f")

@@ -1,7 +1,7 @@
 """Total the scores of the rows that share their labels. Labels match as a factor's levels do."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,10 +11,13 @@ import polars as pl
 from slopewise.covariance.model import Model, Scores
 from slopewise.covariance.totals import Totals, fits_of, regrouped
 from slopewise.design.levels import name_of, plain_level
+from slopewise.numerics.gram import Indices
 from slopewise.sources.columns.codes import FEW_ROWS, encode_objects
 from slopewise.sources.columns.distinct import distinct_integers
 from slopewise.sources.keys import Codes, joined, paired, taken
 from slopewise.sources.table import Column
+
+Totalling = Callable[[Scores, Codes, int], tuple[Totals, Any]]
 
 POOLING = 4  # parts are pooled once they hold over this many times the rows of the largest
 PATIENCE = 8  # or up to this many times more, if its labels could combine in many more ways
@@ -33,13 +36,26 @@ class LabelledTotals(NamedTuple):
         return [_summed([self.totals], [way]).totals for way in self.labels]
 
 
-def totals_by_label(model: Model, names: tuple[str, ...]) -> LabelledTotals:
-    return _pooled(model.sum(partial(_of_block, names), _merge))
+def _total_scores(scores: Scores, codes: Codes, count: int) -> tuple[Totals, Any]:
+    return scores.totals(codes, count)
 
 
-def _of_block(names: tuple[str, ...], scores: Scores) -> list[LabelledTotals]:
+def totals_by_label(
+    model: Model, names: tuple[str, ...], total: Totalling = _total_scores, room: int = 0
+) -> LabelledTotals:
+    """`total` finds a block's totals as `Scores.totals` does, in `room` bytes for each row."""
+    return _pooled(model.sum(partial(_of_block, names, total), _merge, room))
+
+
+def ranks_of(labels: Column) -> Indices:
+    """Each label's place when their names are sorted, whatever the order of the rows was."""
+    places = _names(labels.levels).gather(labels.values).rank("dense")
+    return places.to_numpy().astype(np.int64) - 1
+
+
+def _of_block(names: tuple[str, ...], total: Totalling, scores: Scores) -> list[LabelledTotals]:
     codes, labels = _crossed([scores.labels(name) for name in names], scores.fits)
-    totals, present = scores.totals(codes, len(labels[0].values))
+    totals, present = total(scores, codes, len(labels[0].values))
     return [LabelledTotals(totals, tuple(_compact(taken(way, present)) for way in labels))]
 
 

@@ -26,6 +26,15 @@ class Squares(NamedTuple):
     place: str = ""  # where the row with a leverage of 1 is, if there is one
 
 
+class WhitenedRows(NamedTuple):
+    """Values are times the root of the row's weight and frequency. A row left out holds NaN."""
+
+    columns: Floats  # (width, rows), orthonormal over all of a fit's rows
+    residuals: Floats
+    weights: Floats | None  # the analytic weights themselves
+    constant: Any = None  # a model with absorbed effects needs it
+
+
 class Scores(Protocol):
     """The scores of one block of rows."""
 
@@ -51,11 +60,16 @@ class Scores(Protocol):
     def each(self) -> Totals:
         """The score of each fitted row, fit by fit and in order."""
 
+    def whitened(self) -> WhitenedRows:
+        """The rows themselves, for a covariance that `needs_whitened_rows`."""
+
 
 class Model(Protocol):
     nobs: Indices
     df_resid: Indices
     has_frequencies: bool
+    has_weights: bool  # analytic ones
+    absorbed: tuple[tuple[str, ...], ...]  # the columns of labels of each absorbed effect
     width: int  # the columns of a score
     cell_sets: int  # how many of a score's sparse columns one row fills
     rounding: float  # a cautious error in a leverage

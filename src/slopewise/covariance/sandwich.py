@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.covariance.kind import Meat
+from slopewise.covariance.reference import Reference
 from slopewise.covariance.wald import LEAST_VARIANCE
 from slopewise.errors import Note
 from slopewise.numerics.lanes import Floats
@@ -33,6 +34,19 @@ class Sandwich(NamedTuple):
     fvalue: float = math.nan  # Wald's overall F
     error: float = USUAL_ERROR  # relative, in the worst standard error of a coefficient
     notes: tuple[Note, ...] = ()
+    reference: Reference | None = None  # where it is given, `df` is only the most that a test has
+    df_overall: float | None = None  # of the overall F's denominator, if not `df`
+
+    def df_of(self, directions: Floats) -> Any:
+        """Of a t test along each direction: an array, or one number if they are all the same."""
+        return self.df if self.reference is None else self.reference.each(directions)
+
+    def joint(self, basis: Floats) -> tuple[float, float]:
+        """What Wald's F is multiplied by, and the degrees of freedom of its denominator."""
+        if self.reference is None:
+            return 1.0, self.df
+        scale, df = self.reference.joint(basis)
+        return float(scale), float(df)
 
     def inflation(self, directions: Floats) -> Floats:
         """Of any combinations of the coefficients, or NaN where too few digits would be sure."""

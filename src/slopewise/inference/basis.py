@@ -105,6 +105,17 @@ def bases_of(estimate: Estimate) -> Iterator[tuple[Basis, Whitening]]:
     yield _replaced(raw, unit, np.eye(rank), np.zeros((rank, 0)), np.zeros(0), 1.0)
 
 
+def whitened_basis(estimate: Estimate, columns: Combinations) -> tuple[Basis, Whitening]:
+    """For a pass that takes the rows themselves, and states its results for whitened columns.
+
+    The `columns` are the residual and then the whitened ones, and may go on to any others.
+    """
+    size = columns.weights.shape[1] - 1
+    none = np.zeros((size, 0)), np.zeros(0)
+    basis, _ = _replaced(columns, unit_of(estimate), np.eye(size), *none, 1.0)
+    return basis, Whitening(np.eye(size), 1.0)
+
+
 def _cancellation(weights: Floats, norms: Floats) -> float:
     """The size of the parts that add up to a column of length 1, in the worst row of weights."""
     return float(np.linalg.norm(weights * norms, axis=1).max(initial=1.0))

@@ -207,6 +207,21 @@ class Estimate(Statistics):
     def df_tests(self) -> int:
         return self.df_resid if self.sandwich is None else self.sandwich.df
 
+    def df_of(self, whitened: Floats) -> Any:
+        """Of the t of each combination of the coefficients, or one number that serves them all."""
+        return self.df_resid if self.sandwich is None else self.sandwich.df_of(whitened)
+
+    @cached_property
+    def df_params(self) -> Any:
+        return self.df_tests if self.sandwich is None else self.df_of(self.root)
+
+    def df_of_param(self, column: int) -> float:
+        return self.df_params[column].item() if np.ndim(self.df_params) else self.df_params
+
+    @property
+    def df_overall(self) -> float:
+        return (self.sandwich and self.sandwich.df_overall) or self.df_tests
+
     @property
     def fvalue(self) -> float:
         return super().fvalue if self.sandwich is None else self.sandwich.fvalue
@@ -215,7 +230,8 @@ class Estimate(Statistics):
         classical = super().standard_errors()
         if self.sandwich is None:
             return classical
-        return classical * np.sqrt(inflation_of(self.root / self.unscaled_errors, self.meat))
+        inflation = inflation_of(self.root / self.unscaled_errors, self.meat)
+        return np.where(np.isnan(self.df_params), np.nan, classical * np.sqrt(inflation))
 
     def standard_errors_of(self, whitened: Floats) -> Floats:
         """Of combinations of the coefficients, given as columns of weights on the whitened ones."""
@@ -223,13 +239,16 @@ class Estimate(Statistics):
         if self.sandwich is None:
             return self.sigma * unscaled_errors
         inflation = self.sandwich.inflation(ratio(whitened, unscaled_errors))
+        if not self.covariance.has_own_df:  # those are costly, and are defined wherever this is
+            inflation = np.where(np.isnan(self.df_of(whitened)), np.nan, inflation)
         return self.sigma * unscaled_errors * np.sqrt(inflation)
 
     def cov_params(self) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             bread = self.sigma * self.root
             matrix = bread.T @ (bread if self.sandwich is None else self.meat @ bread)
-        matrix[self.solution.dropped] = matrix[:, self.solution.dropped] = np.nan
+        undefined = np.isnan(self.params + self.df_params)
+        matrix[undefined] = matrix[:, undefined] = np.nan
         return matrix / 2 + matrix.T / 2
 
     @cached_property

@@ -1,20 +1,22 @@
 """Put a covariance on one estimate."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from slopewise.covariance import Covariance
 from slopewise.covariance.kind import Meat
+from slopewise.covariance.reference import all_but
 from slopewise.covariance.sandwich import Errors, Sandwich, errors_of, inflation_of
 from slopewise.covariance.wald import overall_f
 from slopewise.design.coding import Coding
 from slopewise.design.rows import Rows
 from slopewise.errors import Note
-from slopewise.inference.basis import bases_of
+from slopewise.inference.basis import Basis, Whitening, bases_of, whitened_basis
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.passes import combinations_of
 from slopewise.inference.scoring import ScoredFit
 from slopewise.inference.solution import solve
 from slopewise.inference.statistics import PROMISED_DIGITS, digits_of
@@ -34,7 +36,7 @@ def with_covariance(estimate: Estimate, rows: Rows, covariance: Covariance) -> E
     if not estimate.sigma:  # a perfect fit has only rounding for residuals, and its own note
         sandwich = Sandwich(np.eye(estimate.rank), np.ones(estimate.rank), sandwich.df)
         return replace(estimate, covariance=meat.settled, sandwich=sandwich)
-    sandwich = sandwich._replace(fvalue=_overall_f(estimate, sandwich.meat))
+    sandwich = _with_overall_f(estimate, sandwich)
     robust = replace(estimate, covariance=meat.settled, sandwich=sandwich)
     notes = (*_on_undefined(robust), *_on_digits(meat, errors))
     return replace(robust, sandwich=sandwich._replace(notes=notes))
@@ -45,7 +47,10 @@ def _sandwich(
 ) -> tuple[Meat, Sandwich, Errors]:
     """Summed in the cheapest way whose own rounding does not show in a standard error."""
     directions = (estimate.root / estimate.unscaled_errors)[None, :, estimate.solution.kept]
-    for basis, whitening in bases_of(estimate):
+    bases: Iterable[tuple[Basis, Whitening]] = bases_of(estimate)
+    if covariance.needs_whitened_rows:
+        bases = [whitened_basis(estimate, combinations_of(estimate, estimate.score_columns))]
+    for basis, whitening in bases:
         meat = covariance.meat(ScoredFit(estimate, rows, covariance, basis, whitening))
         matrix = whitening.meat(meat.sums[0])
         gross = whitening.gross(meat.gross[0], matrix)
@@ -58,7 +63,10 @@ def _sandwich(
         is_visible = (inflation > 10**PROMISED_DIGITS * whitening.rounding).all()
         if not estimate.sigma or (is_visible and digits_of(errors.swamped[0]) >= PROMISED_DIGITS):
             break
-    return meat, Sandwich(matrix, gross, int(meat.df[0]), error=float(errors.worst[0])), errors
+    sandwich = Sandwich(matrix, gross, int(meat.df[0]), error=float(errors.worst[0]))
+    for _, stacked in meat.references:
+        sandwich = sandwich._replace(reference=stacked._make(each[0, ...] for each in stacked))
+    return meat, sandwich, errors
 
 
 def _on_undefined(estimate: Estimate) -> Iterator[Note]:
@@ -66,7 +74,7 @@ def _on_undefined(estimate: Estimate) -> Iterator[Note]:
     names = [estimate.design.names[j] for j in estimate.solution.kept if np.isnan(estimate.bse[j])]
     if names:
         listed = names[:MOST_LISTED] + ["..."] * (len(names) > MOST_LISTED)
-        yield Note("covariance.no_variance", {"names": listed})
+        yield estimate.covariance.why_no_variance(listed)
     if estimate.df_model and math.isnan(estimate.fvalue):
         yield estimate.covariance.why_no_f(int(estimate.df_model))
 
@@ -77,13 +85,14 @@ def _on_digits(meat: Meat, errors: Errors) -> Iterator[Note]:
 
     if digits(errors.leverage) < PROMISED_DIGITS:
         values = {"slack": float(np.min(meat.complement)), "kind": meat.settled.kind}
-        yield Note("covariance.high_leverage", {**values, "digits": digits(errors.leverage)})
+        key = "covariance.high_leverage" + "_cluster" * (meat.settled.joins == "clusters")
+        yield Note(key, {**values, "digits": digits(errors.leverage)})
     if digits(errors.worst) < PROMISED_DIGITS and errors.worst[0] > errors.leverage[0]:
         key = "covariance.swamped" if meat.settled.joins == "nothing" else "covariance.cancelled"
         yield Note(key, {"digits": digits(errors.worst)})
 
 
-def _overall_f(estimate: Estimate, meat: Floats) -> float:
+def _with_overall_f(estimate: Estimate, sandwich: Sandwich) -> Sandwich:
     kept = estimate.solution.kept
     effects = estimate.solution.effects[kept]
     constant = np.eye(1, len(kept))[0] * estimate.has_constant
@@ -95,7 +104,11 @@ def _overall_f(estimate: Estimate, meat: Floats) -> float:
         effects = _effects_on(estimate, [0, response], [-shift, 1.0])
         constant = _effects_on(estimate, [0], [1.0])
         constant /= math.hypot(*constant)
-    return float(overall_f(effects / estimate.sigma, meat, constant))
+    fvalue = float(overall_f(effects / estimate.sigma, sandwich.meat, constant))
+    if sandwich.reference is None or math.isnan(fvalue):
+        return sandwich._replace(fvalue=fvalue)
+    scale, df = sandwich.joint(all_but(constant))
+    return sandwich._replace(fvalue=fvalue * scale, df_overall=df if df > 0 else None)
 
 
 def _effects_on(estimate: Estimate, raw_columns: list[int], signs: list[float]) -> Floats:

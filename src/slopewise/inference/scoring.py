@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.covariance import Covariance
-from slopewise.covariance.model import Scores, Squares, least_complement
+from slopewise.covariance.model import Scores, Squares, WhitenedRows, least_complement
 from slopewise.covariance.sandwich import NEAR_ONE
 from slopewise.covariance.totals import Totals, sparse_array
 from slopewise.design.block import Block, Codes
@@ -22,6 +22,7 @@ from slopewise.errors import SlopewiseError
 from slopewise.inference.basis import Basis, Whitening, unit_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Seen, check_unchanged
+from slopewise.numerics.combine import combine
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.products import TILE_OVERHANG
 from slopewise.numerics.scores import Discount, ScoreSummary, square_scores, total_scores
@@ -46,6 +47,8 @@ class ScoredFit:
         self.nobs = np.array([estimate.nobs])
         self.df_resid = np.array([estimate.df_correction(rows, covariance.labels)])
         self.has_frequencies = estimate.plan.frequencies is not None
+        self.has_weights = estimate.plan.weights is not None
+        self.absorbed: tuple[tuple[str, ...], ...] = ()
         self.width, self.rounding = whitening.weights.shape[1], whitening.rounding
         self.cell_sets = len(estimate.plan.cell_sets) if basis.sparse else 0
 
@@ -126,6 +129,19 @@ class BlockScores:
     def each(self) -> Totals:
         size = self.block.matrix.size
         return self.totals(np.arange(size, dtype=np.int32), size)[0]
+
+    def whitened(self) -> WhitenedRows:
+        basis, matrix = self.basis, self.block.matrix
+        assert basis.replacements is not None  # as `whitened_basis` makes it
+        combined = combine(matrix, basis.replacements)
+        residuals = combined[0] * basis.residual.weights.max()  # in units of σ
+        fitted = residuals[~np.isnan(residuals)]
+        self.seen = ScoreSummary(len(fitted), float(np.square(fitted).sum()))
+        weights, frequencies = self.block.weights, self.block.frequencies
+        with np.errstate(invalid="ignore"):  # a row that is left out may have any weight
+            roots = [np.sqrt(each) for each in (weights, frequencies) if each is not None]
+        constant = math.prod(roots, start=np.ones(matrix.size))
+        return WhitenedRows(combined[1:], residuals, weights, constant)
 
 
 def _visit(

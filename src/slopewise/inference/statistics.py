@@ -28,8 +28,8 @@ def ratio(numerator: Any, denominator: Any) -> Any:
 def t_critical(df: Any, tail: float) -> Any:
     """The t that leaves a probability of `tail` above it."""
     if np.size(df) > 100:  # a batch has few distinct values, and each is slow to invert
-        codes, distinct = distinct_floats(np.asarray(df, float))
-        return -special.stdtrit(distinct, tail)[codes]
+        codes, distinct = distinct_floats(np.nan_to_num(np.asarray(df, float)).ravel())
+        return -special.stdtrit(distinct, tail)[codes].reshape(np.shape(df))
     return -special.stdtrit(df, tail)
 
 
@@ -97,6 +97,16 @@ class Statistics:
         return self.df_resid
 
     @property
+    def df_params(self) -> Any:
+        """Those of each coefficient's t, where a covariance gives each test its own."""
+        return self.df_tests
+
+    @property
+    def df_overall(self) -> Any:
+        """Those of the overall F's denominator, likewise."""
+        return self.df_tests
+
+    @property
     def total_length(self) -> Any:
         return np.hypot(self.explained_length, self.residual_length)
 
@@ -119,7 +129,7 @@ class Statistics:
 
     @property
     def f_pvalue(self) -> Any:
-        return f_tail(self.df_model, self.df_tests, self.fvalue)
+        return f_tail(self.df_model, self.df_overall, self.fvalue)
 
     @property
     def llf(self) -> Any:
@@ -158,11 +168,11 @@ class Statistics:
 
     @cached_property
     def pvalues(self) -> Any:
-        return two_sided(self.df_tests, self.tvalues)
+        return two_sided(self.df_params, self.tvalues)
 
     def conf_int(self, alpha: float = 0.05) -> tuple[Any, Any]:
         check_probability("alpha", alpha)
-        margin = t_critical(self.df_tests, alpha / 2) * self.bse
+        margin = t_critical(self.df_params, alpha / 2) * self.bse
         return self.params - margin, self.params + margin
 
     def tidy_columns(self, alpha: float = 0.05) -> dict[str, Any]:

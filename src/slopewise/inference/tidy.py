@@ -12,6 +12,8 @@ def tidy_columns(estimate: Estimate, alpha: float = 0.05, adjust: str = "none") 
     """A row for each coefficient."""
     numbers = {name: each.copy() for name, each in estimate.tidy_columns(alpha).items()}
     numbers["p_value"] = adjusted(numbers["p_value"], adjust)
+    if estimate.covariance.has_own_df:
+        numbers["df"] = np.full(len(estimate.params), estimate.df_params, float)
     return {"term": list(estimate.design.names), **numbers}
 
 

@@ -85,6 +85,11 @@ def count(value: float) -> Number:
     return Number(f"{whole:,}" if abs(whole) >= 10_000 else str(whole), whole)
 
 
+def degrees(df: float) -> Number:
+    """Degrees of freedom: 28, or 4.37 where they are estimated."""
+    return count(df) if df % 1 == 0 else fixed(df, 2)
+
+
 def percent(fraction: float, digits: int = 4) -> str:
     """0.025 as "2.5%", and 0.95 as "95%"."""
     return significant(100 * fraction, digits, trim=True) + "%"

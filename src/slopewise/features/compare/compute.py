@@ -22,7 +22,7 @@ class NestedTest(NamedTuple):
     restricted: int  # the models' places
     full: int
     source: SourceOfVariation
-    df_denom: int
+    df_denom: float
     rsquared_change: float  # NaN where the two R² measure different totals
 
 
@@ -41,7 +41,7 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     source = source_of(large, names[full], departure)
     if large.residual_length and math.isnan(source.statistic):
         return Note("compare.singular", pair)
-    return NestedTest(restricted, full, source, large.df_tests, _gain(small, large, source))
+    return NestedTest(restricted, full, source, source.df_denom, _gain(small, large, source))
 
 
 def on_common_rows(fits: Sequence[Fitted]) -> list[Fitted]:

@@ -7,7 +7,7 @@ from slopewise.features.compare.compute import NestedTest
 from slopewise.features.summary.document import covariance_name
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import Number, column, count, fixed, p_value, significant
+from slopewise.language.numbers import Number, column, count, degrees, fixed, p_value, significant
 from slopewise.present.document import Block, Bullets, Cell, Code, Document, Notes, Table
 from slopewise.present.significance import LEGEND, stars
 
@@ -96,7 +96,7 @@ def _tests(
         (
             [
                 *(names[test.restricted], names[test.full], sum_sq, fixed(test.rsquared_change)),
-                *(fixed(test.source.statistic), count(test.source.df), count(test.df_denom)),
+                *(fixed(test.source.statistic), count(test.source.df), degrees(test.df_denom)),
                 p_value(test.source.p_value),
             ]
             for test, sum_sq in zip(tests, column(test.source.sum_sq for test in tests))

@@ -104,7 +104,7 @@ class Comparison(Result):
             "rsquared_change": np.array([test.rsquared_change for test in tests]),
             "statistic": np.array([test.source.statistic for test in tests]),
             "df_num": np.array([test.source.df for test in tests], int),
-            "df_denom": np.array([test.df_denom for test in tests], int),
+            "df_denom": np.array([test.df_denom for test in tests] or np.zeros(0, int)),
             "p_value": np.array([test.source.p_value for test in tests]),
         }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from slopewise.design.levels import name_of, plain_level
 from slopewise.features.effects.compute.estimates import EffectTable
-from slopewise.features.summary.document import covariance_name
+from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, fixed, percent, significant
@@ -29,12 +29,15 @@ def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: f
             (say(lang, "summary.t"), [*map(fixed, numbers["statistic"])]),
             (say(lang, "summary.p"), [*map(fixed, numbers["p_value"])]),
         ]
+    own_df = own_df_column(estimate, table.df, len(table.estimates))
+    columns += [(say(lang, "summary.df"), cells) for cells in own_df]
     columns += [
         (percent(alpha / 2), column(numbers["conf_low"])),
         (percent(1 - alpha / 2), column(numbers["conf_high"])),
     ]
     header, cells = zip(*columns)
-    footnotes = [say(lang, "effects.errors", kind=covariance_name(estimate, lang), df=table.df)]
+    key = "effects.errors_own_df" if own_df else "effects.errors"
+    footnotes = [say(lang, key, kind=covariance_name(estimate, lang), df=estimate.df_tests)]
     if table.terms:
         footnotes.insert(0, say(lang, "effects.meaning", response=response_of(estimate)))
     blocks = [

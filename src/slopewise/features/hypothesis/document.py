@@ -8,7 +8,7 @@ from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.summary.document import method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
+from slopewise.language.numbers import column, degrees, fixed, p_value, percent, significant
 from slopewise.present.document import (
     Block,
     Callout,
@@ -79,7 +79,7 @@ def _estimates(estimate: Estimate, test: LinearTest, lang: str) -> Table:
 
 
 def _statistic(test: LinearTest, lang: str) -> Facts:
-    df = f"{test.df_num}, {test.df_denom}" if test.is_joint else count(test.df_denom)
+    df = f"{test.df_num}, {degrees(test.df_denom)}" if test.is_joint else degrees(test.df_denom)
     two_sided = test.relation == "=" and not test.is_joint
     critical = "hypothesis.critical_size" if two_sided else "hypothesis.critical"
     return Facts(

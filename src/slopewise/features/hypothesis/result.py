@@ -44,7 +44,7 @@ class HypothesisTest(Result):
         return self._test.critical
 
     @property
-    def df(self) -> int | tuple[int, int]:
+    def df(self) -> float | tuple[int, float]:
         """The degrees of freedom of t, or the pair of F."""
         return (
             (self._test.df_num, self._test.df_denom) if self._test.is_joint else self._test.df_denom

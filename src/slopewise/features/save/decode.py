@@ -106,6 +106,14 @@ def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
         float(details.get("error", USUAL_ERROR)),
         _notes(fields["notes"]),
     )
+    if covariance.reference and (covariance.has_own_df or "reference" in details):
+        arrays = (
+            np.array(details["reference"][name], float) for name in covariance.reference._fields
+        )
+        df_overall = details["df_overall"] and float(details["df_overall"])
+        sandwich = sandwich._replace(
+            reference=covariance.reference._make(arrays), df_overall=df_overall
+        )
     return replace(estimate, covariance=covariance, sandwich=sandwich)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import product
 from typing import Any, NamedTuple
 
+from slopewise.covariance.sandwich import Sandwich
 from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan, Product, variables_of
@@ -90,9 +91,21 @@ def _covariance(estimate: Estimate) -> dict[str, Any]:
         "meat": sandwich.meat,
         "df": sandwich.df,
         "f": sandwich.fvalue,
-        "details": {**details, "error": sandwich.error, "gross": sandwich.gross.tolist()},
+        "details": {
+            **details,
+            "error": sandwich.error,
+            "gross": sandwich.gross.tolist(),
+            **_reference(sandwich),
+        },
         "notes": _notes(sandwich.notes),
     }
+
+
+def _reference(sandwich: Sandwich) -> dict[str, Any]:
+    if sandwich.reference is None:
+        return {}
+    arrays = {name: each.tolist() for name, each in sandwich.reference._asdict().items()}
+    return {"reference": arrays, "df_overall": sandwich.df_overall}
 
 
 def product_names(products: Iterable[Product]) -> list[str]:

@@ -1,6 +1,9 @@
 """The summary of a fit: its coefficients, its statistics and its notes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
 
 from slopewise.errors import Note
 from slopewise.inference.estimate import Estimate
@@ -40,7 +43,8 @@ def coefficient_table(
     estimate: Estimate, lang: str, alpha: float = 0.05, adjust: str = "none"
 ) -> Table:
     low, high = estimate.conf_int(alpha)
-    names = ("term", "estimate", "std_error", "t", "p")
+    own_df = own_df_column(estimate, estimate.df_params, len(low))
+    names = ("term", "estimate", "std_error", "t", *["df"] * len(own_df), "p")
     header = [say(lang, f"summary.{name}") for name in names]
     return Table(
         [*header, percent(alpha / 2), percent(1 - alpha / 2)],
@@ -49,12 +53,18 @@ def coefficient_table(
             column(estimate.params, 4),
             column(estimate.bse),
             map(fixed, estimate.tvalues),
+            *own_df,
             map(fixed, adjusted(estimate.pvalues, adjust)),
             column(low),
             column(high),
         ),
         footnotes=method_footnotes(estimate, lang),
     )
+
+
+def own_df_column(estimate: Estimate, df: Any, rows: int) -> list[list[Cell]]:
+    """A column of degrees of freedom if each test has its own, and otherwise no column."""
+    return [[fixed(each, 2) for each in np.full(rows, df)]] * estimate.covariance.has_own_df
 
 
 def covariance_name(estimate: Estimate, lang: str) -> str:

@@ -66,7 +66,11 @@ class Summary(Result):
             "formula": self._fit.formula,
             "terms": records_of(self._columns()),
             "model": records_of(glance_columns(self._fit.estimate))[0],
-            "covariance": {"kind": covariance.kind, "df": estimate.df_tests, **covariance.details},
+            "covariance": {
+                "kind": covariance.kind,
+                "df": None if covariance.has_own_df else estimate.df_tests,
+                **covariance.details,
+            },
             "checks": checks,
         }
 

@@ -10,7 +10,7 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.multiplicity import adjusted
 from slopewise.inference.residuals import ResidualSums
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, count, fixed, p_value, percent
+from slopewise.language.numbers import column, count, degrees, fixed, p_value, percent
 from slopewise.numerics.lanes import Floats
 from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
 from slopewise.present.significance import LEGEND, stars
@@ -74,7 +74,10 @@ def _on_model(
     f = "thesis.wald_f" if estimate.covariance.is_robust else "thesis.f"
     yield say(lang, f"summary.rsquared{centring}"), fixed(estimate.rsquared)
     yield say(lang, f"summary.rsquared_adj{centring}"), fixed(estimate.rsquared_adj)
-    yield say(lang, f, df=f"{estimate.df_model}, {estimate.df_tests}"), fixed(estimate.fvalue)
+    yield (
+        say(lang, f, df=f"{estimate.df_model}, {degrees(estimate.df_overall)}"),
+        fixed(estimate.fvalue),
+    )
     yield "p", p_value(estimate.f_pvalue, floor=True)
     if residuals is not None:
         yield "Durbin-Watson", fixed(residuals.durbin_watson)

@@ -54,11 +54,18 @@ class Sandwiches(NamedTuple):
     effects: Floats  # (fits, k): zᵢᵀy
     constant: Floats  # (fits, k): the constant's direction, if the columns span one
     df: Indices
+    # Under a covariance with a `reference`: the factor of the overall F, the degrees of freedom of
+    # its denominator, and those of each coefficient. Otherwise this has no columns.
+    tests: Floats
 
     @classmethod
-    def blank(cls, count: int, k: int) -> "Sandwiches":
+    def blank(cls, count: int, k: int, covariance: Covariance) -> "Sandwiches":
         inflation, effects, constant = np.empty((3, count, k))
-        return cls(np.empty((count, k, k)), inflation, effects, constant, np.empty(count, np.int64))
+        df, tests = (
+            np.empty(count, np.int64),
+            np.empty((count, (k + 2) * bool(covariance.reference))),
+        )
+        return cls(np.empty((count, k, k)), inflation, effects, constant, df, tests)
 
 
 @dataclass(eq=False)
@@ -121,6 +128,18 @@ class Batch(Statistics):
     def df_tests(self) -> Indices:
         return self.df_resid if self.sandwiches is None else self.sandwiches.df
 
+    @property
+    def _tests(self) -> Floats | None:
+        return self.sandwiches.tests.T if self.sandwiches and self.covariance.reference else None
+
+    @property
+    def df_params(self) -> Any:
+        return self.df_tests if self._tests is None else self._tests[2:]
+
+    @property
+    def df_overall(self) -> Any:
+        return self.df_tests if self._tests is None else self._tests[1]
+
     def standard_errors(self) -> Floats:
         classical = super().standard_errors()
         if self.sandwiches is None:
@@ -130,17 +149,20 @@ class Batch(Statistics):
     @cached_property
     def pvalues(self) -> Floats:
         """A t distribution's tail takes longer than a fit, so the threads share the work."""
-        t, df = self.tvalues, self.df_tests
-        parts = [slice(start, start + 4096) for start in range(0, len(df), 4096)]
-        return np.hstack(list(THREADS.map(lambda fits: two_sided(df[fits], t[:, fits]), parts)))
+        t, df = self.tvalues, self.df_params
+        parts = [slice(start, start + 4096) for start in range(0, len(self.nobs), 4096)]
+        return np.hstack(
+            list(THREADS.map(lambda fits: two_sided(df[..., fits], t[:, fits]), parts))
+        )
 
     @property
     def fvalue(self) -> Floats:
         if self.sandwiches is None:
             return super().fvalue
-        meat, _, effects, constant, _ = self.sandwiches
+        meat, _, effects, constant, *_ = self.sandwiches
         kept = ~np.isnan(self.params.T)
-        return overall_f(ratio(effects, self.sigma[:, None]), meat, constant, kept)
+        fvalue = overall_f(ratio(effects, self.sigma[:, None]), meat, constant, kept)
+        return fvalue if self._tests is None else fvalue * self._tests[0]
 
 
 _ARRAYS = (

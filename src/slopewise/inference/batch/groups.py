@@ -97,7 +97,9 @@ class ScoredGroups(ScoredBatch):
     def __init__(
         self, rows: Rows, by: tuple[str, ...], keys: Keys, batch: Batch, whitening: BatchWhitening
     ) -> None:
-        super().__init__(batch, whitening, rows.plan.frequencies is not None)
+        super().__init__(
+            batch, whitening, rows.plan.frequencies is not None, rows.plan.weights is not None
+        )
         self.rows, self.by, self.keys = rows, by, keys
 
     def visit_rows(
@@ -138,7 +140,9 @@ def _visit(
         return order[ranges(starts, stops - starts)]
 
     labels = block.source.chunk.labels
-    runs = Segments(pack(block, order), starts, stops, places, block.frequencies, labels)
+    runs = Segments(
+        pack(block, order), starts, stops, places, block.frequencies, block.weights, labels
+    )
     scores = RunScores(runs, weights)
     return visit(scores), np.array([nobs + strays, scores.squared_residuals()])
 

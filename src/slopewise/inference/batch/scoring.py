@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.covariance import Covariance
-from slopewise.covariance.model import Scores, Squares
+from slopewise.covariance.kind import Meat
+from slopewise.covariance.model import Scores, Squares, WhitenedRows
+from slopewise.covariance.reference import all_but
 from slopewise.covariance.sandwich import errors_of, inflation_of
 from slopewise.covariance.totals import Totals, regrouped, square_segments
 from slopewise.errors import SlopewiseError
@@ -38,6 +40,7 @@ class Segments(NamedTuple):
     stops: Indices
     places: Callable[[], Indices]  # where the runs' rows, laid end to end, are in their block
     frequencies: Floats | None  # of the block's rows
+    weights: Floats | None
     labels: Mapping[str, Column]
 
 
@@ -86,13 +89,21 @@ class RunScores:
     def each(self) -> Totals:
         return Totals((self.columns * self.residuals).T, fits=self.fits)
 
+    def whitened(self) -> WhitenedRows:
+        weights = None if self.runs.weights is None else self.runs.weights[self.runs.places()]
+        return WhitenedRows(np.nan_to_num(self.columns), np.nan_to_num(self.residuals), weights)
+
 
 class ScoredBatch:
     """The `Model` that a covariance sees in a batch. A subclass says how to reach the rows."""
 
     cell_sets, rounding = 0, 4 * EPSILON
+    absorbed: tuple[tuple[str, ...], ...] = ()
 
-    def __init__(self, batch: Batch, whitening: BatchWhitening, has_frequencies: bool) -> None:
+    def __init__(
+        self, batch: Batch, whitening: BatchWhitening, has_frequencies: bool, has_weights: bool
+    ) -> None:
+        self.has_weights = has_weights
         self.batch, self.whitening, self.has_frequencies = batch, whitening, has_frequencies
         self.nobs, self.df_resid, self.width = batch.nobs, batch.df_resid, len(batch.terms)
         self.unit, self.outputs = np.nan_to_num(batch.sigma), 1
@@ -126,11 +137,24 @@ class ScoredBatch:
         matrix[batch.status >= Status.TOO_MANY_LAGS] = np.nan
         inflation = inflation_of(directions, matrix)
         effects, constant = self.whitening.effects, self.whitening.constant
-        batch.sandwiches = Sandwiches(matrix, inflation, effects, constant, meat.df)
+        tests = self._tests(meat) if covariance.reference else np.empty((len(matrix), 0))
+        if covariance.reference:
+            inflation[np.isnan(tests[:, 2:])] = np.nan
+        batch.sandwiches = Sandwiches(matrix, inflation, effects, constant, meat.df, tests)
         gross = ratio(meat.gross, self.variance[:, None])
         batch.error += errors_of(meat, gross, directions, inflation, self.rounding).worst
         lost = np.isnan(inflation.T) & ~np.isnan(batch.params)
         batch.flag(np.count_nonzero(lost, axis=0) > 0, Status.NO_ROBUST_VARIANCE)
+
+    def _tests(self, meat: Meat) -> Floats:
+        """As `Sandwiches` holds them."""
+        tests = np.repeat(meat.df[:, None].astype(float), self.width + 2, axis=1)
+        tests[:, 0], kept = 1.0, ~np.isnan(self.batch.params.T)
+        for fits, reference in meat.references:
+            tested = all_but(np.nan_to_num(self.whitening.constant[fits]), kept[fits])
+            tests[fits, 0], tests[fits, 1] = reference.joint(tested)
+            tests[fits, 2:] = reference.each(self.whitening.directions[fits])
+        return tests
 
     def sum(
         self,

@@ -46,7 +46,9 @@ class WindowRows(NamedTuple):
             return rows if self.order is None else self.order[rows]
 
         labels = block.source.chunk.labels
-        return Segments(self.packed, starts, stops, places, block.frequencies, labels)
+        return Segments(
+            self.packed, starts, stops, places, block.frequencies, block.weights, labels
+        )
 
 
 def fit_robustly(solver: Solver, rows: WindowRows, covariance: Covariance) -> Batch:
@@ -56,7 +58,7 @@ def fit_robustly(solver: Solver, rows: WindowRows, covariance: Covariance) -> Ba
         raise LimitError("covariance.long_windows", rows=total, most=MOST_ROBUST_ROWS)
     check_room(count, k * (k + 5), "windows")
     batch = solver.blank(count)
-    batch.covariance, batch.sandwiches = covariance, Sandwiches.blank(count, k)
+    batch.covariance, batch.sandwiches = covariance, Sandwiches.blank(count, k, covariance)
     fit_separately(solver, rows, np.arange(count), batch)
     batch.flag(batch.is_imprecise, Status.FEW_DIGITS)
     return batch
@@ -83,7 +85,7 @@ class ScoredWindows(ScoredBatch):
     """The rows are at hand, so all of them are one block."""
 
     def __init__(self, runs: Segments, batch: Batch, whitening: BatchWhitening) -> None:
-        super().__init__(batch, whitening, runs.frequencies is not None)
+        super().__init__(batch, whitening, runs.frequencies is not None, runs.weights is not None)
         self.runs = runs
 
     def visit_rows(

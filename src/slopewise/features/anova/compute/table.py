@@ -35,6 +35,7 @@ class SourceOfVariation(NamedTuple):
     length: float  # the root of its sum of squares
     statistic: float = math.nan
     p_value: float = math.nan
+    df_denom: float = math.nan
 
     @property
     def sum_sq(self) -> float:
@@ -71,7 +72,10 @@ def anova(estimate: Estimate, type: int | None = None) -> Anova:
     residual = SourceOfVariation("residual", estimate.df_resid, estimate.residual_length)
     notes: tuple[Note, ...] = ()
     if type is None:
-        df, overall = int(estimate.df_model), (float(estimate.fvalue), float(estimate.f_pvalue))
+        df, overall = (
+            int(estimate.df_model),
+            (float(estimate.fvalue), float(estimate.f_pvalue), estimate.df_overall),
+        )
         tested: tuple[SourceOfVariation, ...] = (
             SourceOfVariation("regression", df, estimate.explained_length, *overall),
         )
@@ -96,9 +100,9 @@ def source_of(
     estimate: Estimate, term: str, departure: Departure, given: int = 0
 ) -> SourceOfVariation:
     """The row for some restrictions, of which the first `given` are taken as true."""
-    gaps, fvalue = departure.gaps[given:], wald_f(estimate, departure, given)
-    p_value = float(f_tail(len(gaps), estimate.df_tests, fvalue))
-    return SourceOfVariation(term, len(gaps), math.hypot(*gaps), fvalue, p_value)
+    gaps, (fvalue, df) = departure.gaps[given:], wald_f(estimate, departure, given)
+    p_value = float(f_tail(len(gaps), df, fvalue))
+    return SourceOfVariation(term, len(gaps), math.hypot(*gaps), fvalue, p_value, df)
 
 
 def _in_sequence(estimate: Estimate) -> Iterator[SourceOfVariation]:

@@ -42,7 +42,7 @@ class EffectTable(NamedTuple):
     inputs: Mapping[str, Input]
     estimates: Floats
     std_errors: Floats
-    df: int
+    df: Any  # of each effect, or one number for all
     notes: tuple[Note, ...]
 
     def numbers(self, alpha: float) -> dict[str, Floats]:
@@ -55,6 +55,7 @@ class EffectTable(NamedTuple):
             **(tests if self.terms else {}),
             "conf_low": self.estimates - margin,
             "conf_high": self.estimates + margin,
+            **({"df": self.df} if np.ndim(self.df) else {}),
         }
 
 
@@ -206,7 +207,7 @@ def _table(
     settings: Sequence[Setting],
     notes: list[Note],
 ) -> EffectTable:
-    estimates, std_errors, finite, estimable = forms
+    estimates, std_errors, finite, estimable, df = forms
     unseen = np.isnan(std_errors) & ~np.isnan(estimates)
     for key, flags in (("infinite", ~finite), ("inestimable", ~estimable), ("unseen", unseen)):
         if flags.any():
@@ -215,7 +216,6 @@ def _table(
         name: [inputs[name].shown(setting[at][1]) for setting in settings]
         for at, (name, _) in enumerate(settings[0])
     }
-    df = predictor.estimate.df_tests
     notes += notes_on_data(predictor.estimate)
     return EffectTable([], keys, inputs, estimates, std_errors, df, tuple(notes))
 

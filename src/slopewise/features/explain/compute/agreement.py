@@ -94,7 +94,7 @@ def _comparisons(solved: Solved, hand: Textbook) -> list[CheckedQuantity]:
         return [*found, fitted]
     se, null = np.sqrt(hand.covariance.diagonal()), solved.question.null
     found += [_compared("std_error", value, solved.se[i], one, i) for i, value in enumerate(se)]
-    margin, (low, high) = float(solved.quantile) * se[j], solved.interval(j)
+    margin, (low, high) = float(solved.quantile(solved.df(j))) * se[j], solved.interval(j)
     return [
         *found,
         _compared("t", (hand.beta[j] - null) / se[j], solved.t_test.statistic, one),

@@ -44,6 +44,7 @@ class WorkedPrediction(NamedTuple):
     offset: Decimal
     fitted: Decimal
     se: Decimal
+    df: float
     confidence: tuple[Decimal, Decimal]
     prediction: tuple[Decimal, Decimal]
     extrapolates: bool
@@ -78,7 +79,6 @@ class Solved:
         )
         self.sst, self.mse = self.sse + self.ssr, self.sse / estimate.df_resid
         self.rsquared = self.ssr / self.sst
-        self.quantile = decimal(t_critical(estimate.df_tests, question.alpha / 2))
         self.t_test, self.f_test = self._t_test(), self._f_test()
         self.forecast = self._forecast(point, lent)
 
@@ -88,8 +88,15 @@ class Solved:
             return "line" if len(self.names) == 2 else "mean"
         return "origin" if len(self.names) == 1 and not self.estimate.has_constant else "matrix"
 
+    def df(self, j: int) -> float:
+        return self.estimate.df_of_param(self.kept[j])
+
+    def quantile(self, df: float) -> Decimal:
+        """The t of a two-sided interval."""
+        return decimal(t_critical(df, self.question.alpha / 2))
+
     def interval(self, j: int) -> tuple[Decimal, Decimal]:
-        margin = self.quantile * self.se[j]
+        margin = self.quantile(self.df(j)) * self.se[j]
         return self.beta[j] - margin, self.beta[j] + margin
 
     def inverse(self, i: int, j: int) -> Decimal:
@@ -141,7 +148,7 @@ class Solved:
         with np.errstate(over="ignore"):
             t = ratio(beta - null, se)
         t[np.abs(beta - null) <= np.spacing(np.abs(null))] *= 0
-        relation, df = RELATIONS[question.alternative], self.estimate.df_tests
+        relation, df = RELATIONS[question.alternative], self.df(j)
         test = LinearTest(("",), relation, null, beta, se, t, np.nan, 1, df, question.alpha, ())
         critical = -test.critical if relation == "<" else test.critical
         return Test(decimal(test.statistic), test.p_value, decimal(critical))
@@ -155,13 +162,17 @@ class Solved:
     def _forecast(self, point: Point, borrowed: list[str]) -> WorkedPrediction:
         estimate, level = self.estimate, 1 - self.question.alpha
         block = make_block(point.plan, point, estimate.moments.layout)
-        mean = Predictor(estimate).predict("confidence", level, block)
+        predictor = Predictor(estimate)
+        mean = predictor.predict("confidence", level, block)
+        df = np.nan_to_num(
+            predictor.df_of(predictor.matrix_of(block)), nan=estimate.df_tests
+        ).item()
         plain = plain_rows(kept_coding(estimate), block, slice(None))
         x = [decimal(each) for each in dense(plain.x)[0]]
         size = sum(abs(b * value) for b, value in zip(self.beta, x))
         fitted = unless_noise(decimal(mean.fitted[0]), ROUNDING * size)
         se = decimal(mean.std_error[0])
-        narrow, wide = self.quantile * se, self.quantile * (self.mse + se**2).sqrt()
+        narrow, wide = self.quantile(df) * se, self.quantile(df) * (self.mse + se**2).sqrt()
         return WorkedPrediction(
             point.described(),
             borrowed,
@@ -169,6 +180,7 @@ class Solved:
             -decimal(plain.y[0]),
             fitted,
             se,
+            df,
             (fitted - narrow, fitted + narrow),
             (fitted - wide, fitted + wide),
             bool(mean.extrapolates[0]),

@@ -23,7 +23,7 @@ from slopewise.features.explain.document.variation import fitted_value
 from slopewise.features.explain.document.worksheet import BETA, MSE, SXX, Blocks, Worksheet, datum
 from slopewise.features.summary.document import coefficient_table
 from slopewise.language.maths import tex_number
-from slopewise.language.numbers import p_value, percent
+from slopewise.language.numbers import p_value, percent, significant
 from slopewise.present.document import Bullets, Callout, Equation, Math, Paragraph, join
 
 SIGNS = {"two-sided": r"\ne", "greater": ">", "less": "<"}
@@ -54,10 +54,10 @@ def t_test(sheet: Worksheet) -> Blocks:
         "test.robust" if work.is_robust else "test.distribution",
         *work.estimate.covariance.about_df,
         "test.critical_below" if side == "less" else "test.critical",
-        df=work.estimate.df_tests,
+        df=significant(_rounded(work.df(j)), 12, trim=True) if work.df(j) % 1 else int(work.df(j)),
         tail=tail,
     )
-    quantile = _quantile(sheet, tail)
+    quantile = _quantile(tail, work.df(j))
     yield Equation(f"{quantile} = {tex(test.critical, DIGITS + 1)}")
     yield from _regions(sheet, quantile)
     t = tex(abs(test.statistic) if side == "two-sided" else test.statistic, digits)
@@ -74,8 +74,13 @@ def t_test(sheet: Worksheet) -> Blocks:
     yield Callout(sheet.say(f"test.{verdict}", claim=Math(f"{beta} {SIGNS[side]} {c}"), **values))
 
 
-def _quantile(sheet: Worksheet, tail: float) -> str:
-    return f"t({tex_number(tail)}, {sheet.work.estimate.df_tests})"
+def _quantile(tail: float, df: float) -> str:
+    return f"t({tex_number(tail)}, {_rounded(df)})"
+
+
+def _rounded(df: float) -> float:
+    """Estimated degrees of freedom keep the digits that the quantile beside them needs."""
+    return int(df) if df % 1 == 0 else round(df, DIGITS)
 
 
 def _regions(sheet: Worksheet, quantile: str) -> Blocks:
@@ -120,12 +125,13 @@ def intervals(sheet: Worksheet) -> Blocks:
     if not work.t_test.statistic.is_finite():
         yield sheet.text("interval.undefined")
         return
-    level, quantile = percent(1 - alpha, 10), _quantile(sheet, alpha / 2)
+    level = percent(1 - alpha, 10)
     yield sheet.text("interval.intro", level=level)
     for j in (1, 0) if work.shape == "line" else (work.focus,):
         if work.se[j].is_finite():
+            quantile = _quantile(alpha / 2, work.df(j))
             formula = rf"{sheet.beta(j)} \pm {quantile} \cdot {sheet.se(j)}"
-            margin = given(work.quantile) * work.se[j]
+            margin = given(work.quantile(work.df(j))) * work.se[j]
             yield worked_interval(formula, work.beta[j], margin, *work.interval(j))
     beta = Math(sheet.beta(work.focus, hat=False))
     yield sheet.text(
@@ -201,8 +207,8 @@ def _predicted(sheet: Worksheet) -> str:
 
 def _both_intervals(sheet: Worksheet) -> Blocks:
     work, point, alpha = sheet.work, sheet.work.forecast, sheet.work.question.alpha
-    level, quantile = percent(1 - alpha, 10), _quantile(sheet, alpha / 2)
-    se, t = r"\mathrm{se}(\hat{y}_0)", given(work.quantile)
+    level, quantile = percent(1 - alpha, 10), _quantile(alpha / 2, point.df)
+    se, t = r"\mathrm{se}(\hat{y}_0)", given(work.quantile(point.df))
     yield sheet.text("predict.mean", level=level)
     yield from _error_of_mean(sheet, se)
     formula = rf"\hat{{y}}_0 \pm {quantile} \cdot {se}"

@@ -39,13 +39,18 @@ class LinearTest:
     tvalues: Floats
     fvalue: float
     df_num: int  # the independent restrictions
-    df_denom: int
+    df_denom: float
     alpha: float
     notes: tuple[Note, ...]
+    own_df: Floats | None = None  # of each restriction alone, where they differ from `df_denom`
 
     @property
     def is_joint(self) -> bool:
         return len(self.labels) > 1
+
+    @property
+    def df_each(self) -> Floats:
+        return np.full(len(self.labels), self.df_denom) if self.own_df is None else self.own_df
 
     @property
     def statistic(self) -> float:
@@ -55,8 +60,8 @@ class LinearTest:
     def pvalues(self) -> Floats:
         """Of each restriction alone."""
         if self.relation == "=":
-            return 2 * t_tail(self.df_denom, np.abs(self.tvalues))
-        return t_tail(self.df_denom, self.tvalues if self.relation == ">" else -self.tvalues)
+            return 2 * t_tail(self.df_each, np.abs(self.tvalues))
+        return t_tail(self.df_each, self.tvalues if self.relation == ">" else -self.tvalues)
 
     @property
     def p_value(self) -> float:
@@ -69,7 +74,7 @@ class LinearTest:
         """What the statistic must pass: in size if two-sided, and from above for `<`."""
         if self.is_joint:
             return f_critical(self.df_num, self.df_denom, self.alpha)
-        return -self._t_critical if self.relation == "<" else self._t_critical
+        return float(self.t_criticals[0]) * (-1 if self.relation == "<" else 1)
 
     @property
     def interval(self) -> tuple[Floats, Floats]:
@@ -82,17 +87,17 @@ class LinearTest:
         return self._around(self.values, open_above=self.relation == "<")
 
     @property
-    def _t_critical(self) -> float:
-        return float(t_critical(self.df_denom, self.alpha / (2 if self.relation == "=" else 1)))
+    def t_criticals(self) -> Floats:
+        return t_critical(self.df_each, self.alpha / (2 if self.relation == "=" else 1))
 
     def _around(self, centres: Floats, open_above: bool) -> tuple[Floats, Floats]:
-        margin, endless = self._t_critical * self.std_errors, np.full(len(centres), np.inf)
+        margin, endless = self.t_criticals * self.std_errors, np.full(len(centres), np.inf)
         if self.relation == "=":
             return centres - margin, centres + margin
         return (centres - margin, endless) if open_above else (-endless, centres + margin)
 
 
-def f_critical(df_numerator: int, df_denominator: int, tail: float) -> float:
+def f_critical(df_numerator: int, df_denominator: float, tail: float) -> float:
     """The F that leaves a probability of `tail` above it."""
     return float(1 / special.fdtri(df_denominator, df_numerator, tail))
 
@@ -113,7 +118,7 @@ def linear_test(estimate: Estimate, hypothesis: Hypothesis, alpha: float = 0.05)
     notes = [Note("hypothesis.implied", {"labels": implied.tolist()})] if len(implied) else []
     notes += _on_curves(estimate, hypothesis, alpha)
 
-    fvalue = wald_f(estimate, whitener.together(matrix[independent], values[independent]))
+    fvalue, df = wald_f(estimate, whitener.together(matrix[independent], values[independent]))
     if not estimate.residual_length:
         notes.append(Note("hypothesis.perfect"))
     elif math.isnan(fvalue):
@@ -133,9 +138,10 @@ def linear_test(estimate: Estimate, hypothesis: Hypothesis, alpha: float = 0.05)
         ratio(gaps, std_errors),
         fvalue,
         len(independent),
-        estimate.df_tests,
+        df,
         alpha,
         tuple(notes),
+        estimate.df_of(directions) if estimate.covariance.has_own_df and estimate.sigma else None,
     )
 
 
@@ -148,21 +154,29 @@ def _on_curves(estimate: Estimate, hypothesis: Hypothesis, alpha: float) -> Iter
         if gradient.any():
             direction, _ = Whitener(estimate.solution).each(gradient, np.zeros(1))
             t = ratio(divisor.value, estimate.standard_errors_of(direction))
-            if two_sided(estimate.df_tests, t)[0] > alpha:
+            if two_sided(estimate.df_of(direction), t)[0] > alpha:
                 yield Note("hypothesis.weak_divisor", {"divisor": text})
 
 
-def wald_f(estimate: Estimate, departure: Departure, given: int = 0) -> float:
-    """Wald's F, or NaN if it is undefined. The first `given` restrictions are taken as true."""
-    effects = ratio(departure.gaps, estimate.sigma)
-    if estimate.sandwich is None:
-        return wald(effects[given:], None)
-    directions, meat = departure.directions, estimate.meat
-    fvalue = wald(effects, meat, directions)
-    if not given or math.isnan(fvalue):
-        return fvalue
-    # Take from the tested effects what the given ones predict of them, as car::Anova does.
-    variance = directions.T @ meat @ directions
-    slopes = np.linalg.solve(variance[:given, :given], variance[:given, given:])
-    contrasts = np.vstack((-slopes, np.eye(len(effects) - given)))
-    return wald(effects @ contrasts, variance, contrasts)
+def wald_f(estimate: Estimate, departure: Departure, given: int = 0) -> tuple[float, float]:
+    """Wald's F, or NaN if it is undefined, and the degrees of freedom of its denominator.
+
+    The first `given` restrictions are taken as true.
+    """
+    effects, sandwich = ratio(departure.gaps, estimate.sigma), estimate.sandwich
+    if sandwich is None:
+        return wald(effects[given:], None), estimate.df_tests
+    directions = departure.directions
+    fvalue = wald(effects, sandwich.meat, directions)
+    if math.isnan(fvalue):
+        return fvalue, estimate.df_tests
+    if given:
+        # Take from the tested effects what the given ones predict of them, as car::Anova does.
+        variance = directions.T @ sandwich.meat @ directions
+        slopes = np.linalg.solve(variance[:given, :given], variance[:given, given:])
+        contrasts = np.vstack((-slopes, np.eye(len(effects) - given)))
+        fvalue, directions = wald(effects @ contrasts, variance, contrasts), directions @ contrasts
+    if math.isnan(fvalue):
+        return fvalue, estimate.df_tests
+    scale, df = sandwich.joint(directions)
+    return fvalue * scale, df

@@ -122,7 +122,9 @@ def _test(subject: Subject, term: Terms, question: Question) -> tuple[str, Linea
         raise ModelError(f"'{names[0]}' has no t to plot, as {cause}. See the summary's notes.")
     t = (values - null) / errors
     numbers = np.array([null], float), values, errors, t, math.nan
-    test = LinearTest((names[0],), relation, *numbers, 1, estimate.df_tests, alpha, ())
+    test = LinearTest(
+        (names[0],), relation, *numbers, 1, estimate.df_of_param(columns[0]), alpha, ()
+    )
     return names[0], test
 
 

@@ -20,6 +20,7 @@ class LinearForms(NamedTuple):
     std_errors: Floats
     finite: Flags
     estimable: Flags
+    df: Any  # of each, or one number for all
 
 
 def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> LinearForms:
@@ -32,12 +33,13 @@ def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> Linea
         whitened = _applied(predictor.whitening, centred)
         unscaled_errors = np.hypot.reduce(whitened, axis=0, initial=0.0)
         std_errors = estimate.standard_errors_of(whitened)
+        df = estimate.df_of(whitened) if estimate.covariance.has_own_df else estimate.df_tests
         estimable = np.ones_like(finite)
         if predictor.relations is not None:
             broken = np.abs(_applied(predictor.relations, centred)[0])
             estimable = broken <= tolerance_of(estimate, unscaled_errors, of_rows)
     estimates[~(finite & estimable)] = std_errors[~(finite & estimable)] = np.nan
-    return LinearForms(estimates, std_errors, finite, estimable)
+    return LinearForms(estimates, std_errors, finite, estimable, df)
 
 
 def _centred(predictor: Predictor, vectors: Any) -> Floats:

@@ -101,13 +101,24 @@ class Predictor:
                 fitted[~shown] = variance[~shown] = np.nan
             weights = np.float64(weight) if block.weights is None else block.weights
             noise = 1 / weights if interval == "prediction" else 0.0
-            t = t_critical(estimate.df_tests, (1 - level) / 2)
+            df = self.df_of(matrix)
+            if np.ndim(df):
+                variance[np.isnan(df) & (variance > 0)] = np.nan
+                df = np.nan_to_num(df, nan=estimate.df_tests)  # for a mean that is known exactly
+            t = t_critical(df, (1 - level) / 2)
             margin = variance + noise
             std_error = np.sqrt(variance, out=variance)  # in place, to stay in the cache
             std_error *= estimate.sigma
             np.multiply(np.sqrt(margin, out=margin), t * estimate.sigma, out=margin)
             bounds = fitted - margin, fitted + margin
         return Predictions(fitted, std_error, *bounds, known & (outside == 1), inestimable)
+
+    def df_of(self, matrix: Matrix) -> Any:
+        """The degrees of freedom of each row's intervals, or one number for them all."""
+        sandwich = self.estimate.sandwich
+        if sandwich is None or sandwich.reference is None:
+            return self.estimate.df_tests
+        return sandwich.df_of(combine(matrix, self.whitening))
 
     def _breaks_a_relation(self, matrix: Matrix) -> Flags:
         if self.relations is None:

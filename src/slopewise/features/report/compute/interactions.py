@@ -160,11 +160,12 @@ class Interaction:
     def effects(self) -> list[SimpleEffect]:
         """Only those that the data determine."""
         estimate, surface, name, asked = self.estimate, self.surface, self.focal.name, self.asked
-        differences, errors = self._differences(
+        differences, errors, dfs = self._differences(
             [({**where, name: ends[0]}, {**where, name: ends[1]}) for where, ends in asked]
         )
-        critical, found = t_critical(estimate.df_tests, self.alpha / 2), []
-        for (where, ends), size, error in zip(asked, differences, errors):
+        found = []
+        for (where, ends), size, error, df in zip(asked, differences, errors, dfs):
+            critical = t_critical(df, self.alpha / 2)
             intercept, predictor, stride = math.nan, name, 1.0
             step: Stride = "level"
             if (variable := self.straight_in) is not None:
@@ -176,7 +177,7 @@ class Interaction:
             t = float(ratio(size, error))
             numbers = size, size - critical * error, size + critical * error
             reading = reading_of(estimate, predictor, step, stride * np.array(numbers), t)
-            p_value = float(2 * t_tail(estimate.df_tests, abs(t)))
+            p_value = float(2 * t_tail(df, abs(t)))
             found.append(SimpleEffect(where, ends, *numbers, p_value, intercept, reading))
         return [each for each in found if math.isfinite(each.estimate)]
 
@@ -225,7 +226,7 @@ class Interaction:
         return [(high, low)]
 
     def _differences(self, pairs: Sequence[Sequence[dict[str, float]]]) -> Floats:
-        """The fit at the first point of each pair less that at the second, and its error."""
+        """The fit at the first point of each pair less that at the second, its error and df."""
         estimate, surface = self.estimate, self.surface
         inputs, predictors = inputs_of(estimate), surface.sample.predictors
 
@@ -238,7 +239,7 @@ class Interaction:
         _, rows = averages_of(estimate, surface.block({}), inputs, wanted)
         vectors = [np.array(add(first, -second)) for first, second in zip(rows[::2], rows[1::2])]
         forms = linear_forms(surface.predictor, np.hstack(vectors), np.ones(len(pairs), np.bool_))
-        return np.array([forms.estimates, forms.std_errors])
+        return np.array([forms.estimates, forms.std_errors, np.full(len(pairs), forms.df)])
 
 
 def interactions_of(surface: Surface, alpha: float) -> list[Interaction]:
