@@ -155,16 +155,16 @@ def _options(reading: Mapping[str, Any]) -> Any:
 
 def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
     """A new file is read by the model's own kinds and levels, whatever its few cells look like."""
-    from slopewise.sources.files.options import Fitted, Settings
+    from slopewise.sources.files.options import FittedColumn, Settings
 
     plan = estimate.plan
-    fitted = {name: Fitted(kind) for name, kind in plan.kinds.items()}
+    fitted = {name: FittedColumn(kind) for name, kind in plan.kinds.items()}
     for factor, known in zip(plan.factors, estimate.moments.layout):
         name = factor.node.name if isinstance(factor.node, Name) else labelled_column(factor)
         if name is None:
             continue
         if all(type(level) in (int, float) for level in known.values):
-            fitted.setdefault(name, Fitted("number"))
+            fitted.setdefault(name, FittedColumn("number"))
         elif plan.kinds.get(name) == "text" or not any(map(_DAY_OR_TRUTH.match, known.names)):
-            fitted[name] = Fitted("text", frozenset(known.names))
+            fitted[name] = FittedColumn("text", frozenset(known.names))
     return replace(options or Settings(), fitted=fitted, keeps_rows=keeps_rows)

@@ -23,7 +23,7 @@ from slopewise.numerics.lanes import Columns, Floats
 if TYPE_CHECKING:
     from slopewise.sources.table import Chunk, Column
 
-Reading: TypeAlias = tuple[str, bool]  # a column's name, and whether it was read as labels
+ColumnUse: TypeAlias = tuple[str, bool]  # a column's name, and whether it was read as labels
 
 # How far rounding may move a fingerprint, as a share of its size. This also forgives the last
 # bits of a column that a query has summed in another order.
@@ -34,7 +34,7 @@ class Fingerprints(NamedTuple):
     """Those of the columns of some consecutive rows."""
 
     rows: int
-    readings: tuple[Reading, ...]
+    readings: tuple[ColumnUse, ...]
     waves: NDArray[np.complex128]
     sizes: Floats
 
@@ -42,7 +42,7 @@ class Fingerprints(NamedTuple):
     def of(cls, chunk: "Chunk", known: Mapping[str, Floats] = {}) -> "Fingerprints":
         """`known` has those of the columns that a kernel has summed already."""
         sums = {(name, False): each for name, each in known.items()}
-        rest: dict[Reading, Any] = {
+        rest: dict[ColumnUse, Any] = {
             (name, False): chunk.stored.get(name) or _as_numbers(chunk.columns[name])
             for name in chunk.columns
             if name not in known
@@ -69,7 +69,7 @@ class Record:
     needs_order: bool = False  # something has been matched to the rows by position
     order_varies: bool = False  # a pass has met the same rows in another order
     rows: int | None = None
-    columns: dict[Reading, tuple[complex, float]] = field(default_factory=dict)
+    columns: dict[ColumnUse, tuple[complex, float]] = field(default_factory=dict)
 
     def copy(self, needs_order: bool = False) -> "Record":
         """For a table that adds columns of its own to these rows."""

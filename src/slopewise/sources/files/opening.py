@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from slopewise.errors import DataError, Note, OptionError
 from slopewise.sources.files.formats import store as stores
 from slopewise.sources.files.formats.encoding import as_text
-from slopewise.sources.files.formats.source import Source
+from slopewise.sources.files.formats.source import CellSource
 from slopewise.sources.files.formats.store import Store, open_store
 from slopewise.sources.files.formats.text import open_text
 from slopewise.sources.files.layout.source import EmptyFile, lay_out
@@ -33,7 +33,7 @@ APPLIES_TO = {
 
 def open_sources(
     paths: Sequence[str | os.PathLike[str]], settings: Settings
-) -> tuple[list[Source], list[Note]]:
+) -> tuple[list[CellSource], list[Note]]:
     """The files in order, and notes on those that are empty."""
     names = [name for path in paths for name in _expanded(path)]
     if not names:
@@ -80,7 +80,7 @@ def _numbers_in_order(path: str) -> tuple[str, str]:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(30), path), path
 
 
-def _open(store: Store, settings: Settings, keep: int) -> Source:
+def _open(store: Store, settings: Settings, keep: int) -> CellSource:
     start = store.read(0, 16)
     form = next((form for form, sign in SIGNATURES.items() if re.match(sign, start)), TEXT)
     if form == TEXT:
@@ -108,7 +108,7 @@ def _open(store: Store, settings: Settings, keep: int) -> Source:
     return typed.TypedSource(store, form)
 
 
-def _check_columns(first: Source, other: Source) -> None:
+def _check_columns(first: CellSource, other: CellSource) -> None:
     for has, lacks in ((first, other), (other, first)):
         if absent := sorted(set(has.names) - set(lacks.names)):
             files = {"one": has.store.title, "other": lacks.store.title}

@@ -29,7 +29,7 @@ class ReadOptions(TypedDict, total=False):
     totals: Literal["keep", "drop"] | None
 
 
-class Fitted(NamedTuple):
+class FittedColumn(NamedTuple):
     """What a model knows of one of its columns, by which it reads that column in a new file."""
 
     kind: str
@@ -54,7 +54,7 @@ class Settings:
     numbers: tuple[str, ...] = ()  # columns kept as numbers, and not made dates or levels
     totals: Literal["keep", "drop"] | None = None  # rows labelled Total, 합계 and the like
     # A model sets these two for its new rows.
-    fitted: Mapping[str, Fitted] = field(default_factory=dict)
+    fitted: Mapping[str, FittedColumn] = field(default_factory=dict)
     keeps_rows: bool = False  # totals are kept, unless `totals` says otherwise
 
     def __post_init__(self) -> None:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from slopewise.sources.columns.of_polars import from_polars, labels_from_polars
-from slopewise.sources.files.formats.source import Block, named
+from slopewise.sources.files.formats.source import CellBlock, named
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.values.reading import Misfit, Reading, values_of, without_stated
-from slopewise.sources.files.values.text import Text
+from slopewise.sources.files.values.text import TextLevels
 from slopewise.sources.table import Chunk, Column, Partition
 
 
@@ -31,13 +31,13 @@ def as_series(cells: pl.Series, use: Use, na: tuple[str, ...]) -> pl.Series:
 
 
 def as_column(cells: pl.Series, use: Use, na: tuple[str, ...]) -> Column:
-    if isinstance(use.reading, Text) and cells.dtype == pl.String:
+    if isinstance(use.reading, TextLevels) and cells.dtype == pl.String:
         return use.reading.recoded(labels_from_polars(without_stated(cells, na)), cells)
     return (labels_from_polars if use.is_label else from_polars)(values_of(cells, use.reading, na))
 
 
 def read_block(
-    block: Block,
+    block: CellBlock,
     uses: Sequence[Use],
     settings: Settings,
     appeal: Appeal | None,
@@ -70,14 +70,14 @@ def as_chunk(uses: Sequence[Use], columns: Sequence[Column], size: int) -> Chunk
     )
 
 
-def _located(block: Block, row: int) -> str:
+def _located(block: CellBlock, row: int) -> str:
     code, values = block.place(int(row))
     return f"{code.removeprefix('reader.')} {values['number']} of {values['file']}"
 
 
 @dataclass(frozen=True, eq=False)
 class StreamedPartition(Partition):
-    block: Block
+    block: CellBlock
     uses: Sequence[Use]
     settings: Settings
     appeal: Appeal | None
@@ -95,7 +95,7 @@ class StreamedPartition(Partition):
 
 @dataclass(frozen=True, eq=False)
 class KeptPartition(Partition):
-    block: Block
+    block: CellBlock
     first_row: int
     chunk: Chunk
 

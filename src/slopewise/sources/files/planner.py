@@ -12,7 +12,7 @@ import polars as pl
 from slopewise.errors import DataError
 from slopewise.sources.columns.of_polars import kind_of
 from slopewise.sources.columns.vector import UnsupportedType
-from slopewise.sources.files.formats.source import Block, Source, ValueLabels, named
+from slopewise.sources.files.formats.source import CellBlock, CellSource, ValueLabels, named
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.partition import Use, read_block
 from slopewise.sources.files.values.codes import as_labelled
@@ -29,7 +29,7 @@ class Planner:
     """A sample proposes each reading. A cell that it leaves in doubt is judged by all the rows."""
 
     def __init__(
-        self, sources: Sequence[Source], settings: Settings, as_codes: Collection[str] = ()
+        self, sources: Sequence[CellSource], settings: Settings, as_codes: Collection[str] = ()
     ) -> None:
         self.sources, self.settings, self.as_codes = sources, settings, as_codes
         self.samples: dict[str, pl.Series] = {}
@@ -173,15 +173,15 @@ def common_type(types: Iterable[pl.DataType]) -> pl.DataType | None:
     return pl.concat(frames, how="vertical_relaxed").dtypes[0]
 
 
-def _witnesses(name: str, reading: Reading, na: tuple[str, ...], block: Block) -> pl.Series:
+def _witnesses(name: str, reading: Reading, na: tuple[str, ...], block: CellBlock) -> pl.Series:
     return reading.witnesses(present(block.as_written([name])[name].cast(pl.String), na))
 
 
-def _check(use: Use, settings: Settings, block: Block) -> None:
+def _check(use: Use, settings: Settings, block: CellBlock) -> None:
     read_block(block, [use], settings, None)
 
 
-def _type_in(name: str, reading: Reading, na: tuple[str, ...], block: Block) -> pl.DataType:
+def _type_in(name: str, reading: Reading, na: tuple[str, ...], block: CellBlock) -> pl.DataType:
     cells = block.as_written([name])[name]
     try:
         values = values_of(cells, reading, na)

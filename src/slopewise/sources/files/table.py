@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from slopewise.errors import DataError, Note
-from slopewise.sources.files.formats.source import Block, Source, in_parallel
+from slopewise.sources.files.formats.source import CellBlock, CellSource, in_parallel
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.partition import (
     KeptPartition,
@@ -21,7 +21,7 @@ from slopewise.sources.files.partition import (
     read_block,
 )
 from slopewise.sources.files.planner import Planner, common_type
-from slopewise.sources.files.values.text import Text
+from slopewise.sources.files.values.text import TextLevels
 from slopewise.sources.names import composed
 from slopewise.sources.table import Column, Kind, Partition, Table
 
@@ -30,9 +30,11 @@ POSTAL_CODE = r"^[ \t]*0[0-9]{4,}[ \t]*$"
 
 
 class FileTable(Table):
+    record = None  # a file that changes between passes is known by its size and time
+
     def __init__(
         self,
-        sources: Sequence[Source],
+        sources: Sequence[CellSource],
         settings: Settings,
         notes: Sequence[Note],
         as_codes: frozenset[str] = frozenset(),
@@ -88,7 +90,7 @@ class FileTable(Table):
 
         new = [use for use in dict.fromkeys(uses) if use not in self._kept]
         if new or not self._sizes:
-            values, self._sizes = self._read(self._kept_blocks, new, as_column)
+            values, self._sizes = self._read(new, as_column)
             self._kept |= dict(zip(new, values))
         partitions: list[Partition] = []
         for i, (block, size) in enumerate(zip(self._kept_blocks, self._sizes)):
@@ -105,10 +107,10 @@ class FileTable(Table):
         for name, reading in zip(columns, self.planner.plan(columns)):
             may_be_code = reading.kind == "number" and name not in self.settings.numbers
             is_code = may_be_code and self.planner.samples[name].str.contains(POSTAL_CODE).any()
-            uses.append(Use(name, False, Text() if is_code else reading))
+            uses.append(Use(name, False, TextLevels() if is_code else reading))
         self._uses |= dict.fromkeys(uses)
         series = []
-        for name, parts in zip(columns, self._read(self._kept_blocks, uses, as_series)[0]):
+        for name, parts in zip(columns, self._read(uses, as_series)[0]):
             if len(types := {part.dtype for part in parts}) > 1:
                 parts = [part.cast(common_type(types)) for part in parts]
             series.append(pl.concat(parts, rechunk=False).alias(name))
@@ -135,20 +137,20 @@ class FileTable(Table):
         return (Note("reader.read", values),) if decisions else ()
 
     @cached_property
-    def _kept_blocks(self) -> list[Block]:
+    def _kept_blocks(self) -> list[CellBlock]:
         return self._blocks(len(self.names), None)
 
-    def _blocks(self, columns: int, max_rows: int | None) -> list[Block]:
+    def _blocks(self, columns: int, max_rows: int | None) -> list[CellBlock]:
         if blocks := [b for source in self.sources for b in source.blocks(columns, max_rows)]:
             return blocks
         raise DataError("reader.no_rows", file=self.title)
 
     def _read(
-        self, blocks: Sequence[Block], uses: Sequence[Use], convert: Callable[..., Any]
+        self, uses: Sequence[Use], convert: Callable[..., Any]
     ) -> tuple[list[list[Any]], list[int]]:
         """For each use its values in each block, and the size of each block."""
-        how = {"settings": self.settings, "appeal": self.planner.appeal, "convert": convert}
-        values, sizes = zip(*in_parallel(partial(read_block, uses=uses, **how), blocks))
+        how = uses, self.settings, self.planner.appeal, convert
+        values, sizes = zip(*in_parallel(lambda block: read_block(block, *how), self._kept_blocks))
         if not any(sizes):
             raise DataError("reader.no_rows", file=self.title)
         return list(map(list, zip(*values))), list(sizes)

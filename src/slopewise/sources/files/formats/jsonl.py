@@ -12,12 +12,12 @@ import polars as pl
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.records import count_lines
-from slopewise.sources.files.formats.source import Block, Cells, Request, Source, place_in
+from slopewise.sources.files.formats.source import CellBlock, Cells, CellSource, Request, place_in
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.text import BLOCK_BYTES, HEAD_BYTES, PROBES
 
 
-class JsonSource(Source):
+class JsonSource(CellSource):
     decimal = "."
 
     def __init__(self, store: Store, encoding: str, notes: Sequence[Note]) -> None:
@@ -27,7 +27,7 @@ class JsonSource(Source):
         self.names = tuple(dict.fromkeys(key for record in records for key in record))
         self.row_bytes = sum(block.stop - block.start for block in self._probes) / len(records)
 
-    def blocks(self, columns: int, max_rows: int | None) -> list[Block]:
+    def blocks(self, columns: int, max_rows: int | None) -> list[CellBlock]:
         size = BLOCK_BYTES
         if max_rows and self.store.data is None:
             size = min(size, int(max_rows * self.row_bytes))
@@ -60,7 +60,7 @@ class JsonSource(Source):
 
 
 @dataclass(frozen=True)
-class JsonBlock(Block):
+class JsonBlock(CellBlock):
     store: Store
     encoding: str
     start: int

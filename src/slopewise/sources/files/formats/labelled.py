@@ -3,13 +3,13 @@
 import codecs
 
 from slopewise.errors import DataError, require
-from slopewise.sources.files.formats.source import Source, ValueLabels
+from slopewise.sources.files.formats.source import CellSource, ValueLabels
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.typed import TypedSource
 from slopewise.sources.files.options import Settings
 
 
-def open_labelled(store: Store, form: str, settings: Settings) -> Source:
+def open_labelled(store: Store, form: str, settings: Settings) -> CellSource:
     readstat = require("pyreadstat", "spss", f"Reading the {form} file {store.title}")
     read = readstat.read_sav if form == "SPSS" else readstat.read_dta
     encoding = settings.encoding and _iconv_name(settings.encoding)

@@ -42,7 +42,7 @@ class Cells(NamedTuple):
     size: int
 
 
-class Block(ABC):
+class CellBlock(ABC):
     """A run of rows. It pickles, and does not depend on any other block having been read."""
 
     @abstractmethod
@@ -64,7 +64,7 @@ class ValueLabels(NamedTuple):
     is_scale: bool
 
 
-class Source(ABC):
+class CellSource(ABC):
     """One file."""
 
     store: Store
@@ -82,7 +82,7 @@ class Source(ABC):
     map: Callable[..., Iterable[Any]] = staticmethod(in_parallel)  # or a cluster's
 
     @abstractmethod
-    def blocks(self, columns: int, max_rows: int | None) -> Sequence[Block]:
+    def blocks(self, columns: int, max_rows: int | None) -> Sequence[CellBlock]:
         """All the rows, in blocks of a few megabytes for so many columns."""
 
     @abstractmethod

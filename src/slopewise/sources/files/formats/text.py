@@ -16,13 +16,13 @@ from slopewise.sources.files.formats import records
 from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.plain import parse_plain
 from slopewise.sources.files.formats.records import Row, is_blank, is_comment, split_rows
-from slopewise.sources.files.formats.source import Block, Cells, Request, place_in
+from slopewise.sources.files.formats.source import CellBlock, Cells, Request, place_in
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import QUOTED_NA
 
 BLOCK_BYTES, BLOCK_CELLS = 16 << 20, 1 << 20
-HEAD_BYTES, LONGEST_HEAD, HEAD_LINES = 1 << 16, 16 << 20, 40
+HEAD_BYTES, LONGEST_HEAD, HEAD_LINES = 1 << 14, 16 << 20, 40
 PROBES, PROBE_BYTES = 12, 1 << 13
 SEPARATOR_NAMES = {";": "semicolons", "|": "pipes", "\t": "tabs", " ": "spaces", "  ": "spaces"}
 CELL_BREAK = "\v"  # stands for a line break in a workbook's cell, so that a row stays one line
@@ -32,7 +32,7 @@ _NA_IN_QUOTES = re.compile(rb'"NA"(?<!""NA")')
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Grid:
     """Lines of cells, with no notion yet of where the table lies. A workbook's sheet is one too."""
 
     store: Store
@@ -75,10 +75,10 @@ class Sheet:
         return [min(c, stop) for c in records.row_boundaries(self.store, self.sep, start, offsets)]
 
 
-def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[Note]) -> Sheet:
+def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[Note]) -> Grid:
     start = len(codecs.BOM_UTF8) if store.read(0, 3) == codecs.BOM_UTF8 else 0
     stop = store.size - (store.read(max(store.size - 1, 0), store.size) == b"\x1a")  # DOS's end
-    sheet = Sheet(store, encoding, "", start, stop, tuple(notes))
+    sheet = Grid(store, encoding, "", start, stop, tuple(notes))
     text = sheet.text(start, sheet.head_stop())
     if "\0" in text or len(_CONTROL.findall(text)) > len(text) // 100:
         raise DataError("reader.binary", file=store.title)
@@ -93,12 +93,12 @@ def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[N
     return replace(sheet, sep=sep, start=start, notes=tuple(notes))
 
 
-def sheet_of(title: str, rows: Iterable[Sequence[str]], notes: Sequence[Note], unit: str) -> Sheet:
+def sheet_of(title: str, rows: Iterable[Sequence[str]], notes: Sequence[Note], unit: str) -> Grid:
     """Cells that are already apart, as lines of text."""
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     store = Store(title, data=text.getvalue().encode())
-    return Sheet(store, "utf-8", "\t", 0, store.size, tuple(notes), unit)
+    return Grid(store, "utf-8", "\t", 0, store.size, tuple(notes), unit)
 
 
 class Fields(NamedTuple):
@@ -110,10 +110,10 @@ class Fields(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TextBlock(Block):
+class TextBlock(CellBlock):
     """Whole rows: parsed by polars if they are plain, and otherwise with care."""
 
-    sheet: Sheet
+    sheet: Grid
     fields: Fields
     start: int
     stop: int

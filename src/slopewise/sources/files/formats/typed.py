@@ -12,7 +12,7 @@ from types import NoneType
 import polars as pl
 
 from slopewise.errors import DataError, Note, require
-from slopewise.sources.files.formats.source import Block, Cells, Request, Source, place_in
+from slopewise.sources.files.formats.source import CellBlock, Cells, CellSource, Request, place_in
 from slopewise.sources.files.formats.store import Store
 
 BLOCK_CELLS, SPAN_CELLS = 1 << 20, 12 << 20
@@ -49,7 +49,7 @@ class TypedFile:
             return wanted.slice(start, stop - start).collect()
 
 
-class Span:
+class Decoded:
     """Rows that are decoded together, and held until each of the blocks in them has been read."""
 
     def __init__(self, start: int, stop: int, blocks: int) -> None:
@@ -71,11 +71,11 @@ class Span:
 
 
 @dataclass(frozen=True)
-class TypedBlock(Block):
+class TypedBlock(CellBlock):
     file: TypedFile
     start: int
     stop: int
-    span: Span | None = None
+    span: Decoded | None = None
 
     def read(self, request: Request) -> Cells:
         if not request:
@@ -90,7 +90,7 @@ class TypedBlock(Block):
         return place_in(self.file.store, "row", self.start + row + 1)
 
 
-class TypedSource(Source):
+class TypedSource(CellSource):
     def __init__(self, store: Store, form: str, frame: pl.DataFrame | None = None) -> None:
         self.store, self.file = store, TypedFile(store, form, frame)
         with damage_reported(store, form):
@@ -102,16 +102,16 @@ class TypedSource(Source):
         with damage_reported(self.store, self.file.form):
             return int(self.file.scan().select(pl.len()).collect().item())
 
-    def blocks(self, columns: int, max_rows: int | None) -> list[Block]:
+    def blocks(self, columns: int, max_rows: int | None) -> list[CellBlock]:
         if self.store.data is not None and self.size * columns <= SPAN_CELLS:
             return [TypedBlock(self.file, 0, self.size)]
         # A slice that starts inside a row group is slow, and large groups are powers of two long.
         span_rows = 1 << max((SPAN_CELLS // max(columns, 1)).bit_length() - 1, 0)
         block_rows = span_rows if self.is_remote else max(BLOCK_CELLS // max(columns, 1), 1)
-        blocks: list[Block] = []
+        blocks: list[CellBlock] = []
         for start, stop in pairwise([*range(0, self.size, span_rows), self.size]):
             edges = _even(start, stop, min(block_rows, max_rows or block_rows))
-            span = Span(start, stop, len(edges) - 1) if len(edges) > 2 else None
+            span = Decoded(start, stop, len(edges) - 1) if len(edges) > 2 else None
             blocks += [TypedBlock(self.file, *ends, span) for ends in pairwise(edges)]
         return blocks
 
@@ -153,7 +153,7 @@ def _even(start: int, stop: int, most: int) -> list[int]:
     return [start + (stop - start) * i // count for i in range(count + 1)]
 
 
-def open_arrow_stream(store: Store) -> Source:
+def open_arrow_stream(store: Store) -> CellSource:
     with damage_reported(store, "Arrow"), store.open() as file:
         if store.read(max(store.size - 8, 0), store.size) != END_OF_STREAM:
             raise ValueError("it has no end-of-stream mark")

@@ -8,12 +8,12 @@ import polars as pl
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.appearance import appearance_of
 from slopewise.sources.files.formats.store import Store
-from slopewise.sources.files.formats.text import CELL_BREAK, Sheet
+from slopewise.sources.files.formats.text import CELL_BREAK, Grid
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import number_pattern, twofold_pattern
 
 
-def open_workbook(store: Store, settings: Settings) -> Sheet:
+def open_workbook(store: Store, settings: Settings) -> Grid:
     import python_calamine as calamine
 
     try:
@@ -39,7 +39,7 @@ def open_workbook(store: Store, settings: Settings) -> Sheet:
     notes: tuple[Note, ...] = ()
     if settings.sheet is None and len(visible) > 1:
         notes = (Note("reader.sheet", {"sheet": name, "count": len(visible)}),)
-    return Sheet(Store(store.title, data=data), "utf-8", "\t", 0, len(data), notes, "row")
+    return Grid(Store(store.title, data=data), "utf-8", "\t", 0, len(data), notes, "row")
 
 
 def _named(book: Any, sheet: str | int, store: Store) -> str:
@@ -86,17 +86,20 @@ def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
 
 
 def _numbers_and_text(column: tuple[Any, ...]) -> tuple[pl.Series, pl.Series]:
-    if {time, timedelta, int}.intersection(map(type, column)):
+    types = set(map(type, column))
+    if types & {time, timedelta, int}:
         column = tuple(map(_as_number, column))
-    values = pl.Series([v if isinstance(v, float) else None for v in column], dtype=pl.Float64)
-    words = [None if v is None or isinstance(v, float) else str(v) for v in column]
-    text = pl.Series(words, dtype=pl.String).str.strip_chars()
-    value, is_percent = pl.lit(values), pl.lit(pl.Series([type(v) is _Percent for v in column]))
+    floats = [v if isinstance(v, float) else None for v in column]
+    words = [None if v is None or f is not None else str(v) for v, f in zip(column, floats)]
+    value = pl.lit(pl.Series(floats, dtype=pl.Float64))
+    is_percent = pl.lit(_Percent in types and pl.Series([type(v) is _Percent for v in column]))
     value = pl.when(is_percent).then((value * 100).round_sig_figs(15)).otherwise(value)
     whole = pl.when(value == value.round()).then(value.cast(pl.Int64, strict=False))
     digits = pl.coalesce(whole.cast(pl.String), value.cast(pl.String))
-    digits = digits.str.replace(f"({twofold_pattern('.')})", "${1}0")  # 1.234 could be thousands
-    numbers = pl.select(pl.when(is_percent).then(digits + "%").otherwise(digits)).to_series()
+    is_twofold = digits.str.contains(twofold_pattern("."))  # 1.234 could be thousands
+    suffix = pl.when(is_twofold).then(pl.lit("0")), pl.when(is_percent).then(pl.lit("%"))
+    numbers = pl.select(digits + pl.concat_str(suffix, ignore_nulls=True)).to_series()
+    text = pl.Series(words, dtype=pl.String).str.strip_chars()
     return numbers, text.str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
 
 

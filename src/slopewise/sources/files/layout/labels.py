@@ -56,18 +56,20 @@ def _bare(word: str) -> str:
     return _DRESSING.sub("", word.lower())
 
 
-def _spellings(words: list[str]) -> str:
-    """A pattern for polars, quick enough to run over a whole file. It may match too much."""
-    last = {word.split()[-1].split("-")[-1] for word in words} | {"total"}
-    latin = [s for w in last if w[0].isascii() for s in (w, w.capitalize(), w.upper())]
-    others = [" *".join(s) for w in last if not w[0].isascii() for s in {w, w.upper()}]
-    return rf"(?:{'|'.join(sorted(latin + others))})(?:[\x00-@\[-`{{-~]|$)"
+def _spellings(in_ascii: bool) -> str:
+    """A pattern for the words that are not short. Few plain spellings keep the search quick."""
+    told = [w for (_, s), own in WORDS.items() if s != "short" for w in own.split("|")]
+    words = {re.split("[ -]", word)[-1] for word in told if word.isascii() == in_ascii}
+    words = {w for w in words if not any(w != end and w.endswith(end) for end in words)}
+    spelt = sorted({s for w in words for s in (w, w.capitalize(), w.upper())})
+    if in_ascii:
+        return rf"(?:{'|'.join(spelt)})(?-u:\b)"
+    return rf"(?:{'|'.join(map(' *'.join, spelt))})(?:[^가-힣]|$)"
 
 
-# A file is searched for the telling words. Each holds one of these letters or one beyond ASCII,
-# so the search passes quickly over numbers. A short word counts at the foot of a table, or
-# anywhere once a telling one has been found.
-TELLING = _spellings([w for (_, s), own in WORDS.items() if s != "short" for w in own.split("|")])
-TELLING_LETTERS = b"glmGLM"
+# A file is searched for these. A short word counts at the foot of a table, or anywhere once one
+# of these has been found.
+TELLING_ASCII, TELLING_OTHER = _spellings(in_ascii=True), _spellings(in_ascii=False)
 _DRESSED = r"(?:\(.*\)|[\s:*.,])*"
-MAY_BE_LABEL = rf"{TELLING}|(?i)^{_DRESSED}(?:{'|'.join(map(_DRESSED.join, _MEANINGS))}){_DRESSED}$"
+_WHOLE = rf"(?i)^{_DRESSED}(?:{'|'.join(map(_DRESSED.join, _MEANINGS))}){_DRESSED}$"
+MAY_BE_LABEL = f"{TELLING_ASCII}|{TELLING_OTHER}|{_WHOLE}"

@@ -25,7 +25,7 @@ MOST = 0.8
 MANY_ROWS = 50  # with so many, a label that matches almost nowhere is a level
 
 
-class Evidence(NamedTuple):
+class Match(NamedTuple):
     """For each row that bears one label, the best that any comparison has shown."""
 
     chance: Array  # that a row of data matches as well; infinite where nothing matches
@@ -34,7 +34,7 @@ class Evidence(NamedTuple):
 
 
 class Judge:
-    """`pieces` are as `Tally` makes them, in order. `units` has each column's last digit."""
+    """`pieces` are as `PieceMaker` makes them, in order. `units` has each column's last digit."""
 
     def __init__(
         self, pieces: pl.DataFrame, origins: Mapping[int, float], units: Mapping[int, float]
@@ -70,7 +70,8 @@ class Judge:
                 found = self._evidence(label, rows, proven, self._bases(rows, proven))
                 is_match = np.isfinite(found.chance)
                 limit = np.where(found.is_full, CHANCE[strength], CHANCE_IN_SOME)
-                limit = {"sure": 1.0, "short": limit * found.is_full}.get(strength, limit)
+                if strength in ("sure", "short"):  # any column will do, or only all of them
+                    limit = CHANCE[strength] * (found.is_full | (strength == "sure"))
                 is_proof = found.chance <= limit / len(rows)
                 if label.word and count:  # a summary seldom comes alone
                     is_proof |= found.is_full & (found.chance < 10 * CHANCE["plain"] / len(rows))
@@ -103,8 +104,8 @@ class Judge:
         for extra in {each.tobytes(): each for each in extras}.values():
             yield ~labelled | extra
 
-    def _evidence(self, label: Label, rows: Array, proven: Mask, bases: Iterator[Mask]) -> Evidence:
-        found = Evidence(np.full(len(rows), np.inf), *np.zeros((2, len(rows)), bool))
+    def _evidence(self, label: Label, rows: Array, proven: Mask, bases: Iterator[Mask]) -> Match:
+        found = Match(np.full(len(rows), np.inf), *np.zeros((2, len(rows)), bool))
         for tried, base in enumerate(bases):
             tested = np.flatnonzero(~base[rows])
             for is_block, groups, own in self._scopes(rows[tested], base) if len(tested) else ():
@@ -166,7 +167,7 @@ class Judge:
             summed["median"][medians["group"].to_numpy()] = medians.drop("group").to_numpy()
         return summed
 
-    def _compare(self, label: Label, values: Array, summed: Mapping[str, Array]) -> Evidence:
+    def _compare(self, label: Label, values: Array, summed: Mapping[str, Array]) -> Match:
         n, is_held = summed["count"], ~np.isnan(values)
         held, unit = is_held.sum(axis=1), last_digit(values)
         chances = np.full(values.shape, np.inf)
@@ -193,7 +194,7 @@ class Judge:
             is_rate = is_central & ((self.units < 1) | (label.strength == "sure"))
             is_near |= (is_rate | is_large).sum(axis=1) == held
         is_full = (matched == held) & (held > 0)
-        return Evidence(np.where(matched > 0, chance, np.inf), is_full, is_near & (held > 0))
+        return Match(np.where(matched > 0, chance, np.inf), is_full, is_near & (held > 0))
 
     def _expected(self, label: Label, summed: Mapping[str, Array]) -> Iterator[tuple[Array, Any]]:
         """What the row may hold, and how far the rounding of the other rows may have moved it."""

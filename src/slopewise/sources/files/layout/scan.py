@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.plain import CACHED_BYTES, CR, LF
 from slopewise.sources.files.formats.records import line_offset
 from slopewise.sources.files.formats.text import TextBlock
-from slopewise.sources.files.layout.labels import TELLING, TELLING_LETTERS
+from slopewise.sources.files.layout.labels import TELLING_ASCII, TELLING_OTHER
 from slopewise.sources.files.layout.shape import second_table
 
 LOOK_AHEAD = 1 << 13  # for the names of a table that starts in the next block
@@ -27,16 +28,25 @@ class Signs(NamedTuple):
 
 
 def signs_in(block: TextBlock) -> Signs:
-    sheet, has_word, second = block.sheet, False, None
+    sheet, second = block.sheet, None
     data = sheet.store.read(block.start, block.stop)
-    if not (is_ascii := data.isascii()) or any(letter in data for letter in TELLING_LETTERS):
-        is_utf8 = is_ascii or sheet.encoding == "utf-8"
-        written = data if is_utf8 else decode(data, sheet.encoding, sheet.store.title).encode()
-        try:
-            has_word = pl.Series([written]).cast(pl.String).str.contains(TELLING).item()
-        except pl.exceptions.PolarsError:
-            return Signs(foreign=b"".join(s for s in data.splitlines(True) if not s.isascii()))
-    if _may_have_blank_line(data, sheet.sep):
+    array = np.frombuffer(data, np.uint8)
+    pieces = [array[at : at + CACHED_BYTES + 2] for at in range(0, len(data), CACHED_BYTES)]
+    following = sheet.store.read(block.stop, block.stop + LOOK_AHEAD)
+    if not any(map(_has_letters, [*pieces, np.frombuffer(following + b"\n", np.uint8)])):
+        return Signs()
+    is_ascii = data.isascii()
+    is_utf8 = is_ascii or sheet.encoding == "utf-8"
+    written = data if is_utf8 else decode(data, sheet.encoding, sheet.store.title).encode()
+    try:
+        text = pl.Series([written, b""]).cast(pl.String)  # polars would copy a Series of one
+    except pl.exceptions.PolarsError:
+        return Signs(foreign=b"".join(s for s in data.splitlines(True) if not s.isascii()))
+    patterns = [TELLING_ASCII] if is_ascii else [TELLING_ASCII, TELLING_OTHER]
+    has_word = any(text.str.contains(pattern).any() for pattern in patterns)
+    end, fillers = LF if LF in data else CR, f"\r\n {sheet.sep}".encode()
+    pieces.append(np.frombuffer(bytes([end]) + data[:2], np.uint8))
+    if any(_may_have_blank_line(piece, end, fillers) for piece in pieces):
         (stop,) = sheet.cuts(block.start, sheet.stop, [block.stop + LOOK_AHEAD])
         rows = sheet.rows(block.start, stop)
         if (at := second_table(rows, is_under_way=True)) is not None:
@@ -45,14 +55,16 @@ def signs_in(block: TextBlock) -> Signs:
     return Signs(has_word, comment and block.start + comment.start(), second)
 
 
-def _may_have_blank_line(data: bytes, sep: str) -> bool:
-    """Whether some line starts with two bytes that are no part of a value, or is empty."""
-    array, end = np.frombuffer(data, np.uint8), LF if LF in data else CR
-    pieces = (array[at : at + CACHED_BYTES] for at in range(0, len(data), CACHED_BYTES))
-    ends = [np.flatnonzero(piece == end) + i * CACHED_BYTES for i, piece in enumerate(pieces)]
-    starts = np.concatenate([[0], *ends]) + 1
-    starts[0] = 0
-    starts = starts[starts < len(data)]
-    is_filler = np.isin(np.arange(256), [CR, LF, *f" {sep}".encode()])
-    starts = starts[is_filler[array[starts]]]
-    return bool((is_filler[array.take(starts + 1, mode="clip")] | (array[starts] == end)).any())
+def _has_letters(piece: NDArray[np.uint8]) -> bool:
+    """Other than the e of an exponent."""
+    return bool(piece.max() > ord(";") and ((piece > ord(";")) & (piece != ord("e"))).any())
+
+
+def _may_have_blank_line(piece: NDArray[np.uint8], end: int, fillers: bytes) -> bool:
+    """Whether some line is empty, or starts with two bytes that are no part of a value."""
+    first = piece[1:]
+    starts = (piece[:-1] == end) & ((first <= ord(" ")) | (first == fillers[-1]))
+    if not starts.any():
+        return False
+    at = np.flatnonzero(starts)
+    return bool(((first[at] == end) | np.isin(first.take(at + 1, mode="clip"), [*fillers])).any())

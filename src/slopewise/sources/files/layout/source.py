@@ -14,9 +14,9 @@ from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats import records, text
 from slopewise.sources.files.formats.encoding import as_text
 from slopewise.sources.files.formats.records import Row, is_blank, line_offset
-from slopewise.sources.files.formats.source import Source
+from slopewise.sources.files.formats.source import CellSource
 from slopewise.sources.files.formats.store import Store
-from slopewise.sources.files.formats.text import Fields, Sheet, TextBlock
+from slopewise.sources.files.formats.text import Fields, Grid, TextBlock
 from slopewise.sources.files.layout import header, sideways
 from slopewise.sources.files.layout.footer import footnotes
 from slopewise.sources.files.layout.scan import Signs, signs_in
@@ -38,7 +38,7 @@ class EmptyFile(DataError):
     """A file with no table in it, which does no harm among many."""
 
 
-def lay_out(sheet: Sheet, settings: Settings) -> Source:
+def lay_out(sheet: Grid, settings: Settings) -> CellSource:
     stated = settings.header if type(settings.header) is int else 0
     stop = sheet.stop if settings.transpose else sheet.head_stop(stated)
     head = sheet.text(sheet.start, stop)
@@ -56,7 +56,7 @@ def lay_out(sheet: Sheet, settings: Settings) -> Source:
             source = lay_out(upright, settings)
             source.sep = sheet.sep
             return source
-    return SheetSource(sheet, rows, stop, settings)
+    return GridSource(sheet, rows, stop, settings)
 
 
 class Extent(NamedTuple):
@@ -64,8 +64,8 @@ class Extent(NamedTuple):
     omitted: list[tuple[int, int]]  # the bytes of the summaries among them
 
 
-class SheetSource(Source):
-    def __init__(self, sheet: Sheet, rows: list[Row], head_stop: int, settings: Settings) -> None:
+class GridSource(CellSource):
+    def __init__(self, sheet: Grid, rows: list[Row], head_stop: int, settings: Settings) -> None:
         self.sheet, self.settings, self.store, self.sep = sheet, settings, sheet.store, sheet.sep
         stated, title = settings.header if type(settings.header) is int else 0, sheet.store.title
         head = sheet.store.read(sheet.start, head_stop)
@@ -136,8 +136,8 @@ class SheetSource(Source):
         if last_rows and not keeps:
             blocks = [replace(block, stop=min(block.stop, stop)) for block, _ in seen]
             worded = [block for block, (_, each) in zip(blocks, seen) if each.has_word]
-            first_rows = [row.cells for row in self.body[:STUDIED_ROWS]]
-            first_rows = [] if stop - self.start <= text.HEAD_BYTES else first_rows
+            is_all = len(last_rows) < text.HEAD_LINES
+            first_rows = [] if is_all else [row.cells for row in self.body[:STUDIED_ROWS]]
             width = len(self.written)
             rows = [(cells + [""] * width)[:width] for cells in (*first_rows, *last_rows)]
             studied = Studied(self.written, self.shape, rows, last_start, self.marks)
@@ -148,8 +148,9 @@ class SheetSource(Source):
 
     def _without_footer(self, stop: int) -> tuple[int, list[list[str]], int, list[Note]]:
         """Where the rows end, the last of them, where the very last starts, and the footnotes."""
-        reach, rows, start = max(text.HEAD_BYTES, int(text.HEAD_LINES * self.row_bytes)), [], stop
-        while len(rows) < text.HEAD_LINES and start > self.start:  # blank rows may pad the foot
+        rows: list[Row] = []
+        reach, start = int(2 * STUDIED_ROWS * self.row_bytes) + 1, stop
+        while len(rows) < STUDIED_ROWS and start > self.start:  # blank rows may pad the foot
             start, reach = self.start, 4 * reach
             if stop - reach // 4 > self.start:
                 (start,) = self.sheet.cuts(self.start, stop, [stop - reach // 4])
@@ -161,7 +162,7 @@ class SheetSource(Source):
         above = tail[: line_offset(tail, footer[0].line)] if footer else tail
         texts = (shortened(next(filter(None, cells))) for _, cells in footer)
         notes = [Note("reader.footnote", {"text": each}) for each in texts]
-        last_rows = [row.cells for row in rows[-2 * STUDIED_ROWS :]]
+        last_rows = [row.cells for row in rows[-STUDIED_ROWS:]]
         stop = start + len(above.rstrip(b"\r\n"))
         return stop, last_rows, start + line_offset(tail, rows[-1].line), notes
 

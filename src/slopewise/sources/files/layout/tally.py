@@ -39,7 +39,7 @@ def _labelled(
 
 
 @dataclass(frozen=True)
-class Tally:
+class PieceMaker:
     """Makes *pieces*: a labelled row is one, and so are the rows between two that share keys."""
 
     fields: Sequence[int]  # where labels are looked for

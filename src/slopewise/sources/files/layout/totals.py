@@ -13,7 +13,7 @@ from slopewise.sources.files.formats.text import TextBlock
 from slopewise.sources.files.layout.labels import label_of
 from slopewise.sources.files.layout.proof import Judge, last_digit
 from slopewise.sources.files.layout.shape import Shape, decimal_marks, is_period
-from slopewise.sources.files.layout.tally import Tally, labels_in
+from slopewise.sources.files.layout.tally import PieceMaker, labels_in
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import is_number, readings_of, shortened, twofold_pattern
 
@@ -47,9 +47,9 @@ def find_totals(
     names, shape, rows, last_start, _ = studied
     columns = [[cell for cell in column if cell not in shape.missing] for column in zip(*rows)]
     fields = [j for j, name in enumerate(names) if name or j == 0]
-    numeric = [j for j in fields[: len(columns)] if j < len(columns) and _are_numbers(columns[j])]
+    numeric = [j for j in fields if _are_numbers(columns[j])]
     summed = [j for j in numeric if names[j] and not _is_key(names[j], columns[j])] or numeric
-    keys = [j for j in fields if j not in summed and j < len(columns) and columns[j]]
+    keys = [j for j in fields if j not in summed and columns[j]]
     summed = sorted(sorted(summed, key=lambda j: -len(columns[j]))[:MOST_COLUMNS])
     if not summed:
         return [], []
@@ -60,8 +60,8 @@ def find_totals(
         return [], []
 
     # A word in every row, as 합계 is above its districts, names their parent and no summary.
-    fields = [j for j in fields if not all(j < len(row) and label_of(row[j]) for row in rows)]
-    searched = [*worded, *blocks[-1:] * (has_foot and blocks[-1] not in worded)]
+    fields = [j for j in fields if not all(label_of(row[j]) for row in rows)]
+    searched = [*worded, blocks[-1]] if has_foot and blocks[-1] not in worded else worded
     found = list(map(partial(labels_in, fields=fields, keys=keys), searched))
     labels = pl.concat(found) if found else pl.DataFrame()
     if labels.is_empty() and not may_be_sums:
@@ -69,7 +69,7 @@ def find_totals(
     values = {j: [readings_of(cell).get(marks[j]) for cell in columns[j]] for j in summed}
     numbers = {j: np.array([v for v in own if v is not None] or [0.0]) for j, own in values.items()}
     origins = {j: float(np.median(own)) for j, own in numbers.items()}
-    tally = Tally(
+    tally = PieceMaker(
         sorted({*keys, 0, *labels.get_column("field", default=[])}.intersection(fields)),
         {j: labels[f"key{j}"].drop_nulls().unique().to_list() for j in keys if len(labels)},
         marks,

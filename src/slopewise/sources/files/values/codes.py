@@ -20,7 +20,7 @@ _NO_ANSWER = re.compile(
 
 
 @dataclass(frozen=True)
-class Levels(Reading):
+class LabelledLevels(Reading):
     labels: tuple[tuple[Any, str], ...] = ()
 
     def convert(self, cells: pl.Series) -> pl.Series:
@@ -65,7 +65,7 @@ def as_labelled(
             code: labels[code] if uses[labels[code]] == 1 else f"{labels[code]} ({code})"
             for code in sorted(labels.keys() - missing)
         }
-        return Levels(pl.Enum(list(levels.values())), tuple(levels.items()))
+        return LabelledLevels(pl.Enum(list(levels.values())), tuple(levels.items()))
     if is_text or name in settings.text:
         return None
     for code in sorted(used & labels.keys()) if name not in settings.numbers else ():

@@ -20,7 +20,7 @@ from slopewise.sources.files.values.reading import (
     present,
     without_stated,
 )
-from slopewise.sources.files.values.text import Text, as_text
+from slopewise.sources.files.values.text import TextLevels, as_text
 
 
 def infer(cells: pl.Series, clues: Clues, is_typed: bool, is_label: bool = False) -> Reading:
@@ -32,9 +32,9 @@ def infer(cells: pl.Series, clues: Clues, is_typed: bool, is_label: bool = False
     fitted = settings.fitted.get(name)
     kind = "number" if name in settings.numbers else fitted and fitted.kind
     if name in settings.text:
-        return Text(kept=ALWAYS_MISSING - {""})
+        return TextLevels(kept=ALWAYS_MISSING - {""})
     if fitted and kind == "text":
-        return Text(kept=fitted.levels & ALWAYS_MISSING)
+        return TextLevels(kept=fitted.levels & ALWAYS_MISSING)
     values = present(cells, settings.na)
     reading: Reading | None = None
     if kind != "number" and len(values):

@@ -21,7 +21,7 @@ _MEASURE = re.compile(r"""[='"]*[-−]?[0-9][0-9.,/:]*(?: ?[^\W\d]{1,4}[²³]?|"
 
 
 @dataclass(frozen=True)
-class Text(Reading):
+class TextLevels(Reading):
     kept: frozenset[str] = frozenset()  # marks of a missing value that are levels here
     doubts_na: bool = False  # so far, all the other levels are codes as NA would be
     missing_look: str = ""  # a level that would have been missing among numbers
@@ -88,7 +88,9 @@ def as_text(cells: pl.Series, values: pl.Series, clues: Clues) -> Reading:
     are_measures = is_varied and all(map(_MEASURE.fullmatch, levels))
     odd = next(filterfalse(is_number, levels), "") if are_measures else ""
     look = looks[0] if len(looks) else ""
-    return Text(missing_look=look, twins=_twins(levels), number_look=odd).rejudged(values, clues)
+    return TextLevels(missing_look=look, twins=_twins(levels), number_look=odd).rejudged(
+        values, clues
+    )
 
 
 def _twins(levels: list[str]) -> tuple[str, ...]:
