@@ -1,6 +1,7 @@
 """A sheet of an xlsx, xls, xlsb or ods workbook, as the text that its cells show."""
 
-from datetime import datetime, time, timedelta
+from collections import Counter
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import polars as pl
@@ -75,7 +76,7 @@ def _as_shown(rows: list[list[Any]], store: Store, sheet: str) -> None:
 def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
     """Numbers are written so that they read back exactly, with the mark that the text has."""
     columns = [_numbers_and_text(column) for column in zip(*rows)]
-    typed = pl.concat([text for _, text in columns]).drop_nulls()
+    typed = pl.concat([text for _, text in columns]).drop_nulls().unique()
     point, comma = (typed.str.contains(number_pattern(mark)) for mark in ".,")
     mark = decimal or ("," if (comma & ~point).any() and not (point & ~comma).any() else ".")
     cells = {
@@ -86,27 +87,35 @@ def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
 
 
 def _numbers_and_text(column: tuple[Any, ...]) -> tuple[pl.Series, pl.Series]:
-    types = set(map(type, column))
-    if types & {time, timedelta, int}:
-        column = tuple(map(_as_number, column))
-    floats = [v if isinstance(v, float) else None for v in column]
-    words = [None if v is None or f is not None else str(v) for v, f in zip(column, floats)]
-    value = pl.lit(pl.Series(floats, dtype=pl.Float64))
-    is_percent = pl.lit(_Percent in types and pl.Series([type(v) is _Percent for v in column]))
+    usual = Counter(map(type, column[:: len(column) // 50 + 1])).most_common(1)[0][0]
+    usual = usual if usual in (float, str, date) else type(None)
+    # polars takes the cells of the usual type at once, and only the others go one by one.
+    others = {i: _as_stored(v) for i, v in enumerate(column) if type(v) is not usual}
+    common = list(column)
+    for i in others:
+        common[i] = None
+    numbers = pl.Series(common if usual is float else [None] * len(column), dtype=pl.Float64)
+    text = pl.Series(common if usual is not float else [None] * len(column)).cast(pl.String)
+    for series, kind in ((numbers, float), (text, str)):
+        if own := {i: v for i, v in others.items() if isinstance(v, kind)}:
+            series.scatter(list(own), list(own.values()))
+    percentages = [i for i, v in others.items() if type(v) is _Percent]
+    value, is_percent = pl.lit(numbers), pl.int_range(len(column)).is_in(percentages)
     value = pl.when(is_percent).then((value * 100).round_sig_figs(15)).otherwise(value)
     whole = pl.when(value == value.round()).then(value.cast(pl.Int64, strict=False))
     digits = pl.coalesce(whole.cast(pl.String), value.cast(pl.String))
     is_twofold = digits.str.contains(twofold_pattern("."))  # 1.234 could be thousands
     suffix = pl.when(is_twofold).then(pl.lit("0")), pl.when(is_percent).then(pl.lit("%"))
     numbers = pl.select(digits + pl.concat_str(suffix, ignore_nulls=True)).to_series()
-    text = pl.Series(words, dtype=pl.String).str.strip_chars()
-    return numbers, text.str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
+    return numbers, text.str.strip_chars().str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
 
 
-def _as_number(value: Any) -> Any:
+def _as_stored(value: Any) -> Any:
     """A time of day and a duration are both counted in days, as the workbook stores them."""
     if isinstance(value, time):
         value = datetime.combine(datetime.min, value) - datetime.min
     if isinstance(value, timedelta):
         return value / timedelta(days=1)
-    return float(value) if type(value) is int and abs(value) < 2**53 else value
+    if type(value) is int and abs(value) < 2**53:
+        return float(value)
+    return value if value is None or isinstance(value, float) else str(value)

@@ -5,6 +5,7 @@ counts as proof only if a row of data would seldom come as close by chance.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from math import comb
 from typing import Any, NamedTuple
 
@@ -55,6 +56,12 @@ class Judge:
             label = (label_of(cell) or UNLABELLED)._replace(group="")
             families.setdefault((field, label), []).extend(rows)
         self.families = {key: np.sort(rows) for key, rows in families.items()}
+        # The rows at the foot from the first that says Total or Mean on.
+        self.is_foot = np.logical_and.accumulate(self.is_labelled[::-1])[::-1]
+        is_told = np.zeros(len(pieces), bool)
+        for (_, label), rows in self.families.items():
+            is_told[rows] = label.strength in ("sure", "plain")
+        self.is_statistic = np.logical_or.accumulate(is_told & self.is_foot)
         whole = self._summed(np.zeros(len(pieces), int), ~self.is_labelled)
         self.low, self.high = whole["min"][0], whole["max"][0]
         self.centre, self.spread = whole["mean"][0], whole["sd"][0]
@@ -86,23 +93,26 @@ class Judge:
                 if proven[rows].all() or (len(rows) > MANY_ROWS and is_level):
                     del families[field, label]
         # What follows a proven summary at the foot of a table is hardly data.
-        is_foot = np.logical_and.accumulate(self.is_labelled[::-1])[::-1]
-        unclear |= np.logical_or.accumulate(proven & is_foot)
+        unclear |= np.logical_or.accumulate(proven & self.is_foot)
         has_numbers = ~np.isnan(self.lows).all(axis=1)
         return proven, unclear & ~proven & has_numbers
 
     def _bases(self, rows: Array, proven: Mask) -> Iterator[Mask]:
         """The rows that may have been summed, since some labelled ones may be data."""
-        labelled, unproven = self.is_labelled, self.is_labelled & ~proven
+        unproven = self.is_labelled & ~proven
         others = unproven.copy()
         others[rows] = False
-        alone = ~np.r_[False, labelled[:-1]] & ~np.r_[labelled[1:], False]
-        reach = self.high - self.low
-        ordinary = ~((self.lows > self.high + reach) | (self.lows < self.low - reach)).any(axis=1)
-        extras = [labelled & False, others & alone, others & ordinary, others]
-        extras += [unproven & ordinary & alone, unproven & ordinary]
+        ordinary = [self._is_within(reach) for reach in (0.25, 1, np.inf)]
+        masks = product((others, unproven), ordinary, (~self.is_statistic, True))
+        extras = [unproven & False, *(which & near & kind for which, near, kind in masks)]
         for extra in {each.tobytes(): each for each in extras}.values():
-            yield ~labelled | extra
+            yield ~self.is_labelled | extra
+
+    def _is_within(self, reach: float) -> Mask:
+        """Which pieces lie no further from the unlabelled rows than so many times their range."""
+        with np.errstate(invalid="ignore"):
+            margin = reach * (self.high - self.low)
+        return ~((self.lows > self.high + margin) | (self.lows < self.low - margin)).any(axis=1)
 
     def _evidence(self, label: Label, rows: Array, proven: Mask, bases: Iterator[Mask]) -> Match:
         found = Match(np.full(len(rows), np.inf), *np.zeros((2, len(rows)), bool))
@@ -187,11 +197,13 @@ class Judge:
             share = values / summed["sum"]
             most = np.inf if label.strength in ("sure", "plain") else 1 / MOST
             is_large = (values > summed["max"]) & (share >= MOST) & (share <= most) & (n > 2)
-            is_central = np.abs(values - summed["mean"]) <= summed["sd"] / 2
-        is_near = (2 * is_large.sum(axis=1) >= held) & (label.statistic == "sum")
+            distance = np.abs(values - summed["mean"]) / summed["sd"]
+        is_near = (2 * is_large.sum(axis=1) > held) & (label.statistic == "sum")
+        if label.statistic == "mean" and label.form == "whole":
+            is_near = ((distance < 0.15).sum(axis=1) == held) & (held > 1)
         if label.strength == "sure" or (label.strength == "plain" and label.statistic == "sum"):
             # A rate for the whole is a weighted mean, and no rule can work out its weights.
-            is_rate = is_central & ((self.units < 1) | (label.strength == "sure"))
+            is_rate = (distance < 0.5) & ((self.units < 1) | (label.strength == "sure"))
             is_near |= (is_rate | is_large).sum(axis=1) == held
         is_full = (matched == held) & (held > 0)
         return Match(np.where(matched > 0, chance, np.inf), is_full, is_near & (held > 0))

@@ -143,7 +143,7 @@ def _by_order(values: pl.Series, dayfirst: bool | None) -> Dates | None:
 
 
 def _are_periods(values: pl.Series) -> bool:
-    cells = values.head(200).to_list()
+    cells = values.gather_every(len(values) // 50 + 1).to_list()
     # 2010-11 beside 2011-12 is a season or a school year.
     are_seasons = all(
         len(c) == 7

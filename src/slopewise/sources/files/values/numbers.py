@@ -100,6 +100,9 @@ class Numbers(Reading):
 
 def as_numbers(values: pl.Series, clues: Clues) -> Numbers | None:
     """How to read values that are not missing, if they are numbers and perhaps placeholders."""
+    is_plain = not values.cast(pl.Float64, strict=False).has_nulls()
+    if is_plain and clues.marks == {"."} and not clues.decimal and clues.sep != ";":
+        return Numbers()  # the common case, for which the rules below give just this
     tidy, bare = undressed(values)
     numeric = bare.str.contains(number_pattern(".")) | bare.str.contains(number_pattern(","))
     if 2 * numeric.sum() < len(values):
