@@ -14,7 +14,9 @@ from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.records import count_lines
 from slopewise.sources.files.formats.source import CellBlock, Cells, CellSource, Request, place_in
 from slopewise.sources.files.formats.store import Store
-from slopewise.sources.files.formats.text import BLOCK_BYTES, HEAD_BYTES, PROBES
+from slopewise.sources.files.formats.text import BLOCK_BYTES, PROBES
+
+PROBE_BYTES = 1 << 16
 
 
 class JsonSource(CellSource):
@@ -41,17 +43,19 @@ class JsonSource(CellSource):
     @cached_property
     def _probes(self) -> list["JsonBlock"]:
         size = self.store.size
-        if size <= (PROBES + 1) * HEAD_BYTES:
+        if size <= (PROBES + 1) * PROBE_BYTES:
             return [self._block(self.start, size)]
-        starts = [(size - HEAD_BYTES) * i // PROBES for i in range(PROBES + 1)]
+        starts = [(size - PROBE_BYTES) * i // PROBES for i in range(PROBES + 1)]
         return [
-            self._block(self._next_line(at) if at else self.start, self._next_line(at + HEAD_BYTES))
+            self._block(
+                self._next_line(at) if at else self.start, self._next_line(at + PROBE_BYTES)
+            )
             for at in starts
         ]
 
     def _next_line(self, offset: int) -> int:
-        for start in range(offset, self.store.size, HEAD_BYTES):
-            if (end := self.store.read(start, start + HEAD_BYTES).find(b"\n")) >= 0:
+        for start in range(offset, self.store.size, PROBE_BYTES):
+            if (end := self.store.read(start, start + PROBE_BYTES).find(b"\n")) >= 0:
                 return start + end + 1
         return self.store.size
 

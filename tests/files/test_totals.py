@@ -1,0 +1,125 @@
+"""A row is left out only when its numbers prove it a summary."""
+
+import numpy as np
+import pytest
+from files.ordinary import CITY, CLEAN, CODE, RATE, X, Y, check, lines
+from files.reading import read
+
+import slopewise as sw
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+
+def shops(count, label):
+    """Two regions of shops, each followed by its subtotal."""
+    x, y = np.random.default_rng(0).integers(1, 900, (2, 2, count))
+    text = "region,shop,x,y\n"
+    for region, xs, ys in zip(("North", "South"), x, y):
+        text += lines([region] * count, (f"s{i}" for i in range(count)), xs, ys)
+        text += f"{label.format(region)},{xs.sum()},{ys.sum()}\n"
+    return text, "y ~ x", {"x": x.ravel(), "y": y.ravel()}
+
+
+def by_year():
+    x, y = (np.add.outer(values, [0, 3, 4]) for values in (X, Y))
+    text = "시도,연도,x,y\n" + lines(["전국"] * 3, [2020, 2021, 2022], x.sum(0), y.sum(0))
+    text += lines(np.repeat(CITY, 3), [2020, 2021, 2022] * 8, x.ravel(), y.ravel())
+    return text, "y ~ x", {"x": x.ravel(), "y": y.ravel()}
+
+
+FILES = {
+    # A row is left out when its numbers prove it a summary, in a file of any size.
+    "subtotals in a long file": shops(30_000, "{} Total,"),
+    "소계 in a long file": shops(30_000, "{},소계"),
+    "a total for each year": by_year(),
+    "a total above rates": (
+        "시도,rate,x\n" + f"전국,0.78,{sum(X)}\n" + lines(CITY, RATE, X),
+        "rate ~ x",
+        {"x": X, "y": RATE},
+    ),
+    "a total labelled in the second column": (
+        "연도,시도,rate,x\n" + f"2022,합계,0.78,{sum(X)}\n" + lines([2022] * 8, CITY, RATE, X),
+        "rate ~ x",
+        {"x": X, "y": RATE},
+    ),
+    "합계 as the parent of every row": (
+        "구(1),구(2),x,y\n" + f"합계,소계,{sum(X)},{sum(Y)}\n" + lines(["합계"] * 8, CITY, X, Y),
+        "y ~ x",
+        CLEAN,
+    ),
+    # A label alone drops nothing.
+    "a firm called Total": (
+        "firm,x,y\n" + lines([*CODE[:7], "Total"], X, Y),
+        "y ~ x",
+        CLEAN,
+        "y ~ x",
+        "totals",
+    ),
+    "the countries SD and SE": (
+        "code,x,y\n" + lines([*CODE[:6], "SD", "SE"], X, Y),
+        "y ~ x",
+        CLEAN,
+    ),
+    "the names Max and Min": (
+        "name,x,y\n" + lines([*CODE[:6], "Max", "Min"], X, Y),
+        "y ~ x",
+        CLEAN,
+    ),
+    "the rating Average": (
+        "rating,x,y\n"
+        + lines(["Good", "Poor", "Fair", "Good", "Poor", "Fair", "Good", "Average"], X, Y),
+        "y ~ x",
+        CLEAN,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_gives_the_fit_of_its_clean_table(write, name):
+    text, *rest = FILES[name]
+    check(write(text), *rest)
+
+
+def test_predict_gives_a_row_for_each_new_row(tmp_path):
+    (tmp_path / "new.csv").write_text("name,x\nA,10\nB,20\nC,30\nMax,40\nMin,50\n")
+    assert len(sw.ols("y ~ x", CLEAN).predict(str(tmp_path / "new.csv"))) == 5
+
+
+TABLE = "city,x,y\n" + lines(CITY, X, Y)
+
+
+def test_each_margin_of_a_cube_is_left_out_and_counted(write):
+    counts = np.random.default_rng(0).integers(100, 9999, (8, 2, 3))
+    counts = np.concatenate([counts.sum(0, keepdims=True), counts])
+    counts = np.concatenate([counts.sum(1, keepdims=True), counts], axis=1)
+    rows = [
+        f"{city},{sex},{2020 + k},{counts[i, j, k]}\n"
+        for i, city in enumerate(["전국", *CITY])
+        for j, sex in enumerate(["계", "남자", "여자"])
+        for k in range(3)
+    ]
+    frame, note = read(write("시도,성별,시점,인구\n" + "".join(rows)))
+    assert frame["인구"].to_list() == counts[1:, 1:].ravel().tolist()
+    assert "33 summary rows" in note
+
+
+@pytest.mark.parametrize(
+    ("label", "statistic"),
+    [("Median", np.median), ("Max", max), ("N", len), ("SD", np.std), ("평균", np.mean)],
+)
+def test_a_named_statistic(write, label, statistic):
+    frame, note = read(write(TABLE + f"{label},{statistic(X):.1f},{statistic(Y):.1f}\n"))
+    assert (frame["x"].to_list(), label in note) == (X, True)
+
+
+@pytest.mark.parametrize("row", [f"Total,{2 * sum(X)},{2 * sum(Y)}", "전국,450,200"])
+def test_a_total_that_cannot_be_proven_is_a_question(write, row):
+    path = write(f"{TABLE}{row}\n")
+    with pytest.raises(sw.DataError, match="line 10 .* totals=") as raised:
+        read(path)
+    assert [read(path, **choice)[0].height for choice in raised.value.choices] == [8, 9]
+
+
+def test_a_firm_called_total_counts_towards_the_true_total(write):
+    frame, _ = read(write(TABLE.replace("대구", "Total") + f"Total,{sum(X)},{sum(Y)}\n"))
+    assert frame["x"].to_list() == X
