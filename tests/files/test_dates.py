@@ -61,3 +61,8 @@ def test_two_digit_years_that_run_past_today_are_a_question(write):
         read(path)
     years = [read(path, **choice)[0]["due"][-1].year for choice in raised.value.choices]
     assert years == [now - 97, now + 3]
+
+
+def test_a_spreadsheets_count_of_days_under_the_name_date(write):
+    frame, _ = read(write("Order Date,sales per day\n45304,45304\n45305,45305\n"))
+    assert frame.row(0) == (dt.date(2024, 1, 13), 45304)

@@ -81,7 +81,7 @@ def test_a_file_gives_the_fit_of_its_clean_table(write, name):
     [
         ("Price,Close,Close\nTicker,A,B\nDate,,\n", ["Date", "Close A", "Close B"]),
         ("Ticker,A,A\nPrice,Open,High\nDate,,\n", ["Date", "Open", "High"]),
-        ("day,Sales,\n,new,old\n", ["day", "Sales new", "Sales old"]),
+        ("day,Sales,\n,new,old\n", ["day", "new", "old"]),
         (
             'Start,Q1,Q2\nStart Date,"How old\nare you?\n",Why?\n'
             + ",".join(f'"{{""ImportId"":""{i}""}}"' for i in "abc")
@@ -98,7 +98,7 @@ def test_rows_of_names(write, header, names):
 
 def test_a_first_row_of_data_is_not_taken_for_names(write):
     assert read(write("g,x,y\na,2000,2010\n" + lines(CODE, X, Y)))[0].row(0) == ("a", 2000, 2010)
-    with pytest.raises(sw.DataError, match="line 2 .* '<5'"):
+    with pytest.raises(sw.DataError, match=r"line 2 .* '<5'"):
         read(write("g,x,y\na,<5,<5\n" + lines(CODE, X, Y)))
 
 

@@ -12,6 +12,7 @@ from files.ordinary import CLEAN, GROUP, RATE, WITH_GROUP, X, Y, check, lines
 from files.reading import read
 
 import slopewise as sw
+from slopewise.sources.files import Settings, open_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -92,7 +93,7 @@ def test_an_old_stata_file_with_its_encoding_and_labels(write, tmp_path, encodin
     frame.to_stata(tmp_path / "t.dta", version=114, variable_labels={"y": "Yield"})
     path = write((tmp_path / "t.dta").read_bytes().replace(b"XXXX", word.encode(encoding)))
     assert read(path, encoding=encoding)[0]["g"][0] == word
-    assert sw.ols("y ~ g", path, encoding=encoding).rows.table.labels == {"y": "Yield"}
+    assert open_files(path, Settings(encoding=encoding)).labels == {"y": "Yield"}
 
 
 def test_a_labelled_column_is_a_factor_unless_it_is_a_scale_or_is_needed_as_numbers(tmp_path):

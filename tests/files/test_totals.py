@@ -115,7 +115,7 @@ def test_a_named_statistic(write, label, statistic):
 @pytest.mark.parametrize("row", [f"Total,{2 * sum(X)},{2 * sum(Y)}", "전국,450,200"])
 def test_a_total_that_cannot_be_proven_is_a_question(write, row):
     path = write(f"{TABLE}{row}\n")
-    with pytest.raises(sw.DataError, match="line 10 .* totals=") as raised:
+    with pytest.raises(sw.DataError, match=r"line 10 .* totals=") as raised:
         read(path)
     assert [read(path, **choice)[0].height for choice in raised.value.choices] == [8, 9]
 

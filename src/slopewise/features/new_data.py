@@ -146,7 +146,8 @@ def _by_position(new: Any, names: list[str]) -> dict[str, Any]:
 def _options(reading: Mapping[str, Any]) -> Any:
     if not reading:
         return None
-    from slopewise.sources.files.options import ReadOptions, Settings
+    from slopewise.sources.files.options import Settings
+    from slopewise.typing import ReadOptions
 
     for name in reading.keys() - ReadOptions.__annotations__.keys():
         raise OptionError(f"There is no keyword '{name}'. Check its spelling.")

@@ -9,17 +9,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from slopewise.errors import Note, OptionError
-from slopewise.sources.files.options import ReadOptions, Settings
+from slopewise.sources.files.options import Settings
 from slopewise.sources.forks import check_polars_runs
+from slopewise.typing import Paths
 
 if TYPE_CHECKING:
     import polars as pl
 
     from slopewise.sources.files.table import FileTable
 
-__all__ = ["Paths", "ReadOptions", "Settings", "open_files", "read_frame"]
+__all__ = ["Settings", "open_files", "read_frame"]
 
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _DEFAULTS = Settings()
 
 

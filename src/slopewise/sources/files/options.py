@@ -1,32 +1,15 @@
 """What the user can state about a file, where the reader would otherwise decide or ask."""
 
 import codecs
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, NoReturn, TypedDict
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from slopewise.errors import DataError, Note, OptionError
+from slopewise.typing import ReadOptions
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _LISTS = ("na", "text", "numbers")
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keywords for reading a file. Whatever is left out is worked out from the file itself."""
-
-    encoding: str | None
-    sep: str | None
-    decimal: Literal[".", ","] | None
-    na: str | float | Sequence[str | float] | None
-    sheet: str | int | None
-    header: bool | int | None
-    transpose: bool | None
-    dayfirst: bool | None
-    date_format: str | None
-    latest_year: int | None
-    text: str | Sequence[str] | None
-    numbers: str | Sequence[str] | None
-    totals: Literal["keep", "drop"] | None
 
 
 class FittedColumn(NamedTuple):

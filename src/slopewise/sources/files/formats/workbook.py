@@ -11,7 +11,7 @@ from slopewise.sources.files.formats.appearance import appearance_of
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.text import CELL_BREAK, Grid
 from slopewise.sources.files.options import Settings
-from slopewise.sources.files.spelling import number_pattern, twofold_pattern
+from slopewise.sources.files.spelling import is_number, number_pattern, twofold_pattern
 
 
 def open_workbook(store: Store, settings: Settings) -> Grid:
@@ -26,10 +26,14 @@ def open_workbook(store: Store, settings: Settings) -> Grid:
             if sheet.visible == calamine.SheetVisibleEnum.Visible
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        name, rows = "", []
-        for name in visible if settings.sheet is None else [_named(book, settings.sheet, store)]:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if rows := sheet.to_python(skip_empty_area=False, empty_as_none=True):
+        name, rows = "", []  # the first sheet with a number in it, or else the first with anything
+        for each in visible if settings.sheet is None else [_named(book, settings.sheet, store)]:
+            sheet = book.get_sheet_by_name(each, load_merged_cells=False)
+            cells = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+            has_number = any(is_number(str(cell)) for row in cells for cell in row if cell)
+            if has_number or not rows:
+                name, rows = each, cells
+            if has_number:
                 break
     except calamine.CalamineError as error:
         raise DataError("reader.damaged_workbook", file=store.title, cause=str(error)) from None

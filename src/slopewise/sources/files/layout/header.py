@@ -11,6 +11,7 @@ from slopewise.sources.files.layout.shape import STUDIED_ROWS, Shape, is_period,
 from slopewise.sources.files.options import Settings, spelled
 
 DETAIL_ROWS = 12
+TICKERS = ("ticker", "symbol")  # these start a row that says whose prices each column holds
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-–%$€£₩원명개일년세]|°?[CFK]|[kcmµμn]?(g|m|l|L|s|Pa|W|J|V|mol)[²³23]?(/\w+)?"
     r"|h|min|sec|days?|years?|yrs?|ppm|USD|EUR|KRW|units?"
@@ -58,7 +59,8 @@ def _from_stack(cells: list[list[str]], stack: list[int], shape: Shape) -> Heade
         stack.pop()
     stack = [i for i in stack if len(cells[i]) >= shape.width] or stack
     held = {i: [(cells[i] + [""] * shape.width)[j] for j in shape.valued if j] for i in stack}
-    distinct = [i for i in stack if len({*held[i]} - {""}) == len(held[i])]
+    own = [i for i in stack if cells[i][0].lower() not in TICKERS]
+    distinct = [i for i in own if len({*held[i]} - {""}) == len(held[i])]
     above = stack[0] - 1
     if above >= 0 and filled(cells[above]) == 1 and not cells[above][0] and not distinct:
         stack.insert(0, above)
@@ -84,7 +86,7 @@ def _with_rows_below(
     """The names in row `at`, which rows up to `last` describe, as may rows of units after them."""
     names = _joined(joined) if joined else list(cells[at])
     notes = [Note("reader.descriptions", {"count": last - at})] * (last > at)
-    body, is_stacked = last + 1, joined or last > at or cells[at - 1][0] == "Ticker"
+    body, is_stacked = last + 1, joined or last > at or cells[at - 1][0].lower() in TICKERS
     if body + 1 < len(cells) and _is_units(cells[body], shape):
         notes.append(Note("reader.units"))
         body += 1
@@ -163,7 +165,7 @@ def _gaps(cells: list[str], fields: list[int]) -> int:
 
 def _is_data(cells: list[str], above: list[str], shape: Shape) -> bool:
     """Whether the words of a row under the names are only stray text in the first row of data."""
-    if cells[0] and (cells[0] == above[0] or cells[0].lower() in ("ticker", "symbol")):
+    if cells[0] and (cells[0] == above[0] or cells[0].lower() in TICKERS):
         return False
     is_titled = len(above) < shape.width or any(" " in cell for cell in above)
     recurs = any(c and c in shape.columns[j] for j, c in enumerate(cells[: shape.width]))

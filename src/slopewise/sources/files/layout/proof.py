@@ -186,8 +186,9 @@ class Judge:
                 gap = np.abs(values - expected)
                 is_match = gap <= (unit / 2 + rounding) * bool(label.word) + 1e-9 * np.abs(values)
                 # The share of ordinary values that fall this close, under a heavy-tailed density.
-                z = (expected - self.centre) / self.spread
-                width = 2 * np.maximum(gap, np.minimum(unit, self.units) / 2) / self.spread
+                spread = np.fmax(self.spread, self.units / 2)
+                z = (expected - self.centre) / spread
+                width = 2 * np.maximum(gap, np.minimum(unit, self.units) / 2) / spread
                 chance = np.fmin(width * 0.4 / (1 + z**2 / 3) ** 2, 1.0)
                 is_match &= (n > (0 if label.word else 2)) & ((values != 0) | (self.spread > 0))
                 chances = np.where(is_match, np.minimum(chances, chance), chances)

@@ -4,7 +4,7 @@ A year of two digits is put in the 2000s here, and moved to its own century late
 """
 
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 
@@ -27,6 +27,7 @@ DATE = (
     r" ?(?P<zone>z|utc|gmt|[-+][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
 ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
+SERIAL = "^[34][0-9]{4}$"  # a spreadsheet's count of days, from 1982 to 2036
 ORDERS = ("ymd", "dmy", "mdy")
 _YEAR = "(?P<year>(?:1[5-9]|2[01])[0-9]{2})"
 _PERIODS = [
@@ -44,7 +45,9 @@ _PERIODS = [
 
 
 def period_start(cell: str) -> date | None:
-    """The first day of a month or a quarter, or the day that eight digits spell."""
+    """The first day of a month or a quarter, or the day that digits alone spell."""
+    if re.fullmatch(SERIAL, cell):
+        return date(1899, 12, 30) + timedelta(int(cell))
     cell = re.sub(r"^([0-9]{4}\.1)$", r"\g<1>0", cell.lower())  # as a number, 2024.10 loses its 0
     found = next(filter(None, (pattern.fullmatch(cell) for pattern in _PERIODS)), None)
     if not found:

@@ -7,7 +7,6 @@ from datetime import date
 import polars as pl
 
 from slopewise.errors import Note
-from slopewise.sources.files.options import ReadOptions
 from slopewise.sources.files.values import calendar
 from slopewise.sources.files.values.calendar import ISO_DATE, ORDERS, period_start
 from slopewise.sources.files.values.reading import (
@@ -18,6 +17,7 @@ from slopewise.sources.files.values.reading import (
     one_of_each,
     without_missing,
 )
+from slopewise.typing import ReadOptions
 
 PERIODS = "periods"  # in place of an order: months, quarters, and digits such as 20240131
 NEAR_FUTURE, WIDEST_GAP = 25, 40  # in years

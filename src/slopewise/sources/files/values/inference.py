@@ -1,8 +1,11 @@
 """Choose a column's reading from its cells."""
 
+import re
+
 import polars as pl
 
 from slopewise.sources.files.spelling import ALWAYS_MISSING, COMPACT_DATE, DATE_NAME
+from slopewise.sources.files.values.calendar import SERIAL
 from slopewise.sources.files.values.dates import (
     PERIODS,
     Dates,
@@ -22,6 +25,8 @@ from slopewise.sources.files.values.reading import (
 )
 from slopewise.sources.files.values.text import TextLevels, as_text
 
+_DAY_NAME = re.compile(r"(?i:(?:^|[ _])date(?:$|[ _])|^day$)|Date$|날짜|일자$")
+
 
 def infer(cells: pl.Series, clues: Clues, is_typed: bool, is_label: bool = False) -> Reading:
     """`is_typed` says that the format could have stored numbers, and chose text.
@@ -39,7 +44,9 @@ def infer(cells: pl.Series, clues: Clues, is_typed: bool, is_label: bool = False
     reading: Reading | None = None
     if kind != "number" and len(values):
         is_named = kind == "date" or (not is_label and DATE_NAME.search(name))
-        if by_stated_pattern(values, clues) or (is_named and _are_compact_dates(values)):
+        are_days = kind == "date" or (is_named and _DAY_NAME.search(name))
+        are_serials = are_days and values.str.contains(SERIAL).all()
+        if by_stated_pattern(values, clues) or are_serials or (is_named and _are_compact(values)):
             reading = as_dates(values, clues)
     if not reading and not (is_typed and not kind and values.str.contains(r"^[0-9]+$").all()):
         reading = as_numbers(values, clues) or as_dates(values, clues) or as_times(values)
@@ -54,7 +61,7 @@ def _is_shorthand(reading: Reading | None) -> bool:
     return isinstance(reading, Times) or (isinstance(reading, Dates) and PERIODS in reading.orders)
 
 
-def _are_compact_dates(values: pl.Series) -> bool:
+def _are_compact(values: pl.Series) -> bool:
     """2024.1 alone is a number. Among 2024.09 and 2024.11 it is October."""
     fits = values.str.contains(COMPACT_DATE)
     digits = values.filter(values.str.contains("^[0-9.]+$"))

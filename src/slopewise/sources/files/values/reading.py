@@ -7,9 +7,10 @@ from typing import Any, ClassVar, NamedTuple
 import polars as pl
 
 from slopewise.errors import Note
-from slopewise.sources.files.options import ReadOptions, Settings
+from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import MISSING, shortened
 from slopewise.sources.table import Kind
+from slopewise.typing import ReadOptions
 
 TRUTH = {"true": True, "false": False}
 _MISSING = sorted(MISSING)
