@@ -1,9 +1,12 @@
 """What slopewise tells the user: errors that stop the work, and notes that go with a result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
+from itertools import islice
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
+
+ErrorKind = TypeVar("ErrorKind", bound="SlopewiseError")
 
 
 class SlopewiseError(Exception):
@@ -13,19 +16,32 @@ class SlopewiseError(Exception):
     `DataError("reader.no_such_file", file=name)`.
     """
 
-    lang = "en"  # set by the public call that the error passes through
+    lang = "en"  # set by `set_language`, and by the public call that the error passes through
+    excerpt = ""  # lines to show as they are under the sentences, such as a formula with carets
     choices: Sequence[Mapping[str, Any]] = ()  # for a question: the options that each answer it
 
     def __init__(self, code: str, /, **values: Any) -> None:
         super().__init__(code)
         self.note = Note(code, values)
+        self.sequel: list[Note] = []
+
+    def then(self, code: str, /, **values: Any) -> Self:
+        """This error, with one more sentence at its end."""
+        self.sequel.append(Note(code, values))
+        return self
+
+    def recast(self, kind: type[ErrorKind]) -> ErrorKind:
+        """The same words, as another kind of error."""
+        error = kind(self.note.code)
+        vars(error).update(vars(self), sequel=list(self.sequel))
+        return error
 
     def __str__(self) -> str:
         from slopewise.language.catalogue import word
 
         if " " in self.note.code:  # a message that has not yet moved to a catalogue
             return self.note.code
-        return "".join(word(self.note, self.lang))
+        return " ".join(word(note, self.lang) for note in (self.note, *self.sequel)) + self.excerpt
 
 
 class FormulaError(SlopewiseError):
@@ -54,20 +70,34 @@ class Note(NamedTuple):
     code: str
     values: Mapping[str, Any] = {}
 
+    def __str__(self) -> str:
+        from slopewise.language.catalogue import word
 
-def check_choice(option: str, value: object, choices: tuple[object, ...]) -> None:
+        return "".join(word(self, SlopewiseError.lang))
+
+
+# A part of a sentence: a name, which is the same in every language, or words to be translated.
+Phrase: TypeAlias = str | Note
+
+
+def some(names: Iterable[str], most: int = 20) -> list[str]:
+    """The first of some names, for a message, and "..." if there are more."""
+    first = list(islice(names, most + 1))
+    return first if len(first) <= most else [*first[:most], "..."]
+
+
+def check_choice(option: Phrase, value: object, choices: tuple[object, ...]) -> None:
     """Refuse a value that is not among an option's choices."""
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
-        listed = ", ".join(map(repr, choices))
-        raise OptionError(f"{option} cannot be {value!r}. Choose from {listed}.")
+        listed = [repr(choice) for choice in choices]
+        raise OptionError(
+            "arguments.not_a_choice", option=option, value=repr(value), choices=listed
+        )
 
 
-def require(module: str, extra: str, purpose: str) -> ModuleType:
+def require(module: str, extra: str, purpose: Phrase) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
-        raise SlopewiseError(
-            f"{purpose} needs the '{extra}' extra. "
-            f'In the slopewise folder, run: pip install ".[{extra}]"'
-        ) from error
+        raise SlopewiseError("arguments.needs_extra", purpose=purpose, extra=extra) from error

@@ -82,7 +82,7 @@ class OLSRegressor(RegressorMixin, BaseEstimator):
             try:
                 estimate, rows = fit_rows(rows)
             except ModelError as error:  # a search's fold may be short, and still has to predict
-                estimate, self._fit = _interpolating(rows), str(error)
+                estimate, self._fit = _interpolating(rows), error.recast(NoInference)
             else:
                 self._fit = Fit(Fitted(with_covariance(estimate, rows, covariance), rows))  # type: ignore[assignment]
         params = np.nan_to_num(estimate.params)
@@ -94,8 +94,8 @@ class OLSRegressor(RegressorMixin, BaseEstimator):
     def fit_(self) -> Fit:
         """The whole `slopewise.Fit`, with its summary, tests and intervals."""
         check_is_fitted(self)
-        if isinstance(self._fit, str):
-            raise NoInference(self._fit)
+        if isinstance(self._fit, NoInference):
+            raise self._fit
         return self._fit
 
     def predict(self, X: MatrixLike) -> Floats:
@@ -135,4 +135,4 @@ def _as_value_errors() -> Iterator[None]:
     try:
         yield
     except SlopewiseError as error:
-        raise FitError(str(error)) from error
+        raise error.recast(FitError) from error

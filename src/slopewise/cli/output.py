@@ -28,7 +28,7 @@ def chosen_format(format: str | None, output: str | None) -> str:
     if format is None and output is not None and Path(output).suffix:
         return format_of(output, SUFFIXES)
     if format in ("docx", "xlsx") and output is None:
-        raise OptionError(f"The {format} format needs a file. Add -o result.{format}.")
+        raise OptionError("typed.needs_file", format=format)
     return format or "text"
 
 

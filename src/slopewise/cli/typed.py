@@ -22,18 +22,15 @@ def numbers_of(option: str, typed: str) -> list[float]:
     # Where nothing but commas ever parts the numbers, as in "1,2, 3", a comma is only that.
     is_mixed = re.search(r"[^,\s][\s;]+[^,\s]", text) is not None
     if joined and (is_mixed or _LEADING_ZERO.search(text) or _grouped(words)):
-        raise OptionError(
-            f"{option} is ambiguous at '{joined}': a comma there could part two numbers, or be a "
-            "decimal or thousands mark. Write 1234.5 with a point and no comma, and put spaces "
-            "between the numbers."
-        )
+        raise OptionError("typed.ambiguous_comma", option=option, joined=joined)
     items = re.split(r"\s*[,;]\s*|\s+", text.rstrip(",; "))
     if items == [""]:
-        raise OptionError(f'{option} has no numbers. Write it as {option} "3 3 4 5".')
+        raise OptionError("typed.no_numbers", option=option)
     for place, item in enumerate(items, 1):
+        if not item:
+            raise OptionError("typed.empty_value", place=place, option=option)
         if not _NUMBER.fullmatch(item) or not math.isfinite(float(item)):
-            fault = f"'{item[:40]}', which is not a finite number" if item else "empty"
-            raise OptionError(f"Value {place} of {option} is {fault}. Correct it, or remove it.")
+            raise OptionError("typed.not_a_number", place=place, option=option, value=item[:40])
     return [float(item) for item in items]
 
 
@@ -64,9 +61,6 @@ def point_of(values: Sequence[str]) -> str | dict[str, str] | None:
         for setting in parts if all("=" in part for part in parts) else [value]:
             name, equals, given = (part.strip() for part in setting.partition("="))
             if not equals or name in point:
-                raise OptionError(
-                    f"--at cannot take '{setting}' here. It sets one point: give one value, or "
-                    "COLUMN=VALUE once for each column."
-                )
+                raise OptionError("typed.not_a_point", setting=setting)
             point[name] = given
     return point

@@ -12,7 +12,7 @@ import numpy as np
 from slopewise.design.levels import Layout, Levels, cell_starts, shapes
 from slopewise.design.nesting import Nest
 from slopewise.design.plan import CellSet, Plan, Product, covers, pieces_of
-from slopewise.errors import FormulaError
+from slopewise.errors import FormulaError, some
 from slopewise.formula.names import composed
 from slopewise.formula.terms import BasisColumn, Factor, Term, Variable
 from slopewise.numerics.gram import Indices
@@ -215,8 +215,7 @@ def place_of_base(variable: Variable, base: str, levels: Levels) -> int:
         if spelling in levels.names:
             return levels.names.index(spelling)
     raise FormulaError(
-        f"'{base}' cannot be the base of '{variable.label}', as no row that is fitted has that "
-        f"level. Its levels are {', '.join(levels.names[:20])}."
+        "design.no_such_base", base=base, name=variable.label, levels=some(levels.names)
     )
 
 

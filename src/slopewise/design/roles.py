@@ -18,5 +18,5 @@ def several(role: str, value: Any) -> dict[str, Any]:
         if len(set(names)) == len(names):  # labels for the rows would repeat
             return {f"{role} {k}": each for k, each in enumerate(value, 1)}
         if len(value) == 2:
-            raise OptionError(f"{role} names '{value[0]}' twice. Name it once.")
+            raise OptionError("design.named_twice", role=role, name=value[0])
     return {role: value}

@@ -25,16 +25,11 @@ def engine_for(data: Any, client: Any = None) -> Engine:
     if client is None:
         return THREADS
     if not is_a(client, "distributed", "Client"):
-        raise OptionError(
-            f"client cannot be of type {type(client).__name__}. Pass a dask.distributed Client."
-        )
+        raise OptionError("engines.not_a_client", kind=type(client).__name__)
     if not (is_dask or is_paths(data) or _is_table_of_files(data)):
-        raise OptionError(
-            "client= needs rows that workers can read for themselves. Pass files or a Dask "
-            "DataFrame, or leave out client= to fit this data where it is."
-        )
+        raise OptionError("engines.rows_not_shared")
     if client.status != "running":
-        raise OptionError("The Dask client is not connected. Pass one that is running.")
+        raise OptionError("engines.not_connected")
     from slopewise.engines.cluster import DaskEngine
 
     cluster = DaskEngine(client)

@@ -24,9 +24,7 @@ def thread_count() -> int:
     """SLOPEWISE_THREADS, or else the number of CPUs that this process may use."""
     if setting := os.environ.get("SLOPEWISE_THREADS", "").strip():
         if not setting.isdecimal() or not int(setting):
-            raise OptionError(
-                f"SLOPEWISE_THREADS cannot be {setting!r}. Set it to a whole number from 1 up."
-            )
+            raise OptionError("engines.bad_threads", setting=repr(setting))
         return int(setting)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))

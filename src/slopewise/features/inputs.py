@@ -8,7 +8,7 @@ from slopewise.design.plan import plan_for
 from slopewise.design.roles import several as several
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
-from slopewise.errors import FormulaError, Note, OptionError
+from slopewise.errors import FormulaError, Note, OptionError, some
 from slopewise.features.calculated import columns_needing_numbers
 from slopewise.formula.names import formula_of, resolve
 from slopewise.formula.parse import parse
@@ -48,13 +48,11 @@ def open_rows(
     given = {role: value for role, value in roles.items() if value is not None}
     vectors = {f"({role})": value for role, value in given.items() if not isinstance(value, str)}
     if intercept is not None and not isinstance(intercept, bool):
-        raise OptionError(f"intercept cannot be {intercept!r}. Give True or False.")
+        raise OptionError("inputs.bad_intercept", intercept=repr(intercept))
     arrays = x is not None or y is not None
     if arrays:
         if x is None or y is None or formula is not None or data is not None or reading:
-            raise OptionError(
-                "Give a formula and data, or else both x= and y= and nothing to read."
-            )
+            raise OptionError("inputs.formula_or_arrays")
         table: Table = _array_table(x, y, vectors, intercept is not False)
     else:
         formula, data = _sorted_out(formula, data)
@@ -75,7 +73,7 @@ def open_rows(
     elif intercept is None:
         parsed = parse(formula, table.names, reserved)
     else:
-        raise OptionError("A formula states its own intercept: write 0 + to leave it out.")
+        raise OptionError("inputs.intercept_in_formula")
     counts = [columns[role] for role in ("weights", "frequencies") if role in columns]
     table = table.with_codes([*columns_needing_numbers(parsed), *counts])
     plan = plan_for(
@@ -112,12 +110,10 @@ def _sorted_out(formula: Any, data: Any) -> tuple[str | None, Any]:
     is_formula = isinstance(formula, str) and "~" in formula
     if data is None:
         if formula is None or (is_formula and not os.path.exists(formula)):
-            raise OptionError('There is no data. Call it as ols("y ~ x", data) or ols(x=x, y=y).')
+            raise OptionError("inputs.no_data")
         return None, formula
     if formula is not None and not isinstance(formula, str):
-        raise OptionError(
-            'The formula comes first, as text: ols("y ~ x", data). Pass arrays as x= and y=.'
-        )
+        raise OptionError("inputs.formula_first")
     return formula, data
 
 
@@ -127,12 +123,8 @@ def _obvious_formula(
     names = [name for name in table.names if name not in reserved]
     numbers = [name for name, kind in zip(names, table.kinds(names)) if kind in ("number", "date")]
     if len(numbers) != 2:
-        listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
-        raise FormulaError(
-            f'A formula such as "y ~ x" is needed, since {table.title} does not have exactly two '
-            f"numeric columns. Its columns are {listed}. If a file has its variables in rows, "
-            "pass --transpose (transpose=True)."
-        )
+        listed = some(names)
+        raise FormulaError("inputs.needs_formula", table=table.title, columns=listed)
     predictor, response = numbers
     note = Note("fit.default_formula", {"response": response, "predictor": predictor})
     return formula_of(response, [predictor], intercept), (note,)

@@ -32,10 +32,7 @@ class Fitted:
     def rows(self) -> Rows:
         """The fitted rows, for whatever needs another pass over them."""
         if self.source is None:
-            raise ModelError(
-                "This needs the rows that the model was fitted on, and a model that was loaded, "
-                "unpickled or updated does not have them. Fit it again from the data."
-            )
+            raise ModelError("model.rows_not_kept")
         return self.source
 
     @cached_property

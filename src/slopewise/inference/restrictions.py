@@ -65,10 +65,7 @@ class Whitener:
             units = safe_scale(np.abs(rows[:, :-1]).max(axis=1))
             scaled = rows.T * units
         if not np.abs(scaled).max() < LARGEST:
-            raise ModelError(
-                "The numbers in this hypothesis are too large, beside the data, to calculate "
-                "with. Check their exponents."
-            )
+            raise ModelError("model.huge_hypothesis")
         return _times(self.factor, scaled), units
 
     def _split(self, images: Floats) -> tuple[Floats, Floats]:

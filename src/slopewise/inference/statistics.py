@@ -60,8 +60,10 @@ def log_likelihood(nobs: Any, residual_length: Any, log_weight: Any) -> Any:
 
 def check_probability(option: str, value: Any) -> None:
     if isinstance(value, bool) or not isinstance(value, float | np.floating) or not 0 < value < 1:
-        example = 0.05 if option == "alpha" else 0.95
-        raise OptionError(f"{option} cannot be {value!r}. Give a probability such as {example}.")
+        example = "0.05" if option == "alpha" else "0.95"
+        raise OptionError(
+            "model.not_a_probability", option=option, value=repr(value), example=example
+        )
 
 
 class Statistics:

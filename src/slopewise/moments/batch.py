@@ -86,6 +86,8 @@ def counts_of(
 def check_room(fits: int, numbers: int, noun: str) -> None:
     if 8 * fits * numbers > MOST_BYTES:
         raise LimitError(
-            f"{fits:,} {noun} of this model need {8 * fits * numbers / 2**30:,.1f} GB, and the "
-            f"limit is {MOST_BYTES >> 30} GB. Fit some of them at a time, or use fewer terms."
+            f"model.too_many_{noun}",
+            count=fits,
+            size=8 * fits * numbers / 2**30,
+            limit=MOST_BYTES >> 30,
         )

@@ -33,11 +33,7 @@ def window_of(window: Any) -> int | Duration | None:
     elif isinstance(window, str):
         found = parse_duration(window.replace("D", "d").replace("W", "w"))
     if window is not None and (found is None or found == Duration()):
-        raise OptionError(
-            f"window cannot be {window!r}. Give a number of rows such as 250, or a length of time "
-            'such as "90d" (units: us, ms, s, m, h, d, w, mo, q, y). An expanding window is None '
-            "in Python, and expanding on the command line."
-        )
+        raise OptionError("model.bad_window", window=repr(window))
     return found
 
 

@@ -38,8 +38,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         raise
     except OSError as error:
         raise SlopewiseError(
-            f"Cannot write {given}: {error.strerror or error}. "
-            "Check that it is not open in another program, or choose another place."
+            "writing.failed", file=given, reason=error.strerror or error
         ) from error
 
 
@@ -58,8 +57,7 @@ def format_of(path: PathLike, suffixes: Mapping[str, str]) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
         raise OptionError(
-            f"Cannot tell the format from the name {os.fspath(path)!r}. "
-            f"End it with one of {', '.join(suffixes)}."
+            "writing.unknown_suffix", file=repr(os.fspath(path)), suffixes=list(suffixes)
         )
     return suffixes[suffix]
 
@@ -67,13 +65,11 @@ def format_of(path: PathLike, suffixes: Mapping[str, str]) -> str:
 def _destination(given: Path) -> Path:
     target = Path(os.path.realpath(given))
     if target.is_dir():
-        raise OptionError(f"Cannot write {given}: it is a folder. Give the name of a file.")
+        raise OptionError("writing.is_folder", file=given)
     if not target.parent.is_dir():
-        raise OptionError(
-            f"Cannot write {given}: the folder {target.parent} does not exist. Create it first."
-        )
+        raise OptionError("writing.no_folder", file=given, folder=target.parent)
     if target.exists() and not os.access(target, os.W_OK):
-        raise OptionError(f"Cannot write {given}: it is read-only. Choose another name.")
+        raise OptionError("writing.read_only", file=given)
     return target
 
 

@@ -13,7 +13,7 @@ Names = Sequence[str] | None
 
 
 class UnknownTerm(SlopewiseError, KeyError):
-    __str__ = Exception.__str__
+    """No term has this name."""
 
 
 class Labelled(np.ndarray):
@@ -77,7 +77,7 @@ class Labelled(np.ndarray):
         if not any(map(_is_named, keys)):
             places = keys
         elif len(keys) > self.ndim:
-            raise UnknownTerm(f"{key!r} is too many keys. Put several terms in a list.")
+            raise UnknownTerm("model.too_many_keys", key=repr(key))
         else:
             places = tuple(_place(k, names) if _is_named(k) else k for k, names in zip(keys, axes))
             if all(isinstance(each, list) for each in places):  # a block, as pandas's .loc gives
@@ -145,14 +145,14 @@ def _place(key: str | int | list[Any], names: Names) -> Any:
     if not isinstance(key, str):
         return key
     if not names:
-        raise UnknownTerm(f"This axis has no names, so {key!r} cannot be found. Give a position.")
+        raise UnknownTerm("model.unnamed_axis", key=repr(key))
     if key in names:
         return names.index(key)
     spellings = [_spelling(name) for name in names]
     if spellings.count(_spelling(key)) == 1:
         return spellings.index(_spelling(key))
     nearest = get_close_matches(key, names, cutoff=0.4) or names[:10]
-    raise UnknownTerm(f"There is no term {key!r}. The nearest are {', '.join(map(repr, nearest))}.")
+    raise UnknownTerm("model.no_such_term", key=repr(key), nearest=list(map(repr, nearest)))
 
 
 def _spelling(name: str) -> str:

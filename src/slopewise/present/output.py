@@ -64,7 +64,7 @@ def render(document: Document, format: str, *, fragment: bool = False) -> str:
             from slopewise.present.render.json import to_json
 
             return to_json(document)
-    raise OptionError(f"{format} is not text. Save it to a file, such as result.{format}.")
+    raise OptionError("writing.not_text", format=format)
 
 
 def save(document: Document, path: PathLike, format: str | None = None) -> None:
@@ -114,7 +114,7 @@ def _chosen(path: PathLike, format: str | None, formats: tuple[str, ...], defaul
         return default if is_stream(path) else format_of(path, suffixes)
     check_choice("format", format, formats)
     if format in _BINARY and is_stdout(path) and sys.stdout.isatty():
-        raise OptionError(f"A terminal cannot show {format}. Name a file, such as result.{format}.")
+        raise OptionError("writing.not_for_terminal", format=format)
     return format
 
 

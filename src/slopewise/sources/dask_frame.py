@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from slopewise.errors import DataError
+from slopewise.errors import DataError, Note
 from slopewise.sources.columns.stray_text import SAMPLE_ROWS
 from slopewise.sources.frames import frame_table
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
 
 
 class DaskTable(Table):
-    title = "the data"
+    title = Note("sources.the_data")
     in_memory = False
     is_query = True
 
@@ -65,7 +65,7 @@ class DaskPartition(Partition):
     def load(self) -> Chunk:
         return self._computed().load()
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self._computed().locate(row)
 
     def _computed(self) -> "ComputedPartition":
@@ -87,8 +87,9 @@ class ComputedPartition(Partition):
         columns = {name: self._as_promised(name, each) for name, each in chunk.columns.items()}
         return Chunk(chunk.size, self._ordered(columns), self._ordered(chunk.labels))
 
-    def locate(self, row: int) -> str:
-        return f"{frame_table(self.frame).locate(row)} in partition {self.number}"
+    def locate(self, row: int) -> Note:
+        place = frame_table(self.frame).locate(row)
+        return Note("sources.in_partition", {"row": place, "number": self.number})
 
     def _as_promised(self, name: str, column: Column) -> Column:
         kind = self.request.kinds[name]
@@ -98,8 +99,7 @@ class ComputedPartition(Partition):
             no_codes = np.full(len(column.values), -1, np.int32)
             return Column(kind, no_codes if kind == "text" else column.values)
         raise DataError(
-            f"Column '{name}' is of kind {column.kind} in partition {self.number}, but the Dask "
-            f"DataFrame's dtypes make it {kind}. Give it its true type with astype() or meta=."
+            "sources.other_kind", name=name, found=column.kind, number=self.number, promised=kind
         )
 
     def _ordered(self, columns: Mapping[str, Column]) -> dict[str, Column]:

@@ -24,10 +24,7 @@ def frame_table(data: Any, extra: Mapping[str, Any] = {}) -> MemoryTable:
     """A frame or dict of columns as a table, with the vectors of `extra` as further columns."""
     table = _frame(data)
     if table is None:
-        raise DataError(
-            f"The data cannot be of type {type(data).__name__}. Pass a path, a pandas, polars, "
-            "Arrow or Dask frame, or a dict of columns; or pass arrays as x= and y=."
-        )
+        raise DataError("sources.not_data", kind=type(data).__name__)
     return with_columns(table, list(extra.items()), table.index) if extra else table
 
 
@@ -78,7 +75,7 @@ def _frame(data: Any) -> MemoryTable | None:
 
 def _dict_table(columns: list[tuple[str, Any]]) -> MemoryTable:
     if not columns:
-        raise DataError("The data has no columns. Pass a dict from each name to its values.")
+        raise DataError("sources.no_columns")
     size = len(_single(*columns[0]))
     return with_columns(MemoryTable((), size, [].__getitem__), columns, None)
 
@@ -92,7 +89,7 @@ def _matrix(x: Any) -> MemoryTable:
             names = ("x",) if count == 1 else tuple(f"x{i + 1}" for i in range(count))
             return MemoryTable(names, len(x), lambda i: numpy_vector(x[:, i]))
         if x.ndim > 2:
-            raise DataError(f"x has shape {x.shape}. Give it one row for each observation.")
+            raise DataError("sources.x_shape", shape=str(x.shape))
     table = _dict_table([(_name_of(x) or "x", x)])
     table.index = _first_index([x])
     return table
@@ -109,10 +106,7 @@ def with_columns(table: MemoryTable, columns: list[tuple[str, Any]], index: Any)
 
             values = aligned(values, order, name)
         if len(values) != table.size:
-            raise DataError(
-                f"'{name}' has {len(values):,} values, but the data has {table.size:,} rows. "
-                "Give it one value for each row."
-            )
+            raise DataError("sources.other_length", name=name, count=len(values), rows=table.size)
         openers.append(partial(_vector, values))
 
     first = len(table.names)
@@ -167,7 +161,7 @@ def _single(name: str, values: Any) -> Any:
             return values.to_series()
     array = _array(name, values)
     if array.shape[1:] not in ((), (1,)):
-        raise DataError(f"'{name}' has shape {array.shape}. Give it one value for each row.")
+        raise DataError("sources.column_shape", name=name, shape=str(array.shape))
     return array.reshape(-1)
 
 
@@ -178,9 +172,7 @@ def _array(name: str, values: Any) -> np.ndarray:
         return _from_list(name, values)
     if hasattr(values, "__array__") and np.ndim(values):
         return np.asarray(values)
-    raise DataError(
-        f"'{name}' cannot be of type {type(values).__name__}. Pass a list, an array or a Series."
-    )
+    raise DataError("sources.not_a_column", name=name, kind=type(values).__name__)
 
 
 def _from_list(name: str, values: Sequence[Any]) -> np.ndarray:
@@ -189,7 +181,7 @@ def _from_list(name: str, values: Sequence[Any]) -> np.ndarray:
         return np.array(values)
     is_nested = any(issubclass(each, list | tuple | np.ndarray) for each in types)
     if is_nested and len({len(row) if isinstance(row, Collection) else -1 for row in values}) > 1:
-        raise DataError(f"The rows of '{name}' differ in length. Give each the same length.")
+        raise DataError("sources.ragged", name=name)
     # As objects, so that NumPy neither turns numbers into text nor rounds large integers.
     return np.array(values, object)
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from slopewise.errors import DataError
+from slopewise.errors import DataError, Note
 from slopewise.sources.frames import frame_table
 from slopewise.sources.memory import COPIED_CELLS, FEWEST_ROWS
 from slopewise.sources.table import Kind, Partition, Table
 
 
 class LazyTable(Table):
-    title = "the data"
+    title = Note("sources.the_data")
     in_memory = False
     is_query = True
 
@@ -64,4 +64,4 @@ def _query_errors() -> Iterator[None]:
     try:
         yield
     except (pl.exceptions.PolarsError, OSError) as error:
-        raise DataError(f"The LazyFrame's query failed. Mend it and try again: {error}") from error
+        raise DataError("sources.query_failed", reason=str(error)) from error

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from slopewise.errors import OptionError
+from slopewise.errors import Note, OptionError
 from slopewise.sources.forks import check_polars_runs
 from slopewise.sources.frames import frame_table, is_a
 from slopewise.sources.table import Table
@@ -20,26 +20,23 @@ def open_table(
     if is_paths(data):
         from slopewise.sources.files import open_files
 
-        _refuse_vectors(extra, "files")
+        _refuse_vectors(extra, Note("sources.files"))
         return open_files(data, options or _default_options())
     if options is not None and options != _default_options():
-        raise OptionError(
-            "Options for reading a file, such as encoding, sep and sheet, do not apply to data "
-            "that is already a frame. Remove them, or pass the file's path."
-        )
+        raise OptionError("sources.options_for_frame")
     if isinstance(data, Table):
-        _refuse_vectors(extra, "a table that is already open")
+        _refuse_vectors(extra, Note("sources.open_table"))
         return data
     if is_a(data, "polars", "LazyFrame"):
         from slopewise.sources.lazy import LazyTable
 
-        _refuse_vectors(extra, "a LazyFrame")
+        _refuse_vectors(extra, Note("sources.frame", {"kind": "LazyFrame"}))
         check_polars_runs()
         return LazyTable(data)
     if is_a(data, "dask.dataframe", "DataFrame"):
         from slopewise.sources.dask_frame import DaskTable
 
-        _refuse_vectors(extra, "a Dask DataFrame")
+        _refuse_vectors(extra, Note("sources.frame", {"kind": "Dask DataFrame"}))
         return DaskTable(data)
     return frame_table(data, extra)
 
@@ -56,9 +53,6 @@ def _default_options() -> "Settings":
     return Settings()
 
 
-def _refuse_vectors(extra: Mapping[str, Any], source: str) -> None:
+def _refuse_vectors(extra: Mapping[str, Any], source: Note) -> None:
     if extra:
-        raise OptionError(
-            f"'{next(iter(extra))}' was given as a vector, which cannot be matched to the rows of "
-            f"{source}. Make it a column of the data, and pass the column's name."
-        )
+        raise OptionError("sources.unmatched_vector", role=next(iter(extra)), table=source)

@@ -67,11 +67,11 @@ def _named(fits: tuple[Any, ...], names: Any) -> tuple[tuple[Fit, ...], tuple[st
     elif len(fits) == 1 and isinstance(fits[0], list | tuple):
         fits = tuple(fits[0])
     if not fits or not all(isinstance(fit, Fit) for fit in fits):
-        raise OptionError('compare takes fitted models, as in compare(ols("y ~ x", data), other).')
+        raise OptionError("compare.error.not_fits")
     if names is None:
         names = [f"({place})" for place in range(1, len(fits) + 1)]
     is_ordered = isinstance(names, Collection) and not isinstance(names, str | set)
     listed = tuple(map(str, names)) if is_ordered else ()
     if not len(set(listed)) == len(listed) == len(fits):
-        raise OptionError(f"Give a list of {len(fits)} different names, one for each model.")
+        raise OptionError("compare.error.bad_names", count=len(fits))
     return fits, listed

@@ -13,8 +13,6 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.overlap import kept_rows, overlap, table_size
 
-_UNTESTED = "To see them side by side without tests, pass test=False (--no-test)."
-
 
 class NestedTest(NamedTuple):
     """Of the larger of two models against the smaller, by the larger's error and covariance."""
@@ -33,7 +31,7 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     pair = {"first": names[at - 1], "second": names[at]}
     differing, departure = overlap(fits[restricted], fits[full])
     if differing:
-        raise ModelError(_refusal(differing, fits[at - 1], fits[at], *pair.values()))
+        raise _refusal(differing, fits[at - 1], fits[at], pair).then("compare.error.untested")
     if departure is None:
         return Note("compare.not_nested", pair)
     if small.rank == large.rank:
@@ -47,14 +45,11 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
 def on_common_rows(fits: Sequence[Fitted]) -> list[Fitted]:
     """Each model fitted again, under its own covariance, on the rows that all of them used."""
     if len(sizes := {table_size(fit) for fit in fits}) > 1:
-        raise ModelError(
-            f"The models were fitted on tables of {min(sizes):,} and of {max(sizes):,} rows, so "
-            "their common rows cannot be told. Fit them all on one table."
-        )
+        raise ModelError("compare.error.other_tables", smaller=min(sizes), larger=max(sizes))
     masks = [kept_rows(fit) for fit in fits]
     common = np.logical_and.reduce(masks)
     if not common.any():
-        raise ModelError(f"The models have no row in common. {_UNTESTED}")
+        raise ModelError("compare.error.no_common_row").then("compare.error.untested")
     gaps = dict.fromkeys(name for fit in fits for name in fit.estimate.moments.census.gaps)
     return [_without(fit, kept & ~common, gaps) for fit, kept in zip(fits, masks)]
 
@@ -71,19 +66,19 @@ def _gain(small: Estimate, large: Estimate, source: SourceOfVariation) -> float:
     return float(source.length / large.total_length) ** 2
 
 
-def _refusal(differing: str, one: Fitted, other: Fitted, first: str, second: str) -> str:
+def _refusal(differing: str, one: Fitted, other: Fitted, pair: dict[str, str]) -> ModelError:
     counts = [fit.estimate.moments.kept for fit in (one, other)]
     responses = [fit.rows.plan.formula.response.label for fit in (one, other)]
-    refit = "Fit both on one table, with the rows in one order."
-    if differing == "rows" and table_size(one) == table_size(other):
-        refit = "To refit them on their common rows, pass common_rows=True (--common-rows)."
     if differing == "weights":
-        cause, refit = "have different weights", "Give both the same weights."
-    elif differing == "response" and responses[0] != responses[1]:
-        cause, refit = f"have different responses ({' and '.join(responses)})", ""
-    elif counts[0] != counts[1]:
-        cause = f"were fitted on different rows ({counts[0]:,} and {counts[1]:,} of them)"
+        return ModelError("compare.error.other_weights", **pair)
+    if differing == "response" and responses[0] != responses[1]:
+        return ModelError(
+            "compare.error.other_responses", **pair, one=responses[0], other=responses[1]
+        )
+    if counts[0] != counts[1]:
+        error = ModelError("compare.error.other_counts", **pair, one=counts[0], other=counts[1])
     else:
-        cause = f"were fitted on different rows, though each has {counts[0]:,}"
-    problem = f"Models {first} and {second} {cause}, so one cannot be tested against the other."
-    return " ".join(filter(None, (problem, refit, _UNTESTED)))
+        error = ModelError("compare.error.other_rows", **pair, count=counts[0])
+    if differing == "rows" and table_size(one) == table_size(other):
+        return error.then("compare.error.use_common_rows")
+    return error.then("compare.error.use_one_table")

@@ -69,7 +69,7 @@ def correlate(
     check_probability("alpha", alpha)
     lang = chosen_language(lang)
     if weights is not None and method == "spearman":
-        raise OptionError("Ranks take no analytic weights. If they are counts, pass frequencies.")
+        raise OptionError("correlate.error.weighted_ranks")
     source: object = data
     if _is_vector(data) and _is_vector(columns):
         source, columns = array_table(data, columns), None
@@ -104,13 +104,13 @@ def _variables(
     def exact(option: str, value: Any) -> tuple[str, ...]:
         names = [] if value is None else [value] if np.ndim(value) == 0 else list(value)
         if not all(isinstance(name, str) for name in names):
-            raise OptionError(f"{option} takes the names of columns, as text.")
+            raise OptionError("correlate.error.not_names", option=option)
         return tuple(dict.fromkeys(map(vocabulary.resolve, names)))
 
     controls, names, skipped = exact("given", given), exact("columns", columns), []
     weighting = exact("weights", weights), exact("frequencies", frequencies)
     if max(map(len, weighting)) > 1:
-        raise OptionError("weights and frequencies each take the name of one column.")
+        raise OptionError("correlate.error.not_one_name")
     if columns is None:
         reserved = {*controls, *weighting[0], *weighting[1]}
         free = [name for name in table.names if name not in reserved]
@@ -119,15 +119,15 @@ def _variables(
         skipped = [name for name in free if kinds[name] not in ("number", "boolean")]
     for name, kind in zip(names, table.kinds(names)):
         if kind == "text":
-            raise DataError(
-                f"Column '{name}' is text, and a correlation needs numbers. Leave it out."
-            )
+            raise DataError("correlate.error.text", name=name)
         if name in controls:
-            raise OptionError(f"'{name}' is both correlated and given. Name it in only one.")
+            raise OptionError("correlate.error.also_given", name=name)
     if len(names) < 2:
         raise DataError(
-            f"A correlation needs two columns of numbers, and there are {len(names)}. The columns "
-            f"of {table.title} are {', '.join(some(list(table.names)))}."
+            "correlate.error.too_few_columns",
+            count=len(names),
+            table=table.title,
+            columns=some(table.names),
         )
     return CorrelatedColumns(
         names, controls, *(each[0] if each else None for each in weighting)

@@ -39,11 +39,11 @@ def command(
     """slopewise diagnose examples/boston.csv "MEDV ~ RM + LSTAT" --augment rows.csv"""
     rows_alone = augment is not None and is_stdout(augment) and output in (None, "-")
     if dfbetas and augment is None:
-        raise OptionError("--dfbetas adds columns to the rows. Add --augment rows.csv.")
+        raise OptionError("diagnose.error.dfbetas_alone")
     if rows_alone and format is not None:
-        raise OptionError("--format is for the findings, which need a file here. Add -o FILE.")
+        raise OptionError("diagnose.error.format_without_file")
     if augment is not None and augment == output != "-":
-        raise OptionError(f"--augment and -o both name {output}. Give each a file of its own.")
+        raise OptionError("diagnose.error.one_file", output=output)
     format = chosen_format(format, output)
     fit = ols(formula, file, **options.given(fitting))
     if augment is not None:

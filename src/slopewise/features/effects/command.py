@@ -17,7 +17,7 @@ def _settings(context: click.Context, option: click.Parameter, given: Any) -> di
     for text in given:
         name, _, values = text.partition("=")
         if not (name and values):
-            raise OptionError(f"--at cannot be '{text}'. Write a column and values: age=30,50.")
+            raise OptionError("effects.error.bad_setting", text=text)
         at.setdefault(name.strip(), []).extend(map(str.strip, values.split(",")))
     return at
 
@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """slopewise effects examples/boston.csv "MEDV ~ RM + RM^2 + LSTAT" --slopes RM --at RM=5,6,7"""
     if (slopes or by) if means else others:
-        raise OptionError("--slopes and --by are for slopes, and --others is for --means. Choose.")
+        raise OptionError("effects.error.slopes_or_means")
     format = chosen_format(format, output)
     fit = ols(formula, file, **options.given(fitting))
     shared: dict[str, Any] = {"at": at, "weighted": weighted, "alpha": alpha, "lang": lang}

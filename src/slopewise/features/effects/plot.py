@@ -47,7 +47,7 @@ def plot_effects(
             ax.set(title=title, ylabel=f"{_term(terms[0])}: {label}" if terms else label)
         return figure_of(ax)
     if ax is not None:
-        raise OptionError("Each slope needs axes of its own. Name one variable, or leave out ax=.")
+        raise OptionError("effects.error.one_axes")
     _check_count(len(terms), MOST_PANELS, "panels")
     across = 3 if len(terms) in (3, 5, 6) or len(terms) > 8 else 2
     down = math.ceil(len(terms) / across)
@@ -132,7 +132,6 @@ def _few(values: list[Any]) -> bool:
 
 def _check_count(count: int, limit: int, things: str) -> None:
     if count > limit:
-        raise LimitError(
-            f"The plot would have {count:,} {things}, and the limit is {limit}. "
-            "Name fewer variables, or choose some of their values with at= (--at)."
+        raise LimitError(f"effects.error.too_many_{things}", count=count, limit=limit).then(
+            "effects.error.draw_fewer"
         )

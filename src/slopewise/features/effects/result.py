@@ -113,15 +113,15 @@ def _effects(
 ) -> Effects:
     check_probability("alpha", alpha)
     if not isinstance(at, Mapping | None):
-        raise OptionError(f'at cannot be {at!r}. Give a dict, such as {{"age": [30, 50]}}.')
+        raise OptionError("effects.error.bad_at", at=repr(at))
     values = {str(k): [v] if is_single(v) else list(v) for k, v in (at or {}).items()}
     if not all(values.values()):
-        raise OptionError("A column in at has no values. Give it one or more.")
+        raise OptionError("effects.error.no_values")
     return Effects(fit, compute, values, compute(values), alpha, lang=lang, _pandas=fit.pandas)
 
 
 def _names(option: str, given: Any) -> Sequence[str]:
     names = [given] if isinstance(given, str) else () if given is None else given
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
-        raise OptionError(f"{option} cannot be {given!r}. Give a column's name, or a list of them.")
+        raise OptionError("effects.error.not_names", option=option, given=repr(given))
     return names

@@ -59,13 +59,10 @@ def _model(
     """The formula and the data."""
     if not x and y is None and file is not None:
         if extra := click.get_current_context().args:
-            raise OptionError(f"'{extra[0]}' is one argument too many. Put the formula in quotes.")
+            raise OptionError("explain.error.extra_argument", word=extra[0])
         return formula, file
     if not x or y is None:
-        raise OptionError('Give a FILE, or both lists of numbers: --x "3 3 4 5" --y "9 5 12 9".')
+        raise OptionError("explain.error.no_data")
     if formula is not None or (file is not None and "~" not in file):
-        raise OptionError(
-            f"'{file}' cannot go with --x and --y. Give a file or typed numbers, and put each "
-            'list of numbers in quotes: --x "3 3 4 5".'
-        )
+        raise OptionError("explain.error.file_and_numbers", file=file)
     return file or "y ~ .", columns_of(x, y)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slopewise.arguments import chosen_language, public_methods
-from slopewise.errors import ModelError, Note, SlopewiseError
+from slopewise.errors import ModelError, Note, SlopewiseError, some
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.groups.keys import FitKeys
 from slopewise.features.groups.notes import notes_on_batch
@@ -21,7 +21,6 @@ from slopewise.inference.batch.windows import WindowFits
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.robust import with_covariance
 from slopewise.inference.statistics import check_probability
-from slopewise.language.catalogue import say
 from slopewise.language.characters import visible
 from slopewise.present.labelled import Labelled
 from slopewise.sources.record import changed
@@ -33,7 +32,7 @@ if TYPE_CHECKING:
 
 
 class UnknownKey(SlopewiseError, KeyError):
-    __str__ = Exception.__str__
+    """No fit has this key."""
 
 
 def _by_term(name: str, doc: str) -> Any:
@@ -140,12 +139,12 @@ class Fits:
     def __getitem__(self, key: Any) -> Fit:
         place = self._place(key)
         if place is None:
-            listed = ", ".join(map(repr, self.keys()[:5])) + (", ..." if len(self) > 5 else "")
-            raise UnknownKey(f"There is no fit for {key!r}. The {len(self):,} keys are {listed}.")
+            keys = some(map(repr, self.keys()), 5)
+            raise UnknownKey("groups.error.no_such_key", key=repr(key), count=len(self), keys=keys)
         status = Status(self._keyed.batch.status[place])
         if status >= Status.TOO_MANY_LAGS:
-            reason = say("en", f"groups.why.{status.name.lower()}")
-            raise ModelError(f"There is no full fit for {key!r} ({status.label}). {reason}")
+            error = ModelError("groups.error.no_full_fit", key=repr(key), status=status.label)
+            raise error.then(f"groups.why.{status.name.lower()}")
         return self._fit(place, hold=False)
 
     def _place(self, key: Any) -> int | None:
@@ -162,7 +161,7 @@ class Fits:
 
     def _fit(self, place: int, hold: bool) -> Fit:
         if self._source is None:
-            raise ModelError("One fit needs its rows, which unpickled fits lack. Fit them again.")
+            raise ModelError("groups.error.unpickled")
         estimate, rows = LeastSquares.fit(self._source.rows_of(place, hold), precise=True)
         expected = self._keyed.batch.take(np.array([place]))
         params = Labelled(expected.params[:, 0], self.terms)[list(estimate.design.names)]

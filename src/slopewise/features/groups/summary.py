@@ -44,8 +44,7 @@ class FitsSummary(Result):
             notes.insert(0, Note(code, {"shown": len(shown), "count": len(fits)}))
         if len(shown) * len(fits.terms) > MOST_LINES:
             raise LimitError(
-                f"These fits would fill {len(shown) * len(fits.terms):,} lines, and the limit for "
-                f"a document is {MOST_LINES:,}. Use tidy() or --format csv."
+                "groups.error.too_long", lines=len(shown) * len(fits.terms), limit=MOST_LINES
             )
         columns = replace(keys, pandas=False, dtypes={}).columns(shown)
         labels = {name: ["" if v is None else str(v) for v in c] for name, c in columns.items()}
@@ -107,8 +106,10 @@ def plot_of(
     wanted = list(fits.terms if terms is None else [terms] if isinstance(terms, str) else terms)
     if not 0 < len(wanted) <= MOST_PANELS:
         raise OptionError(
-            f"A plot has room for 1 to {MOST_PANELS} terms, and not {len(wanted)}. "
-            f"Choose some, as in plot({list(fits.terms[-2:])})."
+            "groups.error.too_many_terms",
+            limit=MOST_PANELS,
+            count=len(wanted),
+            example=str(list(fits.terms[-2:])),
         )
     places = Labelled(np.arange(len(fits.terms)), fits.terms)[wanted]
     low, high = fits.batch.conf_int(alpha)

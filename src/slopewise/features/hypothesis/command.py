@@ -34,7 +34,7 @@ def command(
     if hypothesis is None and "~" not in (formula or ""):  # two columns need no formula
         formula, hypothesis = None, formula
     if hypothesis is None:
-        raise OptionError('There is no hypothesis. Put one, such as "x = 0", after the formula.')
+        raise OptionError("hypothesis.error.no_hypothesis")
     format = chosen_format(format, output)
     test = ols(formula, file, **options.given(fitting)).test(hypothesis, alpha, lang=lang)
     table = test.glance if isinstance(test.df, tuple) else test.tidy

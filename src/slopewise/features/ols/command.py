@@ -47,7 +47,7 @@ def command(
     format, given = chosen_format(format, output), options.given(fitting)
     if given.keys() & {"by", "window", "on", "min_count"}:
         if save is not None or style != STYLES[0]:
-            raise OptionError("--save and --style are for one fit, not for --by or --window.")
+            raise OptionError("ols.error.one_fit_only")
         fits = _many_fits(formula, file, given)
         tables = fits.summary(lang, alpha=alpha, full=whole)
         table = partial(fits.tidy, alpha)
@@ -67,7 +67,7 @@ def _many_fits(formula: str | None, file: str, given: dict[str, Any]) -> "Fits":
     window = given.pop("window", None)
     if window is None:
         if given.keys() & {"on", "min_count"}:
-            raise OptionError("--on and --min-count describe a window. Add --window.")
+            raise OptionError("ols.error.no_window")
         return ols_by(formula, file, **given)
     span = None if window == "expanding" else int(window) if window.isdecimal() else window
     return rolling(formula, file, span, **given)

@@ -32,10 +32,7 @@ def _with_column(table: Table, role: str, labels: Any) -> tuple[Table, str]:
     if isinstance(labels, str):
         return table, resolve(labels, table.names)
     if not isinstance(table, MemoryTable):
-        raise OptionError(
-            f"{role} was given as a vector, which cannot be matched to the rows of {table.title}. "
-            "Make it a column of the data, and pass the column's name."
-        )
+        raise OptionError("sources.unmatched_vector", role=role, table=table.title)
     name = f"({role})"
     while name in table.names:
         name += "_"

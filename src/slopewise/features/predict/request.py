@@ -120,9 +120,9 @@ def request_for(
     weighted = interval == "prediction" or is_curved(forecast.steps)
     if new is None:
         if weights is not None or reading:
-            raise OptionError("weights= and options for reading a file need new rows. Pass them.")
+            raise OptionError("predict.error.no_new_rows")
         if fit.source is None:
-            raise ModelError("This model does not have the rows it was fitted on. Pass new ones.")
+            raise ModelError("predict.error.no_rows")
         table, rows = fit.rows.table, fit.rows
     else:
         if isinstance(weights, Real):
@@ -152,8 +152,7 @@ def _turning_back(fit: Fitted, forecast: Forecast, weighted: bool) -> Forecast:
     steps = inverse_of(fit.estimate.plan)
     if steps is None:
         raise ModelError(
-            f"The response {fit.estimate.plan.formula.response.label} has no single inverse, so "
-            'scale="original" cannot undo it. Use scale="model".'
+            "predict.error.no_inverse", response=fit.estimate.plan.formula.response.label
         )
     if not steps:
         return forecast
@@ -182,9 +181,7 @@ def _remarks(
 
 def _checked(weight: Any) -> float:
     if isinstance(weight, bool) or not 0 < weight < math.inf:
-        raise OptionError(
-            f"weights cannot be {weight!r}. Give a positive number, a column's name or a vector."
-        )
+        raise OptionError("predict.error.bad_weights", weight=repr(weight))
     return float(weight)
 
 

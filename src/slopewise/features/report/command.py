@@ -7,7 +7,7 @@ import click
 from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
 from slopewise.cli.typed import point_of
-from slopewise.errors import check_choice
+from slopewise.errors import Note, check_choice
 from slopewise.features.ols.api import ols
 from slopewise.features.report.result import FORMATS, report_of
 from slopewise.fit import fitted_of
@@ -34,7 +34,7 @@ def command(
 ) -> None:
     """slopewise report examples/boston.csv "MEDV ~ RM" -o report.html"""
     format = chosen_format(format, output)
-    check_choice("A report's format", format, FORMATS)
+    check_choice(Note("report.error.format"), format, FORMATS)
     fit = ols(formula, file, **options.given(fitting))
     report = report_of(
         fitted_of(fit), None, lang, alpha, point_of(at), derivation, command_line=True

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from slopewise.design.levels import name_of
-from slopewise.errors import Note, OptionError, check_choice
+from slopewise.errors import Note, OptionError, check_choice, some
 from slopewise.features.diagnose.result import findings_of
 from slopewise.features.effects.compute.settings import inputs_of
 from slopewise.features.explain.compute.question import Question
@@ -85,14 +85,16 @@ def _point(subject: Subject, at: Any) -> dict[str, float]:
         return {}
     if not isinstance(at, Mapping):
         if len(inputs) != 1:
-            raise OptionError(f"at cannot be {at!r} for this model. Name each predictor to set.")
+            raise OptionError("report.error.bad_at", at=repr(at))
         at = dict.fromkeys(inputs, at)
     for name, given in at.items():
         if name not in inputs:
             listed = ", ".join(list(inputs)[:20]) or "none"
-            raise OptionError(f"at cannot set {name!r}. The model's predictors are: {listed}.")
+            raise OptionError("report.error.no_such_predictor", name=repr(name), predictors=listed)
         value, levels = inputs[name].value_of(given), subject.sample.predictors[name].levels
         if levels and name_of(value) not in levels:
-            raise OptionError(f"'{name}' is never '{given}'. Choose from {', '.join(levels[:20])}.")
+            raise OptionError(
+                "report.error.no_such_level", name=name, given=given, levels=some(levels)
+            )
         point[name] = float(levels.index(name_of(value)) if levels else value)
     return point

@@ -21,22 +21,13 @@ from slopewise.inference.statistics import PROMISED_DIGITS
 from slopewise.moments.whole import Moments, merge, moments_of_block, tidy_levels
 from slopewise.numerics import gram
 
-REMEDY = "Fit the model again on all the rows."
-
 
 def check_updatable(estimate: Estimate) -> None:
     estimate.require("update", "refitting")
     if estimate.covariance.is_robust:
-        raise ModelError(
-            f"Rows cannot be added to a fit with {estimate.covariance.kind} errors: new "
-            f"coefficients change every old residual, and these errors need them. {REMEDY}"
-        )
+        raise ModelError("save.error.robust", kind=estimate.covariance.kind)
     for node in list(transforms_of(estimate.plan.formula))[-1:]:
-        raise ModelError(
-            f"Rows cannot be added to this fit: {describe(node)} was learned from the old rows, "
-            f"and new ones would change it in all of them. {REMEDY} Or write the transform with "
-            "fixed numbers, as in I(x - 40) or poly(x, 2, raw=TRUE)."
-        )
+        raise ModelError("save.error.learned", transform=describe(node))
 
 
 def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
@@ -53,15 +44,9 @@ def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
     )
     updated.check_degrees_of_freedom()
     if not moments.precise and not updated.is_settled:
-        raise ModelError(
-            "These rows cannot be added exactly: the old ones were summed in float64, which was "
-            f"enough for them but is too coarse for all the rows together. {REMEDY}"
-        )
+        raise ModelError("save.error.too_coarse")
     if updated.errors[1] > 10.0**-PROMISED_DIGITS:
-        raise ModelError(
-            "These rows cannot be added exactly: the fit is so nearly perfect that its error has "
-            f"to be measured on the old rows themselves. {REMEDY}"
-        )
+        raise ModelError("save.error.nearly_perfect")
     return updated
 
 
@@ -74,8 +59,10 @@ def _check_levels(rows: Rows, old: Moments, new: Moments) -> None:
             for place in np.flatnonzero((known.places_of(found.values) < 0) & present):
                 if not isinstance(found.values[place], str):
                     raise DataError(
-                        f"Column '{factor.label}' holds {found.values[place]!r} in "
-                        f"{rows.table.title}, but the model was fitted on text. Convert the column."
+                        "save.error.not_text",
+                        name=factor.label,
+                        value=repr(found.values[place]),
+                        table=rows.table.title,
                     )
 
 

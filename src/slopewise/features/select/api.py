@@ -49,10 +49,7 @@ def select(
     check_choice("criterion", measure, CRITERIA)
     lang = chosen_language(lang)
     if robust := fitting.keys() & {"vcov", "lags", "cluster"}:
-        raise OptionError(
-            f"AIC and BIC do not depend on {robust.pop()}=. Select without it, and then call "
-            "with_vcov on the result's fit."
-        )
+        raise OptionError("select.error.robust", keyword=robust.pop())
     full = fitted_of(ols(formula, data, **fitting))
     full.estimate.require("select", "refitting", "likelihood")
     kept = frozenset(_positions(full, [keep] if isinstance(keep, str) else keep))
@@ -69,6 +66,6 @@ def _positions(full: Fitted, keep: Sequence[str]) -> list[int]:
     for text in keep:
         for term in parse(f"{formula.response.source} ~ {text}", full.rows.table.names).terms:
             if set(term.variables) not in candidates:
-                raise FormulaError(f"keep has {term.source}, which is not a term of the formula.")
+                raise FormulaError("select.error.not_a_term", term=term.source)
             positions.append(candidates.index(set(term.variables)))
     return positions

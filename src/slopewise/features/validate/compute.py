@@ -100,9 +100,9 @@ def _held_out_length(training: Floats, held_out: Floats) -> float:
 def _check(estimate: Estimate, folds: int, seed: int) -> None:
     rows = estimate.moments.kept
     if not isinstance(folds, int | np.integer) or not 2 <= folds <= rows:
-        raise OptionError(f"folds cannot be {folds!r}. Give a whole number from 2 to {rows:,}.")
+        raise OptionError("validate.error.bad_folds", folds=repr(folds), rows=rows)
     if not isinstance(seed, int | np.integer) or seed < 0:
-        raise OptionError(f"seed cannot be {seed!r}. Give a whole number, zero or more.")
+        raise OptionError("validate.error.bad_seed", seed=repr(seed))
     if folds * (estimate.rank + 1) ** 2 > MOST_ENTRIES:
         most = MOST_ENTRIES // (estimate.rank + 1) ** 2
-        raise LimitError(f"With {estimate.rank:,} columns the limit is {most:,} folds. Use fewer.")
+        raise LimitError("validate.error.too_many_folds", columns=estimate.rank, limit=most)

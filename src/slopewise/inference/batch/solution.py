@@ -58,10 +58,10 @@ class Solver:
         self.plan, self.raw = plan, raw
         self.layout = tuple(levels.in_order(flags) for levels, flags in zip(raw, present))
         if not all(levels.values for levels in self.layout):
-            raise ModelError("There are no rows to fit. Each lacks a value or has zero weight.")
+            raise ModelError("model.no_usable_rows")
         self.terms = design_of(plan, self.layout).names
         if not self.terms:
-            raise ModelError("The model has no columns. Give it a term or an intercept.")
+            raise ModelError("model.no_columns")
         self._codings: dict[bytes, Coded | None] = {}
 
     def solve(

@@ -89,7 +89,7 @@ def fit_windows(rows: Rows, request: WindowRequest) -> WindowFits:
         starts, stops = before[starts], before[stops]
         order = np.flatnonzero(kept) if order is None else order[kept]
     if not stops.any():
-        raise DataError(f"No row that can be fitted has a value of '{request.on}'.")
+        raise DataError("model.no_times", name=request.on)
     nobs, log_weight = counts_of(block, order, starts, stops)
     packed = WindowRows(block, order, pack(block, order), starts, stops, nobs)
     if request.covariance.is_robust:
@@ -111,7 +111,7 @@ def _times(held: Held, on: str) -> tuple[Column, Floats]:
     times = held.columns[on]
     if np.isinf(times.values).any():
         where = held.locate(int(np.isinf(times.values).argmax()))
-        raise DataError(f"'{on}' is infinite at {where}. Correct it, or make it missing.")
+        raise DataError("model.infinite_time", name=on, where=where)
     if not (np.abs(times.values) >= 2.0**53).any():
         return times, times.values
     exact = held.load((), [on]).labels[on]  # as floats, counts of nanoseconds would seem tied

@@ -90,8 +90,4 @@ def without_boxes(figure: Artist, format: str) -> Iterator[None]:
             warnings.filterwarnings("ignore", "Glyph .* missing")
             yield
     else:
-        raise SlopewiseError(
-            "This plot has Korean text, and no Korean font is installed. Install NanumGothic "
-            "(Debian, Ubuntu and Colab: apt install fonts-nanum) or Noto Sans KR, and run again. "
-            "SVG and HTML need no font."
-        )
+        raise SlopewiseError("writing.no_korean_font")

@@ -46,7 +46,7 @@ def sheets_of(document: Document) -> list[Sheet]:
                 notes = [[word(item, lang)] for item in items]
                 sheets.append(Sheet(say(lang, "document.notes"), (), notes))
     if not any(isinstance(block, Table | Facts) for block in document.blocks):
-        raise OptionError("There is no table here for a spreadsheet. Choose HTML or text instead.")
+        raise OptionError("writing.no_table")
     return sheets
 
 
@@ -103,8 +103,7 @@ def write_workbook(sheets: Iterable[Sheet], path: Path) -> None:
             for i, row in enumerate(chain(first, rows)):
                 if i >= _MOST_ROWS or len(row) > _MOST_COLUMNS:
                     raise LimitError(
-                        f"A worksheet holds at most {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} "
-                        "columns. Write CSV or Parquet instead."
+                        "writing.sheet_too_large", rows=_MOST_ROWS, columns=_MOST_COLUMNS
                     )
                 style = formats["header"] if sheet.header and i == 0 else None
                 for j, cell in enumerate(row):

@@ -52,10 +52,7 @@ def _verbatim(xml: str) -> str:
 def to_word(document: Document) -> bytes:
     pandoc = shutil.which("pandoc")
     if pandoc is None:
-        raise SlopewiseError(
-            "A Word file needs the program pandoc, which is not on the PATH. Install it "
-            "(https://pandoc.org/installing.html), or save as .html, .md or .tex instead."
-        )
+        raise SlopewiseError("writing.no_pandoc")
     command = [
         *(pandoc, "--from=commonmark+pipe_tables+raw_attribute-raw_html", "--to=docx"),
         *("--shift-heading-level-by=-1", "--output=-"),
@@ -64,7 +61,7 @@ def to_word(document: Document) -> bytes:
     result = subprocess.run(command, input=source, capture_output=True)
     if result.returncode:
         reason = result.stderr.decode(errors="replace").strip()
-        raise SlopewiseError(f"pandoc could not write the Word file: {reason}")
+        raise SlopewiseError("writing.pandoc_failed", reason=reason)
     return _with_tidy_tables(result.stdout)
 
 

@@ -72,14 +72,10 @@ def aligned(data: Any, index: Any, name: str) -> Any:
     """A Series or DataFrame with its rows in the order of `index`, matched by label."""
     if data.index is index or data.index.equals(index):
         return data
-    remedy = "Give both the same index, or use .to_numpy() to match the rows by position."
     if not data.index.is_unique or data.index.nlevels != index.nlevels:
-        raise DataError(
-            f"The index of '{name}' differs from that of the data, and its labels repeat or "
-            f"have another form, so the rows cannot be matched. {remedy}"
-        )
+        raise DataError("sources.other_index", name=name)
     positions = data.index.get_indexer(index)
     if (positions < 0).any():
         label = plain(index[positions.argmin()])
-        raise DataError(f"The index of '{name}' lacks the data's label {label!r}. {remedy}")
+        raise DataError("sources.index_lacks_label", name=name, label=repr(label))
     return data.take(positions)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from slopewise.errors import DataError
+from slopewise.errors import DataError, Note
 from slopewise.sources.columns.vector import Vector
 from slopewise.sources.table import Column
 
@@ -15,7 +15,7 @@ NUMBER = re.compile(r"\s*[-+−]?(\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 
 
 def refuse_numbers_as_text(
-    name: str, vector: Vector, size: int, locate: Callable[[int], str]
+    name: str, vector: Vector, size: int, locate: Callable[[int], Note]
 ) -> None:
     """Raise a DataError if most of the values, judged on an even sample, are numbers."""
     sample = vector.column(slice(0, size, size // SAMPLE_ROWS | 1 if size > SAMPLE_ROWS else None))
@@ -28,16 +28,13 @@ def refuse_numbers_as_text(
     if np.count_nonzero(numbers) <= np.count_nonzero(words):
         return
 
-    or_factor = f"or write C({name}) if its values are categories."
     if stray := _first(vector, size, number=False):
         raise DataError(
-            f"Column '{name}' is mostly numbers, but {locate(stray[0])} holds {stray[1]!r}. "
-            f"Correct that value or make it missing and convert the column to numbers, {or_factor}"
+            "sources.stray_text", name=name, where=locate(stray[0]), value=repr(stray[1])
         )
     if example := _first(vector, size, number=True):
         raise DataError(
-            f"Column '{name}' holds numbers stored as text, such as {example[1]!r} in "
-            f"{locate(example[0])}. Convert the column to numbers, {or_factor}"
+            "sources.numbers_as_text", name=name, value=repr(example[1]), where=locate(example[0])
         )
 
 

@@ -68,7 +68,7 @@ class Anova(NamedTuple):
 def anova(estimate: Estimate, type: int | None = None) -> Anova:
     """Sums of squares are those of least squares. Each F is Wald's, under the fit's covariance."""
     if isinstance(type, bool | float) or type not in TYPES:
-        raise OptionError(f"type cannot be {type!r}. Choose from 1, 2 and 3, or leave it out.")
+        raise OptionError("anova.error.bad_type", type=repr(type))
     residual = SourceOfVariation("residual", estimate.df_resid, estimate.residual_length)
     notes: tuple[Note, ...] = ()
     if type is None:

@@ -64,9 +64,5 @@ def pearson(rows: Rows, count: int) -> tuple[Coefficients, Moments]:
 
 def check_enough(coefficients: Coefficients, moments: Moments) -> None:
     if coefficients.df.max() < 1:
-        gaps = ", ".join(f"'{name}': {count:,}" for name, count in moments.census.gaps.items())
-        raise ModelError(
-            f"{coefficients.nobs.max():,} complete row(s) leave no degrees of freedom for a "
-            "correlation. Use more rows or fewer columns."
-            + (f" Values are missing ({gaps})." if gaps else "")
-        )
+        error = ModelError("correlate.error.too_few_rows", rows=int(coefficients.nobs.max()))
+        raise moments.census.with_causes(error)

@@ -180,12 +180,9 @@ def _has_slope(each: Input) -> bool:
 def _check_slopes(chosen: Sequence[Input], inputs: Mapping[str, Input]) -> None:
     for each in chosen or inputs.values():
         if not _has_slope(each):
-            raise ModelError(
-                f"'{each.name}' has no slope, as it has one level or is only compared with "
-                "something. Ask for its adjusted means, at values given in at= (--at)."
-            )
+            raise ModelError("effects.error.no_slope", name=each.name)
     if not chosen:
-        raise ModelError("The model has no other variable, so there is no slope to estimate.")
+        raise ModelError("effects.error.no_variable")
 
 
 def _reference(inputs: Mapping[str, Input], grid: Grid, spreads: Mapping[str, Spread]) -> Grid:
@@ -224,7 +221,7 @@ def _named(inputs: Mapping[str, Input], names: Iterable[str]) -> list[Input]:
     try:
         return [inputs[name] for name in dict.fromkeys(resolve(n, tuple(inputs)) for n in names)]
     except FormulaError as error:
-        raise OptionError(f"{error} Only columns on the right of the formula count.") from None
+        raise error.recast(OptionError).then("effects.error.only_predictors") from None
 
 
 def _grid(inputs: Mapping[str, Input], at: Mapping[str, Sequence[Any]]) -> Grid:
@@ -237,10 +234,7 @@ def _grid(inputs: Mapping[str, Input], at: Mapping[str, Sequence[Any]]) -> Grid:
 
 def _levels(each: Input) -> Sequence[Level]:
     if each.levels is None:
-        raise ModelError(
-            f"The formula only compares '{each.name}' with text, so the model does not know its "
-            "levels. Give the ones that you want in at= (--at)."
-        )
+        raise ModelError("effects.error.unknown_levels", name=each.name)
     return each.levels.values
 
 
@@ -251,10 +245,7 @@ def _settings(grid: Grid) -> list[Setting]:
 def _check_size(each: int, *grids: Grid) -> None:
     size = each * math.prod(len(values) for grid in grids for values in grid.values())
     if size > MOST_EFFECTS:
-        raise LimitError(
-            f"This would take {size:,} estimates, and the limit is {MOST_EFFECTS:,}. "
-            "Name fewer variables, or choose some of their values with at= (--at)."
-        )
+        raise LimitError("effects.error.too_many", count=size, limit=MOST_EFFECTS)
 
 
 def _on_weights(estimate: Estimate, weighted: bool) -> Iterator[Note]:

@@ -16,7 +16,7 @@ from slopewise.design.coding import place_of_base
 from slopewise.design.levels import Level, Levels, name_of, plain_level
 from slopewise.design.plan import CONDITIONS, labelled_column
 from slopewise.design.rows import Rows
-from slopewise.errors import OptionError
+from slopewise.errors import OptionError, some
 from slopewise.formula.terms import Factor, Name, Node, Operation, arguments_of, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
@@ -47,8 +47,10 @@ class Input(NamedTuple):
             (place,) = self.levels.places_of([plain_level(given)])
             if place < 0:
                 raise OptionError(
-                    f"'{self.name}' has no level '{given}'. "
-                    f"Its levels are {', '.join(self.levels.names[:20])}."
+                    "effects.error.no_such_level",
+                    name=self.name,
+                    given=given,
+                    levels=some(self.levels.names),
                 )
             return self.levels.values[place]
         if self.kind == "text":
@@ -73,8 +75,10 @@ class Input(NamedTuple):
             is_date = self.kind == "date" and not isinstance(given, Real)
             number = (np.datetime64(given) - EPOCH) / DAY if is_date else float(given)
         if not math.isfinite(number):
-            wanted = "dates such as 2024-01-31" if self.kind == "date" else "finite numbers"
-            raise OptionError(f"'{self.name}' cannot be set to {given!r}. Give {wanted}.")
+            key = (
+                "effects.error.not_a_date" if self.kind == "date" else "effects.error.not_a_number"
+            )
+            raise OptionError(key, name=self.name, given=repr(given))
         return float(number)
 
 

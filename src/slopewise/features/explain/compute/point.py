@@ -10,7 +10,7 @@ import numpy as np
 
 from slopewise.design.levels import Level, plain_level
 from slopewise.design.plan import Plan
-from slopewise.errors import OptionError
+from slopewise.errors import Note, OptionError
 from slopewise.formula.names import resolve
 from slopewise.sources.table import Chunk, Column, Partition
 
@@ -18,7 +18,6 @@ Settings: TypeAlias = dict[str, Level]  # a value for each column of the data th
 
 EPOCH, DAY = datetime(1970, 1, 1), timedelta(days=1)
 TRUTHS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
-WANTED = {"number": "a finite number", "boolean": "true or false", "date": "a date, as 2024-03-01"}
 
 
 class Point(Partition):
@@ -38,8 +37,8 @@ class Point(Partition):
         labels = {name: label(name) for name in self.plan.labels}
         return Chunk(1, {name: column(name) for name in self.plan.columns}, labels)
 
-    def locate(self, row: int) -> str:
-        return "the point given by `at`"
+    def locate(self, row: int) -> Note:
+        return Note("explain.error.the_point")
 
     def described(self) -> Settings:
         """With dates and truths as people write them."""
@@ -83,24 +82,21 @@ def _by_name(at: Any, names: list[str]) -> dict[str, Any]:
     if at is None:
         return {}
     if not names:
-        raise OptionError("This model has no predictor, so `at` has nothing to set. Leave it out.")
+        raise OptionError("explain.error.nothing_to_set")
     if isinstance(at, Mapping):
         given = {resolve(str(name), names): value for name, value in at.items()}
         if len(given) < len(at):
-            raise OptionError("`at` names a column twice. Give each one value.")
+            raise OptionError("explain.error.set_twice")
         return given
     if len(names) > 1:
-        raise OptionError(
-            f"The model reads {len(names)} columns, so `at` must name those that it sets: "
-            f'at={{"{names[0]}": ...}}, or --at "{names[0]}=..." in the command.'
-        )
+        raise OptionError("explain.error.unnamed_value", count=len(names), name=names[0])
     return {names[0]: at}
 
 
 def _value(plan: Plan, name: str, value: Any) -> Level:
     kind = plan.kinds[name] if name in plan.columns else "text"
     if value is None or np.ndim(value):
-        raise OptionError(f"`at` takes one value for '{name}', and not {value!r}.")
+        raise OptionError("explain.error.several_values", name=name, value=repr(value))
     if kind == "text":
         return plain_level(value)
     with suppress(ValueError, TypeError, KeyError, OverflowError):
@@ -109,7 +105,7 @@ def _value(plan: Plan, name: str, value: Any) -> Level:
         number = _days(value) if kind == "date" else float(value)
         if math.isfinite(number):
             return number
-    raise OptionError(f"`at` cannot set '{name}' to {value!r}. Give {WANTED[kind]}.")
+    raise OptionError(f"explain.error.wants_{kind}", name=name, value=repr(value))
 
 
 def _days(value: date | str) -> float:

@@ -27,23 +27,20 @@ class Question:
     def __post_init__(self) -> None:
         null: Any = self.null
         if isinstance(null, bool) or not isinstance(null, Real) or not math.isfinite(null):
-            raise OptionError(f"null cannot be {null!r}. Give a finite number, such as 0.")
+            raise OptionError("explain.error.bad_null", null=repr(null))
         check_choice("alternative", self.alternative, tuple(RELATIONS))
         check_probability("alpha", self.alpha)
         if not isinstance(self.term, str | None) or self.term == "":
-            raise OptionError(f"term cannot be {self.term!r}. Give a coefficient's name.")
+            raise OptionError("explain.error.bad_term", term=repr(self.term))
 
     def focus(self, estimate: Estimate) -> int:
         """The place of the tested coefficient among those that were estimated."""
         kept, names = estimate.solution.kept, estimate.design.names
         if not len(kept):
-            raise ModelError("Every column is zero, so there is no coefficient to work out.")
+            raise ModelError("explain.error.all_zero")
         if self.term is None:
             return int(estimate.plan.formula.intercept and len(kept) > 1)
         column = int(parse_hypothesis(enclose(self.term), names).matrix[0].argmax())
         if column not in kept:
-            raise ModelError(
-                f"'{names[column]}' was dropped as redundant, so it has no coefficient to test. "
-                "Choose another term."
-            )
+            raise ModelError("explain.error.dropped", name=names[column])
         return int(np.searchsorted(kept, column))

@@ -46,7 +46,7 @@ def ols_by(
     """
     groups, clusters = several("by", by), several("cluster", cluster)
     if not groups:
-        raise OptionError('Say what to group by, as in ols_by("y ~ x", data, by="store").')
+        raise OptionError("groups.error.no_groups")
     roles = {"weights": weights, "frequencies": frequencies, **groups, **clusters}
     keys = (*groups, *clusters)
     opened = open_rows(formula, data, roles, client=client, keys=keys, reading=reading)

@@ -79,10 +79,11 @@ def rolling(
     if time is not None:
         kind = opened.rows.table.kinds([time])[0]
         if kind == "text" or (isinstance(span, Duration) and kind != "date"):
-            wanted = "dates" if isinstance(span, Duration) else "dates or numbers"
             raise DataError(
-                f"This window needs {wanted} to run on, and '{time}' holds something else. "
-                "Convert it to dates, or give the window as a number of rows."
+                "groups.error.not_dates"
+                if isinstance(span, Duration)
+                else "groups.error.not_times",
+                name=time,
             )
     request = WindowRequest(span, time, names_of(opened, groups), min_count, covariance)
     fitted = fit_windows(opened.rows, request)
@@ -96,12 +97,10 @@ def _dated_index(data: Any) -> Any:
 
 def _check(span: int | Duration | None, on: Any, min_count: Any, counted: bool) -> None:
     if isinstance(span, Duration) and on is None:
-        raise OptionError('A length of time needs the column of dates, as in on="date" or --on.')
+        raise OptionError("groups.error.no_dates")
     if min_count is None:
         return
     if isinstance(min_count, bool) or not isinstance(min_count, Integral) or int(min_count) < 1:
-        raise OptionError(f"min_count cannot be {min_count!r}. Give a whole number, 1 or more.")
+        raise OptionError("groups.error.bad_min_count", min_count=repr(min_count))
     if isinstance(span, int) and int(min_count) > span and not counted:
-        raise OptionError(
-            f"A window of {span:,} rows never reaches min_count={min_count:,}. Lower min_count."
-        )
+        raise OptionError("groups.error.min_count_too_large", span=span, min_count=min_count)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slopewise.errors import ModelError, OptionError
+from slopewise.errors import ModelError, OptionError, some
 from slopewise.features.explain.compute.question import RELATIONS, Question
 from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.plots.compute.shapes import contours, squared_deviations, t_density
@@ -115,11 +115,11 @@ def _test(subject: Subject, term: Terms, question: Question) -> tuple[str, Linea
     columns = subject.columns(term) or subject.slopes[:1] or [0]
     names = [estimate.design.names[j] for j in columns]
     if len(names) > 1:
-        raise OptionError(f"A t test is of one coefficient. Choose from {', '.join(names[:20])}.")
+        raise OptionError("plots.error.one_coefficient", names=some(names))
     values, errors = estimate.params[columns], estimate.bse[columns]
     if not errors[0] > 0:
-        cause = "its standard error is undefined" if estimate.sigma else "the fit is perfect"
-        raise ModelError(f"'{names[0]}' has no t to plot, as {cause}. See the summary's notes.")
+        key = "plots.error.no_standard_error" if estimate.sigma else "plots.error.no_t"
+        raise ModelError(key, name=names[0])
     t = (values - null) / errors
     numbers = np.array([null], float), values, errors, t, math.nan
     test = LinearTest(
@@ -146,9 +146,7 @@ def contour(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
     estimate, chosen = subject.estimate, subject.columns(term)
     kept = estimate.solution.kept.tolist()
     if len(chosen) > 2 or not kept:
-        raise OptionError(
-            "Contours are drawn over one or two estimated coefficients. Name them in term=."
-        )
+        raise OptionError("plots.error.contour_terms")
     others = [j for j in (kept if len(kept) <= 2 or chosen else subject.slopes) if j not in chosen]
     columns = chosen if len(chosen) == 2 else sorted([*chosen, *others][:2])
     names = [subject.say("coefficient_of", name=estimate.design.names[j]) for j in columns]

@@ -41,8 +41,8 @@ def check_plot(kind: str, options: dict[str, Any]) -> None:
     known = list(signature(KINDS[kind]).parameters)[3:]
     for name in options:
         if name not in known:
-            takes = f"It takes {', '.join(known)}." if known else "Leave it out."
-            raise OptionError(f"The plot '{kind}' has no option '{name}'. {takes}")
+            key = "plots.error.other_options" if known else "plots.error.no_options"
+            raise OptionError(key, kind=kind, name=name, known=known)
     if "alpha" in options:
         check_probability("alpha", options["alpha"])
 
@@ -58,5 +58,5 @@ def draw(
 
     check_plot(kind, options)
     if not isinstance(ax, Axes | None):
-        raise OptionError(f"ax cannot be a {type(ax).__name__}. Give one matplotlib Axes.")
+        raise OptionError("plots.error.not_axes", kind=type(ax).__name__)
     return KINDS[kind](subject, ax, size, **options)

@@ -36,7 +36,7 @@ def grid(
             yield [only]
         return
     if ax is not None:
-        raise OptionError(f"This plot has {count} panels, and ax holds one. Choose one with term=.")
+        raise OptionError("plots.error.several_panels", count=count)
     columns = 2 if count in (2, 4) else 3
     rows = math.ceil(count / columns)
     with panels(rows, columns, (0.4 + 2.7 * columns, 0.6 + (2.3 + foot) * rows)) as axes:

@@ -93,7 +93,7 @@ def component_residual(subject: Subject, ax: Any, size: Any, term: Terms = None)
 
 def matrix(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
     if ax is not None:
-        raise OptionError("A scatter matrix has several panels, and ax holds one. Leave ax out.")
+        raise OptionError("plots.error.matrix_on_axes")
     predictors, shortened = _chosen(subject, term, MOST_IN_MATRIX)
     variates = [*predictors, Variate(subject.response, "number", subject.sample.points.response)]
     places, shares = [spread_out(each) for each in variates], subject.sample.shares
@@ -156,10 +156,7 @@ def _chosen(subject: Subject, term: Terms, most: int) -> tuple[list[Variate], st
 
 def _some(predictors: list[Any]) -> list[Any]:
     if not predictors:
-        raise ModelError(
-            "This plot has a panel for each predictor, and the model has none that was estimated. "
-            "The kind 'scatter' shows the fit."
-        )
+        raise ModelError("plots.error.no_predictor")
     return predictors
 
 

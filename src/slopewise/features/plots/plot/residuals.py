@@ -91,7 +91,7 @@ def alone(panel: Panel, subject: Subject, ax: Any, size: Any) -> Figure:
 
 def diagnostics(subject: Subject, ax: Any, size: Any) -> Figure:
     if ax is not None:
-        raise OptionError(f"This plot has 4 panels, and ax holds one. Draw {', '.join(PANELS)}.")
+        raise OptionError("plots.error.four_panels", kinds=list(PANELS))
     with panels(2, 2, (8.6, 6.8)) as axes:
         for panel, each in zip(PANELS.values(), axes):
             panel(subject, each, "")
@@ -101,8 +101,5 @@ def diagnostics(subject: Subject, ax: Any, size: Any) -> Figure:
 
 def _standardised(subject: Subject) -> Any:
     if not subject.estimate.residual_length:
-        raise ModelError(
-            "The fit is perfect: every residual is zero, so none can be standardised. "
-            "The kind 'scatter' shows the fit."
-        )
+        raise ModelError("plots.error.perfect")
     return subject.sample.points

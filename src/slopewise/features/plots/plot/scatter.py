@@ -65,10 +65,7 @@ def view_of(subject: Subject, term: Terms = None) -> View | None:
     if len(chosen) == 1 or (len(chosen) == 2 and 0 < len(chosen[1].levels) <= len(PALETTE)):
         return View(chosen[0], chosen[1] if chosen[1:] else None)
     if term is not None:
-        raise OptionError(
-            "This plot takes one predictor as its term, and then perhaps a factor with at most "
-            f"{len(PALETTE)} levels, which each get a line."
-        )
+        raise OptionError("plots.error.scatter_terms", most=len(PALETTE))
     return None
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from slopewise.design.rows import Rows
-from slopewise.errors import FormulaError, ModelError, OptionError
+from slopewise.errors import FormulaError, ModelError, Note, OptionError, some
 from slopewise.features.effects.compute.readings import columns_of
 from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import PlottedRows, Variate, sample_of
@@ -90,10 +90,7 @@ class Subject:
                 columns = [_only_column(text, estimate.design.names)]
             kept = [j for j in columns if j not in estimate.solution.dropped]
             if not kept:
-                raise ModelError(
-                    f"'{name}' was dropped from the model as redundant, so it has no coefficient "
-                    "to plot. Choose another term."
-                )
+                raise ModelError("plots.error.dropped", name=name)
             found += kept
         return list(dict.fromkeys(found))
 
@@ -105,8 +102,10 @@ class Subject:
         for name in _listed(term):
             names = reads.get(name) or Vocabulary(tuple(predictors)).matches(name)
             if not names:
-                listed = ", ".join(list(predictors)[:20]) or "none"
-                raise OptionError(f"term cannot be {name!r}. The model's predictors are: {listed}.")
+                listed = some(predictors) or Note("plots.error.none")
+                raise OptionError(
+                    "plots.error.no_such_predictor", name=repr(name), predictors=listed
+                )
             found += names
         return [predictors[name] for name in dict.fromkeys(found)]
 
@@ -143,7 +142,7 @@ def value_text(variate: Variate, value: float) -> str:
 def _listed(term: Terms) -> list[str]:
     names = list(term) if isinstance(term, list | tuple) else [] if term is None else [term]
     if not all(isinstance(name, str) for name in names):
-        raise OptionError(f"term cannot be {term!r}. Give a name, or a list of names.")
+        raise OptionError("plots.error.bad_term", term=repr(term))
     return [str(name) for name in names]
 
 
@@ -152,6 +151,8 @@ def _only_column(text: str, names: tuple[str, ...]) -> int:
     try:
         (column,) = np.flatnonzero(parse_hypothesis(text, names).matrix)
     except (FormulaError, ValueError):
-        listed = ", ".join(names[:20])
-        raise OptionError(f"term cannot be {text!r}. The coefficients are: {listed}.") from None
+        listed = some(names)
+        raise OptionError(
+            "plots.error.no_such_coefficient", name=repr(text), names=listed
+        ) from None
     return int(column)

@@ -66,10 +66,7 @@ class TermSearch:
         """Branch and bound (Furnival and Wilson, 1974): no subset fits better than its set."""
         submodels, free = self.submodels, self.submodels.everything - self.kept
         if len(free) > MOST_FOR_BEST:
-            raise LimitError(
-                f"Best-subset selection takes up to {MOST_FOR_BEST} candidate terms, and there are "
-                f'{len(free)}. Use method="stepwise", or fewer terms.'
-            )
+            raise LimitError("select.error.too_many_for_best", limit=MOST_FOR_BEST, count=len(free))
         start, *_ = steps = list(self._walk(submodels.everything, adding=True, dropping=True))
         best = steps[-1]
         pending = [(start.model, sorted(free))]

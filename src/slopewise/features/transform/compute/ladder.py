@@ -66,10 +66,7 @@ def bases_of(
                 if isinstance(column, Name) and only in (None, column.name):
                     found.append(PowerBase(column, power, (), 0.0, t))
     if only is not None and len(found) == 1:
-        raise ModelError(
-            f"'{only}' cannot be given another power. That needs a numeric column that the "
-            "formula uses once, outside any interaction, and that is not collinear with others."
-        )
+        raise ModelError("transform.error.fixed_predictor", name=only)
     ranges = Replay(estimate, rows).reduce(
         partial(_log_sum_and_range, [each.node for each in found]), _merge_ranges
     )
@@ -91,10 +88,7 @@ def bases_of(
         if is_response or len(powers) > 1:
             bases.append(base._replace(powers=powers, log_mean=log_mean))
     if len(bases) == 1 and len(bases[0].powers) == 1:
-        raise ModelError(
-            "There is nothing to transform: powers need a response or a lone numeric predictor "
-            "that is positive. Try a square, as in y ~ x + x^2."
-        )
+        raise ModelError("transform.error.nothing_positive")
     return bases, tuple(notes)
 
 
