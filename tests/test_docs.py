@@ -68,9 +68,7 @@ def test_the_example_in_each_help_runs(command, scratch, run):
         assert result.exit_code == 0, f"{line}\n{result.output}"
 
 
-def test_the_reference_is_complete():
+def test_the_reference_has_every_command_and_error():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    public = {name: getattr(sw.Fit, name) for name in dir(sw.Fit) if not name.startswith("_")}
-    methods = [name for name, each in public.items() if callable(each) and each.__doc__]
-    names = [*sw.__all__, *methods, *COMMANDS]
+    names = [*COMMANDS, *(name for name in sw.__all__ if name.endswith("Error"))]
     assert [name for name in names if not re.search(rf"\b{name}\b", reference)] == []

@@ -1,10 +1,10 @@
 """Many fits of one model: one for each group, or for each row's window."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from slopewise.inference.statistics import check_probability
 from slopewise.language.characters import visible
 from slopewise.present.labelled import Labelled
 from slopewise.sources.record import changed
+from slopewise.typing import DataFrame, Lang
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,21 +36,27 @@ class UnknownKey(SlopewiseError, KeyError):
     """No fit has this key."""
 
 
-def _by_term(name: str, doc: str) -> Any:
-    return property(
-        lambda fits: Labelled(getattr(fits._keyed.batch, name).T, None, fits.terms), doc=doc
-    )
+def _by_term(name: str, doc: str) -> Labelled:
+    def values(fits: "Fits") -> Labelled:
+        return Labelled(getattr(fits._keyed.batch, name).T, None, fits.terms)
+
+    return cast(Labelled, property(values, doc=doc))  # editors show what the property gives
 
 
-def _by_fit(name: str) -> Any:
-    doc = f"Each fit's `{name}`, as in `Fit`."
-    return property(lambda fits: Labelled(getattr(fits._keyed.batch, name)), doc=doc)
+def _by_fit(name: str) -> Labelled:
+    def values(fits: "Fits") -> Labelled:
+        return Labelled(getattr(fits._keyed.batch, name))
+
+    return cast(Labelled, property(values, doc=f"Each fit's `{name}`, as in `Fit`."))
 
 
 @public_methods
 @dataclass(frozen=True, eq=False, repr=False)
 class Fits:
-    """`fits[key]` is one group's full `Fit`. The key of a window is its row's position."""
+    """A fit for each group, from `ols_by`, or for each row's window, from `rolling`.
+
+    `fits[key]` is one group's full `Fit`. The key of a window is its row's position.
+    """
 
     _keyed: KeyedBatch
     _source: Groups | WindowFits | None  # absent once unpickled
@@ -73,7 +80,7 @@ class Fits:
         return self._keyed.batch.terms
 
     @property
-    def status(self) -> Any:
+    def status(self) -> np.ndarray:
         """For each fit, "ok" or what is the matter with it."""
         return np.array(STATUSES, object)[self._keyed.batch.status]
 
@@ -82,18 +89,49 @@ class Fits:
         """What to know about these fits."""
         return self.summary().notes
 
-    def tidy(self, alpha: float = 0.05) -> Any:
-        """A row for each fit and term: the keys, the columns of `Fit.tidy`, and the status."""
+    def tidy(self, alpha: float = 0.05) -> DataFrame:
+        """The coefficients of all the fits.
+
+        Args:
+            alpha: intervals cover 1 − alpha.
+
+        Returns:
+            A row for each fit and term: the keys, the columns of `Fit.tidy`, and the status.
+
+        Example:
+            >>> fits.tidy()["CHAS"].to_list()
+            [0, 0, 1, 1]
+        """
         return self._keyed.tidy(alpha)
 
-    def glance(self) -> Any:
-        """A row for each fit: the keys, the columns of `Fit.glance`, and the status."""
+    def glance(self) -> DataFrame:
+        """The statistics of all the fits.
+
+        Returns:
+            A row for each fit: the keys, the columns of `Fit.glance`, and the status.
+
+        Example:
+            >>> fits.glance()["nobs"].to_list()
+            [471, 35]
+        """
         return self._keyed.glance()
 
     def summary(
-        self, lang: str | None = None, *, alpha: float = 0.05, full: bool = False
+        self, lang: Lang | None = None, *, alpha: float = 0.05, full: bool = False
     ) -> "FitsSummary":
-        """The fits as tables. Of many, only some are shown, unless `full`."""
+        """The fits as tables, with notes.
+
+        Args:
+            lang: the language of the result.
+            alpha: intervals cover 1 − alpha.
+            full: whether to show every fit. Otherwise, of many, only some are shown.
+
+        Returns:
+            The summary, to print or to export.
+
+        Example:
+            >>> fits.summary(full=True).save("groups.html")
+        """
         from slopewise.features.groups.summary import FitsSummary
 
         lang = chosen_language(lang)
@@ -105,24 +143,52 @@ class Fits:
         terms: str | Sequence[str] | None = None,
         *,
         alpha: float = 0.05,
-        lang: str | None = None,
+        lang: Lang | None = None,
     ) -> "Figure":
-        """A panel for each term: its path with a confidence band, or its interval in each group."""
+        """Draw each term's path with a confidence band, or its interval in each group.
+
+        Args:
+            terms: the terms to draw; by default, all.
+            alpha: intervals cover 1 − alpha.
+            lang: the language of the labels.
+
+        Returns:
+            A matplotlib figure, with a panel for each term.
+
+        Example:
+            >>> fits.plot("RM").savefig("groups.png")
+        """
         from slopewise.features.groups.summary import plot_of
 
         lang = chosen_language(lang)
         return plot_of(self._keyed, terms, alpha, lang)
 
-    def keys(self) -> Sequence[Any]:
-        """In the order of the rows of `params`."""
+    def keys(self) -> Sequence[Hashable]:
+        """The labels of the groups, or the positions of the windows.
+
+        Returns:
+            The keys, in the order of the rows of `params`.
+
+        Example:
+            >>> fits.keys()
+            [0, 1]
+        """
         return (
             range(len(self))
             if self._keyed.fit_keys.rolling
             else list(self._keyed.fit_keys.of_groups)
         )
 
-    def items(self) -> Iterator[tuple[Any, Fit]]:
-        """Each key with its `Fit`, where it has one. This holds the model's columns in memory."""
+    def items(self) -> Iterator[tuple[Hashable, Fit]]:
+        """Go through the full fits. This holds the model's columns in memory.
+
+        Returns:
+            Each key with its `Fit`, where it has one.
+
+        Example:
+            >>> {key: each.nobs for key, each in fits.items()}
+            {0: 471, 1: 35}
+        """
         for place, key in enumerate(self.keys()):
             if self._keyed.batch.status[place] < Status.TOO_MANY_LAGS:
                 yield key, self._fit(place, hold=True)
@@ -130,13 +196,13 @@ class Fits:
     def __len__(self) -> int:
         return len(self._keyed.batch.nobs)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Hashable]:
         return iter(self.keys())
 
-    def __contains__(self, key: Any) -> bool:
+    def __contains__(self, key: Hashable) -> bool:
         return self._place(key) is not None
 
-    def __getitem__(self, key: Any) -> Fit:
+    def __getitem__(self, key: Hashable) -> Fit:
         place = self._place(key)
         if place is None:
             keys = some(map(repr, self.keys()), 5)
