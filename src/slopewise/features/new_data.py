@@ -11,7 +11,7 @@ from slopewise.design.new_rows import NewRows
 from slopewise.design.plan import Plan, labelled_column
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
-from slopewise.errors import DataError, OptionError
+from slopewise.errors import DataError, OptionError, some
 from slopewise.formula.names import resolve
 from slopewise.formula.terms import Name, columns_in
 from slopewise.inference.estimate import Estimate
@@ -77,19 +77,18 @@ def rows_to_add(
         renamed[columns_in(plan.formula.response.node)[0]] = response
         if len(predictors) != len(predictors_of(plan)):
             raise DataError(
-                f"x has {len(predictors)} column(s), but the model has "
-                f"{len(predictors_of(plan))}. Give it a column for each predictor."
+                "inputs.wrong_width", given=len(predictors), wanted=len(predictors_of(plan))
             )
         if len(predictors) == 1:
             renamed[predictors_of(plan)[0]] = predictors[0]
     else:
-        raise OptionError("Give the new rows as one table, or else as both x= and y=.")
+        raise OptionError("inputs.table_or_arrays")
     for role in roles:
         name, value = getattr(plan, role), roles[role]
         if name is None and value is not None:
-            raise OptionError(f"The model was fitted without {role}, so leave {role}= out.")
+            raise OptionError("inputs.role_unused", role=role)
         if name == f"({role})" and value is None:
-            raise OptionError(f"The model was fitted with {role}. Give the new rows' as {role}=.")
+            raise OptionError("inputs.role_needed", role=role)
         if value is not None:
             renamed[name] = resolve(value, table.names) if isinstance(value, str) else f"({role})"
     return Rows(NewRows(table, plan, renamed), plan, engine_for(table, client))
@@ -128,18 +127,12 @@ def _is_array(new: Any) -> bool:
 def _by_position(new: Any, names: list[str]) -> dict[str, Any]:
     """Columns without names are only taken where their order cannot be mistaken."""
     if len(names) > 1 and names != [f"x{j + 1}" for j in range(len(names))]:
-        raise DataError(
-            f"The model's columns have names ({', '.join(names[:20])}), and an array's do not. "
-            "Pass a frame, or a dict from each name to its values."
-        )
+        raise DataError("inputs.unnamed_columns", names=some(names))
     array = np.atleast_1d(new if isinstance(new, np.ndarray) else np.array(new, object))
     if array.ndim == 1:
         array = array[None, :] if len(names) > 1 else array[:, None]
     if array.ndim > 2 or array.shape[1] != max(len(names), 1):
-        raise DataError(
-            f"The new values have shape {array.shape}, but the model has {len(names)} "
-            "predictor(s). Give a row for each prediction, and a column for each predictor."
-        )
+        raise DataError("inputs.wrong_shape", shape=str(array.shape), count=len(names))
     return {name: array[:, j] for j, name in enumerate(names or ["x"])}
 
 
@@ -150,7 +143,7 @@ def _options(reading: Mapping[str, Any]) -> Any:
     from slopewise.typing import ReadOptions
 
     for name in reading.keys() - ReadOptions.__annotations__.keys():
-        raise OptionError(f"There is no keyword '{name}'. Check its spelling.")
+        raise OptionError("inputs.no_such_keyword", name=name)
     return Settings(**reading)
 
 

@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.errors import DataError
+from slopewise.errors import DataError, Phrase
 from slopewise.numerics.fingerprints import (
     GOLDEN_TURN,
     IMAGINARY,
@@ -64,7 +64,7 @@ class Fingerprints(NamedTuple):
 class Record:
     """The fingerprint that each column of a table had when it was first read."""
 
-    title: str
+    title: Phrase
     is_query: bool = False  # which is run again for each pass, and need not keep its order
     needs_order: bool = False  # something has been matched to the rows by position
     order_varies: bool = False  # a pass has met the same rows in another order
@@ -95,7 +95,7 @@ class Record:
         self.rows, self.columns = met.rows, found | self.columns
 
 
-def changed(title: str) -> DataError:
+def changed(title: Phrase) -> DataError:
     return DataError("rows.changed", title=title)
 
 
