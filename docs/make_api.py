@@ -24,7 +24,8 @@ INTRODUCTION = """\
 # API
 
 This page is written from the docstrings by `python docs/make_api.py`, and `help()` shows the same.
-The [reference](reference.md) has the errors, the commands and the rules that all calls share.
+The [reference](reference.md) has the errors, the commands and the rules that all calls share,
+and [Files](files.md#options) has the meaning of each option for reading.
 The examples go on from this one, in the project's folder:"""
 
 
@@ -111,8 +112,9 @@ def described(thing, types: dict[str, str], returned: str = "") -> Iterator[str]
     for heading, text in sections_of(thing).items():
         if heading == "Args":
             rows = [
-                [code(names), code(dict.fromkeys(types[name] for name in names)), meaning]
+                [f"`{name}`", f"`{types[name]}`", meaning]
                 for names, meaning in entries_of(text).items()
+                for name in names
             ]
             yield table(["Parameter", "Type", "Meaning"], rows)
         elif heading == "Attributes":

@@ -135,7 +135,7 @@ def test_drawing_on_given_axes_leaves_the_rest_alone(fit):
     [
         ("pie", {}, "Choose from 'scatter', 'deviations'"),
         ("qq", {"term": "x"}, "has no option 'term'"),
-        ("scatter", {"colour": "red"}, "It takes term, alpha"),
+        ("scatter", {"colour": "red"}, "no keyword 'colour'"),
         ("scatter", {"alpha": 5}, "alpha cannot be 5"),
         ("scatter", {"term": "z"}, "predictors are: x, g"),
         ("scatter", {"term": 1}, "Give a name"),
