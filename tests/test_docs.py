@@ -36,7 +36,7 @@ def test_examples_run(page, scratch, run):
             exec(compile(code, page.name, "exec"), names)
             continue
         for line in code.replace("\\\n", " ").splitlines():
-            if line.startswith("slopewise") and (".docx" not in line or shutil.which("pandoc")):
+            if line.startswith("slopewise"):
                 result = run(*shlex.split(line, comments=True)[1:])
                 assert result.exit_code == 0, f"{line}\n{result.output}"
 

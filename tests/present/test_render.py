@@ -8,12 +8,13 @@ import sys
 import zipfile
 from xml.etree import ElementTree
 
+import docx
 import openpyxl
 import pytest
 from markdown_it import MarkdownIt
 from present.sample import NAMES, sample
 
-from slopewise.errors import OptionError, SlopewiseError
+from slopewise.errors import OptionError
 from slopewise.language.characters import width
 from slopewise.language.numbers import fixed
 from slopewise.present.document import Bullets, Document, Paragraph, Table
@@ -76,7 +77,6 @@ def test_latex_compiles_with_korean_and_figures(tmp_path):
     assert len(list(tmp_path.glob("*-figure-?.pdf"))) == 2
 
 
-@needs("pandoc")
 def test_word_has_native_equations_with_names_as_typed(tmp_path):
     save(sample("ko", figures=False), tmp_path / "a.docx")
     with zipfile.ZipFile(tmp_path / "a.docx") as docx:
@@ -88,11 +88,16 @@ def test_word_has_native_equations_with_names_as_typed(tmp_path):
     assert set(NAMES) <= {"".join(cell.itertext()) for cell in body.findall(".//{*}tc")}
 
 
-def test_word_without_pandoc_says_so(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SlopewiseError, match="pandoc"):
-        save(sample(), tmp_path / "a.docx")
-    assert not list(tmp_path.iterdir())
+def test_word_is_in_its_language_with_three_rules_to_a_table(tmp_path):
+    save(Document("표", "ko", [Table(["a", "b"], [[1, 2], [3, 4]])]), tmp_path / "a.docx")
+    word = docx.Document(tmp_path / "a.docx")
+    assert word.styles.element.xpath("w:docDefaults//w:lang/@w:val") == ["ko-KR"]
+    table = word.tables[0]._tbl
+    assert [side.tag.split("}")[1] for side in table.xpath(".//w:tblBorders/*")] == [
+        "top",
+        "bottom",
+    ]
+    assert [len(row.xpath(".//w:tcBorders/w:top")) for row in table.tr_lst] == [0, 2, 0]
 
 
 RISKY = ["=1+1", "+a", "-a", "@a", "{=1}", "<r>a</r>", "http://a"]
@@ -147,7 +152,7 @@ class Page(Result):
         super().__init__(lang=document.lang)
         vars(self)["shown"] = document
 
-    def document(self):
+    def _document(self):
         return self.shown
 
     def _columns(self):

@@ -149,7 +149,7 @@ class Result(ABC):
         return render(self._document(), "html", fragment=fragment)
 
     def save(self, path: PathLike, format: OutputFormat | None = None) -> None:
-        """Write the result to a file. Word needs the `pandoc` program.
+        """Write the result to a file.
 
         Args:
             path: a .txt, .md, .tex, .html, .docx, .xlsx, .csv or .json file.

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -53,7 +52,6 @@ def test_odd_names_in_markdown(report):
     assert all(f">{name}</td>" in unescape(html) for name in NAMES[1:])
 
 
-@pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not on the PATH")
 def test_word_has_pictures_and_native_equations(run, examples, tmp_path):
     assert run("report", examples / "dose.csv", "-o", tmp_path / "dose.docx").exit_code == 0
     with zipfile.ZipFile(tmp_path / "dose.docx") as word:

@@ -1,7 +1,4 @@
-"""Maths as Office Math, the equations that Word can edit.
-
-pandoc's own conversion gives up on a name that holds `<` or `|`, so it is handed these instead.
-"""
+"""Maths as Office Math, the equations that Word can edit."""
 
 from collections.abc import Sequence
 from html import escape
