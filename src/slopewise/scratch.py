@@ -18,6 +18,21 @@ def file() -> tuple[int, str]:
 
 
 @contextmanager
+def draft_beside(target: Path) -> Iterator[Path]:
+    """An empty file in the target's folder, with the permissions of any new file there.
+
+    One from `tempfile` would be its owner's alone, and on Windows would stay so once renamed.
+    """
+    path = target.with_name(f".slopewise-{os.urandom(8).hex()}{target.suffix}")
+    path.touch(exist_ok=False)
+    _makers[str(path)] = os.getpid()
+    try:
+        yield path
+    finally:
+        remove(str(path))
+
+
+@contextmanager
 def folder(inside: Path | None = None) -> Iterator[Path]:
     path = tempfile.mkdtemp(prefix=".slopewise-", dir=inside)
     _makers[path] = os.getpid()

@@ -183,5 +183,5 @@ def test_a_factor_times_a_date_is_as_sparse_as_times_a_day():
     data["date"] = np.datetime64("2024-01-01") + data["day"].astype("m8[D]")
     data["y"] = rng.normal(size=size)
     dated, counted = (sw.ols(f"y ~ C(g) * {t}", data, cluster="firm") for t in ("date", "day"))
-    assert [each.sparse for each, _ in basis.bases_of(dated.estimate)] == [True]
+    assert [each.sparse for each, _ in basis.bases_of(dated._fitted.estimate)] == [True]
     np.testing.assert_allclose(np.asarray(dated.bse)[60:], np.asarray(counted.bse)[60:], 1e-10)

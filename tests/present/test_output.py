@@ -107,3 +107,26 @@ def test_frames_for_reading_make_one_table(capsys, format):
     write_frames([FRAME, FRAME], format=format)
     text = capsys.readouterr().out
     assert (text.count("flag"), text.count("-0.3333")) == (1, 2)
+
+
+def test_hangul_that_comes_late_still_marks_a_csv(tmp_path, monkeypatch):
+    monkeypatch.setattr("slopewise.present.output._MOVED_AT_ONCE", 4)
+    names = ["alpha", "beta", "gamma", "서울", "부산"]
+    write_frames((pl.DataFrame({"name": [name]}) for name in names), tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text("utf-8").split() == ["\ufeffname", *names]
+
+
+def test_a_workbook_keeps_dates_before_1900(tmp_path):
+    write_frames(
+        [pl.DataFrame({"day": [datetime.date(1871, 3, 1), datetime.date(1950, 6, 2)]})],
+        tmp_path / "a.xlsx",
+    )
+    cells = [cell.value for cell in openpyxl.load_workbook(tmp_path / "a.xlsx").active["A"]]
+    assert cells == ["day", "1871-03-01", datetime.datetime(1950, 6, 2)]
+
+
+def test_a_draft_is_a_plain_file_beside_its_target(tmp_path):
+    (tmp_path / "plain").touch()
+    with atomic_path(tmp_path / "a.txt") as draft:
+        assert draft.parent == tmp_path
+        assert draft.stat().st_mode == (tmp_path / "plain").stat().st_mode

@@ -8,8 +8,10 @@ from IPython.core.formatters import DisplayFormatter
 from matplotlib.figure import Figure
 from present.sample import plot
 
+import slopewise as sw
 from slopewise.errors import OptionError, SlopewiseError
 from slopewise.present.plots import fonts
+from slopewise.present.plots.fonts import korean_font
 from slopewise.present.plots.style import canvas, draw_points, figure_bytes, figure_of, save_figure
 
 BAD_MATHS = r"$\nonsense{$"
@@ -75,3 +77,13 @@ def test_a_density_counts_every_finite_row_where_it_lies(spread):
     if spread:
         assert counts[-1, 0] > 0
         assert counts.mask[0, 0]
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_minus_signs_are_drawn_under_a_users_korean_font(tmp_path):
+    if korean_font() is None:
+        pytest.skip("No Korean font is installed")
+    with matplotlib.rc_context({"font.family": ["NanumGothic"]}):
+        figure = sw.ols(x=[-3, -1, 0, 2, 4], y=[-9, -2, 1, 3, 8]).plot()
+        figure.savefig(tmp_path / "a.png")
+    assert any("−" in label.get_text() for label in figure.axes[0].get_xticklabels())

@@ -21,18 +21,15 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     """
     given = Path(path).expanduser()
     try:
-        stream = is_stream(given)
-        target = given if stream else _destination(given)
-        # The draft is made in a folder of its own, so it gets the permissions of any new file.
-        beside = None if stream else target.parent
-        with scratch.folder(beside) as folder:
-            draft = Path(folder, given.name)
-            yield draft
-            if stream:
-                _pour(draft, None if is_stdout(given) else target)
-                return
+        if is_stream(given):
+            with scratch.folder() as folder:
+                yield (draft := folder / given.name)
+                _pour(draft, None if is_stdout(given) else given)
+            return
+        with scratch.draft_beside(target := _destination(given)) as draft:
             if target.exists():
                 shutil.copymode(target, draft)
+            yield draft
             draft.replace(target)
     except BrokenPipeError:
         raise

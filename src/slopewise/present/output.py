@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from slopewise.errors import OptionError, check_choice
 from slopewise.present.document import Document, Figure
@@ -33,6 +35,7 @@ SUFFIXES = {
 }
 FORMATS = ("text", "markdown", "latex", "html", "csv", "json", "docx", "xlsx")
 FRAME_FORMATS = ("csv", "json", "parquet", "xlsx", "text", "markdown", "latex")
+_MOVED_AT_ONCE = 1 << 20
 _BINARY = ("docx", "xlsx", "parquet")
 
 # Each renderer is imported when its format is asked for, so that printing loads only text.
@@ -127,18 +130,32 @@ def _for_path(document: Document, path: PathLike, format: str, fragment: bool = 
 def _write_text(pieces: Iterable[str], path: PathLike, format: str) -> None:
     """Every format is UTF-8, but for plain text on standard output, which suits the console."""
     if not is_stdout(path):
-        with atomic_path(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            pieces = iter(pieces)
-            start = next(pieces, "") + next(pieces, "")
-            # Without this mark, Excel reads a CSV file in the local code page and garbles Hangul.
-            file.write("\ufeff" + start if format == "csv" and not start.isascii() else start)
-            file.writelines(pieces)
+        with atomic_path(path) as draft, draft.open("w+b") as file:
+            needs_mark = format == "csv"
+            for piece in pieces:
+                if needs_mark and not piece.isascii():
+                    _mark_as_utf8(file)
+                    needs_mark = False
+                file.write(piece.encode())
     elif format == "text" or not hasattr(sys.stdout, "buffer"):
         sys.stdout.writelines(pieces)
     else:
         sys.stdout.flush()
         sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
         sys.stdout.buffer.flush()
+
+
+def _mark_as_utf8(file: BinaryIO) -> None:
+    """Put the mark before all that is written. Without it, Excel garbles a CSV file's Hangul."""
+    end = file.tell()
+    for start in reversed(range(0, end, _MOVED_AT_ONCE)):
+        file.seek(start)
+        moved = file.read(min(_MOVED_AT_ONCE, end - start))
+        file.seek(start + len(BOM_UTF8))
+        file.write(moved)
+    file.seek(0)
+    file.write(BOM_UTF8)
+    file.seek(0, os.SEEK_END)
 
 
 def _save_latex(document: Document, path: Path) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.text import Text
 
-# matplotlib ships this font. It comes before the Korean one, as that may lack − and hats.
+# matplotlib ships this font. It supplies − and hats, which a Korean font may lack.
 _LATIN = "DejaVu Sans"
 KOREAN_FONTS = (
     *("Malgun Gothic", "Apple SD Gothic Neo", "AppleGothic", "Noto Sans KR", "Noto Sans CJK KR"),
@@ -64,13 +64,14 @@ def make_literal(texts: Iterable[Text]) -> None:
 
 
 def choose_fonts(artist: Artist) -> None:
-    """Name the Korean font on each label itself, where it outlasts the style's context."""
+    """Name the fallback fonts on each label itself, where they outlast the style's context."""
     texts = labels(artist)
     # Korean fonts have Hanja and kana too.
-    if any(width(text.get_text()) > len(text.get_text()) for text in texts) and korean_font():
-        for text in texts:
-            families = [*text.get_fontfamily(), _LATIN, str(korean_font())]
-            text.set_fontfamily(list(dict.fromkeys(families)))
+    has_wide_letters = any(width(text.get_text()) > len(text.get_text()) for text in texts)
+    korean = korean_font() if has_wide_letters else None
+    for text in texts:
+        families = filter(None, [*text.get_fontfamily(), _LATIN, korean])
+        text.set_fontfamily(list(dict.fromkeys(families)))
 
 
 def lacks_font(artist: Artist) -> bool:

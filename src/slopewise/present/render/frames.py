@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from slopewise import scratch
 from slopewise.language import numbers
 from slopewise.language.characters import CONTROLS, visible
 from slopewise.present.document import Cell, Document, Table
@@ -90,11 +91,12 @@ def write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
     """polars cannot append to a file, so the frames are kept beside `path`, then joined."""
     import polars as pl
 
-    files = []
-    for place, frame in enumerate(frames):
-        files.append(path.with_name(f"{place}-{path.name}"))
-        frame.write_parquet(files[-1], compression="lz4")
-    (pl.scan_parquet(files, glob=False) if files else pl.LazyFrame()).sink_parquet(path)
+    with scratch.folder(path.parent) as folder:
+        files = []
+        for place, frame in enumerate(frames):
+            files.append(folder / f"{place}.parquet")
+            frame.write_parquet(files[-1], compression="lz4")
+        (pl.scan_parquet(files, glob=False) if files else pl.LazyFrame()).sink_parquet(path)
 
 
 def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:

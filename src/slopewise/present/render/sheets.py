@@ -10,6 +10,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from slopewise import scratch
 from slopewise.errors import LimitError, OptionError
 from slopewise.language.catalogue import say, word
 from slopewise.language.characters import visible, width
@@ -20,6 +21,7 @@ from slopewise.present.document import Document, Facts, Heading, Notes, Table
 FORMULA = r"^\s*[=+\-@]"
 NUMERAL = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
+_FIRST_YEAR = 1900  # of a workbook's dates; an earlier one is written as text
 
 
 class Sheet(NamedTuple):
@@ -85,8 +87,11 @@ def write_workbook(sheets: Iterable[Sheet], path: Path) -> None:
     """Rows go to disk as they come, by way of the folder of `path`."""
     import xlsxwriter
 
-    options = {"constant_memory": True, "tmpdir": path.parent, "remove_timezone": True}
-    with xlsxwriter.Workbook(path, options) as book:
+    options = {"constant_memory": True, "remove_timezone": True}
+    with (
+        scratch.folder(path.parent) as folder,
+        xlsxwriter.Workbook(path, {**options, "tmpdir": folder}) as book,
+    ):
         formats = {
             "header": book.add_format({"bold": True, "bottom": 1}),
             "date": book.add_format({"num_format": "yyyy-mm-dd"}),
@@ -117,7 +122,7 @@ def _write_cell(page: Any, i: int, j: int, cell: Any, style: Any) -> None:
         return
     elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):
         page.write_number(i, j, cell)
-    elif isinstance(cell, datetime.date):
+    elif isinstance(cell, datetime.date) and cell.year >= _FIRST_YEAR:
         page.write_datetime(i, j, cell, style)
     elif cell is not None and cell != "":
         text = visible(str(cell))
