@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from itertools import islice
+from numbers import Integral
 from types import ModuleType
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
@@ -93,6 +94,11 @@ def check_choice(option: Phrase, value: object, choices: tuple[object, ...]) -> 
         raise OptionError(
             "arguments.not_a_choice", option=option, value=repr(value), choices=listed
         )
+
+
+def check_seed(seed: object) -> None:
+    if isinstance(seed, bool) or not isinstance(seed, Integral) or int(seed) < 0:
+        raise OptionError("arguments.bad_seed", seed=repr(seed))
 
 
 def require(module: str, extra: str, purpose: Phrase) -> ModuleType:

@@ -287,6 +287,8 @@ class Fit:
         alpha: float = 0.05,
         *,
         terms: str | Sequence[str] | None = None,
+        bootstrap: int | None = None,
+        seed: int = 0,
         lang: Lang | None = None,
     ) -> HypothesisTest:
         """Test a hypothesis about the coefficients, under the fit's covariance.
@@ -297,6 +299,9 @@ class Fit:
                 the delta method.
             alpha: the level of the test. Intervals cover 1 − alpha.
             terms: in place of a hypothesis, terms of the formula whose coefficients are all zero.
+            bootstrap: a number of draws, such as 9999, for the wild bootstrap by the fit's
+                clusters. The p-value and the interval then come from those.
+            seed: decides the draws.
             lang: the language in which the result prints.
 
         Returns:
@@ -308,7 +313,8 @@ class Fit:
         """
         from slopewise.features.hypothesis.result import hypothesis_test
 
-        return hypothesis_test(self._fitted, hypothesis, terms, alpha, chosen_language(lang))
+        asked = hypothesis, terms, alpha, bootstrap, seed
+        return hypothesis_test(self._fitted, *asked, chosen_language(lang))
 
     def anova(self, type: Literal[1, 2, 3] | None = None) -> DataFrame:
         """The analysis of variance, as a table.

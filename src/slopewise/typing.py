@@ -68,7 +68,7 @@ else:
 
 Lang: TypeAlias = Literal["en", "ko"]
 """A language. A call that is given none uses that of `set_language`."""
-Vcov: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster"]
+Vcov: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "CR2", "CR3"]
 """A covariance of the coefficients."""
 Adjustment: TypeAlias = Literal["none", "holm", "bh", "bonferroni"]
 """A correction of p-values for their number. "bh" is Benjamini and Hochberg's."""

@@ -81,3 +81,9 @@ def test_an_undefined_p_value_is_not_a_test():
     assert found == pytest.approx([0.04, np.nan, 0.02], nan_ok=True)
     with pytest.raises(sw.OptionError, match="adjust"):
         sw.ols("mpg ~ wt", CARS).tidy(adjust="sidak")
+
+
+def test_the_command_adjusts(run):
+    result = run("fit", CARS, R["adjusted"]["formula"], "--adjust", "bh", "--format", "json")
+    found = [term["p_value"] for term in json.loads(result.stdout)["terms"]]
+    assert found == pytest.approx(R["adjusted"]["bh"])

@@ -17,6 +17,9 @@ from slopewise.typing import Lang
 @options.output()
 @options.lang
 @options.alpha
+@click.option("--terms", multiple=True, metavar="TERM")
+@click.option("--bootstrap", type=int)
+@click.option("--seed", default=0, show_default=True)
 @options.fitting
 def command(
     file: str,
@@ -26,16 +29,23 @@ def command(
     output: str | None,
     lang: Lang,
     alpha: float,
+    terms: tuple[str, ...],
+    bootstrap: int | None,
+    seed: int,
     **fitting: Any,
 ) -> None:
     """
     slopewise test examples/boston.csv "MEDV ~ RM" "RM = 9"
+    slopewise test examples/boston.csv "MEDV ~ RM" "RM = 9" --cluster RAD --bootstrap 999
     """
     if hypothesis is None and "~" not in (formula or ""):  # two columns need no formula
         formula, hypothesis = None, formula
-    if hypothesis is None:
+    if hypothesis is None and not terms:
         raise OptionError("hypothesis.error.no_hypothesis")
     format = chosen_format(format, output)
-    test = ols(formula, file, **options.given(fitting)).test(hypothesis, alpha, lang=lang)
+    fit = ols(formula, file, **options.given(fitting))
+    test = fit.test(
+        hypothesis, alpha, terms=terms or None, bootstrap=bootstrap, seed=seed, lang=lang
+    )
     table = test.glance if isinstance(test.df, tuple) else test.tidy
     emit(test, format, output, table=table)

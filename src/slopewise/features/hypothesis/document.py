@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator, Sequence
 
 from slopewise.errors import Note
+from slopewise.features.hypothesis.compute.bootstrap import BootstrapTest
 from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.summary.document import method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, degrees, fixed, p_value, percent, significant
+from slopewise.language.numbers import column, count, degrees, fixed, p_value, percent, significant
 from slopewise.present.document import (
     Block,
     Callout,
@@ -74,8 +75,19 @@ def _estimates(estimate: Estimate, test: LinearTest, lang: str) -> Table:
             column(low),
             column(high),
         ),
-        footnotes=[*footnotes, *method_footnotes(estimate, lang)],
+        footnotes=[*footnotes, *_method(estimate, test, lang)],
     )
+
+
+def _method(estimate: Estimate, test: LinearTest, lang: str) -> Iterator[str]:
+    if not isinstance(test, BootstrapTest):
+        yield from method_footnotes(estimate, lang)
+        return
+    yield from method_footnotes(estimate.classical, lang)
+    yield say(lang, "hypothesis.bootstrap_errors", **estimate.covariance.details)
+    draws, key = test.draws, "hypothesis.bootstrap" + "_exhaustive" * test.draws.is_exhaustive
+    values = {"draws": draws.size, "seed": str(draws.seed), "cluster": test.cluster}
+    yield say(lang, key, factors="Webb" if draws.is_webb else "Rademacher", **values)
 
 
 def _statistic(test: LinearTest, lang: str) -> Facts:
@@ -85,7 +97,9 @@ def _statistic(test: LinearTest, lang: str) -> Facts:
     return Facts(
         [
             (say(lang, "summary.f" if test.is_joint else "summary.t"), fixed(test.statistic)),
-            (say(lang, "hypothesis.df"), df),
+            (say(lang, "hypothesis.draws"), count(test.draws.size))
+            if isinstance(test, BootstrapTest)
+            else (say(lang, "hypothesis.df"), df),
             (say(lang, "hypothesis.p_value"), p_value(test.p_value)),
             (say(lang, critical, alpha=percent(test.alpha)), fixed(test.critical)),
         ]
@@ -95,7 +109,7 @@ def _statistic(test: LinearTest, lang: str) -> Facts:
 def _verdict(test: LinearTest, lang: str) -> Iterator[Block]:
     if math.isnan(test.p_value):
         return
-    if not test.is_joint:
+    if not test.is_joint and not isinstance(test, BootstrapTest):
         low, high = column([bound[0] for bound in test.acceptance], 4)
         side = {"=": "", ">": "_below", "<": "_above"}[test.relation]
         yield Paragraph(say(lang, f"hypothesis.acceptance{side}", low=low, high=high))

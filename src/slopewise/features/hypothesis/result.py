@@ -1,10 +1,11 @@
 """The result of testing a hypothesis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from slopewise.errors import Note
+from slopewise.features.hypothesis.compute.bootstrap import BootstrapTest, bootstrap_test
 from slopewise.features.hypothesis.compute.question import hypothesis_of
 from slopewise.features.hypothesis.compute.wald import LinearTest, linear_test
 from slopewise.features.hypothesis.document import hypothesis_document
@@ -85,7 +86,7 @@ class HypothesisTest(Result):
         return hypothesis_document(self._fit.estimate, self._test, self._notes(), self.lang)
 
     def _whole(self) -> dict[str, Any]:
-        return {
+        whole = {
             "hypothesis": ", ".join(self._test.labels),
             "distribution": "F" if self._test.is_joint else "t",
             "statistic": self.statistic,
@@ -95,6 +96,10 @@ class HypothesisTest(Result):
             "alpha": self._test.alpha,
             "critical": self.critical,
         }
+        if isinstance(self._test, BootstrapTest):
+            draws = self._test.draws
+            whole |= {"distribution": "bootstrap", "draws": draws.size, "seed": draws.seed}
+        return whole
 
     def _columns(self) -> dict[str, Any]:
         test, (low, high) = self._test, self._test.interval
@@ -113,7 +118,10 @@ class HypothesisTest(Result):
         return Labelled(values, self._test.labels) if self._test.is_joint else float(values[0])
 
     def _notes(self) -> tuple[Note, ...]:
-        return (*self._test.notes, *notes_of(self._fit.estimate))
+        estimate, answered = self._fit.estimate, list[Note]()
+        if isinstance(self._test, BootstrapTest):  # it is the remedy that the cautions advise
+            answered += estimate.covariance.cautions(estimate.df_tests)
+        return (*self._test.notes, *[note for note in notes_of(estimate) if note not in answered])
 
 
 def hypothesis_test(
@@ -121,7 +129,14 @@ def hypothesis_test(
     text: str | Sequence[str] | None,
     terms: str | Sequence[str] | None,
     alpha: float,
+    bootstrap: int | None,
+    seed: int,
     lang: str,
 ) -> HypothesisTest:
-    test = linear_test(fit.estimate, hypothesis_of(fit.estimate, text, terms), alpha)
+    hypothesis = hypothesis_of(fit.estimate, text, terms)
+    if bootstrap is None:
+        test = linear_test(fit.estimate, hypothesis, alpha)
+    else:
+        estimate, test = bootstrap_test(fit.estimate, fit.rows, hypothesis, alpha, bootstrap, seed)
+        fit = replace(fit, estimate=estimate)
     return HypothesisTest(fit, test, lang=lang, _pandas=fit.pandas)

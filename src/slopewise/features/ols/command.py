@@ -10,7 +10,8 @@ from slopewise.cli.output import chosen_format, emit
 from slopewise.errors import OptionError
 from slopewise.features.ols.api import ols
 from slopewise.features.summary.result import STYLES
-from slopewise.typing import Lang
+from slopewise.inference.multiplicity import ADJUSTMENTS
+from slopewise.typing import Adjustment, Lang
 
 if TYPE_CHECKING:
     from slopewise.features.groups.result import Fits
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 @options.lang
 @options.alpha
 @click.option("--style", type=click.Choice(STYLES), default=STYLES[0])
+@click.option("--adjust", type=click.Choice(ADJUSTMENTS), default=ADJUSTMENTS[0])
 @click.option("--save", type=options.FILE, metavar="MODEL")
 @options.columns_option("--by")
 @click.option("--window")
@@ -36,6 +38,7 @@ def command(
     lang: Lang,
     alpha: float,
     style: Literal["standard", "thesis"],
+    adjust: Adjustment,
     save: str | None,
     **fitting: Any,
 ) -> None:
@@ -46,7 +49,7 @@ def command(
     whole = format is not None or output is not None  # only a terminal gets a sample of many fits
     format, given = chosen_format(format, output), options.given(fitting)
     if given.keys() & {"by", "window", "on", "min_count"}:
-        if save is not None or style != STYLES[0]:
+        if save is not None or style != STYLES[0] or adjust != ADJUSTMENTS[0]:
             raise OptionError("ols.error.one_fit_only")
         fits = _many_fits(formula, file, given)
         tables = fits.summary(lang, alpha=alpha, full=whole)
@@ -54,7 +57,7 @@ def command(
         emit(tables, format, output, table=table)
         return
     fit = ols(formula, file, **given)
-    summary = fit.summary(lang, alpha=alpha, style=style)
+    summary = fit.summary(lang, alpha=alpha, style=style, adjust=adjust)
     if save is not None:
         fit.save(save)
     emit(summary, format, output, table=summary.tidy)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.rows import Rows
-from slopewise.errors import LimitError, OptionError
+from slopewise.errors import LimitError, OptionError, check_seed
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.influence import LEAST_ROUNDING
 from slopewise.inference.passes import Replay, Scored
@@ -101,8 +101,7 @@ def _check(estimate: Estimate, folds: int, seed: int) -> None:
     rows = estimate.moments.kept
     if not isinstance(folds, int | np.integer) or not 2 <= folds <= rows:
         raise OptionError("validate.error.bad_folds", folds=repr(folds), rows=rows)
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise OptionError("validate.error.bad_seed", seed=repr(seed))
+    check_seed(seed)
     if folds * (estimate.rank + 1) ** 2 > MOST_ENTRIES:
         most = MOST_ENTRIES // (estimate.rank + 1) ** 2
         raise LimitError("validate.error.too_many_folds", columns=estimate.rank, limit=most)
