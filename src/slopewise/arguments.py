@@ -1,6 +1,7 @@
 """What every public call does with its arguments: it checks their names, and finds its language."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextvars import ContextVar
 from functools import cache, wraps
 from inspect import signature
 from types import FunctionType
@@ -17,35 +18,48 @@ Class = TypeVar("Class", bound=type)
 STATSMODELS_KEYWORDS = {"cov_type": "vcov", "groups": "cluster", "maxlags": "lags"}
 
 _language: Lang = "en"
+_asked: ContextVar[Lang | None] = ContextVar("lang", default=None)  # by the call under way
 
 
 def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
-    """A wrong keyword becomes an OptionError, and errors are worded in the call's language."""
+    """A wrong keyword becomes an OptionError, and the whole call is in one language.
+
+    That is its `lang` argument, or else the `lang` of the object whose method it is.
+    """
+    positional = function.__code__.co_varnames[: function.__code__.co_argcount]
 
     @wraps(function)
     def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
+        given = dict(zip(positional, arguments)) | keywords
+        lang = given.get("lang")
+        lang = getattr(given.get("self"), "lang", None) if lang is None else lang
+        outer = _asked.set(asked_language() if lang is None else chosen_language(cast(str, lang)))
         try:
-            _check_keywords(function, keywords)
-            return function(*arguments, **keywords)
-        except (TypeError, SlopewiseError) as error:
-            given = dict(zip(signature(function).parameters, arguments)) | keywords
-            mistake = isinstance(error, TypeError) and _misfit(function, arguments, keywords)
-            ours = mistake or error
-            if isinstance(ours, SlopewiseError):
-                lang = given.get("lang") or getattr(given.get("self"), "lang", None)
-                ours.lang = str(lang) if lang in languages() else _language
-            if mistake:
-                raise mistake from None
+            try:
+                _check_keywords(function, keywords)
+                return function(*arguments, **keywords)
+            except TypeError:
+                if mistake := _misfit(function, arguments, keywords):
+                    raise mistake from None
+                raise
+        except SlopewiseError as error:
+            error.lang = chosen_language()
             raise
+        finally:
+            _asked.reset(outer)
 
     return call
 
 
 def public_methods(cls: Class) -> Class:
-    """Apply `public` to each of a class's own methods that users call."""
-    for name, method in list(vars(cls).items()):
-        if isinstance(method, FunctionType) and not name.startswith("_"):
-            setattr(cls, name, public(method))
+    """Apply `public` to each of a class's own methods and properties that users call."""
+    for name, member in list(vars(cls).items()):
+        if name.startswith("_") and name != "__getitem__":
+            continue
+        if isinstance(member, FunctionType):
+            setattr(cls, name, public(member))
+        elif isinstance(member, property) and member.fget:
+            setattr(cls, name, member.getter(public(member.fget)))
     return cls
 
 
@@ -60,14 +74,18 @@ def set_language(lang: Lang) -> None:
         >>> sw.set_language("en")
     """
     global _language
-    check_choice("lang", lang, languages())
-    _language = lang
+    _language = SlopewiseError.lang = chosen_language(lang)
+
+
+def asked_language() -> Lang | None:
+    """The `lang=` of the public call under way, which the fits that it makes will keep."""
+    return _asked.get()
 
 
 def chosen_language(lang: str | None = None) -> Lang:
     """The language that a call was given, or else the one that is set."""
     if lang is None:
-        return _language
+        return asked_language() or _language
     check_choice("lang", lang, languages())
     return cast(Lang, lang)
 

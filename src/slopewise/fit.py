@@ -6,12 +6,12 @@ A feature is imported when it is first asked, which keeps start-up short.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
-from slopewise.arguments import chosen_language, public_methods
+from slopewise.arguments import asked_language, chosen_language, public_methods
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.tidy import glance_columns, tidy_columns
@@ -64,6 +64,7 @@ class Fit:
     """
 
     _fitted: Fitted
+    lang: Lang | None = field(default_factory=asked_language)  # of whatever is given no `lang=`
 
     @property
     def params(self) -> Labelled:
@@ -683,7 +684,7 @@ class Fit:
     def __reduce__(self) -> tuple[Any, ...]:
         from slopewise.features.save.result import without_rows
 
-        return Fit, (without_rows(self._fitted),)
+        return Fit, (without_rows(self._fitted), self.lang)
 
     def __copy__(self) -> Fit:
         return self

@@ -13,7 +13,7 @@ from uuid import uuid4
 from slopewise.engines.engine import Engine, Item, Result, merge_tree
 from slopewise.engines.progress import with_progress
 from slopewise.engines.threads import THREADS
-from slopewise.errors import DataError, OptionError, SlopewiseError, require
+from slopewise.errors import DataError, Note, OptionError, SlopewiseError, require
 from slopewise.sources.dask_frame import ComputedPartition, DaskPartition, Request
 
 CONNECT_SECONDS = 3
@@ -94,10 +94,7 @@ class DaskEngine(Engine):
                 if is_adaptive or self.client.nthreads():
                     last_had_workers = monotonic()
                 elif monotonic() - last_had_workers > DESERTED_SECONDS:
-                    raise SlopewiseError(
-                        f"The cluster has had no workers for {DESERTED_SECONDS:g} seconds. Start "
-                        "one with `dask worker`, or call client.wait_for_workers(1) first."
-                    ) from None
+                    raise SlopewiseError("engines.deserted", seconds=DESERTED_SECONDS) from None
         if future.status in ("error", "cancelled"):
             future.result()
         return future
@@ -127,18 +124,12 @@ class DaskEngine(Engine):
         try:
             yield futures
         except KilledWorker as error:
-            raise SlopewiseError(
-                "Several workers died on the same partition, most likely for lack of memory. "
-                "Give the workers more memory, or use smaller partitions."
-            ) from error
+            raise SlopewiseError("engines.workers_died") from error
         except Exception as error:
             is_lost = isinstance(error, CancelledError | CommClosedError)
             if isinstance(error, SlopewiseError) or (self._is_running and not is_lost):
                 raise
-            raise SlopewiseError(
-                "The cluster stopped before the work was done. Check that its scheduler is "
-                "running and the client is open, and try again."
-            ) from error
+            raise SlopewiseError("engines.stopped") from error
         finally:
             for future in futures:
                 future.release()  # the scheduler drops every task that no one wants
@@ -164,10 +155,7 @@ def _readable_here(items: list[Any]) -> list[Any]:
     from distributed import futures_of
 
     if _are_of_dask(items) and futures_of(items[0].recipe):
-        raise DataError(
-            "The Dask DataFrame was persisted on a cluster whose client is now closed. Keep the "
-            "client open until the work is done."
-        )
+        raise DataError("engines.client_closed")
     return items
 
 
@@ -193,14 +181,11 @@ def _key() -> str:
 @contextmanager
 def connect(address: str) -> Iterator[Any]:
     """A client of the scheduler at `address`, closed on leaving."""
-    distributed = require("distributed", "dask", "Fitting on a cluster")
+    distributed = require("distributed", "dask", Note("engines.on_a_cluster"))
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise OptionError(
-            f"No Dask scheduler answered at {address!r}. Start one with `dask scheduler`, and "
-            "give the address that it prints, such as tcp://127.0.0.1:8786."
-        ) from error
+        raise OptionError("engines.no_scheduler", address=repr(address)) from error
     try:
         _wait_for_a_worker(client, address)
         yield client
@@ -215,6 +200,4 @@ def _wait_for_a_worker(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=CONNECT_SECONDS)
     except TimeoutError as error:
-        raise OptionError(
-            f"The scheduler at {address!r} has no workers. Start one with `dask worker {address}`."
-        ) from error
+        raise OptionError("engines.no_workers", address=address) from error

@@ -36,10 +36,10 @@ def compare(
         >>> sw.compare(sw.ols("MEDV ~ RM", boston), fit).tests()["statistic"].round(1).to_list()
         [215.8]
     """
-    lang = chosen_language(lang)
     check_choice("test", test, (True, False))
     check_choice("common_rows", common_rows, (True, False))
     given, names = _named(fits, names)
+    lang = chosen_language(lang or given[0].lang)
     models = [fitted_of(fit) for fit in given]
     notes: list[Note] = []
     tests: list[NestedTest] = []

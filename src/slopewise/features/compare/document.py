@@ -10,6 +10,7 @@ from slopewise.language.catalogue import say
 from slopewise.language.numbers import Number, column, count, degrees, fixed, p_value, significant
 from slopewise.present.document import Block, Bullets, Cell, Code, Document, Notes, Table
 from slopewise.present.significance import LEGEND, stars
+from slopewise.present.terms import shown_term
 
 
 def comparison_document(
@@ -31,7 +32,7 @@ def comparison_document(
 
 def _side_by_side(names: Sequence[str], estimates: Sequence[Estimate], lang: str) -> Table:
     """Each model has a column of numbers, and a narrow one of stars."""
-    rows = list(_coefficients(estimates))
+    rows = list(_coefficients(estimates, lang))
     statistics = [
         [say(lang, key), *(cell for estimate in estimates for cell in (show(estimate), None))]
         for key, show in _statistics(lang).items()
@@ -46,10 +47,10 @@ def _side_by_side(names: Sequence[str], estimates: Sequence[Estimate], lang: str
     )
 
 
-def _coefficients(estimates: Sequence[Estimate]) -> Iterator[list[Cell]]:
+def _coefficients(estimates: Sequence[Estimate], lang: str) -> Iterator[list[Cell]]:
     places = [{term: j for j, term in enumerate(each.design.names)} for each in estimates]
     for term in dict.fromkeys(term for each in places for term in each):
-        above: list[Cell] = [term]
+        above: list[Cell] = [shown_term(term, lang)]
         below: list[Cell] = [None]
         for estimate, place in zip(estimates, places):
             if (j := place.get(term)) is None:

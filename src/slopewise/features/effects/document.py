@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from slopewise.design.levels import name_of, plain_level
-from slopewise.features.effects.compute.estimates import EffectTable
+from slopewise.features.effects.compute.estimates import SLOPE, EffectTable
 from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
@@ -18,7 +18,9 @@ def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: f
     columns: list[tuple[str, Sequence[Any]]] = []
     if table.terms:
         headings = say(lang, "effects.variable"), say(lang, "effects.contrast")
-        columns += zip(headings, zip(*table.terms))
+        slope = say(lang, "effects.slope")
+        terms = [(name, slope if change == SLOPE else change) for name, change in table.terms]
+        columns += zip(headings, zip(*terms))
     columns += [(name, key_labels(table, name)) for name in table.keys]
     columns += [
         (say(lang, f"effects.{kind_of(table)}_estimate"), column(numbers["estimate"], 4)),
@@ -57,7 +59,9 @@ def response_of(estimate: Estimate) -> str:
 
 
 def title_of(estimate: Estimate, table: EffectTable, lang: str) -> str:
-    return say(lang, f"effects.{kind_of(table)}_title", response=response_of(estimate))
+    is_moderated = table.terms and table.keys.keys() - {name for name, _ in table.terms}
+    kind = "simple" if is_moderated else kind_of(table)
+    return say(lang, f"effects.{kind}_title", response=response_of(estimate))
 
 
 def key_labels(table: EffectTable, name: str) -> list[str]:

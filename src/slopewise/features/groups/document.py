@@ -11,6 +11,7 @@ from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, fixed, p_value, percent
 from slopewise.present.document import Block, Cell, Code, Document, Notes, Paragraph, Table
+from slopewise.present.terms import shown_term
 
 Labels = Mapping[str, Sequence[str]]  # columns that tell the fits apart
 
@@ -70,7 +71,7 @@ def _coefficients(
     footnote = say(lang, errors, kind=batch.covariance.label)
     cells: list[Any] = [
         *[[each[fit] for fit in fits.tolist() for _ in range(size)] for each in labels.values()],
-        batch.terms * len(fits),
+        [shown_term(term, lang) for term in batch.terms] * len(fits),
         column(flat(batch.params), 4),
         column(flat(batch.bse)),
         *[map(fixed, flat(values)) for values in (batch.tvalues, batch.pvalues)],

@@ -1,14 +1,14 @@
 """Many fits of one model: one for each group, or for each row's window."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from slopewise.arguments import chosen_language, public_methods
+from slopewise.arguments import asked_language, chosen_language, public_methods
 from slopewise.errors import ModelError, Note, SlopewiseError, some
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.groups.keys import FitKeys
@@ -60,6 +60,7 @@ class Fits:
 
     _keyed: KeyedBatch
     _source: Groups | WindowFits | None  # absent once unpickled
+    lang: Lang | None = field(default_factory=asked_language)  # of whatever is given no `lang=`
 
     params = _by_term("params", "The coefficients: a row for each fit, a column for each term.")
     bse = _by_term("bse", "Their standard errors.")

@@ -16,6 +16,7 @@ from slopewise.present.document import Document
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
+from slopewise.present.terms import shown_term
 from slopewise.sources.keys import grouped, labels_of, sorting_order, taken
 from slopewise.typing import DataFrame
 
@@ -113,7 +114,7 @@ def plot_of(
         )
     places = Labelled(np.arange(len(fits.terms)), fits.terms)[wanted]
     low, high = fits.batch.conf_int(alpha)
-    names, keys = [fits.terms[place] for place in places], fits.fit_keys
+    names, keys = [shown_term(fits.terms[place], lang) for place in places], fits.fit_keys
     bands = Bands(names, fits.batch.params[places], low[places], high[places], 1 - alpha)
     by = ", ".join(keys.labels)
     if not keys.rolling:

@@ -16,6 +16,7 @@ from slopewise.typing import (
     ColumnsLike,
     DaskClient,
     DataLike,
+    Lang,
     MatrixLike,
     ReadOptions,
     Vcov,
@@ -37,6 +38,7 @@ def ols(
     lags: int | None = None,
     cluster: ColumnsLike | None = None,
     client: DaskClient | None = None,
+    lang: Lang | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Fit:
     """Fit a linear model by least squares: `ols("y ~ x", data)` or `ols(x=x, y=y)`.
@@ -55,6 +57,7 @@ def ols(
         cluster: labels of clusters whose errors may be correlated. A column's name or a vector, or
             a list of two.
         client: a dask.distributed Client whose workers read the data.
+        lang: the language of errors, and by default of all that the result prints.
         reading: options for a file, as `read` takes them.
 
     Returns:

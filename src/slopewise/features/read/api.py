@@ -8,7 +8,7 @@ import polars as pl
 
 from slopewise.arguments import chosen_language, public
 from slopewise.sources.files import Settings, read_frame
-from slopewise.typing import Paths, ReadOptions
+from slopewise.typing import Lang, Paths, ReadOptions
 
 
 class ReadNote(UserWarning):
@@ -17,7 +17,11 @@ class ReadNote(UserWarning):
 
 @public
 def read(
-    path: Paths, columns: Sequence[str] | None = None, **options: Unpack[ReadOptions]
+    path: Paths,
+    columns: Sequence[str] | None = None,
+    *,
+    lang: Lang | None = None,
+    **options: Unpack[ReadOptions],
 ) -> pl.DataFrame:
     """Read text, a workbook, Parquet, Arrow, JSON Lines, SPSS or Stata, just as a fit would.
 
@@ -28,6 +32,7 @@ def read(
         path: a file, a glob, or a list of them.
         columns: the columns to read; by default, all. Names match as in a formula, across Unicode
             forms and letter case.
+        lang: the language of errors and warnings.
         options: what to assume of the file, in place of what the reader would decide.
 
     Returns:

@@ -4,15 +4,16 @@ from slopewise.arguments import public
 from slopewise.features.save.files import read_model
 from slopewise.fit import Fit
 from slopewise.inference.fitted import Fitted
-from slopewise.typing import PathLike
+from slopewise.typing import Lang, PathLike
 
 
 @public
-def load(path: PathLike) -> Fit:
+def load(path: PathLike, *, lang: Lang | None = None) -> Fit:
     """Read a model that `fit.save` wrote. The file is JSON, and nothing in it is ever run.
 
     Args:
         path: the model's file.
+        lang: the language of errors, and by default of all that the model prints.
 
     Returns:
         The model, with everything but the rows that it was fitted on.

@@ -12,6 +12,7 @@ from slopewise.inference.residuals import ResidualSums, normality_p
 from slopewise.language.catalogue import say, word
 from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
 from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
+from slopewise.present.terms import shown_term
 
 STYLES: dict[str, Callable[..., Cell]] = {
     style.__name__: style for style in (count, fixed, significant, p_value)
@@ -49,7 +50,7 @@ def coefficient_table(
     return Table(
         [*header, percent(alpha / 2), percent(1 - alpha / 2)],
         zip(
-            estimate.design.names,
+            [shown_term(name, lang) for name in estimate.design.names],
             column(estimate.params, 4),
             column(estimate.bse),
             map(fixed, estimate.tvalues),

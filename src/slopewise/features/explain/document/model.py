@@ -4,6 +4,7 @@ from slopewise.design.plan import variables_of
 from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, with_gaps
 from slopewise.formula.terms import Expansion, Factor, Name
 from slopewise.present.document import Bullets, Equation, Math, Table, join
+from slopewise.present.terms import shown_term
 
 MOST_LISTED = 20
 
@@ -44,7 +45,7 @@ def _linear_predictor(sheet: Worksheet) -> str:
 
 
 def _legend(sheet: Worksheet) -> Table:
-    names = sheet.work.names
+    names = [shown_term(name, sheet.lang) for name in sheet.work.names]
     places = with_gaps(range(len(names))) if len(names) <= MOST_LISTED else sheet.places
     return Table(
         [sheet.say("model.coefficient"), sheet.say("model.column")],

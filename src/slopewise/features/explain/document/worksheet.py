@@ -18,6 +18,7 @@ from slopewise.language.catalogue import say
 from slopewise.language.maths import tex_matrix, tex_name
 from slopewise.language.numbers import count
 from slopewise.present.document import Block, Cell, Equation, Math, Paragraph, Table, join
+from slopewise.present.terms import shown_term
 
 Blocks: TypeAlias = Iterator[Block]
 
@@ -37,6 +38,8 @@ class Worksheet(NamedTuple):
         names = {"y": self.work.response, "x": self.work.names[self.work.focus]}
         if self.work.shape == "line":
             names["x"] = self.work.names[1]
+        if "term" in values:
+            values["term"] = shown_term(values["term"], self.lang)
         return say(self.lang, f"explain.{key}", **{**names, **values})
 
     def text(self, *keys: str, **values: Any) -> Paragraph:

@@ -9,7 +9,7 @@ from slopewise.features.groups.keys import group_keys
 from slopewise.features.groups.result import Fits, fits_of
 from slopewise.features.inputs import Opened, open_rows, several
 from slopewise.inference.batch.groups import fit_groups
-from slopewise.typing import ColumnLike, ColumnsLike, DaskClient, DataLike, ReadOptions, Vcov
+from slopewise.typing import ColumnLike, ColumnsLike, DaskClient, DataLike, Lang, ReadOptions, Vcov
 
 
 @public
@@ -24,6 +24,7 @@ def ols_by(
     lags: int | None = None,
     cluster: ColumnsLike | None = None,
     client: DaskClient | None = None,
+    lang: Lang | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Fits:
     """Fit a model within each group.
@@ -35,6 +36,7 @@ def ols_by(
         by: the labels of the groups. A column's name or a vector, or a list of them.
         weights, frequencies, vcov, lags, cluster: as in `ols`, within each group.
         client: a Dask cluster whose workers read the data.
+        lang: the language of errors, and by default of all that the result prints.
         reading: options for a file, as `read` takes them.
 
     Returns:

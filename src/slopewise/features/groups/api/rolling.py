@@ -22,6 +22,7 @@ from slopewise.typing import (
     ColumnsLike,
     DaskClient,
     DataLike,
+    Lang,
     ReadOptions,
     Vcov,
 )
@@ -42,6 +43,7 @@ def rolling(
     lags: int | None = None,
     cluster: ColumnsLike | None = None,
     client: DaskClient | None = None,
+    lang: Lang | None = None,
     **reading: Unpack[ReadOptions],
 ) -> Fits:
     """Fit a model over a moving window.
@@ -58,6 +60,7 @@ def rolling(
         weights, frequencies, vcov, lags, cluster: as in `ols`, within each window. Robust errors
             take time in proportion to the window's length.
         client: a Dask cluster whose workers read the data.
+        lang: the language of errors, and by default of all that the result prints.
         reading: options for a file, as `read` takes them.
 
     Returns:

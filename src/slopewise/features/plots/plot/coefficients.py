@@ -16,6 +16,7 @@ from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.features.summary.document import covariance_name
 from slopewise.language.numbers import fixed, p_value, percent, significant
 from slopewise.present.plots.style import BLUE, GREY, INK, VERMILION, canvas, figure_of
+from slopewise.present.terms import shown_term
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +44,7 @@ def coefficients(
     columns, shortened = strongest(subject, chosen, MOST_COEFFICIENTS)
     values = estimate.params[columns]
     low, high = (ends[columns] for ends in estimate.conf_int(alpha))
-    names = [folded(estimate.design.names[j], 26) for j in columns]
+    names = [folded(shown_term(estimate.design.names[j], subject.lang), 26) for j in columns]
     lines = max((1 + name.count("\n") for name in names), default=1)
     places, clear = np.arange(len(columns)), (low > 0) | (high < 0)
     with canvas(ax, (size[0], 1.6 + len(columns) * (0.1 + 0.17 * lines))) as ax:
@@ -125,7 +126,7 @@ def _test(subject: Subject, term: Terms, question: Question) -> tuple[str, Linea
     test = LinearTest(
         (names[0],), relation, *numbers, 1, estimate.df_of_param(columns[0]), alpha, ()
     )
-    return names[0], test
+    return shown_term(names[0], subject.lang), test
 
 
 def _mark_observed(ax: Axes, t: float, edge: float, peak: float) -> None:
