@@ -59,7 +59,7 @@ def block_of(source: Evaluator, layout: Layout | None) -> Block:
             values, low[j] = source.product(pieces)
             high.append(values)
     dense = plan.response_column + 1
-    if not plan.factors and not plan.keys:
+    if not plan.factors and not plan.required_labels:
         matrix = Matrix(chunk.size, Columns(high, low), dense, dense)
         return Block(matrix, (), (), weights, frequencies, source)
 
@@ -68,7 +68,7 @@ def block_of(source: Evaluator, layout: Layout | None) -> Block:
         for f, factor in enumerate(plan.factors)
     ]
     codes, layout = tuple(each[0] for each in coded), tuple(each[1] for each in coded)
-    for each in (*codes, *[chunk.labels[key].values for key in plan.keys]):
+    for each in (*codes, *[chunk.labels[key].values for key in plan.required_labels]):
         if each.min(initial=0) < 0:
             high[0] = np.where(each < 0, np.nan, 1.0 if high[0] is None else high[0])
     starts = cell_starts(plan, layout)

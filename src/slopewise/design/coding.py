@@ -150,7 +150,7 @@ def _subterms(plan: Plan, terms: Sequence[Term]) -> Iterator[list[Subterm]]:
     A term spans one contrast interaction for each subset of its factors. Two parts that differ
     only by a factor's contrasts join into one that has all of that factor's levels.
     """
-    spanned: set[object] = {(((),), ())} if plan.formula.intercept else set()
+    spanned: set[object] = {(((),), ())} if plan.formula.spans_constant else set()
     for term in terms:
         numbers, factors = tuple(plan.products_in(term)), plan.factors_in(term)
         subsets = [s for size in range(len(factors) + 1) for s in combinations(factors, size)]

@@ -52,11 +52,12 @@ class Evaluator:
         self.plan, self.partition, self.chunk = plan, partition, partition.load()
         self.fingerprints: dict[str, Floats] = {}  # of the columns that a kernel has read
         self._known: dict[Expression, Values] = {}
+        self.is_wanted: Callable[[], NDArray[np.bool_]] | None = None  # if an estimator drops rows
 
     @cached_property
     def usable(self) -> NDArray[np.bool_]:
         """Which rows have every value and some weight. Kernels work this out faster themselves."""
-        usable = np.ones(self.chunk.size, np.bool_)
+        usable = self.is_wanted() if self.is_wanted else np.ones(self.chunk.size, np.bool_)
         for column in chain(self.chunk.columns.values(), self.chunk.labels.values()):
             usable &= ~is_missing(column)
         for name in (self.plan.weights, self.plan.frequencies):

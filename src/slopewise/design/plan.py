@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple, TypeAlias
 
 from slopewise.design.transforms.registry import Learned
@@ -58,7 +58,7 @@ class Plan:
         if isinstance(node, Factor) or (isinstance(node, Name) and self.kinds[node.name] == "text"):
             return True
         # A true-or-false main effect in a model with an intercept is simply a column of 0 and 1.
-        alone = self.formula.intercept and len(term.variables) == 1
+        alone = self.formula.spans_constant and len(term.variables) == 1
         return self.is_boolean(variable) and not alone
 
     def is_boolean(self, variable: Variable) -> bool:
@@ -69,7 +69,7 @@ class Plan:
 
     @cached_property
     def factors(self) -> tuple[Variable, ...]:
-        found = (v for t in self.formula.terms for v in t.variables if self._is_factor(v, t))
+        found = (v for t in self.formula.all_terms for v in t.variables if self._is_factor(v, t))
         return tuple(dict.fromkeys(found))
 
     def factors_in(self, term: Term) -> tuple[int, ...]:
@@ -83,7 +83,7 @@ class Plan:
     @cached_property
     def dense(self) -> tuple[Product, ...]:
         """The columns of the terms that have no factor."""
-        plain = (term for term in self.formula.terms if not self.factors_in(term))
+        plain = (term for term in self.formula.all_terms if not self.factors_in(term))
         return tuple(dict.fromkeys(p for term in plain for p in self.products_in(term)))
 
     @cached_property
@@ -91,7 +91,7 @@ class Plan:
         """With `g:h` in the model, `g` and `h` need no cells: they are sums of its cells."""
         wanted = dict.fromkeys(
             CellSet(carrier, factors)
-            for term in self.formula.terms
+            for term in self.formula.all_terms
             if (factors := self.factors_in(term))
             for carrier in self.products_in(term)
         )
@@ -100,6 +100,11 @@ class Plan:
             for each in wanted
             if not any(each != other and covers(other, each) for other in wanted)
         )
+
+    @property
+    def has_dense_cells(self) -> bool:
+        """Absorbing effects fills each cell's column, so a block has them all as dense columns."""
+        return bool(self.formula.absorbed and self.cell_sets)
 
     @cached_property
     def carriers(self) -> tuple[Product, ...]:
@@ -138,7 +143,12 @@ class Plan:
     def labels(self) -> tuple[str, ...]:
         """The columns to load as identifiers."""
         names = (name for v in self.factors if (name := labelled_column(v)) is not None)
-        return tuple(dict.fromkeys([*names, *self.keys]))
+        return tuple(dict.fromkeys([*names, *self.required_labels]))
+
+    @cached_property
+    def required_labels(self) -> tuple[str, ...]:
+        """A row needs these, though they make no column."""
+        return tuple(dict.fromkeys(chain(self.keys, *self.formula.absorbed_columns)))
 
     @cached_property
     def bytes_per_row(self) -> int:
@@ -182,7 +192,7 @@ def _checked_plan(
             f"The response '{response.name}' is text, and a linear model needs numbers. To model "
             f'one of its levels as 0 or 1, write I({formula.response.source} == "level").'
         )
-    check_width(sum(math.prod(map(_width, term.variables)) for term in formula.terms))
+    check_width(sum(math.prod(map(_width, term.variables)) for term in formula.all_terms))
     return plan
 
 
@@ -201,7 +211,7 @@ def check_width(columns: int) -> None:
 def variables_of(formula: Formula) -> Iterable[Variable]:
     yield formula.response
     yield from formula.offsets
-    for term in formula.terms:
+    for term in formula.all_terms:
         yield from term.variables
 
 

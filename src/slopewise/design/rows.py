@@ -7,7 +7,7 @@ the passes before it, since a file, an array or the result of a query can change
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from slopewise.design.block import Block, block_of
 from slopewise.design.evaluate import Evaluator
@@ -34,6 +34,15 @@ class Deferred:
     result: Any = None
 
 
+class BlockMaker(Protocol):
+    """An estimator's own way to turn a partition's columns into a block."""
+
+    @property
+    def bytes_per_row(self) -> int: ...
+
+    def block(self, source: Evaluator, layout: Layout | None) -> Block: ...
+
+
 class Rows(NamedTuple):
     """Functions given to `map` and `reduce` may run in other processes, so they must pickle.
 
@@ -47,6 +56,7 @@ class Rows(NamedTuple):
     layout: Layout | None = None  # None until the levels are known: each block has its own
     deferred: Deferred | None = None
     checked: bool = True  # false for memory that was read earlier in the same call
+    maker: BlockMaker | None = None
 
     @property
     def order_varies(self) -> bool:
@@ -58,7 +68,7 @@ class Rows(NamedTuple):
         return self._replace(table=in_time_order(self.table, within, strict=strict))
 
     def partitions(self, room: int = 0) -> Iterable[Partition]:
-        room += self.plan.bytes_per_row
+        room += self.plan.bytes_per_row + (self.maker.bytes_per_row if self.maker else 0)
         max_rows = max(BYTES_PER_BLOCK // room, 2048) if room else None
         return self.table.partitions(self.plan.columns, self.plan.labels, max_rows)
 
@@ -112,7 +122,9 @@ class Rows(NamedTuple):
         return result
 
     def on_columns(self, function: Callable[[Block], Result]) -> Callable[[Evaluator], Result]:
-        return partial(_on_block, function, self.layout)
+        return partial(
+            _on_block, function, self.maker.block if self.maker else block_of, self.layout
+        )
 
     @property
     def _record(self) -> Record | None:
@@ -124,9 +136,12 @@ def _both(first: Callable[[Block], Any], second: Callable[[Block], Any], block: 
 
 
 def _on_block(
-    function: Callable[[Block], Result], layout: Layout | None, source: Evaluator
+    function: Callable[[Block], Result],
+    make: Callable[[Evaluator, Layout | None], Block],
+    layout: Layout | None,
+    source: Evaluator,
 ) -> Result:
-    return function(block_of(source, layout))
+    return function(make(source, layout))
 
 
 def _visit(

@@ -32,7 +32,7 @@ class LeastSquares(Estimate):
 
     @classmethod
     def suits(cls, plan: Plan) -> bool:
-        return True
+        return not (plan.formula.absorbed or plan.formula.instrumented)
 
     @classmethod
     def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
@@ -46,9 +46,9 @@ class LeastSquares(Estimate):
     def from_moments(
         cls, plan: Plan, moments: Moments, dropped: tuple[str, ...] = (), **fields: Any
     ) -> Self:
-        _check_rows(plan, moments)
+        check_rows(plan, moments)
         design = design_of(plan, moments.layout)
-        if not design.names:
+        if not design.names and not plan.formula.absorbed:
             raise ModelError("The model has no columns. Give it a term or an intercept.")
         estimate = cls(plan, moments, design, cls.solved(plan, moments, dropped), **fields)
         if (estimate.solution.gram.scale != 1).any():
@@ -92,7 +92,7 @@ class LeastSquares(Estimate):
         return total and float(explained_of(total, self.residual_length))
 
 
-def _check_rows(plan: Plan, moments: Moments) -> None:
+def check_rows(plan: Plan, moments: Moments) -> None:
     if not moments.kept:
         raise ModelError("There are no rows to fit." + moments.census.left_out())
     if moments.nobs > MOST_OBSERVATIONS:

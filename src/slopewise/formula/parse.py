@@ -16,6 +16,7 @@ from slopewise.formula.names import (
     quote,
     variable_of,
 )
+from slopewise.formula.sections import Sections, effects_in, sections_of
 from slopewise.formula.syntax import Parser, Tree, unbracketed
 from slopewise.formula.terms import (
     Formula,
@@ -48,10 +49,7 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
     left = parser.expression()
     if not parser.take("~"):
         raise parser.unexpected("~ after the response, as in y ~ x")
-    right = parser.expression()
-    parser.finish()
-
-    model = _Model(parser, left, right, reserved)
+    model = _Model(parser, left, sections_of(parser), reserved)
     formula = model.formula(quote)
     if parser.source.most_name_endings and not _is_unambiguous(formula, vocabulary):
         return model.formula(enclose)
@@ -70,7 +68,10 @@ def _is_unambiguous(formula: Formula, vocabulary: Vocabulary) -> bool:
 class _Model:
     """The two sides of a formula, with the right one multiplied out."""
 
-    def __init__(self, parser: Parser, left: Tree, right: Tree, reserved: tuple[str, ...]) -> None:
+    def __init__(
+        self, parser: Parser, left: Tree, sections: Sections, reserved: tuple[str, ...]
+    ) -> None:
+        right = sections.regressors
         self.parser, self.error, self.reserved = parser, parser.error, reserved
         self.variables = Variables(parser)
         self.numbers: dict[Node, int] = {}
@@ -79,17 +80,64 @@ class _Model:
         self.terms_formed = 0
         self.response = self.variables.column(left)
         self.offsets = self._offsets(right)
+        self.effects = effects_in(self.variables, sections.effects)
+        self.later_columns = self._columns_of_later_parts(sections)
         self.products = sorted(self._expand(right, adds=True), key=len)
-        if not self.products and not self.intercept:
+        self.instrumented, self.instruments = self._instrument_part(sections)
+        if not (self.products or self.instrumented or self.intercept):
             raise self.error("There is nothing to estimate. Add a term or the intercept.", right)
         self._refuse_response_on_right()
 
     def formula(self, spell: Callable[[str], str]) -> Formula:
         variables = [variable_of(node, spell) for node in self.numbers]
-        terms = (Term(tuple(variables[i] for i in sorted(product))) for product in self.products)
-        offsets = (variable_of(node, spell) for node in self.offsets)
-        response = variable_of(self.response, spell)
-        return Formula(response, tuple(terms), self.intercept, tuple(offsets))
+
+        def terms(products: Iterable[Product]) -> tuple[Term, ...]:
+            return tuple(Term(tuple(variables[i] for i in sorted(each))) for each in products)
+
+        return Formula(
+            variable_of(self.response, spell),
+            terms([*self.products, *self.instrumented]),
+            self.intercept and not self.effects,
+            tuple(variable_of(node, spell) for node in self.offsets),
+            tuple(Term(tuple(variable_of(name, spell) for name in each)) for each in self.effects),
+            terms(self.instrumented),
+            terms(self.instruments),
+        )
+
+    def _columns_of_later_parts(self, sections: Sections) -> set[str]:
+        """The columns that the later parts of the formula name, which a dot leaves out."""
+        matches = self.parser.source.vocabulary.matches
+        trees = [tree for tree in (sections.instrumented, sections.instruments) if tree]
+        named = {name for tree in trees for word in _words_in(tree) for name in matches(word)}
+        return named | {name.name for effect in self.effects for name in effect}
+
+    def _instrument_part(self, sections: Sections) -> tuple[list[Product], list[Product]]:
+        """The instrumented terms, and the instruments that are not already regressors."""
+        if sections.instrumented is None or sections.instruments is None:
+            return [], []
+        intercept, sides = self.intercept, []
+        for tree in (sections.instrumented, sections.instruments):
+            if _has_dot(tree) or self._offsets(tree):
+                raise self.error(
+                    "A dot or an offset belongs among the regressors, before the first |.", tree
+                )
+            sides.append(sorted(self._expand(tree, adds=True), key=len))
+        self.intercept = intercept  # only the regressors' part decides it
+        instrumented, instruments = sides
+        if not instrumented:
+            raise self.error("Name the column to instrument, as in | price ~ z.", tree)
+        if set(instrumented) & {*self.products, *instruments}:
+            raise self.error(
+                "An instrumented term is written once, just before the second ~. Take it out of "
+                "the other regressors and the instruments.",
+                sections.instrumented,
+            )
+        if not (instruments := [each for each in instruments if each not in self.products]):
+            raise self.error(
+                "There is no instrument here that is not already a regressor. Add one.",
+                sections.instruments,
+            )
+        return instrumented, instruments
 
     def _offsets(self, tree: Tree) -> dict[Node, Tree]:
         """Offsets are found first, because a dot leaves their columns out."""
@@ -102,8 +150,9 @@ class _Model:
         # A response made of several columns may share some: I(after - before) ~ before.
         columns = columns_in(self.response)
         response = Name(columns[0]) if len(columns) == 1 else self.response
-        used = frozenset().union(*self.products)
+        used = frozenset().union(*self.products, *self.instrumented, *self.instruments)
         places = {node: self.places[i] for node, i in self.numbers.items() if i in used}
+        places |= {name: at for effect, at in self.effects.items() for name in effect}
         for node, place in (places | self.offsets).items():
             if response in nodes_in(node):
                 raise self.error(
@@ -150,6 +199,7 @@ class _Model:
     def _other_columns(self) -> list[Product]:
         vocabulary = self.parser.source.vocabulary
         taken = {*columns_in(self.response, *self.offsets), *map(vocabulary.resolve, self.reserved)}
+        taken |= self.later_columns
         others = [name for name in vocabulary.names if name not in taken]
         nowhere = Tree("word", ".", 0, 0)
         return [self._product(Name(vocabulary.resolve(name)), nowhere) for name in others]
@@ -239,3 +289,8 @@ def _is_set_of_terms(tree: Tree) -> bool:
 
 def _has_dot(tree: Tree) -> bool:
     return tree[:2] == ("word", ".") or any(map(_has_dot, tree.parts))
+
+
+def _words_in(tree: Tree) -> list[str]:
+    own = [tree.value] if tree.kind in ("word", "name") else []
+    return own + [word for part in tree.parts for word in _words_in(part)]

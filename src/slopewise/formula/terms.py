@@ -95,12 +95,29 @@ class Term:
 
 @dataclass(frozen=True, slots=True)
 class Formula:
-    """A response and its terms, by degree and then as written."""
+    """A response and its terms, by degree and then as written. Instrumented terms come last."""
 
     response: Variable
     terms: tuple[Term, ...]
-    intercept: bool = True
+    intercept: bool = True  # the constant has a column, which it has not if effects absorb it
     offsets: tuple[Variable, ...] = ()  # each is the x of an offset(x)
+    absorbed: tuple[Term, ...] = ()  # each is of plain columns, whose labels are its levels
+    instrumented: tuple[Term, ...] = ()  # these are among `terms` too
+    instruments: tuple[Term, ...] = ()  # those that are not regressors
+
+    @property
+    def all_terms(self) -> tuple[Term, ...]:
+        """Every term that has columns."""
+        return self.terms + self.instruments
+
+    @property
+    def spans_constant(self) -> bool:
+        return self.intercept or bool(self.absorbed)
+
+    @property
+    def absorbed_columns(self) -> tuple[tuple[str, ...], ...]:
+        """The columns of each absorbed effect."""
+        return tuple(columns_in(*[v.node for v in term.variables]) for term in self.absorbed)
 
     def __hash__(self) -> int:
         """Hash only the labels, since each fit looks its formula up in several caches."""
@@ -110,11 +127,17 @@ class Formula:
 
     def __str__(self) -> str:
         """The formula with `.` and `*` written out. It parses back to an equal formula."""
-        parts = _written_out(self.terms)
+        parts = _written_out([term for term in self.terms if term not in self.instrumented])
         parts += [f"offset({offset.source})" for offset in self.offsets]
-        if not self.intercept:
+        if not self.spans_constant:
             parts.insert(0, "0")
-        return f"{self.response.source} ~ {' + '.join(parts) or '1'}"
+        sections = [" + ".join(parts) or "1"]
+        if self.absorbed:
+            sections.append(" + ".join(term.source for term in self.absorbed))
+        if self.instrumented:
+            sides = self.instrumented, self.instruments
+            sections.append(" ~ ".join(" + ".join(_written_out(side)) for side in sides))
+        return f"{self.response.source} ~ {' | '.join(sections)}"
 
 
 def _written_out(terms: Sequence[Term]) -> list[str]:

@@ -89,11 +89,12 @@ def bases_of(estimate: Estimate) -> Iterator[tuple[Basis, Whitening]]:
 
     # A fit takes the precise path where that is free, or where its residuals cancel.
     cancellation = _cancellation(whitened[0], norms)
-    if not moments.precise and cancellation <= CANCELLATION_IN_PRODUCTS:
+    is_usual = not estimate.plan.has_dense_cells  # the kernels take the response to be the last
+    if is_usual and not moments.precise and cancellation <= CANCELLATION_IN_PRODUCTS:
         basis = Basis(Combinations(residual / unit, raw.shift, raw.scale, 0))
         yield basis, Whitening(whitened[0], cancellation)
 
-    if rank > 3 * dense:  # most columns are a factor's, and are worth keeping sparse
+    if is_usual and rank > 3 * dense:  # most columns are a factor's, and are worth keeping sparse
         pivots, multipliers, rest = _peel(whitened, dense)
         shifts, rest, lengths = _centred(estimate, rest, norms)
         cancellation = _cancellation(rest, lengths)

@@ -158,6 +158,11 @@ class Estimate(Statistics):
         return self.plan.formula.intercept or self.has_whole_factor or self.constant_misfit == 0
 
     @property
+    def is_centred(self) -> bool:
+        """Whether the model fits a constant, by its columns or by absorbed effects."""
+        return self.has_constant or bool(self.plan.formula.absorbed)
+
+    @property
     def has_whole_factor(self) -> bool:
         """Some term is of factors alone, so its cells add up to the constant."""
         return any(not cell_set.carrier for cell_set in self.plan.cell_sets)

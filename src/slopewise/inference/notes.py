@@ -63,8 +63,13 @@ def _on_columns(estimate: Estimate) -> Iterator[Note]:
     if empty:
         yield Note("fit.empty", {"names": some(empty)})
     redundant = [j for j in solution.dropped if solution.norms[j] > 0]
+    if plan.formula.absorbed:
+        if absorbed := [j for j in redundant if not solution.relation(j).any()]:
+            yield Note("absorbed.determined", {"names": some([names[j] for j in absorbed])})
+        redundant = [j for j in redundant if j not in absorbed]
     for j in redundant[:MOST_LISTED]:
-        yield Note("fit.collinear", {"name": names[j], "relation": _relation(estimate, j)})
+        key = "absorbed.collinear" if plan.formula.absorbed else "fit.collinear"
+        yield Note(key, {"name": names[j], "relation": _relation(estimate, j)})
     if redundant[MOST_LISTED:]:
         more = some([names[j] for j in redundant[MOST_LISTED:]])
         yield Note("fit.more_collinear", {"names": more})
@@ -75,10 +80,15 @@ def _on_columns(estimate: Estimate) -> Iterator[Note]:
 
 def _on_fit(estimate: Estimate) -> Iterator[Note]:
     if estimate.total_length == 0:
-        yield Note("fit.constant_response", {"name": estimate.plan.formula.response.label})
+        key = (
+            "absorbed.constant_response"
+            if estimate.plan.formula.absorbed
+            else "fit.constant_response"
+        )
+        yield Note(key, {"name": estimate.plan.formula.response.label})
     elif estimate.residual_length == 0:
         yield Note("fit.perfect")
-    if not estimate.has_constant:
+    if not estimate.is_centred:
         yield Note("fit.uncentred")
     if estimate.digits < PROMISED_DIGITS:  # a covariance that is to blame has its own note
         digits = estimate.classical.digits
@@ -89,7 +99,7 @@ def _on_fit(estimate: Estimate) -> Iterator[Note]:
 def _inflated(estimate: Estimate) -> dict[str, float]:
     """Predictors with a high VIF, but not those that the formula itself repeats, as x and x²."""
     plan, design = estimate.plan, estimate.design
-    if not estimate.has_constant or estimate.df_model < 2:
+    if not estimate.is_centred or estimate.df_model < 2:
         return {}
     reads = [columns_in(*[v.node for v in term.variables]) for term in plan.formula.terms]
     uses = Counter(name for names in reads for name in names)

@@ -78,6 +78,8 @@ def _on_raw_columns(estimate: Estimate, weights: Floats) -> Combinations:
     shift[:dense], scale[:dense] = raw.shift[:dense], raw.scale[:dense]
     starts = cell_starts(plan, estimate.moments.layout)
     scale[carrier_columns(plan)] = raw.scale[starts[:-1]]
+    if plan.has_dense_cells:
+        shift, scale = raw.shift, raw.scale
     cancellation = (np.abs(weights[0, 1:]) * np.sqrt(raw.sums[0].diagonal())).max(initial=0.0)
     exact = 1 if cancellation <= CANCELLATION_IN_FLOATS else weights.shape[1]
     return Combinations(weights, shift, scale, exact)

@@ -155,7 +155,7 @@ class Solution(NamedTuple):
 
 def solve(raw: Gram, coding: Coding) -> Solution:
     gram = coded(raw, coding)
-    return Solution(gram, *factorise(gram.sums, gram.shift))
+    return Solution(gram, *factorise(gram.sums, gram.shift, gram.unabsorbed))
 
 
 def solve_without(raw: Gram, coding: Coding, dropped: NDArray[np.bool_]) -> Solution:
@@ -178,7 +178,11 @@ def coded(raw: Gram, coding: Coding) -> Gram:
     scale[coding.target] = raw.scale[coding.source]
     if coding.intercept:
         shift[coding.target] = raw.shift[coding.source]
-    return Gram(sums, shift, scale, noise)
+    unabsorbed = None
+    if raw.unabsorbed is not None:
+        parts = np.abs(coding.sign) * raw.unabsorbed[coding.source]
+        unabsorbed = np.bincount(coding.target, parts, coding.size)
+    return Gram(sums, shift, scale, noise, unabsorbed)
 
 
 def mapping_of(raw: Gram, coding: Coding) -> LinearMap:

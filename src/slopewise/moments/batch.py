@@ -6,7 +6,8 @@ import numpy as np
 
 from slopewise.design.block import Block
 from slopewise.design.levels import cell_starts
-from slopewise.errors import LimitError
+from slopewise.design.plan import Plan
+from slopewise.errors import LimitError, ModelError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import BLOCK, Floats
 from slopewise.numerics.segments import PackedRows
@@ -81,6 +82,12 @@ def counts_of(
     logs = np.log(block.weights[rows]) * (1.0 if counts is None else counts)
     whole = np.rint(logs * 2.0**16) / 2.0**16  # these add up exactly, and the rest is tiny
     return nobs, totals(whole) + totals(logs - whole)
+
+
+def check_plain(plan: Plan, feature: str) -> None:
+    """A batch is of ordinary least squares, whose moments are those of the rows as they are."""
+    if plan.formula.absorbed or plan.formula.instrumented:
+        raise ModelError("absorbed.one_fit", feature=feature)
 
 
 def check_room(fits: int, numbers: int, noun: str) -> None:

@@ -18,6 +18,7 @@ from slopewise.numerics import gram
 from slopewise.numerics.accumulate import NO_MARKS, Tally, accumulate
 from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.lookups import NO_LOOKUPS, Lookups
 
 SMALL = 1 << 21  # rows × columns², up to which the precise path takes no time to speak of
 
@@ -46,18 +47,21 @@ def moments_of_rows(rows: Rows, precise: bool = False) -> Moments:
     return tidy_levels(rows.plan, moments)
 
 
-def moments_of_block(precise_up_to: float, block: Block) -> Moments:
+def moments_of_block(precise_up_to: float, block: Block, levels: Lookups = NO_LOOKUPS) -> Moments:
+    """`levels` are as for `accumulate`."""
     matrix, source = block.matrix, block.source
     precise = matrix.size * matrix.dense**2 <= precise_up_to
     by_row = block.weights is not None or block.frequencies is not None or source.plan.carriers
     marks = np.ones(matrix.size, np.bool_) if by_row else NO_MARKS
-    tally = accumulate(matrix, precise, marks)
+    tally = accumulate(matrix, precise, marks, levels)
     summed = zip(source.plan.plain_names, tally.fingerprints[1:])
     source.fingerprints = {name: each for name, each in summed if name is not None}
     if not tally.ordinary:
         _check_finite(block, tally)
     if not precise and tally.kept and not 1e-60 < tally.gram.sums[0, 0, 0] < 1e60:
-        return moments_of_block(math.inf, block)  # the fast path's noise is a fourth power
+        for table in levels.tables:
+            table[:] = 0.0
+        return moments_of_block(math.inf, block, levels)  # the fast path's noise is a fourth power
     kept = slice(None) if tally.kept == matrix.size else marks
     nobs, log_weight = tally.kept, 0.0
     counts = None if block.frequencies is None else block.frequencies[kept]
@@ -111,7 +115,7 @@ def tidy_levels(plan: Plan, moments: Moments) -> Moments:
 
 def _on_common_scales(plan: Plan, moments: Moments) -> Gram:
     """Contrasts add up cells of one carrier, which separate partitions may have scaled apart."""
-    sums, shift, scale, noise = moments.gram
+    sums, shift, scale, noise, _ = moments.gram
     starts = cell_starts(plan, moments.layout)
     carriers = np.repeat([0, *carrier_columns(plan)], np.diff([0, *starts]))
     filled, common = sums[0].diagonal() > 0, scale.copy()

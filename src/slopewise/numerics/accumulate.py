@@ -8,11 +8,13 @@ from numpy.typing import NDArray
 
 from slopewise.numerics.blocks import (
     Matrix,
+    add_to_lookups,
     centre_block,
     centre_block_precisely,
     fetch_column,
     mask_block,
     new_block,
+    subtract_lookups,
     zero_block,
 )
 from slopewise.numerics.double import add_to
@@ -33,6 +35,7 @@ from slopewise.numerics.lanes import (
     get,
     has,
     load,
+    lookups_of,
     put,
     splat,
     store,
@@ -40,6 +43,7 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
+from slopewise.numerics.lookups import NO_LOOKUPS, Lookups, order_of
 from slopewise.numerics.products import (
     TILE_OVERHANG,
     add_cell_products,
@@ -71,19 +75,25 @@ class Tally(NamedTuple):
     fingerprints: Floats  # over all the rows; the constant has none
 
 
-def accumulate(matrix: Matrix, precise: bool, marks: NDArray[np.bool_] = NO_MARKS) -> Tally:
+def accumulate(
+    matrix: Matrix, precise: bool, marks: NDArray[np.bool_] = NO_MARKS, levels: Lookups = NO_LOOKUPS
+) -> Tally:
     """The weighted cross-products of a matrix's columns. An infinity shows in the extremes.
 
-    `marks`, if given, is true for each row, and is made false for those left out.
+    `marks`, if given, is true for each row, and is made false for those left out. `levels` are
+    tables of zeros, which gain each level's weighted sums of the shifted and scaled dense columns.
     """
     scale: Floats | float = 1.0
     shift: Floats | None = None
-    for _ in range(MOST_PASSES):
+    for attempt in range(MOST_PASSES):
+        for table in levels.tables if attempt else ():
+            table[:] = 0.0
         sums, noise = np.zeros((2, matrix.width, matrix.width)), np.zeros(matrix.width)
         facts = np.zeros((5, len(matrix.columns)))
         facts[SCALE], facts[SHIFT] = scale, np.nan if shift is None else shift
         fingerprints = np.zeros((len(matrix.columns), 3))
-        kept, incomplete, ordinary = _run(matrix, precise, sums, noise, facts, marks, fingerprints)
+        results = sums, noise, facts, marks, fingerprints, levels
+        kept, incomplete, ordinary = _run(matrix, precise, *results)
         if not (ordinary or isinstance(scale, np.ndarray)):
             scale = safe_scale(np.maximum(-facts[LOWEST], facts[HIGHEST]))
         elif (shift := _better_shift(matrix, sums[0], facts[SHIFT])) is None:
@@ -127,13 +137,14 @@ def _run(
     facts: Floats,
     marks: NDArray[np.bool_],
     fingerprints: Floats,
+    levels: Lookups,
 ) -> tuple[int, int, bool]:
     size, columns, dense, _, cells, carriers = matrix
     per_column = (6 * dense if precise else dense / 2) + 15 + 30 * len(carriers)
     steps = per_column * (dense + len(carriers)) * blocks_in(size) + 10 * dense**2
     return _accumulate(
         *(size, columns, dense, cells, carriers, precise, sums, noise, facts, marks),
-        *(phase_table(size), fingerprints),
+        *(phase_table(size), fingerprints, levels),
         steps=steps,
         large=not precise,
     )
@@ -153,6 +164,7 @@ def _accumulate(
     marks: NDArray[np.bool_],
     phases: Floats,
     fingerprints: Floats,
+    levels: Lookups,
 ) -> tuple[int, int, bool]:
     count_of_columns, order = len(columns), len(noise)
     high, low = zero_block(count_of_columns + TILE_OVERHANG), new_block(count_of_columns)
@@ -176,7 +188,8 @@ def _accumulate(
         for j in range(1, count_of_columns):
             fetch_column(columns, j, start, count, high, low)  # the next is prefetched meanwhile
             whole &= add_to_fingerprint(high, j, start, count, phases, fingerprints, gaps > 0)
-        if whole:
+        subtract_lookups(columns, start, count, high)
+        if whole and not order_of(lookups_of(columns)):
             alive, gaps = count, 0
             _track_extremes_whole(high, count_of_columns, extremes)
         else:
@@ -209,6 +222,7 @@ def _accumulate(
             for j in range(dense):
                 noise[j] += (recent[j, j] - mass[j, 0]) ** 2
             _weigh_cells(high, cells, carriers, start, count, undo, mass, noise)
+        add_to_lookups(high, dense, start, count, undo, levels)
         add_cell_products(high, low, dense, cells, carriers, start, count, undo, recent, recent_low)
         if blocks % FOLD == 0:
             _fold(recent, recent_low, order if blocks % cell_fold == 0 else dense, sums)

@@ -23,6 +23,8 @@ from slopewise.numerics.lanes import (
     has,
     lane_numbers,
     load,
+    looked_up,
+    lookups_of,
     multiply_add,
     product_error,
     splat,
@@ -32,6 +34,8 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
+from slopewise.numerics.lines import transpose
+from slopewise.numerics.lookups import Lookups, gather, order_of, scatter
 
 NO_CELLS = np.zeros((0, 0), np.int32)
 NO_CARRIERS = np.zeros(0, np.int64)
@@ -80,6 +84,12 @@ def new_block(rows: int) -> Floats:
 
 
 @helper
+def new_rows(order: int) -> Floats:
+    """The same room, laid out as a table: with a row for each of the block's rows."""
+    return new_block(order).ravel()[: block_rows() * order].reshape((block_rows(), order))
+
+
+@helper
 def zero_block(rows: int) -> Floats:
     block = new_block(rows)
     for j in range(rows):
@@ -92,6 +102,37 @@ def zero_block(rows: int) -> Floats:
 def fetch_block(columns: Columns, start: int, count: int, high: Floats, low: Floats) -> None:
     for j in range(len(columns)):
         fetch_column(columns, j, start, count, high, low)
+    subtract_lookups(columns, start, count, high)
+
+
+@helper
+def subtract_lookups(columns: Columns, start: int, count: int, high: Floats) -> None:
+    order = order_of(lookups_of(columns))
+    if order:
+        by_row, by_column = new_rows(order), new_block(order)
+        gather(lookups_of(columns), start, count, by_row)
+        transpose(by_row, count, order, by_column)
+        for j in range(len(columns)):
+            own = looked_up(columns, j)
+            for at in range(0, count if own >= 0 else 0, width()):
+                is_row = lane_numbers() < count - at
+                store(high, j, at, load(high, j, at) - where(is_row, load(by_column, own, at), 0.0))
+
+
+@helper
+def add_to_lookups(
+    high: Floats, dense: int, start: int, count: int, factor: float, lookups: Lookups
+) -> None:
+    """Add w and each w·(x − shift) of a centred block, times a factor, to each row's lines."""
+    order = order_of(lookups)
+    if order:
+        by_row, by_column = new_rows(order), new_block(order)
+        for at in range(0, count, width()):
+            root = load(high, 0, at) * factor
+            for j in range(order):
+                store(by_column, j, at, load(high, j, at) * root if j < dense else splat(0.0))
+        transpose(by_column, order, count, by_row)
+        scatter(lookups, start, count, by_row)
 
 
 @helper

@@ -26,7 +26,8 @@ INVERSE, INVERSE_LOW = 5, 6  # 1/dᵢ in two words, or 0 for a dropped column
 COEFFICIENT = 7  # NaN for a dropped column
 UNSCALED_ERROR = 8  # √(XᵀX)⁻¹ᵢᵢ, the standard error over σ; NaN for a dropped column
 EFFECT = 9  # the response's component along qᵢ
-FACTS = 10
+GIVEN_NORM = 10  # ‖xᵢ‖ before any effects were absorbed, or 0. The data's rounding follows that
+FACTS = 11
 
 
 @helper
@@ -37,7 +38,11 @@ def eliminate(high: Floats, low: Floats, facts: Floats) -> None:
         shift, square = get(facts, SHIFT, i), get(high, i, i)
         unshifted = square + shift * (2.0 * get(high, 0, i) + shift * get(high, 0, 0))
         # If shifting made the column much longer, its rounding errors follow the longer length.
-        put(facts, NORM, i, sqrt(where(unshifted > square / 64.0, unshifted, square / 64.0)))
+        norm, given = (
+            sqrt(where(unshifted > square / 64.0, unshifted, square / 64.0)),
+            get(facts, GIVEN_NORM, i),
+        )
+        put(facts, NORM, i, where(given > norm, given, norm))
     for i in range(order):
         square = get(high, i, i)
         for j in range(i):
@@ -109,9 +114,9 @@ def _read_coefficients(high: Floats, facts: Floats) -> None:
         put(facts, EFFECT, j, where(kept, get(high, j, last) / get(facts, LENGTH, j), 0.0))
 
 
-def factorise(sums: Floats, shift: Floats) -> tuple[Floats, Floats]:
+def factorise(sums: Floats, shift: Floats, norms: Floats | None = None) -> tuple[Floats, Floats]:
     """U in two words, with its unit diagonal, and the facts, for one Gram matrix."""
-    return _eliminated(sums, shift, tidy=True)
+    return _eliminated(sums, shift, tidy=True, norms=norms)
 
 
 def triangular_root(sums: Floats, shift: Floats) -> Floats:
@@ -120,8 +125,11 @@ def triangular_root(sums: Floats, shift: Floats) -> Floats:
     return np.triu(factor[0]) / facts[LENGTH, :, None]
 
 
-def _eliminated(sums: Floats, shift: Floats, tidy: bool) -> tuple[Floats, Floats]:
+def _eliminated(
+    sums: Floats, shift: Floats, tidy: bool, norms: Floats | None = None
+) -> tuple[Floats, Floats]:
     factor, facts = np.zeros(sums.shape), np.zeros((FACTS, len(shift)))
+    facts[GIVEN_NORM] = 0.0 if norms is None else norms
     _factorise(sums, shift, tidy, factor, facts, steps=len(shift) ** 3 + 20 * len(shift) ** 2)
     return factor, facts
 

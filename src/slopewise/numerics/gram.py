@@ -26,6 +26,7 @@ class Gram(NamedTuple):
     shift: Floats
     scale: Floats
     noise: Floats  # the rounding error of sums[i, j] is within about noise[i]·noise[j]
+    unabsorbed: Floats | None = None  # each scaled column's length before effects were taken off
 
     @property
     def weight(self) -> float:
@@ -49,8 +50,9 @@ class Gram(NamedTuple):
     def as_lists(self) -> dict[str, Any]:
         """For saving: each word of the sums is the rows of its lower triangle."""
         high, low = ([row[: i + 1] for i, row in enumerate(word)] for word in self.sums)
-        _, shift, scale, noise = self
-        return {"shift": shift, "scale": scale, "noise": noise, "high": high, "low": low}
+        _, shift, scale, noise, unabsorbed = self
+        lists = {"shift": shift, "scale": scale, "noise": noise, "high": high, "low": low}
+        return lists if unabsorbed is None else {**lists, "unabsorbed": unabsorbed}
 
 
 class LinearMap(NamedTuple):
@@ -113,7 +115,8 @@ def select(gram: Gram, columns: Indices) -> Gram:
     size = len(columns)
     sums, ones = np.zeros((2, size, size)), np.array([np.ones(size), np.zeros(size)])
     noise = transform(gram, LinearMap(size, np.arange(size), columns, ones), sums)
-    return Gram(sums, gram.shift[columns], gram.scale[columns], noise)
+    unabsorbed = None if gram.unabsorbed is None else gram.unabsorbed[columns]
+    return Gram(sums, gram.shift[columns], gram.scale[columns], noise, unabsorbed)
 
 
 def merge(size: int, *parts: tuple[Gram, Indices]) -> Gram:

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -22,9 +23,11 @@ from slopewise.errors import check_choice
 from slopewise.numerics import cache, lanes
 from slopewise.numerics.helpers import helper as helper
 from slopewise.numerics.helpers import reachable
+from slopewise.numerics.lookups import NO_LOOKUPS, Lookups
 
 Signature = tuple[Any, ...]
 
+BY_ADDRESS = (lanes.Columns, Lookups)
 MODES = ("auto", "wait", "compiled", "interpreted")
 SECONDS_PER_STEP = 5e-6  # about one double-double multiply-add, interpreted
 ROWS_PER_SECOND = 200_000  # a cautious pace for a whole job, interpreted
@@ -91,16 +94,23 @@ class Kernel:
         it is. The modes round differently, and a large job should give the same digits each time.
         """
         size = 0 if self.size_at is None else arguments[self.size_at]
-        tables = [each for each in arguments if type(each) is lanes.Columns]
+        tables = [each for each in arguments if type(each) in BY_ADDRESS]
         if any(table.size is not None and table.size < size for table in tables):
             raise ValueError(f"The columns have fewer than {size} rows.")
+        if any(map(_has_lookups, tables)) and not self.subtracts_lookups:
+            arguments = tuple(a.looked_up() if _has_lookups(a) else a for a in arguments)
         if large or size > Kernel.patience * ROWS_PER_SECOND:
             Kernel.busy = True
         if compiled := self._choose(arguments, steps * SECONDS_PER_STEP):
             return compiled.entry_point(
-                *[a.addresses() if type(a) is lanes.Columns else a for a in arguments]
+                *[a.addresses() if type(a) in BY_ADDRESS else a for a in arguments]
             )
         return self._interpret(arguments, size if self.takes_long_blocks else 0)
+
+    @cached_property
+    def subtracts_lookups(self) -> bool:
+        reached = reachable(self.function, set())
+        return any(function.__name__ == "subtract_lookups" for function in reached)
 
     def _interpret(self, arguments: tuple[Any, ...], size: int) -> Any:
         width = min(max(lanes.BLOCK, 1 << (int(size) - 1).bit_length()), lanes.LONGEST_BLOCK)
@@ -163,6 +173,10 @@ class Kernel:
         return cache.folder() / self.names[signature]
 
 
+def _has_lookups(argument: Any) -> bool:
+    return type(argument) is lanes.Columns and argument.lookups is not NO_LOOKUPS
+
+
 def type_of(argument: Any) -> Any:
     """What compiled code assumes of an argument, stated without importing Numba."""
     if isinstance(argument, np.ndarray):
@@ -171,6 +185,8 @@ def type_of(argument: Any) -> Any:
         return argument.dtype.str, argument.ndim, layout, flags.writeable
     if type(argument) is lanes.Columns:
         return np.dtype(np.int64).str, 3, "C", True  # its table of addresses
+    if type(argument) is Lookups:
+        return np.dtype(np.int64).str  # the address of its description
     if isinstance(argument, int | float | np.generic):
         return np.dtype(type(argument)).str
     raise TypeError(f"A kernel takes arrays, numbers and Columns, not {type(argument).__name__}.")

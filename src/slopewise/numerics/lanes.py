@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from slopewise.numerics.lookups import NO_LOOKUPS, Lookups
 from slopewise.numerics.stored import STORED_TYPES, Stored
 
 Lanes: TypeAlias = Any
@@ -19,7 +20,7 @@ Floats: TypeAlias = NDArray[np.float64]
 BLOCK = 256  # rows at a time: a hundred columns of them stay in the second-level cache
 LONGEST_BLOCK = 8192  # interpreted, a long block spreads the cost of each call to NumPy
 HIGH, LOW = 0, 1  # the two words of a double-double
-ADDRESS, STRIDE, TYPE, VALID, FIRST_BIT = range(5)
+ADDRESS, STRIDE, TYPE, VALID, FIRST_BIT, LOOKED_UP, LOOKUPS = range(7)
 
 interpreted_width = ContextVar("interpreted_width", default=BLOCK)
 
@@ -30,7 +31,7 @@ class Columns:
     A compiled kernel reads them by address and checks nothing, so they are checked here.
     """
 
-    __slots__ = ("size", "words")
+    __slots__ = ("lookups", "size", "words")
 
     def __init__(
         self, high: Sequence[Floats | Stored | None], low: Sequence[Floats | None]
@@ -40,17 +41,23 @@ class Columns:
         if len(sizes) > 1 or len(high) != len(low):
             raise ValueError("Columns must have one length, and a low word or None for each.")
         self.size = sizes.pop() if sizes else None
+        lookups = {each.less[0] for each in high if type(each) is Stored and each.less}
+        if len(lookups) > 1:
+            raise ValueError("Columns must share their lookups.")
+        self.lookups = lookups.pop() if lookups else NO_LOOKUPS
 
     def __len__(self) -> int:
         return len(self.words[HIGH])
 
     def addresses(self) -> NDArray[np.int64]:
         """What a compiled kernel gets: where each word of each column is, and in what form."""
-        table = np.zeros((len(self), 2, 5), np.int64)
+        table = np.zeros((len(self), 2, 7), np.int64)
+        table[:1, HIGH, LOOKUPS], table[:, HIGH, LOOKED_UP] = self.lookups.addresses(), -1
         for word, columns in enumerate(self.words):
             for j, column in enumerate(columns):
                 if type(column) is Stored:
-                    column, valid, table[j, word, FIRST_BIT] = column
+                    column, valid, table[j, word, FIRST_BIT], less = column
+                    table[j, word, LOOKED_UP] = less[1] if less else -1
                     table[j, word, TYPE] = STORED_TYPES.index(column.dtype)
                     table[j, word, VALID] = 0 if valid is None else valid.ctypes.data
                 if column is not None:
@@ -58,9 +65,16 @@ class Columns:
                     table[j, word, STRIDE] = column.strides[0]
         return table
 
+    def looked_up(self) -> "Columns":
+        """The same, with each lookup already taken off."""
+        high = [
+            own.floats() if type(own) is Stored and own.less else own for own in self.words[HIGH]
+        ]
+        return Columns(high, self.words[LOW])
+
 
 def _checked_size(column: Floats | Stored) -> int:
-    values, valid, first_bit = column if type(column) is Stored else (column, None, 0)
+    values, valid, first_bit, less = column if type(column) is Stored else (column, None, 0, None)
     types = STORED_TYPES if type(column) is Stored else STORED_TYPES[:1]
     if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype in types):
         raise TypeError("A column must be a vector of float64, or a Stored one of STORED_TYPES.")
@@ -69,6 +83,8 @@ def _checked_size(column: Floats | Stored) -> int:
             raise TypeError("A column's validity bits must be contiguous bytes.")
         if not 0 <= first_bit <= 8 * valid.size - len(values):
             raise ValueError("A column must have a validity bit for every row.")
+    if less is not None and not (less[0].size == len(values) and 0 <= less[1] < less[0].order):
+        raise ValueError("A column must have an entry to look up for every row.")
     return len(values)
 
 
@@ -76,10 +92,23 @@ def has(columns: Columns, j: int, word: int) -> bool:
     return columns.words[word][j] is not None
 
 
+def lookups_of(columns: Columns) -> Lookups:
+    return columns.lookups
+
+
+def looked_up(columns: Columns, j: int) -> int:
+    """Which column of the lookups' tables is to be taken off column j, or −1 if none is."""
+    column = columns.words[HIGH][j]
+    return column.less[1] if type(column) is Stored and column.less else -1
+
+
 def fetch(columns: Columns, j: int, word: int, start: int, count: int, block: Floats) -> None:
-    """Copy part of column j to row j of a block, with zeros up to a whole number of lanes."""
+    """Copy part of column j to row j of a block, with zeros up to a whole number of lanes.
+
+    Any lookups are left for `blocks.subtract_lookups`, which serves all the columns at once.
+    """
     column = columns.words[word][j]
-    stored = column if type(column) is Stored else Stored(column)
+    stored = column._replace(less=None) if type(column) is Stored else Stored(column)
     block[j, :count] = stored.part(start, start + count).floats()
     block[j, count:] = 0.0
 

@@ -5,22 +5,32 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from slopewise.numerics.lookups import Lookups
+
 # A compiled kernel knows each type by its place here.
 STORED_TYPES = tuple(map(np.dtype, ("float64", "int64", "float32", "int32", "bool")))
 
 
 class Stored(NamedTuple):
-    """Values of one of `STORED_TYPES`. Row i is missing if Arrow's bit `first_bit + i` is 0."""
+    """Values of one of `STORED_TYPES`. Row i is missing if Arrow's bit `first_bit + i` is 0.
+
+    With `less`, each value is read less its row's entries in one column of some tables.
+    """
 
     values: NDArray[Any]
     valid: NDArray[np.uint8] | None = None
     first_bit: int = 0
+    less: tuple[Lookups, int] | None = None
 
     def part(self, start: int, stop: int) -> "Stored":
-        return Stored(self.values[start:stop], self.valid, self.first_bit + start)
+        less = self.less and (self.less[0].part(start, stop), self.less[1])
+        return Stored(self.values[start:stop], self.valid, self.first_bit + start, less)
 
     def floats(self) -> NDArray[np.float64]:
         """As float64, with NaN for a missing value. Copies only if it must."""
+        if self.less is not None:
+            (lookups, column), values = self.less, self._replace(less=None).floats()
+            return values - sum(table[places, column] for table, places in lookups.places())
         if self.valid is None:
             return np.asarray(self.values, np.float64)
         byte, bit = divmod(self.first_bit, 8)

@@ -1,11 +1,12 @@
 """A table whose columns are already in memory, and how it is cut into partitions."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.errors import DataError
@@ -22,6 +23,7 @@ COPIED_CELLS = 1 << 19  # 4 MB of float64
 REMEMBERED_CELLS = 1 << 22  # 16 MB of codes
 FEWEST_ROWS = 1 << 11  # keeps the cost per partition small in a very wide table
 LARGE_CHUNK_ROWS = 1 << 13  # shorter chunks are quicker to join than to visit one by one
+ROWS_PER_LEVEL = 6
 WATCHED_CELLS = 1 << 17  # copied from the columns that a fit does not read
 
 
@@ -47,6 +49,7 @@ class MemoryTable(Table):
         self.first_row = 0  # how many rows came before, where this is one batch of a stream
         self._positions = dict(zip(names, range(len(names))))
         self._vectors: dict[str, Vector] = {}
+        self.settled: dict[str, Column] = {}
         self._checked: set[str] = set()
         self._room = REMEMBERED_CELLS
 
@@ -66,10 +69,28 @@ class MemoryTable(Table):
             return [RowRange(self, slice(0, size), variables, identifiers)]
         runs = _stored_runs(size, variables)
         in_place = len(runs) + sum(vector.view is not None for vector in variables.values())
-        edges = _edges(_seams(size, runs), width, width - in_place, max_rows)
+        in_place += len(self.settled.keys() & identifiers.keys())
+        # A pass may keep sums for each level that a partition has, and these must not outnumber
+        # its rows.
+        scattered = [_levels_among_neighbours(self.settled.get(name)) for name in identifiers]
+        fewest = ROWS_PER_LEVEL * max(scattered, default=0)
+        edges = _edges(_seams(size, runs), width, width - in_place, max_rows, fewest)
         return [
             RowRange(self, slice(*ends), variables, identifiers, runs) for ends in pairwise(edges)
         ]
+
+    def settle_labels(self, names: Sequence[str], map: Callable[..., Iterable[Any]]) -> None:
+        self.partitions((), names)  # which refuses a column that has changed
+        wanted = [name for name in names if name not in self.settled]
+        self.settled |= zip(wanted, map(self._whole_labels, wanted))
+
+    def _whole_labels(self, name: str) -> Column:
+        from slopewise.sources.columns.whole import whole_labels
+
+        try:
+            return whole_labels(self._vectors[name], self.size)
+        except UnsupportedType as error:
+            raise _unsupported(name, error) from None
 
     def watch_others(self, read: Sequence[str]) -> None:
         """Keep a sample of each other column, which `with_vcov` or the like may ask for later.
@@ -179,6 +200,7 @@ class RowRange(Partition):
 
     def load(self) -> Chunk:
         rows, columns, labels = self.rows, {}, {}
+        settled = self.table.settled
         stored = {name: runs.part(rows) for name, runs in self.runs.items()}
         try:
             for name, vector in self.columns.items():
@@ -187,8 +209,12 @@ class RowRange(Partition):
                 elif name not in stored:
                     columns[name] = vector.column(rows)
             for name, vector in self.labels.items():
-                is_coded = vector.kind == "text" and name in columns
-                labels[name] = columns[name] if is_coded else vector.labels(rows)
+                if whole := settled.get(name):
+                    labels[name] = whole._replace(values=whole.values[rows])
+                elif vector.kind == "text" and name in columns:
+                    labels[name] = columns[name]
+                else:
+                    labels[name] = vector.labels(rows)
         except UnsupportedType as error:
             raise _unsupported(name, error) from None
         values = ConvertedOnDemand(self.columns, columns, stored) if stored else columns
@@ -223,13 +249,21 @@ def _seams(size: int, runs: Mapping[str, ChunkStarts]) -> list[int]:
     return sorted({0, size}.union(*[each.starts for each in runs.values()]))
 
 
-def _edges(seams: list[int], width: int, copied: int, max_rows: int | None) -> list[int]:
+def _levels_among_neighbours(labels: Column | None) -> int:
+    """The range of the codes of a few consecutive rows: small if they are sorted by the labels."""
+    middle = 0 if labels is None else len(labels.values) // 2
+    return int(np.ptp(labels.values[middle : middle + FEWEST_ROWS])) if labels and middle else 0
+
+
+def _edges(
+    seams: list[int], width: int, copied: int, max_rows: int | None, fewest: int = 0
+) -> list[int]:
     """The first row of each partition, and then the number of rows."""
     size = seams[-1]
     most = PARTITION_CELLS // width
     if copied:
         most = min(most, COPIED_CELLS // copied)
-    most = min(max(most, FEWEST_ROWS), max_rows or size, (size + 1) // 2)
+    most = min(max(min(max(most, FEWEST_ROWS), max_rows or size), fewest), (size + 1) // 2)
     edges = [0]
     for start, stop in pairwise(seams):
         # A power of two of equal parts keeps any usual number of threads evenly busy.

@@ -28,6 +28,7 @@ class Column(NamedTuple):
     levels: Sequence[Any] = ()
     declared: bool = False  # the order of the levels is the user's own, as in a categorical
     zone: tzinfo | None = None  # of dates that have one; their values are in UTC
+    shared: bool = False  # the table coded these labels once: all its partitions have these levels
 
 
 class Chunk(NamedTuple):
@@ -75,6 +76,12 @@ class Table(ABC):
 
     def delegate(self, map: Callable[..., Iterable[Any]]) -> None:  # noqa: B027
         """Leave the reading to a cluster's workers, which `map` reaches."""
+
+    def settle_labels(self, names: Sequence[str], map: Callable[..., Iterable[Any]]) -> None:  # noqa: B027
+        """Code these labels once for all the rows, if those are at hand. `map` may use threads.
+
+        Every partition then has the very same levels, which need no matching.
+        """
 
     @abstractmethod
     def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:

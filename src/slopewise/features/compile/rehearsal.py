@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 import slopewise as sw
+from slopewise.numerics.effects.table import Cells, cross_table, without_repeats
+from slopewise.numerics.hashing import number_small_integers, number_texts
 from slopewise.numerics.monomials import cross_products
 
 FORMULA = "y ~ x + I(x^2) + z + g"
@@ -40,7 +42,33 @@ def jobs() -> dict[str, Callable[[], Any]]:
         "clusters in groups": lambda: sw.ols_by("y ~ x", data, "year", cluster="firm").bse,
         "windows": lambda: sw.rolling("y ~ x", data, 20).bse,
         "windows in groups": lambda: sw.rolling("y ~ x", data, 20, by="year").bse,
+        "absorbed effects": lambda: fit("y ~ x + g | firm + year", cluster="firm").bse,
+        "long absorbed fit": lambda: sw.ols("y ~ x + z | firm", long).bse,
+        "a chain of huge effects": lambda: sw.ols("y ~ x | worker + firm:plant", _chain()).bse,
+        "identifiers": _identifiers,
+        "repeated cells": lambda: _pooled_weights(data["firm"], data["year"]),
     }
+
+
+def _chain(size: int = 16_500) -> dict[str, Any]:
+    """Enough rows for the solver's kernels. Each firm shares one worker with the next."""
+    random, row = np.random.default_rng(0), np.arange(size)
+    worker, firm = (row + 9) // 10, row // 200  # the first worker is a singleton
+    x, y = random.normal(size=(2, size)) + 1e7 * np.sin(firm[::-1])
+    return {"x": x, "y": y, "worker": worker[::-1], "firm": firm[::-1], "plant": row * 0}
+
+
+def _identifiers() -> Any:
+    numbers = np.arange(64) % 7 * 3
+    texts = [f"identifier {number}".encode() for number in numbers]
+    letters = np.frombuffer(b"".join(texts), np.uint8)
+    by_text = number_texts(np.cumsum([0, *map(len, texts)]), letters, None)
+    return [found[0] for found in (number_small_integers(numbers), by_text) if found]
+
+
+def _pooled_weights(*codes: Any) -> Any:
+    sizes = [int(own.max()) + 1 for own in codes]
+    return without_repeats(cross_table([Cells(codes, None)], range(len(codes)), sizes)).weights
 
 
 def _table(size: int) -> dict[str, Any]:

@@ -68,6 +68,7 @@ def _moments(fields: Fields, plan: Plan) -> Moments:
     gram = Gram(
         np.array([_from_lower_triangle(sums, part, size) for part in ("high", "low")]),
         *[_array(sums, name, size) for name in ("shift", "scale", "noise")],
+        unabsorbed=_array(sums, "unabsorbed", size) if plan.formula.absorbed else None,
     )
     lowest, highest = (
         np.append(1.0, _array(ranges, end, len(plan.products))) for end in ("lowest", "highest")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 from slopewise.covariance.sandwich import Sandwich
@@ -30,6 +30,7 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
     estimate, residuals, smearing = model
     plan, moments = estimate.plan, estimate.moments
     names = columns_in(*[v.node for v in variables_of(plan.formula)])
+    names += tuple(chain(*plan.formula.absorbed_columns))
     return {
         "formula": str(plan.formula),
         "columns": {name: plan.kinds.get(name, "label") for name in names},

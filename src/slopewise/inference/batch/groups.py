@@ -17,7 +17,7 @@ from slopewise.errors import ModelError
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.inference.batch.scoring import Result, RunScores, ScoredBatch, Segments
 from slopewise.inference.batch.solution import BatchWhitening, Solver
-from slopewise.moments.batch import counts_of, pack
+from slopewise.moments.batch import check_plain, counts_of, pack
 from slopewise.moments.census import Census
 from slopewise.moments.grouped import coarsened, moments_of_groups, runs_of
 from slopewise.numerics.gram import Indices
@@ -63,6 +63,7 @@ class Groups:
 
 
 def fit_groups(rows: Rows, by: tuple[str, ...], covariance: Covariance) -> Groups:
+    check_plain(rows.plan, "ols_by")
     rows = learn(rows.in_time_order(by) if covariance.follows_order else rows)
     coarse = coarsened(rows, by)
     moments = moments_of_groups(coarse, by)

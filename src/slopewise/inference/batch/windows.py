@@ -19,7 +19,7 @@ from slopewise.inference.batch.groups import no_rows
 from slopewise.inference.batch.separately import WindowRows, fit_robustly, fit_separately
 from slopewise.inference.batch.solution import Solver
 from slopewise.inference.statistics import ratio
-from slopewise.moments.batch import check_room, counts_of, pack
+from slopewise.moments.batch import check_plain, check_room, counts_of, pack
 from slopewise.moments.census import Census, census_of
 from slopewise.moments.durations import Duration
 from slopewise.moments.rolling import Windows, windows_of
@@ -68,6 +68,7 @@ class WindowFits:
 
 
 def fit_windows(rows: Rows, request: WindowRequest) -> WindowFits:
+    check_plain(rows.plan, "rolling")
     held = Held(rows.table, rows.engine.map)
     held.load((*rows.plan.columns, *filter(None, [request.on])), rows.plan.labels)
     rows = learn(Rows(Picked(held), rows.plan))

@@ -28,7 +28,7 @@ NAN = float("nan")
 FLOAT64, INTEGER64, FLOAT32, INTEGER32 = range(4)  # places in STORED_TYPES; the last is bool
 
 
-def _reader(kind: Any, result: Any, conversion: str = "bitcast") -> Callable[[int], Any]:
+def reader(kind: Any, result: Any, conversion: str = "bitcast") -> Callable[[int], Any]:
     """A function for kernels that reads one `kind` at an address."""
 
     def read(address: int) -> Any: ...
@@ -41,12 +41,12 @@ def _reader(kind: Any, result: Any, conversion: str = "bitcast") -> Callable[[in
     return read
 
 
-_lanes_at = _reader(DOUBLES, VECTOR)
-_float64_at = _reader(DOUBLE, types.float64)
-_int64_at = _reader(INT64, types.float64, "sitofp")
-_float32_at = _reader(ir.FloatType(), types.float64, "fpext")
-_int32_at = _reader(INT32, types.float64, "sitofp")
-_byte_at = _reader(ir.IntType(8), types.int64, "zext")
+lanes_at = reader(DOUBLES, VECTOR)
+_float64_at = reader(DOUBLE, types.float64)
+_int64_at = reader(INT64, types.float64, "sitofp")
+_float32_at = reader(ir.FloatType(), types.float64, "fpext")
+_int32_at = reader(INT32, types.float64, "sitofp")
+_byte_at = reader(ir.IntType(8), types.int64, "zext")
 
 
 def _prefetch(address: int) -> None: ...
@@ -88,7 +88,7 @@ def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) 
     valid, bit = columns[j, word, VALID], columns[j, word, FIRST_BIT] + start
     for at in range(0, whole, WIDTH):
         _prefetch(address + 8 * (at + BLOCK))
-        values = _lanes_at(address + 8 * at)
+        values = lanes_at(address + 8 * at)
         lanes.store(block, j, at, _masked(values, valid, bit + at, WIDTH) if valid else values)
     if whole < count:
         lanes.store(block, j, (count - 1) // WIDTH * WIDTH, 0.0)
@@ -122,13 +122,13 @@ def _slide(sums: Any, j: int, leaving: float, entering: float) -> float:
     return sums[j]
 
 
-def _compile_as(function: Any, body: Any, options: Any = INLINED) -> None:
+def compile_as(function: Any, body: Any, options: Any = INLINED) -> None:
     overload(function, jit_options=options, strict=False)(lambda *arguments: body)
 
 
-_compile_as(lanes.has, _has)
-_compile_as(lanes.fetch, _fetch, OPTIONS)
-_compile_as(lanes.each, lambda count: range(count))
-_compile_as(scatter.add_at, _add_at)
-_compile_as(scatter.by_entry, lambda i, j, value: (i, j, value))
-_compile_as(scatter.slide, _slide)
+compile_as(lanes.has, _has)
+compile_as(lanes.fetch, _fetch, OPTIONS)
+compile_as(lanes.each, lambda count: range(count))
+compile_as(scatter.add_at, _add_at)
+compile_as(scatter.by_entry, lambda i, j, value: (i, j, value))
+compile_as(scatter.slide, _slide)

@@ -1,0 +1,94 @@
+"""The absorbed effects of a fit: their levels, how those are connected, and their estimates."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slopewise.design.directory import CrossedDirectory
+from slopewise.numerics.lanes import Floats
+from slopewise.sources.keys import Codes, sorting_order
+
+
+class AbsorbedEffect(NamedTuple):
+    columns: tuple[str, ...]
+    directory: CrossedDirectory
+    fitted: NDArray[np.bool_]  # false for a level whose rows were all left out
+    estimates: Floats = np.zeros(0)  # one of the many solutions; NaN for a level not fitted
+    is_sorted: bool = False  # the levels are already in order, as those of a saved model are
+
+    @property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.fitted))
+
+    def order(self) -> NDArray[np.int64]:
+        """The fitted levels, sorted as a factor's are."""
+        order = (
+            np.arange(len(self.fitted)) if self.is_sorted else sorting_order(self.directory.keys())
+        )
+        return order[self.fitted[order]]
+
+
+class Connection(NamedTuple):
+    """The connected sets of two effects. Levels are in one set if a chain of rows joins them."""
+
+    count: int
+    sets: tuple[Codes, Codes]  # for each effect, the set of each level, or −1 if it is not fitted
+
+
+class AbsorbedEffects(NamedTuple):
+    """In the order of the formula."""
+
+    effects: tuple[AbsorbedEffect, ...]
+    connections: Mapping[tuple[int, int], Connection]  # for each pair, the earlier first
+
+    def connection(self, first: int, second: int) -> Connection:
+        if first < second:
+            return self.connections[first, second]
+        count, (earlier, later) = self.connections[second, first]
+        return Connection(count, (later, earlier))
+
+    def tree(self, among: Sequence[int]) -> list[tuple[int, int]]:
+        """Each effect after the first, as (parent, effect), joined so as to make the most sets."""
+        pairs: list[tuple[int, int]] = []
+        taken, rest = list(among[:1]), list(among[1:])
+        while rest:  # Prim's algorithm
+            options = ((parent, effect) for effect in rest for parent in taken)
+            pairs.append(max(options, key=lambda pair: self.connection(*pair).count))
+            taken.append(pairs[-1][1])
+            rest.remove(pairs[-1][1])
+        return pairs
+
+    def rank(self, among: Iterable[int] | None = None) -> int:
+        """Exact for one effect or two. For more it may be too high, which is the cautious side.
+
+        An effect repeats one of its parent's columns for each set that the two form.
+        """
+        among = list(range(len(self.effects)) if among is None else among)
+        repeated = sum(self.connection(*pair).count for pair in self.tree(among))
+        return sum(self.effects[e].size for e in among) - repeated
+
+    def normalised(self, orders: Sequence[NDArray[np.int64]]) -> list[Floats]:
+        """The estimates with one level of each set at zero, in every effect but the first.
+
+        It is the level that comes first in that effect's order.
+        """
+        estimates = [effect.estimates.copy() for effect in self.effects]
+        for parent, effect in reversed(self.tree(range(len(self.effects)))):
+            of_parent, own = self.connection(parent, effect).sets
+            order = orders[effect][own[orders[effect]] >= 0]
+            bases = estimates[effect][order[np.unique(own[order], return_index=True)[1]]]
+            estimates[effect] -= bases[own]
+            estimates[parent] += bases[of_parent]
+        return estimates
+
+
+class Absorption(NamedTuple):
+    """What the within moments do not say."""
+
+    absorbed: AbsorbedEffects
+    singletons: int
+    response_mean: float
+    response_length: float  # √Σw(y − ȳ)², before the effects are taken off
+    errors: Floats  # a cautious length for the error in each residualised raw column

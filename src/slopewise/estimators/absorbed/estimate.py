@@ -1,0 +1,164 @@
+"""The estimator. Its moments, solution and further passes are those of the within regression."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from slopewise.design.plan import Plan
+from slopewise.design.rows import Rows
+from slopewise.errors import ModelError, Note
+from slopewise.estimators.absorbed.effects import AbsorbedEffects, Absorption
+from slopewise.estimators.least_squares import LeastSquares
+from slopewise.inference.estimate import Statistic
+from slopewise.inference.passes import combinations_of
+from slopewise.inference.statistics import PROMISED_DIGITS, ratio
+
+MOST_ROUNDS = 4
+ALLOWED_ERROR = 0.8 * 10.0**-PROMISED_DIGITS  # the rest is left for a covariance's rounding
+
+
+@dataclass(frozen=True, eq=False)
+class Absorbed(LeastSquares):
+    absorption: Absorption = None  # type: ignore[assignment]
+
+    name = "absorbed"
+    lacks = {  # noqa: RUF012
+        "leverage": "absorbed.no_leverage",
+        "influence": "absorbed.no_leverage",
+        "mean_variance": "absorbed.no_mean_variance",
+        "refitting": "absorbed.no_refitting",
+    }
+    section_shape = {  # noqa: RUF012
+        "effects": [{"columns": [str], "labels": [list], "estimates": [float]}],
+        "sets": [[list]],
+        "singletons": int,
+        "errors": [float],
+        "response_mean": float,
+        "response_length": float,
+    }
+
+    @classmethod
+    def suits(cls, plan: Plan) -> bool:
+        return bool(plan.formula.absorbed) and not plan.formula.instrumented
+
+    @classmethod
+    def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
+        """Refine the effects, and then the moments, until the promise of accuracy is kept."""
+        from slopewise.estimators.absorbed.projection import Projection
+
+        projection, rounds = Projection(rows), 1
+        while True:
+            moments, mean, length = projection.moments(precise)
+            absorption = Absorption(
+                projection.absorbed, projection.singletons, mean, length, projection.errors
+            )
+            estimate = cls.from_moments(rows.plan, moments, absorption=absorption)
+            estimate.check_degrees_of_freedom()
+            if not estimate.absorbing_error <= ALLOWED_ERROR:
+                if (rounds := rounds + 1) > MOST_ROUNDS:
+                    raise ModelError("absorbed.not_converged")
+                projection.refine(moments.gram)
+            elif moments.precise or estimate.is_settled:
+                break
+            else:
+                precise = True
+        residual = combinations_of(estimate).weights[0, 0] * moments.gram.scale
+        absorption = absorption._replace(absorbed=projection.with_estimates(residual))
+        return replace(estimate, absorption=absorption).finished(projection.within_rows)
+
+    @property
+    def absorbed(self) -> AbsorbedEffects:
+        return self.absorption.absorbed
+
+    @cached_property
+    def df_absorbed(self) -> int:
+        return self.absorbed.rank()
+
+    @property
+    def has_constant(self) -> bool:
+        """The within regression has none, since the effects took it."""
+        return False
+
+    @property
+    def is_settled(self) -> bool:
+        """A column that the effects leave nothing of is surely redundant, as an empty one is."""
+        solution = self.solution
+        if solution.gram.sums[0].diagonal()[solution.dropped].any() or not self.residual_length:
+            return False
+        return self.digits >= PROMISED_DIGITS
+
+    @cached_property
+    def absorbing_error(self) -> float:
+        """What errors in the residualised columns may do to the residuals and the whitened columns.
+
+        This bounds a robust standard error. Coefficients are far better, as the errors lie among
+        the effects, at right angles to the true columns, and so count only as their squares.
+        """
+        weights = np.abs(combinations_of(self, self.score_columns).weights[0, :, 1:])
+        gram = self.moments.gram
+        errors = (self.absorption.errors * gram.scale * (gram.sums[0].diagonal() > 0))[1:]
+        in_residuals, *in_columns = np.linalg.norm(weights * errors, axis=1).tolist()
+        length = self.residual_length or self.total_length or math.inf
+        return in_residuals / length + max(in_columns, default=0.0)
+
+    @property
+    def error(self) -> float:
+        return super().error + self.absorbing_error
+
+    @property
+    def response_mean(self) -> float:
+        return self.absorption.response_mean
+
+    @property
+    def rsquared(self) -> float:
+        """Of the whole model, with its effects."""
+        return 1 - ratio(self.residual_length, self.absorption.response_length) ** 2
+
+    @property
+    def rsquared_adj(self) -> float:
+        return 1 - (1 - self.rsquared) * ratio(self.nobs - 1, self.df_resid)
+
+    @property
+    def rsquared_within(self) -> float:
+        return super().rsquared
+
+    def df_correction(self, rows: Rows, clusters: tuple[str, ...]) -> int:
+        """An effect that is nested in the clusters counts only as a constant."""
+        from slopewise.estimators.absorbed.nesting import nested_in
+
+        nested = {e for name in clusters for e in nested_in(name, self.absorbed, rows)}
+        counted = [e for e in range(len(self.absorbed.effects)) if e not in nested]
+        return self.nobs - self.rank - max(self.absorbed.rank(counted), 1)
+
+    def glance_columns(self) -> dict[str, Any]:
+        return {**super().glance_columns(), "rsquared_within": self.rsquared_within}
+
+    def statistics(self) -> Iterator[Statistic]:
+        yield Statistic(Note("absorbed.rsquared_within"), self.rsquared_within, "fixed")
+        yield from super().statistics()
+
+    def footnotes(self) -> Iterator[Note]:
+        terms = zip(self.plan.formula.absorbed, self.absorbed.effects)
+        effects = [Note("absorbed.effect", {"name": t.label, "levels": e.size}) for t, e in terms]
+        yield Note("absorbed.footnote", {"effects": effects, "rank": self.df_absorbed})
+        yield from super().footnotes()
+
+    def notes(self) -> Iterator[Note]:
+        if count := self.absorption.singletons:
+            yield Note("absorbed.singletons", {"count": count})
+        yield from super().notes()
+
+    def section(self) -> dict[str, Any]:
+        from slopewise.estimators.absorbed.stored import section_of
+
+        return {**super().section(), **section_of(self.absorption)}
+
+    @classmethod
+    def restored_fields(cls, section: Mapping[str, Any]) -> dict[str, Any]:
+        from slopewise.estimators.absorbed.stored import absorption_from
+
+        return {**super().restored_fields(section), "absorption": absorption_from(section)}

@@ -1,0 +1,171 @@
+"""The first pass of an absorbed fit: each effect's levels, their sums, and the cross-table.
+
+What is kept grows with the levels and with the combinations of them that occur, not with the rows.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slopewise.design.block import Block
+from slopewise.design.directory import CrossedDirectory
+from slopewise.design.rows import Rows
+from slopewise.engines.engine import merge_tree
+from slopewise.errors import ModelError
+from slopewise.estimators.absorbed.effects import AbsorbedEffect, AbsorbedEffects, Connection
+from slopewise.estimators.least_squares import check_rows
+from slopewise.moments.levels import LevelSums, LevelTotals, empty_sums
+from slopewise.moments.whole import SMALL, Moments, merge, moments_of_block, tidy_levels
+from slopewise.numerics.effects.graph import connected_sets, drop_singletons
+from slopewise.numerics.effects.table import Cells, CrossTable, cross_table, without_repeats
+from slopewise.numerics.gram import Indices
+from slopewise.numerics.lanes import HIGH, Floats
+from slopewise.sources.columns.distinct import distinct_integers
+from slopewise.sources.keys import taken
+from slopewise.sources.table import Column
+
+MOST_WAITING = 1 << 22  # cells that may wait to be pooled, beyond as many as have been
+
+
+class Survey(NamedTuple):
+    """The effects are in `order`, which starts with the one that has the most levels."""
+
+    moments: Moments  # of the rows as they are
+    order: tuple[int, ...]
+    directories: list[CrossedDirectory]
+    counts: list[Indices]  # each level's observations
+    weights: list[Floats]
+    table: CrossTable | None  # None for a single effect
+    shift: Floats
+    sums: list[Floats] | None  # None where factors must be known before their cells are summed
+
+
+class _Part(NamedTuple):
+    moments: Moments
+    shift: Floats
+    effects: Sequence[LevelSums] = ()
+    labels: Sequence[Sequence[Column]] = ()  # of the rows kept, where there are several effects
+    weights: Floats | None = None
+
+
+def survey(rows: Rows, effects: Sequence[tuple[str, ...]]) -> Survey:
+    plan, in_memory = rows.plan, rows.table.in_memory
+    totals = [LevelTotals(CrossedDirectory(len(names))) for names in effects]
+    cells, shifts = _CellStore(pools=not in_memory), []
+
+    def take_in(part: _Part) -> Moments:
+        if part.moments.kept:
+            shifts[:] = shifts or [part.shift]
+            for own, sums in zip(totals, part.effects):
+                own.add(sums, part.shift - shifts[0])
+        if part.labels:
+            codes = [own.directory.codes(labels) for own, labels in zip(totals, part.labels)]
+            cells.add(Cells(codes, part.weights), [own.directory.size for own in totals])
+        return part.moments
+
+    parts = rows.map(partial(_of_block, effects), in_order=False)
+    moments = tidy_levels(plan, merge_tree(partial(merge, plan), map(take_in, parts)))
+    check_rows(plan, moments)
+    sizes = [own.directory.size for own in totals]
+    order = _by_size(sizes)
+    totals = [totals[e] for e in order]
+    return Survey(
+        moments,
+        order,
+        [own.directory for own in totals],
+        [own.counts for own in totals],
+        [own.sums[:, 0].copy() for own in totals],
+        cross_table(cells.parts, order, sizes) if cells.parts else None,
+        shifts[0],
+        None if plan.factors else [own.sums for own in totals],
+    )
+
+
+def without_singletons(found: Survey) -> tuple[int, NDArray[np.bool_]]:
+    """How many observations are singletons, and which levels have any others, effect by effect."""
+    counts, groups = np.concatenate(found.counts), len(found.counts[0])
+    if found.table is None:
+        counts[counts == 1] = 0
+    else:
+        drop_singletons(found.table, counts)
+    if not counts.any():
+        raise ModelError("absorbed.all_singletons")
+    return int((found.counts[0] - counts[:groups]).sum()), counts > 0
+
+
+def effects_of(
+    found: Survey, columns: Sequence[tuple[str, ...]], fitted: NDArray[np.bool_]
+) -> AbsorbedEffects:
+    flags = np.split(fitted, np.cumsum([len(own) for own in found.counts[:-1]], dtype=np.int64))
+    effects = (
+        AbsorbedEffect(names, found.directories[at], flags[at])
+        for names, at in zip(columns, np.argsort(found.order))
+    )
+    connections = {}
+    for pair, sets in connected_sets(found.table, fitted).items() if found.table else ():
+        (first, own), (second, other) = sorted(zip([found.order[at] for at in pair], sets))
+        connections[first, second] = Connection(int(sets[1].max()) + 1, (own, other))
+    return AbsorbedEffects(tuple(effects), connections)
+
+
+def _by_size(sizes: Sequence[int]) -> tuple[int, ...]:
+    return tuple(sorted(range(len(sizes)), key=lambda e: -sizes[e]))
+
+
+def _of_block(effects: Sequence[tuple[str, ...]], block: Block) -> _Part:
+    matrix, source = block.matrix, block.source
+    labels = [[source.chunk.labels[name] for name in names] for names in effects]
+    sums, levels = empty_sums(labels, matrix.dense)
+    moments = moments_of_block(SMALL / 64, block, levels)
+    scale = moments.gram.scale[: matrix.dense]
+    for own in sums if (scale != 1).any() else ():
+        own.sums[:, : matrix.dense] /= scale
+    kept = slice(None) if moments.kept == matrix.size else source.usable
+    if block.weights is not None:
+        times = None if block.frequencies is None else block.frequencies[kept]
+        counts = (np.bincount(at[kept], times, len(table)) for table, at in levels.places())
+        sums = [own._replace(counts=each[:-1].astype(float)) for own, each in zip(sums, counts)]
+    part = _Part(moments, moments.gram.shift[: matrix.dense] / scale, sums)
+    if len(effects) == 1 or not moments.kept:
+        return part
+    labels = [[taken(column, kept) for column in own] for own in labels]
+    is_weighted = block.weights is not None or block.frequencies is not None
+    weights = matrix.columns.words[HIGH][0][kept] if is_weighted else None
+    return part._replace(labels=labels, weights=weights)
+
+
+class _CellStore:
+    """Gathers cells. Those that are alike are pooled whenever that may save a good deal."""
+
+    def __init__(self, pools: bool) -> None:
+        self.parts: list[Cells] = []
+        self.pools, self.pooled, self.waiting = pools, 0, 0
+
+    def add(self, cells: Cells, sizes: Sequence[int]) -> None:
+        if 2 * math.prod(sizes) <= len(cells.codes[0]):
+            cells = _pooled(cells, sizes)
+        self.parts.append(_narrowed(cells, sizes) if self.pools else cells)
+        self.waiting += len(cells.codes[0])
+        if self.pools and self.waiting > self.pooled + MOST_WAITING:
+            order = _by_size(sizes)
+            table = without_repeats(cross_table(self.parts, order, sizes))
+            codes = [table.codes(order.index(e)) for e in range(len(sizes))]
+            weights = table.weights.copy() if len(table.weights) else None
+            self.parts = [_narrowed(Cells(codes, weights), sizes)]
+            self.pooled, self.waiting = table.size, 0
+
+
+def _pooled(cells: Cells, sizes: Sequence[int]) -> Cells:
+    """For effects with so few levels that their cells must repeat."""
+    places, used = distinct_integers(np.ravel_multi_index(tuple(cells.codes), tuple(sizes)))
+    weights = np.bincount(places, cells.weights).astype(np.float64)
+    return Cells(np.unravel_index(used, tuple(sizes)), weights)
+
+
+def _narrowed(cells: Cells, sizes: Sequence[int]) -> Cells:
+    kinds = map(np.min_scalar_type, sizes)
+    return cells._replace(codes=[own.astype(kind) for own, kind in zip(cells.codes, kinds)])

@@ -1,0 +1,159 @@
+"""Equations on a graph of levels, and the approximate Cholesky factor that nearly solves them.
+
+The factor is that of Kyng and Sachdeva (2016), as Gao, Kyng and Spielman (2023) sample it.
+Eliminating a level would link all of its neighbours to each other. It links them by a tree
+instead, drawn so that each link has the right weight on average, and so the graph never grows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.numerics.effects.levels import Codes
+from slopewise.numerics.gram import Indices
+from slopewise.numerics.kernel import Kernel, helper
+from slopewise.numerics.lanes import Floats
+from slopewise.numerics.lines import across, add_line, line, put_line
+
+GOLDEN = 0.6180339887498949  # its multiples spread evenly over (0, 1), and so serve as draws
+
+
+class Laplacian(NamedTuple):
+    """The matrix L with xᵀLx = Σ weight·(x[first] − x[second])², over the links of a graph."""
+
+    first: Codes
+    second: Codes
+    weights: Floats
+
+    def times(self, vectors: Floats, product: Floats) -> None:
+        product[:] = 0.0
+        _multiply(*self, vectors, product, steps=len(self.weights))
+
+
+@Kernel
+def _multiply(first: Codes, second: Codes, weights: Floats, x: Floats, product: Floats) -> None:
+    for at in across(x):
+        for link in range(len(weights)):
+            a, b = first[link], second[link]
+            flow = weights[link] * (line(x, a, at) - line(x, b, at))
+            add_line(product, a, at, flow)
+            add_line(product, b, at, -flow)
+
+
+class Cholesky(NamedTuple):
+    """Step s eliminated `order[s]`, and shared it out among its neighbours."""
+
+    order: Codes
+    pivots: Floats  # 0 for the last level of a connected set, which is held at zero
+    starts: Indices
+    neighbours: Codes
+    shares: Floats
+
+    def solve(self, vectors: Floats) -> None:
+        """In place."""
+        _substitute(*self, vectors, steps=len(self.shares) + len(self.order))
+
+
+@Kernel
+def _substitute(
+    order: Codes, pivots: Floats, starts: Indices, neighbours: Codes, shares: Floats, x: Floats
+) -> None:
+    for at in across(x):
+        for step in range(len(order)):
+            value = line(x, order[step], at)
+            for entry in range(starts[step], starts[step + 1]):
+                add_line(x, neighbours[entry], at, shares[entry] * value)
+        for step in range(len(order) - 1, -1, -1):
+            value = line(x, order[step], at) * (1.0 / pivots[step] if pivots[step] else 0.0)
+            for entry in range(starts[step], starts[step + 1]):
+                value = value + shares[entry] * line(x, neighbours[entry], at)
+            put_line(x, order[step], at, value)
+
+
+def approximate_cholesky(graph: Laplacian, size: int) -> Cholesky:
+    """For positive weights. Levels with fewer links go first, and ties are scattered."""
+    degrees = np.bincount(graph.first, minlength=size) + np.bincount(graph.second, minlength=size)
+    order = np.argsort(degrees + np.arange(size) * GOLDEN % 1.0).astype(np.int32)
+    step_of = np.empty(size, np.int32)
+    step_of[order] = np.arange(size)
+    ends, room = (step_of[graph.first], step_of[graph.second]), 4 * len(graph.weights)
+    while True:
+        factor = np.zeros(size), np.zeros(size + 1, np.int64), np.empty(room, np.int32)
+        shares = np.empty(room)
+        links = np.minimum(*ends), np.maximum(*ends), graph.weights.copy()
+        used = _factorise(*links, *factor, shares, steps=4 * room)
+        if used >= 0:
+            return Cholesky(order, *factor[:2], order[factor[2][:used]], shares[:used])
+        room *= 4
+
+
+@Kernel
+def _factorise(
+    earlier: Codes,
+    later: Codes,
+    weights: Floats,
+    pivots: Floats,
+    starts: Indices,
+    neighbours: Codes,
+    shares: Floats,
+) -> int:
+    """The number of entries, or −1 if there is no room. A link is listed under its earlier end."""
+    size, following = len(pivots), np.empty(len(weights), np.int64)
+    heads, places = np.full(size, -1), np.full(size, -1)
+    spare, tails = np.empty(size, np.int64), np.empty(size + 1)
+    for link in range(len(weights)):
+        following[link], heads[earlier[link]] = heads[earlier[link]], link
+    used, draw = 0, 0.5
+    for level in range(size):
+        start, link = used, heads[level]
+        while link >= 0:
+            other = later[link]
+            if places[other] < start:
+                if used == len(shares):
+                    return -1
+                places[other], neighbours[used], shares[used] = used, other, 0.0
+                spare[used - start] = link
+                used += 1
+            shares[places[other]] += weights[link]
+            link = following[link]
+        _sort(shares, neighbours, start, used)
+        count = used - start
+        tails[count] = 0.0  # the weight of the links from each place on
+        for i in range(count - 1, -1, -1):
+            tails[i] = tails[i + 1] + shares[start + i]
+        pivots[level], starts[level + 1] = tails[0], used
+        for i in range(count):
+            shares[start + i] /= tails[0]
+        for i in range(count - 1):
+            draw = draw + GOLDEN - int(draw + GOLDEN)
+            j = _last_above(tails, i + 1, count, draw * tails[i + 1])
+            a, b, link = neighbours[start + i], neighbours[start + j], spare[i]
+            later[link], weights[link] = max(a, b), shares[start + i] * tails[i + 1]
+            following[link], heads[min(a, b)] = heads[min(a, b)], link
+    return used
+
+
+@helper
+def _sort(keys: Floats, values: Codes, start: int, stop: int) -> None:
+    """Shell's sort, which suits short lists and takes no time to compile."""
+    gap = 1
+    while 9 * gap < stop - start:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(start + gap, stop):
+            key, value, j = keys[i], values[i], i
+            while j - gap >= start and keys[j - gap] > key:
+                keys[j], values[j] = keys[j - gap], values[j - gap]
+                j -= gap
+            keys[j], values[j] = key, value
+        gap //= 3
+
+
+@helper
+def _last_above(falling: Floats, start: int, stop: int, bound: float) -> int:
+    count = stop - start
+    while count > 1:
+        half = count // 2
+        start += half * (falling[start + half] > bound)
+        count -= half
+    return start

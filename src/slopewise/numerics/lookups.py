@@ -1,0 +1,73 @@
+"""Tables that each row reaches through a code, as it reaches the effects of its levels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+LINE = 8  # numbers in a cache line
+TABLE, LAST, CODES, FIRST = range(4)  # what a compiled kernel is told of each lookup
+COUNT, ORDER = range(2)  # and before that, of them all
+
+
+class Lookups:
+    """Row r reaches row `codes[r] − first` of each table, or the last row if there is no such.
+
+    The tables are equally wide, in whole cache lines. A compiled kernel follows their addresses
+    and checks nothing, so they are checked here.
+    """
+
+    __slots__ = ("codes", "description", "firsts", "order", "size", "tables")
+
+    def __init__(
+        self,
+        tables: Sequence[NDArray[np.float64]],
+        codes: Sequence[NDArray[Any]],
+        firsts: Sequence[int] = (),
+    ) -> None:
+        self.tables, self.codes = tables, [np.ascontiguousarray(own, np.int32) for own in codes]
+        self.firsts = firsts or [0] * len(tables)
+        self.order, self.size = (tables[0].shape[1], len(codes[0])) if tables else (0, None)
+        described = [(len(tables), self.order, 0, 0)]
+        for table, own, first in zip(tables, self.codes, self.firsts, strict=True):
+            is_whole = table.shape[1:] == (self.order,) and self.order % LINE == 0 and len(table)
+            if not (is_whole and table.dtype == np.float64 and table.flags.c_contiguous):
+                raise TypeError("A table must be contiguous float64, in rows of whole cache lines.")
+            if own.shape != (self.size,):
+                raise ValueError("Each table must have a code for every row.")
+            described.append((table.ctypes.data, len(table) - 1, own.ctypes.data, first))
+        self.description = np.array(described, np.int64)
+
+    def addresses(self) -> int:
+        return int(self.description.ctypes.data)
+
+    def part(self, start: int, stop: int) -> "Lookups":
+        return Lookups(self.tables, [own[start:stop] for own in self.codes], self.firsts)
+
+    def places(self) -> list[tuple[NDArray[np.float64], NDArray[np.uint32]]]:
+        """Each table, with the row of it that each row reaches."""
+        return [
+            (table, np.minimum((own - np.int32(first)).view(np.uint32), len(table) - 1))
+            for table, own, first in zip(self.tables, self.codes, self.firsts)
+        ]
+
+
+NO_LOOKUPS = Lookups((), ())
+
+
+def order_of(lookups: Lookups) -> int:
+    """How wide the tables are, or 0 if there are none."""
+    return lookups.order
+
+
+def gather(lookups: Lookups, start: int, count: int, by_row: NDArray[np.float64]) -> None:
+    """Put in each row of `by_row` the sum of the lines that the block's row reaches."""
+    by_row[:count] = sum(table[at] for table, at in lookups.part(start, start + count).places())
+
+
+def scatter(lookups: Lookups, start: int, count: int, by_row: NDArray[np.float64]) -> None:
+    """Add each row of `by_row` to the lines that the block's row reaches."""
+    for table, places in lookups.part(start, start + count).places():
+        for column, values in zip(table.T, by_row[:count].T):
+            np.add.at(column, places, values)

@@ -1,0 +1,70 @@
+"""Code a whole column of labels at once. Kernels do it for the long columns of usual types."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from slopewise.numerics.hashing import Numbering, number_small_integers, number_texts
+from slopewise.sources.columns.of_numpy import NumpyVector
+from slopewise.sources.columns.vector import RememberedText, Vector
+from slopewise.sources.table import Column
+
+LONG = 1 << 16  # rows
+
+
+class AsciiLevels(Sequence[str]):
+    """Levels that stay in an Arrow array until they are read, which often they never are."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        return self.array.to_pylist()
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def __getitem__(self, index: Any) -> Any:
+        is_many = isinstance(index, np.ndarray)
+        return AsciiLevels(self.array.take(index)) if is_many else self._listed[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._listed)
+
+
+def whole_labels(vector: Vector, size: int) -> Column:
+    vector = vector.text if isinstance(vector, RememberedText) else vector
+    coded = (_of_integers(vector) or _of_arrow_text(vector)) if size >= LONG else None
+    return (coded or vector.labels(slice(0, size)))._replace(shared=True)
+
+
+def _of_integers(vector: Vector) -> Column | None:
+    if not isinstance(vector, NumpyVector) or vector.missing is not None:
+        return None
+    if vector.values.dtype.kind != "i":
+        return None
+    values = np.ascontiguousarray(vector.values, np.int64)
+    if found := number_small_integers(values):
+        return Column("text", *found)
+    numbering = Numbering()
+    return Column("text", numbering.codes(values, add=True), numbering.numbers)  # type: ignore[arg-type]
+
+
+def _of_arrow_text(vector: Vector) -> Column | None:
+    array: Any = getattr(vector, "array", None)
+    if str(getattr(array, "type", "")) not in ("string", "large_string"):
+        return None
+    array = array.cast("large_string")
+    array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    _, offsets, letters = array.buffers()
+    offsets = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
+    missing = array.is_null().to_numpy(zero_copy_only=False) if array.null_count else None
+    found = number_texts(offsets, np.frombuffer(letters or b"", np.uint8), missing)
+    if found is None:
+        return None
+    codes, firsts, is_ascii = found
+    levels = array.take(firsts)
+    return Column("text", codes, AsciiLevels(levels) if is_ascii else levels.to_pylist())
