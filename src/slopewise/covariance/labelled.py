@@ -10,10 +10,13 @@ import polars as pl
 
 from slopewise.covariance.model import Model, Scores
 from slopewise.covariance.totals import Totals, fits_of, regrouped
+from slopewise.design.directory import are_distinct
 from slopewise.design.levels import name_of, plain_level
+from slopewise.moments.levels import local_codes
 from slopewise.numerics.gram import Indices
 from slopewise.sources.columns.codes import FEW_ROWS, encode_objects
 from slopewise.sources.columns.distinct import distinct_integers
+from slopewise.sources.columns.whole import AsciiLevels
 from slopewise.sources.keys import Codes, joined, paired, taken
 from slopewise.sources.table import Column
 
@@ -54,7 +57,12 @@ def ranks_of(labels: Column) -> Indices:
 
 
 def _of_block(names: tuple[str, ...], total: Totalling, scores: Scores) -> list[LabelledTotals]:
-    codes, labels = _crossed([scores.labels(name) for name in names], scores.fits)
+    ways = [scores.labels(name) for name in names]
+    if len(ways) == 1 and ways[0].shared and scores.fits is None:  # a block has few of the levels
+        labels, codes, first = local_codes(ways)
+        codes = codes - np.int32(first) if first else codes
+    else:
+        codes, labels = _crossed(ways, scores.fits)
     totals, present = total(scores, codes, len(labels[0].values))
     return [LabelledTotals(totals, tuple(_compact(taken(way, present)) for way in labels))]
 
@@ -98,7 +106,7 @@ def _crossed(ways: Sequence[Column], fits: Column | None) -> tuple[Codes, tuple[
 
 def _compact(labels: Column) -> Column:
     """Text as a Series, which is matched many times faster than Python's strings are."""
-    if isinstance(labels.levels, np.ndarray) or len(labels.levels) <= FEW_ROWS:
+    if labels.shared or isinstance(labels.levels, np.ndarray) or len(labels.levels) <= FEW_ROWS:
         return labels
     labels = _with_used_levels(labels)
     if set(map(type, labels.levels)) != {str}:
@@ -109,6 +117,9 @@ def _compact(labels: Column) -> Column:
 
 def _matched(columns: Sequence[Column]) -> Column:
     """Join the parts' labels under one set of levels, which match as a factor's do: by name."""
+    if columns[0].shared and are_distinct(columns[0].levels):
+        codes = np.concatenate([column.values for column in columns])
+        return _with_used_levels(columns[0]._replace(values=codes))
     columns = [_with_used_levels(column) for column in columns]
     if any(isinstance(column.levels, pl.Series) for column in columns):
         return _encode_names(pl.concat([_names(c.levels).gather(c.values) for c in columns]))
@@ -136,6 +147,6 @@ def _with_used_levels(column: Column) -> Column:
     codes, used = distinct_integers(column.values)
     levels: Any = column.levels
     if len(used) < len(levels):
-        is_array = isinstance(levels, np.ndarray | pl.Series)
+        is_array = isinstance(levels, np.ndarray | pl.Series | AsciiLevels)
         levels = levels[used] if is_array else [levels[at] for at in used.tolist()]
     return Column("text", codes, levels)
