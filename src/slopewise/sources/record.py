@@ -47,7 +47,9 @@ class Fingerprints(NamedTuple):
             for name in chunk.columns
             if name not in known
         }
-        rest |= {(name, True): _as_numbers(column) for name, column in chunk.labels.items()}
+        # Shared labels are the table's own copy, which cannot change.
+        labels = {name: column for name, column in chunk.labels.items() if not column.shared}
+        rest |= {(name, True): _as_numbers(column) for name, column in labels.items()}
         if rest:
             columns = Columns(list(rest.values()), [None] * len(rest))
             sums.update(zip(rest, fingerprints_of(chunk.size, columns)))
