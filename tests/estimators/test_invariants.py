@@ -15,6 +15,7 @@ from slopewise.language.catalogue import languages, say
 # The formula and the options that ask for each estimator.
 CASES = {
     "least_squares": ("y ~ x + g + price", {}),
+    "absorbed": ("y ~ x + g + price | firm + year", {}),
 }
 COVARIANCES = {"classical": {}, "HC1": {"vcov": "HC1"}, "cluster": {"cluster": "town"}}
 SIZE = 240

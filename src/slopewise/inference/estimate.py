@@ -15,6 +15,7 @@ import numpy as np
 from slopewise.covariance import CLASSICAL, Covariance
 from slopewise.covariance.sandwich import Sandwich, inflation_of
 from slopewise.design.coding import Design
+from slopewise.design.evaluate import Evaluator
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, Note
@@ -90,6 +91,17 @@ class Estimate(Statistics):
     def score_columns(self) -> LinearMap:
         """The columns that a row's residual multiplies to give its score, in the same form."""
         return self.regressors
+
+    def absorbed_parts(self, source: Evaluator) -> Floats | None:
+        """What parameters with no column add to each row's prediction, or NaN if that is unknown.
+
+        If columns were dropped, a second row is their part in `relations_of` the columns.
+        """
+        return None
+
+    def rows_to_predict(self, rows: Rows) -> Rows:
+        """The fitted rows with their columns as they were, if the estimator has changed them."""
+        return rows
 
     def df_correction(self, rows: Rows, clusters: tuple[str, ...]) -> int:
         """The n − k of a robust covariance's correction, under these clusters if there are any."""

@@ -1,33 +1,57 @@
 """The absorbed effects of a fit: their levels, how those are connected, and their estimates."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.directory import CrossedDirectory
+from slopewise.design.evaluate import Evaluator
+from slopewise.design.levels import name_of, plain_level
+from slopewise.errors import DataError
 from slopewise.numerics.lanes import Floats
-from slopewise.sources.keys import Codes, sorting_order
+from slopewise.sources.keys import Codes, labels_of, sorting_order, taken
+from slopewise.sources.table import Column
 
 
 class AbsorbedEffect(NamedTuple):
     columns: tuple[str, ...]
     directory: CrossedDirectory
-    fitted: NDArray[np.bool_]  # false for a level whose rows were all left out
-    estimates: Floats = np.zeros(0)  # one of the many solutions; NaN for a level not fitted
+    met: NDArray[np.bool_]  # the levels of complete rows. The directory may have others
+    fitted: NDArray[np.bool_]  # those that are left without the singletons
+    # A row for each level: its estimate, in one of the many solutions, or NaN if it is not fitted.
+    # If columns were dropped, a second entry is its effect on their relation to the kept ones.
+    estimates: Floats = np.zeros((0, 1))
     is_sorted: bool = False  # the levels are already in order, as those of a saved model are
 
     @property
     def size(self) -> int:
         return int(np.count_nonzero(self.fitted))
 
+    def codes(self, source: Evaluator) -> Codes:
+        """Each row's level, or −1 if it lacks a label. A new level is refused."""
+        labels = [source.chunk.labels[name] for name in self.columns]
+        codes = self.directory.codes(labels)
+        is_new = (codes < 0) | ~self.met[codes]
+        for row in np.flatnonzero(is_new & source.usable)[:1].tolist() if is_new.any() else ():
+            name, (level,) = ":".join(self.columns), names_of(labels, [row])
+            where = source.partition.locate(row)
+            raise DataError("absorbed.new_level", name=name, level=level, where=where)
+        return codes
+
     def order(self) -> NDArray[np.int64]:
-        """The fitted levels, sorted as a factor's are."""
+        """The levels that were met, sorted as a factor's are."""
         order = (
             np.arange(len(self.fitted)) if self.is_sorted else sorting_order(self.directory.keys())
         )
-        return order[self.fitted[order]]
+        return order[self.met[order]]
+
+
+def names_of(labels: Sequence[Column], rows: Any) -> list[str]:
+    """The names of some rows' levels, with those of a combination joined by colons."""
+    columns = (map(name_of, map(plain_level, labels_of(taken(own, rows)))) for own in labels)
+    return list(map(":".join, zip(*columns)))
 
 
 class Connection(NamedTuple):
@@ -68,6 +92,16 @@ class AbsorbedEffects(NamedTuple):
         among = list(range(len(self.effects)) if among is None else among)
         repeated = sum(self.connection(*pair).count for pair in self.tree(among))
         return sum(self.effects[e].size for e in among) - repeated
+
+    def of_rows(self, source: Evaluator) -> Floats:
+        """The sum of each row's `estimates`, or NaN where that is not estimable."""
+        codes = [effect.codes(source) for effect in self.effects]
+        total = sum(effect.estimates[own] for effect, own in zip(self.effects, codes))
+        is_known = np.logical_and.reduce([own >= 0 for own in codes])
+        for (first, second), (count, sets) in self.connections.items():
+            if count > 1:
+                is_known &= sets[0][codes[first]] == sets[1][codes[second]]
+        return np.where(is_known[:, None], total, np.nan)
 
     def normalised(self, orders: Sequence[NDArray[np.int64]]) -> list[Floats]:
         """The estimates with one level of each set at zero, in every effect but the first.

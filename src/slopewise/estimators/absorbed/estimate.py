@@ -8,14 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
+from slopewise.design.evaluate import Evaluator
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, Note
 from slopewise.estimators.absorbed.effects import AbsorbedEffects, Absorption
+from slopewise.estimators.absorbed.within import Within
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.inference.estimate import Statistic
-from slopewise.inference.passes import combinations_of
+from slopewise.inference.passes import combinations_of, relations_of
 from slopewise.inference.statistics import PROMISED_DIGITS, ratio
+from slopewise.numerics.lanes import Floats
 
 MOST_ROUNDS = 4
 ALLOWED_ERROR = 0.8 * 10.0**-PROMISED_DIGITS  # the rest is left for a covariance's rounding
@@ -33,7 +36,7 @@ class Absorbed(LeastSquares):
         "refitting": "absorbed.no_refitting",
     }
     section_shape = {  # noqa: RUF012
-        "effects": [{"columns": [str], "labels": [list], "estimates": [float]}],
+        "effects": [{"columns": [str], "labels": [list], "estimates": [[float]]}],
         "sets": [[list]],
         "singletons": int,
         "errors": [float],
@@ -66,8 +69,10 @@ class Absorbed(LeastSquares):
                 break
             else:
                 precise = True
-        residual = combinations_of(estimate).weights[0, 0] * moments.gram.scale
-        absorption = absorption._replace(absorbed=projection.with_estimates(residual))
+        wanted = [combinations_of(estimate)]
+        wanted += [relations_of(estimate)] if len(estimate.solution.dropped) else []
+        weights = np.array([each.weights[0, 0] for each in wanted]) * moments.gram.scale
+        absorption = absorption._replace(absorbed=projection.with_estimates(weights))
         return replace(estimate, absorption=absorption).finished(projection.within_rows)
 
     @property
@@ -125,6 +130,12 @@ class Absorbed(LeastSquares):
     @property
     def rsquared_within(self) -> float:
         return super().rsquared
+
+    def absorbed_parts(self, source: Evaluator) -> Floats:
+        return self.absorbed.of_rows(source).T
+
+    def rows_to_predict(self, rows: Rows) -> Rows:
+        return rows._replace(maker=rows.maker.places) if isinstance(rows.maker, Within) else rows
 
     def df_correction(self, rows: Rows, clusters: tuple[str, ...]) -> int:
         """An effect that is nested in the clusters counts only as a constant."""

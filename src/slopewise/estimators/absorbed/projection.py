@@ -108,10 +108,10 @@ class Projection:
         return moments, float(response.means[1]), solve(response, on_constant(1)).residual_length
 
     def with_estimates(self, weights: Floats) -> AbsorbedEffects:
-        """The effects on one combination of the raw columns."""
+        """The effects on some combinations of the raw columns, each a row of weights."""
         table = self.within.effects[HIGH]
-        weights = np.pad(weights[1:], (1, table.shape[1] - len(weights)))
-        estimates = np.split(np.einsum("ij,j->i", table, weights), self.places.edges[1:-1])
+        weights = np.pad(weights[:, 1:], ((0, 0), (1, table.shape[1] - self.width)))
+        estimates = np.split(np.einsum("ij,kj->ik", table, weights), self.places.edges[1:-1])
         effects = (
             effect._replace(estimates=estimates[self.found.order.index(e)])
             for e, effect in enumerate(self.absorbed.effects)

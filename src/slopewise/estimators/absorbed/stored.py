@@ -28,7 +28,7 @@ def section_of(absorption: Absorption) -> dict[str, Any]:
                 list(map(plain_level, labels_of(taken(key, order))))
                 for key in effect.directory.keys()  # noqa: SIM118 (it is no dict)
             ],
-            "estimates": estimates[order],
+            "estimates": estimates[order].T,
         }
         for effect, order, estimates in zip(absorbed.effects, orders, absorbed.normalised(orders))
     ]
@@ -54,11 +54,14 @@ def absorption_from(section: Mapping[str, Any]) -> Absorption:
     effects = tuple(map(_effect_from, section["effects"]))
     connections = {}
     for pair, saved in zip(combinations(range(len(effects)), 2), section["sets"], strict=True):
-        sizes = [effects[e].size for e in pair]
-        first, second = (np.array(own or [0] * n, np.int32) for own, n in zip(saved, sizes))
-        numbers = np.arange(len(np.unique(first)))
-        if [len(first), len(second)] != sizes or not np.array_equal(np.unique(second), numbers):
-            raise ValueError("the connected sets are not those of the levels")
+        flags = [effects[e].fitted for e in pair]
+        first, second = (np.array(own or kept - 1, np.int32) for own, kept in zip(saved, flags))
+        numbers = np.arange(len(np.unique(first[first >= 0])))
+        for own, kept in zip((first, second), flags):
+            if not (
+                np.array_equal(own >= 0, kept) and np.array_equal(np.unique(own[kept]), numbers)
+            ):
+                raise ValueError("the connected sets are not those of the levels")
         connections[pair] = Connection(len(numbers), (first, second))
     return Absorption(
         AbsorbedEffects(effects, connections),
@@ -71,7 +74,7 @@ def absorption_from(section: Mapping[str, Any]) -> Absorption:
 
 def _effect_from(saved: Mapping[str, Any]) -> AbsorbedEffect:
     estimates, directory = (
-        np.array(saved["estimates"], np.float64),
+        np.array(saved["estimates"], np.float64).T,
         CrossedDirectory(len(saved["columns"])),
     )
     labels = [encode_objects(own) for own in saved["labels"]]
@@ -80,5 +83,7 @@ def _effect_from(saved: Mapping[str, Any]) -> AbsorbedEffect:
             labels[at] = column._replace(levels=np.array(column.levels))  # type: ignore[arg-type]
     if not np.array_equal(directory.codes(labels, add=True), np.arange(len(estimates))):
         raise ValueError("an effect must have one estimate for each of its levels")
-    fitted = np.ones(len(estimates), np.bool_)
-    return AbsorbedEffect(tuple(saved["columns"]), directory, fitted, estimates, is_sorted=True)
+    met, fitted = np.ones(len(estimates), np.bool_), ~np.isnan(estimates[:, 0])
+    return AbsorbedEffect(
+        tuple(saved["columns"]), directory, met, fitted, estimates, is_sorted=True
+    )

@@ -102,7 +102,7 @@ def effects_of(
 ) -> AbsorbedEffects:
     flags = np.split(fitted, np.cumsum([len(own) for own in found.counts[:-1]], dtype=np.int64))
     effects = (
-        AbsorbedEffect(names, found.directories[at], flags[at])
+        AbsorbedEffect(names, found.directories[at], found.counts[at] > 0, flags[at])
         for names, at in zip(columns, np.argsort(found.order))
     )
     connections = {}

@@ -65,7 +65,8 @@ class Forecast:
         found = self.predictor.predict(self.interval, self.level, block, self.weight)
         troubles = Counter(inestimable=int(np.count_nonzero(found.inestimable)))
         missing = _gaps(found.fitted)
-        troubles["no_variance"] = _gaps(found.std_error) - missing
+        if self.predictor.estimate.can("mean_variance"):
+            troubles["no_variance"] = _gaps(found.std_error) - missing
         if self.errors is not None:
             with np.errstate(divide="ignore"):
                 weights = self.weight if block.weights is None else block.weights
@@ -113,6 +114,8 @@ def request_for(
     check_choice("interval", interval, INTERVALS)
     check_probability("level", level)
     check_choice("scale", scale, SCALES)
+    if interval == "prediction":
+        fit.estimate.require('interval="prediction"', "mean_variance")
     forecast = Forecast(predictor_of(fit), interval, level)
     if scale == "original":
         has_weights = weights is not None or fit.estimate.plan.weights is not None
@@ -123,7 +126,7 @@ def request_for(
             raise OptionError("predict.error.no_new_rows")
         if fit.source is None:
             raise ModelError("predict.error.no_rows")
-        table, rows = fit.rows.table, fit.rows
+        table, rows = fit.rows.table, fit.estimate.rows_to_predict(fit.rows)
     else:
         if isinstance(weights, Real):
             forecast = replace(forecast, weight=_checked(weights))

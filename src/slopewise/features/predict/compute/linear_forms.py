@@ -38,6 +38,8 @@ def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> Linea
         if predictor.relations is not None:
             broken = np.abs(_applied(predictor.relations, centred)[0])
             estimable = broken <= tolerance_of(estimate, unscaled_errors, of_rows)
+    if not estimate.can("mean_variance"):  # a mean, unlike a difference, takes in the effects
+        estimable &= np.abs(vectors[0, :, 0]) < 1e-9
     estimates[~(finite & estimable)] = std_errors[~(finite & estimable)] = np.nan
     return LinearForms(estimates, std_errors, finite, estimable, df)
 
@@ -48,6 +50,8 @@ def _centred(predictor: Predictor, vectors: Any) -> Floats:
     starts = cell_starts(plan, predictor.estimate.moments.layout)
     cells = np.repeat(np.array(carrier_columns(plan), np.intp), np.diff(starts))
     owner = np.append(np.arange(starts[0]), cells)
+    if plan.has_dense_cells:
+        owner = np.arange(len(owner))
     moved = multiply(vectors[:, :, :1], (-shift[owner], 0.0))
     return np.array(add(vectors * scale[owner], moved)).transpose(0, 2, 1)
 

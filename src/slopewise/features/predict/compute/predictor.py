@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from slopewise.inference.statistics import t_critical
 from slopewise.inference.variance import Variance, variance_of
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.combine import Combinations, combine
+from slopewise.numerics.effects.levels import densified
 from slopewise.numerics.fitted import combine_within
 from slopewise.numerics.lanes import Floats
 
@@ -70,6 +72,8 @@ class Predictor:
         self.relations = relations_of(estimate) if len(estimate.solution.dropped) else None
         self.ranges = np.array([[-np.inf], [np.inf]]).repeat(len(shift), axis=1)
         ranged, moments = _ranged_columns(self.plan), estimate.moments
+        if self.plan.has_dense_cells:  # the carriers have no columns of their own
+            ranged = [j for j in ranged if j < self.plan.response_column]
         self.ranges[:, ranged] = moments.lowest[ranged], moments.highest[ranged]
         squared = self.variance.positive.combinations
         outputs = np.concatenate([-self.residual.weights, squared.weights], axis=1)
@@ -77,7 +81,12 @@ class Predictor:
         self.outputs = Combinations(outputs, shift, scale, exact)  # ŷ, then its variance's roots
 
     def _variance(self, sandwich: Sandwich | None) -> Variance:
-        return variance_of(self.whitening, sandwich, self.plan.response_column + 1)
+        dense = (
+            len(self.whitening.shift)
+            if self.plan.has_dense_cells
+            else self.plan.response_column + 1
+        )
+        return variance_of(self.whitening, sandwich, dense)
 
     @cached_property
     def leverage(self) -> Variance:
@@ -93,10 +102,11 @@ class Predictor:
         if not known.all():
             _refuse_infinities(block, self.plan)
         with np.errstate(all="ignore"):
-            variance = self.variance.of(matrix, squares)
-            if least := self.variance.least_inflation:
-                variance[variance < least * self.leverage.of(matrix)] = np.nan
-            inestimable = known & self._breaks_a_relation(matrix)
+            variance = self._variance_of(matrix, squares)
+            absorbed = estimate.absorbed_parts(block.source)
+            if absorbed is not None:
+                fitted += absorbed[0]
+            inestimable = known & (self._breaks_a_relation(matrix, absorbed) | np.isnan(fitted))
             if not (shown := known & ~inestimable).all():
                 fitted[~shown] = variance[~shown] = np.nan
             weights = np.float64(weight) if block.weights is None else block.weights
@@ -120,24 +130,37 @@ class Predictor:
             return self.estimate.df_tests
         return sandwich.df_of(combine(matrix, self.whitening))
 
-    def _breaks_a_relation(self, matrix: Matrix) -> Flags:
+    def _variance_of(self, matrix: Matrix, squares: Floats) -> Floats:
+        if not self.estimate.can("mean_variance"):
+            return np.full(matrix.size, np.nan)
+        variance = self.variance.of(matrix, squares)
+        if least := self.variance.least_inflation:
+            variance[variance < least * self.leverage.of(matrix)] = np.nan
+        return variance
+
+    def _breaks_a_relation(self, matrix: Matrix, absorbed: Floats | None) -> Flags:
         if self.relations is None:
             return np.zeros(matrix.size, np.bool_)
-        distance = np.sqrt(np.abs(self.leverage.of(matrix)))
-        return ~(
-            np.abs(combine(matrix, self.relations)[0]) <= tolerance_of(self.estimate, distance)
+        distance, relation = (
+            np.sqrt(np.abs(self.leverage.of(matrix))),
+            combine(matrix, self.relations)[0],
         )
+        if absorbed is not None:
+            relation -= absorbed[1]
+        return ~(np.abs(relation) <= tolerance_of(self.estimate, distance))
 
     def matrix_of(self, block: Block) -> Matrix:
         """Any block's raw columns, without its weights, and with zero for its response."""
         weights = None
-        for codes in block.codes:
+        labels = block.source.chunk.labels
+        effects = (labels[name].values for name in chain(*self.plan.formula.absorbed_columns))
+        for codes in (*block.codes, *effects):
             if codes.min(initial=0) < 0:
                 weights = np.where(codes < 0, np.nan, 1.0 if weights is None else weights)
         response = block.source.values(self.plan.response)
-        return block.matrix.with_column(0, weights).with_column(
-            self.plan.response_column, *response
-        )
+        matrix = block.matrix.with_column(0, weights)
+        matrix = matrix.with_column(self.plan.response_column, *response)
+        return densified(matrix) if self.plan.has_dense_cells else matrix
 
 
 def _floats_suffice(estimate: Estimate) -> bool:
