@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from zlib import crc32
 
 import numpy as np
@@ -19,9 +19,7 @@ from slopewise.numerics.fingerprints import (
     phases_of,
 )
 from slopewise.numerics.lanes import Columns, Floats
-
-if TYPE_CHECKING:
-    from slopewise.sources.table import Chunk, Column
+from slopewise.sources.chunk import Chunk, Column
 
 ColumnUse: TypeAlias = tuple[str, bool]  # a column's name, and whether it was read as labels
 
@@ -39,7 +37,7 @@ class Fingerprints(NamedTuple):
     sizes: Floats
 
     @classmethod
-    def of(cls, chunk: "Chunk", known: Mapping[str, Floats] = {}) -> "Fingerprints":
+    def of(cls, chunk: Chunk, known: Mapping[str, Floats] = {}) -> "Fingerprints":
         """`known` has those of the columns that a kernel has summed already."""
         sums = {(name, False): each for name, each in known.items()}
         rest: dict[ColumnUse, Any] = {
@@ -101,7 +99,7 @@ def changed(title: Phrase) -> DataError:
     return DataError("rows.changed", title=title)
 
 
-def _as_numbers(column: "Column") -> Floats:
+def _as_numbers(column: Column) -> Floats:
     """Labels become numbers between 1 and 2 that do not depend on how a partition coded them."""
     if column.kind != "text":
         return column.values
