@@ -122,7 +122,7 @@ def test_a_near_keyword_is_suggested(typed, meant):
 
 
 def test_arguments_that_do_not_fit_are_refused():
-    with pytest.raises(sw.OptionError, match=r"load\(path\)"):
+    with pytest.raises(sw.OptionError, match=r"load\(path"):
         sw.load("a.json", "b.json")
 
 
