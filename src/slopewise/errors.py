@@ -41,7 +41,7 @@ class SlopewiseError(Exception):
         from slopewise.language.catalogue import word
 
         if " " in self.note.code:  # a message that has not yet moved to a catalogue
-            return self.note.code
+            return " ".join([self.note.code, *(word(note, self.lang) for note in self.sequel)])
         return " ".join(word(note, self.lang) for note in (self.note, *self.sequel)) + self.excerpt
 
 

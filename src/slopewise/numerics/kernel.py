@@ -19,7 +19,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from slopewise.errors import check_choice
+from slopewise.arguments import chosen_language
+from slopewise.errors import Note, check_choice
+from slopewise.language.catalogue import word
 from slopewise.numerics import cache, lanes
 from slopewise.numerics.helpers import helper as helper
 from slopewise.numerics.helpers import reachable
@@ -195,7 +197,7 @@ def type_of(argument: Any) -> Any:
 def _announce() -> None:
     if not Kernel.announced:
         Kernel.announced = True
-        print("slopewise: compiling for this machine (once)...", file=sys.stderr)
+        print(word(Note("process.compiling"), chosen_language()), file=sys.stderr)
 
 
 @contextmanager

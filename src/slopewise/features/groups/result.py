@@ -244,7 +244,8 @@ class Fits:
                 with_covariance(estimate, rows, self._keyed.batch.covariance),
                 rows,
                 self._keyed.fit_keys.pandas,
-            )
+            ),
+            self.lang,
         )
 
     def __getstate__(self) -> dict[str, Any]:
