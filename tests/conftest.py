@@ -45,3 +45,12 @@ def run():
 def mode(request, monkeypatch):
     """Run every kernel as plain Python, or every kernel compiled."""
     monkeypatch.setenv("SLOPEWISE_KERNELS", request.param)
+
+
+@pytest.fixture(autouse=True)
+def english_afterwards():
+    """An example may set the language, which must not reach the next test."""
+    yield
+    from slopewise import set_language
+
+    set_language("en")
