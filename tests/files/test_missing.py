@@ -81,3 +81,13 @@ def test_a_model_reads_new_files_by_its_own_kinds_and_levels(write):
     fit = sw.ols("y ~ g + month + date", data)
     path = write("g,month,date\n" + lines(data["g"], data["month"], data["date"]))
     np.testing.assert_allclose(fit.predict(path)["fitted"], fit.predict(data)["fitted"])
+
+
+@pytest.mark.usefixtures("streamed")
+def test_one_question_mark_among_numbers_may_be_a_slip_but_two_are_missing(write):
+    cells = [1.5] * 20_000
+    cells[5_432] = "?"
+    with pytest.raises(sw.DataError, match=r"line 5434 .* na="):
+        read(write("x,y\n" + lines(cells, range(20_000))))
+    cells[14_321] = "?"
+    assert read(write("x,y\n" + lines(cells, range(20_000))))[0]["x"].null_count() == 2

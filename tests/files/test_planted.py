@@ -56,10 +56,12 @@ def amount(rng):
     return round(rng.lognormvariate(5, 1), 2)
 
 
-def outcome(path):
+def outcome(path, **options):
     try:
-        return read(path)[0].rows()
+        return read(path, **options)[0].rows()
     except DataError as error:
+        if error.choices[0] == {"na": ["?"]} and not options:
+            return outcome(path, **error.choices[0])
         assert error.choices == [{"totals": "drop"}, {"totals": "keep"}], error
         return "asked"
 

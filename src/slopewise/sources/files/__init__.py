@@ -4,7 +4,6 @@ Data passes one way. `formats` turns bytes into cells, `layout` finds the table 
 and `values` says what each column's cells mean. `table` puts the three together.
 """
 
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 

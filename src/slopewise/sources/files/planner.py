@@ -89,7 +89,9 @@ class Planner:
 
     def _inferred(self, name: str, is_label: bool) -> Reading:
         cells, is_typed = self.samples[name], all(name in each.types for each in self.sources)
-        reading = infer(cells, self._clues(name), is_typed, is_label)
+        reading = infer(
+            cells, self._clues(name, 2 if is_label else _queries(cells)), is_typed, is_label
+        )
         try:
             values_of(cells, reading, self.settings.na)
         except Misfit as misfit:
@@ -99,9 +101,9 @@ class Planner:
 
     def _by_all_rows(self, name: str, reading: Reading) -> Reading:
         na = self.settings.na
-        witnesses = self._each_block(partial(_witnesses, name, reading, na))
+        witnesses, queries = zip(*self._each_block(partial(_witnesses, name, reading, na)))
         cells = pl.concat([present(self.samples[name], na), *witnesses])
-        judged = reading.rejudged(cells, self._clues(name)._replace(is_whole=True))
+        judged = reading.rejudged(cells, self._clues(name, sum(queries))._replace(is_whole=True))
         return replace(judged, dtype=reading.dtype)
 
     def _with_values(self, name: str, sample: pl.Series) -> pl.Series:
@@ -111,12 +113,12 @@ class Planner:
             sample = block.as_written([name])[name].cast(pl.String)
         return sample
 
-    def _clues(self, name: str) -> Clues:
+    def _clues(self, name: str, queries: int = 0) -> Clues:
         sources, settings = self.sources, self.settings
         cautious = max(sources, key=lambda source: (source.sep == ";", source.sep != ","))
         marks = frozenset().union(*(source.marks for source in sources))
         decimal, quotes_text = settings.decimal or cautious.decimal, cautious.quotes_text
-        return Clues(name, settings, cautious.sep, decimal, marks, quotes_text)
+        return Clues(name, settings, cautious.sep, decimal, marks, quotes_text, queries)
 
     def _each_block(self, function: Any) -> list[Any]:
         blocks = [block for source in self.sources for block in source.blocks(1, None)]
@@ -173,8 +175,15 @@ def common_type(types: Iterable[pl.DataType]) -> pl.DataType | None:
     return pl.concat(frames, how="vertical_relaxed").dtypes[0]
 
 
-def _witnesses(name: str, reading: Reading, na: tuple[str, ...], block: CellBlock) -> pl.Series:
-    return reading.witnesses(present(block.as_written([name])[name].cast(pl.String), na))
+def _witnesses(
+    name: str, reading: Reading, na: tuple[str, ...], block: CellBlock
+) -> tuple[pl.Series, int]:
+    cells = block.as_written([name])[name].cast(pl.String)
+    return reading.witnesses(present(cells, na)), _queries(cells)
+
+
+def _queries(cells: pl.Series) -> int:
+    return int((cells.str.strip_chars() == "?").sum())
 
 
 def _check(use: Use, settings: Settings, block: CellBlock) -> None:

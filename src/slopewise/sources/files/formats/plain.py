@@ -99,7 +99,7 @@ def _glimpse(
     for field, column in enumerate(zip(*rows)):
         if marks.get(field) is None:
             continue
-        cells = set(column) - MISSING
+        cells = set(column) - (MISSING - {"?"})  # whether that one is missing is judged later
         is_whole = all(map(_WHOLE.fullmatch, cells))
         if is_whole and all(len(cell) <= INT64_DIGITS for cell in cells):
             types[field] = pl.Int64

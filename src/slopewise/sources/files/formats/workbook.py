@@ -26,7 +26,8 @@ def open_workbook(store: Store, settings: Settings) -> Grid:
             if sheet.visible == calamine.SheetVisibleEnum.Visible
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
-        name, rows = "", []  # the first sheet with a number in it, or else the first with anything
+        name = ""  # of the first sheet with a number in it, or else the first with anything
+        rows: list[list[Any]] = []
         for each in visible if settings.sheet is None else [_named(book, settings.sheet, store)]:
             sheet = book.get_sheet_by_name(each, load_merged_cells=False)
             cells = sheet.to_python(skip_empty_area=False, empty_as_none=True)

@@ -100,12 +100,16 @@ def _with_rows_below(
 def _joined(rows: Sequence[list[str]]) -> list[str]:
     """A blank in an upper row continues the name on its left, as under a merged cell."""
     *upper, lowest = rows
-    spread: list[list[str]] = [[*accumulate(row, lambda left, own: own or left)] for row in upper]
+    spread = [list(accumulate(row, _own_or_left)) for row in upper]
     names = []
     for j, parts in enumerate(zip_longest(*spread, lowest, fillvalue="")):
         is_written = any(row[j] for row in rows if j < len(row))
         names.append(" ".join(dict.fromkeys(filter(None, parts))) if is_written else "")
     return names
+
+
+def _own_or_left(left: str, own: str) -> str:
+    return own or left
 
 
 def _below_titles(cells: Sequence[list[str]], shape: Shape) -> int:

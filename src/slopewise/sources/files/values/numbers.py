@@ -37,6 +37,7 @@ class Numbers(Reading):
     grouped: bool = False
     percent: bool = False
     currency: str = ""
+    has_queries: bool = False  # ? is how the column marks a missing value. One alone may be a slip
 
     kind = "number"
 
@@ -49,6 +50,8 @@ class Numbers(Reading):
     def convert(self, cells: pl.Series) -> pl.Series:
         if cells.dtype != pl.String:
             return cells
+        if not self.has_queries and (row := first(cells.str.strip_chars() == "?")) is not None:
+            raise Misfit.stray(row, cells, Note("reader.mostly.numbers"))
         cells = without_missing(cells)
         if self.plain_mark is not None and (plain := _plain(cells, self.plain_mark)) is not None:
             return plain
@@ -102,7 +105,7 @@ def as_numbers(values: pl.Series, clues: Clues) -> Numbers | None:
     """How to read values that are not missing, if they are numbers and perhaps placeholders."""
     is_plain = not values.cast(pl.Float64, strict=False).has_nulls()
     if is_plain and clues.marks == {"."} and not clues.decimal and clues.sep != ";":
-        return Numbers()  # the common case, for which the rules below give just this
+        return Numbers(has_queries=clues.queries > 1)  # as the rules below would have it
     tidy, bare = undressed(values)
     numeric = bare.str.contains(number_pattern(".")) | bare.str.contains(number_pattern(","))
     if 2 * numeric.sum() < len(values):
@@ -120,6 +123,7 @@ def as_numbers(values: pl.Series, clues: Clues) -> Numbers | None:
         grouped=bare.str.contains(f"[ '{OTHER_MARK[mark]}]").any(),
         percent=2 * tidy.str.ends_with("%").sum() > bare.str.contains("[1-9]").sum(),
         currency=currency,
+        has_queries=clues.queries > 1 or bare.is_empty(),
     )
 
 

@@ -25,6 +25,7 @@ class Clues(NamedTuple):
     decimal: str | None = None  # stated by the user or fixed by the format
     marks: frozenset[str] = frozenset()  # the decimal marks that the other columns show
     quotes_text: bool = False
+    queries: int = 0  # how many cells hold just a question mark
     is_whole: bool = False  # the cells stand for every row, so that no doubt can wait for more
 
 
@@ -36,17 +37,14 @@ class Misfit(Exception):
     ) -> None:
         self.code, self.row, self.answers = code, row, answers
         self.values = {"cell": shortened(cell), **values}
+        # Whether the other rows of the column might show what the cell means.
+        self.may_be_settled = code != "reader.stray" or cell.strip() == "?"
 
     @classmethod
     def stray(cls, row: int, cells: pl.Series, expected: Note) -> "Misfit":
         name = cells.name.strip("`")
         answers: dict[str, ReadOptions] = {"na": {"na": cells[row][:200]}, "text": {"text": name}}
         return cls("reader.stray", row, cells[row], answers, expected=expected, term=cells.name)
-
-    @property
-    def may_be_settled(self) -> bool:
-        """Whether the other rows of the column might show what the cell means."""
-        return self.code != "reader.stray"
 
 
 @dataclass(frozen=True)
