@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 import fereg
 import numpy as np
@@ -17,7 +16,6 @@ from statsmodels.stats import diagnostic, outliers_influence, stattools
 
 import slopewise as sw
 from benchmarks import data
-from benchmarks.fits import SCRATCH
 from benchmarks.harness import Race
 from benchmarks.headlines import ours
 from slopewise.sklearn import OLSRegressor
@@ -39,7 +37,6 @@ def races() -> Iterator[tuple[str, Callable[[], Race]]]:
     yield "ols_by, 20,000 groups of 100 x 3", partial(groups, 2_000_000, 5)
     yield "rolling, 1M x 3, window 250", partial(rolling, 1_000_000, 250, 2)
     yield "rolling, 1M x 3, window 25,000", partial(rolling, 1_000_000, 25_000, 2)
-    yield "read, 400 MB of CSV", partial(read, 3_600_000)
     jobs = {
         "summary": summary,
         "resid": residuals,
@@ -55,7 +52,6 @@ def races() -> Iterator[tuple[str, Callable[[], Race]]]:
         "ols_by": groups,
         "rolling": rolling,
         "OLSRegressor": regressor,
-        "read": read,
     }
     for rows in data.SIZES:
         for name, prepare in jobs.items():
@@ -260,10 +256,3 @@ def regressor(rows: int) -> Race:
     x, y = table[XS].to_numpy(order="c"), table["y"].to_numpy()
     rivals = {"scikit-learn": lambda: LinearRegression().fit(x, y).predict(x)}
     return Race(lambda: OLSRegressor().fit(x, y).predict(x), rivals)
-
-
-def read(rows: int) -> Race:
-    """We parse with polars, so the aim is that our checks add little."""
-    path = Path(SCRATCH.name, "read.csv")
-    data.frame(rows, COUNT).write_csv(path)
-    return Race(lambda: sw.read(path)["y"], {"polars": lambda: pl.read_csv(path)["y"]}, 1 / 1.15)

@@ -88,6 +88,8 @@ def test_a_file_gives_the_fit_of_its_clean_table(write, name):
             + "\n",
             ["Start", "Q1", "Q2"],
         ),
+        ("#,x,y\n", ["#", "x", "y"]),
+        ("# of days,x,y\n", ["# of days", "x", "y"]),
         ("# One, two; three\n#\n" * 60 + "day,x,y\n", ["day", "x", "y"]),
     ],
 )
@@ -100,6 +102,11 @@ def test_a_first_row_of_data_is_not_taken_for_names(write):
     assert read(write("g,x,y\na,2000,2010\n" + lines(CODE, X, Y)))[0].row(0) == ("a", 2000, 2010)
     with pytest.raises(sw.DataError, match=r"line 2 .* '<5'"):
         read(write("g,x,y\na,<5,<5\n" + lines(CODE, X, Y)))
+
+
+def test_a_blank_line_alone_starts_no_second_table(write):
+    for row in ("a,1999,2007", "a,NA,NA", "a,1999,NA"):
+        assert read(write("g,x,y\n" + f"{lines(CODE, X, Y)}\n{row}\n" * 2))[0].height == 18
 
 
 def test_a_dot_leaves_out_row_names(write):

@@ -6,6 +6,8 @@ from files.ordinary import CITY, CLEAN, CODE, RATE, X, Y, check, lines
 from files.reading import read
 
 import slopewise as sw
+from slopewise.errors import Note
+from slopewise.language.catalogue import languages, word
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -123,3 +125,17 @@ def test_a_total_that_cannot_be_proven_is_a_question(write, row):
 def test_a_firm_called_total_counts_towards_the_true_total(write):
     frame, _ = read(write(TABLE.replace("대구", "Total") + f"Total,{sum(X)},{sum(Y)}\n"))
     assert frame["x"].to_list() == X
+
+
+@pytest.mark.parametrize("level", ["Total", "Average", "All", "Max"])
+def test_a_level_loses_no_row_to_a_match_by_chance(write, level):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        columns = rng.choice(["Other", level], 30), *rng.normal(60, 3, (2, 30)).round(seed % 2)
+        assert read(write("g,a,b\n" + lines(*columns)))[0].height == 30, f"seed {seed}"
+
+
+def test_the_notes_that_saved_models_hold_can_still_be_worded():
+    old = [Note(f"reader.{key}", {"label": "Sum"}) for key in ("total_row", "subtotals")]
+    for lang in languages():
+        assert word(Note("reader.also", {"decisions": old}), lang).count("Sum") == 2

@@ -2,7 +2,7 @@
 
 import codecs
 
-from slopewise.errors import DataError, require
+from slopewise.errors import DataError, Note, require
 from slopewise.sources.files.formats.source import CellSource, ValueLabels
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.typed import TypedSource
@@ -10,7 +10,8 @@ from slopewise.sources.files.options import Settings
 
 
 def open_labelled(store: Store, form: str, settings: Settings) -> CellSource:
-    readstat = require("pyreadstat", "spss", f"Reading the {form} file {store.title}")
+    purpose = Note("reader.to_read_format", {"form": form, "file": store.title})
+    readstat = require("pyreadstat", "spss", purpose)
     read = readstat.read_sav if form == "SPSS" else readstat.read_dta
     encoding = settings.encoding and _iconv_name(settings.encoding)
     try:

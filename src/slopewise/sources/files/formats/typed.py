@@ -123,7 +123,7 @@ class TypedSource(CellSource):
         """polars forgets the order of a categorical that pandas or R wrote. pyarrow keeps it."""
         if self.types[name] != pl.Categorical or b"_PL_CATEGORICAL" in self._schema():
             return []
-        purpose = f"Reading the order of the levels of '{name}' in {self.store.title}"
+        purpose = Note("reader.to_read_order", {"column": name, "file": self.store.title})
         with damage_reported(self.store, self.file.form), self.store.open() as file:
             if self.file.form == "Parquet":
                 parquet = require("pyarrow.parquet", "arrow", purpose).ParquetFile(file)

@@ -195,8 +195,7 @@ def _counts_up(cells: list[str], shape: Shape) -> bool:
 
 def names_in_comment(cells: list[str], shape: Shape) -> list[str] | None:
     """NumPy and many instruments write the names as the last comment above the numbers."""
-    names = [cells[0].lstrip("# "), *cells[1:]]
-    names = names[cells[0] == "#" :]
+    names = cells[cells[0] == "#" :]
     is_prose = any(name.endswith((":", ",")) or is_value(name) for name in names)
     return names if len(names) == len(set(names)) == shape.width and not is_prose else None
 

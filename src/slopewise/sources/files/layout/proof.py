@@ -22,6 +22,7 @@ UNLABELLED = Label("", "sum", "short", "whole")
 # The chance below which a match is proof: in every column, by the label's strength; or in some.
 CHANCE = {"sure": 1.0, "plain": 0.05, "loose": 0.01, "short": 0.002}
 CHANCE_IN_SOME = 0.001
+BLOCKS_TRIED = 4  # each is one more way to match by chance
 MOST = 0.8
 MANY_ROWS = 50  # with so many, a label that matches almost nowhere is a level
 
@@ -82,11 +83,14 @@ class Judge:
                 is_proof = found.chance <= limit / len(rows)
                 if label.word and count:  # a summary seldom comes alone
                     is_proof |= found.is_full & (found.chance < 10 * CHANCE["plain"] / len(rows))
-                if len(rows) > 1 and (found.chance <= np.maximum(limit, 0.05)).mean() >= MOST:
+                if len(rows) > 2 and (found.chance <= np.maximum(limit, 0.05)).mean() >= MOST:
                     is_proof = is_match | np.isnan(self.lows[rows]).all(axis=1)
+                elif len(rows) > 2 and is_proof.mean() < 0.5:  # most are data, so these may be too
+                    is_proof = found.chance < CHANCE_IN_SOME**2 / len(rows)
                 proven[rows] |= is_proof
                 is_pattern = proven[rows].mean() > 0.5 or (strength == "sure" and len(rows) < 3)
-                is_suspect = found.is_near | (found.is_full & (strength != "short"))
+                is_suspect = found.is_full & ((found.chance < CHANCE["plain"]) | self.is_foot[rows])
+                is_suspect = found.is_near | (is_suspect & (strength != "short"))
                 is_level = len(rows) > 2 and is_suspect.mean() < 0.5
                 is_unclear = (is_suspect & (not is_level)) | is_pattern
                 unclear[rows] = is_unclear & bool(label.word)
@@ -122,6 +126,7 @@ class Judge:
                 summed = self._summed(groups, base, label.statistic == "median")
                 summed = {name: each[np.maximum(own, 0)] for name, each in summed.items()}
                 chance, is_full, is_near = self._compare(label, self.lows[rows[tested]], summed)
+                chance *= BLOCKS_TRIED if is_block else 1
                 is_better = (own >= 0) & (chance < found.chance[tested])
                 found.chance[tested[is_better]] = chance[is_better]
                 found.is_full[tested[is_better]] = is_full[is_better]

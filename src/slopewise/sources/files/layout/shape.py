@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from slopewise.sources.files.formats.records import Row, filled, is_blank
@@ -91,20 +92,25 @@ def second_table(rows: Sequence[Row], is_under_way: bool) -> int | None:
         if not is_blank(cells):
             seen += seen < FEWEST_ROWS and sum(map(is_value, cells)) > 1
         elif seen == FEWEST_ROWS and not any(cells):
-            below = [row.cells for row in rows[i + 1 : i + 1 + TITLE_ROWS] if filled(row.cells) > 1]
-            if len(below) > 1 and _are_names(below[0], below[1:]):
+            below = [row.cells for row in rows[i + 1 : i + 1 + TITLE_ROWS] if any(row.cells)]
+            wide = [cells for cells in below if filled(cells) > 1]
+            if len(wide) > 1 and _are_names(wide[0], wide[1:], is_titled=wide[0] != below[0]):
                 return i
     return None
 
 
-def _are_names(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether a row has words, or years, above the numbers of two or more columns."""
-    if any(is_value(cell) and not is_period(cell) for cell in cells):
+def _are_names(cells: list[str], below: list[list[str]], is_titled: bool) -> bool:
+    """Whether a row has words, or a run of years, above the numbers of two or more columns."""
+    values = list(filter(is_value, cells))
+    if not all(map(is_period, values)) or any(map(_is_sentence, cells)):
+        return False
+    years = [int(cell) for cell in values if cell.isdecimal() and len(cell) == 4]
+    if years and not is_titled and len({abs(b - a) for a, b in pairwise(years)} - {1, 5, 10}):
         return False
     for row in below:
         above = [name for name, cell in zip(cells, row) if is_number(cell) and not is_period(cell)]
         names = {name for name in above if name not in MISSING and not _CENSORED.match(name)}
-        if len(names) >= min(2, len(row) - 1) and not any(map(_is_sentence, cells)):
+        if len(names) >= min(2, len(row) - 1) and (is_titled or len(years) != 1):
             return True
     return False
 

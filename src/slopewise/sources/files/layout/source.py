@@ -59,6 +59,11 @@ def lay_out(sheet: Grid, settings: Settings) -> CellSource:
     return GridSource(sheet, rows, stop, settings)
 
 
+def _is_comment(cells: list[str], sep: str) -> bool:
+    """Between commas, # alone may name a column of numbers."""
+    return cells[0][:2] == "# " or (cells[0] == "#" and (" " in sep or not any(cells[1:])))
+
+
 class Extent(NamedTuple):
     stop: int  # the byte at which the rows of data end
     omitted: list[tuple[int, int]]  # the bytes of the summaries among them
@@ -75,7 +80,7 @@ class GridSource(CellSource):
         if (end := second_table(rows[skipped:], is_under_way=False)) is not None:
             rows = rows[: skipped + end]
         rows = [row for row in rows if not is_blank(row.cells)]
-        comments = list(takewhile(lambda row: re.match("#(?: |$)", row.cells[0]), rows))
+        comments = list(takewhile(lambda row: _is_comment(row.cells, sheet.sep), rows))
         comments = [row for row in comments if not stated or row.line < stated]
         if not (rows := rows[len(comments) :]):
             raise EmptyFile("reader.empty", file=title)
@@ -87,8 +92,8 @@ class GridSource(CellSource):
         if written is None and comments and settings.header is None:
             written = header.names_in_comment(comments[-1].cells, shape)
             titles -= written is not None
-        elif written and written[0][:2] in ("#", "# "):
-            written = header.names_in_comment(written, shape) or written
+        elif written and written[0] == "#" and len(written) == shape.width + 1:
+            written = written[1:]
         self.body = body = rows[found.body :]
         self.start = sheet.start + line_offset(head, body[0].line) if body else sheet.stop
 
