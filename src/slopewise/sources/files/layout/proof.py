@@ -20,7 +20,7 @@ Array = NDArray[Any]
 
 UNLABELLED = Label("", "sum", "short", "whole")
 # The chance below which a match is proof: in every column, by the label's strength; or in some.
-CHANCE = {"sure": 1.0, "plain": 0.05, "loose": 0.01, "short": 0.002}
+CHANCE = {"plain": 0.05, "loose": 0.01, "short": 0.002}
 CHANCE_IN_SOME = 0.001
 BLOCKS_TRIED = 4  # each is one more way to match by chance
 MOST = 0.8
@@ -75,31 +75,42 @@ class Judge:
             for (field, label), rows in list(families.items()):
                 # A word among numbers cannot be data, whatever else it might name.
                 strength = "sure" if field in (-1, *valued) else label.strength
-                found = self._evidence(label, rows, proven, self._bases(rows, proven))
-                is_match = np.isfinite(found.chance)
-                limit = np.where(found.is_full, CHANCE[strength], CHANCE_IN_SOME)
-                if strength in ("sure", "short"):  # any column will do, or only all of them
-                    limit = CHANCE[strength] * (found.is_full | (strength == "sure"))
-                is_proof = found.chance <= limit / len(rows)
-                if label.word and count:  # a summary seldom comes alone
-                    is_proof |= found.is_full & (found.chance < 10 * CHANCE["plain"] / len(rows))
-                if len(rows) > 2 and (found.chance <= np.maximum(limit, 0.05)).mean() >= MOST:
-                    is_proof = is_match | np.isnan(self.lows[rows]).all(axis=1)
-                elif len(rows) > 2 and is_proof.mean() < 0.5:  # most are data, so these may be too
-                    is_proof = found.chance < CHANCE_IN_SOME**2 / len(rows)
-                proven[rows] |= is_proof
-                is_pattern = proven[rows].mean() > 0.5 or (strength == "sure" and len(rows) < 3)
-                is_suspect = found.is_full & ((found.chance < CHANCE["plain"]) | self.is_foot[rows])
-                is_suspect = found.is_near | (is_suspect & (strength != "short"))
+                found = self._matches(label, rows, self._bases(rows, proven))
+                proven[rows] |= self._is_proof(
+                    found, rows, strength, count > 0 and bool(label.word)
+                )
+                is_suspect = self._is_suspect(found, rows, strength)
                 is_level = len(rows) > 2 and is_suspect.mean() < 0.5
-                is_unclear = (is_suspect & (not is_level)) | is_pattern
-                unclear[rows] = is_unclear & bool(label.word)
+                is_pattern = proven[rows].mean() > 0.5 or (strength == "sure" and len(rows) < 3)
+                unclear[rows] = ((is_suspect & (not is_level)) | is_pattern) & bool(label.word)
                 if proven[rows].all() or (len(rows) > MANY_ROWS and is_level):
                     del families[field, label]
         # What follows a proven summary at the foot of a table is hardly data.
         unclear |= np.logical_or.accumulate(proven & self.is_foot)
         has_numbers = ~np.isnan(self.lows).all(axis=1)
         return proven, unclear & ~proven & has_numbers
+
+    def _is_proof(self, found: Match, rows: Array, strength: str, has_company: bool) -> Mask:
+        chance, is_full, _ = found
+        is_match, is_edge = np.isfinite(chance), self.is_foot[rows] | (rows == 0)
+        if strength == "sure":
+            limit = np.ones(len(rows))
+        else:  # summaries mostly stand at the top or the foot, and seldom come alone
+            in_all = np.where(is_edge, 0.5 if has_company else CHANCE[strength], CHANCE["short"])
+            limit = np.where(is_full, in_all, CHANCE_IN_SOME * (strength != "short"))
+        is_proof = chance <= limit / len(rows)
+        is_alike = max(is_proof.mean(), is_full.mean(), np.mean(chance < CHANCE["plain"])) >= MOST
+        if len(rows) > 1 and is_alike and np.minimum(chance, 1).prod() < CHANCE_IN_SOME:
+            return is_match | np.isnan(self.lows[rows]).all(axis=1)  # they vouch for one another
+        if len(rows) > 2 and is_proof.mean() < 0.5:  # most are data, so the rest may be too
+            return chance < CHANCE_IN_SOME**2 / len(rows)
+        return is_proof
+
+    def _is_suspect(self, found: Match, rows: Array, strength: str) -> Mask:
+        """Which rows look like summaries, though they may fall short of proof."""
+        is_rare = np.minimum(found.chance, 1).prod() < CHANCE["plain"] and found.is_full.all()
+        is_close = found.is_full & (is_rare | (found.chance < CHANCE["plain"]) | self.is_foot[rows])
+        return found.is_near | (is_close & (strength != "short"))
 
     def _bases(self, rows: Array, proven: Mask) -> Iterator[Mask]:
         """The rows that may have been summed, since some labelled ones may be data."""
@@ -118,7 +129,7 @@ class Judge:
             margin = reach * (self.high - self.low)
         return ~((self.lows > self.high + margin) | (self.lows < self.low - margin)).any(axis=1)
 
-    def _evidence(self, label: Label, rows: Array, proven: Mask, bases: Iterator[Mask]) -> Match:
+    def _matches(self, label: Label, rows: Array, bases: Iterator[Mask]) -> Match:
         found = Match(np.full(len(rows), np.inf), *np.zeros((2, len(rows)), bool))
         for tried, base in enumerate(bases):
             tested = np.flatnonzero(~base[rows])
