@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ REFERENCE = Path(__file__).parents[1] / "reference"
 CASES = [
     each
     for each in json.loads((REFERENCE / "few_clusters.json").read_text())
-    if "|" not in each["formula"]
+    if each["formula"].count("~") == 1
 ]
 CARS = REFERENCE / "data" / "cars.csv"
 
@@ -107,7 +108,7 @@ def test_anova_and_comparison_use_hotellings_test():
     fit = sw.ols("y ~ x + C(part)", data, **options)
     test = fit.test(terms="part")
     assert test.p_value == pytest.approx(stats.f.sf(test.statistic, *test.df))
-    assert fit.anova(3)["p_value"][1] == pytest.approx(test.p_value)
+    assert fit.anova(3).select("p_value", "df_denom").row(1) == close([test.p_value, test.df[1]])
     nested = sw.compare(sw.ols("y ~ x", data, **options), fit).tests()
     assert (nested["df_denom"][0], nested["p_value"][0]) == close([test.df[1], test.p_value])
 
@@ -160,6 +161,30 @@ def test_documents_name_the_covariance(vcov, lang):
     assert vcov in summary and (vcov == "CR3" or f"{df:.2f}" in summary)
     assert f"t(0.025, {round(df, 6)})" in str(fit.explain(lang))
     assert not fit.notes
+    assert vcov in fit.report(lang=lang, derivation=False).to_markdown()
+
+
+@pytest.mark.parametrize("vcov", ["CR2", "CR3"])
+def test_explain_checks_the_errors_by_the_textbooks_formulas(vcov):
+    data = clustered(size=120).with_columns(f=pl.col("part") + 1)
+    fit = sw.ols("y ~ x + z", data, vcov=vcov, cluster="g", weights="w", frequencies="f")
+    check = str(fit.explain()).partition("The check")[2]
+    assert "se(β̂₁)" in check and re.search(r"at least 1[1-5] significant digits", check)
+
+
+@pytest.mark.parametrize("vcov", ["CR2", "CR3"])
+@pytest.mark.parametrize("weights", [None, "w", "steady"])
+@pytest.mark.parametrize("effects", ["unit", "unit + part", "unit + g:part", "part + year + unit"])
+def test_absorbed_effects_equal_their_dummies(vcov, weights, effects):
+    rows = pl.int_range(pl.len())
+    data = clustered(size=400).with_columns(unit=pl.col("g") * 2 + rows % 2, year=rows % 7)
+    data = data.with_columns(steady=pl.col("unit") + 0.1)
+    data = data.filter(pl.len().over("g", "part") > 2)
+    options = {"vcov": vcov, "cluster": "g", "weights": weights}
+    absorbed = sw.ols(f"y ~ x + z | {effects}", data, **options).tidy()
+    dummies = sw.ols("y ~ x + z + " + re.sub(r"(\w+)", r"C(\1)", effects), data, **options).tidy()
+    for column in ("std_error", "p_value"):
+        assert absorbed[column].to_numpy() == close(dummies[column][1:3], 1e-7)
 
 
 def test_the_note_on_few_clusters_points_to_the_remedies():

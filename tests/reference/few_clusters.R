@@ -24,11 +24,12 @@ models <- list(
   model("wages", "wage ~ age + sex", "year", "w", "f")
 )
 absorbing <- function(effects, cluster, weights = NULL) {
-  terms <- c("log(wage)", "log(capital)")
+  terms <- c("I(log(wage) - 3)", "log(capital)")
   start <- paste("log(emp) ~", paste(terms, collapse = " + "))
-  dummies <- paste(c(start, sprintf("factor(%s)", effects)), collapse = " + ")
+  # With no intercept and the wage centred, clubSandwich's zero eigenvalues stay below its threshold of 1e-12.
+  dummies <- paste(c(start, "0", sprintf("factor(%s)", effects)), collapse = " + ")
   formula <- paste(start, "|", paste(effects, collapse = " + "))
-  model("employment", formula, cluster, weights, dummies = dummies, terms = terms)
+  model("firms", formula, cluster, weights, dummies = dummies, terms = terms)
 }
 absorbed <- list(
   absorbing("firm", "firm"), absorbing("firm", "sector"), absorbing("year", "sector"),
@@ -37,7 +38,7 @@ absorbed <- list(
   absorbing(c("firm", "year"), "year")
 )
 instrumenting <- function(formula, dummies, terms, weights = NULL) {
-  model("employment", formula, "sector", weights, dummies = dummies, terms = terms)
+  model("firms", formula, "sector", weights, dummies = dummies, terms = terms)
 }
 instrumented <- list(
   instrumenting("emp ~ wage | capital ~ output + year", "emp ~ wage + capital | wage + output + year", c("(Intercept)", "wage", "capital")),

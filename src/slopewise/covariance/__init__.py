@@ -12,4 +12,14 @@ from slopewise.covariance.newey_west import NeweyWest
 
 KINDS: tuple[type[Covariance], ...] = (Classical, HC, NeweyWest, Cluster, CR2, CR3)
 
-__all__ = ["CLASSICAL", "HC", "KINDS", "Classical", "Cluster", "Covariance", "NeweyWest"]
+__all__ = [
+    "CLASSICAL",
+    "CR2",
+    "CR3",
+    "HC",
+    "KINDS",
+    "Classical",
+    "Cluster",
+    "Covariance",
+    "NeweyWest",
+]

@@ -24,6 +24,7 @@ from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import Codes
 
 REDUNDANT = 1e-10  # an eigenvalue of the scaled dummies' products that is this small is zero
+EVEN = 1e-13  # and so is a squared coefficient of variation
 
 
 def products_with_effects(
@@ -42,12 +43,13 @@ def products_with_effects(
     effects.sort(key=np.max, reverse=True)
 
     # An effect that is nested in the clusters changes nothing but the other effects' dummies.
-    # That fails where the weights are kept apart, since the hat matrix is then not symmetric.
-    nested = [each for each in effects if not products.apart and _is_nested(each, clusters)]
+    # Weights that are kept apart must also be constant in its levels, for its part of the hat
+    # matrix to be symmetric.
+    sums = totals.dense.reshape(totals.size, 1 + products.apart, -1)
+    nested = [each for each in effects if _is_nested(each, clusters) and _is_even(each, sums)]
     if len(nested) == len(effects):
         return products
     shared = [each for each in effects if not nested or each is not nested[0]]
-    sums = totals.dense.reshape(totals.size, 1 + products.apart, -1)
     own = _combined([ranks_of(way) for way in products.labels])
     among, across = _dummy_products(sums, clusters, shared, nested[0] if nested else None)
     return _joined(products, among[own], across[own])
@@ -78,6 +80,14 @@ def _is_nested(effect: Indices, clusters: Indices) -> bool:
     return bool((homes[effect] == clusters).all())
 
 
+def _is_even(effect: Indices, sums: Floats) -> bool:
+    """Whether n·Σw² = (Σw)² in every level, so that the weights do not vary within any."""
+    last = sums.shape[1] - 1
+    pairs = (0, 0), (0, last), (last, last)
+    count, total, squares = (np.bincount(effect, sums[:, a, b]) for a, b in pairs)
+    return bool((count / total * squares / total < 1 + EVEN).all())
+
+
 def _dummy_products(
     sums: Floats, clusters: Indices, effects: list[Indices], nested: Indices | None
 ) -> tuple[Floats, Floats]:
@@ -95,15 +105,19 @@ def _dummy_products(
     by_cluster = sparse_array(
         np.ones(len(rows)), (clusters[rows] * levels + places, rows), (count * levels, cells)
     )
+    weights, means = sums[:, 0, copies - 1], None
+    if nested is not None:  # each dummy has its mean taken off it, within each nested level
+        members = sparse_array(
+            np.ones(cells), (nested, np.arange(cells)), (nested.max() + 1, cells)
+        )
+        means = members @ (dummies * (weights / np.bincount(nested, weights)[nested])[:, None])
     among = np.empty((count, copies, copies, levels, levels))
     for a, b in np.ndindex(copies, copies):
-        weighted = dummies * sums[:, a, b, None]
-        among[:, a, b] = (by_cluster @ weighted).toarray().reshape(count, levels, levels)
-    weights = sums[:, 0, copies - 1]
-    if nested is not None:  # take each dummy's mean off it, within each nested level
-        members = sparse_array(weights, (nested, np.arange(cells)), (nested.max() + 1, cells))
-        means = (members @ dummies) / members.sum(axis=1)[:, None]
-        among -= ((by_cluster @ members.T) @ means).toarray().reshape(among.shape)
+        weighted = by_cluster * sums[:, a, b]
+        products = weighted @ dummies
+        if means is not None:
+            products -= (weighted @ members.T) @ means
+        among[:, a, b] = products.toarray().reshape(count, levels, levels)
 
     scale = 1 / np.sqrt(dummies.T @ weights)
     values, vectors = np.linalg.eigh(among[:, 0, -1].sum(axis=0) * scale * scale[:, None])

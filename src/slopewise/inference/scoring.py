@@ -48,7 +48,7 @@ class ScoredFit:
         self.df_resid = np.array([estimate.df_correction(rows, covariance.labels)])
         self.has_frequencies = estimate.plan.frequencies is not None
         self.has_weights = estimate.plan.weights is not None
-        self.absorbed: tuple[tuple[str, ...], ...] = ()
+        self.absorbed = estimate.plan.formula.absorbed_columns
         self.width, self.rounding = whitening.weights.shape[1], whitening.rounding
         self.cell_sets = len(estimate.plan.cell_sets) if basis.sparse else 0
 

@@ -97,6 +97,14 @@ def test_two_ways_draw_by_the_one_with_fewer_clusters():
     assert test.p_value == two_sided(data, 0, ways=("t", "g"))
 
 
+@pytest.mark.parametrize("effects", [("g",), ("t",), ("g", "t")])
+def test_absorbed_effects_are_fitted_again_in_every_draw(effects):
+    data = sample(4)
+    fit = sw.ols(f"y ~ x + z | {' + '.join(effects)}", data, cluster="g", weights="w")
+    test = fit.test("x = 0.2", bootstrap=9999)
+    assert test.p_value == two_sided(data, 0.2, weights="w", dummies=effects)
+
+
 def test_random_draws_depend_on_the_seed_alone(tmp_path):
     def test(rows, draws=3999, vcov=None, **options):
         fit = sw.ols("y ~ x + z", rows, cluster="g", vcov=vcov)

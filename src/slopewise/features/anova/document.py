@@ -31,8 +31,10 @@ def anova_table(estimate: Estimate, anova: Anova, lang: str) -> Table:
         "anova.sum_sq": column(row.sum_sq for row in rows),
         "anova.mean_sq": column(row.mean_sq for row in rows[: len(tested) + 1]),
         "summary.f": [fixed(row.statistic) for row in tested],
-        "anova.p": [p_value(row.p_value) for row in tested],
     }
+    if anova.has_own_df:
+        columns["anova.df_denom"] = [fixed(row.df_denom, 2) for row in tested]
+    columns["anova.p"] = [p_value(row.p_value) for row in tested]
     if anova.type:
         columns["anova.partial_eta_sq"] = [*map(fixed, partial_eta_squared(anova))]
     return Table(

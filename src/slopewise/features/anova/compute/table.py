@@ -52,13 +52,15 @@ class Anova(NamedTuple):
     residual: SourceOfVariation
     total: SourceOfVariation | None  # only where the rows add up to it
     notes: tuple[Note, ...]
+    has_own_df: bool = False  # each F has its own degrees of freedom for the denominator
 
     @property
     def rows(self) -> list[SourceOfVariation]:
         return [*self.tested, self.residual, *([self.total] if self.total else [])]
 
     def columns(self) -> dict[str, Any]:
-        rows, numbers = self.rows, ("df", "sum_sq", "mean_sq", "statistic", "p_value")
+        rows, numbers = self.rows, ["df", "sum_sq", "mean_sq", "statistic", "p_value"]
+        numbers += ["df_denom"] * self.has_own_df
         columns = {name: np.array([getattr(row, name) for row in rows]) for name in numbers}
         if self.total:
             columns["mean_sq"][-1] = math.nan
@@ -86,7 +88,7 @@ def anova(estimate: Estimate, type: int | None = None) -> Anova:
         as_whitened = type == 1 and not len(estimate.solution.dropped)
         tested = tuple(_in_sequence(estimate) if as_whitened else _adjusted(estimate, design, type))
         notes = tuple(_notes(estimate, design, type, tested))
-    return Anova(type, tested, residual, total, notes)
+    return Anova(type, tested, residual, total, notes, estimate.covariance.has_own_df)
 
 
 def _design_for(estimate: Estimate, type: int) -> Design:

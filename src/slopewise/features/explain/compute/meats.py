@@ -1,7 +1,7 @@
 """Each covariance for the second computation, written as a textbook writes it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class TextbookMeat:
 
     asked: Any  # the covariance, for its options
     inverse: Floats
+    most_rows: ClassVar[float] = np.inf
 
     def rows(self, rows: Rows) -> Rows:
         return rows
@@ -164,15 +165,57 @@ def _pooled(parts: list[ClusterScores]) -> ClusterScores:
     return _grouped(labels, sparse.vstack([part.scores for part in parts], "csr"))
 
 
+class AdjustedClusters(Clusters):
+    """CR2 and CR3 with a matrix for each cluster's rows, so the rows are all kept."""
+
+    most_rows = 1000
+
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Any]:
+        way = block.source.chunk.labels[self.asked.labels[0]]
+        columns = _labels(way, way.values[chosen]), dense(plain.x), plain.weights, e
+        return [[np.repeat(each, plain.counts.astype(int), axis=0) for each in columns]]
+
+    def merged(self, left: list[Any], right: list[Any]) -> list[Any]:
+        return left + right
+
+    def covariance(self, parts: list[Any], mse: float, n: float) -> Floats:
+        labels, x, w, e = map(np.concatenate, zip(*parts))
+        annihilator = np.eye(len(x)) - x @ self.inverse @ (x.T * w)
+        is_jackknife, scores = isinstance(self.asked, kinds.CR3), []
+        for label in np.unique(labels):
+            own = labels == label
+            if is_jackknife:  # the root weights make the block symmetric
+                root = np.sqrt(w[own])
+                block = annihilator[np.ix_(own, own)] * root[:, None] / root
+                adjusted = _power(block, -1.0) @ (root * e[own]) / root
+            else:
+                adjusted = _power(annihilator[own] @ annihilator[own].T, -0.5) @ e[own]
+            scores.append(x[own].T @ (w[own] * adjusted))
+        factor = 1 - is_jackknife / len(scores)
+        return factor * self.sandwich(np.transpose(scores) @ scores)
+
+
+def _power(matrix: Floats, power: float) -> Floats:
+    """Of a pseudo-inverse, where an eigenvalue is zero but for rounding."""
+    if not np.isfinite(matrix).all():
+        return matrix
+    values, vectors = np.linalg.eigh(matrix)
+    return vectors * np.where(values > 1e-10, values, np.inf) ** power @ vectors.T
+
+
 TEXTBOOK = {
     kinds.Classical: TextbookMeat,
     kinds.HC: White,
     kinds.NeweyWest: TextbookNeweyWest,
     kinds.Cluster: Clusters,
+    kinds.CR2: AdjustedClusters,
+    kinds.CR3: AdjustedClusters,
 }
 
 
-def meat_for(covariance: kinds.Covariance, inverse: Floats) -> TextbookMeat | None:
-    """None for a kind that has no second computation, whose standard errors go unchecked."""
-    meat = TEXTBOOK.get(type(covariance))
-    return meat and meat(covariance, inverse)
+def meat_for(estimate: Estimate, inverse: Floats) -> TextbookMeat | None:
+    """None where there is no second computation, and the standard errors go unchecked."""
+    meat = TEXTBOOK.get(type(estimate.covariance))
+    if meat is AdjustedClusters and estimate.df_absorbed:  # the rows lack the effects' dummies
+        return None
+    return meat(estimate.covariance, inverse) if meat and estimate.nobs <= meat.most_rows else None

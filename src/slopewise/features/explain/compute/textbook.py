@@ -70,7 +70,7 @@ def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: TextbookSum
         inverse = _inverse(xx)
         beta = inverse @ xy
         shortcut = yy - beta @ xy
-    known = meat_for(estimate.covariance, inverse)
+    known = meat_for(estimate, inverse)
     meat = known or TextbookMeat(estimate.covariance, inverse)
     visit, merge = partial(_on_residuals, coding, beta, meat), partial(_merge, meat)
     sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
