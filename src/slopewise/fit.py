@@ -112,6 +112,13 @@ class Fit:
         return float(self._fitted.estimate.rsquared_adj)
 
     @property
+    def rsquared_within(self) -> float:
+        """R² for the variation that is left once the absorbed effects are taken off."""
+        from slopewise.features.fixed_effects.result import absorbed_estimate
+
+        return float(absorbed_estimate(self._fitted.estimate, "rsquared_within").rsquared_within)
+
+    @property
     def sigma(self) -> float:
         """The residual standard error, √MSE."""
         return float(self._fitted.estimate.sigma)
@@ -488,6 +495,24 @@ class Fit:
         from slopewise.features.diagnose.result import diagnosis_of
 
         return diagnosis_of(self._fitted, alpha, chosen_language(lang))
+
+    def fixed_effects(self) -> DataFrame:
+        """Recover the effects that the formula absorbs after `|`.
+
+        The first effect carries the constant. In each later one, the first level of each connected
+        set is zero. A fitted value is the row's terms plus its levels' estimates.
+
+        Returns:
+            A row for each level that was fitted: effect, level (as text) and estimate.
+
+        Example:
+            >>> towns = sw.ols("MEDV ~ RM | RAD", "examples/boston.csv")
+            >>> towns.fixed_effects()["level"].to_list()
+            ['1', '2', '3', '4', '5', '6', '7', '8', '24']
+        """
+        from slopewise.features.fixed_effects.result import fixed_effects_table
+
+        return fixed_effects_table(self._fitted)
 
     def augment(self, *, dfbetas: bool = False) -> DataFrame:
         """Measure the influence of each row that was fitted.

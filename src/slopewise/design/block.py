@@ -10,7 +10,8 @@ from slopewise.design.levels import Layout, Levels, cell_starts, name_of, plain_
 from slopewise.design.plan import Plan, labelled_column, numeric
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.limits import MAX_LEVELS
-from slopewise.formula.terms import Factor, Name, Variable
+from slopewise.formula.names import quote
+from slopewise.formula.terms import columns_in, Factor, Name, Variable
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.lanes import Columns, Floats
 from slopewise.sources.table import Column, Partition
@@ -30,6 +31,7 @@ class Block(NamedTuple):
     weights: Floats | None
     frequencies: Floats | None
     source: Evaluator  # .chunk.labels has the plan's keys; .values(node) evaluates anything else
+    absorbed_leverage: Floats | None = None  # of any absorbed effects, where it was asked for
 
     @property
     def response(self) -> Floats:
@@ -114,10 +116,8 @@ def _coded(source: Evaluator, factor: Variable, known: Levels | None) -> tuple[C
     if len(found) > MAX_LEVELS:  # many may be unused, or used only by rows left out
         used = np.unique(codes[source.usable])
         if len(used) > MAX_LEVELS:
-            raise LimitError(
-                f"'{factor.label}' has at least {len(used):,} levels, and the limit for a factor "
-                f"is {MAX_LEVELS:,}. If it identifies rows, leave it out of the formula."
-            )
+            values = {"name": factor.label, "levels": len(used), "limit": MAX_LEVELS}
+            raise LimitError("absorbed.many_levels", **values, column=quote(columns_in(factor.node)[0]))
         places = np.full(len(found) + 1, -1, np.int32)
         places[:-1], places[used] = 0, range(len(used))
         codes, found = places[codes], [found[int(place)] for place in used]

@@ -59,7 +59,7 @@ class Directory:
             assert self._numbers is not None
             places = self._numbers.codes(levels.astype(np.int64), add)
         else:
-            places = self._places_by_name(_names_of(levels), add)
+            places = self._places_by_name(names_of_levels(levels), add)
         if add and len(new := np.flatnonzero(places >= self.size)):
             new = new[np.unique(places[new], return_index=True)[1]]
             is_array = isinstance(levels, np.ndarray)
@@ -77,7 +77,7 @@ class Directory:
 
     def _places_by_name(self, names: Sequence[str], add: bool) -> Codes:
         if self._names is None:
-            known = chain.from_iterable(map(_names_of, self._runs))
+            known = chain.from_iterable(map(names_of_levels, self._runs))
             self._names = dict(zip(known, range(self.size)))
         places = np.fromiter(map(self._names.get, names, repeat(-1)), np.int32, len(names))
         if add:
@@ -131,11 +131,13 @@ def are_distinct(levels: Any) -> bool:
     """Whether a partition's levels, which differ as values, also differ by name."""
     if isinstance(levels, np.ndarray | AsciiLevels):
         return True
-    names = _names_of(levels)
+    names = names_of_levels(levels)
     return names is levels or len(set(names)) == len(names)
 
 
-def _names_of(levels: Any) -> Sequence[str]:
+def names_of_levels(levels: Any) -> Sequence[str]:
+    if isinstance(levels, np.ndarray) and levels.dtype.kind in "iu":
+        return list(map(str, levels.tolist()))
     try:
         if not isinstance(levels, np.ndarray) and is_normalized("NFC", "\n".join(levels)):
             return levels

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from slopewise.design.directory import names_of_levels
+from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.design.new_rows import NewRows
 from slopewise.design.plan import Plan, labelled_column
 from slopewise.design.rows import Rows
@@ -161,4 +163,11 @@ def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
             fitted.setdefault(name, FittedColumn("number"))
         elif plan.kinds.get(name) == "text" or not any(map(_DAY_OR_TRUTH.match, known.names)):
             fitted[name] = FittedColumn("text", frozenset(known.names))
+    for effect in estimate.absorbed.effects if isinstance(estimate, Absorbed) else ():
+        for name, directory in zip(effect.columns, effect.directory.directories):
+            levels = directory.levels
+            if isinstance(levels, np.ndarray) or {*map(type, levels)} <= {int, float}:
+                fitted.setdefault(name, FittedColumn("number"))
+            elif not _DAY_OR_TRUTH.match(str(levels[0])):
+                fitted.setdefault(name, FittedColumn("text", frozenset(names_of_levels(levels))))
     return replace(options or Settings(), fitted=fitted, keeps_rows=keeps_rows)

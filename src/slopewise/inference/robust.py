@@ -50,8 +50,12 @@ def _sandwich(
     bases: Iterable[tuple[Basis, Whitening]] = bases_of(estimate)
     if covariance.needs_whitened_rows:
         bases = [whitened_basis(estimate, combinations_of(estimate, estimate.score_columns))]
+    scored, cancellation = rows, 1.0
+    if covariance.needs_leverage:
+        scored, cancellation = estimate.with_leverages(rows, covariance.kind)
     for basis, whitening in bases:
-        meat = covariance.meat(ScoredFit(estimate, rows, covariance, basis, whitening))
+        whitening = whitening._replace(cancellation=max(whitening.cancellation, cancellation))
+        meat = covariance.meat(ScoredFit(estimate, scored, covariance, basis, whitening))
         matrix = whitening.meat(meat.sums[0])
         gross = whitening.gross(meat.gross[0], matrix)
         inflation = inflation_of(directions, matrix)

@@ -62,13 +62,13 @@ class ScoreSummary(NamedTuple):
 
 
 def square_scores(
-    matrix: Matrix, residual: Combinations, frequencies: Floats | None, discount: Discount
+    matrix: Matrix, residual: Combinations, frequencies: Floats | None, discount: Discount, absorbed: Floats | None = None
 ) -> tuple[Floats, ScoreSummary]:
-    """Σ ssᵀ over the observations, in the lower triangle."""
+    """Σ ssᵀ over the observations, in the lower triangle. `absorbed` adds to each leverage."""
     size, columns, dense, order, cells, carriers = matrix
     sums = np.zeros((2, order, order))
     steps = (dense + 20 + 30 * len(carriers)) * dense * blocks_in(size)
-    counts = Columns([frequencies], [None])
+    counts = Columns([frequencies, absorbed], [None, None])
     found = _square_scores(
         size, columns, dense, cells, carriers, *residual[:3], counts, *discount, sums, steps=steps
     )
@@ -109,7 +109,7 @@ def _square_scores(
     sums: Floats,
 ) -> tuple[int, float, float, int]:
     high, low = zero_block(len(columns) + TILE_OVERHANG), new_block(len(columns))
-    zeros, room, frequencies = zero_block(len(columns)), zero_block(3), zero_block(1)
+    zeros, room, frequencies = zero_block(len(columns)), zero_block(3), zero_block(2)
     kept, squares, row = 0, 0.0, -1
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
@@ -125,6 +125,8 @@ def _square_scores(
             # their columns and their residual.
             frequency, leverage = splat(1.0), load(room, LEVERAGE, at)
             factor = load(room, RESIDUAL, at)
+            if has(counts, 1, HIGH):
+                leverage = leverage + where(load(high, 0, at) > 0.0, load(frequencies, 1, at), 0.0)
             if has(counts, 0, HIGH):
                 frequency = where(load(high, 0, at) > 0.0, load(frequencies, 0, at), 1.0)
                 factor, leverage = factor / sqrt(frequency), leverage / frequency

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.directory import CrossedDirectory
+from slopewise.design.directory import CrossedDirectory, names_of_levels
+from slopewise.sources.columns.whole import AsciiLevels
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.levels import name_of, plain_level
 from slopewise.errors import DataError
@@ -50,8 +51,15 @@ class AbsorbedEffect(NamedTuple):
 
 def names_of(labels: Sequence[Column], rows: Any) -> list[str]:
     """The names of some rows' levels, with those of a combination joined by colons."""
-    columns = (map(name_of, map(plain_level, labels_of(taken(own, rows)))) for own in labels)
+    columns = (names_of_levels(levels_at(own, rows)) for own in labels)
     return list(map(":".join, zip(*columns)))
+
+
+def levels_at(labels: Column, rows: Any) -> Any:
+    levels: Any = labels.levels
+    if isinstance(levels, np.ndarray | AsciiLevels):
+        return levels[labels.values[rows]]
+    return labels_of(taken(labels, rows))
 
 
 class Connection(NamedTuple):

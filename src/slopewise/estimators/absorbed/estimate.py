@@ -30,8 +30,7 @@ class Absorbed(LeastSquares):
 
     name = "absorbed"
     lacks = {  # noqa: RUF012
-        "leverage": "absorbed.no_leverage",
-        "influence": "absorbed.no_leverage",
+        "influence": "absorbed.no_influence",
         "mean_variance": "absorbed.no_mean_variance",
         "refitting": "absorbed.no_refitting",
     }
@@ -136,6 +135,15 @@ class Absorbed(LeastSquares):
 
     def rows_to_predict(self, rows: Rows) -> Rows:
         return rows._replace(maker=rows.maker.places) if isinstance(rows.maker, Within) else rows
+
+    def with_leverages(self, rows: Rows, feature: str) -> tuple[Rows, float]:
+        from slopewise.estimators.absorbed.leverage import MOST_LEVELS, with_leverage
+
+        assert isinstance(rows.maker, Within)
+        if (maker := with_leverage(rows, rows.maker)) is None:
+            reason = Note("absorbed.no_leverage", {"most": MOST_LEVELS})
+            raise ModelError("estimator.unable", feature=feature, reason=reason)
+        return rows._replace(maker=maker), maker.cancellation
 
     def df_correction(self, rows: Rows, clusters: tuple[str, ...]) -> int:
         """An effect that is nested in the clusters counts only as a constant."""

@@ -44,7 +44,7 @@ class Projection:
     """
 
     def __init__(self, rows: Rows) -> None:
-        columns = rows.plan.formula.absorbed_columns
+        rows, columns = rows._replace(maker=None, layout=None), rows.plan.formula.absorbed_columns
         rows.table.settle_labels(rows.plan.required_labels, THREADS.map)
         self.found = found = survey(rows, columns)
         self.singletons, fitted = without_singletons(found)

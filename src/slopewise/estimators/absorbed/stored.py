@@ -13,9 +13,10 @@ from slopewise.estimators.absorbed.effects import (
     AbsorbedEffects,
     Absorption,
     Connection,
+    levels_at,
 )
 from slopewise.sources.columns.codes import encode_objects
-from slopewise.sources.keys import labels_of, taken
+from slopewise.sources.keys import listed
 
 
 def section_of(absorption: Absorption) -> dict[str, Any]:
@@ -25,7 +26,7 @@ def section_of(absorption: Absorption) -> dict[str, Any]:
         {
             "columns": effect.columns,
             "labels": [
-                list(map(plain_level, labels_of(taken(key, order))))
+                list(map(plain_level, listed(levels_at(key, order))))
                 for key in effect.directory.keys()  # noqa: SIM118 (it is no dict)
             ],
             "estimates": estimates[order].T,

@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.errors import ModelError, Note
+from slopewise.estimators.absorbed.estimate import Absorbed
+from slopewise.inference.constant import explained_of
+from slopewise.inference.statistics import f_tail, ratio
 from slopewise.estimators.refit import fitted_without
 from slopewise.features.anova.compute.table import SourceOfVariation, source_of
 from slopewise.inference.estimate import Estimate
@@ -26,12 +29,16 @@ class NestedTest(NamedTuple):
 
 def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> NestedTest | Note:
     """Test model `at` against the one before it, or say why there is no test."""
-    restricted, full = sorted((at - 1, at), key=lambda place: fits[place].estimate.rank)
+    restricted, full = sorted((at - 1, at), key=lambda place: _parameters(fits[place].estimate))
     small, large = fits[restricted].estimate, fits[full].estimate
     pair = {"first": names[at - 1], "second": names[at]}
     differing, departure = overlap(fits[restricted], fits[full])
+    if differing == "rows" and any(map(_has_singletons, (small, large))):
+        return Note("compare.singletons", pair)
     if differing:
         raise _refusal(differing, fits[at - 1], fits[at], pair).then("compare.error.untested")
+    if _effects(small) != _effects(large):
+        return _test_of_effects(small, large, (restricted, full), names[full], pair)
     if departure is None:
         return Note("compare.not_nested", pair)
     if small.rank == large.rank:
@@ -40,6 +47,40 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     if large.residual_length and math.isnan(source.statistic):
         return Note("compare.singular", pair)
     return NestedTest(restricted, full, source, source.df_denom, _gain(small, large, source))
+
+
+def _parameters(estimate: Estimate) -> int:
+    return int(estimate.rank + estimate.df_absorbed)
+
+
+def _has_singletons(estimate: Estimate) -> bool:
+    return isinstance(estimate, Absorbed) and estimate.absorption.singletons > 0
+
+
+def _effects(estimate: Estimate) -> set[frozenset[str]]:
+    return set(map(frozenset, estimate.plan.formula.absorbed_columns))
+
+
+def _test_of_effects(
+    small: Estimate, large: Estimate, places: tuple[int, int], name: str, pair: dict[str, str]
+) -> NestedTest | Note:
+    """Absorbed effects have no covariance, so only the classical F, from the two SSEs, tests them."""
+    inner, outer = small.plan.formula, large.plan.formula
+    has_terms = {frozenset(t.variables) for t in inner.terms} <= {
+        frozenset(t.variables) for t in outer.terms
+    }
+    has_effects = all(any(own <= other for other in _effects(large)) for own in _effects(small))
+    is_nested = has_terms and has_effects and inner.offsets == outer.offsets
+    is_classical = not large.covariance.is_robust and small.can("sums_of_squares")
+    if not (is_nested and is_classical and large.can("sums_of_squares")):
+        return Note("compare.other_effects", pair)
+    if not (df := _parameters(large) - _parameters(small)):
+        return Note("compare.same_span", pair)
+    length = small.residual_length and float(explained_of(small.residual_length, large.residual_length))
+    fvalue = float(ratio(length, large.sigma) ** 2 / df)
+    p_value = float(f_tail(df, large.df_resid, fvalue))
+    source = SourceOfVariation(name, df, length, fvalue, p_value, large.df_resid)
+    return NestedTest(*places, source, large.df_resid, _gain(small, large, source))
 
 
 def on_common_rows(fits: Sequence[Fitted]) -> list[Fitted]:
@@ -61,9 +102,10 @@ def _without(fit: Fitted, excluded: np.ndarray, gaps: Iterable[str]) -> Fitted:
 
 def _gain(small: Estimate, large: Estimate, source: SourceOfVariation) -> float:
     same_response = small.plan.formula.offsets == large.plan.formula.offsets
-    if not (same_response and small.has_constant == large.has_constant and large.total_length):
+    if not (same_response and small.is_centred == large.is_centred):
         return math.nan
-    return float(source.length / large.total_length) ** 2
+    total = large.absorption.response_length if isinstance(large, Absorbed) else large.total_length
+    return float(ratio(source.length, total)) ** 2
 
 
 def _refusal(differing: str, one: Fitted, other: Fitted, pair: dict[str, str]) -> ModelError:

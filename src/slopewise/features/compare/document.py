@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from slopewise.errors import Note
+from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.features.compare.compute import NestedTest
 from slopewise.features.summary.document import covariance_name
 from slopewise.inference.estimate import Estimate
@@ -32,10 +33,11 @@ def comparison_document(
 
 def _side_by_side(names: Sequence[str], estimates: Sequence[Estimate], lang: str) -> Table:
     """Each model has a column of numbers, and a narrow one of stars."""
-    rows = list(_coefficients(estimates, lang))
+    rows = [*_coefficients(estimates, lang), *_absorbed_effects(estimates, lang)]
     statistics = [
         [say(lang, key), *(cell for estimate in estimates for cell in (show(estimate), None))]
         for key, show in _statistics(lang).items()
+        if key != "absorbed.rsquared_within" or any(isinstance(e, Absorbed) for e in estimates)
     ]
     return Table(
         [say(lang, "summary.term"), *(cell for name in names for cell in (name, ""))],
@@ -64,6 +66,15 @@ def _coefficients(estimates: Sequence[Estimate], lang: str) -> Iterator[list[Cel
         yield below
 
 
+def _absorbed_effects(estimates: Sequence[Estimate], lang: str) -> Iterator[list[Cell]]:
+    """A row for each effect, which says whether each model absorbs it."""
+    absorbed = [{frozenset(t.variables): t.label for t in e.plan.formula.absorbed} for e in estimates]
+    for effect, name in {key: name for own in absorbed for key, name in own.items()}.items():
+        answers = (say(lang, "absorbed.yes" if effect in own else "absorbed.no") for own in absorbed)
+        cells = (cell for answer in answers for cell in (answer, None))
+        yield [say(lang, "absorbed.compared", name=name), *cells]
+
+
 def _bracketed(number: Number) -> str:
     """One with an exponent stays plain text, as LaTeX could not set it as a number."""
     return (
@@ -78,6 +89,9 @@ def _statistics(lang: str) -> dict[str, Callable[[Estimate], Cell]]:
         "summary.nobs": lambda estimate: count(estimate.nobs),
         "summary.rsquared": lambda estimate: fixed(estimate.rsquared),
         "summary.rsquared_adj": lambda estimate: fixed(estimate.rsquared_adj),
+        "absorbed.rsquared_within": lambda estimate: (
+            fixed(estimate.rsquared_within) if isinstance(estimate, Absorbed) else None
+        ),
         "summary.sigma": lambda estimate: significant(estimate.sigma),
         "summary.f": lambda estimate: fixed(estimate.fvalue) if estimate.df_model else None,
         "summary.aic": lambda estimate: fixed(estimate.aic, 1),

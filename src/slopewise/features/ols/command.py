@@ -1,7 +1,7 @@
 """slopewise fit"""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import click
 
@@ -14,6 +14,8 @@ from slopewise.inference.multiplicity import ADJUSTMENTS
 from slopewise.typing import Adjustment, Lang
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from slopewise.features.groups.result import Fits
 
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 @click.option("--style", type=click.Choice(STYLES), default=STYLES[0])
 @click.option("--adjust", type=click.Choice(ADJUSTMENTS), default=ADJUSTMENTS[0])
 @click.option("--save", type=options.FILE, metavar="MODEL")
+@click.option("--fixed-effects", type=options.FILE, metavar="TABLE")
 @options.columns_option("--by")
 @click.option("--window")
 @click.option("--on", metavar="COLUMN")
@@ -40,6 +43,7 @@ def command(
     style: Literal["standard", "thesis"],
     adjust: Adjustment,
     save: str | None,
+    fixed_effects: str | None,
     **fitting: Any,
 ) -> None:
     """
@@ -49,7 +53,7 @@ def command(
     whole = format is not None or output is not None  # only a terminal gets a sample of many fits
     format, given = chosen_format(format, output), options.given(fitting)
     if given.keys() & {"by", "window", "on", "min_count"}:
-        if save is not None or style != STYLES[0] or adjust != ADJUSTMENTS[0]:
+        if save is not None or fixed_effects is not None or style != STYLES[0] or adjust != ADJUSTMENTS[0]:
             raise OptionError("ols.error.one_fit_only")
         fits = _many_fits(formula, file, given)
         tables = fits.summary(lang, alpha=alpha, full=whole)
@@ -58,6 +62,10 @@ def command(
         return
     fit = ols(formula, file, **given)
     summary = fit.summary(lang, alpha=alpha, style=style, adjust=adjust)
+    if fixed_effects is not None:
+        from slopewise.present.output import write_frames
+
+        write_frames([cast("pl.DataFrame", fit.fixed_effects())], fixed_effects)
     if save is not None:
         fit.save(save)
     emit(summary, format, output, table=summary.tidy)

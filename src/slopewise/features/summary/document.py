@@ -92,7 +92,7 @@ def _labelled(lines: Iterable[tuple[str, Cell]], lang: str) -> Iterator[tuple[st
 
 
 def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
-    centring = "" if estimate.has_constant else "_uncentred"
+    centring = "" if estimate.is_centred else "_uncentred"
     yield "nobs", count(estimate.nobs)
     yield "rsquared" + centring, fixed(estimate.rsquared)
     yield "df_resid", count(estimate.df_resid)

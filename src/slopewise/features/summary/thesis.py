@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from slopewise.errors import Note
 from slopewise.features.anova.compute.effect_sizes import standardised
-from slopewise.features.summary.document import method_footnotes
+from slopewise.features.summary.document import method_footnotes, own_statistics
 from slopewise.inference.collinearity import vif
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.multiplicity import adjusted
@@ -62,7 +62,9 @@ def _coefficients(estimate: Estimate, lang: str, alpha: float, adjust: str) -> T
 def _footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
     yield LEGEND
     yield say(lang, "thesis.legend", response=estimate.plan.formula.response.label)
-    if not estimate.plan.formula.intercept:
+    if estimate.plan.formula.absorbed:
+        yield say(lang, "absorbed.within_units")
+    elif not estimate.plan.formula.intercept:
         yield say(lang, "thesis.about_zero")
     yield from method_footnotes(estimate, lang)
 
@@ -70,7 +72,7 @@ def _footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
 def _on_model(
     estimate: Estimate, residuals: ResidualSums | None, lang: str
 ) -> Iterator[tuple[str, Cell]]:
-    centring = "" if estimate.has_constant else "_uncentred"
+    centring = "" if estimate.is_centred else "_uncentred"
     f = "thesis.wald_f" if estimate.covariance.is_robust else "thesis.f"
     yield say(lang, f"summary.rsquared{centring}"), fixed(estimate.rsquared)
     yield say(lang, f"summary.rsquared_adj{centring}"), fixed(estimate.rsquared_adj)
@@ -81,4 +83,5 @@ def _on_model(
     yield "p", p_value(estimate.f_pvalue, floor=True)
     if residuals is not None:
         yield "Durbin-Watson", fixed(residuals.durbin_watson)
+    yield from own_statistics(estimate, lang)
     yield "N", count(estimate.nobs)

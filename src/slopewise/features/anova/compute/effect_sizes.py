@@ -24,7 +24,7 @@ def partial_correlations(estimate: Estimate) -> Floats:
 
 def semipartial_correlations(estimate: Estimate) -> Floats:
     """The other columns are taken from the column alone. The square is what it adds to R²."""
-    centred = estimate.plan.formula.intercept
+    centred = estimate.plan.formula.spans_constant
     total = estimate.total_length if centred else estimate.solution.norms[-1]
     return ratio(_own_effects(estimate), total)
 

@@ -1,0 +1,1 @@
+"""The estimates of the absorbed effects."""
