@@ -30,7 +30,7 @@ def test_agrees_with_fixest(model):
     assert fit.nobs == model["nobs"]
     assert_allclose(fit.params, model["params"], rtol=1e-9)
     assert_allclose(
-        [fit.rsquared, fit.glance()["rsquared_within"][0]],
+        [fit.rsquared, fit.rsquared_within],
         [model["r2"], model["within"]],
         rtol=1e-9,
     )

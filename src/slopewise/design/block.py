@@ -11,7 +11,7 @@ from slopewise.design.plan import Plan, labelled_column, numeric
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import quote
-from slopewise.formula.terms import columns_in, Factor, Name, Variable
+from slopewise.formula.terms import Factor, Name, Variable, columns_in
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.lanes import Columns, Floats
 from slopewise.sources.table import Column, Partition
@@ -117,7 +117,9 @@ def _coded(source: Evaluator, factor: Variable, known: Levels | None) -> tuple[C
         used = np.unique(codes[source.usable])
         if len(used) > MAX_LEVELS:
             values = {"name": factor.label, "levels": len(used), "limit": MAX_LEVELS}
-            raise LimitError("absorbed.many_levels", **values, column=quote(columns_in(factor.node)[0]))
+            raise LimitError(
+                "absorbed.many_levels", **values, column=quote(columns_in(factor.node)[0])
+            )
         places = np.full(len(found) + 1, -1, np.int32)
         places[:-1], places[used] = 0, range(len(used))
         codes, found = places[codes], [found[int(place)] for place in used]

@@ -204,7 +204,7 @@ def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise LimitError(
             f"The model would have {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "Use fewer interactions, or factors with fewer levels."
+            "Use fewer interactions, or absorb a factor that has many levels, as in y ~ x | firm."
         )
 
 

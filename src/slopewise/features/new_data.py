@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from slopewise.design.directory import names_of_levels
-from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.design.new_rows import NewRows
 from slopewise.design.plan import Plan, labelled_column
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import DataError, OptionError, some
+from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.formula.names import resolve
 from slopewise.formula.terms import Name, columns_in
 from slopewise.inference.estimate import Estimate

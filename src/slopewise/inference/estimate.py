@@ -103,6 +103,10 @@ class Estimate(Statistics):
         """The fitted rows with their columns as they were, if the estimator has changed them."""
         return rows
 
+    def with_leverages(self, rows: Rows, feature: str) -> tuple[Rows, float]:
+        """Rows whose blocks have any `absorbed_leverage`, and how much that magnifies rounding."""
+        return rows, 1.0
+
     def df_correction(self, rows: Rows, clusters: tuple[str, ...]) -> int:
         """The n − k of a robust covariance's correction, under these clusters if there are any."""
         return int(self.df_resid)

@@ -106,7 +106,9 @@ class BlockScores:
         basis, block = self.basis, self.block
         discount = Discount(power, self.leverage_form, NEAR_ONE)
         matrix = basis.working(block.matrix)
-        sums, self.seen = square_scores(matrix, basis.residual, block.frequencies, discount)
+        sums, self.seen = square_scores(
+            matrix, basis.residual, block.frequencies, discount, block.absorbed_leverage
+        )
         complement, row = self.seen.least_complement, self.seen.row
         place = block.source.partition.locate(row) if complement < self.least_complement else ""
         return Squares(sums[None], np.array([complement]), place)

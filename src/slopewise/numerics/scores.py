@@ -62,7 +62,11 @@ class ScoreSummary(NamedTuple):
 
 
 def square_scores(
-    matrix: Matrix, residual: Combinations, frequencies: Floats | None, discount: Discount, absorbed: Floats | None = None
+    matrix: Matrix,
+    residual: Combinations,
+    frequencies: Floats | None,
+    discount: Discount,
+    absorbed: Floats | None = None,
 ) -> tuple[Floats, ScoreSummary]:
     """Σ ssᵀ over the observations, in the lower triangle. `absorbed` adds to each leverage."""
     size, columns, dense, order, cells, carriers = matrix

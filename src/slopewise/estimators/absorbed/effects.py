@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.directory import CrossedDirectory, names_of_levels
-from slopewise.sources.columns.whole import AsciiLevels
 from slopewise.design.evaluate import Evaluator
-from slopewise.design.levels import name_of, plain_level
 from slopewise.errors import DataError
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.columns.whole import AsciiLevels
 from slopewise.sources.keys import Codes, labels_of, sorting_order, taken
 from slopewise.sources.table import Column
 

@@ -43,7 +43,9 @@ class WithLeverage(NamedTuple):
         z = sum(table[own] for table, own in zip(self.whitened, codes))
         leverages = 1 / self.weights[codes[0]] + np.einsum("ij,ij->i", z, z)
         weights = block.matrix.weights
-        return block._replace(absorbed_leverage=leverages if weights is None else weights * leverages)
+        return block._replace(
+            absorbed_leverage=leverages if weights is None else weights * leverages
+        )
 
 
 def with_leverage(rows: Rows, within: Within) -> WithLeverage | None:

@@ -8,13 +8,13 @@ import numpy as np
 
 from slopewise.errors import ModelError, Note
 from slopewise.estimators.absorbed.estimate import Absorbed
-from slopewise.inference.constant import explained_of
-from slopewise.inference.statistics import f_tail, ratio
 from slopewise.estimators.refit import fitted_without
 from slopewise.features.anova.compute.table import SourceOfVariation, source_of
+from slopewise.inference.constant import explained_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.overlap import kept_rows, overlap, table_size
+from slopewise.inference.statistics import f_tail, ratio
 
 
 class NestedTest(NamedTuple):
@@ -64,7 +64,7 @@ def _effects(estimate: Estimate) -> set[frozenset[str]]:
 def _test_of_effects(
     small: Estimate, large: Estimate, places: tuple[int, int], name: str, pair: dict[str, str]
 ) -> NestedTest | Note:
-    """Absorbed effects have no covariance, so only the classical F, from the two SSEs, tests them."""
+    """Absorbed effects have no covariance, so only the classical F, from two SSEs, tests them."""
     inner, outer = small.plan.formula, large.plan.formula
     has_terms = {frozenset(t.variables) for t in inner.terms} <= {
         frozenset(t.variables) for t in outer.terms
@@ -76,7 +76,9 @@ def _test_of_effects(
         return Note("compare.other_effects", pair)
     if not (df := _parameters(large) - _parameters(small)):
         return Note("compare.same_span", pair)
-    length = small.residual_length and float(explained_of(small.residual_length, large.residual_length))
+    length = small.residual_length and float(
+        explained_of(small.residual_length, large.residual_length)
+    )
     fvalue = float(ratio(length, large.sigma) ** 2 / df)
     p_value = float(f_tail(df, large.df_resid, fvalue))
     source = SourceOfVariation(name, df, length, fvalue, p_value, large.df_resid)

@@ -68,9 +68,13 @@ def _coefficients(estimates: Sequence[Estimate], lang: str) -> Iterator[list[Cel
 
 def _absorbed_effects(estimates: Sequence[Estimate], lang: str) -> Iterator[list[Cell]]:
     """A row for each effect, which says whether each model absorbs it."""
-    absorbed = [{frozenset(t.variables): t.label for t in e.plan.formula.absorbed} for e in estimates]
+    absorbed = [
+        {frozenset(t.variables): t.label for t in e.plan.formula.absorbed} for e in estimates
+    ]
     for effect, name in {key: name for own in absorbed for key, name in own.items()}.items():
-        answers = (say(lang, "absorbed.yes" if effect in own else "absorbed.no") for own in absorbed)
+        answers = (
+            say(lang, "absorbed.yes" if effect in own else "absorbed.no") for own in absorbed
+        )
         cells = (cell for answer in answers for cell in (answer, None))
         yield [say(lang, "absorbed.compared", name=name), *cells]
 

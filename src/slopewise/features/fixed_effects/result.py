@@ -24,7 +24,9 @@ def fixed_effects_table(fit: Fitted) -> Any:
     orders = [effect.order() for effect in absorbed.effects]
     orders = [order[effect.fitted[order]] for effect, order in zip(absorbed.effects, orders)]
     names, levels, estimates = [], [], []
-    for term, effect, order, own in zip(terms, absorbed.effects, orders, absorbed.normalised(orders)):
+    for term, effect, order, own in zip(
+        terms, absorbed.effects, orders, absorbed.normalised(orders)
+    ):
         names += [term.label] * len(order)
         levels += names_of(effect.directory.keys(), order)
         estimates.append(own[order, 0])

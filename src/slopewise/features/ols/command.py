@@ -53,7 +53,12 @@ def command(
     whole = format is not None or output is not None  # only a terminal gets a sample of many fits
     format, given = chosen_format(format, output), options.given(fitting)
     if given.keys() & {"by", "window", "on", "min_count"}:
-        if save is not None or fixed_effects is not None or style != STYLES[0] or adjust != ADJUSTMENTS[0]:
+        if (
+            save is not None
+            or fixed_effects is not None
+            or style != STYLES[0]
+            or adjust != ADJUSTMENTS[0]
+        ):
             raise OptionError("ols.error.one_fit_only")
         fits = _many_fits(formula, file, given)
         tables = fits.summary(lang, alpha=alpha, full=whole)
