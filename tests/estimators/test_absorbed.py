@@ -120,7 +120,7 @@ def test_rows_that_cannot_be_predicted(data):
 
 
 def test_singletons_go_again_and_again(data):
-    """Each row of the tail is alone only once the next has gone. The last has its own level of g."""
+    """Each row of the tail is alone only once the next has gone. The last has a new level of g."""
     tail = data[:4].assign(firm=["a", "a", "b", "b"], year=[2000, 1, 1, 2], g=list("abcA"), y=1e9)
     whole = pd.concat([tail, data], ignore_index=True)
     fit = sw.ols("y ~ x + g | firm + year", whole, weights="w")
