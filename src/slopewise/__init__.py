@@ -25,11 +25,13 @@ if TYPE_CHECKING:
     from slopewise.arguments import set_language
     from slopewise.features.compare.api import compare
     from slopewise.features.correlate.api import correlate
+    from slopewise.features.describe.api import describe
     from slopewise.features.groups.api.groups import ols_by
     from slopewise.features.groups.api.rolling import rolling
     from slopewise.features.groups.result import Fits
     from slopewise.features.ols.api import ols
     from slopewise.features.read.api import read
+    from slopewise.features.reliability.api import reliability
     from slopewise.features.save.api import load
     from slopewise.features.select.api import select
     from slopewise.fit import Fit
@@ -47,10 +49,12 @@ __all__ = [
     "SlopewiseError",
     "compare",
     "correlate",
+    "describe",
     "load",
     "ols",
     "ols_by",
     "read",
+    "reliability",
     "rolling",
     "select",
     "set_language",
@@ -60,9 +64,11 @@ __all__ = [
 _HOMES = {
     "compare": "features.compare.api",
     "correlate": "features.correlate.api",
+    "describe": "features.describe.api",
     "load": "features.save.api",
     "ols": "features.ols.api",
     "read": "features.read.api",
+    "reliability": "features.reliability.api",
     "rolling": "features.groups.api.rolling",
     "select": "features.select.api",
     "ols_by": "features.groups.api.groups",

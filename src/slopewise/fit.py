@@ -25,13 +25,13 @@ from slopewise.typing import (
     ColumnsLike,
     DaskClient,
     DataFrame,
+    DataOptions,
     Lang,
     MatrixLike,
     NewData,
     PathLike,
     PlotKind,
     PlotOptions,
-    ReadOptions,
     Series,
     Settable,
     Tail,
@@ -385,7 +385,7 @@ class Fit:
         *,
         scale: Literal["model", "original"] = "model",
         weights: float | ColumnLike | None = None,
-        **reading: Unpack[ReadOptions],
+        **reading: Unpack[DataOptions],
     ) -> DataFrame:
         """Predict, with intervals. A note, such as that a row is not estimable, is a warning.
 
@@ -683,7 +683,7 @@ class Fit:
         weights: ColumnLike | None = None,
         frequencies: ColumnLike | None = None,
         client: DaskClient | None = None,
-        **reading: Unpack[ReadOptions],
+        **reading: Unpack[DataOptions],
     ) -> Fit:
         """Add rows to the fit. The old rows are not needed.
 

@@ -99,7 +99,14 @@ class ReadOptions(TypedDict, total=False):
     totals: Literal["keep", "drop"] | None
 
 
-class SelectOptions(ReadOptions, total=False):
+class DataOptions(ReadOptions, total=False):
+    """The keywords of whatever takes data: its rows and defined columns, and how to read a file."""
+
+    subset: str | None
+    define: Mapping[str, str] | Sequence[str] | None
+
+
+class SelectOptions(DataOptions, total=False):
     """The keywords that `select` hands to `ols`."""
 
     x: MatrixLike | None

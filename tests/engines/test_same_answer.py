@@ -127,3 +127,15 @@ def test_the_commands(folder, frame, client, run, tmp_path):
         assert_same(pl.DataFrame(json.loads(result.stdout)["terms"]), expected.tidy())
     predicted = pl.read_csv(io.StringIO(run("predict", model, parts).stdout))
     assert_same(predicted.drop("extrapolates"), expected.predict(frame).drop("extrapolates"))
+
+
+def test_prepared_rows_and_knots(arriving, folder):
+    formula, define = "y ~ ns(u, df=4) + g", {"u": "scale(x) + pmax(z, 0)", "pair": "floor(n / 2)"}
+    keywords = {"define": define, "subset": "u > -1 & g != 'a'"}
+    whole = pl.read_parquet(folder / "part*.parquet")
+    ours = sw.ols(formula, **arriving, **keywords, vcov="HC1")
+    expected = sw.ols(formula, whole, **keywords, vcov="HC1")
+    np.testing.assert_allclose(ours.bse, expected.bse, 1e-9)
+    assert [n for n in ours.notes if "subset" in n] == [n for n in expected.notes if "subset" in n]
+    described = sw.describe(**arriving, columns="u", by="pair", define=define).tidy()
+    assert_same(described, sw.describe(whole, "u", "pair", define=define).tidy())

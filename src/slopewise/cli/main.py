@@ -35,7 +35,9 @@ COMMANDS = {
     "select": "select",
     "transform": "transform",
     "validate": "validate",
+    "describe": "describe",
     "correlate": "correlate",
+    "reliability": "reliability",
     "update": "save",
     "compile": "compile",
 }

@@ -70,6 +70,8 @@ file_and_formula = together(
 )
 
 reading = together(
+    _reading_option("--subset", metavar="CONDITION"),
+    _reading_option("--define", multiple=True, metavar="'NAME = EXPRESSION'"),
     _reading_option("--encoding"),
     _reading_option("--sep"),
     _reading_option("--decimal", type=click.Choice([".", ","])),
@@ -85,10 +87,9 @@ reading = together(
     _reading_option("--totals", type=click.Choice(["keep", "drop"])),
 )
 
-weighting = together(
-    _fitting_option("--weights", metavar="COLUMN"),
-    _fitting_option("--frequencies", metavar="COLUMN"),
-)
+frequencies = _fitting_option("--frequencies", metavar="COLUMN")
+
+weighting = together(_fitting_option("--weights", metavar="COLUMN"), frequencies)
 
 covariance = together(
     _fitting_option("--vcov", metavar="KIND"),

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.evaluate import Evaluator
+from slopewise.design.kinds import kind_of
 from slopewise.design.levels import Layout, Levels, cell_starts, name_of, plain_level
 from slopewise.design.plan import Plan, labelled_column, numeric
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import quote
-from slopewise.formula.terms import Factor, Name, Variable, columns_in
+from slopewise.formula.terms import Factor, Variable, columns_in
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.lanes import Columns, Floats
 from slopewise.sources.table import Column, Partition
@@ -146,9 +147,10 @@ def _factor_column(source: Evaluator, factor: Variable) -> Column:
     if name is not None:
         return source.chunk.labels[name]
     node = factor.node
-    if isinstance(node, Name) and source.plan.kinds[node.name] == "text":
-        return source.chunk.columns[node.name]
-    values = source.values(node.argument if isinstance(node, Factor) else numeric(factor))[0]
+    expression = node.argument if isinstance(node, Factor) else numeric(factor)
+    if kind_of(expression, source.kinds) == "text":
+        return source.column(expression)
+    values = source.values(expression)[0]
     if source.plan.is_boolean(factor):
         codes = np.where(np.isnan(values), -1, values != 0).astype(np.int32)
         return Column("text", codes, (False, True))

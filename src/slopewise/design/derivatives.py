@@ -2,22 +2,25 @@
 
 import math
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
-from slopewise.design.evaluate import Evaluator
-from slopewise.design.plan import CONDITIONS, Product
+from slopewise.design.calculate import Calculator
+from slopewise.design.kinds import smooth_arguments
+from slopewise.design.plan import Product
+from slopewise.design.transforms.protocol import Curve
 from slopewise.design.transforms.registry import expanded
-from slopewise.formula.terms import Call, Constant, Expression, Name, Operation
+from slopewise.formula.terms import Call, Constant, Expression, Name, Operation, arguments_of
 from slopewise.numerics.elementwise import Values, calculate
 
 Slope = Values | None  # None where an expression does not change with the column
 
 
 class Derivatives:
-    """A comparison has no slope between its jumps, so it counts as a constant."""
+    """A comparison or a cut has no slope between its jumps, so it counts as a constant."""
 
-    def __init__(self, source: Evaluator, name: str) -> None:
+    def __init__(self, source: Calculator, name: str) -> None:
         self.source, self.name = source, name
         self._known: dict[Expression, Slope] = {}
 
@@ -32,19 +35,42 @@ class Derivatives:
     def of(self, node: Expression) -> Slope:
         if node not in self._known:
             with np.errstate(all="ignore"):
-                self._known[node] = self._compute(expanded(node, self.source.plan.learned))
+                self._known[node] = self._compute(expanded(node, self.source.learned))
         return self._known[node]
 
-    def _compute(self, node: Expression) -> Slope:
+    def _compute(self, node: Expression | Curve) -> Slope:
         match node:
             case Name(name) if name == self.name:
                 return self._constant(1.0)
-            case Call(_, argument) if (inner := self.of(argument)) is not None:
-                return _times(inner, self._outer(node))
-            case Operation(operator, left, right) if operator not in CONDITIONS:
-                if self.of(left) is not None or self.of(right) is not None:
-                    return self._operation(node)
+            case Curve(x, polynomials, column):
+                outer = Curve(x, polynomials.derivative, column)
+                return _times(self.of(x), (self.source.on_curve(outer), None))
+            case Call("ifelse"):
+                test, *branches = self.source.branches(node)
+                slopes = [
+                    Derivatives(own, self.name).of(x) for own, x in zip(branches, node.others)
+                ]
+                return self._mixed(slopes, [test != 0, test == 0])
+            case _ if all(self.of(each) is None for each in smooth_arguments(node)):
+                return None
+            case Call("rowmean" | "pmin" | "pmax"):
+                return self._across_columns(node)
+            case Call(_, argument):
+                return _times(self.of(argument), self._outer(node))
+            case Operation():
+                return self._operation(node)
         return None
+
+    def _across_columns(self, node: Call) -> Slope:
+        """A mean moves with the items that are present, and an extreme with those that reach it."""
+        items = np.array([self.source.values(each)[0] for each in arguments_of(node)])
+        used = items == (items if node.function == "rowmean" else self.source.values(node)[0])
+        return self._mixed([*map(self.of, arguments_of(node))], used / used.sum(axis=0))
+
+    def _mixed(self, slopes: list[Slope], shares: Any) -> Slope:
+        """Each row's own mixture of slopes. One with no share in a row may be undefined there."""
+        parts = [np.where(w > 0, w * slope[0], 0.0) for slope, w in zip(slopes, shares) if slope]
+        return (reduce(np.add, parts), None) if parts else None
 
     def _operation(self, node: Operation) -> Slope:
         u, v = self.source.values(node.left), self.source.values(node.right)
@@ -79,6 +105,7 @@ class Derivatives:
             "sqrt": lambda: 0.5 / np.sqrt(x),
             "abs": lambda: np.sign(x),
             "sin": lambda: np.cos(x),
+            "asinh": lambda: 1 / np.hypot(1, x),
             "cos": lambda: -np.sin(x),
         }
         return slopes[node.function](), None

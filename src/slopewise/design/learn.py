@@ -14,9 +14,9 @@ from slopewise.design.transforms.registry import transforms_in
 from slopewise.formula.terms import Call, Expansion, Formula
 
 
-def learn(rows: Rows) -> Rows:
+def learn(rows: Rows, transforms: dict[Call | Expansion, Transform] | None = None) -> Rows:
     """Each pass serves every transform whose input is ready. Most formulas need no pass."""
-    transforms = transforms_of(rows.plan.formula)
+    transforms = transforms or transforms_of(rows.plan.formula)
     pending = {node: transform.learn() for node, transform in transforms.items()}
     results: dict[Call | Expansion, Any] = {}
     while pending:
@@ -43,8 +43,10 @@ def transforms_of(formula: Formula) -> dict[Call | Expansion, Transform]:
 
 
 def _summarise(reductions: list[Reduction], source: Evaluator) -> list[Any]:
-    name = source.plan.frequencies
-    counts = np.where(source.usable, source.chunk.columns[name].values if name else 1.0, 0.0)
+    name, usable = source.plan.frequencies, source.usable
+    counts = None
+    if name is not None or not usable.all():
+        counts = np.where(usable, source.chunk.columns[name].values if name else 1.0, 0.0)
     return [each.summarise(list(map(source.values, each.columns)), counts) for each in reductions]
 
 

@@ -1,18 +1,46 @@
 """New rows for a fitted model, read in the same way as the rows that it was fitted on."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.design.evaluate import is_missing
 from slopewise.design.plan import Plan
+from slopewise.design.preparation import PreparedTable
 from slopewise.errors import DataError, FormulaError, Note
 from slopewise.formula.names import composed, resolve
 from slopewise.formula.terms import Name
-from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
+from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, Wrapper
 
 KIND_NAMES = {"number": "numbers", "boolean": "true or false", "date": "dates", "text": "text"}
+
+
+def new_rows_for(table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> Table:
+    """The columns that a plan reads, with the defined ones calculated from the raw ones.
+
+    A table that lacks the raw columns of a definition may have the defined column instead.
+    """
+    preparation, read = plan.preparation, (*plan.columns, *plan.labels)
+    given = [
+        name
+        for name in preparation.definitions
+        if name in renamed
+        or (name in table.names and name not in table.source.names)  # defined anew for this call
+        or (
+            column_in(table, name)
+            and not all(column_in(table, raw) for raw in preparation.raw_columns([name]))
+        )
+    ]
+    needed = preparation.only_for(read, given)
+    kinds = {**{name: plan.kinds.get(name) for name in plan.columns}, **needed.inputs}
+    bare = {factor.node.name for factor in plan.factors if isinstance(factor.node, Name)}
+    factors = {name for name in (*bare, *needed.inputs) if kinds[name] == "text"}
+    raw_kinds = {name: kind for name, kind in kinds.items() if name not in needed.definitions}
+    labels = [name for name in plan.labels if name not in needed.definitions]
+    raw = NewRows(table, raw_kinds, labels, factors, renamed)
+    return PreparedTable(raw, needed) if needed else raw
 
 
 class NewRows(Table):
@@ -21,18 +49,24 @@ class NewRows(Table):
     Factors are read as labels, so that the number 6 finds the level "6".
     """
 
-    def __init__(self, table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> None:
+    def __init__(
+        self,
+        table: Table,
+        kinds: Mapping[str, Kind | None],
+        labels: Sequence[str],
+        factors: Collection[str],
+        renamed: Mapping[str, str],
+    ) -> None:
         self.table, self.title, self.index = table, table.title, table.index
         self.in_memory = table.in_memory
         self.record = None  # no later pass has to meet these rows again
-        self.names = tuple(dict.fromkeys([*plan.columns, *plan.labels]))
+        self.names = tuple(dict.fromkeys([*kinds, *labels]))
         self._own = {name: renamed.get(name) or _found(name, table) for name in self.names}
-        bare = {factor.node.name for factor in plan.factors if isinstance(factor.node, Name)}
-        self._factors = {name for name in bare if plan.kinds[name] == "text"}
+        self._factors = factors
         self._blank: dict[str, Kind] = {}
-        values = [name for name in plan.columns if name not in self._factors]
+        values = [name for name in kinds if name not in self._factors]
         for name, kind in zip(values, self.kinds(values)):
-            fitted = plan.kinds.get(name)
+            fitted = kinds[name]  # None for weights
             if fitted is None and kind in ("text", "date"):
                 raise DataError(f"The weights in '{name}' are not numbers. Choose another column.")
             if fitted and fitted != kind and (kind, fitted) != ("boolean", "number"):
@@ -47,6 +81,10 @@ class NewRows(Table):
     @property
     def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
         return self.table.notes
+
+    @property
+    def source(self) -> Table:
+        return self.table.source
 
     def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
         return self.table.kinds([self._own[name] for name in columns])
@@ -76,9 +114,9 @@ class _SourceNames(NamedTuple):
     blank: Mapping[str, Kind]
 
 
-class Renamed(Partition):
-    def __init__(self, partition: Partition, wanted: _SourceNames) -> None:
-        self.partition, self.wanted = partition, wanted
+@dataclass(frozen=True, eq=False)
+class Renamed(Wrapper):
+    wanted: _SourceNames
 
     def load(self) -> Chunk:
         chunk, (values, factors, labels, blank) = self.partition.load(), self.wanted
@@ -89,9 +127,6 @@ class Renamed(Partition):
             columns[name] = Column(kind, np.full(chunk.size, missing))
         identifiers = {name: chunk.labels[own] for name, own in labels.items()}
         return Chunk(chunk.size, columns, identifiers, chunk.notes)
-
-    def locate(self, row: int) -> str:
-        return self.partition.locate(row)
 
 
 class MadeUp(Partition):

@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 from itertools import chain, product
 from typing import NamedTuple, TypeAlias
 
+from slopewise.design.kinds import kind_of, required_parts
+from slopewise.design.preparation import Preparation, PreparedTable
 from slopewise.design.transforms.registry import Learned
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.limits import MAX_COLUMNS
@@ -24,9 +26,6 @@ from slopewise.formula.terms import (
     columns_in,
 )
 from slopewise.sources.table import Kind, Table
-
-CONDITIONS = ("<", "<=", ">", ">=", "==", "!=", "&", "|")
-
 
 Product: TypeAlias = tuple[Expression, ...]  # the empty product is the constant
 
@@ -52,20 +51,19 @@ class Plan:
     frequencies: str | None = None
     keys: tuple[str, ...] = ()  # columns of cluster or group labels: a row needs these too
     learned: Learned = field(default_factory=dict)
+    preparation: Preparation = field(
+        default_factory=Preparation
+    )  # which makes the rows from raw ones
 
     def _is_factor(self, variable: Variable, term: Term) -> bool:
-        node = variable.node
-        if isinstance(node, Factor) or (isinstance(node, Name) and self.kinds[node.name] == "text"):
+        if kind_of(variable.node, self.kinds) == "text":
             return True
         # A true-or-false main effect in a model with an intercept is simply a column of 0 and 1.
         alone = self.formula.spans_constant and len(term.variables) == 1
         return self.is_boolean(variable) and not alone
 
     def is_boolean(self, variable: Variable) -> bool:
-        node = variable.node
-        if isinstance(node, Name):
-            return self.kinds[node.name] == "boolean"
-        return isinstance(node, Operation) and node.operator in CONDITIONS
+        return kind_of(variable.node, self.kinds) == "boolean"
 
     @cached_property
     def factors(self) -> tuple[Variable, ...]:
@@ -151,6 +149,23 @@ class Plan:
         return tuple(dict.fromkeys(chain(self.keys, *self.formula.absorbed_columns)))
 
     @cached_property
+    def _required(self) -> tuple[Expression, ...]:
+        nodes = (v.node for v in variables_of(self.formula))
+        return tuple(dict.fromkeys(part for node in nodes for part in required_parts(node)))
+
+    @cached_property
+    def calls_with_own_gaps(self) -> tuple[Expression, ...]:
+        """Calls such as rowmean() and cut(), which decide for themselves which rows are missing."""
+        return tuple(part for part in self._required if not isinstance(part, Name))
+
+    @cached_property
+    def optional_columns(self) -> frozenset[str]:
+        """Those that only such calls read. A row may be fitted without them."""
+        required = [part.name for part in self._required if isinstance(part, Name)]
+        read = frozenset(columns_in(*self.calls_with_own_gaps))
+        return read.difference(required, (self.weights, self.frequencies))
+
+    @cached_property
     def bytes_per_row(self) -> int:
         """Roughly what making a block allocates."""
         derived = self.plain_names.count(None) + (len(self.learned) > 0)
@@ -160,7 +175,8 @@ class Plan:
     def for_prediction(self) -> "Plan":
         """The plan for new rows. Their response is zero, so a residual is minus the prediction."""
         formula = replace(self.formula, response=Variable(Constant(0.0), "0", "0"))
-        return Plan(formula, self.kinds, learned=self.learned)
+        every_row = replace(self.preparation, subset=None)
+        return Plan(formula, self.kinds, learned=self.learned, preparation=every_row)
 
 
 def plan_for(
@@ -174,7 +190,10 @@ def plan_for(
     for name in (weights, frequencies):
         if name is not None and table.kinds([name])[0] in ("text", "date"):
             raise DataError(f"The weights in '{name}' are not numbers. Choose another column.")
-    return _checked_plan(formula, table.kinds(names), weights, frequencies, keys)
+    plan = _checked_plan(formula, table.kinds(names), weights, frequencies, keys)
+    return (
+        replace(plan, preparation=table.preparation) if isinstance(table, PreparedTable) else plan
+    )
 
 
 @lru_cache(maxsize=128)

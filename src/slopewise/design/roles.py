@@ -1,8 +1,16 @@
 """Options that give columns a role in a model, by name or as vectors."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from slopewise.errors import OptionError
+
+
+def one_or_more(value: Any) -> list[Any]:
+    """An option that takes one name or several, as a list."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
 def several(role: str, value: Any) -> dict[str, Any]:

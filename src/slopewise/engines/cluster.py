@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -15,6 +16,7 @@ from slopewise.engines.progress import with_progress
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError, Note, OptionError, SlopewiseError, require
 from slopewise.sources.dask_frame import ComputedPartition, DaskPartition, Request
+from slopewise.sources.table import Wrapper
 
 CONNECT_SECONDS = 3
 WATCH_SECONDS = 0.5
@@ -147,30 +149,41 @@ def _reduce_bundle(
     return merge_tree(merge, map(function, bundle))
 
 
+def _source(item: Any) -> Any:
+    return _source(item.partition) if isinstance(item, Wrapper) else item
+
+
+def _with_source(item: Any, source: Any) -> Any:
+    if isinstance(item, Wrapper):
+        return replace(item, partition=_with_source(item.partition, source))
+    return source
+
+
 def _are_of_dask(items: list[Any]) -> bool:
-    return all(isinstance(item, DaskPartition) for item in items)
+    return all(isinstance(_source(item), DaskPartition) for item in items)
 
 
 def _readable_here(items: list[Any]) -> list[Any]:
     from distributed import futures_of
 
-    if _are_of_dask(items) and futures_of(items[0].recipe):
+    if _are_of_dask(items) and futures_of(_source(items[0]).recipe):
         raise DataError("engines.client_closed")
     return items
 
 
-def _task_with_rows(function: Callable[[Any], Any], partition: DaskPartition) -> Any:
+def _task_with_rows(function: Callable[[Any], Any], item: Any) -> Any:
     """A call that the scheduler makes on the worker that has computed the partition's rows."""
     from dask import delayed
 
-    call = partial(_call_with_rows, function, partition.request, partition.number)
+    partition, wrappers = _source(item), _with_source(item, None)
+    call = partial(_call_with_rows, function, wrappers, partition.request, partition.number)
     return delayed(call, name=_key())(partition.recipe, dask_key_name=_key())
 
 
 def _call_with_rows(
-    function: Callable[[Any], Any], request: Request, number: int, frame: Any
+    function: Callable[[Any], Any], wrappers: Any, request: Request, number: int, frame: Any
 ) -> Any:
-    return function(ComputedPartition(request, number, frame))
+    return function(_with_source(wrappers, ComputedPartition(request, number, frame)))
 
 
 def _key() -> str:

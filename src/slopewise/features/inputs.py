@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from slopewise.design.plan import plan_for
+from slopewise.design.prepare import prepare
 from slopewise.design.roles import several as several
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
+from slopewise.engines.engine import Engine
 from slopewise.errors import FormulaError, Note, OptionError, some
 from slopewise.features.calculated import columns_needing_numbers
 from slopewise.formula.names import formula_of, resolve
@@ -20,6 +22,8 @@ from slopewise.sources.table import Table
 
 if TYPE_CHECKING:
     from slopewise.sources.files.options import Settings
+
+PREPARING = ("subset", "define")
 
 
 class Opened(NamedTuple):
@@ -44,28 +48,35 @@ def open_rows(
 
     `keys` are the roles whose labels every row needs. `reading` has the caller's other keywords.
     """
-    options = read_options(reading)
     given = {role: value for role, value in roles.items() if value is not None}
     vectors = {f"({role})": value for role, value in given.items() if not isinstance(value, str)}
     if intercept is not None and not isinstance(intercept, bool):
         raise OptionError("inputs.bad_intercept", intercept=repr(intercept))
     arrays = x is not None or y is not None
     if arrays:
-        if x is None or y is None or formula is not None or data is not None or reading:
+        if (
+            x is None
+            or y is None
+            or formula is not None
+            or data is not None
+            or read_options(reading)
+        ):
             raise OptionError("inputs.formula_or_arrays")
-        table: Table = _array_table(x, y, vectors, intercept is not False)
+        source: Table = _array_table(x, y, vectors, intercept is not False)
     else:
         formula, data = _sorted_out(formula, data)
-        table = open_table(data, options, vectors)
+        source = open_table(data, read_options(reading), vectors)
+    frequencies = "(frequencies)" if "(frequencies)" in vectors else given.get("frequencies")
+    table, engine = prepare_table(source, reading, client, frequencies)
     columns = {
         role: resolve(value, table.names) if isinstance(value, str) else f"({role})"
         for role, value in given.items()
     }
-    engine = engine_for(table, client)  # first, so that a cluster does all the reading
     reserved = (*columns.values(), *table.row_names)
     notes: tuple[Note, ...] = ()
     if arrays:
-        *predictors, response = (name for name in table.names if name not in vectors)
+        *predictors, response = (name for name in source.names if name not in vectors)
+        predictors += table.names[len(source.names) :]  # any defined columns
         predictors = [name for name in predictors if name not in reserved]
         parsed = formula_of(response, predictors, intercept is not False)
     elif formula is None:
@@ -83,12 +94,29 @@ def open_rows(
         columns.get("frequencies"),
         tuple(columns[role] for role in keys),
     )
-    if isinstance(table, MemoryTable):
-        table.watch_others((*plan.columns, *plan.labels))
+    if isinstance(source, MemoryTable):
+        source.watch_others(plan.preparation.raw_columns((*plan.columns, *plan.labels)))
     return Opened(Rows(table, plan, engine), columns, notes)
 
 
+def open_data(
+    data: Any, keywords: Mapping[str, Any], client: Any = None, frequencies: str | None = None
+) -> tuple[Table, Engine]:
+    """The table of a function that takes no formula. `keywords` are its `DataOptions`."""
+    return prepare_table(open_table(data, read_options(keywords)), keywords, client, frequencies)
+
+
+def prepare_table(
+    table: Table, keywords: Mapping[str, Any], client: Any = None, frequencies: str | None = None
+) -> tuple[Table, Engine]:
+    """Apply `subset=` and `define=`. The engine comes first, so that a cluster does the reading."""
+    engine = engine_for(table, client)
+    subset, define = map(keywords.get, PREPARING)
+    return prepare(table, engine, subset, define, frequencies), engine
+
+
 def read_options(keywords: Mapping[str, Any]) -> "Settings | None":
+    keywords = {name: value for name, value in keywords.items() if name not in PREPARING}
     if not keywords:
         return None
     from slopewise.sources.files.options import Settings

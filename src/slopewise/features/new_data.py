@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from slopewise.design.directory import names_of_levels
-from slopewise.design.new_rows import NewRows
+from slopewise.design.new_rows import new_rows_for
 from slopewise.design.plan import Plan, labelled_column
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import DataError, OptionError, some
 from slopewise.estimators.absorbed.estimate import Absorbed
+from slopewise.features.inputs import prepare_table, read_options
 from slopewise.formula.names import resolve
 from slopewise.formula.terms import Name, columns_in
 from slopewise.inference.estimate import Estimate
@@ -37,10 +38,10 @@ def open_new(
 
     With `keeps_rows`, a file's totals are rows like any other, unless the user says otherwise.
     """
-    plan, options = estimate.plan, _options(reading)
+    plan, options = estimate.plan, read_options(reading)
     if is_paths(new):
-        return open_table(new, _as_fitted(options, estimate, keeps_rows), vectors)
-    if isinstance(new, list | tuple) and new and all(isinstance(row, Mapping) for row in new):
+        options = _as_fitted(options, estimate, keeps_rows)
+    elif isinstance(new, list | tuple) and new and all(isinstance(row, Mapping) for row in new):
         keys = dict.fromkeys(key for row in new for key in row)
         new = {key: [row.get(key) for row in new] for key in keys}
     elif is_a(new, "pandas", "Series") and (names := predictors_of(plan)):
@@ -52,9 +53,9 @@ def open_new(
         new = new.to_frame(_only(new.name, predictors_of(plan)))
     if isinstance(new, Mapping):
         new = _broadcast(new)
-    elif _is_array(new):
+    elif _is_array(new) and not is_paths(new):
         new = _by_position(new, predictors_of(plan))
-    return open_table(new, options, vectors)
+    return prepare_table(open_table(new, options, vectors), reading)[0]
 
 
 def rows_to_add(
@@ -93,12 +94,12 @@ def rows_to_add(
             raise OptionError("inputs.role_needed", role=role)
         if value is not None:
             renamed[name] = resolve(value, table.names) if isinstance(value, str) else f"({role})"
-    return Rows(NewRows(table, plan, renamed), plan, engine_for(table, client))
+    return Rows(new_rows_for(table, plan, renamed), plan, engine_for(table.source, client))
 
 
 def predictors_of(plan: Plan) -> list[str]:
     plan = plan.for_prediction()
-    return list(dict.fromkeys([*plan.columns, *plan.labels]))
+    return list(plan.preparation.raw_columns([*plan.columns, *plan.labels]))
 
 
 def is_single(value: Any) -> bool:
@@ -138,23 +139,13 @@ def _by_position(new: Any, names: list[str]) -> dict[str, Any]:
     return {name: array[:, j] for j, name in enumerate(names or ["x"])}
 
 
-def _options(reading: Mapping[str, Any]) -> Any:
-    if not reading:
-        return None
-    from slopewise.sources.files.options import Settings
-    from slopewise.typing import ReadOptions
-
-    for name in reading.keys() - ReadOptions.__annotations__.keys():
-        raise OptionError("inputs.no_such_keyword", name=name)
-    return Settings(**reading)
-
-
 def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
     """A new file is read by the model's own kinds and levels, whatever its few cells look like."""
     from slopewise.sources.files.options import FittedColumn, Settings
 
     plan = estimate.plan
-    fitted = {name: FittedColumn(kind) for name, kind in plan.kinds.items()}
+    kinds = {**plan.preparation.inputs, **plan.kinds}
+    fitted = {name: FittedColumn(kind) for name, kind in kinds.items()}
     for factor, known in zip(plan.factors, estimate.moments.layout):
         name = factor.node.name if isinstance(factor.node, Name) else labelled_column(factor)
         if name is None:

@@ -16,9 +16,11 @@ from slopewise.formula.terms import (
     Expression,
     Factor,
     Formula,
+    Missing,
     Name,
     Node,
     Operation,
+    Options,
     Term,
     Variable,
 )
@@ -31,7 +33,7 @@ COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = 3, 4, 5, 8, 9, 10
 PRECEDENCE = {
     "|": 1,
     "&": 2,
-    **dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), COMPARISON),
+    **dict.fromkeys(("<", "<=", ">", ">=", "==", "!=", "in", "not in"), COMPARISON),
     **dict.fromkeys("+-", SUM),
     **dict.fromkeys("*/", PRODUCT),
     "%in%": 6,
@@ -39,7 +41,8 @@ PRECEDENCE = {
     "^": POWER,
 }
 
-_BY_POSITION = {("poly", "degree")}  # options that are written without their names
+# These options are written without their names.
+_BY_POSITION = {("poly", "degree"), ("cut", "breaks"), ("round", "digits")}
 _PLAIN = re.compile(r"[^\W\d][\w.]*")
 
 
@@ -118,16 +121,24 @@ def _text_and_precedence(node: Node, spell: Callable[[str], str]) -> tuple[str, 
         case Constant(math.pi):
             return "pi" if spell is str else "np.pi", ATOM  # a column may be called pi
         case Constant(value):
-            text = repr(value).removesuffix(".0").replace("e+", "e")
+            text = repr(value).removesuffix(".0").replace("e+", "e").replace("inf", "Inf")
             return text, SIGN if text.startswith("-") else ATOM
         case Call("negate", argument):
             return f"-{part(argument, POWER)}", SIGN
-        case Call(function, argument):
-            return f"{function}({part(argument)})", ATOM
+        case Missing():
+            return "NA", ATOM
+        case Call("%in%", argument, choices):
+            listed = ", ".join(map(part, choices))
+            return f"{part(argument, ATOM)} %in% c({listed})", PRECEDENCE["%in%"]
+        case Call(function, argument, others, options):
+            arguments = ", ".join(map(part, (argument, *others)))
+            return f"{function}({arguments}{_options_text(function, options)})", ATOM
         case Operation("/", Call("log", argument), Call("log", Constant(float(base)))) if (
             base > 0 and base not in (1, 2, 10)
         ):
             return f"log({part(argument)}, {part(Constant(base))})", ATOM
+        case Operation("==", Call("%in%" | "is.na") as condition, Constant(0.0)):
+            return f"!{part(condition, ATOM)}", COMPARISON
         case Operation("^", left, right):
             return f"{part(left, ATOM)}^{part(right, SIGN)}", POWER
         case Operation(operator, left, right):
@@ -144,7 +155,7 @@ def _text_and_precedence(node: Node, spell: Callable[[str], str]) -> tuple[str, 
             return f"C({part(argument)}{base_level}{sum_coding})", ATOM
 
 
-def _options_text(function: str, options: tuple[tuple[str, Any], ...]) -> str:
+def _options_text(function: str, options: Options) -> str:
     return "".join(
         f", {'' if (function, name) in _BY_POSITION else f'{name}='}{_value_text(value)}"
         for name, value in options
@@ -152,6 +163,8 @@ def _options_text(function: str, options: tuple[tuple[str, Any], ...]) -> str:
 
 
 def _value_text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return f"c({', '.join(map(_value_text, value))})"
     return str(value).upper() if isinstance(value, bool) else describe(Constant(value))
 
 

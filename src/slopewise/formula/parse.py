@@ -32,7 +32,7 @@ from slopewise.formula.variables import FUNCTIONS, Variables, function_of, whole
 Product: TypeAlias = frozenset[int]  # variables, numbered as the formula first names them
 Products: TypeAlias = dict[Product, None]  # a set that keeps its order
 
-_GRAMMAR = frozenset((*PRECEDENCE, *FUNCTIONS, *"~(),!"))
+GRAMMAR = frozenset((*PRECEDENCE, *FUNCTIONS, *"~(),!"))
 
 
 @lru_cache(maxsize=256)
@@ -43,7 +43,7 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
     those of weights, clusters and groups.
     """
     vocabulary = Vocabulary(names)
-    parser = Parser(Source(text, vocabulary, _GRAMMAR))
+    parser = Parser(Source(text, vocabulary, GRAMMAR))
     if tilde := parser.take("~"):
         raise parser.error("The response is missing. Write it before the ~, as in y ~ x.", tilde)
     left = parser.expression()
@@ -59,7 +59,7 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
 def _is_unambiguous(formula: Formula, vocabulary: Vocabulary) -> bool:
     """Whether the formula reads back. It does not if it has log(x) and a column is so named."""
     try:
-        list(Source(str(formula), vocabulary, _GRAMMAR).tokens())
+        list(Source(str(formula), vocabulary, GRAMMAR).tokens())
     except (FormulaError, LimitError):
         return False
     return True

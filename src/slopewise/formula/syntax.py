@@ -6,11 +6,12 @@ The tree does not say whether + joins terms or adds numbers. That depends on whe
 import math
 from typing import NamedTuple
 
-from slopewise.errors import FormulaError, LimitError, SlopewiseError
+from slopewise.errors import FormulaError, LimitError, Note, SlopewiseError
 from slopewise.formula.limits import MAX_NESTING
 from slopewise.formula.names import COMPARISON, POWER, PRECEDENCE, SIGN
 from slopewise.formula.tokens import Source, Token
 
+MEMBERSHIP = ("%in%", "in", "not in")
 _PREFIXES = {"-": SIGN, "+": SIGN, "!": COMPARISON}
 
 
@@ -35,9 +36,11 @@ class Parser:
         self.source = source
         self._tokens = source.tokens()
         self.next = next(self._tokens)
+        self.previous = ""  # the last token's text
 
     def _advance(self) -> Token:
         token, self.next = self.next, next(self._tokens)
+        self.previous = token.value
         return token
 
     def take(self, *operators: str) -> Token | None:
@@ -46,7 +49,7 @@ class Parser:
         return self._advance() if is_wanted else None
 
     def error(
-        self, problem: str, at: Tree | Token, kind: type[SlopewiseError] = FormulaError
+        self, problem: str | Note, at: Tree | Token, kind: type[SlopewiseError] = FormulaError
     ) -> SlopewiseError:
         return self.source.error(problem, at.start, at.end, kind)
 
@@ -103,6 +106,8 @@ class Parser:
         if self.take(*_PREFIXES):
             operand = self.expression(_PREFIXES[token.value], depth + 1)
             return Tree("prefix", token.value, token.start, operand.end, (operand,))
+        if self.previous in MEMBERSHIP and token[:2] == ("operator", "("):
+            return self._list(depth + 1)
         if self.take("("):
             inside = self.expression(depth=depth + 1)
             return Tree("group", "", token.start, self._close(token), (inside,))
@@ -118,12 +123,20 @@ class Parser:
         arguments: list[Tree] = []
         is_empty = self.next[:2] == ("operator", ")")
         while not is_empty and (not arguments or self.take(",")):
+            if arguments and function.value == "c" and self.next[:2] == ("operator", ")"):
+                break  # Python writes a list of one as ("a",)
             argument = self.expression(depth=depth)
             if argument.kind == "word" and self.take("="):
                 value = self.expression(depth=depth)
                 argument = Tree("keyword", argument.value, argument.start, value.end, (value,))
             arguments.append(argument)
         return Tree("call", function.value, function.start, self._close(bracket), tuple(arguments))
+
+    def _list(self, depth: int) -> Tree:
+        """The brackets after `in`. With commas inside, they mean the same as c()."""
+        call = self._call(self.next._replace(value="c"), depth)
+        is_group = len(call.parts) == 1 and call.parts[0].kind != "keyword"
+        return call._replace(kind="group", value="") if is_group else call
 
     def _close(self, opening: Token) -> int:
         if closing := self.take(")"):

@@ -6,6 +6,8 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
+Options: TypeAlias = tuple[tuple[str, Any], ...]  # by name, without those left at their defaults
+
 
 @dataclass(frozen=True, slots=True)
 class Name:
@@ -16,9 +18,14 @@ class Name:
 
 @dataclass(frozen=True, slots=True)
 class Constant:
-    """A number, or a quoted level as in I(sex == "F")."""
+    """A number, or a quoted level or date as in I(sex == "F")."""
 
     value: float | str
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    """NA, as in ifelse(x == 99, NA, x)."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +39,12 @@ class Operation:
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """One of negate, log, log2, log10, log1p, exp, sqrt, abs, sin, cos, center and scale."""
+    """A function that makes one column, such as log(x), ifelse(a, b, c) or round(x, 2)."""
 
     function: str
     argument: "Expression"
+    others: tuple["Expression", ...] = ()  # any arguments after the first
+    options: Options = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +54,7 @@ class Expansion:
     function: str
     argument: "Expression"
     size: int  # how many columns it makes
-    options: tuple[tuple[str, Any], ...] = ()  # by name, without those left at their defaults
+    options: Options = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +74,7 @@ class Factor:
     coding: Literal["treatment", "sum"] = "treatment"
 
 
-Expression: TypeAlias = Name | Constant | Operation | Call | BasisColumn
+Expression: TypeAlias = Name | Constant | Missing | Operation | Call | BasisColumn
 Node: TypeAlias = Expression | Expansion | Factor
 
 
@@ -159,10 +168,12 @@ def _written_out(terms: Sequence[Term]) -> list[str]:
 
 def arguments_of(node: Node) -> tuple[Expression, ...]:
     """The expressions that a node is computed from."""
-    if isinstance(node, Name | Constant):
+    if isinstance(node, Name | Constant | Missing):
         return ()
     if isinstance(node, Operation):
         return node.left, node.right
+    if isinstance(node, Call):
+        return node.argument, *node.others
     return (node.expansion.argument if isinstance(node, BasisColumn) else node.argument,)
 
 

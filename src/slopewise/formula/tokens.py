@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from slopewise.errors import FormulaError, LimitError, SlopewiseError
+from slopewise.errors import FormulaError, LimitError, Note, SlopewiseError
 from slopewise.formula.limits import MAX_LENGTH, MAX_TOKENS
 from slopewise.formula.names import Vocabulary, composed, enclose
 
-_SYNONYMS = {"**": "^", "&&": "&", "||": "|", "−": "-", "∼": "~", "～": "~"}
+_SYNONYMS = {"**": "^", "&&": "&", "||": "|", "and": "&", "or": "|", "−": "-", "∼": "~", "～": "~"}
 _SYNONYMS |= {"≤": "<=", "≥": ">=", "≠": "!="}
 _SIGNS = r"-+*/:^~<>=!&|,)−∼～≤≥≠"
 _LETTER = rf"""(?:(?!%in%)[^{_SIGNS}(\s`"'])"""
@@ -22,7 +22,9 @@ _PHRASE = re.compile(rf"{_LETTER}+(?:\s*(?:{_LETTER}+|{_BRACKETS}))*")
 _NUMBER = re.compile(rf"(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?(?!{_LETTER})")
 _OPERATOR = re.compile(rf"%in%|\*\*|&&|\|\||[<>=!]=|[{_SIGNS}(]")
 _QUOTED = re.compile(r"""(?:`[^`]*`)+|(?:"[^"]*")+|(?:'[^']*')+""")
-_END_OF_NAME = re.compile(rf"%in%|[{_SIGNS}]|\Z")
+_WORD_OPERATOR = re.compile(r"(?:and|or)(?=[\s(])|(?:not in|in)(?=\s*(?:[(\[]|c\())")
+_SQUARE_LIST = re.compile(rf"\s*(\[)(?:{_QUOTED.pattern}|[^\]`\"'])*+(\])")
+_END_OF_NAME = re.compile(rf"%in%|\s(?:{_WORD_OPERATOR.pattern})|[{_SIGNS}]|\Z")
 
 # A name with more characters or signs than these needs backticks.
 _MAX_BARE_LENGTH, _MAX_BARE_SIGNS = 1000, 30
@@ -72,7 +74,7 @@ class Source:
         yield Token("end", "", len(self.text), len(self.text))
 
     def error(
-        self, problem: str, start: int, end: int, kind: type[SlopewiseError] = FormulaError
+        self, problem: str | Note, start: int, end: int, kind: type[SlopewiseError] = FormulaError
     ) -> SlopewiseError:
         """The problem, then the text with carets under the fault."""
         end = min(end, start + 2 * _SHOWN)
@@ -80,13 +82,17 @@ class Source:
         after = self.text[end : end + _SHOWN] + ("..." if end + _SHOWN < len(self.text) else "")
         before, fault, after = map(_printable, (before, self.text[start:end], after))
         carets = " " * _width(before) + "^" * max(_width(fault), 1)
-        return kind(f"{problem}\n    {before}{fault}{after}\n    {carets}")
+        place = f"\n    {before}{fault}{after}\n    {carets}"
+        return kind("prepare.at", problem=problem, place=place)
 
     def _scan(self, text: str, in_parts: bool = False) -> Iterator[Token]:
         """Split text. With `in_parts`, the whole text is not allowed to match as one name."""
         position, wants_value = _skip_space(text, 0), True
         while position < len(text):
-            token = self._bare_name(text, position, in_parts) if wants_value else None
+            if wants_value:
+                token = self._bare_name(text, position, in_parts)
+            else:
+                token, text = _word_operator(text, position)
             token = token or self._ordinary(text, position)
             yield token
             wants_value = token.kind == "operator" and token.value != ")"
@@ -153,6 +159,16 @@ class Source:
             # Take the whole of a misspelt name, so that the nearest real one can be offered.
             word = _PHRASE.match(text, start) or word
         return Token("word", word[0], *word.span())
+
+
+def _word_operator(text: str, start: int) -> tuple[Token | None, str]:
+    """`and`, `or` or `in`, and the text with round brackets for the square ones of a list."""
+    if not (found := _WORD_OPERATOR.match(text, start)):
+        return None, text
+    if square := _SQUARE_LIST.match(text, found.end()):
+        opening, closing = square.start(1), square.start(2)
+        text = f"{text[:opening]}({text[opening + 1 : closing]}){text[closing + 1 :]}"
+    return Token("operator", _SYNONYMS.get(found[0], found[0]), *found.span()), text
 
 
 def _skip_space(text: str, position: int) -> int:

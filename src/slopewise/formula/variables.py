@@ -2,30 +2,43 @@
 
 import math
 import re
+from difflib import get_close_matches
 from typing import Literal
 
-from slopewise.errors import LimitError
+from slopewise.errors import LimitError, Note, SlopewiseError
 from slopewise.formula.limits import MAX_DEGREE, MAX_OPERATIONS
 from slopewise.formula.names import COMPARISON, PRECEDENCE
-from slopewise.formula.syntax import Parser, Tree, unbracketed
+from slopewise.formula.options import OPTIONS, TRUTHS, OptionReader, basis_size
+from slopewise.formula.syntax import MEMBERSHIP, Parser, Tree, unbracketed
 from slopewise.formula.terms import (
     Call,
     Constant,
     Expansion,
     Expression,
     Factor,
+    Missing,
     Name,
     Node,
     Operation,
     columns_in,
 )
 
-_MATHS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")
-_DOCUMENTED = (*_MATHS, "center", "scale", "poly", "offset", "C", "I", "Q")
+BASES = ("poly", "ns", "bs")
+_MATHS = ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos", "asinh")
+_ROUNDING = ("floor", "ceiling", "round")
+_ACROSS_COLUMNS = ("rowmean", "pmin", "pmax")
+_DOCUMENTED = (
+    *(*_MATHS, *_ROUNDING, *_ACROSS_COLUMNS, "ifelse", "is.na", "cut", "center", "scale"),
+    *(*BASES, "offset", "C", "I", "Q"),
+)
 # Every spelling of a function, and the function that it means.
 FUNCTIONS = {
-    **{name: name for name in (*_DOCUMENTED, "Treatment", "Sum")},
+    **{name: name for name in (*_DOCUMENTED, "Treatment", "Sum", "c")},
     **{f"{module}.{name}": name for module in ("np", "numpy") for name in (*_MATHS, "power")},
+    **{f"np.{name}": name for name in ("floor", "round")},
+    "np.ceil": "ceiling",
+    "np.arcsinh": "asinh",
+    "np.where": "ifelse",
     "factor": "C",
     "as.factor": "C",
 }
@@ -33,8 +46,7 @@ _CODINGS: dict[str, Literal["treatment", "sum"]] = {
     **dict.fromkeys(("treatment", "Treatment", "contr.treatment"), "treatment"),
     **dict.fromkeys(("sum", "Sum", "contr.sum"), "sum"),
 }
-_TRUTHS = {"TRUE": True, "True": True, "FALSE": False, "False": False}
-_CONSTANTS = {**_TRUTHS, "pi": math.pi, "np.pi": math.pi}
+_CONSTANTS = {**TRUTHS, "Inf": math.inf, "pi": math.pi, "np.pi": math.pi}
 
 
 def function_of(tree: Tree) -> str | None:
@@ -53,11 +65,12 @@ class Variables:
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
         self.error = parser.error
+        self.reader = OptionReader(parser)
 
     def variable(self, tree: Tree) -> Node:
         if function_of(tree) == "C":
             return self._factor(tree)
-        return self._poly(tree) if function_of(tree) == "poly" else self.column(tree)
+        return self._basis(tree) if function_of(tree) in BASES else self.column(tree)
 
     def column(self, tree: Tree, depth: int = 0) -> Expression:
         """An expression that varies by row. A lone number can only be a name, such as 2020."""
@@ -123,11 +136,29 @@ class Variables:
     def _name(self, tree: Tree) -> Name:
         if tree[:2] == ("word", "."):
             raise self.error("A dot can only stand for terms, on the right of ~.", tree)
-        looks_called = tree.kind == "word" and re.match(r"[A-Za-z_][\w.]*\(", tree.value)
-        hint = f"The functions are {', '.join(_DOCUMENTED)}." if looks_called else ""
-        return Name(self.parser.name(tree.value, tree, hint))
+        vocabulary = self.parser.source.vocabulary
+        if tree.kind == "word" and not vocabulary.matches(tree.value):
+            if tree.value == "NA":
+                raise self.error(Note("prepare.na_compared"), tree)
+            called = re.match(r"([A-Za-z_][\w.]*)\s*\(", tree.value)
+            bracketed = [name for name in vocabulary.names if "(" in name]
+            if called and not get_close_matches(tree.value, bracketed):  # as in "dose (mg)"
+                raise self._no_function(called[1], tree)
+        return Name(self.parser.name(tree.value, tree))
+
+    def _no_function(self, name: str, tree: Tree) -> SlopewiseError:
+        at = tree._replace(end=tree.start + len(name))
+        if near := get_close_matches(name.lower(), _DOCUMENTED, 1, cutoff=0.75):
+            return self.error(
+                Note("prepare.misspelt_function", {"name": name, "near": near[0]}), at
+            )
+        return self.error(Note("prepare.no_function", {"name": name, "known": _DOCUMENTED}), at)
 
     def _chain(self, tree: Tree, depth: int) -> Expression:
+        if tree.value in MEMBERSHIP and len(tree.parts) == 2:
+            choices = tuple(map(Constant, self.reader.values(tree.parts[1])))
+            member = Call("%in%", self.column(tree.parts[0], depth), choices)
+            return _prefixed("!", member) if tree.value == "not in" else member
         if tree.value in (":", "%in%"):
             problem = f"{tree.value} joins terms and has no meaning in arithmetic. Multiply with *."
             raise self.error(problem, tree.operators[0])
@@ -165,11 +196,23 @@ class Variables:
 
     def _call(self, call: Tree, depth: int) -> Expression:
         function = FUNCTIONS[call.value]
-        if function in ("C", "poly", "offset", "Treatment", "Sum"):
+        if function == "c":
+            raise self.error(Note("prepare.list_misplaced"), call)
+        if function in (*BASES, "C", "offset", "Treatment", "Sum"):
             place = "inside C()" if function in _CODINGS else "as a term, on the right of ~"
             raise self.error(f"{call.value}() can only stand {place}.", call)
         if function == "I" and call.parts and call.parts[0].kind == "keyword":
             raise self.error("To compare, write ==, as in I(x == 1).", call.parts[0])
+        if function == "ifelse":
+            given = self.arguments(call, "test", "yes", "no", required=3)
+            branches = (self._branch(given[name], depth) for name in ("yes", "no"))
+            return Call(function, self._expression(given["test"], depth), tuple(branches))
+        if function in _ACROSS_COLUMNS:
+            return self._across_columns(function, call, depth)
+        if function in OPTIONS:
+            given = self.arguments(call, "x", *OPTIONS[function], required=1 + (function == "cut"))
+            options = self.reader.options(function, given)
+            return Call(function, self._expression(given["x"], depth), options=options)
         if function == "power":
             given = self.arguments(call, "x", "exponent", required=2)
             return self._power(self._expression(given["x"], depth), given["exponent"], depth)
@@ -192,18 +235,28 @@ class Variables:
             return Call(f"log{base:.0f}", node)
         return Operation("/", Call("log", node), Call("log", Constant(base)))
 
-    def _poly(self, call: Tree) -> Expansion:
-        given = self.arguments(call, "x", "degree", "raw", required=2)
-        degree = whole_number(given["degree"])
-        if not degree:
-            raise self.error("The degree is a whole number, 1 or more.", given["degree"])
-        self._check_degree(degree, given["degree"])
-        raw = self.parser.typed(given["raw"]) if "raw" in given else "FALSE"
-        is_raw = (_TRUTHS | {"T": True, "F": False}).get(raw)
-        if is_raw is None:
-            raise self.error("raw is TRUE or FALSE.", given["raw"])
-        options = {"degree": degree, "raw": True} if is_raw else {"degree": degree}
-        return Expansion("poly", self.column(given["x"]), degree, tuple(options.items()))
+    def _branch(self, tree: Tree, depth: int) -> Expression:
+        """What ifelse() chooses, which may also be text or NA."""
+        if tree.kind == "text":
+            return Constant(tree.value)
+        if tree[:2] == ("word", "NA") and "NA" not in self.parser.source.vocabulary.names:
+            return Missing()
+        return self._expression(tree, depth)
+
+    def _across_columns(self, function: str, call: Tree, depth: int) -> Call:
+        keywords = tuple(part for part in call.parts if part.kind == "keyword")
+        given = self.arguments(call._replace(parts=keywords), *OPTIONS[function], required=0)
+        options = self.reader.options(function, given)
+        items = [self._expression(part, depth) for part in call.parts if part.kind != "keyword"]
+        if len(items) < (least := dict(options).get("min", 1)):
+            raise self.error(Note("prepare.too_few_items", {"least": least}), call)
+        return Call(function, items[0], tuple(items[1:]), options)
+
+    def _basis(self, call: Tree) -> Expansion:
+        function = FUNCTIONS[call.value]
+        given = self.arguments(call, "x", *OPTIONS[function], required=1 + (function == "poly"))
+        options = self.reader.options(function, given)
+        return Expansion(function, self.column(given["x"]), basis_size(function, options), options)
 
     def _factor(self, call: Tree) -> Factor:
         given = self.arguments(call, "x", "coding", "base")

@@ -6,6 +6,8 @@ from pathlib import PureWindowsPath
 
 import numpy as np
 
+from slopewise.design.plan import Plan, variables_of
+from slopewise.design.transforms.registry import bases_in
 from slopewise.errors import Note
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
@@ -31,7 +33,15 @@ def notes_on_covariance(estimate: Estimate) -> list[Note]:
 def notes_on_data(estimate: Estimate) -> list[Note]:
     """Those that say which rows and formula were used."""
     census = estimate.moments.census
-    return [*estimate.remarks, *census.notes, *notes_on_rows(census)]
+    return [*estimate.remarks, *notes_on_plan(estimate.plan), *census.notes, *notes_on_rows(census)]
+
+
+def notes_on_plan(plan: Plan) -> Iterator[Note]:
+    """How the columns were made: the definitions that were used, and each spline's knots."""
+    yield from plan.preparation.only_for([*plan.columns, *plan.labels]).notes()
+    for node, basis in bases_in(*[v.node for v in variables_of(plan.formula)]).items():
+        if note := basis.note(plan.learned.get(node, ())):
+            yield note
 
 
 def without_folder(note: Note) -> Note:

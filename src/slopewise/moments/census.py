@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.block import Block
-from slopewise.design.evaluate import is_missing
 from slopewise.design.levels import Layout
 from slopewise.errors import Note
+from slopewise.sources.table import TALLY, merged_notes
 
 
 class Census(NamedTuple):
@@ -31,6 +31,9 @@ class Census(NamedTuple):
         if self.incomplete:
             counts = ", ".join(f"'{name}': {count:,}" for name, count in self.gaps.items())
             text += f" {self.incomplete:,} row(s) were left out for missing values ({counts})."
+        for note in self.notes:
+            if note.code == "prepare.subset":
+                text += f" The subset left out {note.values[TALLY]:,} row(s)."
         return text
 
 
@@ -44,7 +47,7 @@ def census_of(block: Block) -> Census:
     kept = int(np.count_nonzero(usable))
     if kept == chunk.size:
         return Census(kept, 0, 0, {}, present, chunk.notes)
-    missing = {name: is_missing(each) for name, each in {**chunk.columns, **chunk.labels}.items()}
+    missing = block.source.missing()
     incomplete = int(np.logical_or.reduce(list(missing.values())).sum())
     gaps = +Counter({name: int(each.sum()) for name, each in missing.items()})
     return Census(kept, incomplete, chunk.size - kept - incomplete, gaps, present, chunk.notes)
@@ -63,5 +66,5 @@ def merge_censuses(layout: Layout, *parts: tuple[Census, Layout]) -> Census:
         left.weightless + right.weightless,
         Counter(left.gaps) + Counter(right.gaps),
         present,
-        left.notes + tuple(note for note in right.notes if note not in left.notes),
+        merged_notes(left.notes, right.notes),
     )

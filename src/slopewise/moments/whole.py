@@ -13,7 +13,7 @@ from slopewise.design.evaluate import is_missing
 from slopewise.design.levels import Layout, cell_starts, raw_places, shapes
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
-from slopewise.moments.census import Census, merge_censuses
+from slopewise.moments.census import Census, census_of, merge_censuses
 from slopewise.numerics import gram
 from slopewise.numerics.accumulate import NO_MARKS, Tally, accumulate
 from slopewise.numerics.gram import Gram
@@ -146,6 +146,8 @@ def _present_levels(
 
 
 def _gaps(block: Block, tally: Tally) -> dict[str, int]:
+    if block.source.plan.calls_with_own_gaps:
+        return dict(census_of(block).gaps)
     counted = dict(zip(block.source.plan.plain_names, tally.gaps[1:]))
     chunk = block.source.chunk
     counts = {

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
+from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, Wrapper
 
 
 class MaskedTable(Table):
@@ -23,6 +23,9 @@ class MaskedTable(Table):
     def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
         return self.table.kinds(columns)
 
+    def source_positions(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        return self.table.source_positions(rows)
+
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> list[Partition]:
@@ -37,8 +40,7 @@ class MaskedTable(Table):
 
 
 @dataclass(frozen=True, eq=False)
-class MaskedPartition(Partition):
-    partition: Partition
+class MaskedPartition(Wrapper):
     label: str
     excluded: NDArray[np.bool_]
 
@@ -46,6 +48,3 @@ class MaskedPartition(Partition):
         chunk = self.partition.load()
         mask = Column("text", -self.excluded.astype(np.int32), (True,))
         return chunk._replace(labels={**chunk.labels, self.label: mask})
-
-    def locate(self, row: int) -> str:
-        return self.partition.locate(row)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from slopewise.sources.keys import joined, listed, taken
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.record import Fingerprints
-from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
+from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, merged_notes
 
 
 class Joined(Partition):
@@ -27,8 +27,11 @@ class Joined(Partition):
             sum(each.size for each in chunks),
             {name: joined([each.columns[name] for each in chunks]) for name in chunks[0].columns},
             {name: joined([each.labels[name] for each in chunks]) for name in chunks[0].labels},
-            tuple({repr(note): note for each in chunks for note in each.notes}.values()),
+            merged_notes(*[each.notes for each in chunks]),
         )
+
+    def origin(self) -> tuple[Sequence[Partition], Any]:
+        return [own for part in self.parts for own in part.origin()[0]], slice(None)
 
     def locate(self, row: int) -> str:
         for part in self.parts[:-1]:

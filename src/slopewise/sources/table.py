@@ -2,14 +2,32 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from slopewise.errors import Note
 from slopewise.sources.chunk import Chunk as Chunk
 from slopewise.sources.chunk import Column as Column
 from slopewise.sources.chunk import Kind as Kind
 from slopewise.sources.record import Record
+
+TALLY = "tally"  # a note's value of this name counts rows, and is summed over the partitions
+
+
+def merged_notes(*parts: Iterable[Note]) -> tuple[Note, ...]:
+    """The notes of several chunks, each once."""
+    merged: dict[str, Note] = {}
+    for note in (note for part in parts for note in part):
+        key = repr((note.code, {**note.values, TALLY: 0}))
+        if TALLY in note.values and key in merged:
+            total = merged[key].values[TALLY] + note.values[TALLY]
+            note = Note(note.code, {**note.values, TALLY: total})
+        merged[key] = note
+    return tuple(merged.values())
 
 
 class Partition(ABC):
@@ -22,6 +40,23 @@ class Partition(ABC):
     @abstractmethod
     def locate(self, row: int) -> str:
         """Say where a row of this partition is, as in "line 12 of dose.csv". May be slow."""
+
+    def origin(self) -> tuple[Sequence["Partition"], Any]:
+        """The partitions of the source that this one is made from, and which of their rows."""
+        return [self], slice(None)
+
+
+@dataclass(frozen=True, eq=False)
+class Wrapper(Partition):
+    """A partition that is made from another, which a cluster can replace with the rows it holds."""
+
+    partition: Partition
+
+    def locate(self, row: int) -> str:
+        return self.partition.locate(row)
+
+    def origin(self) -> tuple[Sequence[Partition], Any]:
+        return self.partition.origin()
 
 
 class Table(ABC):
@@ -44,6 +79,21 @@ class Table(ABC):
     def with_codes(self, columns: Iterable[str]) -> "Table":
         """The table in which these columns, if they have value labels, give their codes."""
         return self
+
+    @property
+    def source(self) -> "Table":
+        """The table as it was opened, before any subset or defined column."""
+        return self
+
+    def source_positions(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Where some of this table's rows are in the data as it was given, counting from 0."""
+        return rows
+
+    def name_of_row(self, position: int) -> Any:
+        """Its label in the index, or else its number in the data as it was given, from 1."""
+        if self.index is not None:
+            return self.index[position]
+        return int(self.source_positions(np.array([position]))[0]) + 1
 
     def delegate(self, map: Callable[..., Iterable[Any]]) -> None:  # noqa: B027
         """Leave the reading to a cluster's workers, which `map` reaches."""

@@ -76,10 +76,10 @@ class Polynomial(Transform):
         return len(state) == 2 * self.degree + 1
 
 
-def _gram_of(columns: list[Values], frequencies: Floats) -> Gram:
+def _gram_of(columns: list[Values], frequencies: Floats | None) -> Gram:
     high, low = zip(*columns)
     size = 1 + len(columns)
-    matrix = Matrix(len(frequencies), Columns((frequencies, *high), (None, *low)), size, size)
+    matrix = Matrix(len(high[0]), Columns((frequencies, *high), (None, *low)), size, size)
     return accumulate(matrix, precise=True).gram
 
 

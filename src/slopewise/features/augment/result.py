@@ -26,6 +26,8 @@ def augmented_table(fit: Fitted, dfbetas: bool) -> Any:
     if index is not None:
         index = index if len(index) == len(columns["row"]) else index[columns["row"] - 1]
         columns["row"] = index.to_flat_index().array.copy()
+    else:
+        columns["row"] = fit.rows.table.source_positions(columns["row"] - 1) + 1
     return table_of(columns, fit.pandas, index)
 
 

@@ -7,7 +7,7 @@ import click
 from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
 from slopewise.features.compare.api import compare
-from slopewise.features.inputs import read_options
+from slopewise.features.inputs import PREPARING, read_options
 from slopewise.features.ols.api import ols
 from slopewise.sources.open import open_table
 from slopewise.typing import Lang
@@ -37,7 +37,7 @@ def command(
     slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + LSTAT + CRIM"
     """
     format = chosen_format(format, output)
-    roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client")
+    roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client", *PREPARING)
     model = options.given({role: fitting.pop(role) for role in roles})
     # Standard input comes only once, so every model is fitted on one open table.
     table: Any = open_table(file, read_options(options.given(fitting)))

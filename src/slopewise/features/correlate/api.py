@@ -6,20 +6,19 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from slopewise.arguments import chosen_language, public
-from slopewise.engines.choose import engine_for
 from slopewise.errors import DataError, Note, OptionError, check_choice
 from slopewise.features.correlate.compute.coefficients import Correlations, check_enough
 from slopewise.features.correlate.compute.variables import CorrelatedColumns, correlations_of
 from slopewise.features.correlate.result import Correlation
-from slopewise.features.inputs import read_options
+from slopewise.features.inputs import open_data
 from slopewise.formula.names import Vocabulary
-from slopewise.inference.notes import notes_on_rows, some
+from slopewise.inference.notes import notes_on_plan, notes_on_rows, some
 from slopewise.inference.statistics import check_probability
 from slopewise.moments.whole import Moments
 from slopewise.sources.frames import array_table
-from slopewise.sources.open import is_paths, open_table
+from slopewise.sources.open import is_paths
 from slopewise.sources.table import Table
-from slopewise.typing import DaskClient, DataLike, Lang, ReadOptions, VectorLike
+from slopewise.typing import DaskClient, DataLike, DataOptions, Lang, VectorLike
 
 METHODS = ("pearson", "spearman")
 MISSING = ("listwise", "pairwise")
@@ -38,7 +37,7 @@ def correlate(
     alpha: float = 0.05,
     lang: Lang | None = None,
     client: DaskClient | None = None,
-    **reading: Unpack[ReadOptions],
+    **reading: Unpack[DataOptions],
 ) -> Correlation:
     """Correlate each pair of columns, with a test and an interval.
 
@@ -55,7 +54,8 @@ def correlate(
         alpha: intervals cover 1 − alpha.
         lang: the language of the tables and notes.
         client: a dask.distributed Client whose workers read the data.
-        reading: options for a file, as `read` takes them.
+        reading: `subset`, a condition on the rows; `define`, a dict from new columns' names to
+            their expressions; and options for a file, as `read` takes them.
 
     Returns:
         The coefficients, as a matrix and as a row for each pair.
@@ -75,15 +75,22 @@ def correlate(
         source, columns = array_table(data, columns), None
     elif isinstance(data, np.ndarray) and data.ndim == 2:
         source = {f"x{j}": column for j, column in enumerate(data.T, 1)}
-    table = open_table(source, read_options(reading))
+    table, engine = open_data(
+        source, reading, client, frequencies if isinstance(frequencies, str) else None
+    )
     if columns is not None:  # named columns are wanted as numbers, even if they have value labels
         table = table.with_codes(table.names)
     variables, skipped = _variables(table, columns, given, weights, frequencies)
-    rows, pairwise = variables.rows_in(table, engine_for(table, client)), missing == "pairwise"
+    rows, pairwise = variables.rows_in(table, engine), missing == "pairwise"
     coefficients, moments = correlations_of(variables, rows, method == "spearman", pairwise)
     check_enough(coefficients, moments)
     result = Correlations(variables.names, coefficients, method, variables.given, alpha)
-    notes = [*table.notes, *moments.census.notes, *_on_data(variables, skipped, moments, pairwise)]
+    notes = [
+        *table.notes,
+        *notes_on_plan(rows.plan),
+        *moments.census.notes,
+        *_on_data(variables, skipped, moments, pairwise),
+    ]
     return Correlation(
         result, (*notes, *_on_undefined(result)), lang=lang, _pandas=table.index is not None
     )

@@ -35,14 +35,14 @@ class FitKeys:
         """For a table whose rows belong to these fits."""
         columns = {"row": fits} if self.rolling else {}
         for name, column in {**self.labels, **self.times}.items():
-            make = _pandas_column if self.pandas else _polars_column
+            make = _pandas_column if self.pandas else polars_column
             series = make(taken(column, fits), self.dtypes.get(name))
             columns[f"{name}_key" if name in columns else name] = series
         return columns
 
     def text(self, words: Any, codes: Any) -> Any:
         """A long column of few words, made without a Python string for each row."""
-        make = _pandas_column if self.pandas else _polars_column
+        make = _pandas_column if self.pandas else polars_column
         return make(Column("text", codes, words), None)
 
 
@@ -79,7 +79,7 @@ def _dtypes(data: Any, names: tuple[str, ...]) -> dict[str, Any]:
     return {}
 
 
-def _polars_column(column: Column, dtype: Any) -> Any:
+def polars_column(column: Column, dtype: Any) -> Any:
     import polars as pl
 
     if column.kind == "text":

@@ -16,9 +16,9 @@ from slopewise.typing import (
     ColumnsLike,
     DaskClient,
     DataLike,
+    DataOptions,
     Lang,
     MatrixLike,
-    ReadOptions,
     Vcov,
     VectorLike,
 )
@@ -39,7 +39,7 @@ def ols(
     cluster: ColumnsLike | None = None,
     client: DaskClient | None = None,
     lang: Lang | None = None,
-    **reading: Unpack[ReadOptions],
+    **reading: Unpack[DataOptions],
 ) -> Fit:
     """Fit a linear model by least squares: `ols("y ~ x", data)` or `ols(x=x, y=y)`.
 
@@ -58,7 +58,8 @@ def ols(
             a list of two.
         client: a dask.distributed Client whose workers read the data.
         lang: the language of errors, and by default of all that the result prints.
-        reading: options for a file, as `read` takes them.
+        reading: `subset`, a condition on the rows; `define`, a dict from new columns' names to
+            their expressions; and options for a file, as `read` takes them.
 
     Returns:
         The fitted model.

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from slopewise.covariance.choice import choose
+from slopewise.design.preparation import PreparedTable
 from slopewise.design.roles import several
 from slopewise.errors import OptionError
 from slopewise.formula.names import resolve
@@ -31,6 +32,9 @@ def _with_column(table: Table, role: str, labels: Any) -> tuple[Table, str]:
     """A table that has the labels, and the name of their column."""
     if isinstance(labels, str):
         return table, resolve(labels, table.names)
+    if isinstance(table, PreparedTable):  # the vector has an entry for each row before the subset
+        source, name = _with_column(table.table, role, labels)
+        return PreparedTable(source, table.preparation), name
     if not isinstance(table, MemoryTable):
         raise OptionError("sources.unmatched_vector", role=role, table=table.title)
     name = f"({role})"

@@ -27,6 +27,7 @@ from slopewise.language.catalogue import word
 from slopewise.present.files import format_of, is_stream
 from slopewise.present.output import FRAME_FORMATS, SUFFIXES, write_frames
 from slopewise.sources.files.originals import Originals
+from slopewise.sources.table import Partition
 
 TYPED_FORMATS = ("json", "parquet", "xlsx")
 
@@ -66,7 +67,7 @@ def command(
     request = request_for(
         fitted_of(load(model)), file, interval, level, scale, weights, options.given(reading)
     )
-    table: Any = request.table
+    table: Any = request.table.source
     kept = table.names if keep_all else [resolve(name, table.names) for name in keep]
     originals = Originals(table, list(dict.fromkeys(kept)), format in TYPED_FORMATS)
     frames = _frames(request, originals)
@@ -85,7 +86,7 @@ def _frames(request: PredictionRequest, originals: Originals) -> Iterator[pl.Dat
 
     def visit(twins: tuple[Any, Any]) -> tuple[list[pl.Series], Outcome]:
         block = make_block(rows.plan, twins[1], rows.layout)
-        return originals.of(twins[0].partition), request.forecast(block)
+        return _kept_columns(originals, twins[0]), request.forecast(block)
 
     # Neighbouring partitions share their decoded columns, so the kept columns need their own.
     copies = [rows.table.partitions(rows.plan.columns, rows.plan.labels) for _ in range(2)]
@@ -99,6 +100,11 @@ def _frames(request: PredictionRequest, originals: Originals) -> Iterator[pl.Dat
                 name += "_input"
             copied[name] = series
         yield pl.DataFrame(copied | own)
+
+
+def _kept_columns(originals: Originals, partition: Partition) -> list[pl.Series]:
+    parts, rows = partition.origin()
+    return [pl.concat(pieces)[rows] for pieces in zip(*map(originals.of, parts))]
 
 
 def _once_complete(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:

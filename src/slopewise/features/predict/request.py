@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.design.block import Block
-from slopewise.design.new_rows import NewRows, column_in
+from slopewise.design.new_rows import column_in, new_rows_for
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import ModelError, Note, OptionError, check_choice
@@ -33,7 +33,7 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.smearing import Smearing, normal_smearing
 from slopewise.inference.statistics import check_probability, digits_of
 from slopewise.sources.memory import MemoryTable
-from slopewise.sources.table import Table
+from slopewise.sources.table import Table, merged_notes
 
 SCALES = ("model", "original")
 NOTABLE_ERROR = 1e-6
@@ -91,7 +91,8 @@ class PredictionRequest:
 
     def noted(self, outcome: Outcome) -> Predictions:
         self.troubles.update(outcome.troubles)
-        self.remarks += [note for note in outcome.remarks if note not in self.remarks]
+        if self.table is not self.rows.table:
+            self.remarks = list(merged_notes(self.remarks, outcome.remarks))
         return outcome.predictions
 
     @property
@@ -148,7 +149,7 @@ def _new_rows(
     elif weights is None and weighted and estimate.plan.weights is not None:
         name = column_in(table, estimate.plan.weights)
     plan = plan if name is None else replace(plan, weights=name)
-    return table, Rows(NewRows(table, plan), plan, engine_for(new), estimate.moments.layout)
+    return table, Rows(new_rows_for(table, plan), plan, engine_for(new), estimate.moments.layout)
 
 
 def _turning_back(fit: Fitted, forecast: Forecast, weighted: bool) -> Forecast:

@@ -8,7 +8,7 @@ import polars as pl
 
 from slopewise.arguments import chosen_language, public
 from slopewise.sources.files import Settings, read_frame
-from slopewise.typing import Lang, Paths, ReadOptions
+from slopewise.typing import DataOptions, Lang, Paths
 
 
 class ReadNote(UserWarning):
@@ -21,7 +21,7 @@ def read(
     columns: Sequence[str] | None = None,
     *,
     lang: Lang | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[DataOptions],
 ) -> pl.DataFrame:
     """Read text, a workbook, Parquet, Arrow, JSON Lines, SPSS or Stata, just as a fit would.
 
@@ -33,7 +33,8 @@ def read(
         columns: the columns to read; by default, all. Names match as in a formula, across Unicode
             forms and letter case.
         lang: the language of errors and warnings.
-        options: what to assume of the file, in place of what the reader would decide.
+        options: `subset` and `define`, as in `ols`; and what to assume of the file, in place of
+            what the reader would decide.
 
     Returns:
         A polars frame.
@@ -47,7 +48,12 @@ def read(
         from slopewise.features.inputs import read_options
 
         stated = read_options(options)
-    frame, notes = read_frame(path, stated or Settings(), columns)
+    if options.get("subset") is None and options.get("define") is None:
+        frame, notes = read_frame(path, stated or Settings(), columns)
+    else:
+        from slopewise.features.read.prepared import read_prepared
+
+        frame, notes = read_prepared(path, stated or Settings(), columns, options)
     for note in notes:
         from slopewise.language.catalogue import word
 

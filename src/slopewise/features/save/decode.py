@@ -7,15 +7,14 @@ import numpy as np
 
 from slopewise.covariance.choice import restored
 from slopewise.covariance.sandwich import USUAL_ERROR, Sandwich
-from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Levels, cell_starts
-from slopewise.design.plan import Plan, value_columns
+from slopewise.design.plan import Plan, value_columns, variables_of
 from slopewise.errors import Note
 from slopewise.estimators.choice import estimator_for
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.save.encode import StoredModel, product_names, raw_names
+from slopewise.features.save.preparation import learned_from, preparation_from
 from slopewise.features.save.schema import Damaged, check
-from slopewise.formula.names import describe, quote
 from slopewise.formula.parse import parse
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
@@ -49,13 +48,12 @@ def model_from(fields: Fields) -> StoredModel:
 def _plan(fields: Fields) -> Plan:
     formula = parse(fields["formula"], tuple(fields["columns"]))
     kinds = {name: fields["columns"][name] for name in value_columns(formula)}
-    learned = {}
-    for node, transform in transforms_of(formula).items():
-        learned[node] = tuple(map(float, fields["transforms"][describe(node, quote)]))
-        if not transform.accepts(learned[node]):
-            raise Damaged(f"'{describe(node, quote)}' has the wrong number of values")
+    learned = learned_from(fields["transforms"], [v.node for v in variables_of(formula)])
+    preparation = preparation_from(fields["preparation"])
     keys = tuple(fields["labels"])
-    return Plan(formula, kinds, fields["weights"], fields["frequencies"], keys, learned)
+    return Plan(
+        formula, kinds, fields["weights"], fields["frequencies"], keys, learned, preparation
+    )
 
 
 def _moments(fields: Fields, plan: Plan) -> Moments:

@@ -10,6 +10,7 @@ from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan, Product, variables_of
 from slopewise.errors import Note
+from slopewise.features.save.preparation import preparation_fields
 from slopewise.formula.names import describe, quote
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
@@ -40,6 +41,7 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
         "transforms": {
             describe(node, quote): plan.learned[node] for node in transforms_of(plan.formula)
         },
+        "preparation": preparation_fields(plan),
         "factors": [
             {"name": factor.label, "levels": levels.values, "declared": levels.declared}
             for factor, levels in zip(plan.factors, moments.layout)

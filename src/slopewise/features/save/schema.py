@@ -31,6 +31,14 @@ MODEL = {
     "frequencies": Optional(str),
     "labels": [str],
     "transforms": Named([float]),
+    "preparation": Optional(
+        {
+            "columns": Named({"number", "boolean", "date", "text"}),
+            "definitions": [{"name": str, "expression": str}],
+            "subset": Optional(str),
+            "transforms": Named([float]),
+        }
+    ),
     "factors": [{"name": str, "levels": list, "declared": bool}],
     "coefficients": {"terms": [str], "estimates": [float], "std_errors": [float]},
     "rows": {
@@ -77,6 +85,7 @@ MODEL = {
 }
 FILE = {"format": str, "version": int, **MODEL, "sha256": str}
 FILE_1 = {**FILE, "smearing": Optional({"points": [float], "counts": [float]})}
+del FILE_1["preparation"]
 
 
 def check(value: Any, shape: Any, path: str = "") -> None:

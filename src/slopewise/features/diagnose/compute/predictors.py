@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from slopewise.design.plan import pieces_of
+from slopewise.design.transforms.registry import is_linear
 from slopewise.features.diagnose.compute.finding import Remedy
 from slopewise.formula.terms import Expression, Formula, Term, Variable
 from slopewise.inference.estimate import Estimate
@@ -21,11 +22,11 @@ class NumericPredictor(NamedTuple):
 
 
 def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
-    """Those that are terms by themselves, and vary."""
+    """Those that are terms by themselves, and vary. No column of a spline stands for its x."""
     plan, moments, gram = estimate.plan, estimate.moments, estimate.moments.gram
     for term in plan.formula.terms:
         variable, *others = term.variables
-        if not others and variable not in plan.factors:
+        if not others and variable not in plan.factors and is_linear(pieces_of(variable)[0]):
             piece = pieces_of(variable)[0]
             j = 1 + plan.dense.index((piece,))
             lowest, highest = float(moments.lowest[j]), float(moments.highest[j])

@@ -142,10 +142,7 @@ def _naming(
 
 
 def _label(evidence: Evidence, position: int) -> Any:
-    index = evidence.rows.table.index
-    if index is None:
-        return position + 1
-    label = index[position]
+    label = evidence.rows.table.name_of_row(position)
     return tuple(map(plain, label)) if isinstance(label, tuple) else plain(label)
 
 

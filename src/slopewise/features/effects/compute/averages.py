@@ -90,7 +90,9 @@ def reference_block(estimate: Estimate, inputs: Mapping[str, Input], grid: Grid)
     labels = {name: Column("text", own, grid[name]) for name, own in zip(grid, codes)}
     columns = {name: inputs[name].column_of(label) for name, label in labels.items()}
     chunk = Chunk(math.prod(shape), columns, labels)
-    return make_block(estimate.plan.for_prediction(), MadeUp(chunk), estimate.moments.layout)
+    block = make_block(estimate.plan.for_prediction(), MadeUp(chunk), estimate.moments.layout)
+    block.source.usable = np.ones(chunk.size, np.bool_)  # some values are yet to be replaced
+    return block
 
 
 def _move_cells(
@@ -149,6 +151,8 @@ def _totals(
             changed = make_block(plan, MadeUp(_with(chunk, inputs, setting)), layout)
         with np.errstate(all="ignore"):
             summer.add(changed, _columns(changed.source, average.slope), sums[:, place])
+        if plan.calls_with_own_gaps:  # a value outside the breaks of a cut has no level
+            sums[:, place, np.unique(group[~changed.source.usable])] = np.nan
     return GroupTotals(summer.sizes, sums)
 
 

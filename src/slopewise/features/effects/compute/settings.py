@@ -13,11 +13,12 @@ import numpy as np
 
 from slopewise.design.block import Block
 from slopewise.design.coding import place_of_base
+from slopewise.design.kinds import smooth_arguments
 from slopewise.design.levels import Level, Levels, name_of, plain_level
-from slopewise.design.plan import CONDITIONS, labelled_column
+from slopewise.design.plan import labelled_column
 from slopewise.design.rows import Rows
 from slopewise.errors import OptionError, some
-from slopewise.formula.terms import Factor, Name, Node, Operation, arguments_of, columns_in
+from slopewise.formula.terms import Factor, Name, Node, arguments_of, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -108,9 +109,8 @@ def inputs_of(estimate: Estimate) -> dict[str, Input]:
 def _uses(node: Node, smooth: bool) -> Iterator[tuple[str, bool]]:
     if isinstance(node, Name):
         yield node.name, smooth
-    is_condition = isinstance(node, Operation) and node.operator in CONDITIONS
     for argument in arguments_of(node):
-        yield from _uses(argument, smooth and not is_condition and not isinstance(node, Factor))
+        yield from _uses(argument, smooth and argument in smooth_arguments(node))
 
 
 def masses_of(block: Block, weighted: bool) -> Floats:
@@ -178,13 +178,15 @@ def spreads_of(
 
 
 def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[Spread]:
-    block, kept = scored.block, ~np.isnan(scored.residuals)
-    if not kept.any():
-        return [Spread()] * len(names)
-    counts, nobs = masses_of(block, weighted)[kept], masses_of(block, False)[kept].sum()
+    block, fitted = scored.block, ~np.isnan(scored.residuals)
     spreads = []
     for name in names:
-        values = block.source.chunk.columns[name].values[kept]
+        values = block.source.chunk.columns[name].values
+        if not (kept := fitted & ~np.isnan(values)).any():  # rowmean() can do without an item
+            spreads.append(Spread())
+            continue
+        values, counts = values[kept], masses_of(block, weighted)[kept]
+        nobs = masses_of(block, False)[kept].sum()
         mean, lowest, highest = np.average(values, weights=counts), values.min(), values.max()
         unit = highest - lowest or 1.0
         length = unit * math.sqrt((counts * ((values - mean) / unit) ** 2).sum())

@@ -1,8 +1,10 @@
 """The first steps: the model, what its columns are, and the equations that least squares solves."""
 
 from slopewise.design.plan import variables_of
+from slopewise.design.transforms.registry import bases_in
 from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, with_gaps
-from slopewise.formula.terms import Expansion, Factor, Name
+from slopewise.formula.names import describe
+from slopewise.formula.terms import Factor, Name
 from slopewise.present.document import Bullets, Equation, Math, Table, join
 from slopewise.present.terms import shown_term
 
@@ -68,7 +70,11 @@ def _columns(sheet: Worksheet) -> Blocks:
         items.append(join(said))
     numeric = [v for v in dict.fromkeys(variables_of(formula)) if v not in plan.factors]
     truths = [v.label for v in numeric if plan.is_boolean(v)]
-    curves = [v.label for v in numeric if isinstance(v.node, Expansion) and v.node in plan.learned]
+    expansions = bases_in(*[v.node for v in numeric])
+    knots = {node: basis.note(plan.learned.get(node, ())) for node, basis in expansions.items()}
+    items += [sheet.say("columns.spline", name=describe(node)) for node in knots if knots[node]]
+    learned = [node for node in expansions if node in plan.learned and not knots[node]]
+    curves = [v.label for v in numeric if v.node in learned]
     derived = [v.label for v in numeric if not isinstance(v.node, Name)]
     for key, names in {
         "boolean": truths,

@@ -9,7 +9,7 @@ from slopewise.features.groups.keys import group_keys
 from slopewise.features.groups.result import Fits, fits_of
 from slopewise.features.inputs import Opened, open_rows, several
 from slopewise.inference.batch.groups import fit_groups
-from slopewise.typing import ColumnLike, ColumnsLike, DaskClient, DataLike, Lang, ReadOptions, Vcov
+from slopewise.typing import ColumnLike, ColumnsLike, DaskClient, DataLike, DataOptions, Lang, Vcov
 
 
 @public
@@ -25,7 +25,7 @@ def ols_by(
     cluster: ColumnsLike | None = None,
     client: DaskClient | None = None,
     lang: Lang | None = None,
-    **reading: Unpack[ReadOptions],
+    **reading: Unpack[DataOptions],
 ) -> Fits:
     """Fit a model within each group.
 
@@ -37,7 +37,8 @@ def ols_by(
         weights, frequencies, vcov, lags, cluster: as in `ols`, within each group.
         client: a Dask cluster whose workers read the data.
         lang: the language of errors, and by default of all that the result prints.
-        reading: options for a file, as `read` takes them.
+        reading: `subset`, a condition on the rows; `define`, a dict from new columns' names to
+            their expressions; and options for a file, as `read` takes them.
 
     Returns:
         A fit for each group.

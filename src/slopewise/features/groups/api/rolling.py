@@ -22,8 +22,8 @@ from slopewise.typing import (
     ColumnsLike,
     DaskClient,
     DataLike,
+    DataOptions,
     Lang,
-    ReadOptions,
     Vcov,
 )
 
@@ -44,7 +44,7 @@ def rolling(
     cluster: ColumnsLike | None = None,
     client: DaskClient | None = None,
     lang: Lang | None = None,
-    **reading: Unpack[ReadOptions],
+    **reading: Unpack[DataOptions],
 ) -> Fits:
     """Fit a model over a moving window.
 
@@ -61,7 +61,8 @@ def rolling(
             take time in proportion to the window's length.
         client: a Dask cluster whose workers read the data.
         lang: the language of errors, and by default of all that the result prints.
-        reading: options for a file, as `read` takes them.
+        reading: `subset`, a condition on the rows; `define`, a dict from new columns' names to
+            their expressions; and options for a file, as `read` takes them.
 
     Returns:
         A fit for each row of the data, in the data's order.

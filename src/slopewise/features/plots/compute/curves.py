@@ -38,7 +38,8 @@ class Surface:
     def quantiles(self, values: Floats, shares: Any, among: Any = True) -> Any:
         """Always values that occur, at which the model is sure to be defined."""
         weights = self.sample.shares * among
-        return np.quantile(values, shares, method="inverted_cdf", weights=weights)
+        known = ~np.isnan(values)  # rowmean() can do without an item
+        return np.quantile(values[known], shares, method="inverted_cdf", weights=weights[known])
 
     def at(
         self,

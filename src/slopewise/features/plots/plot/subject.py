@@ -74,8 +74,7 @@ class Subject:
     def row_name(self, position: int) -> str:
         if self.rows().order_varies:
             return "?"
-        index = self.rows().table.index
-        return str(position + 1 if index is None else index[position]).removesuffix(" 00:00:00")
+        return str(self.rows().table.name_of_row(position)).removesuffix(" 00:00:00")
 
     def columns(self, term: Terms) -> list[int]:
         """The estimated columns that some names stand for: coefficients, or whole terms."""

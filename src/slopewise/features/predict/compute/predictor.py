@@ -10,11 +10,14 @@ from numpy.typing import NDArray
 
 from slopewise.covariance.sandwich import Sandwich
 from slopewise.design.block import Block
-from slopewise.design.plan import Plan
+from slopewise.design.kinds import OWN_RULE_FOR_MISSING
+from slopewise.design.plan import Plan, variables_of
+from slopewise.design.transforms.registry import bases_in, is_linear
 from slopewise.formula.terms import (
     BasisColumn,
     Call,
     Constant,
+    Expansion,
     Expression,
     Name,
     Operation,
@@ -70,6 +73,7 @@ class Predictor:
         self.whitening = Combinations(weights[:, 1:].copy(), shift, scale, exact - 1)
         self.variance = self._variance(estimate.sandwich)
         self.relations = relations_of(estimate) if len(estimate.solution.dropped) else None
+        self.domains = _domains(self.plan)
         self.ranges = np.array([[-np.inf], [np.inf]]).repeat(len(shift), axis=1)
         ranged, moments = _ranged_columns(self.plan), estimate.moments
         if self.plan.has_dense_cells:  # the carriers have no columns of their own
@@ -98,6 +102,9 @@ class Predictor:
         """A new observation's variance is σ² over its weight: the block's, or else `weight`."""
         estimate, matrix = self.estimate, self.matrix_of(block)
         fitted, squares, outside = combine_within(matrix, self.outputs, self.ranges)
+        for basis, (low, high) in self.domains.items():
+            x = block.source.values(basis.argument)[0]
+            outside[(x < low) | (x > high)] = 1
         known = np.isfinite(fitted)
         if not known.all():
             _refuse_infinities(block, self.plan)
@@ -184,15 +191,24 @@ def _ranged_columns(plan: Plan) -> list[int]:
     """The columns whose ranges are the data's. Once x is in range, x² and x:z need not be."""
     products = {j: each for j, each in enumerate(plan.products, 1) if j != plan.response_column}
     ordered = {j for j, each in products.items() if len(each) == 1 and _is_monotone(each[0])}
-    covered = {name for j in ordered for name in columns_in(*products[j])}
+    covered = {*columns_in(*[piece for j in ordered for piece in products[j]], *_domains(plan))}
     return [j for j, each in products.items() if j in ordered or {*columns_in(*each)} - covered]
+
+
+def _domains(plan: Plan) -> dict[Expansion, tuple[float, float]]:
+    """The boundary knots of each spline, whose columns' own ranges say nothing of x."""
+    bases = bases_in(*[variable.node for variable in variables_of(plan.formula)])
+    found = {node: basis.domain(plan.learned.get(node, ())) for node, basis in bases.items()}
+    return {node: domain for node, domain in found.items() if domain}
 
 
 def _is_monotone(node: Expression) -> bool:
     if isinstance(node, BasisColumn):
-        return node.number == 1 and _is_monotone(node.expansion.argument)
+        return is_linear(node) and _is_monotone(node.expansion.argument)
     if isinstance(node, Call):
-        return node.function not in ("abs", "sin", "cos") and _is_monotone(node.argument)
+        return node.function not in ("abs", "sin", "cos", *OWN_RULE_FOR_MISSING) and _is_monotone(
+            node.argument
+        )
     if isinstance(node, Operation) and node.operator in ("+", "-", "*", "/"):
         if isinstance(node.left, Constant) and node.operator != "/":
             return _is_monotone(node.right)

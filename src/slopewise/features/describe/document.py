@@ -1,0 +1,63 @@
+"""Descriptive statistics as tables: one of the numeric columns, and one of the categories."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from slopewise.design.levels import name_of, plain_level
+from slopewise.errors import Note
+from slopewise.features.describe.compute import Described, Descriptives, LevelCount
+from slopewise.language.catalogue import say
+from slopewise.language.numbers import count, fixed, significant
+from slopewise.present.document import Block, Cell, Document, Notes, Table
+from slopewise.sources.keys import labels_of
+
+
+def description_document(described: Described, notes: Sequence[Note], lang: str) -> Document:
+    def header(*fields: str) -> list[str]:
+        names = [say(lang, f"describe.{field}") for field in fields]
+        return [say(lang, "thesis.variable"), *described.groups, *names]
+
+    blocks: list[Block] = []
+    if described.numbers:
+        rows = [[*stub, *_figures(each)] for stub, each in _stubs(described, described.numbers)]
+        footnotes = [say(lang, "describe.definitions")]
+        blocks.append(Table(header(*Descriptives._fields), rows, footnotes=footnotes))
+    if described.levels:
+        rows = [[*stub, *_level(each, lang)] for stub, each in _stubs(described, described.levels)]
+        blocks.append(
+            Table(header("level", "count", "percent"), rows, caption=say(lang, "describe.levels"))
+        )
+    return Document(say(lang, "describe.title"), lang, [*blocks, Notes(notes)])
+
+
+def _stubs(described: Described, entries: Sequence[Any]) -> Iterator[tuple[list[Cell], Any]]:
+    """Each row's variable and group, which are written only where they change."""
+    labels = [labels_of(key) for key in described.groups.values()]
+    previous = None, None
+    for name, group, figures in entries:
+        own = ["" if (name, group) == previous else name_of(plain_level(c[group])) for c in labels]
+        yield ["" if name == previous[0] else name, *own], figures
+        previous = name, group
+
+
+def _figures(each: Descriptives) -> list[Cell]:
+    """Two decimals as journals ask, or more where the spread is too small to show in two."""
+    spread = each.sd if each.sd > 0 else abs(each.mean)
+    decimals = max(2, 1 - math.floor(math.log10(spread))) if spread > 0 else 2
+    in_units = each.mean, each.sd, each.min, each.median, each.max
+    is_extreme = decimals > 8 or max(abs(each.min), abs(each.max)) >= 1e12
+    shown = [significant(x, 4) if is_extreme else fixed(x, decimals) for x in in_units]
+    return [
+        count(each.nobs),
+        count(each.missing),
+        *shown,
+        fixed(each.skew, 2),
+        fixed(each.kurtosis, 2),
+    ]
+
+
+def _level(each: LevelCount, lang: str) -> list[Cell]:
+    if each.level is None:
+        return [say(lang, "describe.no_level"), count(each.nobs), None]
+    return [each.level, count(each.nobs), fixed(each.percent, 1)]

@@ -1,0 +1,70 @@
+"""Cronbach's α and the item statistics, from the covariances of the complete rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.moments.whole import Moments
+from slopewise.numerics.lanes import Floats
+
+ROUNDING = 1e-12  # a total whose variance is a smaller share of its items' does not vary
+
+
+class ItemAnalysis(NamedTuple):
+    names: tuple[str, ...]
+    nobs: int
+    means: Floats
+    covariances: Floats
+
+    @property
+    def sds(self) -> Floats:
+        return np.sqrt(self.covariances.diagonal())
+
+    @property
+    def alpha(self) -> float:
+        return alpha_of(self.covariances)
+
+    @property
+    def standardised_alpha(self) -> float:
+        """That of the items' correlations."""
+        sds = np.where(self.sds > 0, self.sds, np.nan)
+        return alpha_of(self.covariances / np.outer(sds, sds))
+
+    @property
+    def alphas_if_dropped(self) -> Floats:
+        return np.array([alpha_of(self._without(j)) for j in range(len(self.names))])
+
+    @property
+    def item_total_correlations(self) -> Floats:
+        """Each item's correlation with the total of the others."""
+        rest = np.array([_variance_of_total(self._without(j)) for j in range(len(self.names))])
+        with_rest = self.covariances.sum(axis=1) - self.covariances.diagonal()
+        return with_rest / (np.where(self.sds > 0, self.sds, np.nan) * np.sqrt(rest))
+
+    def _without(self, j: int) -> Floats:
+        return np.delete(np.delete(self.covariances, j, 0), j, 1)
+
+
+def alpha_of(covariances: Floats) -> float:
+    """α = k/(k − 1)·(1 − Σσᵢ²/σ²), where σ² is the variance of the total of the k items."""
+    k = len(covariances)
+    if k < 2:
+        return np.nan
+    return float(k / (k - 1) * (1 - covariances.trace() / _variance_of_total(covariances)))
+
+
+def item_analysis(names: tuple[str, ...], moments: Moments) -> ItemAnalysis:
+    """The moments are those of the constant and then the items."""
+    gram, n = moments.gram, moments.nobs
+    lower = np.tril(gram.sums[0] + gram.sums[1])
+    sums = lower + np.tril(lower, -1).T
+    totals, scale = sums[1:, 0], gram.scale[1:]
+    covariances = (sums[1:, 1:] - np.outer(totals, totals) / n) / (n - 1) / np.outer(scale, scale)
+    varies = moments.lowest[1:] < moments.highest[1:]
+    means = (gram.shift[1:] + totals / n) / scale
+    return ItemAnalysis(names, n, means, covariances * np.outer(varies, varies))
+
+
+def _variance_of_total(covariances: Floats) -> float:
+    variance = float(covariances.sum())
+    return variance if variance > ROUNDING * covariances.trace() else np.nan

@@ -1,0 +1,55 @@
+"""A scale's reliability, to read, to print or to export."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from slopewise.errors import Note
+from slopewise.features.reliability.compute import ItemAnalysis
+from slopewise.features.reliability.document import reliability_document
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Reliability(Result):
+    """What `reliability` gives. `tidy()` has a row for each item."""
+
+    _analysis: ItemAnalysis
+    _remarks: tuple[Note, ...]
+
+    @property
+    def alpha(self) -> float:
+        """Cronbach's α."""
+        return self._analysis.alpha
+
+    @property
+    def standardized_alpha(self) -> float:
+        """Cronbach's α if every item had the same variance."""
+        return self._analysis.standardised_alpha
+
+    @property
+    def nobs(self) -> int:
+        """The number of observations that have every item."""
+        return self._analysis.nobs
+
+    def _notes(self) -> Sequence[Note]:
+        return self._remarks
+
+    def _columns(self) -> dict[str, Any]:
+        analysis = self._analysis
+        return {
+            "item": list(analysis.names),
+            "item_total_r": analysis.item_total_correlations,
+            "alpha_if_dropped": analysis.alphas_if_dropped,
+            "mean": analysis.means.copy(),
+            "sd": analysis.sds,
+        }
+
+    def _contents(self) -> dict[str, Any]:
+        alphas = {"alpha": self.alpha, "standardized_alpha": self.standardized_alpha}
+        return {**alphas, "nobs": self.nobs, "items": records_of(self._columns())}
+
+    def _document(self) -> Document:
+        return reliability_document(self._analysis, self._remarks, self.lang)
