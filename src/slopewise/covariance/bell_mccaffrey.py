@@ -15,6 +15,7 @@ from slopewise.covariance.model import Model
 from slopewise.covariance.satterthwaite import Satterthwaite
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
+from slopewise.numerics.lanes import Floats
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,11 @@ class CR2(LeverageAdjusted):
         blocks, width = hat_blocks(products, len(counts)), products.scores.shape[1]
         first = width // 2 if products.apart else 0  # a score is of the weighted columns
         scores = blocks.adjusted_scores(-0.5)[:, first : first + model.width]
-        references = list(_references(blocks, counts, np.roll(np.arange(width), -first)))
+        columns = np.roll(np.arange(width), -first)
+        roots, signs = blocks.roots[:, :, columns], blocks.signs[:, columns[:, None], columns]
+        if products.own:
+            roots, signs = _on_shared_columns(roots, signs, products.own, model.width)
+        references = list(_references(blocks._replace(roots=roots, signs=signs), counts))
         return self.meat_of(model, products.totals(scores).squared(), blocks, counts, references)
 
     def footnotes(self, df: int) -> Iterator[Note]:
@@ -55,14 +60,26 @@ class CR2(LeverageAdjusted):
         return Note("covariance.untestable_htz", {"restrictions": restrictions})
 
 
-def _references(
-    blocks: HatBlocks, counts: Indices, columns: Indices
-) -> Iterator[tuple[Indices, Satterthwaite]]:
-    """Fits with as many clusters as each other are stacked, with their `columns` in this order."""
+def _on_shared_columns(roots: Floats, signs: Floats, own: int, width: int) -> tuple[Floats, Floats]:
+    """Restate [WX X] without the clusters' own columns, so that one K serves every pair of them.
+
+    An own column meets another cluster only through its entries of K with the shared columns of X.
+    Those move into WX, and so a copy of the `width` columns of the scores goes first.
+    """
+    half = roots.shape[2] // 2
+    weighted, plain, own_plain = slice(half - own), slice(half, -own), slice(-own, None)
+    moved = roots[:, :, own_plain] @ signs[:, own_plain, plain]
+    moved = moved @ np.linalg.inv(signs[0, weighted, plain])
+    parts = roots[:, :, :width], roots[:, :, weighted] + moved, roots[:, :, plain]
+    shared = np.r_[: half - own, half : 2 * half - own]
+    return np.dstack(parts), np.pad(signs[0, shared[:, None], shared], (width, 0))[None]
+
+
+def _references(blocks: HatBlocks, counts: Indices) -> Iterator[tuple[Indices, Satterthwaite]]:
+    """Fits that have as many clusters as each other are stacked."""
     order, starts = np.argsort(blocks.fits, kind="stable"), np.cumsum(counts) - counts
-    roots, factors = blocks.roots[:, :, columns], blocks.factors(-0.5)
+    factors = blocks.factors(-0.5)
     for count in np.unique(counts[counts > 1]):
         fits = np.flatnonzero(counts == count)
         clusters = order[starts[fits, None] + np.arange(count)]
-        signs = blocks.signs[np.ix_(fits, columns, columns)]
-        yield fits, Satterthwaite(roots[clusters], factors[clusters], signs)
+        yield fits, Satterthwaite(blocks.roots[clusters], factors[clusters], blocks.signs[fits])

@@ -42,17 +42,31 @@ def products_with_effects(
     effects = [_combined([ways[name] for name in effect]) for effect in model.absorbed]
     effects.sort(key=np.max, reverse=True)
 
+    sums = totals.dense.reshape(totals.size, 1 + products.apart, -1)
+    nested = [each for each in effects if _is_nested(each, clusters)]
+
     # An effect that is nested in the clusters changes nothing but the other effects' dummies.
     # Weights that are kept apart must also be constant in its levels, for its part of the hat
-    # matrix to be symmetric.
-    sums = totals.dense.reshape(totals.size, 1 + products.apart, -1)
-    nested = [each for each in effects if _is_nested(each, clusters) and _is_even(each, sums)]
-    if len(nested) == len(effects):
+    # matrix to be symmetric. If they are not, each cluster gets columns of its own for them.
+    are_even = [_is_even(each, sums) for each in nested]
+    if sum(are_even) == len(effects):
         return products
-    shared = [each for each in effects if not nested or each is not nested[0]]
-    own = _combined([ranks_of(way) for way in products.labels])
-    among, across = _dummy_products(sums, clusters, shared, nested[0] if nested else None)
-    return _joined(products, among[own], across[own])
+    largest = nested[0] if nested else None
+    shared = [each for each in effects if each is not largest]
+    if not nested or are_even[0]:
+        among, across = _dummy_products(sums, clusters, shared, largest)
+        own = 0
+    else:
+        places = _places_within(nested[0], clusters)
+        among, across = _dummy_products(sums, clusters, [*shared, places], None)
+        own = int(places.max()) + 1
+    sizes = np.concatenate(
+        [[], *[np.bincount(each, sums[:, 0, sums.shape[1] - 1]) for each in shared]]
+    )
+    whitening = _whitening(among[:, 0, -1], sizes)[:, None]
+    among = whitening[:, None] @ among @ whitening[:, None].swapaxes(-1, -2)
+    order = _combined([ranks_of(way) for way in products.labels])
+    return _joined(products._replace(own=own), among[order], (whitening @ across)[order])
 
 
 def _of_block(apart: bool, scores: Scores, codes: Codes, count: int) -> tuple[Totals, Any]:
@@ -80,6 +94,14 @@ def _is_nested(effect: Indices, clusters: Indices) -> bool:
     return bool((homes[effect] == clusters).all())
 
 
+def _places_within(effect: Indices, clusters: Indices) -> Indices:
+    """A nested effect's levels, counted from 0 in each cluster."""
+    codes = _combined([clusters, effect])
+    firsts = np.full(clusters.max() + 1, codes.max())
+    np.minimum.at(firsts, clusters, codes)
+    return codes - firsts[clusters]
+
+
 def _is_even(effect: Indices, sums: Floats) -> bool:
     """Whether n·Σw² = (Σw)² in every level, so that the weights do not vary within any."""
     last = sums.shape[1] - 1
@@ -91,7 +113,7 @@ def _is_even(effect: Indices, sums: Floats) -> bool:
 def _dummy_products(
     sums: Floats, clusters: Indices, effects: list[Indices], nested: Indices | None
 ) -> tuple[Floats, Floats]:
-    """By cluster, the whitened dummies' products among themselves and with the other columns.
+    """By cluster, the dummies' products among themselves and with the other columns.
 
     Under weights that are kept apart there are two *copies* of each dummy, as of any column.
     """
@@ -118,15 +140,27 @@ def _dummy_products(
         if means is not None:
             products -= (weighted @ members.T) @ means
         among[:, a, b] = products.toarray().reshape(count, levels, levels)
+    across = by_cluster @ sums[:, :, copies:].reshape(cells, -1)
+    return among, across.reshape(count, levels, copies, -1).swapaxes(1, 2)
 
-    scale = 1 / np.sqrt(dummies.T @ weights)
-    values, vectors = np.linalg.eigh(among[:, 0, -1].sum(axis=0) * scale * scale[:, None])
+
+def _whitening(grams: Floats, sizes: Floats) -> Floats:
+    """For each cluster, the weights on its dummies that give orthonormal columns.
+
+    The first dummies are shared by the clusters, and have these `sizes`. Any others are their own.
+    """
+    count, shared = len(grams), len(sizes)
+    own_sizes = grams.diagonal(0, 1, 2)[:, shared:]
+    inverses = 1 / np.where(own_sizes > 0, own_sizes, np.inf)
+    means = grams[:, :shared, shared:] * inverses[:, None]
+    within = (grams[:, :shared, :shared] - means @ grams[:, shared:, :shared]).sum(axis=0)
+    scale = 1 / np.sqrt(sizes)
+    values, vectors = np.linalg.eigh(within * scale * scale[:, None])
     kept = values > REDUNDANT
-    whitening = (vectors[:, kept] / np.sqrt(values[kept]) * scale[:, None]).T
-    across = (by_cluster @ sums[:, :, copies:].reshape(cells, -1)).reshape(
-        count, levels, copies, -1
-    )
-    return whitening @ among @ whitening.T, whitening @ across.swapaxes(1, 2)
+    common = (vectors[:, kept] / np.sqrt(values[kept]) * scale[:, None]).T
+    own = np.sqrt(inverses)[:, None] * np.eye(grams.shape[1] - shared)
+    top = np.broadcast_to(common, (count, *common.shape)), -common @ means
+    return np.block([[*top], [np.zeros((count, own.shape[1], shared)), own]])
 
 
 def _joined(products: ClusterProducts, among: Floats, across: Floats) -> ClusterProducts:

@@ -37,6 +37,7 @@ class ClusterProducts(NamedTuple):
     labels: tuple[Column, ...]
     fits: Column | None  # in a batch, each cluster's fit
     apart: bool
+    own: int = 0  # so many last columns of X are dummies that mean other levels in each cluster
 
     @property
     def fit_numbers(self) -> Indices:

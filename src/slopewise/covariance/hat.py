@@ -29,7 +29,7 @@ class HatBlocks(NamedTuple):
     fits: Indices
     roots: Floats  # U's coordinates along B's eigenvectors
     eigenvalues: Floats  # exactly 0 where the fit leaves no residual, as with a cluster's own dummy
-    signs: Floats  # K, for each fit
+    signs: Floats  # K, for each fit, or for each cluster if they have columns of their own
     scores: Floats  # Uᵀe
     pulled: Floats  # roots·K·Uᵀe: the residuals' coordinates, each times its eigenvalue less 1
 
@@ -49,7 +49,7 @@ class HatBlocks(NamedTuple):
 
 def hat_blocks(products: ClusterProducts, fit_count: int) -> HatBlocks:
     roots, signs = roots_of(products.grams), _signs(products, fit_count)
-    signed = roots @ (signs[0] if fit_count == 1 else signs[products.fit_numbers])
+    signed = roots @ (signs if fit_count == 1 else signs[products.fit_numbers])
     excess, vectors = np.linalg.eigh(signed @ roots.swapaxes(1, 2))
     eigenvalues, turn = 1 + excess, vectors.swapaxes(1, 2)
     largest = eigenvalues.max(axis=1, initial=1.0, keepdims=True)
@@ -66,11 +66,15 @@ def _signs(products: ClusterProducts, fit_count: int) -> Floats:
     totals = np.zeros((fit_count, width, width))
     np.add.at(totals, products.fit_numbers, products.grams)
     half = width // 2 if products.apart else 0
+    is_own = np.tile(np.arange(width - half) >= width - half - products.own, 1 + products.apart)
+    if products.own:
+        totals = np.where(is_own | is_own[:, None], products.grams, totals)
     # The columns are orthonormal only as far as the fit is accurate. One step of Newton's method
     # inverts what they really add up to, so that an eigenvalue of zero is not mistaken.
     inverse = 2 * np.eye(width - half) - totals[:, : width - half, half:]
     if not products.apart:
         return -inverse
+    inverse *= is_own[:half] == is_own[:half, None]
     spread = inverse @ totals[:, half:, half:] @ inverse
     return np.block([[spread, -inverse], [-inverse, np.zeros_like(inverse)]])
 

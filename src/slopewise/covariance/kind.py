@@ -62,7 +62,7 @@ class Covariance:
     joins: ClassVar[Literal["nothing", "neighbours", "clusters"]] = "nothing"
     needs_whitened_rows: ClassVar[bool] = False  # and its meat is then stated for their columns
     has_own_df: ClassVar[bool] = False  # each test has its own degrees of freedom
-    reference: ClassVar[type[Reference] | None] = None  # what its meat may hold of the tests
+    reference: ClassVar[Any] = None  # the class of the `Reference` that its meat may hold
 
     @property
     def needs_leverage(self) -> bool:

@@ -1,7 +1,7 @@
 """For a covariance under which the distribution of a test depends on what is tested."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -14,8 +14,6 @@ class Reference(Protocol):
     Directions are columns of weights on the whitened columns. Degrees of freedom are NaN where the
     covariance gives a direction no variance.
     """
-
-    _fields: ClassVar[tuple[str, ...]]
 
     def each(self, directions: Floats) -> Floats:
         """The degrees of freedom of a t test along each direction, which may have any length."""

@@ -57,7 +57,7 @@ class Satterthwaite(NamedTuple):
         along = tested.reshape(*stack, clusters * rank, -1) @ directions
         standardising, q = _inverse_root(_transposed(along) @ along)
         along = along @ standardising  # so that Σ P[g, g] = I
-        along = _transposed(along.reshape(*along.shape[:-2], clusters, rank, -1))
+        along = _transposed(along.reshape(*along.shape[:-2], clusters, rank, along.shape[-1]))
         within = _variance(along @ _transposed(along)).sum(axis=-1)
         across = _across((along * factors[..., None, :]) @ roots, signs)
         total = within + across

@@ -86,7 +86,7 @@ def squared_deviations(estimate: Estimate, radius: float) -> float:
     return length * length
 
 
-def t_density(df: int, t: Floats) -> Floats:
+def t_density(df: float, t: Floats) -> Floats:
     return np.exp(-(df + 1) / 2 * np.log1p(t**2 / df) - special.betaln(0.5, df / 2)) / np.sqrt(df)
 
 
