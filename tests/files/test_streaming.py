@@ -160,3 +160,17 @@ def test_typed_files_must_agree_in_kind(tmp_path):
     assert load(tmp_path / "[abc].parquet", [], ["v"])[0]["v"] == [1.0, 2.5, None]
     with pytest.raises(DataError, match="different types"):
         load(tmp_path / "*.parquet", ["v"])
+
+
+@pytest.mark.usefixtures("streamed")
+def test_a_loaded_block_is_freed_without_the_garbage_collector(write):
+    """Otherwise memory grows with the file, since the collector counts objects and not bytes."""
+    parts = open_files(write(table())).partitions(["x", "g"])
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is pl.Series for each in gc.get_objects())
+        assert sum(part.load().size for part in parts) == N
+        assert sum(type(each) is pl.Series for each in gc.get_objects()) == before
+    finally:
+        gc.enable()

@@ -51,17 +51,23 @@ def read_block(
         request[name] = mark if request.get(name, mark) == mark else None
     columns, size = block.read(request)
 
-    def converted(use: Use, appeal: Appeal | None) -> Any:
+    def converted(use: Use) -> Any:
+        cells = named(columns[use.name], use.name)
         try:
-            return convert(named(columns[use.name], use.name), use, settings.na)
+            return convert(cells, use, settings.na)
         except Misfit as misfit:
-            if appeal and misfit.may_be_settled:
-                return converted(use._replace(reading=appeal(use)), None)
-            where = block.place(misfit.row)
-            values = {"column": use.name, "where": where, **misfit.values}
-            raise settings.question(misfit.code, misfit.answers, **values) from None
+            if not (appeal and misfit.may_be_settled):
+                raise
+        return convert(cells, use._replace(reading=appeal(use)), settings.na)
 
-    return [converted(use, appeal) for use in uses], size
+    values = []
+    for use in uses:
+        try:
+            values.append(converted(use))
+        except Misfit as misfit:
+            said = {"column": use.name, "where": block.place(misfit.row), **misfit.values}
+            raise settings.question(misfit.code, misfit.answers, **said) from None
+    return values, size
 
 
 def as_chunk(uses: Sequence[Use], columns: Sequence[Column], size: int) -> Chunk:
