@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from slopewise.features.diagnose.result import Diagnosis
     from slopewise.features.effects.result import Effects
     from slopewise.features.explain.result import Explanation
+    from slopewise.features.first_stage.result import FirstStage
     from slopewise.features.hypothesis.result import HypothesisTest
     from slopewise.features.report.result import Report
     from slopewise.features.summary.result import Summary
@@ -166,7 +167,7 @@ class Fit:
     @property
     def notes(self) -> list[str]:
         """What to know about this fit. `summary(lang)` has them in any language."""
-        return [str(word(note, chosen_language())) for note in notes_of(self._fitted.estimate)]
+        return [str(word(note, chosen_language())) for note in notes_of(self._fitted.completed)]
 
     @property
     def resid(self) -> Series:
@@ -551,6 +552,26 @@ class Fit:
         from slopewise.features.transform.result import transforms_of
 
         return transforms_of(self._fitted, predictor, Fit, chosen_language(lang))
+
+    def first_stage(self, *, alpha: float = 0.05, lang: Lang | None = None) -> FirstStage:
+        """Show the first stage of a fit with instruments, and test the instruments.
+
+        Args:
+            alpha: the level of the tests. Intervals and the Anderson-Rubin set cover 1 − alpha.
+            lang: the language of the result.
+
+        Returns:
+            Each first stage's coefficients, the strength of the instruments, the Wu-Hausman and
+            Sargan tests, and the Anderson-Rubin set, all under the fit's covariance.
+
+        Example:
+            >>> demand = sw.ols("log(packs) ~ 1 | log(price) ~ excise", "examples/cigarettes.csv")
+            >>> demand.first_stage().tidy()["check"].to_list()
+            ['first_stage_f', 'partial_rsquared', 'wu_hausman', 'sargan', 'anderson_rubin']
+        """
+        from slopewise.features.first_stage.result import first_stage_of
+
+        return first_stage_of(self._fitted, alpha, chosen_language(lang))
 
     def cross_validate(
         self, folds: int | None = None, *, seed: int = 0, lang: Lang | None = None

@@ -14,6 +14,8 @@ from slopewise.language.catalogue import languages, say
 
 # The formula and the options that ask for each estimator.
 CASES = {
+    "two_stage": ("y ~ x + g | price ~ z1 + z2", {}),
+    "absorbed_two_stage": ("y ~ x + g | firm + year | price ~ z1 + z2", {}),
     "least_squares": ("y ~ x + g + price", {}),
     "absorbed": ("y ~ x + g + price | firm + year", {}),
 }

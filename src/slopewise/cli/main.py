@@ -27,6 +27,7 @@ COMMANDS = {
     "report": "report",
     "plot": "plots",
     "diagnose": "diagnose",
+    "first-stage": "first_stage",
     "predict": "predict",
     "test": "hypothesis",
     "anova": "anova",

@@ -6,7 +6,7 @@ Two ways add their meats and take off that of their intersections, as Cameron, G
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ FEW_CLUSTERS = 30
 class Cluster(Covariance):
     columns: tuple[str, ...]
     counts: tuple[int, ...] = field(default=(), compare=False)  # of the clusters, once fitted
+    is_corrected: bool = True
 
     names = ("cluster",)
     options = ("cluster",)
@@ -54,14 +55,19 @@ class Cluster(Covariance):
     def details(self) -> dict[str, Any]:
         return {"cluster": list(self.columns), "clusters": list(self.counts)}
 
+    @property
+    def uncorrected(self) -> "Cluster":
+        return Cluster(self.columns, is_corrected=False)
+
     def meat(self, model: Model) -> Meat:
         crossed = totals_by_label(model, self.columns)
         ways = crossed.margins()
         counts = np.array([way.sizes for way in ways])
         self.check_counts(model, counts)
-        sums, unsigned = reduce(np.add, (_squares(way, model) for way in ways)), None
+        squares = partial(_squares, model=model) if self.is_corrected else Totals.squared
+        sums, unsigned = reduce(np.add, map(squares, ways)), None
         if len(ways) == 2:
-            counted_twice = _squares(crossed.totals, model)
+            counted_twice = squares(crossed.totals)
             sums, unsigned = sums - counted_twice, sums + counted_twice
         fewest = np.maximum(counts.min(axis=0), 1)
         settled = replace(self, counts=tuple(counts[:, 0].tolist()))

@@ -34,6 +34,10 @@ class HC(Covariance):
     def needs_leverage(self) -> bool:
         return self.power > 0
 
+    @property
+    def uncorrected(self) -> "HC":
+        return HC(0)
+
     def meat(self, model: Model) -> Meat:
         sums, complement, place = model.sum(methodcaller("squared", self.power), _merge)
         error = ModelError("covariance.leverage_one", kind=self.kind, place=place)

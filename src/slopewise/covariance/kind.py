@@ -101,6 +101,11 @@ class Covariance:
 
     # Computing.
 
+    @property
+    def uncorrected(self) -> "Covariance":
+        """Its form for large samples, with no correction, as a score test takes it."""
+        return self
+
     def meat(self, model: Model) -> Meat:
         raise NotImplementedError
 

@@ -58,9 +58,11 @@ def block_of(source: Evaluator, layout: Layout | None) -> Block:
     for j, (name, pieces) in enumerate(zip(plan.plain_names, plan.products), 1):
         if name is not None:
             high.append(chunk.stored.get(name) or chunk.columns[name].values)
-        else:
+        elif plan.reads(pieces):
             values, low[j] = source.product(pieces)
             high.append(values)
+        else:
+            high.append(np.zeros(chunk.size))
     dense = plan.response_column + 1
     if not plan.factors and not plan.required_labels:
         matrix = Matrix(chunk.size, Columns(high, low), dense, dense)
@@ -113,6 +115,8 @@ def _weights(source: Evaluator, name: str | None, whole: bool) -> Floats | None:
 
 
 def _coded(source: Evaluator, factor: Variable, known: Levels | None) -> tuple[Codes, Levels]:
+    if known and factor in source.plan.unread:
+        return np.zeros(source.chunk.size, np.int32), known
     _, codes, found, declared, *_ = _factor_column(source, factor)
     if len(found) > MAX_LEVELS:  # many may be unused, or used only by rows left out
         used = np.unique(codes[source.usable])

@@ -25,12 +25,12 @@ class Nest(NamedTuple):
 def outers_of(plan: Plan) -> dict[int, tuple[int, ...]]:
     """For each nested factor, those it is nested in: they are in all its terms, and in others."""
     uses = [set(plan.factors_in(term)) for term in plan.formula.terms]
-    companions = [
-        set.intersection(*[use for use in uses if f in use]) for f in range(len(plan.factors))
-    ]
+    companions = {
+        f: set.intersection(*[u for u in uses if f in u]) for f in sorted(set().union(*uses))
+    }
     outers = {
         f: tuple(g for g in sorted(found) if f not in companions[g])
-        for f, found in enumerate(companions)
+        for f, found in companions.items()
     }
     return {f: found for f, found in outers.items() if found}
 

@@ -54,6 +54,7 @@ class Plan:
     preparation: Preparation = field(
         default_factory=Preparation
     )  # which makes the rows from raw ones
+    unread: frozenset[Variable] = frozenset()  # instruments, where only a prediction is wanted
 
     def _is_factor(self, variable: Variable, term: Term) -> bool:
         if kind_of(variable.node, self.kinds) == "text":
@@ -125,7 +126,16 @@ class Plan:
     def plain_names(self) -> tuple[str | None, ...]:
         """Each product's name if kernels can read it as it is stored, and otherwise None."""
         plain: dict[Product, str] = {(Name(n),): n for n, k in self.kinds.items() if k != "date"}
-        return tuple(map(plain.get, self.products))
+        return tuple(plain.get(each) if self.reads(each) else None for each in self.products)
+
+    def reads(self, pieces: Product) -> bool:
+        """A column that is not read holds zeros."""
+        unread = (v for v in self.unread if v not in self.factors)
+        return not any(piece in pieces for v in unread for piece in pieces_of(v))
+
+    @property
+    def _formula_read(self) -> Formula:
+        return replace(self.formula, instruments=()) if self.unread else self.formula
 
     @cached_property
     def response_column(self) -> int:
@@ -135,12 +145,13 @@ class Plan:
     def columns(self) -> tuple[str, ...]:
         """The columns to load as values."""
         weights = [name for name in (self.weights, self.frequencies) if name is not None]
-        return tuple(dict.fromkeys([*value_columns(self.formula), *weights]))
+        return tuple(dict.fromkeys([*value_columns(self._formula_read), *weights]))
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """The columns to load as identifiers."""
-        names = (name for v in self.factors if (name := labelled_column(v)) is not None)
+        read = (v for v in self.factors if v not in self.unread)
+        names = (name for v in read if (name := labelled_column(v)) is not None)
         return tuple(dict.fromkeys([*names, *self.required_labels]))
 
     @cached_property
@@ -176,7 +187,14 @@ class Plan:
         """The plan for new rows. Their response is zero, so a residual is minus the prediction."""
         formula = replace(self.formula, response=Variable(Constant(0.0), "0", "0"))
         every_row = replace(self.preparation, subset=None)
-        return Plan(formula, self.kinds, learned=self.learned, preparation=every_row)
+        unread = {*variables_of(formula)} - {*variables_of(replace(formula, instruments=()))}
+        return Plan(
+            formula,
+            self.kinds,
+            learned=self.learned,
+            preparation=every_row,
+            unread=frozenset(unread),
+        )
 
 
 def plan_for(

@@ -20,7 +20,6 @@ from slopewise.inference.constant import explained_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import without_folder
 from slopewise.inference.passes import Replay
-from slopewise.inference.solution import Solution
 from slopewise.inference.statistics import PROMISED_DIGITS
 from slopewise.moments.whole import Moments, moments_of_rows
 from slopewise.numerics.eliminate import COEFFICIENT, REACH
@@ -50,14 +49,13 @@ class LeastSquares(Estimate):
         design = design_of(plan, moments.layout)
         if not design.names and not plan.formula.absorbed:
             raise ModelError("The model has no columns. Give it a term or an intercept.")
-        estimate = cls(plan, moments, design, cls.solved(plan, moments, dropped), **fields)
-        if (estimate.solution.gram.scale != 1).any():
-            _check_range(estimate)
-        return estimate
+        solution = solve_identified(plan, moments.layout, moments.gram, dropped)
+        return cls(plan, moments, design, solution, **fields).within_range()
 
-    @classmethod
-    def solved(cls, plan: Plan, moments: Moments, dropped: tuple[str, ...]) -> Solution:
-        return solve_identified(plan, moments.layout, moments.gram, dropped)
+    def within_range(self) -> Self:
+        if (self.solution.gram.scale != 1).any():
+            _check_range(self)
+        return self
 
     def finished(self, rows: Rows) -> tuple[Self, Rows]:
         """The last steps of `fit`, once the moments are known to be accurate enough."""

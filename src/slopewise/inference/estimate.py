@@ -62,6 +62,7 @@ class Estimate(Statistics):
     remarks: tuple[Note, ...] = ()  # from opening the data and choosing the formula
 
     name: ClassVar[str]  # in saved models
+    can_refine: ClassVar[bool] = True  # `fit` gives the same estimate again, by the precise path
     lacks: ClassVar[Mapping[Ability, str]] = {}  # what it cannot do, with the key of the reason
     section_shape: ClassVar[Mapping[str, Any]] = {}  # of `section`, in the terms of the schema
 
@@ -110,6 +111,10 @@ class Estimate(Statistics):
     def df_correction(self, rows: Rows, clusters: tuple[str, ...]) -> int:
         """The n − k of a robust covariance's correction, under these clusters if there are any."""
         return int(self.df_resid)
+
+    def completed(self, rows: Rows) -> Self:
+        """With whatever the next four methods need from the rows, which a fit need not wait for."""
+        return self
 
     def statistics(self) -> Iterator[Statistic]:
         """Its own lines in the summary."""

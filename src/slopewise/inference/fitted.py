@@ -42,6 +42,11 @@ class Fitted:
         return residual_sums(self.estimate, self.source)
 
     @cached_property
+    def completed(self) -> Estimate:
+        """The estimate to summarise or to save."""
+        return self.estimate if self.source is None else self.estimate.completed(self.source)
+
+    @cached_property
     def answers(self) -> dict[object, Any]:
         """What each `remembered` function has found."""
         return {}

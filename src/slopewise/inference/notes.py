@@ -115,6 +115,8 @@ def _inflated(estimate: Estimate) -> dict[str, float]:
     uses = Counter(name for names in reads for name in names)
     inflated = {}
     for term, names, span in zip(plan.formula.terms, reads, design.spans):
+        if term in plan.formula.instrumented:  # weak instruments would look like collinearity
+            continue
         if len(span) == 1 and not plan.factors_in(term) and all(uses[n] == 1 for n in names):
             raw = int(design.coding.source[np.searchsorted(design.coding.target, span[0])])
             vif = (estimate.unscaled_errors[span[0]] * estimate.centred_length(raw)) ** 2

@@ -40,6 +40,15 @@ def overlap(small: Fitted, large: Fitted) -> Overlap:
     return _side_by_side(small, large) if departure is None else Overlap("", departure)
 
 
+def how_data_differs(small: Fitted, large: Fitted) -> str:
+    """As `Overlap.differing`. Models without their rows are judged by what they say of them."""
+    if small.source is not None and large.source is not None:
+        return overlap(small, large).differing
+    ours, theirs = (_all_but_terms(fit.estimate) for fit in (small, large))
+    names = "response", "response", "weights", "weights", "rows"
+    return next((name for name, a, b in zip(names, ours, theirs) if a != b), "")
+
+
 def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
     """Nesting needs no pass if the larger's columns of the same names reproduce the smaller."""
     places = {name: place for place, name in enumerate(large.design.names)}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,22 +12,23 @@ from slopewise.covariance.kind import Meat
 from slopewise.covariance.reference import all_but
 from slopewise.covariance.sandwich import Errors, Sandwich, errors_of, inflation_of
 from slopewise.covariance.wald import overall_f
-from slopewise.design.coding import Coding
 from slopewise.design.rows import Rows
 from slopewise.errors import Note
 from slopewise.inference.basis import Basis, Whitening, bases_of, whitened_basis
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.mapped import MappedColumns, raw_column
 from slopewise.inference.passes import combinations_of
 from slopewise.inference.scoring import ScoredFit
-from slopewise.inference.solution import solve
 from slopewise.inference.statistics import PROMISED_DIGITS, digits_of
 from slopewise.numerics.lanes import Floats
+
+AnyEstimate = TypeVar("AnyEstimate", bound=Estimate)
 
 MOST_LISTED = 8
 MAGNIFIED = 1e-11  # above this error, a sandwich needs coefficients from the precise path
 
 
-def with_covariance(estimate: Estimate, rows: Rows, covariance: Covariance) -> Estimate:
+def with_covariance(estimate: AnyEstimate, rows: Rows, covariance: Covariance) -> AnyEstimate:
     """The same estimate under a covariance. Any but the classical one takes a pass over rows."""
     if not covariance.is_robust:
         return estimate.classical
@@ -61,7 +63,7 @@ def _sandwich(
         inflation = inflation_of(directions, matrix)
         errors = errors_of(meat, gross[None], directions, inflation, whitening.rounding)
         magnified = max(errors.leverage[0], errors.cancelled[0]) > MAGNIFIED
-        if magnified and not estimate.moments.precise:
+        if magnified and estimate.can_refine and not estimate.moments.precise:
             return _sandwich(*estimate.fit(rows._replace(deferred=None), precise=True), covariance)
         # A variance so small that the basis's own rounding may show in it is worth another pass.
         is_visible = (inflation > 10**PROMISED_DIGITS * whitening.rounding).all()
@@ -97,17 +99,7 @@ def _on_digits(meat: Meat, errors: Errors) -> Iterator[Note]:
 
 
 def _with_overall_f(estimate: Estimate, sandwich: Sandwich) -> Sandwich:
-    kept = estimate.solution.kept
-    effects = estimate.solution.effects[kept]
-    constant = np.eye(1, len(kept))[0] * estimate.has_constant
-    if estimate.has_constant and not estimate.plan.formula.intercept:
-        response = estimate.plan.response_column
-        shift = estimate.moments.gram.shift[
-            response
-        ]  # taken off, so that a large mean loses no digits
-        effects = _effects_on(estimate, [0, response], [-shift, 1.0])
-        constant = _effects_on(estimate, [0], [1.0])
-        constant /= math.hypot(*constant)
+    effects, constant = effects_and_constant(estimate)
     fvalue = float(overall_f(effects / estimate.sigma, sandwich.meat, constant))
     if sandwich.reference is None or math.isnan(fvalue):
         return sandwich._replace(fvalue=fvalue)
@@ -115,16 +107,15 @@ def _with_overall_f(estimate: Estimate, sandwich: Sandwich) -> Sandwich:
     return sandwich._replace(fvalue=fvalue * scale, df_overall=df if df > 0 else None)
 
 
-def _effects_on(estimate: Estimate, raw_columns: list[int], signs: list[float]) -> Floats:
-    """The effects of the kept columns on a sum of raw columns, in the response's place."""
-    whole = estimate.design.coding
-    size, target, source, sign, *_ = whole.select([*estimate.solution.kept, whole.size - 1])
-    columns = target < size - 1
-    coding = Coding(
-        size,
-        np.append(target[columns], [size - 1] * len(signs)),
-        np.append(source[columns], raw_columns),
-        np.append(sign[columns], signs),
-        intercept=False,
+def effects_and_constant(estimate: Estimate) -> tuple[Floats, Floats]:
+    """Among the whitened columns: the response, and the constant's direction or else zeros."""
+    solution, raw = estimate.solution, estimate.moments.gram
+    if estimate.plan.formula.intercept or not estimate.has_constant:
+        return solution.effects[solution.kept], np.eye(1, solution.rank)[0] * estimate.has_constant
+    columns = MappedColumns(raw, estimate.score_columns, solution.gram.shift, solution.gram.scale)
+    # The raw response is shifted, so that a large mean loses no digits.
+    effects, constant = (
+        columns.take(solution.kept).beside(raw_column(raw, j)).solved().effects
+        for j in (estimate.plan.response_column, 0)
     )
-    return solve(estimate.moments.gram, coding).effects
+    return effects, constant / math.hypot(*constant)

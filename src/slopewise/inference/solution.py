@@ -125,6 +125,12 @@ class Solution(NamedTuple):
         facts[LENGTH, -1] = length * self.gram.scale[-1]
         return self._replace(facts=facts)
 
+    def with_response_as_residual(self, length: float) -> "Solution":
+        """For a score test, whose residual is the response itself, of this length."""
+        factor = self.factor.copy()
+        factor[:, -1, :-1] = 0.0
+        return self._replace(factor=factor).with_residual_length(length)
+
     def _whitening(self, kept: Indices) -> tuple[Floats, Floats]:
         """W for the scaled columns: shifted, and unshifted."""
         shifted = self.factor[0, kept, :-1] / self.facts[LENGTH, kept, None]

@@ -47,6 +47,11 @@ def f_tail(df_numerator: Any, df_denominator: Any, f: Any) -> Any:
     return special.fdtrc(df_numerator, df_denominator, f)
 
 
+def f_critical(df_numerator: int, df_denominator: float, tail: float) -> float:
+    """The F that leaves a probability of `tail` above it."""
+    return float(1 / special.fdtri(df_denominator, df_numerator, tail))
+
+
 def digits_of(error: Any) -> Any:
     """How many digits a relative error leaves."""
     return np.clip(-np.log10(error + 1e-300), 0.0, MOST_DIGITS)

@@ -13,7 +13,8 @@ from slopewise.features.anova.compute.table import SourceOfVariation, source_of
 from slopewise.inference.constant import explained_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.overlap import kept_rows, overlap, table_size
+from slopewise.inference.overlap import how_data_differs, kept_rows, overlap, table_size
+from slopewise.inference.restrictions import ColumnSpace, Whitener, combinations_in
 from slopewise.inference.statistics import f_tail, ratio
 
 
@@ -32,6 +33,8 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     restricted, full = sorted((at - 1, at), key=lambda place: _parameters(fits[place].estimate))
     small, large = fits[restricted].estimate, fits[full].estimate
     pair = {"first": names[at - 1], "second": names[at]}
+    if small.plan.formula.instrumented or large.plan.formula.instrumented:
+        return _test_with_instruments(fits, (restricted, full), names[full], pair)
     differing, departure = overlap(fits[restricted], fits[full])
     if differing == "rows" and any(map(_has_singletons, (small, large))):
         return Note("compare.singletons", pair)
@@ -47,6 +50,27 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     if large.residual_length and math.isnan(source.statistic):
         return Note("compare.singular", pair)
     return NestedTest(restricted, full, source, source.df_denom, _gain(small, large, source))
+
+
+def _test_with_instruments(
+    fits: Sequence[Fitted], places: tuple[int, int], name: str, pair: dict[str, str]
+) -> NestedTest | Note:
+    """Wald's test of the columns that the larger adds. Sums of squares cannot be compared."""
+    small, large = (fits[place].estimate for place in places)
+    if not (small.plan.formula.instrumented and large.plan.formula.instrumented):
+        return Note("compare.other_estimator", pair)
+    own, all_names = set(small.design.names), large.design.names
+    if not own < set(all_names) or small.rank == large.rank or _effects(small) != _effects(large):
+        return Note("compare.other_instruments", pair)
+    if differing := how_data_differs(*(fits[place] for place in places)):
+        first, second = (fits[place] for place in sorted(places))
+        raise _refusal(differing, first, second, pair).then("compare.error.untested")
+    columns = np.array([j for j, each in enumerate(all_names) if each in own], np.int64)
+    restrictions = ColumnSpace(combinations_in(large.solution)).restrictions(columns)
+    source = source_of(large, name, Whitener(large.solution).together(restrictions))
+    if large.residual_length and math.isnan(source.statistic):
+        return Note("compare.singular", pair)
+    return NestedTest(*places, source._replace(length=math.nan), source.df_denom, math.nan)
 
 
 def _parameters(estimate: Estimate) -> int:

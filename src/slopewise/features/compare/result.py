@@ -110,7 +110,7 @@ class Comparison(Result):
 
     def _notes(self) -> list[Note]:
         """A fit's own note is given once, with the models that it is about."""
-        notes, own = list(self._remarks), [notes_of(fit.estimate) for fit in self._models]
+        notes, own = list(self._remarks), [notes_of(fit.completed) for fit in self._models]
         for note in (note for each in own for note in each):
             names = [name for name, each in zip(self._names, own) if note in each]
             if len(names) < len(own):

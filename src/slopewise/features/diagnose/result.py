@@ -103,4 +103,4 @@ def diagnosis_of(fit: Fitted, alpha: float, lang: str) -> Diagnosis:
 
 @remembered
 def findings_of(fit: Fitted, alpha: float) -> Findings:
-    return diagnose(fit.estimate, fit.rows, alpha)
+    return diagnose(fit.completed, fit.rows, alpha)

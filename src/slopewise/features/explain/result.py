@@ -35,4 +35,4 @@ class Explanation(Result):
 
 
 def explanation_of(fit: Fitted, question: Question, lang: str) -> Explanation:
-    return Explanation(derive(fit.estimate, fit.rows, question), lang=lang, _pandas=fit.pandas)
+    return Explanation(derive(fit.completed, fit.rows, question), lang=lang, _pandas=fit.pandas)

@@ -42,7 +42,7 @@ class Report(Result):
         return tidy_columns(self._fit.estimate, self._alpha)
 
     def _notes(self) -> Sequence[Note]:
-        return notes_of(self._fit.estimate)
+        return notes_of(self._fit.completed)
 
 
 def report_of(
@@ -58,13 +58,13 @@ def report_of(
     check_choice("derivation", derivation, (True, False))
     if path is not None:
         format_of(path, {suffix: name for suffix, name in SUFFIXES.items() if name in FORMATS})
-    subject = Subject(fit.estimate, lambda: fit.rows, lang)
+    subject = Subject(fit.completed, lambda: fit.rows, lang)
     point, findings = _point(subject, at), findings_of(fit, alpha)
     answers = Answers(subject, findings, alpha, point, lambda: errors_for(fit, True))
     summary = summary_of(fit, alpha, "standard", lang)._document()
     steps = []
     if derivation:
-        work = derive(fit.estimate, fit.rows, Question(alpha=alpha, at=at))
+        work = derive(fit.completed, fit.rows, Question(alpha=alpha, at=at))
         steps = explanation_blocks(work, lang, level=2)
     page = Report(
         fit,
@@ -83,6 +83,7 @@ def _point(subject: Subject, at: Any) -> dict[str, float]:
     inputs, point = inputs_of(subject.estimate), {}
     if at is None:
         return {}
+    subject.estimate.require("at", "mean_variance")
     if not isinstance(at, Mapping):
         if len(inputs) != 1:
             raise OptionError("report.error.bad_at", at=repr(at))

@@ -18,9 +18,10 @@ def without_rows(fit: Fitted) -> Fitted:
     """It keeps what a summary and a back-transform would have asked the rows for."""
     try:
         sums, errors = fit.residual_sums, errors_for(fit, fit.estimate.plan.weights is not None)
+        estimate = fit.completed
     except DataError:  # the rows have changed or gone, and the estimate does not need them
-        sums, errors = None, None
-    estimate, sums, errors = without_traces(StoredModel(fit.estimate, sums, errors))
+        estimate, sums, errors = fit.estimate, None, None
+    estimate, sums, errors = without_traces(StoredModel(estimate, sums, errors))
     return Fitted(estimate, None, fit.pandas, sums, errors)
 
 

@@ -34,7 +34,7 @@ class Summary(Result):
     _adjust: str
 
     def _document(self) -> Document:
-        estimate, notes = self._fit.estimate, self._notes()
+        estimate, notes = self._fit.completed, self._notes()
         if self._style == "thesis":
             from slopewise.features.summary.thesis import thesis_document
 
@@ -83,7 +83,7 @@ class Summary(Result):
         return columns | thesis_columns(self._fit.estimate)
 
     def _notes(self) -> list[Note]:
-        notes = list(notes_of(self._fit.estimate))
+        notes = list(notes_of(self._fit.completed))
         if self._adjust != "none":
             tests = int(np.isfinite(self._fit.estimate.pvalues).sum())
             notes.insert(0, Note(f"summary.adjusted_{self._adjust}", {"tests": tests}))
@@ -100,4 +100,6 @@ def summary_of(fit: Fitted, alpha: float, style: str, lang: str, adjust: str = "
     check_probability("alpha", alpha)
     check_choice("style", style, STYLES)
     check_choice("adjust", adjust, ADJUSTMENTS)
+    if style == "thesis":
+        fit.estimate.require('style="thesis"', "sums_of_squares")
     return Summary(fit, alpha, style, adjust, lang=lang, _pandas=fit.pandas)

@@ -6,13 +6,14 @@ data returns None for the rest.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from slopewise.design.rows import Rows
 from slopewise.errors import Note
 from slopewise.features.diagnose.compute import (
     collinearity,
     independence,
+    instruments,
     linearity,
     normality,
     unusual,
@@ -21,11 +22,14 @@ from slopewise.features.diagnose.compute import variance as equal_variance
 from slopewise.features.diagnose.compute.evidence import Evidence, gather
 from slopewise.features.diagnose.compute.finding import Finding
 from slopewise.inference.collinearity import TermInflation
-from slopewise.inference.estimate import Estimate
+from slopewise.inference.estimate import Ability, Estimate
 from slopewise.inference.notes import notes_on_covariance
 
+Check: TypeAlias = Callable[[Evidence], Finding | None]
+
 # By assumption, in the order in which to mend them: a curve alone can fail all that follow.
-CHECKS: dict[str, tuple[Callable[[Evidence], Finding | None], ...]] = {
+CHECKS: dict[str, tuple[Check, ...]] = {
+    "instruments": (instruments.weak_instruments, instruments.overidentification),
     "linearity": (linearity.reset, linearity.curvature, linearity.lack_of_fit),
     "unusual_rows": (unusual.missing_codes, unusual.outliers, unusual.leverage, unusual.influence),
     "variance": (equal_variance.breusch_pagan, equal_variance.white),
@@ -36,6 +40,12 @@ CHECKS: dict[str, tuple[Callable[[Evidence], Finding | None], ...]] = {
     ),
     "normality": (normality.shapiro_wilk, normality.jarque_bera, normality.omnibus),
     "collinearity": (collinearity.vif, collinearity.condition_index),
+}
+# What a check needs of the estimator. Without that it is not applicable, and says why.
+NEEDS: dict[Check, Ability] = {
+    **dict.fromkeys(CHECKS["linearity"], "refitting"),
+    **dict.fromkeys(CHECKS["unusual_rows"][1:], "influence"),
+    independence.durbin_watson: "influence",  # its distribution comes from the hat matrix
 }
 FEW_DF = 25  # With fewer residual degrees of freedom, the tests find only gross departures.
 
@@ -55,8 +65,9 @@ class Findings(NamedTuple):
 def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
     evidence = gather(estimate, rows.in_time_order(strict=False), alpha)
     found = {
-        assumption: {check.__name__: each for check in checks if (each := check(evidence))}
+        assumption: own
         for assumption, checks in CHECKS.items()
+        if (own := {check.__name__: each for check in checks if (each := _run(check, evidence))})
     }
     terms = [term.label for term in estimate.plan.formula.terms]
     notes = []
@@ -64,6 +75,8 @@ def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
         notes.append(Note("diagnose.few_rows", {"count": estimate.nobs}))
     if estimate.plan.weights is not None:
         notes.append(Note("diagnose.weighted"))
+    if estimate.plan.formula.instrumented:
+        notes.append(Note("diagnose.instrumented"))
     if evidence.is_robust and evidence.has_leverage_one:
         notes.append(Note("diagnose.understated"))
     notes += notes_on_covariance(estimate)
@@ -73,3 +86,9 @@ def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
         notes.append(Note("diagnose.counted_from_one"))
     inflation = dict(zip(terms, evidence.inflation))
     return Findings(found, inflation, evidence.condition_indices, notes, alpha)
+
+
+def _run(check: Check, evidence: Evidence) -> Finding | None:
+    if check in NEEDS and not evidence.estimate.can(NEEDS[check]):
+        return Finding("not_applicable", Note(evidence.estimate.lacks[NEEDS[check]]))
+    return check(evidence)

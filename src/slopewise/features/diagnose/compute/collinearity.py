@@ -97,4 +97,6 @@ def _without(evidence: Evidence, terms: list[Term]) -> Remedy | None:
         for at, term in enumerate(formula.terms)
         if not any(gone in formula.terms[: at + 1] and reads(gone) <= reads(term) for gone in terms)
     )
+    if not set(formula.instrumented) <= set(kept):  # the instruments would have to change too
+        return None
     return formula_remedy(replace(formula, terms=kept)) if kept or formula.intercept else None

@@ -46,6 +46,7 @@ MOST_FOR_WHITE = 20  # columns besides the intercept: 230 with their squares and
 MOST_FOR_SHAPIRO = 5000  # where Royston's approximation ends
 MOST_SQUARED = 100
 FEWEST_DF = 3
+MANY_ABSORBED = 0.1  # of the rows. Beyond it, the residuals are too far from being the errors
 
 
 class AllErrors(NamedTuple):
@@ -101,11 +102,7 @@ class Evidence:
 
     @cached_property
     def units(self) -> list[Units]:
-        if (
-            self.obstacle
-            or self.rows.order_varies
-            or self.estimate.nobs > self.estimate.moments.kept
-        ):
+        if self.serial_obstacle or self.estimate.nobs > self.estimate.moments.kept:
             return []
         return correlated_units(self.gathered.first_rows, self.rows, self.clusters)
 
@@ -114,11 +111,15 @@ class Evidence:
         """The finding of every test when the residuals cannot be tested, and otherwise None."""
         if not self.estimate.residual_length:
             return not_applicable("perfect")
+        if self.estimate.df_absorbed > MANY_ABSORBED * self.estimate.nobs:
+            return not_applicable("many_absorbed")
         return TOO_FEW_ROWS if self.estimate.df_resid < FEWEST_DF else None
 
     @property
     def serial_obstacle(self) -> Finding | None:
         """The same, for the tests that compare neighbouring rows."""
+        if self.estimate.df_absorbed:
+            return not_applicable("absorbed")
         if self.rows.order_varies:
             return Finding("not_applicable", Note("rows.no_neighbours"))
         return self.obstacle

@@ -112,7 +112,7 @@ def robust_errors(evidence: Evidence) -> Remedy | None:
     """HC3, unless the errors are robust already, or a leverage of 1 defeats every sandwich."""
     if evidence.is_robust or evidence.has_leverage_one:
         return None
-    return options_remedy(vcov="HC3")
+    return options_remedy(vcov="HC3" if evidence.estimate.can("influence") else "HC1")
 
 
 def _two_sided(std_resid: Floats, df: int) -> Floats:

@@ -184,9 +184,9 @@ def _with(chunk: Chunk, inputs: Mapping[str, Input], setting: Setting) -> Chunk:
 
 def _columns(source: Evaluator, slope: str | None) -> list[Values | None]:
     """The constant and then the plan's products, or their derivatives. None is zero."""
-    if slope is None:
-        return [(np.ones(source.chunk.size), None), *map(source.product, source.plan.products)]
-    return [None, *map(Derivatives(source, slope).of_product, source.plan.products)]
+    plan, constant = source.plan, None if slope else (np.ones(source.chunk.size), None)
+    values_of = source.product if slope is None else Derivatives(source, slope).of_product
+    return [constant, *(values_of(each) if plan.reads(each) else None for each in plan.products)]
 
 
 class _Summer(NamedTuple):

@@ -96,7 +96,8 @@ def inputs_of(estimate: Estimate) -> dict[str, Input]:
         inputs[name] = Input(name, kind, levels, 0, None, smooth, jumps)
     for f, (factor, levels) in enumerate(zip(plan.factors, estimate.moments.layout)):
         node = factor.node
-        if (own := node.name if isinstance(node, Name) else labelled_column(factor)) is not None:
+        own = node.name if isinstance(node, Name) else labelled_column(factor)
+        if own is not None and factor in variables:  # and not only an instrument
             chosen = node.base if isinstance(node, Factor) else None
             base = 0 if chosen is None else place_of_base(factor, chosen, levels)
             alone = readers[own] == 1 and factor not in formula.offsets

@@ -70,7 +70,7 @@ def _compared(
 
 @np.errstate(all="ignore")
 def _comparisons(solved: Solved, hand: Textbook) -> list[CheckedQuantity]:
-    sums, j, point, one = solved.sums, solved.focus, solved.forecast, Decimal(1)
+    sums, j, one = solved.sums, solved.focus, Decimal(1)
     whole = solved.sst or sums.raw(-1, -1)
     found = []
     for name, value in hand.deviations.items():
@@ -80,18 +80,15 @@ def _comparisons(solved: Solved, hand: Textbook) -> list[CheckedQuantity]:
     for i, value in enumerate(hand.beta):
         unit = (whole * solved.inverse(i, i)).sqrt() if not solved.beta[i] else one
         found.append(_compared("estimate", value, solved.beta[i], unit, i))
-    found += [
-        _compared("sse", hand.sse, solved.sse, whole),
-        _compared("shortcut", hand.shortcut, solved.sse, whole),
-        _compared("mse", hand.mse, solved.mse, whole),
-    ]
-    if solved.estimate.df_model:
+    found.append(_compared("sse", hand.sse, solved.sse, whole))
+    if solved.is_ordinary:
+        found.append(_compared("shortcut", hand.shortcut, solved.sse, whole))
+    found.append(_compared("mse", hand.mse, solved.mse, whole))
+    if solved.is_ordinary and solved.estimate.df_model:
         found.append(_compared("rsquared", hand.rsquared, solved.rsquared, one))
-    x = np.array(point.x, np.float64)
-    predicted = float(x @ hand.beta) + float(point.offset)
-    fitted = _compared("fitted", predicted, point.fitted, whole.sqrt())
+    predicted = list(_of_forecast(solved, hand, whole.sqrt()))
     if not solved.sse or hand.covariance is None:
-        return [*found, fitted]
+        return found + predicted
     se, null = np.sqrt(hand.covariance.diagonal()), solved.question.null
     found += [_compared("std_error", value, solved.se[i], one, i) for i, value in enumerate(se)]
     margin, (low, high) = float(solved.quantile(solved.df(j))) * se[j], solved.interval(j)
@@ -100,9 +97,16 @@ def _comparisons(solved: Solved, hand: Textbook) -> list[CheckedQuantity]:
         _compared("t", (hand.beta[j] - null) / se[j], solved.t_test.statistic, one),
         _compared("lower", hand.beta[j] - margin, low, solved.se[j]),
         _compared("upper", hand.beta[j] + margin, high, solved.se[j]),
-        fitted,
-        _compared("fitted_se", float(np.sqrt(x @ hand.covariance @ x)), point.se, whole.sqrt()),
+        *predicted,
     ]
+
+
+def _of_forecast(solved: Solved, hand: Textbook, unit: Decimal) -> Iterator[CheckedQuantity]:
+    if (point := solved.forecast) is not None:
+        x = np.array(point.x, np.float64)
+        yield _compared("fitted", float(x @ hand.beta) + float(point.offset), point.fitted, unit)
+        if solved.sse and hand.covariance is not None:
+            yield _compared("fitted_se", float(np.sqrt(x @ hand.covariance @ x)), point.se, unit)
 
 
 def _losses(solved: Solved) -> Iterator[Loss]:

@@ -1,6 +1,6 @@
 """Rows as a textbook has them: the design matrix X and the response y, in plain float64."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 from slopewise.design.block import Block
 from slopewise.design.coding import Coding
 from slopewise.inference.estimate import Estimate
+from slopewise.numerics.combine import Combinations, combine
 from slopewise.numerics.lanes import Floats
+
+Chosen: TypeAlias = NDArray[np.intp] | slice
 
 
 class PlainRows(NamedTuple):
@@ -16,25 +19,59 @@ class PlainRows(NamedTuple):
     y: Floats  # less any offset
     weights: Floats  # analytic; ones if there are none
     counts: Floats  # frequencies, likewise
+    observed: Any  # the same as x, unless that holds a first stage's fitted values
+
+
+class TextbookColumns(NamedTuple):
+    """How the rows that the formulas take are made from a block."""
+
+    coding: Coding
+    instruments: Coding | None = None
+    first_stage: Floats | None = None  # instruments × columns
+
+    def rows(self, block: Block, chosen: Chosen) -> PlainRows:
+        plain = fitted_rows(self.coding, block, chosen)
+        if self.instruments is None or self.first_stage is None:
+            return plain
+        return plain._replace(x=fitted_rows(self.instruments, block, chosen).x @ self.first_stage)
 
 
 def kept_coding(estimate: Estimate) -> Coding:
     return estimate.design.coding.select([*estimate.solution.kept, len(estimate.design.names)])
 
 
-def plain_rows(coding: Coding, block: Block, chosen: NDArray[np.intp] | slice) -> PlainRows:
+def plain_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
     source, matrix, plan = block.source, block.matrix, block.source.plan
     ones = np.broadcast_to(1.0, matrix.size)[chosen]
     raw = [ones]
     for name, pieces in zip(plan.plain_names, plan.products):
-        values = source.product(pieces)[0] if name is None else source.chunk.columns[name].values
+        if name is not None:
+            values = source.chunk.columns[name].values
+        else:
+            values = source.product(pieces)[0] if plan.reads(pieces) else np.zeros(matrix.size)
         raw.append(values[chosen])
     if plan.factors:
         x = _with_cells(coding, block, raw, chosen)
     else:
         x = np.array([raw[j] for j in coding.source[coding.target < coding.size - 1]]).T
+    return _with_weights(x, raw[plan.response_column], block, chosen)
+
+
+def fitted_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
+    """With any absorbed effects taken off. Only the engine can find those."""
+    if not block.source.plan.formula.absorbed:
+        return plain_rows(coding, block, chosen)
+    width, weights = block.matrix.width, np.zeros((2, coding.size, block.matrix.width))
+    weights[0, coding.target, coding.source] = coding.sign
+    as_they_are = Combinations(weights, np.zeros(width), np.ones(width), 0)
+    values = combine(block.matrix.with_column(0, None), as_they_are)[:, chosen]
+    return _with_weights(values[:-1].T, values[-1], block, chosen)
+
+
+def _with_weights(x: Any, y: Floats, block: Block, chosen: Chosen) -> PlainRows:
+    ones = np.broadcast_to(1.0, len(y))
     weights, counts = (ones if w is None else w[chosen] for w in (block.weights, block.frequencies))
-    return PlainRows(x, raw[plan.response_column], weights, counts)
+    return PlainRows(x, y, weights, counts, x)
 
 
 def _with_cells(coding: Coding, block: Block, raw: list[Floats], chosen: Any) -> Any:
@@ -51,7 +88,7 @@ def _with_cells(coding: Coding, block: Block, raw: list[Floats], chosen: Any) ->
     return columns @ sparse.csr_array(entries, (matrix.width, coding.size))[:, :-1]
 
 
-def fitted_places(residuals: Floats) -> NDArray[np.intp] | slice:
+def fitted_places(residuals: Floats) -> Chosen:
     left_out = np.isnan(residuals)
     return np.flatnonzero(~left_out) if left_out.any() else slice(None)
 

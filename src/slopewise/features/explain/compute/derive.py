@@ -1,20 +1,25 @@
-"""Everything that a worked solution shows, from two passes over the rows."""
+"""Everything that a worked solution shows, from two or three passes over the rows."""
 
 from decimal import localcontext
 from functools import partial
 
-from slopewise.design.coding import Coding
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
+from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.compute.agreement import Agreement, agreement_of
-from slopewise.features.explain.compute.columns import kept_coding
-from slopewise.features.explain.compute.meats import room_for
+from slopewise.features.explain.compute.columns import TextbookColumns, kept_coding
+from slopewise.features.explain.compute.meats import counted_parameters, room_for
 from slopewise.features.explain.compute.point import point_for
 from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.compute.sample import Ends, ends_of, sample_of
 from slopewise.features.explain.compute.solved import Solved
 from slopewise.features.explain.compute.sums import WIDE
-from slopewise.features.explain.compute.textbook import TextbookSums, textbook, totals_of
+from slopewise.features.explain.compute.textbook import (
+    TextbookSums,
+    textbook,
+    totals_of,
+    with_first_stage,
+)
 from slopewise.features.predict.compute.original_scale import signs_from_rows
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
@@ -24,13 +29,18 @@ class Derivation(Solved):
     """The engine's numbers, and their agreement with the textbook's."""
 
     agreement: Agreement
+    counted: int  # the k of a robust covariance's correction
 
 
 def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> Derivation:
     question = question or Question()
     question.focus(estimate)  # a wrong term is refused before any pass
-    coding, predicting = kept_coding(estimate), estimate.plan.for_prediction()
-    visit = partial(_read, coding, predicting)
+    if question.at is not None:
+        estimate.require("at", "mean_variance")
+    instruments = estimate.stages.instrument_coding if isinstance(estimate, TwoStage) else None
+    columns = with_first_stage(TextbookColumns(kept_coding(estimate), instruments), estimate, rows)
+    predicting = estimate.plan.for_prediction()
+    visit = partial(_read, columns, predicting)
     ends, totals = Replay(estimate, rows).reduce(visit, _merge, room=room_for(estimate))
     with localcontext(WIDE):
         sample, point = (
@@ -38,12 +48,13 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
             point_for(predicting, question.at, ends.settings),
         )
         work = Derivation(estimate, question, sample, *point, signs_from_rows(estimate, rows))
-        work.agreement = agreement_of(work, textbook(estimate, rows, coding, totals))
+        work.counted = counted_parameters(estimate, rows)
+        work.agreement = agreement_of(work, textbook(estimate, rows, columns, totals))
     return work
 
 
-def _read(coding: Coding, predicting: Plan, scored: Scored) -> tuple[Ends, TextbookSums]:
-    return ends_of(coding, predicting, scored), totals_of(coding, scored)
+def _read(columns: TextbookColumns, predicting: Plan, scored: Scored) -> tuple[Ends, TextbookSums]:
+    return ends_of(columns, predicting, scored), totals_of(columns, scored)
 
 
 def _merge(

@@ -21,6 +21,7 @@ class TextbookMeat:
 
     asked: Any  # the covariance, for its options
     inverse: Floats
+    k: int = 0  # the parameters that a correction counts
     most_rows: ClassVar[float] = np.inf
 
     def rows(self, rows: Rows) -> Rows:
@@ -55,12 +56,12 @@ class White(TextbookMeat):
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Floats:
         x, squares = plain.x, plain.counts * (plain.weights * e) ** 2
         if power := {2: 1, 3: 2}.get(self.asked.version):
-            leverages = plain.weights * (x * (x @ self.inverse)).sum(axis=1)
+            leverages = plain.weights * (plain.observed * (x @ self.inverse)).sum(axis=1)
             squares /= (1 - leverages) ** power
         return x.T @ (x * squares[:, None])
 
     def covariance(self, parts: Any, mse: float, n: float) -> Floats:
-        factor = n / (n - len(self.inverse)) if self.asked.version == 1 else 1
+        factor = n / (n - self.k) if self.asked.version == 1 else 1
         return factor * self.sandwich(dense(parts))
 
 
@@ -134,7 +135,7 @@ class Clusters(TextbookMeat):
         meat = squares(scores)
         if len(labels) == 2:
             meat = sum(squares(_grouped([way], scores).scores) for way in labels) - meat
-        return (n - 1) / (n - len(self.inverse)) * self.sandwich(meat)
+        return (n - 1) / (n - self.k) * self.sandwich(meat)
 
 
 def _labels(way: Column, codes: Any) -> Any:
@@ -213,9 +214,15 @@ TEXTBOOK = {
 }
 
 
-def meat_for(estimate: Estimate, inverse: Floats) -> TextbookMeat | None:
+def meat_for(estimate: Estimate, rows: Rows, inverse: Floats) -> TextbookMeat | None:
     """None where there is no second computation, and the standard errors go unchecked."""
     meat = TEXTBOOK.get(type(estimate.covariance))
-    if meat is AdjustedClusters and estimate.df_absorbed:  # the rows lack the effects' dummies
+    if meat is None or estimate.nobs > meat.most_rows:
         return None
-    return meat(estimate.covariance, inverse) if meat and estimate.nobs <= meat.most_rows else None
+    if estimate.df_absorbed and (meat is AdjustedClusters or estimate.covariance.needs_leverage):
+        return None  # the rows lack the effects' dummies
+    return meat(estimate.covariance, inverse, counted_parameters(estimate, rows))
+
+
+def counted_parameters(estimate: Estimate, rows: Rows) -> int:
+    return estimate.nobs - estimate.df_correction(rows, estimate.covariance.labels)

@@ -5,9 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.design.coding import Coding
+from slopewise.design.block import block_of
 from slopewise.design.plan import Plan
-from slopewise.features.explain.compute.columns import dense, plain_rows
+from slopewise.features.explain.compute.columns import (
+    TextbookColumns,
+    dense,
+    fitted_rows,
+    plain_rows,
+)
 from slopewise.features.explain.compute.point import Settings, settings_of
 from slopewise.features.explain.compute.sums import ROUNDING, decimal, unless_noise
 from slopewise.inference.passes import Scored
@@ -22,22 +27,34 @@ class Ends(NamedTuple):
 
     table: Floats  # x, and then y, the residual, the weight and the frequency
     settings: list[Settings]  # the data's own values in the first rows
+    given: Floats  # x and then y, before any effects were absorbed
+    instruments: Floats
 
     def merged(self, later: "Ends") -> "Ends":
-        table = np.vstack((self.table, later.table))
-        return Ends(_ends(table), (self.settings + later.settings)[:MOST_ROWS])
+        def joined(name: str) -> Floats:
+            return _ends(np.vstack((getattr(self, name), getattr(later, name))))
+
+        settings = (self.settings + later.settings)[:MOST_ROWS]
+        return Ends(joined("table"), settings, joined("given"), joined("instruments"))
 
 
 def _ends(rows: Any) -> Any:
     return np.concatenate((rows[:MOST_ROWS], rows[MOST_ROWS:][-LAST:]))
 
 
-def ends_of(coding: Coding, predicting: Plan, scored: Scored) -> Ends:
+def ends_of(columns: TextbookColumns, predicting: Plan, scored: Scored) -> Ends:
     chosen = _ends(np.flatnonzero(~np.isnan(scored.residuals)))
-    x, y, weights, counts = plain_rows(coding, scored.block, chosen)
+    block = scored.block
+    x, y, weights, counts, _ = given = fitted_rows(columns.coding, block, chosen)
+    if block.source.plan.formula.absorbed:
+        given = plain_rows(columns.coding, block_of(block.source, block.layout), chosen)
+    instruments = np.empty((len(chosen), 0))
+    if columns.instruments is not None:
+        instruments = dense(fitted_rows(columns.instruments, block, chosen).x)
     residuals = scored.residuals[chosen] / np.sqrt(weights * counts)
     table = np.column_stack((dense(x), y, residuals, weights, counts))
-    return Ends(table, settings_of(predicting, scored.block.source.chunk, chosen[:MOST_ROWS]))
+    settings = settings_of(predicting, block.source.chunk, chosen[:MOST_ROWS])
+    return Ends(table, settings, np.column_stack((dense(given.x), given.y)), instruments)
 
 
 class ShownRows(NamedTuple):
@@ -47,6 +64,8 @@ class ShownRows(NamedTuple):
     fitted: list[Decimal]
     residuals: list[Decimal]
     weights: dict[str, list[Decimal]]  # analytic as "w", and frequencies as "f"
+    given: list[list[Decimal]]
+    instruments: list[list[Decimal]]
 
     def weight(self, row: int) -> Decimal:
         return self.weights["w"][row] * self.weights["f"][row]
@@ -65,4 +84,8 @@ def sample_of(ends: Ends, rows: int) -> ShownRows:
         [unless_noise(value - e, 4 * noise) for value, e in zip(y, residuals)],
         residuals,
         {"w": weights, "f": counts},
+        *(
+            [[*map(decimal, row)] for row in each[places]]
+            for each in (ends.given, ends.instruments)
+        ),
     )

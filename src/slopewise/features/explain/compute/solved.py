@@ -78,12 +78,15 @@ class Solved:
             decimal(estimate.explained_length) ** 2, self.sse * ROUNDING**2 * 64
         )
         self.sst, self.mse = self.sse + self.ssr, self.sse / estimate.df_resid
+        self.is_ordinary = not (formula.absorbed or formula.instrumented)
         self.rsquared = self.ssr / self.sst
         self.t_test, self.f_test = self._t_test(), self._f_test()
-        self.forecast = self._forecast(point, lent)
+        self.forecast = self._forecast(point, lent) if estimate.can("mean_variance") else None
 
     @property
     def shape(self) -> Literal["mean", "origin", "line", "matrix"]:
+        if not self.is_ordinary:
+            return "matrix"
         if self.intercept and len(self.names) <= 2:
             return "line" if len(self.names) == 2 else "mean"
         return "origin" if len(self.names) == 1 and not self.estimate.has_constant else "matrix"

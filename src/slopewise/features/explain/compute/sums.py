@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.solution import Solution
 
 # Halves round up, as they do by hand. With no traps, what is undefined is NaN.
 WIDE = Context(prec=40, rounding=ROUND_HALF_UP, traps=[])
@@ -24,9 +25,13 @@ def unless_noise(value: Decimal, noise: Decimal) -> Decimal:
 class Sums:
     """Columns are numbered among those that were kept, and the response is −1."""
 
-    def __init__(self, estimate: Estimate) -> None:
-        self.gram, solution = estimate.solution.gram, estimate.solution
-        self.places = [*solution.kept.tolist(), len(estimate.design.names)]
+    def __init__(self, estimate: Estimate, solution: Solution | None = None) -> None:
+        """Of the estimate's own solution, or of another on the same rows."""
+        solution = solution or estimate.solution
+        self.gram, self.places = (
+            solution.gram,
+            [*solution.kept.tolist(), len(solution.coefficients)],
+        )
         self.shifted = estimate.plan.formula.intercept
         self.response_varies = estimate.total_length > 0
         self.weight = estimate.moments.gram.exact_product(0, 0)

@@ -12,8 +12,13 @@ import numpy as np
 
 from slopewise.design.coding import Coding
 from slopewise.design.rows import Rows
-from slopewise.features.explain.compute.columns import dense, fitted_places, plain_rows
-from slopewise.features.explain.compute.meats import TextbookMeat, meat_for
+from slopewise.features.explain.compute.columns import (
+    TextbookColumns,
+    dense,
+    fitted_places,
+    fitted_rows,
+)
+from slopewise.features.explain.compute.meats import TextbookMeat, meat_for, room_for
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -35,13 +40,32 @@ class TextbookSums(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def totals_of(coding: Coding, scored: Scored) -> TextbookSums:
-    x, y, weights, counts = plain_rows(coding, scored.block, fitted_places(scored.residuals))
+def totals_of(columns: TextbookColumns, scored: Scored) -> TextbookSums:
+    x, y, weights, counts, _ = columns.rows(scored.block, fitted_places(scored.residuals))
     w = weights * counts
     wy = w * y
     return TextbookSums(
         counts.sum(), w.sum(), wy.sum(), (wy * y).sum(), x.T @ wy, x.T @ (x * w[:, None])
     )
+
+
+@np.errstate(all="ignore")
+def with_first_stage(columns: TextbookColumns, estimate: Estimate, rows: Rows) -> TextbookColumns:
+    """(ZᵀZ)⁻¹ZᵀX, in a pass of its own."""
+    if columns.instruments is None:
+        return columns
+    visit = partial(_on_instruments, columns.instruments, columns.coding)
+    products = Replay(estimate, rows).reduce(visit, operator.add, room=room_for(estimate))
+    zz, zx = np.hsplit(products, [len(products)])
+    return columns._replace(first_stage=_inverse(zz) @ zx)
+
+
+@np.errstate(all="ignore")
+def _on_instruments(instruments: Coding, coding: Coding, scored: Scored) -> Floats:
+    chosen = fitted_places(scored.residuals)
+    z, x = (fitted_rows(each, scored.block, chosen) for each in (instruments, coding))
+    weighted = (z.x * (z.weights * z.counts)[:, None]).T
+    return np.hstack((dense(weighted @ z.x), dense(weighted @ x.x)))
 
 
 class Textbook(NamedTuple):
@@ -55,11 +79,13 @@ class Textbook(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: TextbookSums) -> Textbook:
+def textbook(
+    estimate: Estimate, rows: Rows, columns: TextbookColumns, totals: TextbookSums
+) -> Textbook:
     """The estimate says only which formulas apply."""
     n, weight, y, yy, xy, xx = totals._replace(xx=dense(totals.xx))
     syy, deviations = yy - y * y / weight, {}
-    if coding.intercept and len(xy) == 2:
+    if columns.coding.intercept and len(xy) == 2 and columns.instruments is None:
         mean, sxx, sxy = xx[0, 1] / weight, xx[1, 1] - xx[0, 1] ** 2 / weight, xy[1]
         sxy = sxy - xx[0, 1] * y / weight
         deviations = {"sxx": sxx, "syy": syy, "sxy": sxy}
@@ -70,11 +96,11 @@ def textbook(estimate: Estimate, rows: Rows, coding: Coding, totals: TextbookSum
         inverse = _inverse(xx)
         beta = inverse @ xy
         shortcut = yy - beta @ xy
-    known = meat_for(estimate, inverse)
+    known = meat_for(estimate, rows, inverse)
     meat = known or TextbookMeat(estimate.covariance, inverse)
-    visit, merge = partial(_on_residuals, coding, beta, meat), partial(_merge, meat)
+    visit, merge = partial(_on_residuals, columns, beta, meat), partial(_merge, meat)
     sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
-    mse = sse / (n - len(beta))
+    mse = sse / (n - len(beta) - estimate.df_absorbed)
     covariance = meat.covariance(parts, mse, n) if known else None
     rsquared = 1 - sse / (syy if estimate.has_constant else yy)
     return Textbook(deviations, beta, covariance, sse, shortcut, mse, rsquared)
@@ -89,11 +115,11 @@ def _inverse(matrix: Floats) -> Floats:
 
 @np.errstate(all="ignore")
 def _on_residuals(
-    coding: Coding, beta: Floats, meat: TextbookMeat, scored: Scored
+    columns: TextbookColumns, beta: Floats, meat: TextbookMeat, scored: Scored
 ) -> tuple[float, Any]:
     chosen = fitted_places(scored.residuals)
-    plain = plain_rows(coding, scored.block, chosen)
-    e = plain.y - plain.x @ beta
+    plain = columns.rows(scored.block, chosen)
+    e = plain.y - plain.observed @ beta
     return (plain.weights * plain.counts * e * e).sum(), meat.part(plain, e, scored.block, chosen)
 
 

@@ -67,6 +67,11 @@ def _diagonal(sheet: Worksheet, j: int) -> str:
 def _sandwich(sheet: Worksheet) -> Blocks:
     work = sheet.work
     yield sheet.text("robust.sandwich", *["robust.diagonal"] * bool(sheet.w), weight=Math(sheet.w))
+    if work.estimate.plan.formula.instrumented:
+        has_leverage = work.estimate.covariance.needs_leverage
+        yield sheet.text("stages.sandwich", *["stages.leverage"] * has_leverage)
+    if work.estimate.df_absorbed:
+        yield sheet.text("within.sandwich")
     yield Equation(f"{V} = {sheet.inverse} {M} {sheet.inverse}")
     yield from _meat(sheet)
     if not work.se[work.focus].is_finite():
@@ -86,7 +91,7 @@ def _meat(sheet: Worksheet) -> Blocks:
     estimate = sheet.work.estimate
     f = "f_i " * (estimate.plan.frequencies is not None)
     w = "w_i " * (estimate.plan.weights is not None)
-    notation = Notation(estimate.nobs, estimate.rank, f, w, sheet.inverse)
+    notation = Notation(estimate.nobs, sheet.work.counted, f, w, sheet.inverse)
     for part in estimate.covariance.formulas(notation):
         yield sheet.text(part.code, **part.values) if isinstance(part, Note) else Equation(*part)
 

@@ -149,7 +149,7 @@ def _ends(low: Decimal, high: Decimal, fewer: int = 0) -> dict[str, str]:
 
 
 def prediction(sheet: Worksheet) -> Blocks:
-    work, point = sheet.work, sheet.work.forecast
+    work, point = sheet.work, sheet.point
     yield _where(sheet)
     if not point.fitted.is_finite():
         yield sheet.text("predict.undefined")
@@ -186,7 +186,7 @@ def prediction(sheet: Worksheet) -> Blocks:
 
 
 def _where(sheet: Worksheet) -> Paragraph:
-    point = sheet.work.forecast
+    point = sheet.point
     if not point.at:
         return sheet.text("predict.anywhere")
     settings = [
@@ -206,7 +206,7 @@ def _predicted(sheet: Worksheet) -> str:
 
 
 def _both_intervals(sheet: Worksheet) -> Blocks:
-    work, point, alpha = sheet.work, sheet.work.forecast, sheet.work.question.alpha
+    work, point, alpha = sheet.work, sheet.point, sheet.work.question.alpha
     level, quantile = percent(1 - alpha, 10), _quantile(alpha / 2, point.df)
     se, t = r"\mathrm{se}(\hat{y}_0)", given(work.quantile(point.df))
     yield sheet.text("predict.mean", level=level)
@@ -228,7 +228,7 @@ def _both_intervals(sheet: Worksheet) -> Blocks:
 
 
 def _error_of_mean(sheet: Worksheet, se: str) -> Blocks:
-    work, point, sums = sheet.work, sheet.work.forecast, sheet.work.sums
+    work, point, sums = sheet.work, sheet.point, sheet.work.sums
     x, numbers = r"\mathbf{x}_0", given(0)
     if work.is_robust:
         if work.shape != "matrix":

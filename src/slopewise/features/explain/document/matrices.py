@@ -28,11 +28,16 @@ def products(sheet: Worksheet) -> Blocks:
     yield sheet.text("matrix.design" if work.intercept else "matrix.design_no_constant")
     yield Equation(f"{X} = {grid(rows, sheet.places, lambda i, j: sample.x[i][j])}")
     yield Equation(f"{Y} = {grid(rows, [0], lambda i, _: sample.y[i])}")
+    yield from cross_products(sheet)
+    yield Equation(f"{sheet.cross(Y, Y)} = {tex_number(datum(work.sums.raw(-1, -1)))}")
+
+
+def cross_products(sheet: Worksheet) -> Blocks:
+    work, x = sheet.work, sheet.design
     yield sheet.text("matrix.products", *["matrix.elided"] * sheet.is_elided, k=len(work.names))
     digits = _digits_to_solve(sheet)
-    yield sheet.matrix(sheet.cross(X, X), work.sums.raw, digits)
-    yield Equation(f"{sheet.cross(X, Y)} = {sheet.vector(lambda i: work.sums.raw(i, -1), digits)}")
-    yield Equation(f"{sheet.cross(Y, Y)} = {tex_number(datum(work.sums.raw(-1, -1)))}")
+    yield sheet.matrix(sheet.cross(x, x), work.sums.raw, digits)
+    yield Equation(f"{sheet.cross(x, Y)} = {sheet.vector(lambda i: work.sums.raw(i, -1), digits)}")
 
 
 def coefficients(sheet: Worksheet) -> Blocks:
@@ -45,7 +50,7 @@ def coefficients(sheet: Worksheet) -> Blocks:
         [r"\vdots" if j is None else tex(work.beta[j], coefficient_digits(sheet, j))]
         for j in sheet.places
     )
-    steps = [f"{sheet.inverse} {sheet.cross(X, Y)}"]
+    steps = [f"{sheet.inverse} {sheet.cross(sheet.design, Y)}"]
     if needed:
         steps.append(f"{sheet.inverse} {sheet.vector(lambda i: work.sums.raw(i, -1), digits)}")
     yield Equation.chain(BETA, *steps, estimates)
@@ -57,6 +62,9 @@ def coefficients(sheet: Worksheet) -> Blocks:
         yield worked(sheet.beta(focus), "", row, work.beta[focus], coefficient_digits(sheet, focus))
     yield sheet.text("matrix.fitted")
     yield _fitted_equation(sheet)
+    if not work.is_ordinary:
+        yield sheet.text("stages.meaning" if sheet.design != X else "within.meaning")
+        return
     if not (work.intercept and focus == 0):
         yield meaning(sheet, focus)
     yield from interaction(sheet)

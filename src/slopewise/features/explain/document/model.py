@@ -2,6 +2,7 @@
 
 from slopewise.design.plan import variables_of
 from slopewise.design.transforms.registry import bases_in
+from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, with_gaps
 from slopewise.formula.names import describe
 from slopewise.formula.terms import Factor, Name
@@ -19,13 +20,21 @@ def model(sheet: Worksheet) -> Blocks:
         keys.append("model.predictor" + "_itself" * (work.names[-1] == "x"))
     yield sheet.text(*keys, f"model.{work.shape}", n=work.estimate.nobs, k=len(work.names))
     variance = r"\sigma^2" if plan.weights is None else r"\sigma^2 / w_i"
-    errors = "" if work.is_robust else rf", \quad \varepsilon_i \sim N(0, {variance})"
+    effects = [term.label for term in plan.formula.absorbed]
+    own, all_own = (r" + \alpha_i", r" + \boldsymbol{\alpha}") if effects else ("", "")
+    errors = (
+        ""
+        if work.is_robust or plan.formula.instrumented
+        else rf", \quad \varepsilon_i \sim N(0, {variance})"
+    )
     if work.shape == "matrix":
         yield Equation(
-            rf"Y_i &= {_linear_predictor(sheet)} + \varepsilon_i",
-            rf"{Y} &= {X}\boldsymbol{{\beta}} + \boldsymbol{{\varepsilon}}{errors}",
+            rf"Y_i &= {_linear_predictor(sheet)}{own} + \varepsilon_i",
+            rf"{Y} &= {X}\boldsymbol{{\beta}}{all_own} + \boldsymbol{{\varepsilon}}{errors}",
         )
         yield _legend(sheet)
+        if effects:
+            yield sheet.text("within.model", effects=effects)
     else:
         mean = {"line": r"\beta_0 + \beta_1 x_i", "origin": r"\beta_1 x_i", "mean": r"\beta_0"}
         yield Equation(rf"Y_i = {mean[work.shape]} + \varepsilon_i{errors}")
@@ -59,6 +68,8 @@ def _columns(sheet: Worksheet) -> Blocks:
     """How the columns came from the data."""
     estimate, plan = sheet.work.estimate, sheet.work.estimate.plan
     formula, columns = plan.formula, set(estimate.design.names)
+    if isinstance(estimate, TwoStage):
+        columns.update(estimate.stages.instrument_names)
     items: list[str] = []
     for factor, levels in list(zip(plan.factors, estimate.moments.layout))[:MOST_LISTED]:
         summed = isinstance(factor.node, Factor) and factor.node.coding == "sum"
@@ -95,10 +106,12 @@ def _columns(sheet: Worksheet) -> Blocks:
 def _assumptions(sheet: Worksheet) -> list[str]:
     estimate = sheet.work.estimate
     independence = estimate.covariance.assumption
+    is_instrumented = bool(estimate.plan.formula.instrumented)
+    mean = ["relevant", "exogenous"] if is_instrumented else ["linear"]
     if sheet.work.is_robust:
-        return ["linear", independence, "any_variance", "large_sample"]
+        return [*mean, independence, "any_variance", "large_sample"]
     variance = "equal_variance" if estimate.plan.weights is None else "weighted_variance"
-    return ["linear", independence, variance, "normal"]
+    return [*mean, independence, variance, "large_sample" if is_instrumented else "normal"]
 
 
 def least_squares(sheet: Worksheet) -> Blocks:

@@ -11,8 +11,10 @@ from slopewise.features.explain.document import (
     inference,
     matrices,
     model,
+    stages,
     sums,
     variation,
+    within,
 )
 from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.inference.notes import notes_of
@@ -33,17 +35,25 @@ def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[Bloc
 
 def explanation_document(work: Derivation, lang: str) -> Document:
     formula = Code(str(work.estimate.plan.formula))
+    title = "explain.stages.title" if work.estimate.plan.formula.instrumented else "explain.title"
     opening: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=formula)),
         Notes(notes_of(work.estimate)),
     ]
-    return Document(say(lang, "explain.title"), lang, [*opening, *explanation_blocks(work, lang)])
+    return Document(say(lang, title), lang, [*opening, *explanation_blocks(work, lang)])
 
 
 def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks]]]:
     yield "model", model.model
-    yield "squares", model.least_squares
-    if work.shape == "matrix":
+    formula = work.estimate.plan.formula
+    if formula.absorbed:
+        yield "within", within.transformation
+    if not formula.instrumented:
+        yield "squares", model.least_squares
+    if formula.instrumented:
+        yield "first_stage", stages.first_stage
+        yield "second_stage", stages.second_stage
+    elif work.shape == "matrix":
         yield "matrices", matrices.products
         yield "coefficients", matrices.coefficients
     else:
@@ -53,11 +63,12 @@ def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks
         yield "coefficients", sums.coefficients
     yield "residuals", variation.residuals
     yield "error", variation.error_variance
-    if work.estimate.df_model:
+    if work.estimate.df_model and work.is_ordinary:
         yield "anova", variation.anova
         yield "correlation" if work.shape == "line" else "determination", variation.determination
     yield "errors", errors.standard_errors
     yield "test", inference.t_test
     yield "intervals", inference.intervals
-    yield "prediction", inference.prediction
+    if work.forecast is not None:
+        yield "prediction", inference.prediction
     yield "check", check.check

@@ -44,6 +44,8 @@ MSR = r"\mathrm{MSR}"
 def residuals(sheet: Worksheet) -> Blocks:
     work, sample = sheet.work, sheet.work.sample
     unit = work.mse.sqrt() or max(map(abs, sample.y)) or Decimal(1)
+    if work.estimate.plan.formula.instrumented:
+        yield sheet.text("stages.residuals")
     yield sheet.text("residuals.intro")
     digits = resolving(sample.fitted[0], unit)
     if work.shape != "mean" and len(work.names) <= MOST_TERMS:
@@ -112,18 +114,23 @@ def _at(value: Decimal, place: int) -> Number:
 
 def error_variance(sheet: Worksheet) -> Blocks:
     work, estimate = sheet.work, sheet.work.estimate
-    yield sheet.text("error.sse")
+    is_least = estimate.can("sums_of_squares")
+    yield sheet.text("error.sse" if is_least else "stages.sse")
     yield stated(SSE, sheet.sum("e_i^2"), work.sse)
     equation, redoable = _shortcut(sheet)
-    if redoable or (len(work.names) > MOST_TERMS and work.sse):
+    if is_least and (redoable or (len(work.names) > MOST_TERMS and work.sse)):
         yield sheet.text("error.shortcut")
         yield equation
-    elif work.sse:
+    elif is_least and work.sse:
         formula = Math(equation.steps[0].replace("&", ""))
         yield sheet.text("error.cancelled", formula=formula)
-    yield sheet.text("error.df", k=len(work.names), df=estimate.df_resid, less=Math(sheet.k))
-    df = given(estimate.nobs) - len(work.names)
-    yield worked(MSE, rf"\frac{{{SSE}}}{{n - {sheet.k}}}", given(work.sse) / df, work.mse)
+    df, less, key = given(estimate.nobs) - len(work.names), sheet.k, "error.df"
+    if absorbed := estimate.df_absorbed:
+        df, less, key = df - absorbed, f"{less} - a", "within.df"
+    elif not is_least:
+        key = "stages.df"
+    yield sheet.text(key, k=len(work.names), a=absorbed, df=estimate.df_resid, less=Math(less))
+    yield worked(MSE, rf"\frac{{{SSE}}}{{n - {less}}}", given(work.sse) / df, work.mse)
     yield worked(r"\hat\sigma", rf"\sqrt{{{MSE}}}", root(work.mse), work.mse.sqrt())
     meaning = "meaning" if estimate.plan.weights is None else "weighted_meaning"
     yield sheet.text(

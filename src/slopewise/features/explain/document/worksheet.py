@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeAlias
 
 from slopewise.features.explain.compute.derive import Derivation
+from slopewise.features.explain.compute.solved import WorkedPrediction
 from slopewise.features.explain.document.arithmetic import (
     DIGITS,
     digits_for,
@@ -86,8 +87,18 @@ class Worksheet(NamedTuple):
         return rf"{left}^\top " + (r"\mathbf{W}" if self.w else "") + right
 
     @property
+    def design(self) -> str:
+        """The columns that the response is regressed on."""
+        return rf"\hat{{{X}}}" if self.work.estimate.plan.formula.instrumented else X
+
+    @property
     def inverse(self) -> str:
-        return f"({self.cross(X, X)})^{{-1}}"
+        return f"({self.cross(self.design, self.design)})^{{-1}}"
+
+    @property
+    def point(self) -> WorkedPrediction:
+        assert self.work.forecast is not None  # or the step on prediction is left out
+        return self.work.forecast
 
     @property
     def is_elided(self) -> bool:

@@ -9,10 +9,14 @@ import numpy as np
 
 from slopewise.covariance import Cluster
 from slopewise.covariance.cluster_effects import products_with_effects
+from slopewise.covariance.cluster_products import ClusterProducts
 from slopewise.covariance.draws import Draws
 from slopewise.covariance.wild import WildBootstrap, critical_value, farthest_accepted, tail_share
+from slopewise.covariance.wild_instrumented import InstrumentedBootstrap
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, OptionError, check_seed
+from slopewise.estimators.instrumented.estimate import TwoStage
+from slopewise.estimators.instrumented.resampling import columns_of_both_stages
 from slopewise.features.hypothesis.compute.wald import LinearTest, linear_test
 from slopewise.formula.hypothesis import Hypothesis, Relation
 from slopewise.inference.basis import whitened_basis
@@ -21,6 +25,7 @@ from slopewise.inference.passes import combinations_of
 from slopewise.inference.restrictions import Whitener, echelon
 from slopewise.inference.robust import with_covariance
 from slopewise.inference.scoring import ScoredFit
+from slopewise.numerics.combine import Combinations
 from slopewise.numerics.lanes import Floats
 
 FEWEST_DRAWS, MOST_DRAWS = 19, 1_000_000
@@ -98,9 +103,14 @@ def bootstrap_test(
 
 
 def _bootstrap_of(estimate: Estimate, rows: Rows, draws: int, seed: int) -> WildBootstrap:
-    columns = combinations_of(estimate, estimate.score_columns)
-    model = ScoredFit(estimate, rows, estimate.covariance, *whitened_basis(estimate, columns))
-    return WildBootstrap(products_with_effects(model, estimate.covariance.labels), draws, seed)
+    def products(columns: Combinations) -> ClusterProducts:
+        model = ScoredFit(estimate, rows, estimate.covariance, *whitened_basis(estimate, columns))
+        return products_with_effects(model, estimate.covariance.labels)
+
+    if isinstance(estimate, TwoStage):
+        columns, spare = columns_of_both_stages(estimate)
+        return InstrumentedBootstrap(products(columns), draws, seed, estimate.rank, spare)
+    return WildBootstrap(products(combinations_of(estimate, estimate.score_columns)), draws, seed)
 
 
 def _resampled(

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from slopewise.covariance.wald import wald
 from slopewise.errors import ModelError, Note
@@ -18,6 +17,7 @@ from slopewise.inference.restrictions import (
 )
 from slopewise.inference.statistics import (
     check_probability,
+    f_critical,
     f_tail,
     ratio,
     t_critical,
@@ -95,11 +95,6 @@ class LinearTest:
         if self.relation == "=":
             return centres - margin, centres + margin
         return (centres - margin, endless) if open_above else (-endless, centres + margin)
-
-
-def f_critical(df_numerator: int, df_denominator: float, tail: float) -> float:
-    """The F that leaves a probability of `tail` above it."""
-    return float(1 / special.fdtri(df_denominator, df_numerator, tail))
 
 
 def linear_test(estimate: Estimate, hypothesis: Hypothesis, alpha: float = 0.05) -> LinearTest:

@@ -13,6 +13,7 @@ from slopewise.features.plots.plot.partial import added_variable, component_resi
 from slopewise.features.plots.plot.residuals import PANELS, alone, diagnostics
 from slopewise.features.plots.plot.scatter import deviations, scatter
 from slopewise.features.plots.plot.subject import Subject
+from slopewise.inference.estimate import Ability
 from slopewise.inference.statistics import check_probability
 from slopewise.present.plots.style import SIZE
 
@@ -33,6 +34,19 @@ KINDS: dict[str, Callable[..., Figure]] = {
     "component_residual": component_residual,
     "matrix": matrix,
 }
+NEEDS: dict[str, tuple[Ability, ...]] = {
+    "scatter": ("mean_variance",),
+    "deviations": ("mean_variance", "sums_of_squares"),
+    "contour": ("sums_of_squares",),
+    "leverage": ("influence",),
+    "diagnostics": ("influence",),
+    "added_variable": ("sums_of_squares",),
+    "component_residual": ("mean_variance", "sums_of_squares"),
+}
+
+
+def can_draw(subject: Subject, kind: str) -> bool:
+    return subject.estimate.can(*NEEDS.get(kind, ()))
 
 
 def check_plot(kind: str, options: dict[str, Any]) -> None:
@@ -57,6 +71,7 @@ def draw(
     from matplotlib.axes import Axes
 
     check_plot(kind, options)
+    subject.estimate.require(f'plot("{kind}")', *NEEDS.get(kind, ()))
     if not isinstance(ax, Axes | None):
         raise OptionError("plots.error.not_axes", kind=type(ax).__name__)
     return KINDS[kind](subject, ax, size, **options)

@@ -190,6 +190,7 @@ def tolerance_of(estimate: Estimate, distance: Floats, of_rows: Any = True) -> F
 def _ranged_columns(plan: Plan) -> list[int]:
     """The columns whose ranges are the data's. Once x is in range, x² and x:z need not be."""
     products = {j: each for j, each in enumerate(plan.products, 1) if j != plan.response_column}
+    products = {j: each for j, each in products.items() if plan.reads(each)}
     ordered = {j for j, each in products.items() if len(each) == 1 and _is_monotone(each[0])}
     covered = {*columns_in(*[piece for j in ordered for piece in products[j]], *_domains(plan))}
     return [j for j, each in products.items() if j in ordered or {*columns_in(*each)} - covered]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.features.diagnose.compute import Findings
 from slopewise.features.effects.compute.readings import Interpretation
 from slopewise.features.effects.phrases import comparison_fields
@@ -54,6 +55,8 @@ class Answers:
 
     @cached_property
     def interactions(self) -> list[Interaction]:
+        if not self.subject.estimate.can("mean_variance", "sums_of_squares"):
+            return []  # they are told as fitted lines, beside an analysis of variance
         return interactions_of(self.subject.surface, self.alpha)
 
     @property
@@ -71,19 +74,21 @@ class Answers:
         said = [*self._related(verdicts), *(told if alone else [])]
         if relation_of(estimate, self.alpha) == "related" and misses_a_pattern(self.findings):
             said.append(self.say("misfit"))
+        if effects := [term.label for term in estimate.plan.formula.absorbed]:
+            said.append(self.say("absorbed", effects=effects))
         if estimate.covariance.is_robust and estimate.f_pvalue >= 0:
             said.append(self.say("robust"))
-        yield self._answer("related", *said)
+        yield self.answer("related", *said)
         if told and not alone:
             several = len(self.subject.strengths) > 1
             yield Paragraph(self.say("given_others" if several else "comparisons"))
             yield Bullets(told)
 
     def closely(self) -> Block:
-        return self._answer("closely", *self._closely())
+        return self.answer("closely", *self._closely())
 
     def predicts(self) -> list[Block]:
-        return [self._answer("predicts", *self._predicts()), *self._predictions()]
+        return [self.answer("predicts", *self._predicts()), *self._predictions()]
 
     def reading(self, reading: Interpretation) -> str:
         """A comparison of two rows, with its interval."""
@@ -105,7 +110,7 @@ class Answers:
         ends = {"low": shown(-reading.low), "high": shown(reading.high)}
         return join([said, self.say("interval_either", **ends)])
 
-    def _answer(self, question: str, verdict: str, *sentences: str) -> Callout:
+    def answer(self, question: str, verdict: str, *sentences: str) -> Callout:
         return Callout(join([verdict, *sentences]), self.say(f"question.{question}"))
 
     def _related(self, verdicts: TermVerdicts) -> Iterator[str]:
@@ -114,7 +119,7 @@ class Answers:
         if relation not in ("related", "not_shown"):
             yield self.say(relation)
             return
-        key = relation if estimate.has_constant else f"{relation}_uncentred"
+        key = relation if estimate.is_centred else f"{relation}_uncentred"
         if key == "not_shown" and misses_a_pattern(self.findings):
             key = "not_shown_misfit"
         yield self.say(key, **evidence(estimate.fvalue, estimate.f_pvalue))
@@ -139,6 +144,10 @@ class Answers:
         weighted = "_weighted" * self.is_weighted
         if not (estimate.df_model and estimate.total_length):
             yield self.say("nothing_explained")
+        elif isinstance(estimate, Absorbed):
+            within = float(estimate.rsquared_within)
+            percentage = f"{fixed(100 * within, 1)}%"
+            yield self.say("within", share=percentage, within=fixed(within), r2=fixed(share))
         elif not estimate.has_constant:
             yield self.say(f"uncentred{weighted}", r2=fixed(share))
         else:

@@ -4,17 +4,20 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Literal
 
+from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.anova.compute.table import anova
 from slopewise.features.anova.document import anova_table
 from slopewise.features.diagnose.document import diagnosis_blocks
 from slopewise.features.effects.phrases import listed
+from slopewise.features.first_stage.document import first_stage_tables
 from slopewise.features.plots.plot.coefficients import strongest
 from slopewise.features.plots.plot.interaction import plot_interaction
-from slopewise.features.plots.plot.kinds import draw
+from slopewise.features.plots.plot.kinds import can_draw, draw
 from slopewise.features.plots.plot.residuals import PANELS
 from slopewise.features.plots.plot.scatter import view_of
 from slopewise.features.report.compute.conclusions import harms_of, suspect_assumptions
 from slopewise.features.report.document.findings import Answers
+from slopewise.features.report.document.instruments import instrument_findings
 from slopewise.features.report.document.interactions import interaction_blocks
 from slopewise.inference.notes import notes_of
 from slopewise.present.document import (
@@ -45,17 +48,14 @@ def report_document(
     say, subject = answers.say, answers.subject
     estimate, names = subject.estimate, list(subject.strengths)
     formula = Code(str(estimate.plan.formula))
+    opening = "opening" + "_weighted" * answers.is_weighted
+    panels = [kind for kind in PANELS if estimate.residual_length and can_draw(subject, kind)]
+    if isinstance(estimate, TwoStage):  # its residuals are correlated with its fitted values
+        opening, panels = "instrumented.opening", [kind for kind in panels if kind == "qq"]
     blocks: list[Block] = [
-        Paragraph(
-            say(
-                "opening" + "_weighted" * answers.is_weighted, formula=formula, n=int(estimate.nobs)
-            )
-        ),
+        Paragraph(say(opening, formula=formula, n=int(estimate.nobs))),
         Heading(say("findings")),
-        *answers.related(),
-        *(block for each in answers.interactions for block in interaction_blocks(answers, each)),
-        answers.closely(),
-        *answers.predicts(),
+        *_findings(answers),
         *_cautions(answers),
         Notes(notes_of(estimate)),
         Heading(say("plots")),
@@ -64,12 +64,25 @@ def report_document(
         *_tables(answers, summary),
         Heading(say("assumptions")),
         *diagnosis_blocks(answers.findings, subject.lang, command_line),
-        *(_figure(answers, kind, small=True) for kind in PANELS if estimate.residual_length),
+        *(_figure(answers, kind, small=True) for kind in panels),
     ]
     if derivation:
         blocks += [Heading(say("derivation")), *derivation]
     key = "title_alone" if not names else "title_many" if names[MOST_IN_TITLE:] else "title"
     return Document(say(key, names=names, count=len(names)), subject.lang, blocks)
+
+
+def _findings(answers: Answers) -> Iterator[Block]:
+    estimate = answers.subject.estimate
+    if isinstance(estimate, TwoStage):
+        yield from instrument_findings(answers, estimate)
+    else:
+        yield from answers.related()
+        for each in answers.interactions:
+            yield from interaction_blocks(answers, each)
+        yield answers.closely()
+    if estimate.can("mean_variance"):
+        yield from answers.predicts()
 
 
 def _cautions(answers: Answers) -> Iterator[Block]:
@@ -85,12 +98,18 @@ def _cautions(answers: Answers) -> Iterator[Block]:
         yield Callout(join([*said, answers.say("doubt.see")]), answers.say("caution"), tone)
     if suspects := suspect_assumptions(answers.findings):
         yield Paragraph(answers.say("doubt.suspect", found=named(suspects)))
-    if answers.subject.estimate.df_model:
+    if answers.subject.estimate.plan.formula.instrumented:
+        yield Paragraph(answers.say("instrumented.condition"))
+    elif answers.subject.estimate.df_model:
         yield Paragraph(answers.say("association"))
 
 
 def _plots(answers: Answers) -> Iterator[Figure]:
     subject, alpha = answers.subject, answers.alpha
+    if not can_draw(subject, "deviations"):  # nor any other plot of the data around the fit
+        if subject.slopes:
+            yield _figure(answers, "coefficients", alpha=alpha)
+        return
     estimate, view = subject.estimate, view_of(subject)
     caption = "observed" if view is None else "scatter" if view.by is None else "grouped"
     if view is not None and view.along.levels:
@@ -119,7 +138,10 @@ def _tables(answers: Answers, summary: Document) -> Iterator[Block]:
     yield next(block for block in summary.blocks if isinstance(block, Table))
     yield Heading(say("statistics"), 2)
     yield next(block for block in summary.blocks if isinstance(block, Facts))
-    if subject.estimate.df_model:
+    if isinstance(estimate := subject.estimate, TwoStage) and estimate.findings:
+        yield Heading(say("instrumented.first_stage"), 2)
+        yield from first_stage_tables(estimate, estimate.findings, answers.alpha, subject.lang)
+    if subject.estimate.df_model and estimate.can("sums_of_squares"):
         yield Heading(say("anova"), 2)
         terms = subject.estimate.plan.formula.terms
         for type in [None, 2] if len(terms) > 1 else [None]:
