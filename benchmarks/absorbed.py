@@ -1,0 +1,38 @@
+"""Absorbed effects with errors clustered by worker, from pandas, beside fereg."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import fereg
+import numpy as np
+
+import slopewise as sw
+from benchmarks.harness import Race
+from benchmarks.panels import DESIGNS, panel
+
+TARGETS = {"one": 3.0, "panel": 3.0}  # the other designs have 2
+SHAPES = ((2_000_000, 5), (1_000_000, 2), (1_000_000, 20), (10_000_000, 3))
+
+
+def races() -> Iterator[tuple[str, Callable[[], Race]]]:
+    for rows, columns in SHAPES:
+        for design in DESIGNS:
+            yield f"{design}, {rows // 10**6}M × {columns}", partial(race, design, rows, columns)
+    for design in DESIGNS:
+        yield f"{design} with text identifiers", partial(race, design, *SHAPES[0], text=True)
+
+
+def race(design: str, rows: int, columns: int, text: bool = False) -> Race:
+    frame, formula = panel(design, rows, columns)
+    for name in {"worker", "firm"} & set(frame) if text else ():
+        frame[name] = name[0] + frame[name].astype(str)
+
+    def ours() -> np.ndarray:
+        fit = sw.ols(formula, frame, cluster="worker")
+        return np.array([fit.params, np.asarray(fit.bse) * np.sqrt(rows)])
+
+    def theirs() -> np.ndarray:
+        fit = fereg.feols(formula, frame, vcov={"CRV1": "worker"})
+        return np.array([fit.coef(), fit.se() * np.sqrt(rows)])
+
+    return Race(ours, {"fereg": theirs}, TARGETS.get(design, 2.0), tolerance=1e-5)
