@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 LINE = 8  # numbers in a cache line
 TABLE, LAST, CODES, FIRST = range(4)  # what a compiled kernel is told of each lookup
-COUNT, ORDER = range(2)  # and before that, of them all
+COUNT, ORDER, SIZE = range(3)  # and before that, of them all
 
 
 class Lookups:
@@ -29,7 +29,7 @@ class Lookups:
         self.tables, self.codes = tables, [np.ascontiguousarray(own, np.int32) for own in codes]
         self.firsts = firsts or [0] * len(tables)
         self.order, self.size = (tables[0].shape[1], len(codes[0])) if tables else (0, None)
-        described = [(len(tables), self.order, 0, 0)]
+        described = [(len(tables), self.order, self.size or 0, 0)]
         for table, own, first in zip(tables, self.codes, self.firsts, strict=True):
             is_whole = table.shape[1:] == (self.order,) and self.order % LINE == 0 and len(table)
             if not (is_whole and table.dtype == np.float64 and table.flags.c_contiguous):

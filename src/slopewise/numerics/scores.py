@@ -38,6 +38,7 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
+from slopewise.numerics.lines import prefetch
 from slopewise.numerics.products import TILE_OVERHANG, add_cell_products, add_products
 from slopewise.numerics.scatter import add_at
 
@@ -172,6 +173,9 @@ def _total_scores(
     kept, squares = 0, 0.0
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
+        if abs(codes[start + count - 1] - codes[start + max(count - 2, 0)]) > 1:  # out of order
+            for r in each(count):
+                prefetch(totals, codes[start + r])
         kept += _prepare(columns, start, count, shift, scale, high, low)
         combine_block(high, zeros, dense, cells, carriers, start, count, weights, 0, False, room)
         squares += _sum_of_squares(room, count)

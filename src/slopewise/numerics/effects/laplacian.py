@@ -33,11 +33,18 @@ class Laplacian(NamedTuple):
 @Kernel
 def _multiply(first: Codes, second: Codes, weights: Floats, x: Floats, product: Floats) -> None:
     for at in across(x):
+        a, zero = np.uint32(0), line(product, 0, at) * 0.0
+        own, pending = line(x, a, at), zero  # a run of links from one level is added to it once
         for link in range(len(weights)):
-            a, b = first[link], second[link]
-            flow = weights[link] * (line(x, a, at) - line(x, b, at))
-            add_line(product, a, at, flow)
+            if first[link] != a:
+                add_line(product, a, at, pending)
+                a = np.uint32(first[link])
+                own, pending = line(x, a, at), zero
+            b = np.uint32(second[link])
+            flow = weights[link] * (own - line(x, b, at))
+            pending = pending + flow
             add_line(product, b, at, -flow)
+        add_line(product, a, at, pending)
 
 
 class Cholesky(NamedTuple):
@@ -61,11 +68,11 @@ def _substitute(
     for at in across(x):
         for step in range(len(order)):
             value = line(x, order[step], at)
-            for entry in range(starts[step], starts[step + 1]):
+            for entry in range(np.uint64(starts[step]), np.uint64(starts[step + 1])):
                 add_line(x, neighbours[entry], at, shares[entry] * value)
         for step in range(len(order) - 1, -1, -1):
             value = line(x, order[step], at) * (1.0 / pivots[step] if pivots[step] else 0.0)
-            for entry in range(starts[step], starts[step + 1]):
+            for entry in range(np.uint64(starts[step]), np.uint64(starts[step + 1])):
                 value = value + shares[entry] * line(x, neighbours[entry], at)
             put_line(x, order[step], at, value)
 

@@ -86,14 +86,14 @@ def _level_sums(
 ) -> None:
     # The first two effects are written out, since a loop over so few costs more than they do.
     count, others = levels.shape[1], levels.ravel().view(np.uint32)
-    weighted, has_means = len(weights) > 0, len(means) > 0
+    weighted, has_means, are_zero = len(weights) > 0, len(means) > 0, not vectors.any()
     for at in across(vectors):
         zero = line(sums, 0, at) * 0.0
         level, pending = np.uint32(0), zero  # a run of cells with one level is added to it once
         for group in range(first, stop):
             cells = range(np.uint64(starts[group]), np.uint64(starts[group + 1]))
             total, mass = zero, 0.0
-            for cell in cells:
+            for cell in range(np.uint64(0)) if are_zero else cells:
                 weight = weights[cell] if weighted else 1.0
                 total = total + weight * _of_cell(vectors, others, cell, count, at)
                 mass += weight
@@ -101,7 +101,7 @@ def _level_sums(
             if settle:
                 put_line(means, group, at, effect)
             for cell in cells:
-                value = effect + _of_cell(vectors, others, cell, count, at)
+                value = effect if are_zero else effect + _of_cell(vectors, others, cell, count, at)
                 value = weights[cell] * value if weighted else value
                 place = cell * np.uint64(count)
                 if others[place] != level:
@@ -178,8 +178,8 @@ def _columns_of_small(table: CrossTable, map: Map, size: int) -> tuple[Laplacian
         columns[small, range(len(small))] = 1.0
         columns = level_sums(table, map, columns)[:, : len(small)]
         columns[small] = np.tril(columns[small], -1)
-    rows, places = np.nonzero(columns)
-    ends = rows.astype(np.int32), small[places].astype(np.int32)
+    places, rows = np.nonzero(columns.T)
+    ends = small[places].astype(np.int32), rows.astype(np.int32)
     return Laplacian(*ends, -columns[rows, places]), None
 
 
@@ -204,6 +204,7 @@ def _links(table: CrossTable, effect: int, most: int) -> Laplacian | None:
             break
         if found != FULL:
             used = np.flatnonzero(weights)
+            used = used[np.argsort(keys[used])]
             keys = keys[used]
             return Laplacian((keys >> 32).astype(np.int32), keys.astype(np.int32), weights[used])
         slots *= 4

@@ -25,7 +25,7 @@ from slopewise.numerics.eliminate import EPSILON
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.lines import new_table
 
-TOLERANCE = 1e-12  # for the error, relative to the length of what the effects explain
+TOLERANCE = 2e-12  # for the error, relative to the length of what the effects explain
 CAUTION = 2  # the estimate of the error is not a strict bound
 MOST_STEPS = 20_000
 FOLD = 32  # rows of a table that NumPy takes as one, since it is slow along a short axis

@@ -49,7 +49,7 @@ _int32_at = reader(INT32, types.float64, "sitofp")
 _byte_at = reader(ir.IntType(8), types.int64, "zext")
 
 
-def _prefetch(address: int) -> None: ...
+def prefetch_at(address: int) -> None: ...
 def _mask_of(bits: int) -> Any: ...
 
 
@@ -66,7 +66,7 @@ def _emit_mask(call: Emitter) -> Any:
     return call.ir.sext(flags, ir.VectorType(INT64, WIDTH))
 
 
-teach(_prefetch, lambda address: types.none, _emit_prefetch)
+teach(prefetch_at, lambda address: types.none, _emit_prefetch)
 teach(_mask_of, lambda bits: MASK, _emit_mask)
 
 
@@ -87,7 +87,7 @@ def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) 
     whole = count - count % WIDTH if stride == 8 and kind == FLOAT64 else 0
     valid, bit = columns[j, word, VALID], columns[j, word, FIRST_BIT] + start
     for at in range(0, whole, WIDTH):
-        _prefetch(address + 8 * (at + BLOCK))
+        prefetch_at(address + 8 * (at + BLOCK))
         values = lanes_at(address + 8 * at)
         lanes.store(block, j, at, _masked(values, valid, bit + at, WIDTH) if valid else values)
     if whole < count:
@@ -97,7 +97,7 @@ def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) 
             lanes.put(block, j, at, _float64_at(address + stride * at))
     elif kind == INTEGER64:
         for at in range(count):
-            _prefetch(address + stride * (at + BLOCK))
+            prefetch_at(address + stride * (at + BLOCK))
             lanes.put(block, j, at, _int64_at(address + stride * at))
     elif kind == FLOAT32:
         for at in range(count):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -9,9 +10,11 @@ from numba.extending import register_jitable
 
 from slopewise.numerics import lanes, lines, lookups
 from slopewise.numerics.lanes import HIGH, LOOKED_UP, LOOKUPS
-from slopewise.numerics.lookups import CODES, COUNT, FIRST, LAST, ORDER, TABLE
-from slopewise.numerics.native.memory import INLINED, compile_as, lanes_at, reader
+from slopewise.numerics.lookups import CODES, COUNT, FIRST, LAST, ORDER, SIZE, TABLE
+from slopewise.numerics.native.memory import INLINED, compile_as, lanes_at, prefetch_at, reader
 from slopewise.numerics.native.simd import DOUBLES, INT32, INT64, OPTIONS, WIDTH, Emitter, teach
+
+CACHED = 1 << 20  # bytes of a table that stay near the processor
 
 _whole_at = reader(INT64, types.int64)
 _code_at = reader(INT32, types.int64, "sext")
@@ -69,6 +72,24 @@ def _described(description: int, lookup: int, start: int) -> tuple[int, int, int
     return table, _whole_at(own + 8 * LAST), codes, _whole_at(own + 8 * FIRST)
 
 
+@register_jitable(**INLINED)
+def _prefetch_next(description: int, lookup: int, start: int, count: int) -> None:
+    """The next block's lines, if they are scattered over a large table. It will not wait for them."""
+    table, last, codes, first = _described(description, lookup, start + count)
+    pitch, rows = 8 * _whole_at(description + 8 * ORDER), _whole_at(description + 8 * SIZE)
+    rows = min(count, rows - start - count)
+    if rows > 0 and last * pitch > CACHED and abs(_code_at(codes) - _code_at(codes - 4)) > 1:
+        for at in range(0, pitch, 64):
+            for r in range(rows):
+                prefetch_at(table + pitch * (_code_at(codes + 4 * r) - first) + at)
+
+
+def _prefetch(table: Any, i: int) -> None:
+    address = np.int64(table.ctypes.data) + i * table.strides[0]
+    prefetch_at(address)
+    prefetch_at(address + table.strides[0] - 8)
+
+
 def _gather(description: int, start: int, count: int, by_row: Any) -> None:
     order = _whole_at(description + 8 * ORDER)
     for lookup in range(_whole_at(description + 8 * COUNT)):
@@ -78,6 +99,7 @@ def _gather(description: int, start: int, count: int, by_row: Any) -> None:
                 row = min((_code_at(codes + 4 * r) - first) & 0xFFFFFFFF, last)
                 values = lanes_at(table + 8 * (row * order + at))
                 lanes.store(by_row, r, at, values + lanes.load(by_row, r, at) if lookup else values)
+        _prefetch_next(description, lookup, start, count)
 
 
 def _scatter(description: int, start: int, count: int, by_row: Any) -> None:
@@ -89,6 +111,7 @@ def _scatter(description: int, start: int, count: int, by_row: Any) -> None:
                 row = min((_code_at(codes + 4 * r) - first) & 0xFFFFFFFF, last)
                 address = table + 8 * (row * order + at)
                 _store_at(address, lanes_at(address) + lanes.load(by_row, r, at))
+        _prefetch_next(description, lookup, start, count)
 
 
 compile_as(lines.across, lambda table: range(0, table.shape[1], WIDTH))
@@ -96,6 +119,7 @@ compile_as(lines.line, lambda table, i, at: lanes.load(table, i, at))
 compile_as(lines.leading, lambda table, i: lanes.get(table, i, 0))
 compile_as(lines.put_line, lambda table, i, at, values: lanes.store(table, i, at, values))
 compile_as(lines.add_line, _add_line)
+compile_as(lines.prefetch, _prefetch)
 compile_as(lines.summed, lambda values: values)
 compile_as(lines.transpose, _transpose, OPTIONS)
 compile_as(lookups.order_of, lambda description: _whole_at(description + 8 * ORDER))
