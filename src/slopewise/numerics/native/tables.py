@@ -74,7 +74,7 @@ def _described(description: int, lookup: int, start: int) -> tuple[int, int, int
 
 @register_jitable(**INLINED)
 def _prefetch_next(description: int, lookup: int, start: int, count: int) -> None:
-    """The next block's lines, if they are scattered over a large table. It will not wait for them."""
+    """The next block's lines, if they are scattered over a large table."""
     table, last, codes, first = _described(description, lookup, start + count)
     pitch, rows = 8 * _whole_at(description + 8 * ORDER), _whole_at(description + 8 * SIZE)
     rows = min(count, rows - start - count)
