@@ -41,7 +41,7 @@ class SlopewiseError(Exception):
         from slopewise.language.catalogue import word
 
         if " " in self.note.code:  # a message that has not yet moved to a catalogue
-            return " ".join([self.note.code, *(word(note, self.lang) for note in self.sequel)])
+            return self.note.code
         return " ".join(word(note, self.lang) for note in (self.note, *self.sequel)) + self.excerpt
 
 
@@ -70,11 +70,6 @@ class Note(NamedTuple):
 
     code: str
     values: Mapping[str, Any] = {}
-
-    def __str__(self) -> str:
-        from slopewise.language.catalogue import word
-
-        return "".join(word(self, SlopewiseError.lang))
 
 
 # A part of a sentence: a name, which is the same in every language, or words to be translated.

@@ -11,6 +11,7 @@ import pytest
 from files.reading import load, read
 
 from slopewise.errors import DataError
+from slopewise.language.catalogue import word
 from slopewise.sources.files import open_files
 from slopewise.sources.files.formats import typed
 
@@ -96,7 +97,7 @@ class TestALargeFile:
         parts = open_files(path).partitions(["x"], max_rows=500)
         sizes = [part.load().size for part in parts]
         assert sum(sizes) == N and max(sizes) < 550
-        assert parts[7].locate(3) == f"line {sum(sizes[:7]) + 5} of {path}"
+        assert word(parts[7].locate(3), "en") == f"line {sum(sizes[:7]) + 5} of {path}"
 
     @pytest.mark.parametrize("pack", [bytes, gzip.compress])
     def test_must_not_change(self, write, pack):
@@ -135,7 +136,7 @@ def test_a_small_file_outlives_its_deletion(write):
     path.unlink()
     parts = found.partitions(["x"], ["g"], max_rows=3000)
     assert found.in_memory and [part.load().size for part in parts] == [3000] * 6 + [2000]
-    assert parts[1].locate(0) == f"line 3002 of {path}"
+    assert word(parts[1].locate(0), "en") == f"line 3002 of {path}"
 
 
 def test_a_small_file_is_judged_by_every_cell(write):

@@ -16,6 +16,7 @@ from numpy.testing import assert_array_equal
 
 import slopewise as sw
 from slopewise.errors import DataError, OptionError
+from slopewise.language.catalogue import word
 from slopewise.sources.files.options import Settings
 from slopewise.sources.frames import array_table, frame_table
 from slopewise.sources.open import open_table
@@ -204,7 +205,9 @@ def test_a_series_is_aligned_by_label_or_refused():
     repeated = frame.set_axis([0, 1, 0])
     table = frame_table(repeated, {"w": repeated.x})
     assert table.index is repeated.index
-    assert table.partitions(["w"])[0].locate(2) == "the row with index 0 (at position 2)"
+    assert (
+        word(table.partitions(["w"])[0].locate(2), "en") == "the row with index 0 (at position 2)"
+    )
 
 
 @pytest.mark.parametrize(
@@ -304,7 +307,9 @@ def test_a_lazy_query_runs_once_per_pass_on_the_used_columns():
     )
     parts = open_table(query).partitions(["^x$", "z"], max_rows=100)
     for passes in (1, 2):
-        assert [part.locate(0) for part in parts] == [f"row {i + 1}" for i in range(0, 1000, 100)]
+        assert [word(part.locate(0), "en") for part in parts] == [
+            f"row {i + 1}" for i in range(0, 1000, 100)
+        ]
         assert sum(seen) == 1000 * passes
     with pytest.raises(DataError, match="query failed"):
         read(open_table(query), "bad")
@@ -318,7 +323,7 @@ def test_a_dask_frame_loads_in_process():
     assert_array_equal(read(table, "x"), [1, 3, 4])
     assert_array_equal(read(table, "7"), [0.5] * 3)
     assert read(table, "g") == read_labels(table, "g") == list("bca")
-    assert table.partitions(["x"])[3].locate(0) == "the row with index 3 in partition 3"
+    assert word(table.partitions(["x"])[3].locate(0), "en") == "the row with index 3 in partition 3"
     for data, declared in [(lazy.astype({"g": "category"}), False), (lazy.categorize("g"), True)]:
         assert open_table(data).partitions(["g"])[0].load().columns["g"].declared is declared
     with pytest.raises(DataError, match="true type"):

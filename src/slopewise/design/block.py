@@ -9,7 +9,7 @@ from slopewise.design.evaluate import Evaluator
 from slopewise.design.kinds import kind_of
 from slopewise.design.levels import Layout, Levels, cell_starts, name_of, plain_level
 from slopewise.design.plan import Plan, labelled_column, numeric
-from slopewise.errors import DataError, LimitError
+from slopewise.errors import DataError, LimitError, Note, some
 from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import quote
 from slopewise.formula.terms import Factor, Variable, columns_in
@@ -105,11 +105,10 @@ def _weights(source: Evaluator, name: str | None, whole: bool) -> Floats | None:
         faulty |= np.floor(values) < values
     if faulty.any():
         row = int(faulty.argmax())
-        rule = "Frequencies are counts: whole numbers" if whole else "Weights are finite numbers"
+        key = "design.bad_frequency" if whole else "design.bad_weight"
+        shown = Note("design.negative", {"value": values[row]}) if values[row] < 0 else values[row]
         raise DataError(
-            f"Column '{name}' is {'negative, ' if values[row] < 0 else ''}{values[row]:g}, at "
-            f"{source.partition.locate(row)}. {rule}, zero or more, up to {most:.0e}. "
-            "Correct the value."
+            key, name=name, value=shown, where=source.partition.locate(row), most=f"{most:.0e}"
         )
     return values
 
@@ -133,13 +132,13 @@ def _coded(source: Evaluator, factor: Variable, known: Levels | None) -> tuple[C
         known = Levels(tuple({name_of(level): level for level in values}.values()), declared)
     places = known.places_of(values)
     if (places < 0).any():
-        listed = ", ".join(known.names[:10]) + (", ..." if len(known.values) > 10 else "")
+        levels = some(known.names, 10)
         source.refuse(
             np.append(places < 0, False)[codes],
-            lambda row, where: (
-                f"'{factor.label}' is '{name_of(values[codes[row]])}' at {where}, a level that the "
-                f"model was not fitted on. Its levels are {listed}."
-            ),
+            "design.new_level",
+            lambda row: name_of(values[codes[row]]),
+            name=factor.label,
+            levels=levels,
         )
     if not np.array_equal(places, range(len(places))):
         codes = np.append(places, np.int32(-1)).take(codes)

@@ -13,7 +13,7 @@ from slopewise.design.functions import Flags, is_missing
 from slopewise.design.kinds import COMPARISONS, kind_of
 from slopewise.design.transforms.protocol import Curve
 from slopewise.design.transforms.registry import Learned, expanded
-from slopewise.errors import DataError
+from slopewise.errors import DataError, Note
 from slopewise.formula.names import describe
 from slopewise.formula.terms import (
     Call,
@@ -42,7 +42,7 @@ class Calculator:
         chunk: Chunk,
         kinds: Mapping[str, Kind],
         learned: Learned,
-        locate: Callable[[int], str],
+        locate: Callable[[int], Note],
     ) -> None:
         self.chunk, self.kinds, self.learned, self.locate = chunk, kinds, learned, locate
         self._known: dict[Expression, Values] = {}
@@ -60,14 +60,17 @@ class Calculator:
         narrower._curves = {}
         return narrower
 
-    def refuse(self, faulty: Flags, describe_row: Callable[[int, str], str]) -> None:
+    def refuse(
+        self, faulty: Flags, key: str, value_at: Callable[[int], str] | None = None, **values: Any
+    ) -> None:
         """Raise for the first faulty row, unless all such rows are left out anyway."""
-        rows = np.flatnonzero(faulty & self.usable)
-        if len(rows):
-            raise DataError(describe_row(int(rows[0]), self.locate(int(rows[0]))))
+        if faulty.any() and len(rows := np.flatnonzero(faulty & self.usable)):
+            row = int(rows[0])
+            given = {} if value_at is None else {"value": value_at(row)}
+            raise DataError(key, where=self.locate(row), **values, **given)
 
     def refuse_infinity(self, name: str) -> None:
-        self._refuse(np.isinf(self.chunk.columns[name].values), "prepare.infinite", name=name)
+        self.refuse(np.isinf(self.chunk.columns[name].values), "prepare.infinite", name=name)
 
     def product(self, pieces: tuple[Expression, ...]) -> Values:
         def times(left: Values, right: Values) -> Values:
@@ -132,7 +135,7 @@ class Calculator:
         if column.kind == "text":
             raise DataError("prepare.text_column", name=name)
         if np.isinf(column.values).any():
-            self._refuse(np.isinf(column.values), "prepare.infinite", name=name)
+            self.refuse(np.isinf(column.values), "prepare.infinite", name=name)
         return column.values, _rounding_of_days(column.values) if column.kind == "date" else None
 
     def _calculate(
@@ -140,17 +143,11 @@ class Calculator:
     ) -> Values:
         result, finite = self._arithmetic(operator, left, right)
         if not finite:
-            self._refuse(_undefined(result[0], left[0], right[0]), "prepare.overflow", what=text())
+            self.refuse(_undefined(result[0], left[0], right[0]), "prepare.overflow", what=text())
         return result
 
     def _arithmetic(self, operator: str, left: Values, right: Values) -> tuple[Values, bool]:
         return calculate(operator, left, right)
-
-    def _refuse(self, faulty: Flags, key: str, at: Floats | None = None, **values: Any) -> None:
-        if faulty.any() and len(rows := np.flatnonzero(faulty & self.usable)):
-            row = int(rows[0])
-            given = {} if at is None else {"value": f"{at[row]:g}"}
-            raise DataError(key, where=self.locate(row), **values, **given)
 
     def _apply(self, node: Call | Operation, function: Callable[..., Floats]) -> Floats:
         arguments = arguments_of(node)
@@ -159,7 +156,12 @@ class Calculator:
             result = function(*given)
         if not np.isfinite(result).all():
             names = {"what": describe(node), "x": describe(arguments[0])}
-            self._refuse(_undefined(result, *given), "prepare.undefined", given[0], **names)
+            self.refuse(
+                _undefined(result, *given),
+                "prepare.undefined",
+                lambda row: f"{given[0][row]:g}",
+                **names,
+            )
         return result
 
     def _call(self, node: Call) -> Values:

@@ -9,12 +9,10 @@ import numpy as np
 from slopewise.design.evaluate import is_missing
 from slopewise.design.plan import Plan
 from slopewise.design.preparation import PreparedTable
-from slopewise.errors import DataError, FormulaError, Note
+from slopewise.errors import DataError, FormulaError, Note, some
 from slopewise.formula.names import composed, resolve
 from slopewise.formula.terms import Name
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, Wrapper
-
-KIND_NAMES = {"number": "numbers", "boolean": "true or false", "date": "dates", "text": "text"}
 
 
 def new_rows_for(table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> Table:
@@ -68,14 +66,17 @@ class NewRows(Table):
         for name, kind in zip(values, self.kinds(values)):
             fitted = kinds[name]  # None for weights
             if fitted is None and kind in ("text", "date"):
-                raise DataError(f"The weights in '{name}' are not numbers. Choose another column.")
+                raise DataError("design.text_weights", name=name)
             if fitted and fitted != kind and (kind, fitted) != ("boolean", "number"):
                 if _is_blank(table, self._own[name]):  # with no values, its kind was a guess
                     self._blank[name] = fitted
                     continue
                 raise DataError(
-                    f"Column '{name}' holds {KIND_NAMES[kind]} in {table.title}, but the model was "
-                    f"fitted on {KIND_NAMES[fitted]}. Convert the column."
+                    "design.other_kind",
+                    name=name,
+                    table=table.title,
+                    found=Note(f"design.kind.{kind}"),
+                    fitted=Note(f"design.kind.{fitted}"),
                 )
 
     @property
@@ -138,8 +139,8 @@ class MadeUp(Partition):
     def load(self) -> Chunk:
         return self.chunk
 
-    def locate(self, row: int) -> str:
-        return "the values asked for"
+    def locate(self, row: int) -> Note:
+        return Note("design.values_asked_for")
 
 
 def column_in(table: Table, name: str) -> str | None:
@@ -156,9 +157,9 @@ def _is_blank(table: Table, name: str) -> bool:
 def _found(name: str, table: Table) -> str:
     if (own := column_in(table, name)) is not None:
         return own
+    error = DataError("design.lacks_column", name=name, table=table.title)
     try:
-        advice = f"If '{resolve(name, table.names)}' is meant, rename it."
+        error.then("design.rename", name=resolve(name, table.names))
     except FormulaError:
-        more = ", ..." if len(table.names) > 20 else ""
-        advice = f"Its columns are {', '.join(table.names[:20])}{more}."
-    raise DataError(f"The model needs a column '{name}', which {table.title} lacks. {advice}")
+        error.then("design.its_columns", columns=some(table.names))
+    raise error

@@ -177,7 +177,7 @@ class PreparedRows(Wrapper):
         labels = {name: _as_labels(column(name, chunk.labels)) for name in self.labels}
         return Chunk(size, columns, labels, notes)
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         is_whole = self.preparation.subset is None
         return self.partition.locate(row if is_whole else int(np.flatnonzero(self.selected())[row]))
 
@@ -201,7 +201,7 @@ class DefinedColumns(Calculator):
     """Works in plain float64, so that a defined column is the one that a user would calculate."""
 
     def __init__(
-        self, chunk: Chunk, preparation: Preparation, locate: Callable[[int], str]
+        self, chunk: Chunk, preparation: Preparation, locate: Callable[[int], Note]
     ) -> None:
         super().__init__(chunk, preparation.kinds, preparation.learned, locate)
         self.definitions = preparation.definitions

@@ -48,7 +48,7 @@ class LeastSquares(Estimate):
         check_rows(plan, moments)
         design = design_of(plan, moments.layout)
         if not design.names and not plan.formula.absorbed:
-            raise ModelError("The model has no columns. Give it a term or an intercept.")
+            raise ModelError("model.no_columns")
         solution = solve_identified(plan, moments.layout, moments.gram, dropped)
         return cls(plan, moments, design, solution, **fields).within_range()
 
@@ -92,23 +92,14 @@ class LeastSquares(Estimate):
 
 def check_rows(plan: Plan, moments: Moments) -> None:
     if not moments.kept:
-        raise ModelError("There are no rows to fit." + moments.census.left_out())
+        raise moments.census.with_causes(ModelError("model.no_rows"))
     if moments.nobs > MOST_OBSERVATIONS:
-        raise DataError(
-            f"The frequencies in '{plan.frequencies}' add up to more than can be counted exactly. "
-            "If they are not counts, pass them as weights."
-        )
+        raise DataError("model.huge_frequencies", name=plan.frequencies)
     if moments.gram.weight < 1 / LARGEST_WEIGHT:
-        raise DataError(
-            f"The weights in '{plan.weights}' are too small to calculate with. Only their ratios "
-            "matter, so multiply them all by one large number."
-        )
+        raise DataError("model.tiny_weights", name=plan.weights)
     for factor, levels in zip(plan.factors, moments.layout):
         if len(levels.values) >= moments.nobs:
-            raise ModelError(
-                f"'{factor.label}' has a different level in each of the {moments.nobs:,} rows, "
-                "which leaves no degrees of freedom. Leave it out of the formula."
-            )
+            raise ModelError("model.level_for_each_row", name=factor.label, rows=moments.nobs)
 
 
 def _check_range(estimate: Estimate) -> None:
@@ -133,7 +124,4 @@ def _check_range(estimate: Estimate) -> None:
         ):
             faulty = [estimate.plan.formula.response.label]
     if faulty:
-        raise DataError(
-            f"The results for '{faulty[0]}' are too large or too small for floating point to "
-            "hold. Change the units of the columns, so that their values are nearer to 1."
-        )
+        raise DataError("model.out_of_range", name=faulty[0])

@@ -1,6 +1,5 @@
 """Read one expression on its own: a defined column, a subset's condition or a scale's item."""
 
-from slopewise.errors import Note
 from slopewise.formula.names import Vocabulary, describe, enclose, quote
 from slopewise.formula.parse import GRAMMAR
 from slopewise.formula.syntax import Parser
@@ -14,7 +13,7 @@ def parse_expression(text: str, names: tuple[str, ...]) -> Expression:
     parser = Parser(Source(text, Vocabulary(names), GRAMMAR))
     tree = parser.expression()
     if sign := parser.take("="):
-        raise parser.error(Note("prepare.single_equals"), sign)
+        raise parser.error("prepare.single_equals", sign)
     parser.finish()
     return Variables(parser).column(tree)
 

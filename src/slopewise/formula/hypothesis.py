@@ -82,20 +82,21 @@ def parse_hypothesis(
         sides = [parser.expression(SUM)]
         while sign := parser.take(*_RELATIONS):
             if relation != "=" or (_RELATIONS[sign.value] != "=" and (rows or len(sides) > 1)):
-                raise parser.error("A one-sided test takes one restriction. Test it alone.", sign)
+                raise parser.error("formula.one_sided", sign)
             relation = _RELATIONS[sign.value]
             sides.append(parser.expression(SUM))
         if relation != "=" and rows:
-            raise parser.error("A one-sided test takes one restriction. Test it alone.", sides[0])
+            raise parser.error("formula.one_sided", sides[0])
         last = sides.pop() if len(sides) > 1 else None
         if len(rows) + len(sides) > MAX_TERMS:
-            problem = f"There are more restrictions than the limit of {MAX_TERMS:,}. Test fewer."
-            raise parser.error(problem, sides[-1], LimitError)
+            raise parser.error(
+                "formula.too_many_restrictions", sides[-1], LimitError, limit=MAX_TERMS
+            )
         rows += [reader.restriction(side, last) for side in sides]
         target = parser.typed(last) if last else "0"
         labels += [f"{parser.typed(side)} {relation} {target}" for side in sides]
     if parser.next.kind != "end":
-        raise parser.unexpected("=, >, <, a comma or an operator")
+        raise parser.unexpected("formula.wanted.relation")
 
     tangents, values, is_curved = zip(*rows)
     matrix = np.array([tangent.gradient for tangent in tangents])
@@ -121,9 +122,9 @@ class _SideReader:
         second: Linear = self._linear(right) if right else {None: 0.0}
         row, whole = _add(dict(first), second, -1), left._replace(end=(right or left).end)
         if not all(map(math.isfinite, row.values())):
-            raise self.parser.error("The numbers here are too large.", whole)
+            raise self.parser.error("formula.huge_numbers", whole)
         if not any(multiplier for key, multiplier in row.items() if key is not None):
-            raise self.parser.error("This restricts no coefficient, so it cannot be tested.", whole)
+            raise self.parser.error("formula.restricts_nothing", whole)
         if not any(isinstance(key, Tangent) for key in row):
             value = 0.0 - row.pop(None, 0.0)
             return self._tangent(row), value, False
@@ -174,7 +175,7 @@ class _SideReader:
             elif right[None]:
                 left = {key: multiplier / right[None] for key, multiplier in left.items()}
             else:
-                raise self.parser.error("This divides by zero.", part)
+                raise self.parser.error("formula.zero_divisor", part)
         return left
 
     def _curve(self, function: Callable[..., Tangent], tree: Tree, *parts: Linear) -> Linear:

@@ -3,10 +3,10 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from slopewise.errors import DataError, FormulaError, LimitError
+from slopewise.errors import DataError, FormulaError, LimitError, Note, Phrase
 from slopewise.formula.limits import MAX_TERMS
 from slopewise.formula.terms import (
     BasisColumn,
@@ -58,16 +58,14 @@ class Vocabulary(NameIndex):
             return found[0]
         if not found:
             shown = typed if len(typed) <= 200 else f"{typed[:200]}..."
-            raise FormulaError(f"There is no {self.noun} {shown!r}. {self._nearest(typed)}")
-        if len(set(found)) == 1:
-            raise DataError(
-                f"{len(found)} {self.noun}s are named {found[0]!r}. Give each a name of its own."
+            raise self._with_nearest(
+                FormulaError(f"formula.{self.noun}.unknown", name=repr(shown)), typed
             )
-        raise FormulaError(
-            f"{typed!r} could be the {self.noun} {_listed(found, ' or ')}. Write its exact name."
-        )
+        if len(set(found)) == 1:
+            raise DataError(f"formula.{self.noun}.repeated", count=len(found), name=repr(found[0]))
+        raise FormulaError(f"formula.{self.noun}.ambiguous", name=repr(typed), names=_either(found))
 
-    def _nearest(self, typed: str) -> str:
+    def _with_nearest(self, error: FormulaError, typed: str) -> FormulaError:
         from difflib import get_close_matches
 
         def letters(name: str) -> str:  # splits Hangul syllables, so that one typo is a near miss
@@ -75,15 +73,18 @@ class Vocabulary(NameIndex):
 
         spelled = {letters(name): name for name in self.names}
         if near := get_close_matches(letters(typed), spelled):
-            return f"Did you mean {_listed((spelled[key] for key in near), ' or ')}?"
+            return error.then("formula.did_you_mean", names=_either([spelled[key] for key in near]))
         if not self.names:
-            return f"There are no {self.noun}s."
-        more = f" and {len(self.names) - 12:,} more" if len(self.names) > 12 else ""
-        return f"The {self.noun}s are {_listed(self.names[:12], ', ')}{more}."
+            return error.then(f"formula.{self.noun}.none")
+        names, more = [repr(name) for name in self.names[:12]], len(self.names) - 12
+        listed = Note("formula.and_more", {"names": names, "count": more}) if more > 0 else names
+        return error.then(f"formula.{self.noun}.known", names=listed)
 
 
-def _listed(names: Iterable[str], separator: str) -> str:
-    return separator.join(map(repr, names))
+def _either(names: Sequence[str]) -> Phrase:
+    if len(names) == 1:
+        return repr(names[0])
+    return Note("formula.either", {"first": repr(names[0]), "second": _either(names[1:])})
 
 
 def resolve(name: str, names: Sequence[str]) -> str:
@@ -182,12 +183,9 @@ def variable_of(node: Node, spell: Callable[[str], str] = quote) -> Variable:
 def formula_of(response: str, predictors: Sequence[str], intercept: bool = True) -> Formula:
     """The formula of one column on others, with no text to parse."""
     if len(predictors) > MAX_TERMS:
-        raise LimitError(
-            f"There are {len(predictors):,} predictors, and the limit is {MAX_TERMS:,}. "
-            "Check that each row is an observation and each column a predictor."
-        )
+        raise LimitError("formula.too_many_predictors", count=len(predictors), limit=MAX_TERMS)
     if not predictors and not intercept:
-        raise FormulaError("There is nothing to estimate. Add a predictor or the intercept.")
+        raise FormulaError("formula.no_predictors")
     names = (response, *predictors)
     if len(set(names)) < len(names):
         vocabulary = Vocabulary(names)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from slopewise.errors import LimitError, Note, SlopewiseError
+from slopewise.errors import LimitError, SlopewiseError
 from slopewise.formula.limits import MAX_COLUMNS, MAX_DEGREE, MAX_LEVELS
 from slopewise.formula.syntax import Parser, Tree, unbracketed
 from slopewise.formula.terms import Options
@@ -101,12 +101,11 @@ class OptionReader:
         if others or not (number.is_integer() and number >= least):
             raise self._error("whole_number", tree, name=name, least=least)
         if number > most:
-            note = Note("prepare.past_limit", {"name": name, "most": most})
-            raise self.parser.error(note, tree, LimitError)
+            raise self.parser.error("prepare.past_limit", tree, LimitError, name=name, most=most)
         return int(number)
 
     def _error(self, key: str, at: Tree, /, **values: Any) -> SlopewiseError:
-        return self.parser.error(Note(f"prepare.{key}", values), at)
+        return self.parser.error(f"prepare.{key}", at, **values)
 
 
 def basis_size(function: str, options: Options) -> int:

@@ -45,10 +45,10 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
     vocabulary = Vocabulary(names)
     parser = Parser(Source(text, vocabulary, GRAMMAR))
     if tilde := parser.take("~"):
-        raise parser.error("The response is missing. Write it before the ~, as in y ~ x.", tilde)
+        raise parser.error("formula.no_response", tilde)
     left = parser.expression()
     if not parser.take("~"):
-        raise parser.unexpected("~ after the response, as in y ~ x")
+        raise parser.unexpected("formula.wanted.tilde")
     model = _Model(parser, left, sections_of(parser), reserved)
     formula = model.formula(quote)
     if parser.source.most_name_endings and not _is_unambiguous(formula, vocabulary):
@@ -85,7 +85,7 @@ class _Model:
         self.products = sorted(self._expand(right, adds=True), key=len)
         self.instrumented, self.instruments = self._instrument_part(sections)
         if not (self.products or self.instrumented or self.intercept):
-            raise self.error("There is nothing to estimate. Add a term or the intercept.", right)
+            raise self.error("formula.no_terms", right)
         self._refuse_response_on_right()
 
     def formula(self, spell: Callable[[str], str]) -> Formula:
@@ -118,25 +118,16 @@ class _Model:
         intercept, sides = self.intercept, []
         for tree in (sections.instrumented, sections.instruments):
             if _has_dot(tree) or self._offsets(tree):
-                raise self.error(
-                    "A dot or an offset belongs among the regressors, before the first |.", tree
-                )
+                raise self.error("formula.misplaced_regressor", tree)
             sides.append(sorted(self._expand(tree, adds=True), key=len))
         self.intercept = intercept  # only the regressors' part decides it
         instrumented, instruments = sides
         if not instrumented:
-            raise self.error("Name the column to instrument, as in | price ~ z.", tree)
+            raise self.error("formula.no_instrumented", tree)
         if set(instrumented) & {*self.products, *instruments}:
-            raise self.error(
-                "An instrumented term is written once, just before the second ~. Take it out of "
-                "the other regressors and the instruments.",
-                sections.instrumented,
-            )
+            raise self.error("formula.instrumented_twice", sections.instrumented)
         if not (instruments := [each for each in instruments if each not in self.products]):
-            raise self.error(
-                "There is no instrument here that is not already a regressor. Add one.",
-                sections.instruments,
-            )
+            raise self.error("formula.no_instrument", sections.instruments)
         return instrumented, instruments
 
     def _offsets(self, tree: Tree) -> dict[Node, Tree]:
@@ -155,11 +146,7 @@ class _Model:
         places |= {name: at for effect, at in self.effects.items() for name in effect}
         for node, place in (places | self.offsets).items():
             if response in nodes_in(node):
-                raise self.error(
-                    f"The response {describe(response)!r} is also on the right side, "
-                    "where it would explain itself. Take it out.",
-                    place,
-                )
+                raise self.error("formula.response_on_right", place, name=repr(describe(response)))
 
     def _expand(self, tree: Tree, adds: bool) -> Products:
         """A tree's terms. `adds` is false after a minus sign, where 1 removes the intercept."""
@@ -171,15 +158,16 @@ class _Model:
             return {}
         if function_of(inner) == "offset":
             if not adds:
-                raise self.error("An offset cannot be subtracted. Write + offset(-x).", inner)
+                raise self.error("formula.subtracted_offset", inner)
             return {}
         if inner.kind == "prefix" and inner.value != "!":
             return self._sum([("+", inner)], inner, adds)
         if inner.kind == "chain":
             precedence = PRECEDENCE[inner.value]
             if precedence < COMPARISON or (precedence == COMPARISON and tree.kind != "group"):
-                problem = f"{inner.value} can only stand inside I(), as in I(x > 0 & z > 0)."
-                raise self.error(problem, inner.operators[0])
+                raise self.error(
+                    "formula.only_in_arithmetic", inner.operators[0], operator=inner.value
+                )
             if precedence == SUM:
                 signs = ("+", *(operator.value for operator in inner.operators))
                 return self._sum(zip(signs, inner.parts), inner, adds)
@@ -237,20 +225,14 @@ class _Model:
     def _operand(self, tree: Tree, adds: bool) -> Products:
         if products := self._expand(tree, adds):
             return products
-        raise self.error(
-            "This has no term to interact with. Arithmetic goes inside I(), as in I(1 / x).", tree
-        )
+        raise self.error("formula.nothing_to_interact", tree)
 
     def _cross(self, power: Tree, adds: bool) -> Products:
         """(a + b + c)^2: every interaction up to that degree."""
         base, exponent = power.parts
         terms, degree = self._expand(base, adds), whole_number(exponent)
         if not degree or (len(terms) < 2 and not _has_dot(base)):
-            raise self.error(
-                "Outside I(), a power of a sum crosses two or more terms to a whole degree, as in "
-                "(a + b)^2. For arithmetic, write it inside I(), as in I((x - 1)^2).",
-                power,
-            )
+            raise self.error("formula.bad_crossing", power)
         crossed = terms
         for _ in range(min(degree, len(terms)) - 1):
             crossed = self._pairs(terms, crossed, power)
@@ -268,14 +250,14 @@ class _Model:
             gathered[product] = None
             self.terms_formed += 1
             if len(gathered) > MAX_TERMS:
-                problem = f"This makes more terms than the limit of {MAX_TERMS:,}."
+                key, limit = "formula.too_many_terms", MAX_TERMS
             elif len(product) > MAX_DEGREE:
-                problem = f"This joins more variables in a term than the limit of {MAX_DEGREE}."
+                key, limit = "formula.too_many_in_term", MAX_DEGREE
             elif self.terms_formed > MAX_EXPANSION:
-                problem = f"Multiplying this out passes the limit of {MAX_EXPANSION:,} steps."
+                key, limit = "formula.too_many_steps", MAX_EXPANSION
             else:
                 continue
-            raise self.error(f"{problem} Use fewer columns or a lower degree.", at, LimitError)
+            raise self.error(key, at, LimitError, limit=limit).then("formula.use_fewer")
         return gathered
 
 

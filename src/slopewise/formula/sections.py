@@ -27,11 +27,7 @@ def sections_of(parser: Parser) -> Sections:
     if len(trees) > 1 and parser.take("~"):
         instrumented, instruments = trees.pop(), parser.expression(within_bars)
     if len(trees) > 2 or parser.next[:2] == ("operator", "|"):
-        raise parser.error(
-            "The parts of a formula are y ~ regressors | absorbed effects | instrumented ~ "
-            "instruments, in that order. Join effects with +, and give clusters as cluster=.",
-            trees[2] if len(trees) > 2 else parser.next,
-        )
+        raise parser.error("formula.sections", trees[2] if len(trees) > 2 else parser.next)
     parser.finish()
     return Sections(trees[0], trees[1] if len(trees) > 1 else None, instrumented, instruments)
 
@@ -46,7 +42,7 @@ def effects_in(variables: Variables, tree: Tree | None) -> dict[tuple[Name, ...]
         names = tuple(dict.fromkeys(_name(variables, part) for part in _joined_by(term, ":", "^")))
         effects.setdefault(frozenset(names), (names, term))
     if len(effects) > MOST_EFFECTS:
-        raise variables.error(f"This absorbs more effects than the limit of {MOST_EFFECTS}.", tree)
+        raise variables.error("formula.too_many_effects", tree, limit=MOST_EFFECTS)
     return dict(effects.values())
 
 
@@ -62,9 +58,5 @@ def _name(variables: Variables, tree: Tree) -> Name:
     node = variables.variable(tree) if is_plain else None
     node = node.argument if isinstance(node, Factor) else node
     if not isinstance(node, Name):
-        raise variables.error(
-            "After | come the effects to absorb: columns joined by +, or combinations such as "
-            "state:year. A logical | goes inside I(), as in I(x > 0 | z > 0).",
-            tree,
-        )
+        raise variables.error("formula.not_an_effect", tree)
     return node

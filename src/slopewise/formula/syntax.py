@@ -49,42 +49,46 @@ class Parser:
         return self._advance() if is_wanted else None
 
     def error(
-        self, problem: str | Note, at: Tree | Token, kind: type[SlopewiseError] = FormulaError
+        self,
+        code: str,
+        at: Tree | Token,
+        kind: type[SlopewiseError] = FormulaError,
+        /,
+        **values: object,
     ) -> SlopewiseError:
-        return self.source.error(problem, at.start, at.end, kind)
+        return self.source.pointing(kind(code, **values), at.start, at.end)
 
     def typed(self, at: Tree | Token) -> str:
         return self.source.text[at.start : at.end]
 
-    def name(self, typed: str, at: Tree, hint: str = "") -> str:
+    def name(self, typed: str, at: Tree) -> str:
         """The known name that was meant, or an error that points at the tree."""
         try:
             return self.source.vocabulary.resolve(typed)
         except FormulaError as error:
-            raise self.error(f"{error} {hint}".rstrip(), at) from None
+            raise self.source.pointing(error, at.start, at.end) from None
 
     def finish(self) -> None:
         if self.next.kind != "end":
-            raise self.unexpected("an operator")
+            raise self.unexpected("formula.wanted.operator")
 
     def unexpected(self, wanted: str) -> SlopewiseError:
         token = self.next
         if token.kind == "unclosed":
-            return self.error(f"This {token.value} is never closed.", token)
+            return self.error("formula.unclosed_quote", token, mark=token.value)
         if token.kind == "end":
-            return self.error(f"Expected {wanted}, but the text ends.", token)
-        problem = f"Expected {wanted}, but found {self.typed(token)!r}."
+            return self.error("formula.ends_early", token, wanted=Note(wanted))
+        error = self.error(
+            "formula.unexpected", token, wanted=Note(wanted), found=repr(self.typed(token))
+        )
         if token.kind != "operator":
-            problem += " If this is part of a name, put the whole name in backticks."
-        elif token.value == "=":
-            problem += " A formula is written y ~ x, and a comparison I(x == 1)."
-        return self.error(problem, token)
+            return error.then("formula.use_backticks")
+        return error.then("formula.not_equals") if token.value == "=" else error
 
     def expression(self, at_least: int = 1, depth: int = 0) -> Tree:
         """The longest expression whose operators bind at least this tightly."""
         if depth > MAX_NESTING:
-            problem = f"This is nested more deeply than the limit of {MAX_NESTING}. Simplify it."
-            raise self.error(problem, self.next, LimitError)
+            raise self.error("formula.too_deep", self.next, LimitError, limit=MAX_NESTING)
         tree = self._operand(depth)
         while (precedence := self._precedence()) >= at_least:
             parts, operators = [tree], []
@@ -112,9 +116,9 @@ class Parser:
             inside = self.expression(depth=depth + 1)
             return Tree("group", "", token.start, self._close(token), (inside,))
         if token.kind in ("operator", "unclosed", "end"):
-            raise self.unexpected(f"a {self.source.vocabulary.noun} or a number")
+            raise self.unexpected(f"formula.{self.source.vocabulary.noun}.or_number")
         if token.kind == "number" and math.isinf(float(token.value)):
-            raise self.error("This number is too large.", token)
+            raise self.error("formula.huge_number", token)
         self._advance()
         return self._call(token, depth + 1) if token.kind == "function" else Tree(*token)
 
@@ -142,8 +146,8 @@ class Parser:
         if closing := self.take(")"):
             return closing.end
         if self.next.kind == "end":
-            raise self.error("This bracket is never closed.", opening)
-        raise self.unexpected("an operator or ')'")
+            raise self.error("formula.unclosed_bracket", opening)
+        raise self.unexpected("formula.wanted.closing")
 
 
 def unbracketed(tree: Tree) -> Tree:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
-from slopewise.errors import FormulaError, LimitError, Note, SlopewiseError
+from slopewise.errors import FormulaError, LimitError, SlopewiseError
 from slopewise.formula.limits import MAX_LENGTH, MAX_TOKENS
 from slopewise.formula.names import Vocabulary, composed, enclose
 
@@ -52,12 +52,9 @@ class Source:
     ) -> None:
         """The `fallbacks` are functions that yield to a name which is spelt as their call."""
         if not isinstance(text, str):
-            raise FormulaError(f"A formula or hypothesis is text, not {type(text).__name__}.")
+            raise FormulaError("formula.not_text", kind=type(text).__name__)
         if len(text) > MAX_LENGTH:
-            raise LimitError(
-                f"The text has {len(text):,} characters, and the limit is {MAX_LENGTH:,}. "
-                "In a formula, a dot stands for all the other columns."
-            )
+            raise LimitError("formula.too_long", count=len(text), limit=MAX_LENGTH)
         self.text, self.vocabulary, self.grammar = text, vocabulary, grammar
         self.fallbacks = fallbacks
         compound = [name for name in vocabulary.names if not _WORD.fullmatch(name)]
@@ -68,22 +65,20 @@ class Source:
     def tokens(self) -> Iterator[Token]:
         for count, token in enumerate(self._scan(self.text)):
             if count == MAX_TOKENS:
-                problem = f"The text passes the limit of {MAX_TOKENS:,} names and signs here."
-                raise self.error(f"{problem} Shorten it.", token.start, token.end, LimitError)
+                error = LimitError("formula.too_many_tokens", limit=MAX_TOKENS)
+                raise self.pointing(error, token.start, token.end)
             yield token
         yield Token("end", "", len(self.text), len(self.text))
 
-    def error(
-        self, problem: str | Note, start: int, end: int, kind: type[SlopewiseError] = FormulaError
-    ) -> SlopewiseError:
-        """The problem, then the text with carets under the fault."""
+    def pointing(self, error: SlopewiseError, start: int, end: int) -> SlopewiseError:
+        """The error, followed by the text with carets under the fault."""
         end = min(end, start + 2 * _SHOWN)
         before = ("..." if start > _SHOWN else "") + self.text[max(start - _SHOWN, 0) : start]
         after = self.text[end : end + _SHOWN] + ("..." if end + _SHOWN < len(self.text) else "")
         before, fault, after = map(_printable, (before, self.text[start:end], after))
         carets = " " * _width(before) + "^" * max(_width(fault), 1)
-        place = f"\n    {before}{fault}{after}\n    {carets}"
-        return kind("prepare.at", problem=problem, place=place)
+        error.excerpt = f"\n    {before}{fault}{after}\n    {carets}"
+        return error
 
     def _scan(self, text: str, in_parts: bool = False) -> Iterator[Token]:
         """Split text. With `in_parts`, the whole text is not allowed to match as one name."""
@@ -113,13 +108,9 @@ class Source:
             if found and (in_parts or not self._is_also_an_expression(typed)):
                 return Token("name", typed, start, start + len(typed))
             if composed(typed) in map(composed, found):
-                raise self.error(
-                    f"{typed!r} is the name of a {self.vocabulary.noun}, but it can also be read "
-                    f"in parts. Write {_printable(enclose(typed))} for the "
-                    f"{self.vocabulary.noun}, or put backticks round a name inside it.",
-                    start,
-                    start + len(typed),
-                )
+                key = f"formula.{self.vocabulary.noun}.also_parts"
+                error = FormulaError(key, name=repr(typed), quoted=_printable(enclose(typed)))
+                raise self.pointing(error, start, start + len(typed))
         return None
 
     def _is_also_an_expression(self, typed: str) -> bool:

@@ -81,17 +81,13 @@ class Variables:
             return self._name(tree)
         node = self._expression(tree, depth)
         if not columns_in(node):
-            raise self.error(
-                "This uses no column. Arithmetic goes inside I(), as in I(2 * x), "
-                "and a name that looks like a number goes in backticks.",
-                tree,
-            )
+            raise self.error("formula.no_column", tree)
         return node
 
     def arguments(self, call: Tree, *names: str, required: int = 1) -> dict[str, Tree]:
         """A call's arguments by name, whether they were given by name or by position."""
         given: dict[str, Tree] = {}
-        takes = f"{call.value}() takes {', '.join(names) or 'no arguments'}"
+        takes = list(names) or Note("formula.no_arguments")
         for argument in sorted(call.parts, key=lambda part: part.kind != "keyword"):
             free = [name for name in names if name not in given]
             if argument.kind == "keyword" and argument.value in free:
@@ -99,29 +95,22 @@ class Variables:
             elif argument.kind != "keyword" and free:
                 given[free[0]] = argument
             else:
-                raise self.error(f"This argument is not expected: {takes}.", argument)
+                raise self.error(
+                    "formula.extra_argument", argument, function=call.value, names=takes
+                )
         if any(name not in given for name in names[:required]):
-            raise self.error(f"An argument is missing: {takes}.", call)
+            raise self.error("formula.missing_argument", call, function=call.value, names=takes)
         return given
 
     def _expression(self, tree: Tree, depth: int) -> Expression:
         if depth > MAX_OPERATIONS:
-            raise self.error(
-                f"This arithmetic has more steps than the limit of {MAX_OPERATIONS}. "
-                "Work it out as a column of the table.",
-                tree,
-                LimitError,
-            )
+            raise self.error("formula.too_much_arithmetic", tree, LimitError, limit=MAX_OPERATIONS)
         tree = unbracketed(tree)
         match tree.kind:
             case "number":
                 return Constant(float(tree.value))
             case "text":
-                raise self.error(
-                    'Quoted text can only be compared with a column, as in I(g == "a"). '
-                    "A column's name goes in backticks.",
-                    tree,
-                )
+                raise self.error("formula.quoted_text", tree)
             case "prefix":
                 return _prefixed(tree.value, self._expression(tree.parts[0], depth + 1))
             case "chain":
@@ -135,11 +124,11 @@ class Variables:
 
     def _name(self, tree: Tree) -> Name:
         if tree[:2] == ("word", "."):
-            raise self.error("A dot can only stand for terms, on the right of ~.", tree)
+            raise self.error("formula.misplaced_dot", tree)
         vocabulary = self.parser.source.vocabulary
         if tree.kind == "word" and not vocabulary.matches(tree.value):
             if tree.value == "NA":
-                raise self.error(Note("prepare.na_compared"), tree)
+                raise self.error("prepare.na_compared", tree)
             called = re.match(r"([A-Za-z_][\w.]*)\s*\(", tree.value)
             bracketed = [name for name in vocabulary.names if "(" in name]
             if called and not get_close_matches(tree.value, bracketed):  # as in "dose (mg)"
@@ -149,10 +138,8 @@ class Variables:
     def _no_function(self, name: str, tree: Tree) -> SlopewiseError:
         at = tree._replace(end=tree.start + len(name))
         if near := get_close_matches(name.lower(), _DOCUMENTED, 1, cutoff=0.75):
-            return self.error(
-                Note("prepare.misspelt_function", {"name": name, "near": near[0]}), at
-            )
-        return self.error(Note("prepare.no_function", {"name": name, "known": _DOCUMENTED}), at)
+            return self.error("prepare.misspelt_function", at, name=name, near=near[0])
+        return self.error("prepare.no_function", at, name=name, known=_DOCUMENTED)
 
     def _chain(self, tree: Tree, depth: int) -> Expression:
         if tree.value in MEMBERSHIP and len(tree.parts) == 2:
@@ -160,8 +147,7 @@ class Variables:
             member = Call("%in%", self.column(tree.parts[0], depth), choices)
             return _prefixed("!", member) if tree.value == "not in" else member
         if tree.value in (":", "%in%"):
-            problem = f"{tree.value} joins terms and has no meaning in arithmetic. Multiply with *."
-            raise self.error(problem, tree.operators[0])
+            raise self.error("formula.joins_terms", tree.operators[0], operator=tree.value)
         if PRECEDENCE[tree.value] == COMPARISON:
             return self._comparison(tree, depth)
         node = self._expression(tree.parts[0], depth)
@@ -174,8 +160,7 @@ class Variables:
 
     def _comparison(self, tree: Tree, depth: int) -> Expression:
         if len(tree.operators) > 1:
-            problem = "Comparisons cannot be chained. Join them with &, as in I(1 < x & x < 5)."
-            raise self.error(problem, tree.operators[1])
+            raise self.error("formula.chained_comparison", tree.operators[1])
         left, right = tree.parts
         if right.kind == "text":
             return Operation(tree.value, self.column(left, depth), Constant(right.value))
@@ -191,18 +176,17 @@ class Variables:
 
     def _check_degree(self, degree: float, tree: Tree) -> None:
         if degree > MAX_DEGREE:
-            problem = f"This degree is past the limit of {MAX_DEGREE}. Use a lower one."
-            raise self.error(problem, tree, LimitError)
+            raise self.error("formula.degree_too_high", tree, LimitError, limit=MAX_DEGREE)
 
     def _call(self, call: Tree, depth: int) -> Expression:
         function = FUNCTIONS[call.value]
         if function == "c":
-            raise self.error(Note("prepare.list_misplaced"), call)
+            raise self.error("prepare.list_misplaced", call)
         if function in (*BASES, "C", "offset", "Treatment", "Sum"):
-            place = "inside C()" if function in _CODINGS else "as a term, on the right of ~"
-            raise self.error(f"{call.value}() can only stand {place}.", call)
+            key = "formula.only_in_factor" if function in _CODINGS else "formula.only_as_term"
+            raise self.error(key, call, function=call.value)
         if function == "I" and call.parts and call.parts[0].kind == "keyword":
-            raise self.error("To compare, write ==, as in I(x == 1).", call.parts[0])
+            raise self.error("formula.single_equals", call.parts[0])
         if function == "ifelse":
             given = self.arguments(call, "test", "yes", "no", required=3)
             branches = (self._branch(given[name], depth) for name in ("yes", "no"))
@@ -220,7 +204,7 @@ class Variables:
         argument = (given or self.arguments(call, "x"))["x"]
         if function == "Q":
             if argument.kind != "text":
-                raise self.error('Q() takes a name in quotes, as in Q("net gain").', argument)
+                raise self.error("formula.unquoted_name", argument)
             return Name(self.parser.name(argument.value, argument))
         if "base" in given:
             return self._logarithm(self._expression(argument, depth + 1), given["base"])
@@ -230,7 +214,7 @@ class Variables:
     def _logarithm(self, node: Expression, tree: Tree) -> Expression:
         base = float(tree.value) if tree.kind == "number" else 0.0
         if base in (0, 1):
-            raise self.error("The base of a logarithm is a positive number other than 1.", tree)
+            raise self.error("formula.bad_logarithm", tree)
         if base in (2, 10):
             return Call(f"log{base:.0f}", node)
         return Operation("/", Call("log", node), Call("log", Constant(base)))
@@ -249,7 +233,7 @@ class Variables:
         options = self.reader.options(function, given)
         items = [self._expression(part, depth) for part in call.parts if part.kind != "keyword"]
         if len(items) < (least := dict(options).get("min", 1)):
-            raise self.error(Note("prepare.too_few_items", {"least": least}), call)
+            raise self.error("prepare.too_few_items", call, least=least)
         return Call(function, items[0], tuple(items[1:]), options)
 
     def _basis(self, call: Tree) -> Expansion:
@@ -263,15 +247,12 @@ class Variables:
         style, base = given.get("coding"), given.get("base")
         coding = _CODINGS.get(style.value) if style else "treatment"
         if coding is None:
-            raise self.error(
-                'The coding is "treatment" or "sum". For a base level, write C(g, base="b").',
-                given["coding"],
-            )
+            raise self.error("formula.bad_coding", given["coding"])
         if style and style.kind == "call":
             takes = ("reference",) if coding == "treatment" and not base else ()
             base = self.arguments(style, *takes, required=0).get("reference", base)
         if base and coding == "sum":
-            raise self.error("Sum coding has no base level. Leave out one or the other.", base)
+            raise self.error("formula.sum_with_base", base)
         return Factor(self.column(given["x"]), self._level(base) if base else None, coding)
 
     def _level(self, tree: Tree) -> str:
@@ -279,7 +260,7 @@ class Variables:
             return tree.value
         if tree[:2] == ("prefix", "-") and tree.parts[0].kind == "number":
             return f"-{tree.parts[0].value}"
-        raise self.error('Put the base level in quotes, as in C(g, base="b").', tree)
+        raise self.error("formula.unquoted_base", tree)
 
 
 def _prefixed(operator: str, node: Expression) -> Expression:

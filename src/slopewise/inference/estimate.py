@@ -305,8 +305,8 @@ class Estimate(Statistics):
 
     def check_degrees_of_freedom(self) -> None:
         if self.df_resid < 1:
-            raise ModelError(
-                f"{self.nobs:,} row(s) leave no degrees of freedom for the error after "
-                f"{self.nobs - self.df_resid:,} coefficient(s). Use more rows or fewer terms."
-                + self.moments.census.left_out()
+            raise self.moments.census.with_causes(
+                ModelError(
+                    "model.no_degrees_of_freedom", rows=self.nobs, rank=self.nobs - self.df_resid
+                )
             )

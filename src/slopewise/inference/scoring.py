@@ -171,10 +171,4 @@ def _check_labelled(fitted: Plan, name: str, block: Block) -> None:
     if unlabelled.any():
         source = Evaluator(fitted, block.source.partition)
         source.chunk = source.chunk._replace(labels={key: labels[key] for key in fitted.labels})
-        source.refuse(
-            unlabelled,
-            lambda _, where: (
-                f"'{name}' is missing at {where}, which was fitted, and leaving that row out would "
-                "change the coefficients. Fit again with cluster= in ols, or fill in the label."
-            ),
-        )
+        source.refuse(unlabelled, "design.unlabelled", name=name)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from slopewise.design.block import Block
 from slopewise.design.levels import Layout
-from slopewise.errors import Note
-from slopewise.sources.table import TALLY, merged_notes
+from slopewise.errors import ModelError, Note
+from slopewise.sources.table import merged_notes
 
 
 class Census(NamedTuple):
@@ -25,16 +25,15 @@ class Census(NamedTuple):
     def total(self) -> int:
         return self.kept + self.incomplete + self.weightless
 
-    def left_out(self) -> str:
-        """Sentences to end an error with, which say why there are so few rows."""
-        text = f" {self.weightless:,} row(s) have zero weight." if self.weightless else ""
+    def with_causes(self, error: ModelError) -> ModelError:
+        """An error about too few rows, followed by why the others were left out."""
+        if self.weightless:
+            error.then("model.weightless", count=self.weightless)
         if self.incomplete:
-            counts = ", ".join(f"'{name}': {count:,}" for name, count in self.gaps.items())
-            text += f" {self.incomplete:,} row(s) were left out for missing values ({counts})."
-        for note in self.notes:
-            if note.code == "prepare.subset":
-                text += f" The subset left out {note.values[TALLY]:,} row(s)."
-        return text
+            gaps = [f"'{name}': {count:,}" for name, count in self.gaps.items()]
+            error.then("model.incomplete", count=self.incomplete, gaps=gaps)
+        error.sequel += [note for note in self.notes if note.code == "prepare.subset"]
+        return error
 
 
 def census_of(block: Block) -> Census:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.errors import DataError
+from slopewise.errors import DataError, Note
 from slopewise.numerics.stored import Stored
 from slopewise.sources.columns.codes import plain
 from slopewise.sources.columns.stray_text import refuse_numbers_as_text
@@ -33,7 +33,7 @@ class MemoryTable(Table):
     `editable(i)` gives column i's array if its owner can still write to it, and otherwise None.
     """
 
-    title = "the data"
+    title = Note("sources.the_data")
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class MemoryTable(Table):
                 step = self.size // max(WATCHED_CELLS // len(others), 256) + 1
                 self.watched[name] = Watched(array[::step], array[::step].copy())
 
-    def check_text(self, columns: Sequence[str], locate: Callable[[int], str]) -> None:
+    def check_text(self, columns: Sequence[str], locate: Callable[[int], Note]) -> None:
         for name, vector in self.vectors(columns).items():
             if vector.kind == "text" and not vector.categorical and name not in self._checked:
                 try:
@@ -115,14 +115,14 @@ class MemoryTable(Table):
     def whole(self, columns: Sequence[str], labels: Sequence[str]) -> Partition:
         return RowRange(self, slice(0, self.size), self.vectors(columns), self.vectors(labels))
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         if self.index is None:
-            return f"row {self.first_row + row + 1}"
+            return Note("sources.row", {"number": self.first_row + row + 1})
         label = self.index[row]
         label = tuple(map(plain, label)) if isinstance(label, tuple) else plain(label)
-        shown = repr(label) if isinstance(label, str) else label
-        where = f"the row with index {shown}"
-        return where if self.index.is_unique else f"{where} (at position {row})"
+        shown = repr(label) if isinstance(label, str) else str(label)
+        key = "sources.indexed_row" if self.index.is_unique else "sources.repeated_index"
+        return Note(key, {"label": shown, "position": row})
 
     def vectors(self, names: Sequence[str]) -> dict[str, Vector]:
         known = self._vectors
@@ -130,11 +130,11 @@ class MemoryTable(Table):
 
     def _open(self, name: str) -> Vector:
         if name not in self._positions:
-            nearest = get_close_matches(name, self.names, n=1)
-            hint = f"Did you mean '{nearest[0]}'?" if nearest else "Check the name."
-            raise DataError(f"The data has no column '{name}'. {hint}")
+            if nearest := get_close_matches(name, self.names, n=1):
+                raise DataError("sources.misspelt_column", name=name, meant=nearest[0])
+            raise DataError("sources.no_such_column", name=name)
         if len(self._positions) < len(self.names) and (count := self.names.count(name)) > 1:
-            raise DataError(f"The data has {count} columns named '{name}'. Rename all but one.")
+            raise DataError("sources.repeated_name", count=count, name=name)
         try:
             vector = self.open_vector(self._positions[name])
         except UnsupportedType as error:
@@ -220,14 +220,14 @@ class RowRange(Partition):
         values = ConvertedOnDemand(self.columns, columns, stored) if stored else columns
         return Chunk(rows.stop - rows.start, values, labels, (), stored)
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self.table.locate(self.rows.start + int(row))
 
 
 def _unsupported(name: str, error: UnsupportedType) -> DataError:
+    kind = error.args[0]
     return DataError(
-        f"Column '{name}' holds values that a model cannot use ({error}). "
-        "Convert it to numbers, booleans, dates or text."
+        "sources.unsupported", name=name, kind=kind if isinstance(kind, Note) else str(kind)
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from slopewise.errors import Note
 from slopewise.sources.keys import joined, listed, taken
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.record import Fingerprints
@@ -33,7 +34,7 @@ class Joined(Partition):
     def origin(self) -> tuple[Sequence[Partition], Any]:
         return [own for part in self.parts for own in part.origin()[0]], slice(None)
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         for part in self.parts[:-1]:
             if row < (size := part.load().size):
                 return part.locate(row)
@@ -64,7 +65,7 @@ class Held:
         identifiers = {name: self.labels[name] for name in labels}
         return Chunk(self._latest.size, values, identifiers, self._latest.notes)
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self.whole.locate(row)
 
     def _read(self, columns: Sequence[str], labels: Sequence[str]) -> None:
@@ -135,7 +136,7 @@ class _PickedRows(Partition):
         chunk = self.held.load(self.columns, self.labels)
         return chunk if self.rows is None else _part_of(chunk, self.rows, self.labels)
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self.held.locate(row if self.rows is None else int(self.rows[row]))
 
 
@@ -164,7 +165,7 @@ class _FilteredRows(Partition):
         chunk = self.whole.load()
         return _part_of(chunk, self._rows(chunk), self.labels)
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self.whole.locate(int(self._rows(self.whole.load())[row]))
 
     def _rows(self, chunk: Chunk) -> NDArray[np.int64]:

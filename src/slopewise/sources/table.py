@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.errors import Note
+from slopewise.errors import Note, Phrase
 from slopewise.sources.chunk import Chunk as Chunk
 from slopewise.sources.chunk import Column as Column
 from slopewise.sources.chunk import Kind as Kind
@@ -38,7 +38,7 @@ class Partition(ABC):
         """Read the rows, or raise a DataError if they are no longer the rows first seen."""
 
     @abstractmethod
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         """Say where a row of this partition is, as in "line 12 of dose.csv". May be slow."""
 
     def origin(self) -> tuple[Sequence["Partition"], Any]:
@@ -52,7 +52,7 @@ class Wrapper(Partition):
 
     partition: Partition
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self.partition.locate(row)
 
     def origin(self) -> tuple[Sequence[Partition], Any]:
@@ -62,7 +62,7 @@ class Wrapper(Partition):
 class Table(ABC):
     """A frame or a set of files, of which only the columns asked for are ever converted."""
 
-    title: str  # for messages: a file's name, or "the data"
+    title: Phrase  # for messages: a file's name, or "the data"
     names: tuple[str, ...]  # a repeated name is an error only once it is asked for
     notes: tuple[Note, ...] = ()  # what opening the table decided
     in_memory: bool = True  # false where each load reads from storage again

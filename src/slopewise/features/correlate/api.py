@@ -134,7 +134,7 @@ def _variables(
             "correlate.error.too_few_columns",
             count=len(names),
             table=table.title,
-            columns=some(table.names),
+            columns=some(list(table.names)),
         )
     return CorrelatedColumns(
         names, controls, *(each[0] if each else None for each in weighting)

@@ -144,7 +144,7 @@ def _check_coefficients(estimate: Estimate, saved: Fields) -> None:
     tolerance = 1e-6 * np.fmax(np.abs(params), bse)
     for found, stated in ((estimate.params, params), (estimate.bse, bse)):
         if not ((np.abs(found - stated) <= tolerance) | (np.isnan(found) & np.isnan(stated))).all():
-            raise Damaged("its coefficients are not those that its moments give")
+            raise Damaged("save.damage.other_coefficients")
 
 
 def _notes(saved: list[Fields]) -> tuple[Note, ...]:
@@ -165,13 +165,13 @@ def _note(saved: Fields) -> Note:
 def _array(fields: Fields, key: str, *shape: int) -> Floats:
     array = np.array(fields[key], np.float64)
     if array.shape != shape and (array.size or all(shape)):
-        raise Damaged(f"'{key}' has the wrong number of values")
+        raise Damaged("save.damage.wrong_size", field=key)
     return array.reshape(shape)
 
 
 def _from_lower_triangle(fields: Fields, key: str, size: int) -> Floats:
     if [len(row) for row in fields[key]] != list(range(1, size + 1)):
-        raise Damaged(f"'{key}' has the wrong number of values")
+        raise Damaged("save.damage.wrong_size", field=key)
     matrix = np.zeros((size, size))
     for i, row in enumerate(fields[key]):
         matrix[i, : i + 1] = row
@@ -180,4 +180,4 @@ def _from_lower_triangle(fields: Fields, key: str, size: int) -> Floats:
 
 def _expect(saved: list[str], implied: list[str]) -> None:
     if saved != implied:
-        raise Damaged("its columns are not those of its formula")
+        raise Damaged("save.damage.other_columns")

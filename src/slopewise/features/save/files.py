@@ -35,15 +35,15 @@ def read_model(path: PathLike) -> StoredModel:
         is_old = fields["version"] == 1
         check(fields, FILE_1 if is_old else FILE)
         if fields.pop("sha256") != checksum(fields):
-            raise Damaged("it has been edited, as its checksum does not match")
+            raise Damaged("save.damage.edited")
         try:
             return model_from(from_version_1(fields) if is_old else fields)
+        except Damaged:
+            raise
         except (SlopewiseError, ValueError, LookupError, TypeError) as error:
-            raise Damaged(f"its fields do not agree ({error})") from error
+            raise Damaged("save.damage.inconsistent", reason=str(error)) from error
     except Damaged as damage:
-        raise DataError(
-            f"The model in {name} is damaged: {damage}. Restore a copy, or fit and save it again."
-        ) from None
+        raise DataError("save.error.damaged", name=name, damage=damage.note) from None
 
 
 def checksum(fields: dict[str, Any]) -> str:
@@ -53,10 +53,7 @@ def checksum(fields: dict[str, Any]) -> str:
 
 
 def _read(name: str) -> dict[str, Any]:
-    foreign = DataError(
-        f"{name} is not a saved slopewise model. Make one with fit.save(path), or with "
-        "slopewise fit FILE FORMULA --save MODEL."
-    )
+    foreign = DataError("save.error.foreign", name=name)
     try:
         with Path(name).expanduser().open("rb") as file:
             content = file.read(FIRST_BYTES)
@@ -65,27 +62,22 @@ def _read(name: str) -> dict[str, Any]:
             content += file.read()
         fields = json.loads(content)
     except OSError as error:
-        raise DataError(f"Cannot read {name}: {error.strerror}. Check the file's name.") from None
+        raise DataError("save.error.unreadable", name=name, reason=error.strerror) from None
     except (ValueError, RecursionError) as error:
         if FORMAT.encode() not in content:
             raise foreign from None
-        raise Damaged(f"it is cut short or is not valid JSON ({error})") from None
+        raise Damaged("save.damage.not_json", reason=str(error)) from None
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise foreign
     check(fields, {"version": int})
     if fields["version"] > VERSION:
-        raise DataError(
-            f"{name} is a model of format version {fields['version']}, which is newer than this "
-            f"slopewise reads ({VERSION}). Upgrade slopewise."
-        )
+        raise DataError("save.error.newer", name=name, version=fields["version"], ours=VERSION)
     return fields
 
 
 def _check_path(path: Any) -> None:
     if not isinstance(path, str | os.PathLike):
-        raise OptionError(
-            f'The path cannot be a {type(path).__name__}. Give a name, as "model.json".'
-        )
+        raise OptionError("save.error.not_a_path", kind=type(path).__name__)
 
 
 def _strict(value: Any) -> Any:

@@ -18,5 +18,5 @@ def from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
         return fields
     points, counts = (np.array(fields["smearing"][key], float) for key in ("points", "counts"))
     if not 0 < len(points) == len(counts):
-        raise Damaged("'counts' has the wrong number of values")
+        raise Damaged("save.damage.wrong_size", field="counts")
     return {**fields, "smearing": condensed(points, counts)._asdict()}

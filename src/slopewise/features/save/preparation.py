@@ -36,7 +36,7 @@ def preparation_from(fields: Mapping[str, Any] | None) -> Preparation:
     definitions, names = {}, tuple(fields["columns"])
     for each in fields["definitions"]:
         if each["name"] in names:
-            raise Damaged(f"'{each['name']}' is defined twice")
+            raise Damaged("save.damage.defined_twice", name=each["name"])
         definitions[each["name"]] = parse_expression(each["expression"], names)
         names += (each["name"],)
     subset = fields["subset"] and parse_expression(fields["subset"], names)
@@ -51,5 +51,5 @@ def learned_from(states: Mapping[str, Sequence[float]], nodes: Iterable[Node]) -
     for node, transform in transforms_in(*nodes).items():
         learned[node] = tuple(map(float, states[describe(node, quote)]))
         if not transform.accepts(learned[node]):
-            raise Damaged(f"'{describe(node, quote)}' has the wrong number of values")
+            raise Damaged("save.damage.wrong_size", field=describe(node, quote))
     return learned

@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple
 
 from slopewise.covariance.choice import BY_NAME
+from slopewise.errors import DataError
 
 FORMAT, VERSION = "slopewise-model", 2
 NOT_FINITE = ("nan", "inf", "-inf")  # strict JSON has no such numbers, so they are text
 
 
-class Damaged(Exception):
+class Damaged(DataError):
     """Says what is wrong, as the end of a sentence."""
 
 
@@ -93,12 +94,12 @@ def check(value: Any, shape: Any, path: str = "") -> None:
         if value is not None:
             check(value, shape.shape, path)
     elif not _has_type(value, shape):
-        raise Damaged(f"'{path}' has a value of the wrong kind")
+        raise Damaged("save.damage.wrong_kind", field=path)
     elif isinstance(shape, dict):
         for key, inner in shape.items():
             place = f"{path}.{key}" if path else key
             if key not in value:
-                raise Damaged(f"'{place}' is missing")
+                raise Damaged("save.damage.missing", field=place)
             check(value[key], inner, place)
     elif isinstance(shape, Named):
         for key, each in value.items():

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from slopewise.arguments import chosen_language
 from slopewise.errors import Note
 from slopewise.estimators.refit import refit
 from slopewise.features.select.compute.search import SelectionStep
@@ -45,7 +46,8 @@ class Selection(Result):
         """The chosen model, on the rows that the search used."""
         chosen = refit(self._full, self._formula_of(self._steps[-1]))
         remarks = (*chosen.estimate.remarks, AFTER_SELECTION)
-        return Fit(replace(chosen, estimate=replace(chosen.estimate, remarks=remarks)))
+        lang = chosen_language(self.lang)
+        return Fit(replace(chosen, estimate=replace(chosen.estimate, remarks=remarks)), lang)
 
     def _contents(self) -> dict[str, Any]:
         return {"formula": self.formula, "steps": records_of(self._columns())}

@@ -149,4 +149,4 @@ def _visit(
 
 
 def no_rows(census: Census) -> ModelError:
-    return ModelError("There are no rows to fit." + census.left_out())
+    return census.with_causes(ModelError("model.no_rows"))

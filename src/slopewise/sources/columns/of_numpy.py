@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from slopewise.errors import Note
 from slopewise.numerics.stored import STORED_TYPES, Stored
 from slopewise.sources.columns.codes import (
     FEW_ROWS,
@@ -133,7 +134,7 @@ def _kind_of_objects(values: NDArray[Any]) -> Kind:
     if "text" in kinds:
         return "text"
     if "date" in kinds and len(kinds) > 1:
-        raise UnsupportedType("dates mixed with numbers")
+        raise UnsupportedType(Note("sources.dates_and_numbers"))
     return kinds.pop() if len(kinds) == 1 else "number"
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from slopewise.language.catalogue import word
+from slopewise.errors import Note
 from slopewise.sources.columns.of_polars import from_polars, labels_from_polars
 from slopewise.sources.files.formats.source import CellBlock, named
 from slopewise.sources.files.options import Settings
@@ -88,8 +88,8 @@ class StreamedPartition(Partition):
         loaded = read_block(self.block, self.uses, self.settings, self.appeal, as_column)
         return as_chunk(self.uses, *loaded)
 
-    def locate(self, row: int) -> str:
-        return word(self.block.place(int(row)), "en")
+    def locate(self, row: int) -> Note:
+        return self.block.place(int(row))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "appeal": None}  # a worker elsewhere reads only its own rows
@@ -104,5 +104,5 @@ class KeptPartition(Partition):
     def load(self) -> Chunk:
         return self.chunk
 
-    def locate(self, row: int) -> str:
-        return word(self.block.place(self.first_row + int(row)), "en")
+    def locate(self, row: int) -> Note:
+        return self.block.place(self.first_row + int(row))

@@ -14,7 +14,9 @@ from itertools import chain
 from typing import IO, Any
 
 from slopewise import scratch
+from slopewise.arguments import chosen_language
 from slopewise.errors import DataError
+from slopewise.language.catalogue import say
 
 KEPT_BYTES = 32 << 20
 PIECE_BYTES = 1 << 20
@@ -79,7 +81,7 @@ class Store:
 
 def open_store(name: str, keep: int) -> Store:
     """A file, or standard input for "-", unpacked. It stays in memory if within `keep` bytes."""
-    title = "standard input" if name == "-" else name
+    title = _title_of_stdin() if name == "-" else name
     try:
         store = _standard_input(keep) if name == "-" else _file(name, keep)
         if store.read(0, 2) == GZIP:
@@ -90,6 +92,11 @@ def open_store(name: str, keep: int) -> Store:
     except (OSError, ValueError) as error:
         raise _unreadable(title, error) from None
     return store
+
+
+def _title_of_stdin() -> str:
+    """Its title is worded at once, since it stands in for the name of a file."""
+    return say(chosen_language(), "sources.standard_input")
 
 
 def spool(title: str, pieces: Iterable[bytes], keep: int) -> Store:
@@ -116,7 +123,7 @@ def spool(title: str, pieces: Iterable[bytes], keep: int) -> Store:
 def _standard_input(keep: int) -> Store:
     if sys.stdin is None or sys.stdin.isatty():
         raise DataError("reader.nothing_piped")
-    return spool("standard input", _pieces(getattr(sys.stdin, "buffer", sys.stdin)), keep)
+    return spool(_title_of_stdin(), _pieces(getattr(sys.stdin, "buffer", sys.stdin)), keep)
 
 
 def _file(name: str, keep: int) -> Store:
