@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.covariance.totals import Totals
-from slopewise.errors import SlopewiseError
+from slopewise.errors import Phrase, SlopewiseError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import Codes
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 class Squares(NamedTuple):
     sums: Floats  # (fits, width, width), in the lower triangles at least
     complement: Floats  # each fit's least 1 − leverage, or 1 if leverages were not needed
-    place: str = ""  # where the row with a leverage of 1 is, if there is one
+    place: Phrase = ""  # where the row with a leverage of 1 is, if there is one
 
 
 class WhitenedRows(NamedTuple):
