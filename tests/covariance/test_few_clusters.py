@@ -13,11 +13,7 @@ from scipy import stats
 import slopewise as sw
 
 REFERENCE = Path(__file__).parents[1] / "reference"
-CASES = [
-    each
-    for each in json.loads((REFERENCE / "few_clusters.json").read_text())
-    if each["formula"].count("~") == 1
-]
+CASES = json.loads((REFERENCE / "few_clusters.json").read_text())
 CARS = REFERENCE / "data" / "cars.csv"
 
 

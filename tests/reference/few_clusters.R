@@ -81,6 +81,7 @@ answer <- function(m) {
   clusters <- unique(labels)
   x <- if (inherits(fit, "ivreg")) model.matrix(fit, "projected") else model.matrix(fit)
   x <- x[, c(setdiff(all, slopes), slopes)]
+  x[abs(x) < 1e-9] <- 0 # a projected dummy has rounding where it should be zero
   w <- if (is.null(m$weights)) rep(1, nrow(x)) else data[[m$weights]]
   moves <- sapply(clusters, function(g) {
     kept <- labels != g

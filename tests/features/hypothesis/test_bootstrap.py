@@ -105,6 +105,43 @@ def test_absorbed_effects_are_fitted_again_in_every_draw(effects):
     assert test.p_value == two_sided(data, 0.2, weights="w", dummies=effects)
 
 
+def two_stage_by_hand(data, value, dummies):
+    """Davidson and MacKinnon's WRE p-value for x, with the instruments a and b."""
+
+    def t_of(x, y):
+        columns = np.column_stack((x, exogenous))
+        hat = np.linalg.pinv(z @ (first_stage @ columns))
+        b = hat @ y
+        return (b[0] - value) / np.linalg.norm(np.bincount(g, hat[0] * (y - columns @ b)))
+
+    root, g = np.sqrt(data["w"].to_numpy()), data["g"].to_numpy()
+    levels = [data[name] == level for name in dummies for level in data[name].unique()[1:]]
+    exogenous = np.column_stack([np.ones(len(data)), data["z"], *levels]) * root[:, None]
+    z = np.column_stack((exogenous, data.select("a", "b").to_numpy() * root[:, None]))
+    x, y, first_stage = data["x"].to_numpy() * root, data["y"].to_numpy() * root, np.linalg.pinv(z)
+    rest = exogenous @ np.linalg.lstsq(exogenous, y - value * x)[0]
+    u = y - value * x - rest
+    fitted = z @ np.linalg.lstsq(np.column_stack((z, u)), x)[0][:-1]
+    drawn = []
+    for factors in itertools.product(WEBB, repeat=g.max() + 1):
+        v = np.array(factors)[g]
+        new = fitted + v * (x - fitted)
+        drawn.append(t_of(new, value * new + rest + v * u))
+    return share(abs(t_of(x, y)), np.abs(drawn))
+
+
+@pytest.mark.parametrize("effects", [(), ("g", "t")])
+def test_both_stages_are_drawn_and_fitted_again(effects):
+    noise = np.random.default_rng(0).normal(size=(2, 90))
+    data = sample(4).with_columns(a=pl.col("x") + noise[0], b=pl.col("x") + 2 * noise[1])
+    formula = " | ".join(filter(None, ["y ~ z", " + ".join(effects), "x ~ a + b"]))
+    test = sw.ols(formula, data, cluster="g", weights="w").test("x = 0.2", bootstrap=9999)
+    assert test.p_value == two_stage_by_hand(data, 0.2, effects)
+    high = test.interval[1]
+    inside, outside = (two_stage_by_hand(data, high + step, effects) for step in (-1e-5, 1e-5))
+    assert outside < 0.05 <= inside
+
+
 def test_random_draws_depend_on_the_seed_alone(tmp_path):
     def test(rows, draws=3999, vcov=None, **options):
         fit = sw.ols("y ~ x + z", rows, cluster="g", vcov=vcov)
