@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from slopewise.design.kinds import kind_of, required_parts
 from slopewise.design.preparation import Preparation, PreparedTable
-from slopewise.design.transforms.registry import Learned
+from slopewise.design.transforms.registry import Learned, bases_in
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.limits import MAX_COLUMNS
 from slopewise.formula.terms import (
@@ -179,9 +179,11 @@ class Plan:
     @cached_property
     def bytes_per_row(self) -> int:
         """Roughly what making a block allocates."""
-        derived = self.plain_names.count(None) + (len(self.learned) > 0)
+        bases = bases_in(*[variable.node for variable in variables_of(self.formula)])
+        curves = sum(node.size for node, basis in bases.items() if basis.is_piecewise)  # one word each
+        derived = max(self.plain_names.count(None) - curves, 0) + (bool(self.learned) and not curves)
         weighted = self.weights is not None or self.frequencies is not None
-        return 32 * derived + 16 * weighted + 6 * (len(self.factors) + len(self.cell_sets))
+        return 32 * derived + 8 * curves + 16 * weighted + 6 * (len(self.factors) + len(self.cell_sets))
 
     def for_prediction(self) -> "Plan":
         """The plan for new rows. Their response is zero, so a residual is minus the prediction."""

@@ -21,7 +21,7 @@ from slopewise.sources.memory import MemoryTable
 from slopewise.sources.subsets import Joined
 from slopewise.sources.table import TALLY, Chunk, Column, Kind, Partition, Table, Wrapper
 
-ROWS_AT_ONCE = 1 << 16  # so that the steps of a calculation stay in the cache
+ROWS_AT_ONCE = 1 << 17  # so that the steps of a calculation take little memory
 ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 

@@ -36,9 +36,10 @@ class PiecewisePolynomials:
         if len(self.breaks) > FEW_BREAKS:
             pieces = np.searchsorted(self.breaks, x, "right").astype(np.uint16)
         else:
-            pieces = np.zeros(len(x), np.uint16)
+            passed = np.zeros(len(x), np.uint8)
             for point in self.breaks:
-                pieces += x >= point
+                passed += (x >= point).view(np.uint8)
+            pieces = passed.astype(np.uint16)
         starts, coefficients = np.append(self.breaks[0], self.breaks), self._padded
         values = np.empty((coefficients.shape[1], len(x)))
         steps = 4 * len(values) * blocks_in(len(x))
@@ -66,6 +67,7 @@ def _horner(
         t = (x[row] - starts[p]) * scale
         for j in range(c.shape[1]):
             value = c[p, j, c.shape[2] - 1]
-            for power in range(c.shape[2] - 2, 2, -1):
-                value = value * t + c[p, j, power]
+            if c.shape[2] > 4:  # tested apart, so that a cubic pays nothing for the loop
+                for power in range(c.shape[2] - 2, 2, -1):
+                    value = value * t + c[p, j, power]
             values[j, row] = ((value * t + c[p, j, 2]) * t + c[p, j, 1]) * t + c[p, j, 0]

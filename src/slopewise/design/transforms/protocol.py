@@ -40,6 +40,7 @@ class Transform(ABC):
     """It expands into expressions or curves, from which its values and derivatives follow."""
 
     learns = True  # false where the formula itself says all that is needed
+    is_piecewise = False  # it expands into curves
 
     def __init__(self, node: Call | Expansion) -> None:
         self.node, self.x = node, node.argument

@@ -21,6 +21,7 @@ class Spline(Transform):
     """
 
     node: Expansion
+    is_piecewise = True
 
     def __init__(self, node: Expansion) -> None:
         super().__init__(node)
