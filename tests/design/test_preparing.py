@@ -74,6 +74,7 @@ def test_rows_keep_their_names(raw, by_hand):
         sw.ols("y ~ log(x)", data, subset="x >= 0")
 
 
+@pytest.mark.filterwarnings("ignore:The subset")
 def test_a_saved_model_predicts_from_raw_columns(raw, by_hand, tmp_path):
     formula = "y ~ z + band + bs(x, df=5)"
     sw.ols(formula, raw, subset=SUBSET, define=DEFINE).save(tmp_path / "model.json")
@@ -120,6 +121,19 @@ def test_slopes_follow_the_new_functions(raw):
     fit = sw.ols("y ~ asinh(x) + ifelse(x > 0, log(x), 0) + pmax(x, 0.5) + rowmean(x, q1)", raw)
     up, down = (fit.predict(raw.assign(x=raw.x + h))["fitted"] for h in (1e-7, -1e-7))
     assert fit.slopes("x").tidy()["estimate"][0] == pytest.approx((up - down).mean() / 2e-7, 1e-5)
+
+
+def test_a_defined_square_is_not_read_as_a_slope(raw):
+    fit = sw.ols("y ~ x + square", raw, define={"square": "x^2"})
+    assert "x, square are made from the same columns" in " ".join(fit.slopes().notes)
+    assert "Where x is 1 higher" in str(sw.ols("y ~ x + age", raw).report())
+    assert "Where x is 1 higher" not in str(fit.report())
+
+
+def test_a_defined_column_can_be_absorbed(raw, by_hand):
+    fit = sw.ols("y ~ z | site + g", raw, subset=SUBSET, define=DEFINE)
+    dummies = sw.ols("y ~ z + C(site) + g", by_hand)
+    assert fit.bse["z"] == pytest.approx(dummies.bse["z"])
 
 
 def test_a_value_may_be_undefined_where_it_is_not_used(raw):

@@ -19,6 +19,7 @@ def learn(rows: Rows, transforms: dict[Call | Expansion, Transform] | None = Non
     transforms = transforms or transforms_of(rows.plan.formula)
     pending = {node: transform.learn() for node, transform in transforms.items()}
     results: dict[Call | Expansion, Any] = {}
+    checked = rows.checked and not rows.table.in_memory  # memory is fitted within the same call
     while pending:
         reductions = {}
         for node, learning in list(pending.items()):
@@ -31,9 +32,10 @@ def learn(rows: Rows, transforms: dict[Call | Expansion, Transform] | None = Non
                     rows = rows._replace(plan=replace(rows.plan, learned=learned))
         if shared := list(reductions.values()):
             summarise, merge = partial(_summarise, shared), partial(_merge, shared)
-            results = dict(
-                zip(reductions, rows.reduce_columns(summarise, merge, rows.partitions()))
+            sums = rows._replace(checked=checked).reduce_columns(
+                summarise, merge, rows.partitions()
             )
+            results = dict(zip(reductions, sums))
     return rows
 
 

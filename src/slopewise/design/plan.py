@@ -180,10 +180,19 @@ class Plan:
     def bytes_per_row(self) -> int:
         """Roughly what making a block allocates."""
         bases = bases_in(*[variable.node for variable in variables_of(self.formula)])
-        curves = sum(node.size for node, basis in bases.items() if basis.is_piecewise)  # one word each
-        derived = max(self.plain_names.count(None) - curves, 0) + (bool(self.learned) and not curves)
+        curves = sum(
+            node.size for node, basis in bases.items() if basis.is_piecewise
+        )  # one word each
+        derived = max(self.plain_names.count(None) - curves, 0) + (
+            bool(self.learned) and not curves
+        )
         weighted = self.weights is not None or self.frequencies is not None
-        return 32 * derived + 8 * curves + 16 * weighted + 6 * (len(self.factors) + len(self.cell_sets))
+        return (
+            32 * derived
+            + 8 * curves
+            + 16 * weighted
+            + 6 * (len(self.factors) + len(self.cell_sets))
+        )
 
     def for_prediction(self) -> "Plan":
         """The plan for new rows. Their response is zero, so a residual is minus the prediction."""

@@ -1,6 +1,7 @@
 """Average slopes and adjusted means, with standard errors under the fit's covariance."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
@@ -213,7 +214,7 @@ def _table(
         name: [inputs[name].shown(setting[at][1]) for setting in settings]
         for at, (name, _) in enumerate(settings[0])
     }
-    notes += notes_on_data(predictor.estimate)
+    notes += [*_on_definitions(predictor.estimate, inputs), *notes_on_data(predictor.estimate)]
     return EffectTable([], keys, inputs, estimates, std_errors, df, tuple(notes))
 
 
@@ -253,6 +254,13 @@ def _on_weights(estimate: Estimate, weighted: bool) -> Iterator[Note]:
         yield Note("effects.weighted" if weighted else "effects.unweighted", {"name": name})
     elif weighted:
         raise OptionError("effects.no_weights")
+
+
+def _on_definitions(estimate: Estimate, names: Iterable[str]) -> Iterator[Note]:
+    raw = {name: estimate.plan.preparation.raw_columns([name]) for name in names}
+    uses = Counter(column for columns in raw.values() for column in columns)
+    if linked := [name for name in raw if any(uses[column] > 1 for column in raw[name])]:
+        yield Note("prepare.held_apart", {"names": some(linked)})
 
 
 def _on_range(grid: Grid, spreads: Mapping[str, Spread]) -> Iterator[Note]:

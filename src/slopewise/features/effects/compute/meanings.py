@@ -123,7 +123,8 @@ def is_entangled(estimate: Estimate, variable: Variable) -> bool:
     """It has several columns that move together, or shares a column of the data with another."""
     plan = estimate.plan
     others = [v.node for t in plan.formula.terms for v in t.variables if v != variable]
-    is_shared = not set(columns_in(variable.node)).isdisjoint(columns_in(*others))
+    raw = plan.preparation.raw_columns
+    is_shared = not set(raw(columns_in(variable.node))).isdisjoint(raw(columns_in(*others)))
     return is_shared or (variable not in plan.factors and len(pieces_of(variable)) > 1)
 
 

@@ -41,13 +41,14 @@ def columns_of(term: Term) -> tuple[str, ...]:
 def readings_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
     """Only for a predictor that one term has to itself: x means nothing alone beside x² or x:g."""
     formula, inputs = estimate.plan.formula, inputs_of(estimate)
-    uses = Counter(name for term in formula.terms for name in columns_of(term))
-    uses.update(columns_in(*[offset.node for offset in formula.offsets]))
+    raw = estimate.plan.preparation.raw_columns
+    uses = Counter(name for term in formula.terms for name in raw(columns_of(term)))
+    uses.update(raw(columns_in(*[offset.node for offset in formula.offsets])))
     if len(estimate.solution.dropped):  # a kept column then carries those that it is tied to
         return
     for term, span in zip(formula.terms, estimate.design.spans):
         variable, names = term.variables[0], columns_of(term)
-        if len(term.variables) > 1 or any(uses[name] > 1 for name in names):
+        if len(term.variables) > 1 or any(uses[name] > 1 for name in raw(names)):
             continue
         node, column = variable.node, inputs[names[0]]
         is_bare = isinstance(node.argument if isinstance(node, Factor) else node, Name)
