@@ -28,8 +28,8 @@ class Spline(Transform):
         options = dict(node.options)
         self.is_natural, self.degree = node.function == "ns", options.get("degree", 3)
         self.interior_count = node.size - (1 if self.is_natural else self.degree)
-        self.interior = options.get("knots", None if self.interior_count else ())
-        self.boundary = options.get("Boundary.knots")
+        self.interior: State | None = options.get("knots", None if self.interior_count else ())
+        self.boundary: tuple[float, float] | None = options.get("Boundary.knots")
         self.learns = self.interior is None or self.boundary is None
 
     def learn(self) -> Learning:
@@ -46,7 +46,7 @@ class Spline(Transform):
         return Curve(self.x, basis, number - 1)
 
     def accepts(self, state: State) -> bool:
-        is_sorted = np.isfinite(state).all() and (np.diff(state) >= 0).all()
+        is_sorted = bool(np.isfinite(state).all() and (np.diff(state) >= 0).all())
         return 2 <= len(state) <= self.interior_count + 2 and is_sorted and state[0] < state[-1]
 
     def domain(self, state: State) -> tuple[float, float]:
@@ -61,7 +61,9 @@ class Spline(Transform):
         return Note(f"prepare.{key}", {**values, "merged": merged, "all": list(knots)})
 
     def _state(self, learned: State) -> State:
-        return learned or self._knots(self.boundary[0], self.interior, self.boundary[1])
+        if self.boundary is None or self.interior is None:
+            return learned
+        return self._knots(self.boundary[0], self.interior, self.boundary[1])
 
     def _knots(self, low: float, interior: State, high: float) -> State:
         if outside := [knot for knot in interior if not low <= knot <= high]:
