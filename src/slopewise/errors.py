@@ -40,8 +40,6 @@ class SlopewiseError(Exception):
     def __str__(self) -> str:
         from slopewise.language.catalogue import word
 
-        if " " in self.note.code:  # a message that has not yet moved to a catalogue
-            return self.note.code
         return " ".join(word(note, self.lang) for note in (self.note, *self.sequel)) + self.excerpt
 
 

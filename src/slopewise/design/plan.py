@@ -218,7 +218,7 @@ def plan_for(
     names = value_columns(formula)
     for name in (weights, frequencies):
         if name is not None and table.kinds([name])[0] in ("text", "date"):
-            raise DataError(f"The weights in '{name}' are not numbers. Choose another column.")
+            raise DataError("design.text_weights", name=name)
     plan = _checked_plan(formula, table.kinds(names), weights, frequencies, keys)
     return (
         replace(plan, preparation=table.preparation) if isinstance(table, PreparedTable) else plan
@@ -236,10 +236,7 @@ def _checked_plan(
     plan = Plan(formula, dict(zip(value_columns(formula), kinds)), weights, frequencies, keys)
     response = formula.response.node
     if isinstance(response, Name) and plan.kinds[response.name] == "text":
-        raise DataError(
-            f"The response '{response.name}' is text, and a linear model needs numbers. To model "
-            f'one of its levels as 0 or 1, write I({formula.response.source} == "level").'
-        )
+        raise DataError("design.text_response", name=response.name, source=formula.response.source)
     check_width(sum(math.prod(map(_width, term.variables)) for term in formula.all_terms))
     return plan
 
@@ -250,10 +247,7 @@ def _width(variable: Variable) -> int:
 
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise LimitError(
-            f"The model would have {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "Use fewer interactions, or absorb a factor that has many levels, as in y ~ x | firm."
-        )
+        raise LimitError("design.too_many_columns", count=columns, limit=MAX_COLUMNS)
 
 
 def variables_of(formula: Formula) -> Iterable[Variable]:
@@ -277,7 +271,7 @@ def labelled_column(variable: Variable) -> str | None:
 
 def numeric(variable: Variable) -> Expression:
     if isinstance(variable.node, Expansion | Factor):
-        raise DataError(f"{variable.source} is several columns, where one of numbers is needed.")
+        raise DataError("design.several_columns", source=variable.source)
     return variable.node
 
 
