@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.covariance.hat import LeverageAdjusted, hat_blocks
+from slopewise.covariance.hat import HatBlocks, LeverageAdjusted, hat_blocks
 from slopewise.covariance.kind import Meat, Notation
 from slopewise.covariance.model import Model
 from slopewise.errors import Note
@@ -47,10 +47,7 @@ class CR3(LeverageAdjusted):
         blocks, df = hat_blocks(products, len(counts)), np.maximum(counts - 1, 0)
         moves = blocks.adjusted_scores(-1.0)[:, : model.width]
         sums = (df / (df + 1))[:, None, None] * products.totals(moves).squared()
-        clusters, rows = np.nonzero(blocks.eigenvalues == 0)
-        alone = blocks.roots[clusters, rows, : model.width]
-        lost = np.tril(products.totals(moves).take(clusters)._replace(dense=alone).squared())
-        lost += np.tril(lost, -1).swapaxes(1, 2)
+        lost = _lost_directions(blocks, len(counts), model.width)
         fits = np.flatnonzero(lost.trace(0, 1, 2) > LEAST_SHARE)
         references = [(fits, Irreplaceable(lost[fits], df[fits].astype(float)))] * bool(len(fits))
         return self.meat_of(model, sums, blocks, counts, references)
@@ -64,3 +61,11 @@ class CR3(LeverageAdjusted):
 
     def why_no_variance(self, names: list[str]) -> Note:
         return Note("covariance.no_jackknife", {"names": names})
+
+
+def _lost_directions(blocks: HatBlocks, fit_count: int, width: int) -> Floats:
+    """Σ uuᵀ for each fit. A cluster alone determines u where its block has an eigenvalue of 0."""
+    clusters, rows = np.nonzero(blocks.eigenvalues == 0)
+    alone, lost = blocks.roots[clusters, rows, :width], np.zeros((fit_count, width, width))
+    np.add.at(lost, blocks.fits[clusters], alone[:, :, None] * alone[:, None])
+    return lost
