@@ -24,6 +24,7 @@ Totalling = Callable[[Scores, Codes, int], tuple[Totals, Any]]
 
 POOLING = 4  # parts are pooled once they hold over this many times the rows of the largest
 PATIENCE = 8  # or up to this many times more, if its labels could combine in many more ways
+MOST_SPARE = 1 << 19  # but no more totals than this are held beyond those expected
 
 
 class LabelledTotals(NamedTuple):
@@ -75,7 +76,7 @@ def _merge(left: list[LabelledTotals], right: list[LabelledTotals]) -> list[Labe
     possible = math.prod(min(len(way.levels), largest.totals.size) for way in largest.labels)
     expected = min(max(possible, largest.totals.size), PATIENCE * largest.totals.size)
     held = sum(part.totals.size for part in parts)
-    return [_pooled(parts)] if held > POOLING * expected else parts
+    return [_pooled(parts)] if held > min(POOLING * expected, expected + MOST_SPARE) else parts
 
 
 def _pooled(parts: list[LabelledTotals]) -> LabelledTotals:
