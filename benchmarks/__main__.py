@@ -8,7 +8,16 @@ from importlib import import_module
 
 from benchmarks.harness import HEADER, run
 
-SUITES = ("headlines", "fits", "absorbed", "bootstrap", "features", "reading", "commands")
+SUITES = (
+    "headlines",
+    "fits",
+    "absorbed",
+    "instruments",
+    "bootstrap",
+    "features",
+    "reading",
+    "commands",
+)
 
 
 def main() -> int:

@@ -151,7 +151,7 @@ def test_absorbed_effects_equal_their_dummies(options, path):
     "instruments", ["z1 + log(z2 + 9)", "C(firm)", "z1:g", "poly(z1, 2) + z2:x"]
 )
 def test_a_prediction_needs_no_instruments(instruments):
-    data = sample()
+    data = sample().with_columns(h=pl.col("g").reverse())
     fit = sw.ols(f"y ~ x + g | p ~ {instruments}", data, vcov="HC1")
     new = fit.predict({"x": [0.5], "g": ["b"], "p": [1.0]})
     row = np.array([1, 0.5, 1, 0, 1.0])

@@ -118,7 +118,7 @@ class HypothesisTest(Result):
         return Labelled(values, self._test.labels) if self._test.is_joint else float(values[0])
 
     def _notes(self) -> tuple[Note, ...]:
-        estimate, answered = self._fit.estimate, list[Note]()
+        estimate, answered = self._fit.completed, list[Note]()
         if isinstance(self._test, BootstrapTest):  # it is the remedy that the cautions advise
             answered += estimate.covariance.cautions(estimate.df_tests)
         return (*self._test.notes, *[note for note in notes_of(estimate) if note not in answered])

@@ -30,8 +30,8 @@ def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
             piece = pieces_of(variable)[0]
             j = 1 + plan.dense.index((piece,))
             lowest, highest = float(moments.lowest[j]), float(moments.highest[j])
-            if lowest < highest:
-                length = estimate.centred_length(j) / math.sqrt(gram.weight)
+            length = lowest < highest and estimate.centred_length(j) / math.sqrt(gram.weight)
+            if length:  # absorbed effects may leave nothing of a column that varies
                 yield NumericPredictor(variable, piece, lowest, highest, gram.means[j], length)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.errors import ModelError, OptionError, check_choice
+from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.formula.hypothesis import Relation, parse_hypothesis
 from slopewise.formula.names import enclose
 from slopewise.inference.estimate import Estimate
@@ -22,7 +23,9 @@ class Question:
     alternative: str = "two-sided"
     alpha: float = 0.05
     at: Any = None  # the value of the only predictor, or values by column
-    term: str | None = None  # the coefficient to test; by default the first after the constant
+    term: str | None = (
+        None  # the coefficient to test; by default the first slope, or instrumented one
+    )
 
     def __post_init__(self) -> None:
         null: Any = self.null
@@ -39,6 +42,8 @@ class Question:
         if not len(kept):
             raise ModelError("explain.error.all_zero")
         if self.term is None:
+            if isinstance(estimate, TwoStage) and len(estimate.stages.instrumented):
+                return int(np.searchsorted(kept, estimate.stages.instrumented[0]))
             return int(estimate.plan.formula.intercept and len(kept) > 1)
         column = int(parse_hypothesis(enclose(self.term), names).matrix[0].argmax())
         if column not in kept:
