@@ -23,6 +23,7 @@ from slopewise.errors import (
 
 if TYPE_CHECKING:
     from slopewise.arguments import set_language
+    from slopewise.features.collect.api import collect
     from slopewise.features.compare.api import compare
     from slopewise.features.correlate.api import correlate
     from slopewise.features.describe.api import describe
@@ -47,6 +48,7 @@ __all__ = [
     "ModelError",
     "OptionError",
     "SlopewiseError",
+    "collect",
     "compare",
     "correlate",
     "describe",
@@ -62,6 +64,7 @@ __all__ = [
 
 # Each name is imported when first used, so that a program pays only for what it calls.
 _HOMES = {
+    "collect": "features.collect.api",
     "compare": "features.compare.api",
     "correlate": "features.correlate.api",
     "describe": "features.describe.api",

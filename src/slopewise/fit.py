@@ -34,6 +34,8 @@ from slopewise.typing import (
     PlotOptions,
     Series,
     Settable,
+    TableOptions,
+    TableStyle,
     Tail,
     Value,
     Vcov,
@@ -245,16 +247,18 @@ class Fit:
         lang: Lang | None = None,
         *,
         alpha: float = 0.05,
-        style: Literal["standard", "thesis"] = "standard",
+        style: TableStyle = "standard",
         adjust: Adjustment = "none",
+        **layout: Unpack[TableOptions],
     ) -> Summary:
         """Coefficients, model statistics and notes.
 
         Args:
             lang: the language of the result.
             alpha: intervals cover 1 − alpha.
-            style: "thesis" has the columns B, SE, β, t, p, tolerance and VIF.
+            style: "thesis" is one table of B, SE, β, t, p, tolerance and VIF, and a paragraph.
             adjust: corrects the p-values, as in `tidy`.
+            layout: for the thesis style, `keep`, `drop`, `labels` and the rest, as in `compare`.
 
         Returns:
             The summary, to print or to export.
@@ -264,7 +268,7 @@ class Fit:
         """
         from slopewise.features.summary.result import summary_of
 
-        return summary_of(self._fitted, alpha, style, chosen_language(lang), adjust)
+        return summary_of(self._fitted, alpha, style, chosen_language(lang), adjust, layout)
 
     def with_vcov(
         self,

@@ -66,10 +66,21 @@ if TYPE_CHECKING:
 else:
     DataFrame, Series = SupportsColumns, SupportsArray
 
+
+class SupportsSavefig(Protocol):
+    """A matplotlib figure, such as `Fit.plot` gives."""
+
+    def savefig(self, fname: Any) -> None: ...
+
+
 Lang: TypeAlias = Literal["en", "ko"]
 """A language. A call that is given none uses that of `set_language`."""
 Vcov: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "CR2", "CR3"]
 """A covariance of the coefficients."""
+TableStyle: TypeAlias = Literal["standard", "thesis"]
+"""The layout of a table of coefficients."""
+ThesisColumn: TypeAlias = Literal["B", "SE", "beta", "t", "p", "tolerance", "VIF", "CI"]
+"""A column of the thesis table. "CI" is the two confidence limits."""
 Adjustment: TypeAlias = Literal["none", "holm", "bh", "bonferroni"]
 """A correction of p-values for their number. "bh" is Benjamini and Hochberg's."""
 Tail: TypeAlias = Literal["two-sided", "greater", "less"]
@@ -119,6 +130,19 @@ class SelectOptions(DataOptions, total=False):
     vcov: Never
     lags: Never
     cluster: Never
+
+
+class TableOptions(TypedDict, total=False):
+    """The keywords that lay out a table to publish. docs/tables.md explains each."""
+
+    keep: str | Sequence[str] | None
+    drop: str | Sequence[str] | None
+    labels: Mapping[str, str] | None
+    digits: int | None
+    stars: bool | float | Sequence[float] | Mapping[str, float] | None
+    columns: Sequence[ThesisColumn] | None
+    statistics: Sequence[str] | None
+    leading_zero: bool | None
 
 
 class PlotOptions(TypedDict, total=False):

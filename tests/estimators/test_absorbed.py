@@ -181,7 +181,7 @@ def test_a_comparison_tests_effects_as_it_would_dummies(data):
     assert_allclose(
         ours.tests().select_dtypes("number"), theirs.tests().select_dtypes("number"), 1e-9
     )
-    assert "year effects" in str(ours) and "Within R²" in str(ours)
+    assert "year fixed effects" in str(ours) and "Within R²" in str(ours)
     robust = sw.compare(pooled, pairs[0][0].with_vcov("HC1"))
     assert "absorb different effects" in str(robust)
 
@@ -189,7 +189,8 @@ def test_a_comparison_tests_effects_as_it_would_dummies(data):
 def test_the_summary_in_both_languages(data):
     fit = sw.ols("y ~ x | firm + year", data)
     assert "firm (40 levels), year (7 levels)" in str(fit) and "uncentred" not in str(fit)
-    assert "firm(수준 40개)" in str(fit.summary(lang="ko", style="thesis"))
+    assert "firm(수준 40개)" in str(fit.summary(lang="ko"))
+    assert "firm 고정효과" in str(fit.summary(lang="ko", style="thesis"))
     demeaned = sw.ols("y ~ C(firm) + C(year)", data).resid
     assert_allclose(fit.rsquared_within, 1 - (fit.resid**2).sum() / (demeaned**2).sum())
 

@@ -1,8 +1,9 @@
 """Arguments and options that commands share. Each mirrors a keyword of the library."""
 
+import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -10,6 +11,7 @@ from slopewise.arguments import chosen_language
 from slopewise.cli.help import FITTING, OUTPUT, READING, SharedOption
 from slopewise.errors import OptionError
 from slopewise.language.catalogue import languages
+from slopewise.typing import TableOptions, TableStyle
 
 Decorator = Callable[[Any], Any]
 
@@ -102,6 +104,44 @@ scheduler = _fitting_option("--scheduler", "client", metavar="ADDRESS", callback
 # Pass all of these on as `ols(formula, file, **given(options))`.
 fitting = together(weighting, covariance, scheduler, reading)
 
+
+def _listed(context: click.Context, option: click.Parameter, value: str | None) -> Any:
+    return value and [each.strip() for each in value.split(",")]
+
+
+def _labels(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    """A name may hold a comparison, as I(age >= 65) does, so the split is at a lone =."""
+    pairs = [re.split(r"(?<![<>!=])=(?!=)", each, maxsplit=1) for each in given]
+    if any(len(pair) < 2 for pair in pairs):
+        raise OptionError("tables.error.bad_labels")
+    return {name.strip(): label.strip() for name, label in pairs} or None
+
+
+def _stars(context: click.Context, option: click.Parameter, value: str | None) -> Any:
+    try:
+        return value != "none" and value and [*map(float, value.split(","))]
+    except ValueError:
+        raise OptionError("tables.error.bad_stars") from None
+
+
+table = together(
+    _output_option("--style", type=click.Choice(get_args(TableStyle)), default="standard"),
+    _output_option("--keep", multiple=True, metavar="TERM"),
+    _output_option("--drop", multiple=True, metavar="TERM"),
+    _output_option("--label", "labels", multiple=True, metavar="NAME=TEXT", callback=_labels),
+    _output_option("--digits", type=int),
+    _output_option("--stars", metavar="LEVELS", callback=_stars),
+    _output_option("--columns", metavar="NAMES", callback=_listed),
+    _output_option("--statistics", metavar="NAMES", callback=_listed),
+    _output_option("--leading-zero/--no-leading-zero", default=None),
+)
+
+
+def table_layout(options: dict[str, Any]) -> dict[str, Any]:
+    """Take the table's layout out of a command's options."""
+    return given({name: options.pop(name) for name in TableOptions.__annotations__})
+
+
 alpha = probability_option("--alpha", 0.05)
 
 lang = _output_option("--lang", type=click.Choice(languages()), default=chosen_language)
@@ -114,4 +154,4 @@ def output(*formats: str) -> Decorator:
     )
 
 
-FORMATS = ("text", "json", "csv", "markdown", "latex", "html", "docx", "xlsx")
+FORMATS = ("text", "json", "csv", "markdown", "latex", "tabular", "html", "docx", "xlsx")

@@ -1,5 +1,7 @@
 """The list of estimators, from which a formula and its options pick one."""
 
+from dataclasses import replace
+
 from slopewise.design.learn import learn
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
@@ -18,4 +20,8 @@ def estimator_for(plan: Plan) -> type[Estimate]:
 
 def fit_rows(rows: Rows, precise: bool = False) -> tuple[Estimate, Rows]:
     """Learn the plan's transforms, and fit it by the estimator that it asks for."""
-    return estimator_for(rows.plan).fit(learn(rows), precise)
+    plan, labels = rows.plan, rows.table.labels
+    estimate, rows = estimator_for(plan).fit(learn(rows), precise)
+    if own := {name: labels[name] for name in (*plan.columns, *plan.labels) if name in labels}:
+        estimate = replace(estimate, column_labels=own)
+    return estimate, rows

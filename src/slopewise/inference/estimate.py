@@ -6,7 +6,7 @@ numbers of one fit. They hold no rows, so they can be saved or sent.
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
@@ -60,6 +60,7 @@ class Estimate(Statistics):
     sandwich: Sandwich | None = None  # under any covariance but the classical one
     remeasured: bool = False  # the SSE is from the residuals themselves, and not from the moments
     remarks: tuple[Note, ...] = ()  # from opening the data and choosing the formula
+    column_labels: Mapping[str, str] = field(default_factory=dict)  # from SPSS or Stata
 
     name: ClassVar[str]  # in saved models
     can_refine: ClassVar[bool] = True  # `fit` gives the same estimate again, by the precise path

@@ -1,9 +1,9 @@
 """What a line of a document is made of.
 
 A plain `str` is always shown as typed, so a user's name is safe anywhere. Markup is a type, never
-a character: `Math`, `Code`, `Strong`, or a `Text` that strings them together. Each is also a `str`
-that holds its plain reading, so it can label a plot or go into JSON as it is. `+` and `join` keep
-the markup; an f-string or `str.join` gives the plain reading.
+a character: `Math`, `Code`, `Strong`, `Symbol`, or a `Text` that strings them together. Each is
+also a `str` that holds its plain reading, so it can label a plot or go into JSON as it is. `+` and
+`join` keep the markup; an f-string or `str.join` gives the plain reading.
 """
 
 from collections.abc import Iterable
@@ -39,6 +39,10 @@ class Code(_Marked):
 
 class Strong(_Marked):
     """Words in bold."""
+
+
+class Symbol(_Marked):
+    """The letter of a statistic, such as F or p, which journals set in italics."""
 
 
 class Text(_Marked):

@@ -5,18 +5,38 @@ from math import isfinite, isnan
 
 # Outside these powers of ten, a number is easier to read with an exponent.
 _SMALLEST_PLAIN, _LARGEST_PLAIN = -4, 11
+MOST_DIGITS = 8  # that a cell is stretched to, for the sake of a smaller neighbour
 
 
 class Number(str):
     """A number as it is shown. In a table, a workbook or CSV gets its full `value` instead."""
 
     value: float
+    mark: str = ""  # the stars that it ends with
 
     def __new__(cls, shown: str, value: float | None = None) -> "Number":
         number = super().__new__(cls, shown)
         if value is not None:  # Absent only while unpickling, which restores it afterwards.
             number.value = value
         return number
+
+
+def marked(number: Number, mark: str) -> Number:
+    """A number with the stars of its test: 2.517*."""
+    shown = Number(number + mark, number.value)
+    shown.mark = mark
+    return shown
+
+
+def bracketed(number: Number) -> Number:
+    return Number(f"({number})", number.value)
+
+
+def overhang(cell: str) -> str:
+    """What follows a number's last digit. Tables let it hang, so that the digits line up."""
+    if not isinstance(cell, Number):
+        return ""
+    return cell.mark or ")" * cell.endswith(")")
 
 
 def significant(value: float, digits: int = 4, *, trim: bool = False) -> Number:
@@ -52,28 +72,39 @@ def column(values: Iterable[float], decimals: int = 3, digits: int = 3) -> list[
     """Numbers in the data's units, all with the same decimals so that their points line up.
 
     There are at least `decimals`, and more where the smallest needs them to show `digits`
-    significant digits. Only a tiny or huge value leaves the line, to take an exponent.
+    significant digits, unless that would make the largest long. A value that is then left with
+    fewer than two digits takes an exponent, and a very large one gives up its own decimals.
     """
     numbers = [float(value) for value in values]
     powers = [_power(v, digits) if v and isfinite(v) else None for v in numbers]
-    needed = [digits - 1 - p for p in powers if p is not None and p >= _SMALLEST_PLAIN]
-    shared = max([decimals, *needed])
+    plain = [p for p in powers if p is not None and _SMALLEST_PLAIN <= p <= _LARGEST_PLAIN]
+    needed, room = digits - 1 - min(plain, default=digits), _room(max(plain, default=0))
+    shared = max(decimals, min(needed, room))
     shown = []
     for value, power in zip(numbers, powers):
-        # Past 15 digits, the decimals that a small neighbour needs would show rounding noise.
-        if power is None or (_SMALLEST_PLAIN <= power <= _LARGEST_PLAIN and power + shared < 15):
+        if power is None:
             shown.append(fixed(value, shared))
+        elif max(_SMALLEST_PLAIN, min(digits, 2) - 1 - shared) <= power <= _LARGEST_PLAIN:
+            shown.append(fixed(value, min(shared, _room(power))))
         else:
-            shown.append(significant(value, max(digits, 4)))
+            shown.append(Number(f"{value:.{max(digits, 4) - 1}e}", value))
     return shown
 
 
-def p_value(p: float, *, floor: bool = False) -> Number:
-    """0.032, or 2.49e-74 where it is small. With `floor`, a small one is "< 0.001"."""
+def _room(power: int) -> int:
+    """The decimals that a number with this leading power of ten has room for."""
+    return max(0, MOST_DIGITS - 1 - power)
+
+
+def p_value(p: float) -> Number:
+    """As documents write it: 0.032, or "< 0.001"."""
+    return Number("< 0.001", float(p)) if p < 0.001 else fixed(p, 3)
+
+
+def exact_p(p: float) -> Number:
+    """0.032, or 2.49e-74, for where the size of a small one is itself of interest."""
     if not p < 0.001:
         return fixed(p, 3)
-    if floor:
-        return Number("< 0.001", float(p))
     return Number("< 1e-300" if p < 1e-300 else f"{p:.2e}", float(p))
 
 

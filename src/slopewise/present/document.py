@@ -10,9 +10,9 @@ r"""One neutral document, which every format is rendered from.
 Any text here may hold the markup of `present.inline`. Blocks take any iterable, and freeze it.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from slopewise.errors import Note
 from slopewise.language.inline import Code, Math, Strong, Text, join
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import matplotlib.figure
 
 __all__ = [
+    "MERGED",
     "Block",
     "Bullets",
     "Callout",
@@ -43,6 +44,24 @@ __all__ = [
 
 # Text; a number formatted by `present.numbers`; a bare number; or None for a blank.
 Cell: TypeAlias = str | float | None
+
+
+class _Merged(str):
+    """A blank, in formats that cannot merge cells."""
+
+
+MERGED = _Merged()  # in a table's row: the cell to the left reaches over this column too
+
+
+class MergedCell(NamedTuple):
+    text: str
+    start: int
+    size: int  # the columns that it covers
+
+
+def merged_cells(row: Sequence[str]) -> list[MergedCell]:
+    starts = [j for j, cell in enumerate(row) if not isinstance(cell, _Merged)]
+    return [MergedCell(row[j], j, stop - j) for j, stop in zip(starts, [*starts[1:], len(row)])]
 
 
 def _freeze(block: object, **fields: object) -> None:
@@ -82,6 +101,7 @@ class Table:
 
     `align` has a letter for each column, "l", "c" or "r"; by default, columns with numbers go
     right. A rule is drawn above each row whose index is in `rules`; -1 sets off a row of totals.
+    `groups` is a row above the header, whose names reach over several columns by `MERGED`.
     """
 
     header: tuple[str, ...]
@@ -90,6 +110,7 @@ class Table:
     caption: str
     rules: frozenset[int]
     footnotes: tuple[str, ...]
+    groups: tuple[str, ...]
 
     def __init__(
         self,
@@ -100,6 +121,7 @@ class Table:
         caption: str = "",
         rules: Iterable[int] = (),
         footnotes: Iterable[str] = (),
+        groups: Iterable[str] = (),
     ) -> None:
         names = tuple(header)
         cells = tuple(tuple(map(_shown, row)) for row in rows)
@@ -111,7 +133,30 @@ class Table:
         )
         above = frozenset(rule + len(cells) if rule < 0 else rule for rule in rules) - {0}
         _freeze(self, header=names, rows=cells, align=align, caption=caption, rules=above)
-        _freeze(self, footnotes=tuple(footnotes))
+        _freeze(self, footnotes=tuple(footnotes), groups=tuple(groups))
+
+    def with_caption(self, caption: str) -> "Table":
+        return Table(**{**vars(self), "caption": caption})
+
+    @property
+    def head(self) -> tuple[tuple[str, ...], ...]:
+        return (self.groups, self.header) if self.groups else (self.header,)
+
+    @property
+    def flat_header(self) -> tuple[str, ...]:
+        """Each column's name after its group's, for formats that have one row of headings."""
+        above = [cell.text for cell in merged_cells(self.groups) for _ in range(cell.size)]
+        names = zip(above or [""] * len(self.header), self.header)
+        return tuple(join(filter(None, pair)) if pair[0] else pair[1] for pair in names)
+
+    @property
+    def columns(self) -> list[list[str]]:
+        """The cells of each column, heading first, without those that reach over several."""
+        columns: list[list[str]] = [[] for _ in self.header]
+        for row in (self.header, *self.rows):
+            for text, start, size in merged_cells(row):
+                columns[start] += [text] * (size == 1)
+        return columns
 
 
 @dataclass(frozen=True, init=False)

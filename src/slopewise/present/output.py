@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from slopewise.errors import OptionError, check_choice
-from slopewise.present.document import Document, Figure
+from slopewise.present.document import Document, Figure, Table
 from slopewise.present.files import PathLike, atomic_path, format_of, is_stdout, is_stream
 from slopewise.present.render.text import to_text
 
@@ -33,7 +33,7 @@ SUFFIXES = {
     ".xlsx": "xlsx",
     ".parquet": "parquet",
 }
-FORMATS = ("text", "markdown", "latex", "html", "csv", "json", "docx", "xlsx")
+FORMATS = ("text", "markdown", "latex", "tabular", "html", "csv", "json", "docx", "xlsx")
 FRAME_FORMATS = ("csv", "json", "parquet", "xlsx", "text", "markdown", "latex")
 _MOVED_AT_ONCE = 1 << 20
 _BINARY = ("docx", "xlsx", "parquet")
@@ -55,6 +55,12 @@ def render(document: Document, format: str, *, fragment: bool = False) -> str:
             from slopewise.present.render.latex import to_latex
 
             return to_latex(document, fragment=fragment)
+        case "tabular":
+            from slopewise.present.render.latex import to_tabular
+
+            for table in (block for block in document.blocks if isinstance(block, Table)):
+                return to_tabular(table)
+            raise OptionError("writing.no_tabular")
         case "html":
             from slopewise.present.render.html import to_html, to_html_fragment
 

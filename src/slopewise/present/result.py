@@ -15,7 +15,9 @@ from slopewise.present.render.text import WIDTH, to_text
 from slopewise.present.tables import records_of, table_of
 from slopewise.typing import DataFrame, PathLike
 
-OutputFormat = Literal["text", "markdown", "latex", "html", "csv", "json", "docx", "xlsx"]
+OutputFormat = Literal[
+    "text", "markdown", "latex", "tabular", "html", "csv", "json", "docx", "xlsx"
+]
 
 
 @public_methods
@@ -40,6 +42,10 @@ class Result(ABC):
     @abstractmethod
     def _columns(self) -> Mapping[str, Any]:
         """The columns of `tidy`."""
+
+    def _exhibit(self) -> Document:
+        """What a paper would print of it, for `collect`."""
+        return self._document()
 
     def _notes(self) -> Sequence[Note]:
         return ()
@@ -134,6 +140,18 @@ class Result(ABC):
         """
         return render(self._document(), "latex", fragment=fragment)
 
+    def to_tabular(self) -> str:
+        """The first table alone, to input into a paper's own table float.
+
+        Returns:
+            A LaTeX tabular with the rules of booktabs, and no title, caption or notes.
+
+        Example:
+            >>> sw.compare(fit).to_tabular().splitlines()[1]
+            '\\\\toprule'
+        """
+        return render(self._document(), "tabular")
+
     def to_html(self, *, fragment: bool = False) -> str:
         """The result for a browser.
 
@@ -153,7 +171,7 @@ class Result(ABC):
 
         Args:
             path: a .txt, .md, .tex, .html, .docx, .xlsx, .csv or .json file.
-            format: the format, where the suffix does not tell it.
+            format: the format, where the suffix does not tell it. "tabular" writes `to_tabular`.
 
         Example:
             >>> fit.summary().save("summary.xlsx")

@@ -16,7 +16,7 @@ class MaskedTable(Table):
     def __init__(self, table: Table, label: str, excluded: NDArray[np.bool_]) -> None:
         self.table, self.label, self.excluded = table, label, excluded
         self.title, self.names, self.notes = table.title, table.names, table.notes
-        self.in_memory, self.index = table.in_memory, table.index
+        self.in_memory, self.index, self.labels = table.in_memory, table.index, table.labels
         self.record = table.record and table.record.copy(needs_order=True)
         self.starts: dict[object, list[int]] = {}  # only loading a partition tells its size
 

@@ -98,7 +98,7 @@ def test_an_unknown_type_is_refused(six, type):
         sw.ols("y ~ x", six).anova(type)
 
 
-@pytest.mark.parametrize(("lang", "tolerance"), [("en", "tolerance"), ("ko", "공차")])
+@pytest.mark.parametrize(("lang", "tolerance"), [("en", "Tolerance"), ("ko", "공차")])
 def test_the_thesis_table(six, lang, tolerance):
     lines = str(sw.ols("y ~ x + z", six).summary(lang, style="thesis")).splitlines()
     header = next(line.split() for line in lines if "VIF" in line)

@@ -1,14 +1,19 @@
 """Put models side by side."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from slopewise.arguments import chosen_language, public
 from slopewise.errors import Note, OptionError, check_choice
 from slopewise.features.compare.compute import NestedTest, nested_test, on_common_rows
 from slopewise.features.compare.result import Comparison
+from slopewise.features.tables.compute.models import TabledModel
+from slopewise.features.tables.document.foot import check_statistics
+from slopewise.features.tables.document.setting import TableSetting
+from slopewise.features.tables.layout import layout_of
 from slopewise.fit import Fit, fitted_of
-from slopewise.typing import Lang
+from slopewise.language.catalogue import say
+from slopewise.typing import Lang, TableOptions, TableStyle
 
 
 @public
@@ -17,17 +22,24 @@ def compare(
     names: Sequence[str] | None = None,
     test: bool = True,
     common_rows: bool = False,
+    style: TableStyle = "standard",
     lang: Lang | None = None,
+    **layout: Unpack[TableOptions],
 ) -> Comparison:
     """Show models side by side, and test each against the one before it if either is nested.
 
     Args:
         fits: fitted models, or one list of them, or one dict of them by name.
-        names: the models' headings; by default (1), (2) and so on.
+        names: the models' headings; by default (1), (2), or in the thesis style Model 1, Model 2.
         test: False leaves out the tests, which are refused between models that differ in their
             rows, weights or response.
         common_rows: first fit each model again on the rows that all of them used.
+        style: "thesis" gives the hierarchical table: B, SE, β and t for each model, with ΔR² and
+            ΔF beneath, and a paragraph that reports it.
         lang: the language of the tables and notes.
+        layout: `keep` and `drop` choose terms by name, `labels` is a dict that renames them,
+            `digits` sets the decimals, and `stars` the levels, such as [0.1, 0.05, 0.01].
+            docs/tables.md has these, and `columns`, `statistics` and `leading_zero`.
 
     Returns:
         The models' coefficients and statistics, and the tests.
@@ -35,11 +47,17 @@ def compare(
     Example:
         >>> sw.compare(sw.ols("MEDV ~ RM", boston), fit).tests()["statistic"].round(1).to_list()
         [215.8]
+        >>> sw.compare(fit, keep="RM", labels={"RM": "Rooms"}, digits=2).save("table.docx")
     """
     check_choice("test", test, (True, False))
     check_choice("common_rows", common_rows, (True, False))
+    options = layout_of(layout, style)
     given, names = _named(fits, names)
     lang = chosen_language(lang or given[0].lang)
+    places = range(1, len(given) + 1)
+    names = names or [
+        say(lang, "tables.model", number=n) if style == "thesis" else f"({n})" for n in places
+    ]
     models = [fitted_of(fit) for fit in given]
     notes: list[Note] = []
     tests: list[NestedTest] = []
@@ -58,7 +76,14 @@ def compare(
     ):
         notes.append(Note("compare.different_data"))
     pandas = all(fit.pandas for fit in models)
-    return Comparison(tuple(models), names, tuple(tests), tuple(notes), lang=lang, _pandas=pandas)
+    steps = {each.full: each for each in tests if each.full > each.restricted}
+    tabled = [
+        TabledModel(name, fit, fit.estimate.pvalues, steps.get(place))
+        for place, (name, fit) in enumerate(zip(names, models))
+    ]
+    setting = TableSetting(tabled, options, lang)
+    check_statistics(setting)
+    return Comparison(setting, style, tuple(tests), tuple(notes), lang=lang, _pandas=pandas)
 
 
 def _named(fits: tuple[Any, ...], names: Any) -> tuple[tuple[Fit, ...], tuple[str, ...]]:
@@ -69,7 +94,7 @@ def _named(fits: tuple[Any, ...], names: Any) -> tuple[tuple[Fit, ...], tuple[st
     if not fits or not all(isinstance(fit, Fit) for fit in fits):
         raise OptionError("compare.error.not_fits")
     if names is None:
-        names = [f"({place})" for place in range(1, len(fits) + 1)]
+        return fits, ()
     is_ordered = isinstance(names, Collection) and not isinstance(names, str | set)
     listed = tuple(map(str, names)) if is_ordered else ()
     if not len(set(listed)) == len(listed) == len(fits):

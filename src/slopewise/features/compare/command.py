@@ -10,7 +10,7 @@ from slopewise.features.compare.api import compare
 from slopewise.features.inputs import PREPARING, read_options
 from slopewise.features.ols.api import ols
 from slopewise.sources.open import open_table
-from slopewise.typing import Lang
+from slopewise.typing import Lang, TableStyle
 
 
 @click.command("compare")
@@ -19,6 +19,7 @@ from slopewise.typing import Lang
 @click.option("--name", "names", multiple=True)
 @click.option("--test/--no-test", default=True)
 @click.option("--common-rows", is_flag=True)
+@options.table
 @options.output()
 @options.lang
 @options.fitting
@@ -31,16 +32,27 @@ def command(
     format: str | None,
     output: str | None,
     lang: Lang,
+    style: TableStyle,
     **fitting: Any,
 ) -> None:
     """
     slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + LSTAT + CRIM"
+    slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + TAX" --style thesis
     """
     format = chosen_format(format, output)
+    layout = options.table_layout(fitting)
     roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client", *PREPARING)
     model = options.given({role: fitting.pop(role) for role in roles})
     # Standard input comes only once, so every model is fitted on one open table.
     table: Any = open_table(file, read_options(options.given(fitting)))
     fits = [ols(formula, table, **model) for formula in formulas]
-    result = compare(fits, names=names or None, test=test, common_rows=common_rows, lang=lang)
+    result = compare(
+        fits,
+        names=names or None,
+        test=test,
+        common_rows=common_rows,
+        style=style,
+        lang=lang,
+        **layout,
+    )
     emit(result, format, output, table=result.tidy if format == "json" else None)

@@ -8,6 +8,10 @@ import numpy as np
 from slopewise.errors import Note
 from slopewise.features.compare.compute import NestedTest
 from slopewise.features.compare.document import comparison_document
+from slopewise.features.tables.compute.models import tabled_columns
+from slopewise.features.tables.document.page import thesis_document
+from slopewise.features.tables.document.paragraph import results_paragraph
+from slopewise.features.tables.document.setting import TableSetting
 from slopewise.fit import Fit
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
@@ -22,10 +26,23 @@ from slopewise.typing import DataFrame
 class Comparison(Result):
     """Models side by side, from `compare`."""
 
-    _models: tuple[Fitted, ...]  # as refitted, if they were
-    _names: tuple[str, ...]
+    _setting: TableSetting
+    _style: str
     _nested: tuple[NestedTest, ...]
     _remarks: tuple[Note, ...]
+
+    @property
+    def _models(self) -> list[Fitted]:
+        return [model.fit for model in self._setting.models]
+
+    @property
+    def _names(self) -> list[str]:
+        return [str(model.name) for model in self._setting.models]
+
+    @property
+    def paragraph(self) -> str:
+        """The results in a journal's wording, as the thesis style prints them under its table."""
+        return str(results_paragraph(self._setting))
 
     @property
     def fits(self) -> tuple[Fit, ...]:
@@ -39,7 +56,8 @@ class Comparison(Result):
             alpha: intervals cover 1 − alpha.
 
         Returns:
-            A row for each model and term, with the columns of `Fit.tidy`.
+            A row for each model and term that the table shows, with the columns of `Fit.tidy`.
+            The thesis style adds std_estimate (β), tolerance and vif.
 
         Example:
             >>> sw.compare(sw.ols("MEDV ~ RM", boston), fit).tidy()["model"].to_list()
@@ -79,11 +97,18 @@ class Comparison(Result):
         }
 
     def _document(self) -> Document:
-        estimates = [fit.estimate for fit in self._models]
-        return comparison_document(self._names, estimates, self._nested, self._notes(), self.lang)
+        if self._style == "thesis":
+            return thesis_document(self._setting, self._notes())
+        return comparison_document(self._setting, self._nested, self._notes())
 
     def _columns(self, alpha: float = 0.05) -> dict[str, Any]:
-        return self._stacked([tidy_columns(fit.estimate, alpha) for fit in self._models])
+        table, with_betas = self._setting, self._style == "thesis"
+        return self._stacked(
+            [
+                tabled_columns(each, tidy_columns(each, alpha), table.places(model), with_betas)
+                for model, each in enumerate(table.estimates)
+            ]
+        )
 
     def _stacked(self, tables: list[dict[str, Any]]) -> dict[str, Any]:
         sizes = [len(next(iter(table.values()))) for table in tables]

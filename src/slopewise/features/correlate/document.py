@@ -10,20 +10,26 @@ from slopewise.features.correlate.compute.coefficients import Correlations
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import count, fixed, p_value, percent
 from slopewise.present.document import Block, Cell, Document, Notes, Paragraph, Table
-from slopewise.present.significance import LEGEND, stars
+from slopewise.present.significance import STARS
 
 MOST_IN_MATRIX = 40  # columns
 MOST_PAIRS = 45  # all the pairs of ten columns
 
 
-def correlation_document(correlations: Correlations, notes: Sequence[Note], lang: str) -> Document:
+def correlation_document(
+    correlations: Correlations, notes: Sequence[Note], lang: str, brief: bool = False
+) -> Document:
+    """A brief one has only the matrix, if there is one."""
     title = say(lang, f"correlate.{correlations.method}{'_partial' if correlations.given else ''}")
     blocks: list[Block] = []
     if correlations.given:
         blocks.append(Paragraph(say(lang, "correlate.given", names=correlations.given)))
-    if 2 < len(correlations.names) <= MOST_IN_MATRIX:
+    has_matrix = 2 < len(correlations.names) <= MOST_IN_MATRIX
+    if has_matrix:
         blocks.append(_matrix(correlations, lang))
-    return Document(title, lang, [*blocks, _pairs(correlations, lang), Notes(notes)])
+    if not (brief and has_matrix):
+        blocks.append(_pairs(correlations, lang))
+    return Document(title, lang, [*blocks, Notes(notes)])
 
 
 def _matrix(correlations: Correlations, lang: str) -> Table:
@@ -31,14 +37,15 @@ def _matrix(correlations: Correlations, lang: str) -> Table:
     names, r, p = correlations.names, correlations.coefficients.r, correlations.pvalues
     rows: list[list[Cell]] = [[f"{i}. {name}"] for i, name in enumerate(names, 1)]
     for i, row in enumerate(rows):
-        for j in range(len(names) - 1):
-            row += [fixed(r[i, j]), stars(p[i, j])] if j < i else [None, None]
-    header = [cell for j in range(1, len(names)) for cell in (str(j), "")]
+        for j in range(len(names)):
+            row.append(STARS.beside(fixed(r[i, j]), p[i, j]) if j < i else "—" * (j == i))
+    header = [str(j) for j in range(1, len(names) + 1)]
     return Table(
         [say(lang, "thesis.variable"), *header],
         rows,
+        align="l" + "r" * len(names),
         caption=say(lang, "correlate.matrix"),
-        footnotes=[LEGEND],
+        footnotes=[STARS.legend()],
     )
 
 

@@ -52,3 +52,6 @@ class Correlation(Result):
 
     def _document(self) -> Document:
         return correlation_document(self._correlations, self._remarks, self.lang)
+
+    def _exhibit(self) -> Document:
+        return correlation_document(self._correlations, self._remarks, self.lang, brief=True)

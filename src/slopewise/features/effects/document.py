@@ -9,7 +9,7 @@ from slopewise.features.effects.compute.estimates import SLOPE, EffectTable
 from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, fixed, percent, significant
+from slopewise.language.numbers import column, fixed, p_value, percent, significant
 from slopewise.present.document import Code, Document, Notes, Paragraph, Table
 
 
@@ -29,7 +29,7 @@ def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: f
     if table.terms:
         columns += [
             (say(lang, "summary.t"), [*map(fixed, numbers["statistic"])]),
-            (say(lang, "summary.p"), [*map(fixed, numbers["p_value"])]),
+            (say(lang, "summary.p"), [*map(p_value, numbers["p_value"])]),
         ]
     own_df = own_df_column(estimate, table.df, len(table.estimates))
     columns += [(say(lang, "summary.df"), cells) for cells in own_df]

@@ -38,7 +38,7 @@ def first_stage_tables(
                 column(numbers("estimate"), 4),
                 column(numbers("std_error")),
                 map(fixed, numbers("statistic")),
-                map(fixed, numbers("p_value")),
+                map(p_value, numbers("p_value")),
                 column(numbers("conf_low")),
                 column(numbers("conf_high")),
             ),

@@ -74,7 +74,8 @@ def _coefficients(
         [shown_term(term, lang) for term in batch.terms] * len(fits),
         column(flat(batch.params), 4),
         column(flat(batch.bse)),
-        *[map(fixed, flat(values)) for values in (batch.tvalues, batch.pvalues)],
+        map(fixed, flat(batch.tvalues)),
+        map(p_value, flat(batch.pvalues)),
         *[column(flat(values)) for values in (low, high)],
     ]
     return Table(

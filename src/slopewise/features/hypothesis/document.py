@@ -9,7 +9,7 @@ from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.summary.document import method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, count, degrees, fixed, p_value, percent, significant
+from slopewise.language.numbers import column, count, degrees, exact_p, fixed, percent, significant
 from slopewise.present.document import (
     Block,
     Callout,
@@ -71,7 +71,7 @@ def _estimates(estimate: Estimate, test: LinearTest, lang: str) -> Table:
             [significant(value, 12, trim=True) for value in test.values],
             column(test.std_errors),
             map(fixed, test.tvalues),
-            map(p_value, test.pvalues),
+            map(exact_p, test.pvalues),
             column(low),
             column(high),
         ),
@@ -100,7 +100,7 @@ def _statistic(test: LinearTest, lang: str) -> Facts:
             (say(lang, "hypothesis.draws"), count(test.draws.size))
             if isinstance(test, BootstrapTest)
             else (say(lang, "hypothesis.df"), df),
-            (say(lang, "hypothesis.p_value"), p_value(test.p_value)),
+            (say(lang, "hypothesis.p_value"), exact_p(test.p_value)),
             (say(lang, critical, alpha=percent(test.alpha)), fixed(test.critical)),
         ]
     )

@@ -1,7 +1,7 @@
 """slopewise fit"""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -9,9 +9,8 @@ from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
 from slopewise.errors import OptionError
 from slopewise.features.ols.api import ols
-from slopewise.features.summary.result import STYLES
 from slopewise.inference.multiplicity import ADJUSTMENTS
-from slopewise.typing import Adjustment, Lang
+from slopewise.typing import Adjustment, Lang, TableStyle
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 @options.output()
 @options.lang
 @options.alpha
-@click.option("--style", type=click.Choice(STYLES), default=STYLES[0])
+@options.table
 @click.option("--adjust", type=click.Choice(ADJUSTMENTS), default=ADJUSTMENTS[0])
 @click.option("--save", type=options.FILE, metavar="MODEL")
 @click.option("--fixed-effects", type=options.FILE, metavar="TABLE")
@@ -40,7 +39,7 @@ def command(
     output: str | None,
     lang: Lang,
     alpha: float,
-    style: Literal["standard", "thesis"],
+    style: TableStyle,
     adjust: Adjustment,
     save: str | None,
     fixed_effects: str | None,
@@ -51,12 +50,14 @@ def command(
     slopewise fit examples/boston.csv "MEDV ~ RM" --by CHAS
     """
     whole = format is not None or output is not None  # only a terminal gets a sample of many fits
+    layout = options.table_layout(fitting)
     format, given = chosen_format(format, output), options.given(fitting)
     if given.keys() & {"by", "window", "on", "min_count"}:
         if (
             save is not None
             or fixed_effects is not None
-            or style != STYLES[0]
+            or layout
+            or style != "standard"
             or adjust != ADJUSTMENTS[0]
         ):
             raise OptionError("ols.error.one_fit_only")
@@ -66,7 +67,7 @@ def command(
         emit(tables, format, output, table=table)
         return
     fit = ols(formula, file, **given)
-    summary = fit.summary(lang, alpha=alpha, style=style, adjust=adjust)
+    summary = fit.summary(lang, alpha=alpha, style=style, adjust=adjust, **layout)
     if fixed_effects is not None:
         from slopewise.present.output import write_frames
 

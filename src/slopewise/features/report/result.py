@@ -14,7 +14,6 @@ from slopewise.features.plots.plot.subject import Subject
 from slopewise.features.predict.compute.original_scale import errors_for
 from slopewise.features.report.document.findings import Answers
 from slopewise.features.report.document.page import report_document
-from slopewise.features.summary.result import summary_of
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.statistics import check_probability
@@ -61,7 +60,6 @@ def report_of(
     subject = Subject(fit.completed, lambda: fit.rows, lang)
     point, findings = _point(subject, at), findings_of(fit, alpha)
     answers = Answers(subject, findings, alpha, point, lambda: errors_for(fit, True))
-    summary = summary_of(fit, alpha, "standard", lang)._document()
     steps = []
     if derivation:
         work = derive(fit.completed, fit.rows, Question(alpha=alpha, at=at))
@@ -69,7 +67,7 @@ def report_of(
     page = Report(
         fit,
         alpha,
-        report_document(answers, summary, steps, command_line),
+        report_document(answers, fit.completed, steps, command_line),
         lang=lang,
         _pandas=fit.pandas,
     )

@@ -14,7 +14,7 @@ from slopewise.estimators.choice import estimator_for
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.save.encode import StoredModel, product_names, raw_names
 from slopewise.features.save.preparation import learned_from, preparation_from
-from slopewise.features.save.schema import Damaged, check
+from slopewise.features.save.schema import Damaged, Named, check
 from slopewise.formula.parse import parse
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
@@ -36,6 +36,8 @@ def model_from(fields: Fields) -> StoredModel:
     section = fields.get("estimator", {"name": LeastSquares.name})  # format 1 had no other
     check(section, {"name": {estimator.name}, **estimator.section_shape}, "estimator")
     own = {"remarks": _notes(fields["notes"]), **estimator.restored_fields(section)}
+    own["column_labels"] = fields.get("column_labels", {})
+    check(own["column_labels"], Named(str), "column_labels")
     estimate = estimator.from_moments(plan, _moments(fields, plan), dropped, **own)
     estimate.check_degrees_of_freedom()
     if fields["residual_length"] is not None:

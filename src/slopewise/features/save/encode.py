@@ -35,6 +35,7 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
     return {
         "formula": str(plan.formula),
         "columns": {name: plan.kinds.get(name, "label") for name in names},
+        **({"column_labels": dict(estimate.column_labels)} if estimate.column_labels else {}),
         "weights": plan.weights,
         "frequencies": plan.frequencies,
         "labels": plan.keys,

@@ -40,7 +40,11 @@ def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
         note for note in map(without_folder, rows.table.notes) if note not in estimate.remarks
     )
     updated = LeastSquares.from_moments(
-        plan, moments, estimate.dropped_names, remarks=estimate.remarks + added
+        plan,
+        moments,
+        estimate.dropped_names,
+        remarks=estimate.remarks + added,
+        column_labels=estimate.column_labels,
     )
     updated.check_degrees_of_freedom()
     if not moments.precise and not updated.is_settled:

@@ -10,10 +10,20 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.multiplicity import adjusted
 from slopewise.inference.residuals import ResidualSums, normality_p
 from slopewise.language.catalogue import say, word
-from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
+from slopewise.language.numbers import (
+    Number,
+    column,
+    count,
+    exact_p,
+    fixed,
+    p_value,
+    percent,
+    significant,
+)
 from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
 from slopewise.present.terms import shown_term
 
+PFormat = Callable[[float], Number]
 STYLES: dict[str, Callable[..., Cell]] = {
     style.__name__: style for style in (count, fixed, significant, p_value)
 }
@@ -28,10 +38,11 @@ def summary_document(
     alpha: float = 0.05,
     adjust: str = "none",
 ) -> Document:
+    """It writes p-values as statsmodels does, so that the two can be read side by side."""
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
-        coefficient_table(estimate, lang, alpha, adjust),
-        Facts([*_labelled(_on_model(estimate, lang), lang), *own_statistics(estimate, lang)]),
+        coefficient_table(estimate, lang, alpha, adjust, fixed),
+        model_facts(estimate, lang, exact_p),
         Facts(
             _labelled([*_on_residuals(residuals), ("condition", significant(condition, 3))], lang)
         ),
@@ -41,7 +52,11 @@ def summary_document(
 
 
 def coefficient_table(
-    estimate: Estimate, lang: str, alpha: float = 0.05, adjust: str = "none"
+    estimate: Estimate,
+    lang: str,
+    alpha: float = 0.05,
+    adjust: str = "none",
+    show_p: PFormat = p_value,
 ) -> Table:
     low, high = estimate.conf_int(alpha)
     own_df = own_df_column(estimate, estimate.df_params, len(low))
@@ -55,7 +70,7 @@ def coefficient_table(
             column(estimate.bse),
             map(fixed, estimate.tvalues),
             *own_df,
-            map(fixed, adjusted(estimate.pvalues, adjust)),
+            map(show_p, adjusted(estimate.pvalues, adjust)),
             column(low),
             column(high),
         ),
@@ -81,17 +96,20 @@ def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
         yield word(note, lang)
 
 
-def own_statistics(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
-    """The lines that the estimator adds."""
-    for label, value, style in estimate.statistics():
-        yield word(label, lang), STYLES[style](value)
+def model_facts(estimate: Estimate, lang: str, show_p: PFormat = p_value) -> Facts:
+    """The model's statistics, and then those that its estimator adds."""
+    styles = STYLES | {"p_value": show_p}
+    own = [
+        (word(label, lang), styles[style](value)) for label, value, style in estimate.statistics()
+    ]
+    return Facts([*_labelled(_on_model(estimate, lang, show_p), lang), *own])
 
 
 def _labelled(lines: Iterable[tuple[str, Cell]], lang: str) -> Iterator[tuple[str, Cell]]:
     return ((say(lang, f"summary.{key}"), value) for key, value in lines)
 
 
-def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
+def _on_model(estimate: Estimate, lang: str, show_p: PFormat) -> Iterator[tuple[str, Cell]]:
     centring = "" if estimate.is_centred else "_uncentred"
     yield "nobs", count(estimate.nobs)
     yield "rsquared" + centring, fixed(estimate.rsquared)
@@ -100,7 +118,7 @@ def _on_model(estimate: Estimate, lang: str) -> Iterator[tuple[str, Cell]]:
     yield "df_model", count(estimate.df_model)
     yield "wald_f" if estimate.covariance.is_robust else "f", significant(estimate.fvalue)
     yield "covariance", covariance_name(estimate, lang)
-    yield "f_pvalue", p_value(estimate.f_pvalue)
+    yield "f_pvalue", show_p(estimate.f_pvalue)
     yield "sigma", significant(estimate.sigma)
     if estimate.can("likelihood"):
         yield "llf", significant(estimate.llf, 5)
@@ -114,7 +132,7 @@ def _on_residuals(sums: ResidualSums | None) -> Iterator[tuple[str, Cell]]:
         yield "omnibus", fixed(omnibus)
         yield "omnibus_p", fixed(normality_p(omnibus))
         yield "jarque_bera", fixed(jarque_bera)
-        yield "jarque_bera_p", p_value(normality_p(jarque_bera))
+        yield "jarque_bera_p", exact_p(normality_p(jarque_bera))
         yield "skew", fixed(sums.skew)
         yield "kurtosis", fixed(sums.kurtosis)
         yield "durbin_watson", fixed(sums.durbin_watson)

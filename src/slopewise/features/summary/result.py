@@ -1,15 +1,16 @@
 """A fit's summary, to print or to export."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slopewise.errors import Note, check_choice
+from slopewise.errors import Note, OptionError, check_choice
 from slopewise.features.summary.document import summary_document
+from slopewise.features.tables.layout import STYLES, layout_of
 from slopewise.inference.conditioning import condition_number
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.multiplicity import ADJUSTMENTS
+from slopewise.inference.multiplicity import ADJUSTMENTS, adjusted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.residuals import FEWEST_FOR_OMNIBUS, normality_p
 from slopewise.inference.statistics import check_probability
@@ -17,8 +18,10 @@ from slopewise.inference.tidy import glance_columns, tidy_columns
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
+from slopewise.typing import TableOptions
 
-STYLES = ("standard", "thesis")
+if TYPE_CHECKING:
+    from slopewise.features.tables.document.setting import TableSetting
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,17 +33,23 @@ class Summary(Result):
 
     _fit: Fitted
     _alpha: float
-    _style: str
     _adjust: str
+    _thesis: "TableSetting | None"
+
+    @property
+    def paragraph(self) -> str:
+        """The results in a journal's wording, as the thesis style prints them under its table."""
+        from slopewise.features.tables.document.paragraph import results_paragraph
+
+        table = self._thesis or _thesis_table(self._fit, self._alpha, self._adjust, {}, self.lang)
+        return str(results_paragraph(table))
 
     def _document(self) -> Document:
         estimate, notes = self._fit.completed, self._notes()
-        if self._style == "thesis":
-            from slopewise.features.summary.thesis import thesis_document
+        if self._thesis is not None:
+            from slopewise.features.tables.document.page import thesis_document
 
-            return thesis_document(
-                estimate, self._fit.residual_sums, notes, self.lang, self._alpha, self._adjust
-            )
+            return thesis_document(self._thesis, notes)
         condition = condition_number(estimate)
         return summary_document(
             estimate,
@@ -76,11 +85,11 @@ class Summary(Result):
 
     def _columns(self) -> dict[str, Any]:
         columns = tidy_columns(self._fit.estimate, self._alpha, self._adjust)
-        if self._style != "thesis":
+        if self._thesis is None:
             return columns
-        from slopewise.features.anova.compute.effect_sizes import thesis_columns
+        from slopewise.features.tables.compute.models import tabled_columns
 
-        return columns | thesis_columns(self._fit.estimate)
+        return tabled_columns(self._fit.estimate, columns, self._thesis.places(0), with_betas=True)
 
     def _notes(self) -> list[Note]:
         notes = list(notes_of(self._fit.completed))
@@ -89,17 +98,34 @@ class Summary(Result):
             notes.insert(0, Note(f"summary.adjusted_{self._adjust}", {"tests": tests}))
         if self._fit.source is None and self._fit.known_sums is None:
             notes.append(Note("summary.no_rows"))
-        elif self._fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self._style == "standard":
+        elif self._fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self._thesis is None:
             notes.append(Note("summary.few_for_omnibus", {"least": FEWEST_FOR_OMNIBUS}))
         if self._fit.source is not None and self._fit.source.order_varies:
             notes.append(Note("rows.no_durbin_watson"))
         return notes
 
 
-def summary_of(fit: Fitted, alpha: float, style: str, lang: str, adjust: str = "none") -> Summary:
+def summary_of(
+    fit: Fitted, alpha: float, style: str, lang: str, adjust: str, options: TableOptions
+) -> Summary:
     check_probability("alpha", alpha)
     check_choice("style", style, STYLES)
     check_choice("adjust", adjust, ADJUSTMENTS)
-    if style == "thesis":
-        fit.estimate.require('style="thesis"', "sums_of_squares")
-    return Summary(fit, alpha, style, adjust, lang=lang, _pandas=fit.pandas)
+    for option, value in options.items():
+        if value is not None and style != "thesis":
+            raise OptionError("tables.error.thesis_only", option=option)
+    thesis = _thesis_table(fit, alpha, adjust, options, lang) if style == "thesis" else None
+    return Summary(fit, alpha, adjust, thesis, lang=lang, _pandas=fit.pandas)
+
+
+def _thesis_table(
+    fit: Fitted, alpha: float, adjust: str, options: TableOptions, lang: str
+) -> "TableSetting":
+    from slopewise.features.tables.compute.models import TabledModel
+    from slopewise.features.tables.document.foot import check_statistics
+    from slopewise.features.tables.document.setting import TableSetting
+
+    model = TabledModel("", fit, adjusted(fit.estimate.pvalues, adjust))
+    table = TableSetting([model], layout_of(options, "thesis"), lang, alpha)
+    check_statistics(table)
+    return table

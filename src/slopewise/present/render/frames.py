@@ -35,7 +35,7 @@ def _cells(series: pl.Series, digits: int) -> list[Cell]:
         return [None if value is None else str(value) for value in values]
     present = [value for value in values if value is not None]
     shown = iter(
-        map(numbers.p_value, present)
+        map(numbers.exact_p, present)
         if series.name.endswith(("p_value", "pvalue"))
         else numbers.column(present, decimals=digits, digits=digits - 1)
     )

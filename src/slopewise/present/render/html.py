@@ -8,8 +8,9 @@ from zlib import crc32
 
 from slopewise.language.catalogue import say, word
 from slopewise.language.characters import visible
-from slopewise.language.inline import Code, Math, Strong, parts
+from slopewise.language.inline import Code, Math, Strong, Symbol, parts
 from slopewise.language.maths.mathml import display_mathml, inline_mathml
+from slopewise.language.numbers import overhang
 from slopewise.present.document import (
     Block,
     Bullets,
@@ -22,8 +23,11 @@ from slopewise.present.document import (
     Notes,
     Paragraph,
     Table,
+    merged_cells,
 )
 from slopewise.present.plots.style import figure_bytes
+
+_MOST_COLUMNS = 8  # a table with more is set in smaller type
 
 # The empty icon stops the one request that a browser makes unasked; the policy forbids any other.
 _PAGE = """<!DOCTYPE html>
@@ -106,18 +110,33 @@ def _block(block: Block, lang: str, top: int, place: int) -> str:
 
 
 def _table(table: Table) -> str:
-    def cells(tag: str, row: tuple[str, ...]) -> str:
-        return "".join(
-            f'<{tag} class="{side}">{_inline(cell)}</{tag}>' for cell, side in zip(row, table.align)
-        )
+    hanging = [max(map(len, map(overhang, column)), default=0) for column in table.columns]
 
+    def cell(tag: str, text: str, start: int, size: int) -> str:
+        if size > 1:
+            return f'<{tag} class="c" colspan="{size}">{_inline(text)}</{tag}>'
+        inside = _inline(text)
+        if text and hanging[start]:
+            end = overhang(text)
+            inside = _literal(text.removesuffix(end)) if end else inside
+            inside += (
+                f'<span class="sw-hang" style="--signs: {hanging[start]}">{_literal(end)}</span>'
+            )
+        return f'<{tag} class="{table.align[start]}">{inside}</{tag}>'
+
+    def cells(tag: str, row: tuple[str, ...]) -> str:
+        return "".join(cell(tag, *each) for each in merged_cells(row))
+
+    head = f'<tr class="sw-groups">{cells("th", table.groups)}</tr>' if table.groups else ""
+    head += f"<tr>{cells('th', table.header)}</tr>"
     rows = "\n".join(
         ('<tr class="sw-rule">' if i in table.rules else "<tr>") + cells("td", row) + "</tr>"
         for i, row in enumerate(table.rows)
     )
+    kind = "sw-table sw-wide" if len(table.header) > _MOST_COLUMNS else "sw-table"
     return (
-        f'<figure class="sw-table">{_tag("figcaption", table.caption)}<div class="sw-scroll">'
-        f"<table><thead><tr>{cells('th', table.header)}</tr></thead>\n<tbody>{rows}</tbody></table>"
+        f'<figure class="{kind}">{_tag("figcaption", table.caption)}<div class="sw-scroll">'
+        f"<table><thead>{head}</thead>\n<tbody>{rows}</tbody></table>"
         f"</div>{''.join(_tag('small', note) for note in table.footnotes)}</figure>"
     )
 
@@ -150,6 +169,8 @@ def _part(part: str) -> str:
             return f"<code>{_literal(part)}</code>"
         case Strong():
             return f"<strong>{_literal(part)}</strong>"
+        case Symbol():
+            return f"<i>{_literal(part)}</i>"
     return _literal(part)
 
 

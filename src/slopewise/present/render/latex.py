@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from slopewise.language.catalogue import say, word
 from slopewise.language.characters import has_hangul, width
-from slopewise.language.inline import Code, Math, Strong, parts
+from slopewise.language.inline import Code, Math, Strong, Symbol, parts
 from slopewise.language.maths import symbols
 from slopewise.language.maths.plain import to_lines
 from slopewise.language.maths.tex import aligned, escape, tex_number
@@ -23,6 +23,7 @@ from slopewise.present.document import (
     Notes,
     Paragraph,
     Table,
+    merged_cells,
 )
 
 _DOCUMENT = r"""% Compile with xelatex.
@@ -73,7 +74,7 @@ def to_latex(document: Document, *, fragment: bool, figures: Sequence[str] = ())
         blocks.insert(0, _bold(document.title))
     elif document.title:
         blocks.insert(0, rf"{{\LARGE\bfseries\raggedright {_inline(document.title)}\par}}\medskip")
-    body = unicodedata.normalize("NFC", _UNICODE.sub(_as_maths, _unaccented("\n\n".join(blocks))))
+    body = _typeset("\n\n".join(blocks))
     needed = [name for name, sign in _PACKAGES.items() if re.search(sign, body)]
     korean = ["kotex"] if has_hangul(body) else []
     if not fragment:
@@ -82,8 +83,14 @@ def to_latex(document: Document, *, fragment: bool, figures: Sequence[str] = ())
     return (preamble if needed or korean else "") + body + "\n"
 
 
-def _unaccented(text: str) -> str:
-    return text.replace("ŷ", "y\u0302").replace("ȳ", "y\u0304")
+def to_tabular(table: Table) -> str:
+    """The tabular alone, for a paper that has its own float, caption and notes."""
+    return _typeset(_tabular(table)) + "\n"
+
+
+def _typeset(latex: str) -> str:
+    unaccented = latex.replace("ŷ", "y\u0302").replace("ȳ", "y\u0304")
+    return unicodedata.normalize("NFC", _UNICODE.sub(_as_maths, unaccented))
 
 
 def _as_maths(found: re.Match[str]) -> str:
@@ -111,7 +118,7 @@ def _block(block: Block, lang: str, files: Iterator[str]) -> str:
             rows = block.rows()
             layout = r"@{\qquad}".join(["lr"] * columns)
             grid = _environment("tabular", *map(_row, rows), options=f"{{{layout}}}")
-            return _environment("center", _shrunk(grid, sum(_widths(rows))))
+            return _environment("center", _shrunk(grid, sum(_widths(zip(*rows)))))
         case Equation(steps):
             longest = max(map(width, to_lines(steps, 10**6, str)), default=0)
             if longest <= _LINE:
@@ -134,27 +141,45 @@ def _block(block: Block, lang: str, files: Iterator[str]) -> str:
 
 
 def _table(table: Table) -> str:
-    widths = _widths([table.header, *table.rows])
-    wrapped = [side == "l" and cells > _COLUMN for side, cells in zip(table.align, widths)]
-    layout = "".join(
-        rf"p{{{0.5 / sum(wrapped):.2f}\linewidth}}" if wrap else side
-        for side, wrap in zip(table.align, wrapped)
-    )
-    head = [r"\toprule", _row(table.header), r"\midrule"]
-    body = [(r"\midrule " if i in table.rules else "") + _row(r) for i, r in enumerate(table.rows)]
+    characters = sum(_widths(table.columns))
     caption = [_bold(table.caption) + r"\\*[0.4em]"] if table.caption else []
     notes = [rf"\par{{\footnotesize {_inline(note)}\par}}" for note in table.footnotes]
-    if len(body) > _ROWS_ON_A_PAGE:
-        lines = [*head, r"\endhead", *body, r"\bottomrule"]
-        size = r"\small" if sum(widths) <= 90 else r"\scriptsize\setlength{\tabcolsep}{3pt}"
-        grid = _environment("longtable", *lines, options=f"{{{layout}}}")
+    if len(table.rows) > _ROWS_ON_A_PAGE:
+        size = r"\small" if characters <= 90 else r"\scriptsize\setlength{\tabcolsep}{3pt}"
+        grid = _tabular(table, "longtable", r"\endhead")
         return "\n".join([_bold(table.caption), rf"{{{size}", grid + "}", *notes]).strip()
-    grid = _environment("tabular", *head, *body, r"\bottomrule", options=f"{{{layout}}}")
-    return _environment("center", *caption, _shrunk(grid, sum(widths)), *notes)
+    return _environment("center", *caption, _shrunk(_tabular(table), characters), *notes)
 
 
-def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
-    return [2 + max(map(width, column)) for column in zip(*rows)]
+def _tabular(table: Table, environment: str = "tabular", *after_head: str) -> str:
+    head = [r"\toprule", *_groups(table.groups), _row(table.header), r"\midrule", *after_head]
+    body = [(r"\midrule " if i in table.rules else "") + _row(r) for i, r in enumerate(table.rows)]
+    return _environment(environment, *head, *body, r"\bottomrule", options=f"{{{_layout(table)}}}")
+
+
+def _layout(table: Table) -> str:
+    widths = _widths(table.columns)
+    wrapped = [side == "l" and cells > _COLUMN for side, cells in zip(table.align, widths)]
+    layout = ""
+    for side, wrap, column in zip(table.align, wrapped, table.columns):
+        numbers = [cell for cell in column if isinstance(cell, Number)]
+        if wrap:
+            layout += rf"p{{{0.5 / sum(wrapped):.2f}\linewidth}}"
+        else:  # Centring puts a bracketed standard error squarely under its coefficient.
+            layout += "c" if any(cell.startswith("(") for cell in numbers) else side
+        if any(cell.mark for cell in numbers):  # Stars have no width, so they need a wider gap.
+            layout += r"@{\qquad}"
+    return layout
+
+
+def _groups(groups: Sequence[str]) -> list[str]:
+    named = [cell for cell in merged_cells(groups) if cell.text]
+    rules = (rf"\cmidrule(lr){{{start + 1}-{start + size}}}" for _, start, size in named)
+    return [_row(groups), " ".join(rules)] if groups else []
+
+
+def _widths(columns: Iterable[Sequence[str]]) -> list[int]:
+    return [2 + max(map(width, column), default=0) for column in columns]
 
 
 def _shrunk(latex: str, characters: int) -> str:
@@ -165,9 +190,21 @@ def _shrunk(latex: str, characters: int) -> str:
 
 
 def _row(cells: Sequence[str]) -> str:
-    line = " & ".join(f"${tex_number(c)}$" if isinstance(c, Number) else _inline(c) for c in cells)
+    line = " & ".join(
+        _cell(text) if size == 1 else rf"\multicolumn{{{size}}}{{c}}{{{_cell(text)}}}"
+        for text, _, size in merged_cells(cells)
+    )
     # The \\ or rule before this row would take a leading [, ( or * for its own option.
     return ("{}" if line.startswith(("[", "(", "*")) else "") + line + r" \\"
+
+
+def _cell(cell: str) -> str:
+    if not isinstance(cell, Number):
+        return _inline(cell)
+    if cell.startswith("("):
+        return f"$({tex_number(cell[1:-1])})$"
+    stars = rf"\rlap{{\textsuperscript{{{escape(cell.mark)}}}}}" if cell.mark else ""
+    return f"${tex_number(cell.removesuffix(cell.mark))}${stars}"
 
 
 def _environment(name: str, *lines: str, options: str = "") -> str:
@@ -190,4 +227,6 @@ def _part(part: str) -> str:
             return rf"\texttt{{{escape(part)}}}"
         case Strong():
             return _bold(str(part))
+        case Symbol():
+            return rf"\textit{{{escape(part)}}}"
     return escape(part)

@@ -55,7 +55,7 @@ class Markdown:
             case Bullets(items):
                 return "\n".join(f"- {self.paragraph(item)}" for item in items)
             case Table():
-                grid = self.grid([block.header, *block.rows], block.align)
+                grid = self.grid([block.flat_header, *block.rows], block.align)
                 return _stack(self.bold(block.caption), grid, *map(self.paragraph, block.footnotes))
             case Facts(_, columns):
                 return self.grid([[""] * 2 * columns, *block.rows()], "lr" * columns)

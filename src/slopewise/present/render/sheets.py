@@ -40,8 +40,8 @@ def sheets_of(document: Document) -> list[Sheet]:
                 heading = text
             case Table():
                 name = block.caption or heading or say(lang, "document.table", n=len(sheets) + 1)
-                rows = [*map(_values, [*block.rows, *zip(block.footnotes)])]
-                sheets.append(Sheet(name, block.header, rows))
+                header, *rows = _with_columns_of_stars([block.flat_header, *block.rows])
+                sheets.append(Sheet(name, header, [*map(_values, [*rows, *zip(block.footnotes)])]))
             case Facts(items):
                 sheets.append(Sheet(say(lang, "document.facts"), (), [*map(_values, items)]))
             case Notes(items):
@@ -50,6 +50,15 @@ def sheets_of(document: Document) -> list[Sheet]:
     if not any(isinstance(block, Table | Facts) for block in document.blocks):
         raise OptionError("writing.no_table")
     return sheets
+
+
+def _with_columns_of_stars(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """Stars move to a column of their own, so that the numbers beside them stay numbers."""
+    columns: list[Sequence[str]] = []
+    for column in zip(*rows):
+        marks = [cell.mark if isinstance(cell, Number) else "" for cell in column]
+        columns += [column, marks] if any(marks) else [column]
+    return list(zip(*columns)) or [()]
 
 
 def _values(row: Sequence[str]) -> list[str | float]:

@@ -1,12 +1,14 @@
 """A document as aligned text. Prose is wrapped; a table is never cut, however wide it is."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from slopewise.language import characters
 from slopewise.language.catalogue import say, word
 from slopewise.language.characters import degrade, visible
 from slopewise.language.inline import Math, parts
 from slopewise.language.maths.plain import to_lines
+from slopewise.language.numbers import overhang
 from slopewise.present.document import (
     Block,
     Bullets,
@@ -19,6 +21,7 @@ from slopewise.present.document import (
     Notes,
     Paragraph,
     Table,
+    merged_cells,
 )
 
 WIDTH = 88
@@ -117,15 +120,41 @@ class _Page:
     def table(self, table: Table) -> list[str]:
         if not table.header:
             return []
-        gaps = ["", *[_GAP] * len(table.header)]
-        header, *rows = self.grid([table.header, *table.rows], table.align, gaps)
-        rule = self.drawing("─") * characters.width(header)
-        lines = [*self.wrap(table.caption), rule, header.rstrip(), rule]
+        lines = self.merged_grid(table)
+        head, rows = lines[: len(table.head)], lines[len(table.head) :]
+        rule = self.drawing("─") * characters.width(lines[0])
+        lines = [*self.wrap(table.caption), rule, *map(str.rstrip, head), rule]
         for i, row in enumerate(rows):
             if i in table.rules:
                 lines.append(rule)
             lines.append(row.rstrip())
         return [*lines, rule, *(line for note in table.footnotes for line in self.wrap(note))]
+
+    def merged_grid(self, table: Table) -> list[str]:
+        """The head and the rows, as lines of one width. A merged cell is centred."""
+        hanging = [max(map(len, map(overhang, column)), default=0) for column in table.columns]
+
+        def shown(text: str, start: int, size: int) -> str:
+            return self.show(text) + " " * (hanging[start] - len(overhang(text))) * (size == 1)
+
+        rows = [
+            [cell._replace(text=shown(*cell)) for cell in merged_cells(row)]
+            for row in (*table.head, *table.rows)
+        ]
+        widths = [0] * len(table.header)
+
+        def room(start: int, size: int) -> int:
+            return sum(widths[start : start + size]) + len(_GAP) * (size - 1)
+
+        for text, start, size in sorted(chain(*rows), key=lambda cell: cell.size):
+            widths[start] += max(0, characters.width(text) - room(start, size))
+        return [
+            _GAP.join(
+                characters.pad(text, room(start, size), table.align[start] if size == 1 else "c")
+                for text, start, size in row
+            )
+            for row in rows
+        ]
 
     def facts(self, facts: Facts) -> list[str]:
         for columns in range(facts.columns, 0, -1):

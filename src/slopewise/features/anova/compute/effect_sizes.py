@@ -49,12 +49,6 @@ def effect_size_columns(estimate: Estimate, type: int) -> dict[str, Any]:
     }
 
 
-def thesis_columns(estimate: Estimate) -> dict[str, Floats]:
-    """What a thesis prints beside each coefficient. The intercept has NaN."""
-    inflation = vif(estimate)
-    return {"std_estimate": standardised(estimate), "tolerance": 1 / inflation, "vif": inflation}
-
-
 def _own_effects(estimate: Estimate) -> Floats:
     """The signed root of the sum of squares that each column adds when it comes last."""
     return estimate.params / estimate.unscaled_errors

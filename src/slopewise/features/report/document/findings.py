@@ -247,7 +247,7 @@ class Answers:
 
 def evidence(f: float, p: float) -> dict[str, str]:
     """An F test, as a sentence quotes it."""
-    shown = p_value(p, floor=True)
+    shown = p_value(p)
     return {"f": significant(f), "p": f"p {shown}" if shown.startswith("<") else f"p = {shown}"}
 
 

@@ -91,7 +91,7 @@ def _table(answers: Answers, interaction: Interaction) -> Table:
         yield significant(effect.estimate)
         if interaction.estimate.residual_length:
             yield say("span", low=significant(effect.low), high=significant(effect.high))
-            yield p_value(effect.p_value, floor=True)
+            yield p_value(effect.p_value)
 
     kind = "difference" if variable is None else "slope"
     labels = [*interaction.moderators, *[focal.name] * (variable is None)]

@@ -19,18 +19,18 @@ from slopewise.features.report.compute.conclusions import harms_of, suspect_assu
 from slopewise.features.report.document.findings import Answers
 from slopewise.features.report.document.instruments import instrument_findings
 from slopewise.features.report.document.interactions import interaction_blocks
+from slopewise.features.summary.document import coefficient_table, model_facts
+from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_of
 from slopewise.present.document import (
     Block,
     Callout,
     Code,
     Document,
-    Facts,
     Figure,
     Heading,
     Notes,
     Paragraph,
-    Table,
     join,
 )
 
@@ -41,7 +41,7 @@ MOST_ADDED = 4
 
 def report_document(
     answers: Answers,
-    summary: Document,
+    completed: Estimate,
     derivation: Sequence[Block],
     command_line: bool,
 ) -> Document:
@@ -61,7 +61,7 @@ def report_document(
         Heading(say("plots")),
         *_plots(answers),
         Heading(say("tables")),
-        *_tables(answers, summary),
+        *_tables(answers, completed),
         Heading(say("assumptions")),
         *diagnosis_blocks(answers.findings, subject.lang, command_line),
         *(_figure(answers, kind, small=True) for kind in panels),
@@ -132,12 +132,12 @@ def _plots(answers: Answers) -> Iterator[Figure]:
             yield _figure(answers, "t", small=True, alpha=alpha)
 
 
-def _tables(answers: Answers, summary: Document) -> Iterator[Block]:
+def _tables(answers: Answers, completed: Estimate) -> Iterator[Block]:
     subject, say = answers.subject, answers.say
     yield Heading(say("coefficients"), 2)
-    yield next(block for block in summary.blocks if isinstance(block, Table))
+    yield coefficient_table(completed, subject.lang, answers.alpha)
     yield Heading(say("statistics"), 2)
-    yield next(block for block in summary.blocks if isinstance(block, Facts))
+    yield model_facts(completed, subject.lang)
     if isinstance(estimate := subject.estimate, TwoStage) and estimate.findings:
         yield Heading(say("instrumented.first_stage"), 2)
         yield from first_stage_tables(estimate, estimate.findings, answers.alpha, subject.lang)

@@ -1,0 +1,1 @@
+"""Several results as one document, with numbered tables and figures."""

@@ -1,0 +1,32 @@
+"""Several results as one, to print or to save."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from slopewise.errors import Note
+from slopewise.present.document import Document, Figure, Table
+from slopewise.present.result import Result
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Collected(Result):
+    """Several results as one document, from `collect`. `tidy` lists its tables and figures."""
+
+    _page: Document
+    _results: tuple[Result, ...]
+
+    def _document(self) -> Document:
+        return self._page
+
+    def _columns(self) -> dict[str, Any]:
+        exhibits = [block for block in self._page.blocks if isinstance(block, Table | Figure)]
+        return {
+            "kind": [type(block).__name__.lower() for block in exhibits],
+            "caption": [str(block.caption) for block in exhibits],
+        }
+
+    def _contents(self) -> dict[str, Any]:
+        return {**super()._contents(), "results": [each.to_dict() for each in self._results]}
+
+    def _notes(self) -> list[Note]:
+        return [note for each in self._results for note in each._notes()]

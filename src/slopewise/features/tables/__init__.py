@@ -1,0 +1,1 @@
+"""Regression tables to publish, which `compare` and the thesis style of `summary` print."""

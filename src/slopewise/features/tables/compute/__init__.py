@@ -1,0 +1,1 @@
+"""Which rows a table has, and which claims its numbers support."""

@@ -1,0 +1,1 @@
+"""The tables, the labels in them, and the paragraph that reports them."""
