@@ -26,6 +26,13 @@ MORE_FORMULAS = [
     *('y ~ x * C(g, "sum")', 'y ~ x * C(g, base="west")', "y ~ x * C(unit)", "y ~ 0 + noise"),
     *("y ~ x + offset(z)", "y ~ 1", "y ~ g + noise + z", "I(2 * y) ~ x", "I(y / x) ~ z"),
 ]
+# These models are all of least squares. Sentences on instruments are held to their numbers in
+# first_stage/test_verdicts.py, and those on absorbed effects in report/test_absorbed.py.
+OF_OTHER_ESTIMATORS = re.compile(
+    r"(within|stages|instrumented|weak_instruments|overidentification)(\..*)?|absorbed"
+    r"|step\.(within|\w+_stage)|assume\.(relevant|exogenous)|question\.(effect|strong|valid)"
+    r"|cause\.instruments|why\.(just_identified|absorbed|many_absorbed)"
+)
 
 
 class Case:
@@ -168,7 +175,8 @@ def by_key(checks):
 
 def unchecked(area, claims, labels):
     """The keys that are neither checked nor declared to claim nothing, and any that are gone."""
-    return set(catalogue("en", area)) ^ {*claims, *labels.split()}
+    keys = {key for key in catalogue("en", area) if not OF_OTHER_ESTIMATORS.fullmatch(key)}
+    return keys ^ {*claims, *labels.split()}
 
 
 def false_claims(case, said, claims):

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 import pytest
 from scipy import stats
+from support.claims import OF_OTHER_ESTIMATORS
 from support.models import Model, models
 
 import slopewise as sw
@@ -304,7 +305,7 @@ def sentences_of(case, monkeypatch):
 
 def test_every_key_that_makes_a_claim_has_a_check():
     keys = {key for key in language.catalogue("en", "diagnose") if not NO_CLAIM.fullmatch(key)}
-    assert keys == CLAIMS.keys()
+    assert {key for key in keys if not OF_OTHER_ESTIMATORS.fullmatch(key)} == CLAIMS.keys()
 
 
 @pytest.mark.parametrize("model", MODELS, ids=str)
