@@ -38,6 +38,12 @@ class Gram(NamedTuple):
         """Each column's weighted mean, in the data's own units."""
         return (self.shift + self.sums[0, :, 0] / self.sums[0, 0, 0]) / self.scale
 
+    def centred_products(self) -> Floats:
+        """Σ w·(xᵢ − x̄ᵢ)(xⱼ − x̄ⱼ) for the columns after the constant, in the data's own units."""
+        lower = np.tril(self.sums[0] + self.sums[1])
+        sums, totals, scale = (lower + np.tril(lower, -1).T)[1:, 1:], lower[1:, 0], self.scale[1:]
+        return (sums - np.outer(totals, totals) / self.weight) / np.outer(scale, scale)
+
     def exact_shift(self, j: int) -> Decimal:
         """What was taken off a column, in the data's own units."""
         return Decimal(self.shift[j]) / Decimal(self.scale[j])

@@ -55,13 +55,9 @@ def alpha_of(covariances: Floats) -> float:
 
 def item_analysis(names: tuple[str, ...], moments: Moments) -> ItemAnalysis:
     """The moments are those of the constant and then the items."""
-    gram, n = moments.gram, moments.nobs
-    lower = np.tril(gram.sums[0] + gram.sums[1])
-    sums = lower + np.tril(lower, -1).T
-    totals, scale = sums[1:, 0], gram.scale[1:]
-    covariances = (sums[1:, 1:] - np.outer(totals, totals) / n) / (n - 1) / np.outer(scale, scale)
+    covariances = moments.gram.centred_products() / (moments.nobs - 1)
     varies = moments.lowest[1:] < moments.highest[1:]
-    means = (gram.shift[1:] + totals / n) / scale
+    n, means = moments.nobs, moments.gram.means[1:]
     return ItemAnalysis(names, n, means, covariances * np.outer(varies, varies))
 
 

@@ -75,7 +75,7 @@ class Answers:
         if relation_of(estimate, self.alpha) == "related" and misses_a_pattern(self.findings):
             said.append(self.say("misfit"))
         if effects := [term.label for term in estimate.plan.formula.absorbed]:
-            said.append(self.say("absorbed", effects=effects))
+            said.append(self.say("absorbed", names=effects))
         if estimate.covariance.is_robust and estimate.f_pvalue >= 0:
             said.append(self.say("robust"))
         yield self.answer("related", *said)
