@@ -115,6 +115,13 @@ class Fit:
         return float(self._fitted.estimate.rsquared_adj)
 
     @property
+    def rho(self) -> float:
+        """The errors' autocorrelation, in a fit with errors="AR1"."""
+        from slopewise.estimators.prais_winsten import rho_of
+
+        return rho_of(self._fitted.estimate)
+
+    @property
     def rsquared_within(self) -> float:
         """R² for the variation that is left once the absorbed effects are taken off."""
         from slopewise.features.fixed_effects.result import absorbed_estimate
@@ -482,13 +489,16 @@ class Fit:
 
         return means_of(self._fitted, variables, at, others, weighted, alpha, chosen_language(lang))
 
-    def diagnose(self, lang: Lang | None = None, *, alpha: float = 0.05) -> Diagnosis:
+    def diagnose(
+        self, lang: Lang | None = None, *, alpha: float = 0.05, order: int = 1
+    ) -> Diagnosis:
         """Check the model's assumptions.
 
         Args:
             lang: the language of the result.
             alpha: a test that rejects at this level is never "ok". A "warning" needs far stronger
                 evidence.
+            order: how many lags Breusch-Godfrey tests at once.
 
         Returns:
             The findings, each with a number, a verdict and what to try.
@@ -499,7 +509,7 @@ class Fit:
         """
         from slopewise.features.diagnose.result import diagnosis_of
 
-        return diagnosis_of(self._fitted, alpha, chosen_language(lang))
+        return diagnosis_of(self._fitted, alpha, order, chosen_language(lang))
 
     def fixed_effects(self) -> DataFrame:
         """Recover the effects that the formula absorbs after `|`.
@@ -646,7 +656,8 @@ class Fit:
             ax: the axes to draw on.
             lang: the language of the labels.
             options: `term` chooses what to draw, in all but the diagnostic plots. "scatter",
-                "coefficients" and "t" take `alpha`, and "t" also takes `null` and `alternative`.
+                "coefficients", "event" and "t" take `alpha`, and "t" also takes
+                `null` and `alternative`.
 
         Returns:
             A new matplotlib figure, or the one that holds `ax`.

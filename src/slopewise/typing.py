@@ -75,7 +75,9 @@ class SupportsSavefig(Protocol):
 
 Lang: TypeAlias = Literal["en", "ko"]
 """A language. A call that is given none uses that of `set_language`."""
-Vcov: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster", "CR2", "CR3"]
+Vcov: TypeAlias = Literal[
+    "classical", "HC0", "HC1", "HC2", "HC3", "HAC", "DK", "cluster", "CR2", "CR3"
+]
 """A covariance of the coefficients."""
 TableStyle: TypeAlias = Literal["standard", "thesis"]
 """The layout of a table of coefficients."""
@@ -86,8 +88,8 @@ Adjustment: TypeAlias = Literal["none", "holm", "bh", "bonferroni"]
 Tail: TypeAlias = Literal["two-sided", "greater", "less"]
 """The alternative to a null hypothesis."""
 PlotKind: TypeAlias = Literal[
-    "scatter", "deviations", "contour", "t", "coefficients", "residuals", "qq", "scale_location",
-    "leverage", "diagnostics", "added_variable", "component_residual", "matrix",
+    "scatter", "deviations", "contour", "t", "coefficients", "event", "residuals", "qq",
+    "scale_location", "leverage", "diagnostics", "added_variable", "component_residual", "matrix",
 ]  # fmt: skip
 """A plot of a fit."""
 

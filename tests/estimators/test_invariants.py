@@ -12,12 +12,17 @@ from slopewise.estimators.choice import ESTIMATORS
 from slopewise.fit import fitted_of
 from slopewise.language.catalogue import languages, say
 
+AR1 = {"errors": "AR1", "time": "year", "unit": "firm"}
 # The formula and the options that ask for each estimator.
 CASES = {
     "two_stage": ("y ~ x + g | price ~ z1 + z2", {}),
     "absorbed_two_stage": ("y ~ x + g | firm + year | price ~ z1 + z2", {}),
     "least_squares": ("y ~ x + g + price", {}),
     "absorbed": ("y ~ x + g + price | firm + year", {}),
+    "least_squares_ar1": ("y ~ x + g + price", AR1),
+    "absorbed_ar1": ("y ~ x + g + price | firm", AR1),
+    "two_stage_ar1": ("y ~ x + g | price ~ z1 + z2", AR1),
+    "absorbed_two_stage_ar1": ("y ~ x + g | firm | price ~ z1 + z2", AR1),
 }
 COVARIANCES = {"classical": {}, "HC1": {"vcov": "HC1"}, "cluster": {"cluster": "town"}}
 SIZE = 240
@@ -78,7 +83,9 @@ def test_rows_may_arrive_in_chunks(fit, data, tmp_path):
     assert_same(fit(tmp_path / "*.parquet"), fit(data))
 
 
-def test_a_weight_of_two_is_a_repeated_row(fit, data):
+def test_a_weight_of_two_is_a_repeated_row(fit, data, estimator):
+    if CASES[estimator.name][1] is AR1:
+        pytest.skip("a unit has only one row in a period")
     repeated = fit(pl.concat([data, data.filter(pl.col("count") == 2)]))
     assert_same(fit(data, frequencies="count"), repeated)
     assert_allclose(fit(data, weights="count").params, repeated.params, 1e-9)

@@ -99,10 +99,16 @@ covariance = together(
     columns_option("--cluster", _fitting_option),
 )
 
+timing = together(
+    _fitting_option("--time", metavar="COLUMN"),
+    _fitting_option("--unit", metavar="COLUMN"),
+    _fitting_option("--errors", type=click.Choice(["independent", "AR1"])),
+)
+
 scheduler = _fitting_option("--scheduler", "client", metavar="ADDRESS", callback=_client)
 
 # Pass all of these on as `ols(formula, file, **given(options))`.
-fitting = together(weighting, covariance, scheduler, reading)
+fitting = together(weighting, covariance, timing, scheduler, reading)
 
 
 def _listed(context: click.Context, option: click.Parameter, value: str | None) -> Any:

@@ -11,6 +11,7 @@ from slopewise.covariance.reference import Reference
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.timeline import Calendar
 
 
 class Options(NamedTuple):
@@ -18,6 +19,7 @@ class Options(NamedTuple):
 
     lags: int | None = None
     cluster: tuple[str, ...] = ()  # the exact names of columns
+    calendar: Calendar | None = None  # the model's, which any kind may use
 
 
 class Meat(NamedTuple):
@@ -59,7 +61,7 @@ class Covariance:
     allows_unequal_variance: ClassVar[bool] = True
     allows_serial_correlation: ClassVar[bool] = False  # between any rows that are near in time
     follows_order: ClassVar[bool] = False  # it depends on the order of the rows
-    joins: ClassVar[Literal["nothing", "neighbours", "clusters"]] = "nothing"
+    joins: ClassVar[Literal["nothing", "neighbours", "periods", "clusters"]] = "nothing"
     needs_whitened_rows: ClassVar[bool] = False  # and its meat is then stated for their columns
     has_own_df: ClassVar[bool] = False  # each test has its own degrees of freedom
     reference: ClassVar[Any] = None  # the class of the `Reference` that its meat may hold
@@ -72,6 +74,11 @@ class Covariance:
     def labels(self) -> tuple[str, ...]:
         """The columns whose labels say which rows it joins."""
         return ()
+
+    @property
+    def clusters(self) -> tuple[str, ...]:
+        """Those of its labels whose groups it takes to be independent of one another."""
+        return self.labels if self.joins == "clusters" else ()
 
     @property
     def reach(self) -> int | None:

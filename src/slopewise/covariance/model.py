@@ -16,6 +16,7 @@ from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import Codes
 from slopewise.sources.table import Column
+from slopewise.sources.timeline import Timeline
 
 Result = TypeVar("Result")
 
@@ -57,8 +58,11 @@ class Scores(Protocol):
         Rows that share a code must be in the same fit.
         """
 
-    def each(self) -> Totals:
-        """The score of each fitted row, fit by fit and in order."""
+    def each(self, reach: int = 0) -> Totals:
+        """The score of each fitted row, fit by fit and in order.
+
+        On a timeline, zeros stand for up to `reach` of the periods that are missing before a row.
+        """
 
     def whitened(self) -> WhitenedRows:
         """The rows themselves, for a covariance that `needs_whitened_rows`."""
@@ -70,6 +74,7 @@ class Model(Protocol):
     has_frequencies: bool
     has_weights: bool  # analytic ones
     absorbed: tuple[tuple[str, ...], ...]  # the columns of labels of each absorbed effect
+    timeline: Timeline | None  # for a covariance that `follows_order`, if the model has one
     width: int  # the columns of a score
     cell_sets: int  # how many of a score's sparse columns one row fills
     rounding: float  # a cautious error in a leverage

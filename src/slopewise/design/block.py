@@ -14,8 +14,11 @@ from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import quote
 from slopewise.formula.terms import Factor, Variable, columns_in
 from slopewise.numerics.blocks import Matrix
+from slopewise.numerics.differences import quasi_differenced
+from slopewise.numerics.effects.levels import densified
 from slopewise.numerics.lanes import Columns, Floats
 from slopewise.sources.table import Column, Partition
+from slopewise.sources.timed import TimedRows, carryover_in
 
 Codes = NDArray[np.int32]
 
@@ -32,6 +35,7 @@ class Block(NamedTuple):
     weights: Floats | None
     frequencies: Floats | None
     source: Evaluator  # .chunk.labels has the plan's keys; .values(node) evaluates anything else
+    flipped: NDArray[np.bool_] | None = None  # rows whose sign the matrix has reversed
     absorbed_leverage: Floats | None = None  # of any absorbed effects, where it was asked for
 
     @property
@@ -45,7 +49,26 @@ def make_block(plan: Plan, partition: Partition, layout: Layout | None = None) -
 
 
 def block_of(source: Evaluator, layout: Layout | None) -> Block:
-    """Code factors by a given layout, or by the levels that the partition has."""
+    """Code factors by a given layout, or by the levels that the partition has.
+
+    Where errors carry over, each row loses a share of the one before it.
+    """
+    block = observed_block(source, layout)
+    if source.plan.errors is None:
+        return block
+    partition, matrix = source.partition, densified(block.matrix)
+    if not isinstance(partition, TimedRows) or (carried := carryover_in(partition)) is None:
+        return block._replace(matrix=matrix)
+    before = observed_block(Evaluator(source.plan, partition.rows_at(carried.earlier)), layout)
+    shares, scales = carried.shares.take(carried.gaps), carried.scales.take(carried.gaps)
+    matrix, flipped = quasi_differenced(
+        matrix, densified(before.matrix), shares, scales, carried.exact
+    )
+    return block._replace(matrix=matrix, weights=matrix.weights, flipped=flipped)
+
+
+def observed_block(source: Evaluator, layout: Layout | None) -> Block:
+    """The rows as the data has them."""
     plan, chunk = source.plan, source.chunk
     weights = _weights(source, plan.weights, whole=False)
     frequencies = _weights(source, plan.frequencies, whole=True)

@@ -79,7 +79,7 @@ def design_of_terms(
     intercept = plan.formula.intercept
     names: list[str] = [CONSTANT_NAME] if intercept else []
     columns: list[Signs] = [[(0, 1.0)]] if intercept else []
-    spans, raw = [], _RawColumns(plan, layout)
+    spans, raw = [], RawColumns(plan, layout)
     for term, subterms in zip(terms, _subterms(plan, terms)):
         start = len(names)
         for subterm in subterms:
@@ -219,7 +219,7 @@ def place_of_base(variable: Variable, base: str, levels: Levels) -> int:
     )
 
 
-class _RawColumns:
+class RawColumns:
     def __init__(self, plan: Plan, layout: Layout) -> None:
         self.dense = {pieces: j for j, pieces in enumerate(plan.dense, 1)}
         self.sets = list(zip(plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)))

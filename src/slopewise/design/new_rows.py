@@ -9,9 +9,11 @@ import numpy as np
 from slopewise.design.evaluate import is_missing
 from slopewise.design.plan import Plan
 from slopewise.design.preparation import PreparedTable
+from slopewise.design.shifts import with_shifts_again
+from slopewise.design.timing import shifts_in
 from slopewise.errors import DataError, FormulaError, Note, some
 from slopewise.formula.names import composed, resolve
-from slopewise.formula.terms import Name
+from slopewise.formula.terms import Name, columns_in
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, Wrapper
 
 
@@ -35,10 +37,35 @@ def new_rows_for(table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> T
     kinds = {**{name: plan.kinds.get(name) for name in plan.columns}, **needed.inputs}
     bare = {factor.node.name for factor in plan.factors if isinstance(factor.node, Name)}
     factors = {name for name in (*bare, *needed.inputs) if kinds[name] == "text"}
-    raw_kinds = {name: kind for name, kind in kinds.items() if name not in needed.definitions}
-    labels = [name for name in plan.labels if name not in needed.definitions]
-    raw = NewRows(table, raw_kinds, labels, factors, renamed)
+    shifts, inputs, units = _shifts_to_make(table, plan, [*kinds, *plan.labels])
+    made = {*needed.definitions, *[each.name for each in shifts]}
+    kinds |= inputs
+    factors |= {name for name, kind in inputs.items() if kind == "text"}
+    raw_kinds = {name: kind for name, kind in kinds.items() if name not in made}
+    labels = [name for name in (*plan.labels, *units) if name not in made]
+    raw: Table = NewRows(table, raw_kinds, labels, factors, renamed)
+    if plan.timing and shifts:
+        raw = with_shifts_again(raw, plan.timing, shifts)
     return PreparedTable(raw, needed) if needed else raw
+
+
+def _shifts_to_make(
+    table: Table, plan: Plan, read: Sequence[str]
+) -> tuple[tuple[Name, ...], dict[str, Kind], list[str]]:
+    """The lags that the table lacks, the raw columns that they need, and that of the units."""
+    timing = plan.timing
+    wanted = [s for s in timing.shifts if s.name in read] if timing else []
+    if timing is None or not (wanted := [s for s in wanted if s.name not in table.names]):
+        return (), {}, []
+    preparation, calendar = timing.preparation, timing.calendar
+    shifts = shifts_in(wanted, preparation.definitions)
+    arguments = columns_in(*[each.shift for each in shifts if each.shift])
+    raw = timing.without_shifts(preparation.raw_columns([*calendar.columns, *arguments]))
+    if not all(column_in(table, name) for name in raw):
+        names = [each.name for each in wanted]
+        raise DataError("time.new_rows", shifts=names, columns=list(raw), first=names[0])
+    kinds = {name: preparation.inputs[name] for name in raw if name in preparation.inputs}
+    return shifts, kinds, [name for name in calendar.columns[1:] if name in raw]
 
 
 class NewRows(Table):

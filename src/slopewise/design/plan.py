@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain, product
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from slopewise.design.kinds import kind_of, required_parts
 from slopewise.design.preparation import Preparation, PreparedTable
+from slopewise.design.timing import Timing
 from slopewise.design.transforms.registry import Learned, bases_in
 from slopewise.errors import DataError, LimitError
 from slopewise.formula.limits import MAX_COLUMNS
@@ -55,6 +56,10 @@ class Plan:
         default_factory=Preparation
     )  # which makes the rows from raw ones
     unread: frozenset[Variable] = frozenset()  # instruments, where only a prediction is wanted
+    timing: Timing | None = None
+    errors: Literal["AR1"] | None = (
+        None  # the process that they follow, if they are not independent
+    )
 
     def _is_factor(self, variable: Variable, term: Term) -> bool:
         if kind_of(variable.node, self.kinds) == "text":
@@ -100,10 +105,19 @@ class Plan:
             if not any(each != other and covers(other, each) for other in wanted)
         )
 
+    @cached_property
+    def has_unit_effects(self) -> bool:
+        """Whether it is of a panel, and gives each unit an effect, absorbed or as a factor."""
+        if self.timing is None or (unit := self.timing.calendar.unit) is None:
+            return False
+        alone = [term.variables[0] for term in self.formula.terms if len(term.variables) == 1]
+        factors = [columns_in(each.node) for each in alone if each in self.factors]
+        return (unit,) in (*self.formula.absorbed_columns, *factors)
+
     @property
     def has_dense_cells(self) -> bool:
-        """Absorbing effects fills each cell's column, so a block has them all as dense columns."""
-        return bool(self.formula.absorbed and self.cell_sets)
+        """Absorbing effects fills each cell's column, as quasi-differencing does."""
+        return bool((self.formula.absorbed or self.errors) and self.cell_sets)
 
     @cached_property
     def carriers(self) -> tuple[Product, ...]:
@@ -187,8 +201,10 @@ class Plan:
             bool(self.learned) and not curves
         )
         weighted = self.weights is not None or self.frequencies is not None
+        carried = 32 * (len(self.products) + 3) if self.errors else 0
         return (
-            32 * derived
+            carried
+            + 32 * derived
             + 8 * curves
             + 16 * weighted
             + 6 * (len(self.factors) + len(self.cell_sets))
@@ -205,6 +221,8 @@ class Plan:
             learned=self.learned,
             preparation=every_row,
             unread=frozenset(unread),
+            timing=self.timing,
+            errors=self.errors,
         )
 
 

@@ -58,6 +58,10 @@ class Preparation:
         inputs = {name: self.kinds[name] for name in read if name not in kept}
         return replace(self, definitions=kept, inputs=inputs)
 
+    def definitions_for(self, names: Iterable[str]) -> dict[str, Expression]:
+        reached = self._reached(names)
+        return {name: node for name, node in self.definitions.items() if name in reached}
+
     @property
     def expressions(self) -> list[Expression]:
         return [*self.definitions.values(), *([] if self.subset is None else [self.subset])]
@@ -174,7 +178,7 @@ class PreparedRows(Wrapper):
             return taken(calculator.column(Name(name)) if is_defined else raw[name], rows)
 
         columns = {name: column(name, chunk.columns) for name in self.columns}
-        labels = {name: _as_labels(column(name, chunk.labels)) for name in self.labels}
+        labels = {name: as_labels(column(name, chunk.labels)) for name in self.labels}
         return Chunk(size, columns, labels, notes)
 
     def locate(self, row: int) -> Note:
@@ -217,7 +221,7 @@ class DefinedColumns(Calculator):
         return (result, None), bool(np.isfinite(result).all())
 
 
-def _as_labels(column: Column) -> Column:
+def as_labels(column: Column) -> Column:
     if column.kind == "text":
         return column
     missing = np.isnan(column.values)

@@ -10,6 +10,7 @@ from slopewise.design.learn import learn
 from slopewise.design.plan import Plan
 from slopewise.design.preparation import Preparation, PreparedTable
 from slopewise.design.rows import Rows
+from slopewise.design.timing import shifts_in
 from slopewise.design.transforms.registry import transforms_in
 from slopewise.engines.engine import Engine
 from slopewise.errors import LimitError, Note, OptionError
@@ -17,6 +18,7 @@ from slopewise.formula.expressions import parse_expression
 from slopewise.formula.limits import MAX_OPERATIONS
 from slopewise.formula.names import Vocabulary, composed, describe, resolve, variable_of
 from slopewise.formula.terms import Expression, Formula, Name, Node, arguments_of, columns_in
+from slopewise.sources.positioned import Extended
 from slopewise.sources.table import Table
 
 # Each name with its expression, or else texts such as "bmi = kg / m^2".
@@ -33,18 +35,28 @@ def prepare(
     frequencies: str | None = None,
 ) -> Table:
     """The table with its defined columns and only the subset's rows, or as it is with neither."""
+    parsed = parsed_preparation(table.names, subset, define)
+    if (shifts := shifts_in(parsed.expressions)) and not isinstance(table, Extended):
+        raise OptionError("time.needed", what=shifts[0].name)
+    if frequencies is not None and parsed:
+        frequencies = resolve(frequencies, (*table.names, *parsed.definitions))
+    return prepared(table, engine, parsed.definitions, parsed.subset, frequencies)
+
+
+def parsed_preparation(
+    names: tuple[str, ...], subset: str | None, define: Definitions | None
+) -> Preparation:
+    """Before anything is known of the columns but their names."""
     if subset is not None and not isinstance(subset, str):
         raise OptionError("prepare.subset_is_text")
-    names, definitions = table.names, {}
+    definitions = {}
     for name, text in _named_texts(define):
         if composed(name) in map(composed, names):
             raise OptionError("prepare.name_taken", name=name)
         definitions[name] = parse_expression(text, names)
         names += (name,)
     condition = None if subset is None else parse_expression(subset, names)
-    if frequencies is not None and (definitions or condition):
-        frequencies = resolve(frequencies, names)
-    return prepared(table, engine, definitions, condition, frequencies)
+    return Preparation(definitions, condition)
 
 
 def prepared(

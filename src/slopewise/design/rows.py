@@ -15,9 +15,11 @@ from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
 from slopewise.engines.engine import Engine, merge_pairs
 from slopewise.engines.threads import THREADS
+from slopewise.errors import DataError
 from slopewise.sources.ordering import in_time_order
 from slopewise.sources.record import Fingerprints, Record
 from slopewise.sources.table import Partition, Table
+from slopewise.sources.timed import by_calendar
 
 Result = TypeVar("Result")
 
@@ -64,7 +66,18 @@ class Rows(NamedTuple):
         return self.table.record is not None and self.table.record.order_varies
 
     def in_time_order(self, within: Sequence[str] = (), *, strict: bool = True) -> "Rows":
-        """The rows sorted by a dated index, if they have one. See `sources.ordering`."""
+        """The rows sorted by the model's calendar, or else by a dated index if they have one.
+
+        Where times repeat, that is an error if `strict`, and otherwise the rows stay as they are.
+        """
+        if self.plan.timing is not None:
+            try:
+                table = by_calendar(self.table, self.plan.timing.calendar, self.engine.map)
+            except DataError:
+                if strict:
+                    raise
+                return self
+            return self._replace(table=table, engine=THREADS)
         return self._replace(table=in_time_order(self.table, within, strict=strict))
 
     def partitions(self, room: int = 0) -> Iterable[Partition]:

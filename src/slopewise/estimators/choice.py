@@ -8,10 +8,17 @@ from slopewise.design.rows import Rows
 from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.estimators.instrumented.estimate import AbsorbedTwoStage, TwoStage
 from slopewise.estimators.least_squares import LeastSquares
+from slopewise.estimators.prais_winsten import WITH_SERIAL_ERRORS
 from slopewise.inference.estimate import Estimate
 
 # The first that suits a plan fits it, so the more particular estimators come first.
-ESTIMATORS: tuple[type[Estimate], ...] = (AbsorbedTwoStage, TwoStage, Absorbed, LeastSquares)
+ESTIMATORS: tuple[type[Estimate], ...] = (
+    *WITH_SERIAL_ERRORS,
+    AbsorbedTwoStage,
+    TwoStage,
+    Absorbed,
+    LeastSquares,
+)
 
 
 def estimator_for(plan: Plan) -> type[Estimate]:

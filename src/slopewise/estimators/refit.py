@@ -18,7 +18,7 @@ def refit(fit: Fitted, formula: Formula) -> Fitted:
     """Another formula on the very rows that a model used, with its weights and covariance."""
     old, moments = fit.rows.plan, fit.estimate.moments
     plan = plan_for(formula, fit.rows.table, old.weights, old.frequencies, old.keys)
-    plan = replace(plan, preparation=old.preparation)
+    plan = replace(plan, preparation=old.preparation, timing=old.timing, errors=old.errors)
     freed = [name for name in moments.census.gaps if name not in (*plan.columns, *plan.labels)]
     return fitted_without(fit, plan, ~kept_rows(fit) if freed else None, freed)
 

@@ -4,25 +4,29 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from slopewise.design.plan import plan_for
+from slopewise.design.plan import plan_for, variables_of
 from slopewise.design.prepare import prepare
 from slopewise.design.roles import several as several
 from slopewise.design.rows import Rows
+from slopewise.design.timing import shifts_in
 from slopewise.engines.choose import engine_for
 from slopewise.engines.engine import Engine
 from slopewise.errors import FormulaError, Note, OptionError, some
 from slopewise.features.calculated import columns_needing_numbers
+from slopewise.features.timing import timed_plan, timed_source
 from slopewise.formula.names import formula_of, resolve
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Formula
 from slopewise.sources.frames import array_table
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.open import open_table
+from slopewise.sources.positioned import Extended
 from slopewise.sources.table import Table
 
 if TYPE_CHECKING:
     from slopewise.sources.files.options import Settings
 
+TIMING = ("time", "unit", "errors")
 PREPARING = ("subset", "define")
 
 
@@ -43,10 +47,12 @@ def open_rows(
     client: Any = None,
     keys: Sequence[str] = (),
     reading: Mapping[str, Any] = {},
+    needs_order: bool = True,
 ) -> Opened:
     """`roles` maps weights, frequencies and the like to a column's name, a vector or None.
 
     `keys` are the roles whose labels every row needs. `reading` has the caller's other keywords.
+    Without `needs_order`, a `time` only groups the rows, unless the model has lags.
     """
     given = {role: value for role, value in roles.items() if value is not None}
     vectors = {f"({role})": value for role, value in given.items() if not isinstance(value, str)}
@@ -67,7 +73,20 @@ def open_rows(
         formula, data = _sorted_out(formula, data)
         source = open_table(data, read_options(reading), vectors)
     frequencies = "(frequencies)" if "(frequencies)" in vectors else given.get("frequencies")
-    table, engine = prepare_table(source, reading, client, frequencies)
+    timed, timing = source, None
+    if "time" in given:
+        named = {
+            role: each if isinstance(each, str) else f"({role})" for role, each in given.items()
+        }
+        engine, preparing = (
+            engine_for(source, client),
+            (reading.get("subset"), reading.get("define")),
+        )
+        timed, timing = timed_source(source, engine, formula, named, preparing, needs_order)
+    elif "unit" in given:
+        raise OptionError("time.needed", what="unit=")
+    client = None if isinstance(timed, Extended) else client  # held rows stay in this process
+    table, engine = prepare_table(timed, reading, client, frequencies)
     columns = {
         role: resolve(value, table.names) if isinstance(value, str) else f"({role})"
         for role, value in given.items()
@@ -85,6 +104,8 @@ def open_rows(
         parsed = parse(formula, table.names, reserved)
     else:
         raise OptionError("inputs.intercept_in_formula")
+    if timing is None and (shifts := shifts_in(each.node for each in variables_of(parsed))):
+        raise OptionError("time.needed", what=shifts[0].name)
     counts = [columns[role] for role in ("weights", "frequencies") if role in columns]
     table = table.with_codes([*columns_needing_numbers(parsed), *counts])
     plan = plan_for(
@@ -94,6 +115,8 @@ def open_rows(
         columns.get("frequencies"),
         tuple(columns[role] for role in keys),
     )
+    if timing is not None:
+        plan = timed_plan(plan, table, timing, needs_order)
     if isinstance(source, MemoryTable):
         source.watch_others(plan.preparation.raw_columns((*plan.columns, *plan.labels)))
     return Opened(Rows(table, plan, engine), columns, notes)

@@ -144,7 +144,8 @@ def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
     from slopewise.sources.files.options import FittedColumn, Settings
 
     plan = estimate.plan
-    kinds = {**plan.preparation.inputs, **plan.kinds}
+    lagged = plan.timing.preparation.inputs if plan.timing else {}
+    kinds = {**lagged, **plan.preparation.inputs, **plan.kinds}
     fitted = {name: FittedColumn(kind) for name, kind in kinds.items()}
     for factor, known in zip(plan.factors, estimate.moments.layout):
         name = factor.node.name if isinstance(factor.node, Name) else labelled_column(factor)

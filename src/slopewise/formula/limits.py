@@ -9,3 +9,4 @@ MAX_NESTING = 50  # brackets, signs and powers inside one another
 MAX_OPERATIONS = 150  # steps of arithmetic in one chain, each using the result of the last
 MAX_DEGREE = 50  # of a power, a polynomial or an interaction
 MAX_EXPANSION = 300_000  # terms formed, repeats included, while a formula is multiplied out
+MAX_SHIFT = 10**9  # periods, in a lag

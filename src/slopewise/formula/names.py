@@ -41,8 +41,15 @@ PRECEDENCE = {
     "^": POWER,
 }
 
+SHIFTS = ("lag", "lead", "diff")
+
 # These options are written without their names.
-_BY_POSITION = {("poly", "degree"), ("cut", "breaks"), ("round", "digits")}
+_BY_POSITION = {
+    ("poly", "degree"),
+    ("cut", "breaks"),
+    ("round", "digits"),
+    *[(name, "k") for name in SHIFTS],
+}
 _PLAIN = re.compile(r"[^\W\d][\w.]*")
 
 
@@ -115,6 +122,8 @@ def _text_and_precedence(node: Node, spell: Callable[[str], str]) -> tuple[str, 
         return text if precedence >= at_least else f"({text})"
 
     match node:
+        case Name(_, Call() as shift):
+            return _text_and_precedence(shift, spell)
         case Name(name):
             return spell(name), ATOM
         case Constant(str(level)):

@@ -11,9 +11,10 @@ Options: TypeAlias = tuple[tuple[str, Any], ...]  # by name, without those left 
 
 @dataclass(frozen=True, slots=True)
 class Name:
-    """A column, by its exact name in the table."""
+    """A column, by its exact name in the table. The table supplies lag(x) as a column too."""
 
     name: str
+    shift: "Call | None" = field(default=None, compare=False)  # the lag, lead or diff that it is
 
 
 @dataclass(frozen=True, slots=True)

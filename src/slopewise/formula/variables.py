@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import Literal
 
 from slopewise.errors import LimitError, Note, SlopewiseError
-from slopewise.formula.limits import MAX_DEGREE, MAX_OPERATIONS
-from slopewise.formula.names import COMPARISON, PRECEDENCE
+from slopewise.formula.limits import MAX_DEGREE, MAX_OPERATIONS, MAX_SHIFT
+from slopewise.formula.names import COMPARISON, PRECEDENCE, SHIFTS, describe
 from slopewise.formula.options import OPTIONS, TRUTHS, OptionReader, basis_size
 from slopewise.formula.syntax import MEMBERSHIP, Parser, Tree, unbracketed
 from slopewise.formula.terms import (
@@ -29,7 +29,7 @@ _ROUNDING = ("floor", "ceiling", "round")
 _ACROSS_COLUMNS = ("rowmean", "pmin", "pmax")
 _DOCUMENTED = (
     *(*_MATHS, *_ROUNDING, *_ACROSS_COLUMNS, "ifelse", "is.na", "cut", "center", "scale"),
-    *(*BASES, "offset", "C", "I", "Q"),
+    *(*SHIFTS, *BASES, "offset", "C", "I", "Q"),
 )
 # Every spelling of a function, and the function that it means.
 FUNCTIONS = {
@@ -191,6 +191,8 @@ class Variables:
             given = self.arguments(call, "test", "yes", "no", required=3)
             branches = (self._branch(given[name], depth) for name in ("yes", "no"))
             return Call(function, self._expression(given["test"], depth), tuple(branches))
+        if function in SHIFTS:
+            return self._shift(function, call, depth)
         if function in _ACROSS_COLUMNS:
             return self._across_columns(function, call, depth)
         if function in OPTIONS:
@@ -210,6 +212,21 @@ class Variables:
             return self._logarithm(self._expression(argument, depth + 1), given["base"])
         node = self._expression(argument, depth)
         return node if function == "I" else Call(function, node)
+
+    def _shift(self, function: str, call: Tree, depth: int) -> Expression:
+        given = self.arguments(call, "x", "k")
+        argument, periods = self.column(given["x"], depth), 1
+        if "k" in given:
+            tree = unbracketed(given["k"])
+            is_negative = tree[:2] == ("prefix", "-")
+            size = whole_number(tree.parts[0] if is_negative else tree)
+            if size is None or size > MAX_SHIFT or (function == "diff" and not size):
+                raise self.error("time.bad_shift", tree, function=function)
+            periods = -size if is_negative else size
+        shift = Call(function, argument, options=(("k", periods),) * (periods != 1))
+        if (name := describe(shift)) in self.parser.source.vocabulary.names:
+            raise self.error("time.shift_is_column", call, name=name)
+        return Name(name, shift) if periods else argument
 
     def _logarithm(self, node: Expression, tree: Tree) -> Expression:
         base = float(tree.value) if tree.kind == "number" else 0.0

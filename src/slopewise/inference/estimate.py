@@ -117,6 +117,11 @@ class Estimate(Statistics):
         """With whatever the next four methods need from the rows, which a fit need not wait for."""
         return self
 
+    @property
+    def error_scale(self) -> float:
+        """A new row's error has this many times σ for its standard deviation."""
+        return 1.0
+
     def statistics(self) -> Iterator[Statistic]:
         """Its own lines in the summary."""
         yield from ()

@@ -20,6 +20,7 @@ from slopewise.numerics.combine import Combinations, combine, combine_and_square
 from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.record import changed
+from slopewise.sources.timed import carryover_in
 
 Result = TypeVar("Result")
 
@@ -39,8 +40,21 @@ class Scored(NamedTuple):
 
     @property
     def raw_residuals(self) -> Floats:
+        """y − ŷ."""
+        carried = carryover_in(self.block.source.partition)
+        if carried is not None and carried.residuals is not None:
+            return carried.residuals
         weights = self.block.matrix.weights
         return self.residuals if weights is None else self.residuals / np.sqrt(weights)
+
+    @property
+    def whole_errors(self) -> Floats:
+        """`residuals`, together with any part that is carried over from earlier rows."""
+        source = self.block.source
+        if source.plan.errors is None:
+            return self.residuals
+        weights = source.chunk.columns[name].values if (name := source.plan.weights) else 1.0
+        return self.raw_residuals * np.sqrt(weights)
 
 
 class Seen(NamedTuple):
@@ -160,6 +174,9 @@ def _score(
         scored = Scored(block, *combine_and_square(block.matrix, combinations, 1))
     else:
         scored = Scored(block, combine(block.matrix, combinations)[0])
+    for values in (scored.residuals, scored.whitened) if block.flipped is not None else ():
+        if values is not None:
+            values[..., block.flipped] *= -1
     residuals = scored.residuals
     left_out = np.isnan(residuals)
     relative = (residuals[~left_out] if left_out.any() else residuals) / unit

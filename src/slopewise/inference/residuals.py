@@ -11,6 +11,7 @@ from slopewise.design.rows import Deferred, Rows
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.timed import places_in
 
 FEWEST_FOR_OMNIBUS = 8
 
@@ -42,16 +43,21 @@ class ResidualSums(NamedTuple):
     squared_steps: float = 0.0  # Σ(uᵢ − uᵢ₋₁)²
     first: float = math.nan
     last: float = math.nan
+    ends: tuple[int, int] | None = None  # the places of those two, if only neighbours have steps
+    pairs: int = 1  # of neighbours, where places are known
 
     def merged(self, later: "ResidualSums") -> "ResidualSums":
         if not (self.powers[0] and later.powers[0]):
             return self if self.powers[0] else later
-        steps = self.squared_steps + (later.first - self.last) ** 2 + later.squared_steps
-        return ResidualSums(self.powers + later.powers, steps, self.first, later.last)
+        ends = self.ends and later.ends and (self.ends[0], later.ends[1])
+        meet = not (self.ends and later.ends) or later.ends[0] - self.ends[1] == 1
+        steps = self.squared_steps + meet * (later.first - self.last) ** 2 + later.squared_steps
+        powers, pairs = self.powers + later.powers, self.pairs + meet + later.pairs
+        return ResidualSums(powers, steps, self.first, later.last, ends, pairs)
 
     def of_order(self, rows: Rows) -> "ResidualSums":
         """Without the steps between residuals, if the rows have been found to keep no order."""
-        return ResidualSums(self.powers, math.nan) if rows.order_varies else self
+        return ResidualSums(self.powers, math.nan) if rows.order_varies or not self.pairs else self
 
     def _central(self, order: int) -> float:
         raw = self.powers / self.powers[0]
@@ -74,7 +80,7 @@ class ResidualSums(NamedTuple):
 
     @property
     def durbin_watson(self) -> float:
-        return self.squared_steps / self.powers[2] if self.powers[2] else math.nan
+        return self.squared_steps / self.powers[2] if self.powers[2] and self.pairs else math.nan
 
     @property
     def jarque_bera(self) -> float:
@@ -95,7 +101,7 @@ def normality_p(statistic: float) -> float:
 
 
 def residual_sums(estimate: Estimate, rows: Rows) -> ResidualSums:
-    """The steps between residuals follow a dated index."""
+    """The steps between residuals follow the calendar, or else a dated index."""
     replay = Replay(estimate, rows.in_time_order(strict=False))
     sums = replay.reduce(partial(residual_sums_of, estimate.sigma or 1.0), ResidualSums.merged)
     return sums.of_order(rows)
@@ -108,7 +114,9 @@ def deferred_residual_sums(estimate: Estimate, rows: Rows) -> Deferred:
 
 def residual_sums_of(sigma: float, scored: Scored) -> ResidualSums:
     u, counts = scored.residuals / sigma, scored.block.frequencies
+    places = places_in(scored.block.source.partition)
     if (left_out := np.isnan(u)).any():
+        places = None if places is None else places[~left_out]
         u, counts = u[~left_out], None if counts is None else counts[~left_out]
     if not len(u):
         return ResidualSums(np.zeros(5))
@@ -118,7 +126,11 @@ def residual_sums_of(sigma: float, scored: Scored) -> ResidualSums:
     for _ in range(4):
         powers.append(term.sum())
         term = term * u
-    return ResidualSums(np.array(powers), np.square(np.diff(u)).sum(), u[0], u[-1])
+    steps = np.square(np.diff(u))
+    if places is None:
+        return ResidualSums(np.array(powers), steps.sum(), u[0], u[-1])
+    steps, ends = steps[np.diff(places) == 1], (int(places[0]), int(places[-1]))
+    return ResidualSums(np.array(powers), steps.sum(), u[0], u[-1], ends, len(steps))
 
 
 def _skew_z(skew: float, n: float) -> float:

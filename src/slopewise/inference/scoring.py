@@ -27,6 +27,7 @@ from slopewise.numerics.lanes import Floats
 from slopewise.numerics.products import TILE_OVERHANG
 from slopewise.numerics.scores import Discount, ScoreSummary, square_scores, total_scores
 from slopewise.sources.table import Column
+from slopewise.sources.timed import steps_in
 
 Result = TypeVar("Result")
 
@@ -43,11 +44,14 @@ class ScoredFit:
         whitening: Whitening,
     ) -> None:
         self.estimate, self.rows, self.basis, self.whitening = estimate, rows, basis, whitening
-        self.covariance = covariance
+        self.covariance, self.timeline = covariance, None
+        if covariance.follows_order:
+            self.rows = rows.in_time_order()
+            self.timeline = self.rows.table.timeline if rows.plan.timing else None
         self.nobs = np.array([estimate.nobs])
-        self.df_resid = np.array([estimate.df_correction(rows, covariance.labels)])
+        self.df_resid = np.array([estimate.df_correction(rows, covariance.clusters)])
         self.has_frequencies = estimate.plan.frequencies is not None
-        self.has_weights = estimate.plan.weights is not None
+        self.has_weights = estimate.plan.weights is not None and not estimate.plan.errors
         self.absorbed = estimate.plan.formula.absorbed_columns
         self.width, self.rounding = whitening.weights.shape[1], whitening.rounding
         self.cell_sets = len(estimate.plan.cell_sets) if basis.sparse else 0
@@ -59,8 +63,6 @@ class ScoredFit:
         room: int = 0,
     ) -> Result:
         rows, basis, fitted = self.rows, self.basis, self.rows.plan
-        if in_order := self.covariance.follows_order:
-            rows = rows.in_time_order()
         if basis.replacements is not None:
             room += 8 * basis.replacements.weights.shape[1]
         keys = tuple(dict.fromkeys(fitted.keys + self.covariance.labels))
@@ -74,7 +76,7 @@ class ScoredFit:
             partial(_visit, scoring, visit),
             partial(merge_pairs, merge, _added),
             room,
-            in_order=in_order,
+            in_order=self.covariance.follows_order,
         )
         length = unit_of(self.estimate) * math.sqrt(seen.squares)
         check_unchanged(self.estimate, rows, Seen(seen.kept, length))
@@ -113,7 +115,7 @@ class BlockScores:
         place = block.source.partition.locate(row) if complement < self.least_complement else ""
         return Squares(sums[None], np.array([complement]), place)
 
-    def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
+    def _all_totals(self, codes: Codes, count: int) -> Totals:
         matrix = self.basis.working(self.block.matrix)
         dense, carried, self.seen = total_scores(matrix, self.basis.residual, codes, count)
         cells = None
@@ -122,14 +124,21 @@ class BlockScores:
             rows, columns = np.broadcast_to(codes, scored.shape), matrix.cells - matrix.dense
             shape = count, matrix.width - matrix.dense
             cells = sparse_array(carried[scored], (rows[scored], columns[scored]), shape)
-        totals, row_counts = Totals(dense, cells), dense[:, -1]  # in the response's place
+        return Totals(dense, cells)
+
+    def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
+        totals = self._all_totals(codes, count)
+        row_counts = totals.dense[:, -1]  # in the response's place
         if row_counts.all():
             return totals, slice(None)
         present = np.flatnonzero(row_counts)
         return totals.take(present), present
 
-    def each(self) -> Totals:
-        size = self.block.matrix.size
+    def each(self, reach: int = 0) -> Totals:
+        size, steps = self.block.matrix.size, steps_in(self.block.source.partition)
+        if steps is not None and size:
+            slots = np.cumsum(np.minimum(steps, reach + 1), dtype=np.int32) - 1
+            return self._all_totals(slots, int(slots[-1]) + 1)
         return self.totals(np.arange(size, dtype=np.int32), size)[0]
 
     def whitened(self) -> WhitenedRows:
@@ -143,7 +152,9 @@ class BlockScores:
         with np.errstate(invalid="ignore"):  # a row that is left out may have any weight
             roots = [np.sqrt(each) for each in (weights, frequencies) if each is not None]
         constant = math.prod(roots, start=np.ones(matrix.size))
-        return WhitenedRows(combined[1:], residuals, weights, constant)
+        return WhitenedRows(
+            combined[1:], residuals, None if self.fitted.errors else weights, constant
+        )
 
 
 def _visit(

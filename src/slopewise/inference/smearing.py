@@ -81,7 +81,7 @@ def _smearing_of(
     if left_out.all():
         return Smearing(np.zeros(0), np.zeros(0), nobs=0)
     kept = ~left_out if left_out.any() else slice(None)
-    u = scored.residuals[kept] / sigma
+    u = scored.whole_errors[kept] / sigma
     counts = np.ones(len(u))
     if block.frequencies is not None:
         counts = block.frequencies[kept]

@@ -69,6 +69,7 @@ class Table(ABC):
     index: Any = None  # the pandas index; set only where results should come back as pandas
     is_query: bool = False  # each pass runs it again, and may get the rows in another order
     labels: Mapping[str, str] = {}  # what Stata or SPSS calls each column, in words
+    timeline: Any = None  # its `Timeline`, once a model has placed the rows in time
     row_names: tuple[str, ...] = ()  # a column that only names the rows, and that `.` leaves out
 
     @cached_property

@@ -62,6 +62,8 @@ def test_an_awkward_fit_is_drawn_or_refused_with_a_reason(case):
 def test_korean_labels_have_glyphs_and_stay_inside_the_figure(fit, kind):
     if not korean_font():
         pytest.skip("no Korean font is installed")
+    if kind == "event":  # which needs a factor of periods
+        fit = sw.ols("y ~ C(t)", {"y": [1, 2, 4, 6, 5, 9], "t": [0, 0, 1, 1, 2, 2]})
     figure = fit.plot(kind, lang="ko")
     figure.savefig(io.BytesIO(), format="png", dpi=100)
     drawn, page = figure.get_tightbbox(), figure.bbox_inches

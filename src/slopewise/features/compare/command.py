@@ -7,7 +7,7 @@ import click
 from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
 from slopewise.features.compare.api import compare
-from slopewise.features.inputs import PREPARING, read_options
+from slopewise.features.inputs import PREPARING, TIMING, read_options
 from slopewise.features.ols.api import ols
 from slopewise.sources.open import open_table
 from slopewise.typing import Lang, TableStyle
@@ -41,7 +41,7 @@ def command(
     """
     format = chosen_format(format, output)
     layout = options.table_layout(fitting)
-    roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client", *PREPARING)
+    roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client", *TIMING, *PREPARING)
     model = options.given({role: fitting.pop(role) for role in roles})
     # Standard input comes only once, so every model is fitted on one open table.
     table: Any = open_table(file, read_options(options.given(fitting)))

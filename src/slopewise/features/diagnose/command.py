@@ -22,6 +22,7 @@ from slopewise.typing import Lang
 @options.output()
 @options.lang
 @options.probability_option("--alpha", 0.05)
+@click.option("--order", type=int, default=1, show_default=True)
 @click.option("--augment", type=options.FILE, metavar="ROWS")
 @click.option("--dfbetas", is_flag=True)
 @options.fitting
@@ -32,6 +33,7 @@ def command(
     output: str | None,
     lang: Lang,
     alpha: float,
+    order: int,
     augment: str | None,
     dfbetas: bool,
     **fitting: Any,
@@ -50,5 +52,5 @@ def command(
         blocks = augmented_blocks(fitted_of(fit).estimate, fitted_of(fit).rows, dfbetas)
         write_frames((table_of(block, pandas=False) for block in blocks), augment)
     if not rows_alone:
-        diagnosis = replace(fit.diagnose(lang, alpha=alpha), _command_line=True)
+        diagnosis = replace(fit.diagnose(lang, alpha=alpha, order=order), _command_line=True)
         emit(diagnosis, format, output, table=diagnosis.tidy)

@@ -116,9 +116,17 @@ def _checks_table(findings: Findings, lang: str) -> Table:
     header = _header(lang, "assumption", "check", "statistic", "df", "p", "verdict")
     footnotes = [
         say(lang, "diagnose.levels", alpha=findings.alpha, level=min(LEVEL, findings.alpha)),
-        say(lang, "diagnose.order"),
+        _about_neighbours(findings, lang),
     ]
     return Table(header, rows, align="llrrrl", footnotes=footnotes)
+
+
+def _about_neighbours(findings: Findings, lang: str) -> str:
+    if findings.calendar is None:
+        return say(lang, "diagnose.order")
+    time, unit, _ = findings.calendar
+    key = "diagnose.order_in_time" if unit is None else "diagnose.order_in_panel"
+    return say(lang, key, time=time, unit=unit)
 
 
 def _inflation_table(findings: Findings, lang: str) -> Iterator[Table]:

@@ -1,11 +1,12 @@
 """What the checks of a fit found, to print or to export."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from slopewise.errors import Note
+from slopewise.errors import Note, OptionError
 from slopewise.features.diagnose.compute import Findings, diagnose
 from slopewise.features.diagnose.document import diagnosis_document, sentence_of
 from slopewise.inference.estimate import Estimate
@@ -16,6 +17,8 @@ from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame
+
+MOST_LAGS = 400
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -96,11 +99,16 @@ class Diagnosis(Result):
         }
 
 
-def diagnosis_of(fit: Fitted, alpha: float, lang: str) -> Diagnosis:
+def diagnosis_of(fit: Fitted, alpha: float, order: int, lang: str) -> Diagnosis:
     check_probability("alpha", alpha)
-    return Diagnosis(fit.estimate, findings_of(fit, alpha), lang=lang, _pandas=fit.pandas)
+    most = max(min(int(fit.estimate.df_resid) - 1, MOST_LAGS), 1)
+    if isinstance(order, bool) or not isinstance(order, Integral) or not 1 <= order <= most:
+        raise OptionError("diagnose.error.bad_order", order=repr(order), most=most)
+    return Diagnosis(
+        fit.estimate, findings_of(fit, alpha, int(order)), lang=lang, _pandas=fit.pandas
+    )
 
 
 @remembered
-def findings_of(fit: Fitted, alpha: float) -> Findings:
-    return diagnose(fit.completed, fit.rows, alpha)
+def findings_of(fit: Fitted, alpha: float, order: int = 1) -> Findings:
+    return diagnose(fit.completed, fit.rows, alpha, order)

@@ -1,12 +1,14 @@
 """Fit one model."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Literal, Unpack
 
 from slopewise.arguments import public
-from slopewise.covariance.choice import choose
+from slopewise.covariance.choice import choose, groups_by_time
+from slopewise.errors import OptionError, check_choice
 from slopewise.estimators.choice import fit_rows
 from slopewise.features.inputs import open_rows, several
+from slopewise.features.timing import notes_on_lags
 from slopewise.fit import Fit
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.residuals import deferred_residual_sums
@@ -37,6 +39,9 @@ def ols(
     vcov: Vcov | None = None,
     lags: int | None = None,
     cluster: ColumnsLike | None = None,
+    time: ColumnLike | None = None,
+    unit: ColumnLike | None = None,
+    errors: Literal["independent", "AR1"] | None = None,
     client: DaskClient | None = None,
     lang: Lang | None = None,
     **reading: Unpack[DataOptions],
@@ -51,11 +56,15 @@ def ols(
         intercept: False leaves the intercept out of a model that has no formula.
         weights: analytic weights, inversely proportional to variances. A column's name or a vector.
         frequencies: how many times each row counts. A column's name or a vector.
-        vcov: "classical" (the default), "HC0" to "HC3" for unequal variances, or "HAC" for
-            Newey-West errors on rows in time order.
-        lags: how many lags "HAC" uses; ⌊4(n/100)^(2/9)⌋ by default.
+        vcov: "classical" (the default), "HC0" to "HC3" for unequal variances, "HAC" for
+            Newey-West, "DK" for Driscoll-Kraay, or with `cluster`, "CR2" or "CR3".
+        lags: how many lags "HAC" or "DK" uses; ⌊4(T/100)^(2/9)⌋ for T periods by default.
         cluster: labels of clusters whose errors may be correlated. A column's name or a vector, or
             a list of two.
+        time: when each row was observed, as whole numbers or dates. A column's name or a vector.
+            `lag`, `lead` and `diff` in the formula go by it, and the rows may be in any order.
+        unit: in a panel, what was observed, such as the firm. A column's name or a vector.
+        errors: "AR1" fits errors that follow AR(1), by iterated Prais-Winsten. It needs `time`.
         client: a dask.distributed Client whose workers read the data.
         lang: the language of errors, and by default of all that the result prints.
         reading: `subset`, a condition on the rows; `define`, a dict from new columns' names to
@@ -71,26 +80,36 @@ def ols(
         0.548
     """
     clusters = several("cluster", cluster)
+    check_choice("errors", errors or "independent", ("independent", "AR1"))
+    if errors == "AR1" and time is None:
+        raise OptionError("time.needed", what='errors="AR1"')
     opened = open_rows(
         formula,
         data,
-        {"weights": weights, "frequencies": frequencies, **clusters},
+        {"weights": weights, "frequencies": frequencies, "time": time, "unit": unit, **clusters},
         x=x,
         y=y,
         intercept=intercept,
         client=client,
         keys=tuple(clusters),
         reading=reading,
+        needs_order=errors == "AR1" or not groups_by_time(vcov),
     )
-    covariance = choose(vcov, lags, opened.rows.plan.keys)
-    estimate, rows = fit_rows(opened.rows)
-    if opened.notes:
-        estimate = replace(estimate, remarks=estimate.remarks + opened.notes)
+    plan = replace(opened.rows.plan, errors="AR1") if errors == "AR1" else opened.rows.plan
+    names = [opened.columns[role] for role in clusters if role in opened.columns]
+    covariance = choose(vcov, lags, names, plan.timing and plan.timing.calendar)
+    estimate, rows = fit_rows(opened.rows._replace(plan=plan))
+    if notes := (*opened.notes, *notes_on_lags(estimate, rows)):
+        estimate = replace(estimate, remarks=estimate.remarks + notes)
     pandas = rows.table.index is not None
-    if not covariance.is_robust or rows.table.in_memory:
+    if not covariance.is_robust or rows.table.in_memory or plan.timing:
         return Fit(
             Fitted(
-                with_covariance(estimate, rows._replace(checked=False), covariance), rows, pandas
+                with_covariance(
+                    estimate, rows._replace(checked=not rows.table.in_memory), covariance
+                ),
+                rows,
+                pandas,
             )
         )
     # Reading costs most, so the covariance's pass also gathers what a summary will need.

@@ -15,6 +15,7 @@ from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.save.encode import StoredModel, product_names, raw_names
 from slopewise.features.save.preparation import learned_from, preparation_from
 from slopewise.features.save.schema import Damaged, Named, check
+from slopewise.features.save.timing import timing_from
 from slopewise.formula.parse import parse
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
@@ -48,13 +49,26 @@ def model_from(fields: Fields) -> StoredModel:
 
 
 def _plan(fields: Fields) -> Plan:
-    formula = parse(fields["formula"], tuple(fields["columns"]))
+    timing, names = timing_from(fields["timing"]), tuple(fields["columns"])
+    formula = parse(
+        fields["formula"], timing.without_shifts(names + timing.names) if timing else names
+    )
     kinds = {name: fields["columns"][name] for name in value_columns(formula)}
     learned = learned_from(fields["transforms"], [v.node for v in variables_of(formula)])
-    preparation = preparation_from(fields["preparation"])
+    preparation = preparation_from(
+        fields["preparation"], *(timing.shifts, timing.names) if timing else ()
+    )
     keys = tuple(fields["labels"])
     return Plan(
-        formula, kinds, fields["weights"], fields["frequencies"], keys, learned, preparation
+        formula,
+        kinds,
+        fields["weights"],
+        fields["frequencies"],
+        keys,
+        learned,
+        preparation,
+        timing=timing,
+        errors=fields["errors"],
     )
 
 

@@ -11,6 +11,7 @@ from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan, Product, variables_of
 from slopewise.errors import Note
 from slopewise.features.save.preparation import preparation_fields
+from slopewise.features.save.timing import timing_fields
 from slopewise.formula.names import describe, quote
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
@@ -43,6 +44,8 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
             describe(node, quote): plan.learned[node] for node in transforms_of(plan.formula)
         },
         "preparation": preparation_fields(plan),
+        "timing": timing_fields(plan.timing),
+        "errors": plan.errors,
         "factors": [
             {"name": factor.label, "levels": levels.values, "declared": levels.declared}
             for factor, levels in zip(plan.factors, moments.layout)

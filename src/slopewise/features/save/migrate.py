@@ -13,7 +13,7 @@ RENAMED = {"selection.optimistic": "select.optimistic"}
 def from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     """Version 1 held the points of the smearing rule, where version 2 holds its recurrence."""
     notes = [note | {"code": RENAMED.get(note["code"], note["code"])} for note in fields["notes"]]
-    fields = fields | {"notes": notes, "preparation": None}
+    fields = fields | {"notes": notes, "preparation": None, "timing": None, "errors": None}
     if fields["smearing"] is None:
         return fields
     points, counts = (np.array(fields["smearing"][key], float) for key in ("points", "counts"))

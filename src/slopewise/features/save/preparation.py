@@ -9,14 +9,16 @@ from slopewise.design.transforms.registry import Learned, transforms_in
 from slopewise.features.save.schema import Damaged
 from slopewise.formula.expressions import parse_expression, source_of
 from slopewise.formula.names import describe, quote
-from slopewise.formula.terms import Node
+from slopewise.formula.terms import Expression, Name, Node
 
 
 def preparation_fields(plan: Plan) -> dict[str, Any] | None:
     used = plan.preparation.only_for([*plan.columns, *plan.labels])
-    if not used:
-        return None
-    names = tuple(used.kinds)
+    return fields_of_preparation(used) if used else None
+
+
+def fields_of_preparation(used: Preparation, also: Sequence[Node] = ()) -> dict[str, Any]:
+    names, nodes = tuple(used.kinds), [*used.expressions, *also]
     return {
         "columns": dict(used.inputs),
         "definitions": [
@@ -24,23 +26,34 @@ def preparation_fields(plan: Plan) -> dict[str, Any] | None:
             for name, node in used.definitions.items()
         ],
         "subset": used.subset and source_of(used.subset, names),
-        "transforms": {
-            describe(node, quote): used.learned[node] for node in transforms_in(*used.expressions)
-        },
+        "transforms": {describe(node, quote): used.learned[node] for node in transforms_in(*nodes)},
     }
 
 
-def preparation_from(fields: Mapping[str, Any] | None) -> Preparation:
+def preparation_from(
+    fields: Mapping[str, Any] | None,
+    shifts: Sequence[Name] = (),
+    lagged: Sequence[str] = (),
+    also: Sequence[Node] = (),
+) -> Preparation:
+    """`lagged` are the columns that the model's shifts are written with. `also` has further
+    expressions whose transforms were saved here."""
     if fields is None:
         return Preparation()
     definitions, names = {}, tuple(fields["columns"])
+    shifted = {each.name for each in shifts}
+
+    def parsed(text: str) -> Expression:
+        known = dict.fromkeys((*names, *lagged))
+        return parse_expression(text, tuple(name for name in known if name not in shifted))
+
     for each in fields["definitions"]:
         if each["name"] in names:
             raise Damaged("save.damage.defined_twice", name=each["name"])
-        definitions[each["name"]] = parse_expression(each["expression"], names)
+        definitions[each["name"]] = parsed(each["expression"])
         names += (each["name"],)
-    subset = fields["subset"] and parse_expression(fields["subset"], names)
-    nodes = Preparation(definitions, subset).expressions
+    subset = fields["subset"] and parsed(fields["subset"])
+    nodes = [*Preparation(definitions, subset).expressions, *also]
     return Preparation(
         definitions, subset, fields["columns"], learned_from(fields["transforms"], nodes)
     )

@@ -25,6 +25,12 @@ class Named(NamedTuple):
 
 # A shape is a type, a set of choices, a list of one shape, a dict of shapes, or one of the above.
 NOTES = [{"code": str, "values": dict, "text": str}]
+PREPARATION = {
+    "columns": Named({"number", "boolean", "date", "text"}),
+    "definitions": [{"name": str, "expression": str}],
+    "subset": Optional(str),
+    "transforms": Named([float]),
+}
 MODEL = {
     "formula": str,
     "columns": Named({"number", "boolean", "date", "text", "label"}),
@@ -32,14 +38,19 @@ MODEL = {
     "frequencies": Optional(str),
     "labels": [str],
     "transforms": Named([float]),
-    "preparation": Optional(
+    "preparation": Optional(PREPARATION),
+    "timing": Optional(
         {
-            "columns": Named({"number", "boolean", "date", "text"}),
-            "definitions": [{"name": str, "expression": str}],
-            "subset": Optional(str),
-            "transforms": Named([float]),
+            "time": str,
+            "unit": Optional(str),
+            "step": Optional(
+                {"tick": {"number", "microsecond", "day", "month"}, "ticks": int, "digits": int}
+            ),
+            "shifts": Named(str),
+            "preparation": PREPARATION,
         }
     ),
+    "errors": Optional({"AR1"}),
     "factors": [{"name": str, "levels": list, "declared": bool}],
     "coefficients": {"terms": [str], "estimates": [float], "std_errors": [float]},
     "rows": {
@@ -86,7 +97,7 @@ MODEL = {
 }
 FILE = {"format": str, "version": int, **MODEL, "sha256": str}
 FILE_1 = {**FILE, "smearing": Optional({"points": [float], "counts": [float]})}
-del FILE_1["preparation"]
+del FILE_1["preparation"], FILE_1["timing"], FILE_1["errors"]
 
 
 def check(value: Any, shape: Any, path: str = "") -> None:

@@ -92,6 +92,9 @@ def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
     for role, name in (("weights", plan.weights), ("frequencies", plan.frequencies)):
         if name is not None:
             yield say(lang, f"summary.{role}", name=name)
+    if plan.timing and (calendar := plan.timing.calendar).step:
+        key = "time.panel" if calendar.unit else "time.series"
+        yield say(lang, key, time=calendar.time, unit=calendar.unit, step=calendar.step.note)
     for note in (*estimate.footnotes(), *covariance.footnotes(estimate.df_tests)):
         yield word(note, lang)
 

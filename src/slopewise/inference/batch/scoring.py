@@ -28,6 +28,7 @@ from slopewise.numerics.lanes import Floats
 from slopewise.numerics.segments import PackedRows, SegmentWeights, combine_segments
 from slopewise.sources.keys import Codes, taken
 from slopewise.sources.table import Column
+from slopewise.sources.timeline import Timeline
 
 Result = TypeVar("Result")
 
@@ -86,7 +87,7 @@ class RunScores:
     def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
         return regrouped([self.each()], codes, count, self.fits), slice(None)
 
-    def each(self) -> Totals:
+    def each(self, reach: int = 0) -> Totals:
         return Totals((self.columns * self.residuals).T, fits=self.fits)
 
     def whitened(self) -> WhitenedRows:
@@ -97,6 +98,7 @@ class RunScores:
 class ScoredBatch:
     """The `Model` that a covariance sees in a batch. A subclass says how to reach the rows."""
 
+    timeline: Timeline | None = None
     cell_sets, rounding = 0, 4 * EPSILON
     absorbed: tuple[tuple[str, ...], ...] = ()
 

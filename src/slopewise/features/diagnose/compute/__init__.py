@@ -24,6 +24,7 @@ from slopewise.features.diagnose.compute.finding import Finding
 from slopewise.inference.collinearity import TermInflation
 from slopewise.inference.estimate import Ability, Estimate
 from slopewise.inference.notes import notes_on_covariance
+from slopewise.sources.timeline import Calendar
 
 Check: TypeAlias = Callable[[Evidence], Finding | None]
 
@@ -45,7 +46,6 @@ CHECKS: dict[str, tuple[Check, ...]] = {
 NEEDS: dict[Check, Ability] = {
     **dict.fromkeys(CHECKS["linearity"], "refitting"),
     **dict.fromkeys(CHECKS["unusual_rows"][1:], "influence"),
-    independence.durbin_watson: "influence",  # its distribution comes from the hat matrix
 }
 FEW_DF = 25  # With fewer residual degrees of freedom, the tests find only gross departures.
 
@@ -56,14 +56,15 @@ class Findings(NamedTuple):
     condition_indices: list[float]
     notes: list[Note]
     alpha: float
+    calendar: Calendar | None = None  # which says what rows are neighbours
 
     @property
     def by_check(self) -> dict[str, Finding]:
         return {name: each for some in self.by_assumption.values() for name, each in some.items()}
 
 
-def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
-    evidence = gather(estimate, rows.in_time_order(strict=False), alpha)
+def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05, order: int = 1) -> Findings:
+    evidence = gather(estimate, rows.in_time_order(strict=False), alpha, order)
     found = {
         assumption: own
         for assumption, checks in CHECKS.items()
@@ -85,7 +86,7 @@ def diagnose(estimate: Estimate, rows: Rows, alpha: float = 0.05) -> Findings:
     if rows.table.index is None and any(each.rows for each in found["unusual_rows"].values()):
         notes.append(Note("diagnose.counted_from_one"))
     inflation = dict(zip(terms, evidence.inflation))
-    return Findings(found, inflation, evidence.condition_indices, notes, alpha)
+    return Findings(found, inflation, evidence.condition_indices, notes, alpha, evidence.calendar)
 
 
 def _run(check: Check, evidence: Evidence) -> Finding | None:

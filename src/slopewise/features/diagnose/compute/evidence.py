@@ -30,6 +30,10 @@ from slopewise.features.diagnose.compute.predictors import NumericPredictor, num
 from slopewise.features.diagnose.compute.replicates import Replicates, replicates_of
 from slopewise.features.diagnose.compute.scaled_rows import ScaledRows, Scaling, scaling_of
 from slopewise.features.diagnose.compute.suggested_terms import suggested_formula
+from slopewise.features.diagnose.compute.unit_effects import (
+    PlacedResiduals,
+    placed_residuals_of,
+)
 from slopewise.inference.collinearity import (
     TermInflation,
     condition_indices,
@@ -40,6 +44,8 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.inference.residuals import ResidualSums, residual_sums_of
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.timed import TimedTable
+from slopewise.sources.timeline import Calendar
 
 MOST_COLUMNS = 500  # for the tests that regress on the model's columns, at a cost of n·k²
 MOST_FOR_WHITE = 20  # columns besides the intercept: 230 with their squares and products
@@ -69,6 +75,7 @@ class Gathered(NamedTuple):
     spread: Auxiliary | None = None  # 1, z, their products; u²
     curve: Auxiliary | None = None  # z, ŷ², ŷ³, each predictor's square; u
     lagged: LaggedSums | None = None
+    placed: PlacedResiduals | None = None  # in a panel with unit effects
 
     def merged(self, later: "Gathered") -> "Gathered":
         pairs: Any = zip(self, later)
@@ -82,6 +89,7 @@ class Evidence:
     gathered: Gathered
     squared: list[NumericPredictor]
     alpha: float
+    order: int  # of Breusch-Godfrey
 
     @property
     def is_robust(self) -> bool:
@@ -89,7 +97,13 @@ class Evidence:
 
     @property
     def clusters(self) -> tuple[str, ...]:
-        return self.estimate.covariance.labels
+        return self.estimate.covariance.clusters
+
+    @property
+    def calendar(self) -> Calendar | None:
+        """The model's, if the rows were read in its order."""
+        timing = self.estimate.plan.timing
+        return timing.calendar if timing and isinstance(self.rows.table, TimedTable) else None
 
     @property
     def lags(self) -> int | None:
@@ -102,7 +116,8 @@ class Evidence:
 
     @cached_property
     def units(self) -> list[Units]:
-        if self.serial_obstacle or self.estimate.nobs > self.estimate.moments.kept:
+        estimate = self.estimate
+        if self.serial_obstacle or estimate.df_absorbed or estimate.nobs > estimate.moments.kept:
             return []
         return correlated_units(self.gathered.first_rows, self.rows, self.clusters)
 
@@ -118,7 +133,9 @@ class Evidence:
     @property
     def serial_obstacle(self) -> Finding | None:
         """The same, for the tests that compare neighbouring rows."""
-        if self.estimate.df_absorbed:
+        if self.gathered.placed and self.estimate.df_resid >= FEWEST_DF:
+            return None  # they allow for the units' effects
+        if self.estimate.df_absorbed and not self.calendar:
             return not_applicable("absorbed")
         if self.rows.order_varies:
             return Finding("not_applicable", Note("rows.no_neighbours"))
@@ -145,20 +162,21 @@ class Evidence:
 TOO_WIDE = not_applicable("too_wide", most=MOST_COLUMNS)
 
 
-def gather(estimate: Estimate, rows: Rows, alpha: float) -> Evidence:
+def gather(estimate: Estimate, rows: Rows, alpha: float, order: int) -> Evidence:
     narrow = estimate.rank <= MOST_COLUMNS
     squared = list(islice(numeric_predictors(estimate), MOST_SQUARED))
-    visit = partial(_gather, scaling_of(estimate), squared, possible_codes(estimate))
+    visit = partial(_gather, scaling_of(estimate), squared, possible_codes(estimate), order)
     gathered = Replay(estimate, rows, leverages=True, whitened=narrow).reduce(
         visit, Gathered.merged
     )
-    return Evidence(estimate, rows, gathered, squared, alpha)
+    return Evidence(estimate, rows, gathered, squared, alpha, order)
 
 
 def _gather(
     scaling: Scaling,
     squared: list[NumericPredictor],
     codes: Mapping[str, frozenset[float]],
+    order: int,
     scored: Scored,
 ) -> Gathered:
     scaled = ScaledRows(scaling, scored)
@@ -170,6 +188,8 @@ def _gather(
     if scaling.nobs <= MOST_FOR_SHAPIRO:
         copies = 1 if scaled.counts is None else scaled.counts.astype(int)
         gathered = gathered._replace(sample=AllErrors(np.repeat(scaled.errors, copies)))
+    if scored.block.source.plan.has_unit_effects:
+        gathered = gathered._replace(placed=placed_residuals_of(scaled))
     if scored.whitened is None:
         return gathered
     predictors = scaling.fit.rank - scaling.intercept
@@ -178,7 +198,7 @@ def _gather(
         gathered = gathered._replace(spread_by_fitted=_spread(scaled, scaled.fitted[None], True))
     spread = _spread(scaled, scaled.unweighted[int(scaling.intercept) :], in_full)
     return gathered._replace(
-        spread=spread, curve=_curve(scaled, squared), lagged=lagged_sums_of(scaled)
+        spread=spread, curve=_curve(scaled, squared), lagged=lagged_sums_of(scaled, order)
     )
 
 

@@ -13,21 +13,29 @@ from slopewise.features.diagnose.compute.finding import (
     UNRESOLVED,
     Finding,
     Remedy,
+    Verdict,
+    not_applicable,
     options_remedy,
     says,
     verdict_of,
 )
 from slopewise.features.diagnose.compute.first_rows import labelled
+from slopewise.features.diagnose.compute.lagged import Products
 from slopewise.features.diagnose.compute.panel import Units, crosses_boundaries
 from slopewise.features.diagnose.compute.predictors import formula_remedy, with_terms
+from slopewise.features.diagnose.compute.unit_effects import corrected_test
 from slopewise.formula.names import variable_of
 from slopewise.formula.terms import Factor, Name, Term
 from slopewise.inference.residuals import ResidualSums
+from slopewise.numerics.lanes import Floats
+from slopewise.sources.keys import grouped
+from slopewise.sources.timed import TimedTable
 
 CORRELATION_THAT_MATTERS = 0.1
 DESIGN_EFFECT_THAT_MATTERS = 1.2  # the factor by which the variance of a mean is understated
 MOST_BEYOND_LAGS = 0.5  # the correlation that may be left just beyond Newey and West's last lag
 NEARLY_ALL = 0.9
+NO_NEIGHBOURS = not_applicable("no_neighbours")
 
 
 def durbin_watson(evidence: Evidence) -> Finding:
@@ -39,35 +47,83 @@ def durbin_watson(evidence: Evidence) -> Finding:
     sums, lagged, estimate = evidence.gathered.sums, evidence.gathered.lagged, evidence.estimate
     if evidence.serial_obstacle or not sums:
         return evidence.serial_obstacle or TOO_WIDE
-    d, n, df = float(sums.durbin_watson), estimate.nobs, estimate.df_resid
+    d, df = float(sums.durbin_watson), estimate.df_resid
+    # Its distribution comes from the hat matrix of least squares.
+    if estimate.plan.formula.instrumented or (estimate.df_absorbed and estimate.is_weighted):
+        return not_applicable("no_distribution")._replace(statistic=d)
+    if math.isnan(d):
+        return NO_NEIGHBOURS
     if not lagged:
         return TOO_WIDE._replace(statistic=d)
-    zaz = lagged.differences[:-1, :-1]
-    ends = np.square(np.diff(lagged.first[:-1])) + np.square(np.diff(lagged.last[:-1]))
-    trace = 2 * (n - 1) - zaz.trace()  # of MA, for the residual maker M = I − ZZᵀ
-    zaaz = lagged.second_differences + ends.sum()
-    trace_of_square = 2 * (3 * n - 4) - 2 * zaaz + np.square(zaz).sum()
+    trace, trace_of_square = _traces(evidence, lagged.products)
     mean = trace / df
-    z = (d - mean) / math.sqrt(max(2 * (trace_of_square - trace * mean) / (df * (df + 2)), 1e-24))
+    variance = 2 * (trace_of_square - trace * mean) / (df * (df + 2))
+    if variance < 1e-12 / df:  # as where each unit has two rows and an effect of its own
+        return NO_NEIGHBOURS._replace(statistic=d)
+    z = (d - mean) / math.sqrt(variance)
     one_sided, two_sided = float(special.ndtr(z)), 2 * float(special.ndtr(-abs(z)))
-    finding = _judged(evidence, sums, min(one_sided, two_sided), LEVEL / 2 if z < 0 else LEVEL)
+    correlation = 1 - d / mean if evidence.calendar else _correlation(sums)
+    level = LEVEL / 2 if z < 0 else LEVEL
+    finding = _judged(evidence, correlation, min(one_sided, two_sided), level)
     is_negative = z > 0 and finding.verdict not in ("ok", "not_applicable")
     remark = says("one_sided_negative", {"p": two_sided}) if is_negative else says("one_sided")
     return finding._replace(statistic=d, p_value=one_sided, remark=remark)
 
 
+def _traces(evidence: Evidence, products: Products) -> tuple[float, float]:
+    """Those of MA and of its square, for the residual maker M = I − ZZᵀ.
+
+    Absorbed effects belong in Z. One that is constant within units has no differences, and adds
+    nothing. Each period's effect is counted as it would be in a balanced panel.
+    """
+    pairs, chains, zaz, zaaz, _ = products
+    trace = 2 * pairs - zaz.trace()
+    trace_of_square = 4 * pairs + 2 * chains - 2 * zaaz + np.square(zaz).sum()
+    formula, calendar = evidence.estimate.plan.formula, evidence.calendar
+    if calendar and any(calendar.time in names for names in formula.absorbed_columns):
+        units = _unit_count(evidence) if evidence.gathered.placed else 1
+        periods = max(evidence.estimate.df_absorbed - units, 0)
+        return trace - 2 * periods, trace_of_square - 6 * periods + 2
+    return trace, trace_of_square
+
+
 def breusch_godfrey(evidence: Evidence) -> Finding:
-    """n·R² of the residuals on the model's columns and the residual before, which starts at 0."""
-    sums, lagged = evidence.gathered.sums, evidence.gathered.lagged
+    """n·R² of the residuals on the model's columns and earlier residuals, which start at 0."""
+    sums, lagged, order = evidence.gathered.sums, evidence.gathered.lagged, evidence.order
+    if evidence.gathered.placed and not evidence.serial_obstacle:
+        return _with_unit_effects(evidence)
     if evidence.serial_obstacle or not sums or not lagged:
         return evidence.serial_obstacle or TOO_WIDE
-    # This is Σzᵢuᵢ₋₁, since Σzᵢuᵢ = 0.
-    along_model = -lagged.with_residual_steps - lagged.first[:-1, 0] * sums.first
-    new_in_lag = float(sums.powers[2] - sums.last**2 - along_model @ along_model)
-    r_squared = _correlation(sums) ** 2 * sums.powers[2] / new_in_lag if new_in_lag > 1e-12 else 0.0
-    statistic = evidence.estimate.nobs * float(r_squared)
-    p = float(special.chdtrc(1, statistic))
-    return _judged(evidence, sums, p, LEVEL)._replace(statistic=statistic, p_value=p, df=1)
+    on_model, (with_residual,), squares = np.split(lagged.products.with_lags, [-order - 1, -order])
+    if not squares.any():
+        return NO_NEIGHBOURS
+    values, vectors = np.linalg.eigh(squares - on_model.T @ on_model)  # of what is new in the lags
+    new = values > 1e-12 * squares.max()
+    explained = float((np.square(with_residual @ vectors[:, new]) / values[new]).sum())
+    statistic, df = evidence.estimate.nobs * explained / float(sums.powers[2]), max(new.sum(), 1)
+    p = float(special.chdtrc(df, statistic))
+    scale = np.maximum(squares.diagonal(), 1e-300) if evidence.calendar else sums.powers[2]
+    finding = _judged_by_strongest(evidence, with_residual / scale, p)
+    return finding._replace(statistic=statistic, p_value=p, df=int(df))
+
+
+def _with_unit_effects(evidence: Evidence) -> Finding:
+    assert evidence.gathered.placed is not None
+    test = corrected_test(evidence.gathered.placed, evidence.order)
+    if test is None:
+        return not_applicable("few_units")
+    return _judged_by_strongest(evidence, test.correlations, test.p_value)._replace(
+        statistic=test.f,
+        p_value=test.p_value,
+        df=evidence.order,
+        df_denominator=test.df_denominator,
+        remark=says("serial.corrected"),
+    )
+
+
+def _judged_by_strongest(evidence: Evidence, correlations: Floats, p: float) -> Finding:
+    at = int(np.abs(correlations).argmax())
+    return _judged(evidence, float(np.clip(correlations[at], -1, 1)), p, LEVEL, at + 1)
 
 
 def within_units(evidence: Evidence) -> Finding | None:
@@ -94,12 +150,16 @@ def _correlation(sums: ResidualSums) -> float:
     return float(1 - (sums.squared_steps + sums.first**2 + sums.last**2) / (2 * sums.powers[2]))
 
 
-def _judged(evidence: Evidence, sums: ResidualSums, p: float, level: float) -> Finding:
-    estimate, correlation = evidence.estimate, _correlation(sums)
+def _judged(
+    evidence: Evidence, correlation: float, p: float, level: float, lag: int = 1
+) -> Finding:
+    estimate = evidence.estimate
     if estimate.nobs > estimate.moments.kept:
         return Finding("not_applicable", says("why.no_order"), effect=correlation)
     verdict = verdict_of(p, evidence.alpha, abs(correlation) >= CORRELATION_THAT_MATTERS, level)
     values = {"correlation": correlation}
+    if evidence.calendar or evidence.order > 1:
+        return _judged_in_time(evidence, verdict, correlation, lag)
     if verdict not in UNRESOLVED:
         return Finding(verdict, says(f"independence.{verdict}", values), effect=correlation)
     units = _unclustered(evidence)
@@ -113,8 +173,44 @@ def _judged(evidence: Evidence, sums: ResidualSums, p: float, level: float) -> F
     key: str = verdict
     if verdict == "warning" and (evidence.clusters or evidence.lags is not None):
         key = "across_clusters" if evidence.clusters else "beyond_lags"
-    remedy = _for_units(evidence, units) if units else _for_series(evidence, correlation)
+    remedy = (
+        _for_units(evidence, units) if units else _for_series(evidence, _lags_needed(correlation))
+    )
     return Finding(verdict, says(f"independence.{key}", values), effect=correlation, remedy=remedy)
+
+
+def _judged_in_time(evidence: Evidence, verdict: Verdict, correlation: float, lag: int) -> Finding:
+    """Where the user has said that the rows are in time, nothing about them has to be guessed."""
+    unit = evidence.calendar and evidence.calendar.unit
+    values = {"correlation": correlation, "lag": lag, "lags": evidence.lags, "unit": unit}
+    key: str = verdict
+    remedy, reach = None, lag * _lags_needed(correlation)
+    if verdict in UNRESOLVED:
+        if unit and _units_are_clustered(evidence, unit):
+            verdict, key = "handled", "within_clusters"
+        elif evidence.lags and evidence.lags >= reach:
+            verdict, key = "handled", "within_lags"
+        elif unit and _unit_count(evidence) >= FEW_CLUSTERS and not evidence.has_leverage_one:
+            remedy = options_remedy(evidence.is_robust, cluster=unit)
+        else:
+            remedy = _for_series(evidence, reach)
+    return Finding(verdict, says(f"serial.{key}", values), effect=correlation, remedy=remedy)
+
+
+def _units_are_clustered(evidence: Evidence, unit: str) -> bool:
+    """Whether each unit lies within one of the fit's clusters."""
+    if unit in evidence.clusters or not evidence.clusters:
+        return bool(evidence.clusters)
+    table = evidence.rows.table
+    assert isinstance(table, TimedTable)
+    labels = table.held.load((), [unit, *evidence.clusters]).labels
+    pairs = (grouped([labels[unit], labels[way]])[1] for way in evidence.clusters)
+    return any(len(np.unique(own.values)) == len(own.values) for own, _ in pairs)
+
+
+def _unit_count(evidence: Evidence) -> int:
+    table = evidence.rows.table
+    return table.timeline.unit_count if isinstance(table, TimedTable) else 1
 
 
 def _unclustered(evidence: Evidence) -> Units | None:
@@ -140,9 +236,9 @@ def _lags_needed(correlation: float) -> int:
     return max(1, math.floor(math.log(MOST_BEYOND_LAGS) / math.log(size)))
 
 
-def _for_series(evidence: Evidence, correlation: float) -> Remedy | None:
+def _for_series(evidence: Evidence, lags: int) -> Remedy | None:
     """Newey and West's errors, unless the correlation reaches across much of the sample."""
-    lags, nobs = _lags_needed(correlation), evidence.estimate.nobs
+    nobs = evidence.estimate.nobs // _unit_count(evidence)
     if evidence.has_leverage_one or lags > max(nobs / 4, default_lags(nobs)):
         return None
     more = {"lags": 2 * lags} if lags > default_lags(nobs) else {}

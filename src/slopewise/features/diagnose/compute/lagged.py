@@ -1,47 +1,101 @@
-"""The sums over neighbouring rows that the tests of autocorrelation need."""
+"""The sums over neighbouring rows that the tests of autocorrelation need.
 
-from typing import Any, NamedTuple
+Below, z is a row's whitened columns and u its residual. With a timeline, rows are neighbours only
+if they are of one unit and one period apart. Without one, each fitted row follows the one before.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.features.diagnose.compute.scaled_rows import ScaledRows
+from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.monomials import cross_products
+from slopewise.sources.timed import places_in
+from slopewise.sources.timeline import earlier_among
+
+
+class Run(NamedTuple):
+    """Some consecutive rows."""
+
+    values: Floats  # z, and then u, as (columns, rows)
+    places: Indices | None
+
+    def part(self, rows: slice) -> "Run":
+        return Run(self.values[:, rows].copy(), None if self.places is None else self.places[rows])
+
+    def then(self, later: "Run") -> "Run":
+        places = None if self.places is None else np.append(self.places, later.places)
+        return Run(np.hstack((self.values, later.values)), places)
+
+
+class Products(NamedTuple):
+    """D takes the difference of each pair of neighbours, A = DᵀD, and U holds u's lags, or 0."""
+
+    pairs: float  # trace(A)/2
+    chains: float  # how many rows have a neighbour on both sides
+    zaz: Floats
+    zaaz: float  # its trace
+    with_lags: Floats  # [Z u U]ᵀU
 
 
 class LaggedSums(NamedTuple):
-    """Below, v is a row's whitened columns z followed by its residual u."""
-
-    differences: Floats  # ΣΔv·Δvᵀ
-    second_differences: float  # Σ‖Δ²z‖²
-    with_residual_steps: Floats  # Σz·Δu
-    first: Floats  # the first two v
-    last: Floats  # the last two
+    products: Products
+    head: Run  # as many rows as a product can reach
+    tail: Run
 
     def merged(self, later: "LaggedSums") -> "LaggedSums":
-        """The differences that span the two blocks are those of the four rows where they meet."""
-        seam = _sums(np.hstack((self.last, later.first)))
-        left, right = _sums(self.last), _sums(later.first)
-        parts: Any = zip(self[:3], later[:3], seam[:3], left[:3], right[:3])
-        a, b, c = (own + next_ + (both - tail - head) for own, next_, both, tail, head in parts)
-        first, last = np.hstack((self.first, later.first)), np.hstack((self.last, later.last))
-        return LaggedSums(a, b, c, first[:, :2], last[:, -2:])
+        """The seam adds what the rows beside it give together, less what each side gave alone."""
+        order, sides = self.products.with_lags.shape[1], (self.tail, later.head)
+        both, left, right = (_products(run, order) for run in (Run.then(*sides), *sides))
+        parts = zip(self.products, later.products, both, left, right)
+        products = Products(*[a + b + (c - d - e) for a, b, c, d, e in parts])  # type: ignore[operator,arg-type]
+        return _with_ends(products, self.head.then(later.head), self.tail.then(later.tail))
 
 
-def lagged_sums_of(scaled: ScaledRows) -> LaggedSums:
-    v = scaled.for_one_copy(np.vstack((scaled.whitened, scaled.residuals)))
-    if scaled.counts is not None:  # A third copy of a row would add only differences of zero.
-        v = np.repeat(v, np.minimum(scaled.counts, 2).astype(int), axis=1)
-    return _sums(v)
+def lagged_sums_of(scaled: ScaledRows, order: int) -> LaggedSums:
+    values = scaled.for_one_copy(np.vstack((scaled.whitened, scaled.residuals)))
+    places = places_in(scaled.scored.block.source.partition)
+    if scaled.counts is not None:
+        return _with_copies(values, scaled.counts, order)
+    run = Run(values, None if places is None else places[scaled.kept])
+    return _with_ends(_products(run, order), run, run)
 
 
-def _sums(v: Floats) -> LaggedSums:
-    steps = np.diff(v)
-    second = np.diff(steps[:-1])
-    return LaggedSums(
-        cross_products(list(steps), [(j,) for j in range(len(steps))]),
-        float(np.einsum("ij,ij->", second, second)),
-        np.einsum("ij,j->i", v[:-1, 1:], steps[-1]),
-        v[:, :2].copy(),
-        v[:, -2:].copy(),
-    )
+def _with_copies(values: Floats, counts: Floats, order: int) -> LaggedSums:
+    """A copy of a row that follows enough others has no differences, and is its own lags."""
+    written = np.minimum(counts, max(order, 2))
+    run, further = Run(np.repeat(values, written.astype(int), axis=1), None), counts - written
+    pairs, chains, zaz, zaaz, with_lags = _products(run, order)
+    with_own = np.einsum("ij,j->i", values, further * values[-1])
+    with_lags += np.append(with_own, [with_own[-1]] * order)[:, None]
+    products = Products(pairs + further.sum(), chains + further.sum(), zaz, zaaz, with_lags)
+    return _with_ends(products, run, run)
+
+
+def _with_ends(products: Products, head: Run, tail: Run) -> LaggedSums:
+    reach = max(products.with_lags.shape[1], 2)
+    return LaggedSums(products, head.part(slice(reach)), tail.part(slice(-reach, None)))
+
+
+def _products(run: Run, order: int) -> Products:
+    z, u = run.values[:-1], run.values[-1]
+    places = np.arange(len(u)) if run.places is None else run.places
+    adjacent, steps = np.diff(places) == 1, np.diff(z)
+    if not adjacent.all():
+        steps *= adjacent
+    zaz = np.zeros((len(z), len(z)))
+    if steps.size:
+        zaz = cross_products(list(steps), [(j,) for j in range(len(z))])
+    zaaz = 2 * (zaz.trace() - np.einsum("ij,ij->", steps[:, 1:], steps[:, :-1]))
+    lags = lags_of(u, places, order)
+    with_lags = np.vstack([np.einsum("ij,kj->ik", each, lags) for each in (run.values, lags)])
+    chains = np.count_nonzero(adjacent[1:] & adjacent[:-1])
+    return Products(np.count_nonzero(adjacent), chains, zaz, float(zaaz), with_lags)
+
+
+def lags_of(u: Floats, places: Indices, order: int) -> Floats:
+    """A row for each lag. It is 0 where a residual has none so many periods before."""
+    padded = np.append(u, 0.0)
+    return np.array([padded.take(earlier_among(places, lag)) for lag in range(1, order + 1)])

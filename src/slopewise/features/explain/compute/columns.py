@@ -58,12 +58,19 @@ def plain_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
 
 
 def fitted_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
-    """With any absorbed effects taken off. Only the engine can find those."""
-    if not block.source.plan.formula.absorbed:
+    """Less any absorbed effects, and any share of earlier rows. Only the engine can find those."""
+    plan = block.source.plan
+    if not (plan.formula.absorbed or plan.errors):
         return plain_rows(coding, block, chosen)
     width, weights = block.matrix.width, np.zeros((2, coding.size, block.matrix.width))
     weights[0, coding.target, coding.source] = coding.sign
     as_they_are = Combinations(weights, np.zeros(width), np.ones(width), 0)
+    if plan.errors:  # the matrix's weights are then a factor of each transformed row
+        values = combine(block.matrix, as_they_are)
+        if block.flipped is not None:
+            values[:, block.flipped] *= -1
+        x, y = values[:-1, chosen].T, values[-1, chosen]
+        return _with_weights(x, y, block._replace(weights=None), chosen)
     values = combine(block.matrix.with_column(0, None), as_they_are)[:, chosen]
     return _with_weights(values[:-1].T, values[-1], block, chosen)
 

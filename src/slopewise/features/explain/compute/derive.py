@@ -5,6 +5,7 @@ from functools import partial
 
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
+from slopewise.errors import OptionError
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.compute.agreement import Agreement, agreement_of
 from slopewise.features.explain.compute.columns import TextbookColumns, kept_coding
@@ -37,6 +38,8 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
     question.focus(estimate)  # a wrong term is refused before any pass
     if question.at is not None:
         estimate.require("at", "mean_variance")
+        if estimate.plan.errors:
+            raise OptionError("explain.serial.no_prediction")
     instruments = estimate.stages.instrument_coding if isinstance(estimate, TwoStage) else None
     columns = with_first_stage(TextbookColumns(kept_coding(estimate), instruments), estimate, rows)
     predicting = estimate.plan.for_prediction()

@@ -12,7 +12,10 @@ from slopewise.design.rows import Rows
 from slopewise.features.explain.compute.columns import PlainRows, dense
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.keys import joined
+from slopewise.sources.periods import periods_of, times_of
 from slopewise.sources.table import Column
+from slopewise.sources.timed import places_in
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,56 @@ class TextbookNeweyWest(TextbookMeat):
     def _stretch(self, meat: Floats, heads: Floats, tails: Floats) -> LaggedScores:
         lags = self.asked.lags
         return LaggedScores(meat, heads[:lags].copy(), tails[max(len(tails) - lags, 0) :].copy())
+
+
+class ScoresInTime(TextbookMeat):
+    """Newey-West on a timeline, and Driscoll-Kraay. Each score finds its lags by its place."""
+
+    most_rows = 1_000_000
+
+    def rows(self, rows: Rows) -> Rows:
+        return rows.in_time_order()
+
+    def room(self, estimate: Estimate) -> int:
+        return 24 * estimate.rank
+
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Any]:
+        places = places_in(block.source.partition)
+        assert places is not None
+        return [(places[chosen], dense(plain.x) * (plain.weights * e)[:, None])]
+
+    def covariance(self, parts: list[Any], mse: float, n: float) -> Floats:
+        return self.sandwich(self._meat(*map(np.concatenate, zip(*parts))))
+
+    def _meat(self, places: Any, scores: Floats) -> Floats:
+        lags, meat = self.asked.lags, scores.T @ scores
+        for j in range(1, lags + 1):
+            _, now, before = np.intersect1d(places, places + j, True, return_indices=True)
+            gamma = scores[now].T @ scores[before]
+            meat += (1 - j / (lags + 1)) * (gamma + gamma.T)
+        return meat
+
+
+class TotalsInTime(ScoresInTime):
+    def rows(self, rows: Rows) -> Rows:
+        keys = tuple(dict.fromkeys([*rows.plan.keys, self.asked.time]))
+        return rows._replace(plan=replace(rows.plan, keys=keys))
+
+    def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Any]:
+        labels = block.source.chunk.labels[self.asked.time]
+        scores = dense(plain.x) * (plain.counts * plain.weights * e)[:, None]
+        return [(times_of(self.asked.time, labels.levels, labels.values[chosen]), scores)] * bool(
+            len(scores)
+        )
+
+    def covariance(self, parts: list[Any], mse: float, n: float) -> Floats:
+        times, scores = zip(*parts)
+        periods = periods_of(self.asked.time, joined(times), str, self.asked.step)[0]
+        distinct, codes = np.unique(periods, return_inverse=True)
+        totals = np.zeros((count := len(distinct), len(self.inverse)))
+        np.add.at(totals, codes, np.concatenate(scores))
+        factor = count / (count - 1) * (n - 1) / (n - self.k)
+        return factor * self.sandwich(self._meat(distinct, totals))
 
 
 class ClusterScores(NamedTuple):
@@ -208,6 +261,7 @@ TEXTBOOK = {
     kinds.Classical: TextbookMeat,
     kinds.HC: White,
     kinds.NeweyWest: TextbookNeweyWest,
+    kinds.DriscollKraay: TotalsInTime,
     kinds.Cluster: Clusters,
     kinds.CR2: AdjustedClusters,
     kinds.CR3: AdjustedClusters,
@@ -217,6 +271,8 @@ TEXTBOOK = {
 def meat_for(estimate: Estimate, rows: Rows, inverse: Floats) -> TextbookMeat | None:
     """None where there is no second computation, and the standard errors go unchecked."""
     meat = TEXTBOOK.get(type(estimate.covariance))
+    if meat is TextbookNeweyWest and estimate.plan.timing:
+        meat = ScoresInTime
     if meat is None or estimate.nobs > meat.most_rows:
         return None
     if estimate.df_absorbed and (meat is AdjustedClusters or estimate.covariance.needs_leverage):
@@ -225,4 +281,4 @@ def meat_for(estimate: Estimate, rows: Rows, inverse: Floats) -> TextbookMeat | 
 
 
 def counted_parameters(estimate: Estimate, rows: Rows) -> int:
-    return estimate.nobs - estimate.df_correction(rows, estimate.covariance.labels)
+    return estimate.nobs - estimate.df_correction(rows, estimate.covariance.clusters)

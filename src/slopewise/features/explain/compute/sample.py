@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.design.block import block_of
+from slopewise.design.block import observed_block
 from slopewise.design.plan import Plan
 from slopewise.features.explain.compute.columns import (
     TextbookColumns,
@@ -46,8 +46,8 @@ def ends_of(columns: TextbookColumns, predicting: Plan, scored: Scored) -> Ends:
     chosen = _ends(np.flatnonzero(~np.isnan(scored.residuals)))
     block = scored.block
     x, y, weights, counts, _ = given = fitted_rows(columns.coding, block, chosen)
-    if block.source.plan.formula.absorbed:
-        given = plain_rows(columns.coding, block_of(block.source, block.layout), chosen)
+    if block.source.plan.formula.absorbed or block.source.plan.errors:
+        given = plain_rows(columns.coding, observed_block(block.source, block.layout), chosen)
     instruments = np.empty((len(chosen), 0))
     if columns.instruments is not None:
         instruments = dense(fitted_rows(columns.instruments, block, chosen).x)

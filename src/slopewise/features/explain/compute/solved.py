@@ -78,10 +78,11 @@ class Solved:
             decimal(estimate.explained_length) ** 2, self.sse * ROUNDING**2 * 64
         )
         self.sst, self.mse = self.sse + self.ssr, self.sse / estimate.df_resid
-        self.is_ordinary = not (formula.absorbed or formula.instrumented)
+        self.is_ordinary = not (formula.absorbed or formula.instrumented or estimate.plan.errors)
         self.rsquared = self.ssr / self.sst
         self.t_test, self.f_test = self._t_test(), self._f_test()
-        self.forecast = self._forecast(point, lent) if estimate.can("mean_variance") else None
+        can_predict = estimate.can("mean_variance") and not estimate.plan.errors
+        self.forecast = self._forecast(point, lent) if can_predict else None
 
     @property
     def shape(self) -> Literal["mean", "origin", "line", "matrix"]:

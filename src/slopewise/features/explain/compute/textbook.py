@@ -84,6 +84,8 @@ def textbook(
 ) -> Textbook:
     """The estimate says only which formulas apply."""
     n, weight, y, yy, xy, xx = totals._replace(xx=dense(totals.xx))
+    if estimate.plan.errors and columns.coding.intercept:  # the constant was transformed too
+        weight, y = xx[0, 0], xy[0]
     syy, deviations = yy - y * y / weight, {}
     if columns.coding.intercept and len(xy) == 2 and columns.instruments is None:
         mean, sxx, sxy = xx[0, 1] / weight, xx[1, 1] - xx[0, 1] ** 2 / weight, xy[1]

@@ -90,7 +90,7 @@ def _sandwich(sheet: Worksheet) -> Blocks:
 def _meat(sheet: Worksheet) -> Blocks:
     estimate = sheet.work.estimate
     f = "f_i " * (estimate.plan.frequencies is not None)
-    w = "w_i " * (estimate.plan.weights is not None)
+    w = "w_i " * sheet.is_weighted
     notation = Notation(estimate.nobs, sheet.work.counted, f, w, sheet.inverse)
     for part in estimate.covariance.formulas(notation):
         yield sheet.text(part.code, **part.values) if isinstance(part, Note) else Equation(*part)

@@ -1,6 +1,7 @@
 """The first steps: the model, what its columns are, and the equations that least squares solves."""
 
 from slopewise.design.plan import variables_of
+from slopewise.design.timing import shifts_in
 from slopewise.design.transforms.registry import bases_in
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, with_gaps
@@ -24,7 +25,7 @@ def model(sheet: Worksheet) -> Blocks:
     own, all_own = (r" + \alpha_i", r" + \boldsymbol{\alpha}") if effects else ("", "")
     errors = (
         ""
-        if work.is_robust or plan.formula.instrumented
+        if work.is_robust or plan.formula.instrumented or plan.errors
         else rf", \quad \varepsilon_i \sim N(0, {variance})"
     )
     if work.shape == "matrix":
@@ -92,6 +93,7 @@ def _columns(sheet: Worksheet) -> Blocks:
         "poly": curves,
         "transform": [name for name in derived if name not in truths + curves],
         "interaction": [term.label for term in formula.terms if len(term.variables) > 1],
+        "shift": [each.name for each in shifts_in(v.node for v in variables_of(formula))],
         "offset": [offset.label for offset in formula.offsets],
         "dropped": [estimate.design.names[j] for j in estimate.solution.dropped],
         "frequencies": [plan.frequencies] if plan.frequencies else [],
@@ -106,6 +108,8 @@ def _columns(sheet: Worksheet) -> Blocks:
 def _assumptions(sheet: Worksheet) -> list[str]:
     estimate = sheet.work.estimate
     independence = estimate.covariance.assumption
+    if estimate.plan.errors and not estimate.covariance.allows_serial_correlation:
+        independence = independence if estimate.covariance.clusters else "AR1"
     is_instrumented = bool(estimate.plan.formula.instrumented)
     mean = ["relevant", "exogenous"] if is_instrumented else ["linear"]
     if sheet.work.is_robust:

@@ -11,6 +11,7 @@ from slopewise.features.explain.document import (
     inference,
     matrices,
     model,
+    serial,
     stages,
     sums,
     variation,
@@ -46,7 +47,9 @@ def explanation_document(work: Derivation, lang: str) -> Document:
 def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks]]]:
     yield "model", model.model
     formula = work.estimate.plan.formula
-    if formula.absorbed:
+    if work.estimate.plan.errors:
+        yield "serial", serial.transformation
+    elif formula.absorbed:
         yield "within", within.transformation
     if not formula.instrumented:
         yield "squares", model.least_squares

@@ -59,12 +59,13 @@ class Worksheet(NamedTuple):
     @property
     def weight_letters(self) -> list[str]:
         plan = self.work.estimate.plan
-        return ["f"] * (plan.frequencies is not None) + ["w"] * (plan.weights is not None)
+        return ["f"] * (plan.frequencies is not None) + ["w"] * self.is_weighted
 
     @property
     def is_weighted(self) -> bool:
         """By precision. Frequencies only repeat rows, so they change no statistic's name."""
-        return self.work.estimate.plan.weights is not None
+        plan = self.work.estimate.plan
+        return plan.weights is not None and not plan.errors  # whose transformation takes them in
 
     @property
     def w(self) -> str:
@@ -137,7 +138,7 @@ class Worksheet(NamedTuple):
         totals: Sequence[Cell],
         footnote: str = "",
     ) -> Table:
-        """The sampled rows, numbered and with their weights, over a row of totals."""
+        """The sampled rows, numbered and with their weights, over any row of totals."""
         sample = self.work.sample
         places = {number: place for place, number in enumerate(sample.numbers)}
         weights = [sample.weights[letter] for letter in self.weight_letters]
@@ -159,9 +160,9 @@ class Worksheet(NamedTuple):
             footnotes.insert(0, self.say("shortened", rows=self.work.estimate.moments.kept))
         return Table(
             map(Math, ["i", *(f"{letter}_i" for letter in self.weight_letters), *header]),
-            [*rows, [self.say("total"), *sizes, *totals]],
+            [*rows, [self.say("total"), *sizes, *totals]] if totals else rows,
             align="r" * len(rows[0]),
-            rules=[-1],
+            rules=[-1] if totals else [],
             footnotes=footnotes,
         )
 

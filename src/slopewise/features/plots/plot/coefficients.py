@@ -60,7 +60,7 @@ def coefficients(
             text = signed(significant(value))
             ax.annotate(text, (1, place), (6, 0), textcoords="offset points", color=MUTED, **beside)
         title = subject.say("coefficients", level=percent(1 - alpha))
-        remarks = subject.say("filled"), _errors(subject), shortened
+        remarks = subject.say("filled"), about_errors(subject), shortened
         entitle(ax, title, subject.say("estimate"), "", *remarks, room=0.8)
     return figure_of(ax)
 
@@ -104,7 +104,7 @@ def t_test(
             subject.say(verdict, p=p_value(test.p_value), alpha=percent(alpha)),
         ]
         across, up = subject.say("t_axis", df=df), subject.say("density")
-        entitle(ax, subject.say("t", name=name), across, up, *remarks, _errors(subject))
+        entitle(ax, subject.say("t", name=name), across, up, *remarks, about_errors(subject))
         labels = [subject.say("acceptance"), subject.say("rejection", alpha=percent(alpha))]
         legend(ax, [*handles, shade], labels)
     return figure_of(ax)
@@ -178,7 +178,7 @@ def contour(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
     return figure_of(ax)
 
 
-def _errors(subject: Subject) -> str:
+def about_errors(subject: Subject) -> str:
     if not subject.estimate.covariance.is_robust:
         return ""
     return subject.say("errors", kind=covariance_name(subject.estimate, subject.lang))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from slopewise.errors import OptionError, check_choice
 from slopewise.features.plots.plot.coefficients import coefficients, contour, t_test
+from slopewise.features.plots.plot.event import event
 from slopewise.features.plots.plot.partial import added_variable, component_residual, matrix
 from slopewise.features.plots.plot.residuals import PANELS, alone, diagnostics
 from slopewise.features.plots.plot.scatter import deviations, scatter
@@ -28,6 +29,7 @@ KINDS: dict[str, Callable[..., Figure]] = {
     "contour": contour,
     "t": t_test,
     "coefficients": coefficients,
+    "event": event,
     **{name: partial(alone, panel) for name, panel in PANELS.items()},
     "diagnostics": diagnostics,
     "added_variable": added_variable,

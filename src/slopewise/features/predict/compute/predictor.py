@@ -117,7 +117,7 @@ class Predictor:
             if not (shown := known & ~inestimable).all():
                 fitted[~shown] = variance[~shown] = np.nan
             weights = np.float64(weight) if block.weights is None else block.weights
-            noise = 1 / weights if interval == "prediction" else 0.0
+            noise = estimate.error_scale**2 / weights if interval == "prediction" else 0.0
             df = self.df_of(matrix)
             if np.ndim(df):
                 variance[np.isnan(df) & (variance > 0)] = np.nan
