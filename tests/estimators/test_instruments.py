@@ -148,7 +148,7 @@ def test_absorbed_effects_equal_their_dummies(options, path):
 
 
 @pytest.mark.parametrize(
-    "instruments", ["z1 + log(z2 + 9)", "C(firm)", "z1:g", "poly(z1, 2) + z2:x"]
+    "instruments", ["z1 + log(z2 + 9)", "C(firm)", "z1 + h", "z1:g", "poly(z1, 2) + z2:x"]
 )
 def test_a_prediction_needs_no_instruments(instruments):
     data = sample().with_columns(h=pl.col("g").reverse())

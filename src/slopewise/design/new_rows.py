@@ -35,7 +35,7 @@ def new_rows_for(table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> T
     ]
     needed = preparation.only_for(read, given)
     kinds = {**{name: plan.kinds.get(name) for name in plan.columns}, **needed.inputs}
-    bare = {factor.node.name for factor in plan.factors if isinstance(factor.node, Name)}
+    bare = {f.node.name for f in {*plan.factors} - plan.unread if isinstance(f.node, Name)}
     factors = {name for name in (*bare, *needed.inputs) if kinds[name] == "text"}
     shifts, inputs, units = _shifts_to_make(table, plan, [*kinds, *plan.labels])
     made = {*needed.definitions, *[each.name for each in shifts]}
