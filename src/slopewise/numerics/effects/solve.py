@@ -28,6 +28,7 @@ from slopewise.numerics.lines import new_table
 TOLERANCE = 2e-12  # for the error, relative to the length of what the effects explain
 CAUTION = 2  # the estimate of the error is not a strict bound
 MOST_STEPS = 20_000
+SHORT_HISTORY = 60  # steps, whose eigenvalues take no time to find
 FOLD = 32  # rows of a table that NumPy takes as one, since it is slow along a short axis
 
 # What a better preconditioner costs, in steps of the plain kind.
@@ -63,10 +64,19 @@ class Solver:
         while magnified is None:
             magnified = self._descend(effects, residuals, lengths)
         # The residuals are found afresh, so that they show any rounding that the steps let in.
+        # A long chain magnifies that of the written-out equations, and then more steps remove it.
+        given = None if self.graph is None else means.copy()
         residuals = self._residuals(targets, effects, means, settle=True)
-        left = np.abs(_dots(residuals, self._preconditioned(residuals)))
+        errors = self._errors(residuals, magnified)
+        if given is not None and (errors > 4 * TOLERANCE * lengths).any():
+            self._descend(effects, residuals, lengths / np.sqrt(magnified))
+            means[:] = given
+            errors = self._errors(self._residuals(targets, effects, means, settle=True), magnified)
         held = np.sqrt(_dots(effects, effects * self.weights[:, None]))
-        return effects[: len(sums)], CAUTION * np.sqrt(magnified * left) + 2 * EPSILON * held
+        return effects[: len(sums)], errors + 2 * EPSILON * held
+
+    def _errors(self, residuals: Floats, magnified: Floats) -> Floats:
+        return CAUTION * np.sqrt(magnified * abs(_dots(residuals, self._preconditioned(residuals))))
 
     def _residuals(self, targets: Floats, effects: Floats, means: Floats, settle: bool) -> Floats:
         residuals = level_sums(self.table, self.map, effects, means, settle)
@@ -81,14 +91,14 @@ class Solver:
         """Improve the effects in place. Returns None on changing to a better preconditioner.
 
         Otherwise it returns the factor by which a squared error may exceed its squared residual.
-        That is the trace of the inverse of Lanczos's matrix, which is above 1/λ for the least λ.
+        That is 1/λ for the least eigenvalue of Lanczos's matrix, whose inverse's trace is above it.
         """
         goal = (TOLERANCE * lengths) ** 2
         direction = self._preconditioned(residuals)
         left = first = _dots(residuals, direction)
         trace, growth = np.zeros_like(goal), np.ones_like(goal)
         best, least, magnified = effects.copy(), left.copy(), np.ones_like(goal)
-        active, step = left > goal / 1e4, 0
+        active, step, history = left > goal / 1e4, 0, []
         while active.any() and step < MOST_STEPS:
             if step >= 2 and self._has_improved(step, first[active], left[active], goal[active]):
                 return None
@@ -106,6 +116,7 @@ class Solver:
             ratio = np.divide(now, left, out=np.zeros_like(left), where=active)
             _add_multiples(preconditioned, ratio, direction)
             trace, growth = trace + size * growth, 1 + ratio * growth
+            history.append((size, ratio))
             direction, left = preconditioned, np.where(active, now, left)
             better = active & (left < least)
             least[better], magnified[better] = left[better], np.maximum(trace, 1.0)[better]
@@ -113,6 +124,9 @@ class Solver:
             stalled = (least < 1e-18 * lengths**2) & (left > 1e6 * least)
             active &= (left * trace > goal) & (left > goal / 1e4) & ~stalled
         effects[:, left > least] = best[:, left > least]
+        if 0 < step <= SHORT_HISTORY:
+            worst = np.array(history)[:, :, np.argsort(trace)[-3:]]  # all share one spectrum
+            return np.minimum(magnified, max(2 / _least_eigenvalue(worst), 1.0))
         return magnified
 
     def _has_improved(self, step: int, first: Floats, left: Floats, goal: Floats) -> bool:
@@ -154,6 +168,17 @@ class Solver:
         for factor in self.factors:
             factor.add_solution(residuals, solution)
         return solution
+
+
+def _least_eigenvalue(history: Floats) -> float:
+    """Of each column's Lanczos matrix, which its step sizes and ratios make as RᵀR."""
+    least = np.inf
+    for sizes, ratios in history.transpose(2, 1, 0):
+        if count := np.count_nonzero(sizes):
+            upper = np.eye(count) + np.diag(np.sqrt(np.abs(ratios[: count - 1])), 1)
+            root = upper / np.sqrt(np.abs(sizes[:count, None]))
+            least = min(least, np.linalg.svd(root, compute_uv=False)[-1] ** 2)
+    return max(least, 1e-300)
 
 
 def _folded(table: Floats) -> Floats:
