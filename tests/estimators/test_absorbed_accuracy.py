@@ -172,3 +172,13 @@ def test_texts_that_share_a_hash_are_not_taken_for_one(monkeypatch):
     monkeypatch.setattr(hashing, "_hash_texts", collide)
     letters = np.frombuffer(b"worker 01worker 02", np.uint8)
     assert hashing.number_texts(np.array([0, 9, 18]), letters, None) is None
+
+
+def test_a_column_of_the_small_effect_vanishes_from_a_long_panel():
+    """Its sums repeat one value many times, so their rounding errors do not average out."""
+    formula, frame, within = twins(designs(150_000)["mixed"][::2])
+    frame = frame.with_columns(macro=pl.col("e1").sin())
+    fit = sw.ols(formula.replace("+ z", "+ z + macro"), frame, vcov="HC0")
+    params, bse = white(within)
+    assert_allclose(fit.bse, [*bse, np.nan], 10**-fit.digits)
+    assert_allclose(fit.params, [*params, np.nan], 0, 10**-fit.digits * bse.min() + 1e-14)

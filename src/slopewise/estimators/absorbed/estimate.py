@@ -20,7 +20,7 @@ from slopewise.inference.passes import combinations_of, relations_of
 from slopewise.inference.statistics import PROMISED_DIGITS, ratio
 from slopewise.numerics.lanes import Floats
 
-MOST_ROUNDS = 4
+MOST_ROUNDS = 5
 ALLOWED_ERROR = 0.8 * 10.0**-PROMISED_DIGITS  # the rest is left for a covariance's rounding
 
 
@@ -149,7 +149,8 @@ class Absorbed(LeastSquares):
         """An effect that is nested in the clusters counts only as a constant."""
         from slopewise.estimators.absorbed.nesting import nested_in
 
-        nested = {e for name in clusters for e in nested_in(name, self.absorbed, rows)}
+        whole = self.moments.kept == self.moments.census.total and not self.absorption.singletons
+        nested = {e for name in clusters for e in nested_in(name, self.absorbed, rows, whole)}
         counted = [e for e in range(len(self.absorbed.effects)) if e not in nested]
         return self.nobs - self.rank - max(self.absorbed.rank(counted), 1)
 

@@ -31,7 +31,7 @@ from slopewise.numerics.double import add, multiply
 from slopewise.numerics.effects.levels import average, densified, sum_by_level
 from slopewise.numerics.effects.solve import Solver
 from slopewise.numerics.eliminate import EPSILON, RANK_TOLERANCE
-from slopewise.numerics.gram import Gram, safe_scale
+from slopewise.numerics.gram import Gram, Indices, safe_scale
 from slopewise.numerics.lanes import HIGH, Columns, Floats
 from slopewise.numerics.lines import new_table
 from slopewise.numerics.stored import Stored
@@ -63,7 +63,7 @@ class Projection:
         (effects, self.errors), self.absorbed = THREADS.map(call, jobs)
         effects[: self.places.edges[1]] += np.pad(shift, (0, effects.shape[1] - self.width))
         effects[np.flatnonzero(~fitted)] = np.nan
-        self.within = Within(self.places, effects[None], cells)
+        self.within, self.has_refined = Within(self.places, effects[None], cells), False
         self.errors += len(sums) * EPSILON * _lengths(self.raw.gram)  # each subtraction rounds
 
     @property
@@ -72,6 +72,21 @@ class Projection:
 
     def refine(self, moments: Gram) -> None:
         """Another round. `moments` are those of the rows as they were last residualised."""
+        left = _lengths(moments)
+        vanishing = np.flatnonzero((left > 0) & (left <= 100 * self.errors))
+        if len(vanishing) and not self.has_refined:
+            self._clear(vanishing)
+        else:
+            self._refine_precisely(moments)
+        self.has_refined = True
+
+    def _clear(self, columns: Indices) -> None:
+        """For columns of which only the error seems to be left. Float64 can take that off."""
+        no_shift = np.zeros(self.width)
+        step, _ = self._solve(self._sums(self.within_rows, densified, no_shift, 0))
+        self.within.effects[HIGH][:, columns] += step[:, columns]
+
+    def _refine_precisely(self, moments: Gram) -> None:
         effects = self.within.effects
         if len(effects) == 1:
             effects = new_table(2, *effects.shape[1:])
