@@ -14,6 +14,7 @@ SUITES = (
     "absorbed",
     "instruments",
     "bootstrap",
+    "serial",
     "features",
     "reading",
     "commands",

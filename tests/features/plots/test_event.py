@@ -71,3 +71,8 @@ def test_effects_that_the_data_cannot_tell_apart_are_not_drawn(data):
         sw.ols(f"y ~ {TERM} | firm + year", staggered).plot("event")
     with pytest.raises(sw.OptionError, match="factor of periods"):
         sw.ols("y ~ treated", data).plot("event")
+
+
+def test_a_period_can_be_tested_against_the_named_reference(data):
+    fit = sw.ols(f"y ~ {TERM} | firm + year", data)
+    assert fit.test("treated:period[-2] = 0").p_value == pytest.approx(fit.pvalues.iloc[1])

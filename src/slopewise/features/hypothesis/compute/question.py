@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slopewise.design.coding import columns_at_named_bases
 from slopewise.errors import ModelError, OptionError
 from slopewise.formula.hypothesis import Hypothesis, named, parse_hypothesis
 from slopewise.inference.estimate import Estimate
@@ -27,7 +28,10 @@ def hypothesis_of(
     if text is None:
         return _terms_are_zero(estimate, parts)
     hypothesis = parse_hypothesis(", ".join(parts), estimate.design.names, estimate.params)
-    _check_estimable(estimate, hypothesis, estimate.solution.dropped)
+    # A base level that the formula names is zero by the user's choice, as in an event study.
+    bases = columns_at_named_bases(estimate.plan, estimate.moments.layout)
+    chosen = [j for j in bases if not hypothesis.matrix[:, j].any()]
+    _check_estimable(estimate, hypothesis, np.setdiff1d(estimate.solution.dropped, chosen))
     return hypothesis
 
 
