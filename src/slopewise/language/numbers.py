@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from math import isfinite, isnan
+from typing import Self
 
 # Outside these powers of ten, a number is easier to read with an exponent.
 _SMALLEST_PLAIN, _LARGEST_PLAIN = -4, 11
@@ -14,11 +15,15 @@ class Number(str):
     value: float
     mark: str = ""  # the stars that it ends with
 
-    def __new__(cls, shown: str, value: float | None = None) -> "Number":
+    def __new__(cls, shown: str, value: float | None = None) -> Self:
         number = super().__new__(cls, shown)
         if value is not None:  # Absent only while unpickling, which restores it afterwards.
             number.value = value
         return number
+
+
+class PValue(Number):
+    """A narrow page keeps a column of these in view."""
 
 
 def marked(number: Number, mark: str) -> Number:
@@ -96,16 +101,21 @@ def _room(power: int) -> int:
     return max(0, MOST_DIGITS - 1 - power)
 
 
-def p_value(p: float) -> Number:
+def p_value(p: float) -> PValue:
     """As documents write it: 0.032, or "< 0.001"."""
-    return Number("< 0.001", float(p)) if p < 0.001 else fixed(p, 3)
+    return PValue("< 0.001", float(p)) if p < 0.001 else rounded_p(p)
 
 
-def exact_p(p: float) -> Number:
+def rounded_p(p: float) -> PValue:
+    """0.032, or 0.000."""
+    return PValue(fixed(p, 3), float(p))
+
+
+def exact_p(p: float) -> PValue:
     """0.032, or 2.49e-74, for where the size of a small one is itself of interest."""
     if not p < 0.001:
-        return fixed(p, 3)
-    return Number("< 1e-300" if p < 1e-300 else f"{p:.2e}", float(p))
+        return rounded_p(p)
+    return PValue("< 1e-300" if p < 1e-300 else f"{p:.2e}", float(p))
 
 
 def count(value: float) -> Number:

@@ -12,7 +12,7 @@ Any text here may hold the markup of `present.inline`. Blocks take any iterable,
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from slopewise.errors import Note
 from slopewise.language.inline import Code, Math, Strong, Text, join
@@ -135,8 +135,8 @@ class Table:
         _freeze(self, header=names, rows=cells, align=align, caption=caption, rules=above)
         _freeze(self, footnotes=tuple(footnotes), groups=tuple(groups))
 
-    def with_caption(self, caption: str) -> "Table":
-        return Table(**{**vars(self), "caption": caption})
+    def changed(self, **fields: Any) -> "Table":
+        return Table(**(vars(self) | fields))
 
     @property
     def head(self) -> tuple[tuple[str, ...], ...]:

@@ -17,7 +17,7 @@ class Stars(NamedTuple):
 
     def legend(self, leading_zero: bool = True) -> str:
         def entry(mark: str, level: float) -> str:
-            shown = f"{level:.10f}".rstrip("0")
+            shown = f"{level:.10f}".rstrip("0").ljust(len("0.10"), "0")
             return f"{mark} " + Symbol("p") + f" < {shown if leading_zero else shown[1:]}"
 
         return join((entry(*each) for each in self.levels), ", ")

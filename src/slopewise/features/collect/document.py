@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from slopewise.language.catalogue import say, word
-from slopewise.present.document import Block, Document, Figure, Heading, Notes, Table
+from slopewise.present.document import Block, Document, Figure, Heading, Notes, Paragraph, Table
 
 
 def collected_document(
@@ -13,22 +13,32 @@ def collected_document(
 ) -> Document:
     numbers = {"table": count(1), "figure": count(1)}
 
-    def numbered(kind: str, caption: str) -> str:
-        return say(lang, f"collect.{kind}", number=next(numbers[kind]), caption=caption)
-
     blocks: list[Block] = []
     for caption, document in parts:
-        for block in _captioned(document, caption):
-            match block:
-                case Table():
-                    blocks.append(block.with_caption(numbered("table", block.caption)))
-                case Figure():
-                    blocks.append(replace(block, caption=numbered("figure", block.caption)))
-                case Notes(items):
-                    blocks.append(Notes(word(item, document.lang) for item in items if with_notes))
-                case _:
-                    blocks.append(block)
+        for block in _captioned(_with_opening_as_note(document), caption):
+            if isinstance(block, Table | Figure):
+                kind = type(block).__name__.lower()
+                values = {"number": next(numbers[kind]), "caption": block.caption}
+                block = _with_caption(block, say(lang, f"collect.{kind}", **values))
+            elif isinstance(block, Notes):
+                block = Notes(word(item, document.lang) for item in block.items if with_notes)
+            blocks.append(block)
     return Document(title, lang, blocks)
+
+
+def _with_caption(block: Table | Figure, caption: str) -> Block:
+    if isinstance(block, Table):
+        return block.changed(caption=caption)
+    return replace(block, caption=caption)
+
+
+def _with_opening_as_note(document: Document) -> Document:
+    """A line above a table would seem to belong to the table before, so it goes beneath."""
+    match document.blocks:
+        case (Paragraph(text), Table() as table, *rest):
+            blocks = [table.changed(footnotes=(text, *table.footnotes)), *rest]
+            return Document(document.title, document.lang, blocks)
+    return document
 
 
 def _captioned(document: Document, caption: str) -> Iterator[Block]:
@@ -41,8 +51,6 @@ def _captioned(document: Document, caption: str) -> Iterator[Block]:
     for block in document.blocks:
         if isinstance(block, Table | Figure):
             own = caption if block is first and caption else block.caption or title
-            yield (
-                block.with_caption(own) if isinstance(block, Table) else replace(block, caption=own)
-            )
+            yield _with_caption(block, own)
         else:
             yield block

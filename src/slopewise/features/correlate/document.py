@@ -41,7 +41,7 @@ def _matrix(correlations: Correlations, lang: str) -> Table:
             row.append(STARS.beside(fixed(r[i, j]), p[i, j]) if j < i else "—" * (j == i))
     header = [str(j) for j in range(1, len(names) + 1)]
     return Table(
-        [say(lang, "thesis.variable"), *header],
+        [say(lang, "tables.variable"), *header],
         rows,
         align="l" + "r" * len(names),
         caption=say(lang, "correlate.matrix"),

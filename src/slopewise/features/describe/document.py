@@ -16,7 +16,7 @@ from slopewise.sources.keys import labels_of
 def description_document(described: Described, notes: Sequence[Note], lang: str) -> Document:
     def header(*fields: str) -> list[str]:
         names = [say(lang, f"describe.{field}") for field in fields]
-        return [say(lang, "thesis.variable"), *described.groups, *names]
+        return [say(lang, "tables.variable"), *described.groups, *names]
 
     blocks: list[Block] = []
     if described.numbers:

@@ -18,6 +18,7 @@ from slopewise.language.numbers import (
     fixed,
     p_value,
     percent,
+    rounded_p,
     significant,
 )
 from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
@@ -41,7 +42,7 @@ def summary_document(
     """It writes p-values as statsmodels does, so that the two can be read side by side."""
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
-        coefficient_table(estimate, lang, alpha, adjust, fixed),
+        coefficient_table(estimate, lang, alpha, adjust, rounded_p),
         model_facts(estimate, lang, exact_p),
         Facts(
             _labelled([*_on_residuals(residuals), ("condition", significant(condition, 3))], lang)
@@ -133,7 +134,7 @@ def _on_residuals(sums: ResidualSums | None) -> Iterator[tuple[str, Cell]]:
     if sums is not None:
         omnibus, jarque_bera = sums.omnibus, sums.jarque_bera
         yield "omnibus", fixed(omnibus)
-        yield "omnibus_p", fixed(normality_p(omnibus))
+        yield "omnibus_p", rounded_p(normality_p(omnibus))
         yield "jarque_bera", fixed(jarque_bera)
         yield "jarque_bera_p", exact_p(normality_p(jarque_bera))
         yield "skew", fixed(sums.skew)

@@ -7,10 +7,10 @@ from pathlib import Path
 from zlib import crc32
 
 from slopewise.language.catalogue import say, word
-from slopewise.language.characters import visible
+from slopewise.language.characters import visible, width
 from slopewise.language.inline import Code, Math, Strong, Symbol, parts
 from slopewise.language.maths.mathml import display_mathml, inline_mathml
-from slopewise.language.numbers import overhang
+from slopewise.language.numbers import PValue, overhang
 from slopewise.present.document import (
     Block,
     Bullets,
@@ -27,7 +27,7 @@ from slopewise.present.document import (
 )
 from slopewise.present.plots.style import figure_bytes
 
-_MOST_COLUMNS = 8  # a table with more is set in smaller type
+_LINE = 100  # characters; a wider table is set in smaller type
 
 # The empty icon stops the one request that a browser makes unasked; the policy forbids any other.
 _PAGE = """<!DOCTYPE html>
@@ -112,6 +112,8 @@ def _block(block: Block, lang: str, top: int, place: int) -> str:
 def _table(table: Table) -> str:
     hanging = [max(map(len, map(overhang, column)), default=0) for column in table.columns]
 
+    is_p = [any(isinstance(each, PValue) for each in column) for column in table.columns]
+
     def cell(tag: str, text: str, start: int, size: int) -> str:
         if size > 1:
             return f'<{tag} class="c" colspan="{size}">{_inline(text)}</{tag}>'
@@ -119,10 +121,10 @@ def _table(table: Table) -> str:
         if text and hanging[start]:
             end = overhang(text)
             inside = _literal(text.removesuffix(end)) if end else inside
-            inside += (
-                f'<span class="sw-hang" style="--signs: {hanging[start]}">{_literal(end)}</span>'
-            )
-        return f'<{tag} class="{table.align[start]}">{inside}</{tag}>'
+            style = f"--signs: {hanging[start]}"
+            inside += f'<span class="sw-hang" style="{style}">{_literal(end)}</span>'
+        classes = table.align[start] + " sw-p" * (is_p[start] and sum(is_p) == 1)
+        return f'<{tag} class="{classes}">{inside}</{tag}>'
 
     def cells(tag: str, row: tuple[str, ...]) -> str:
         return "".join(cell(tag, *each) for each in merged_cells(row))
@@ -133,9 +135,10 @@ def _table(table: Table) -> str:
         ('<tr class="sw-rule">' if i in table.rules else "<tr>") + cells("td", row) + "</tr>"
         for i, row in enumerate(table.rows)
     )
-    kind = "sw-table sw-wide" if len(table.header) > _MOST_COLUMNS else "sw-table"
+    size = sum(2 + max(map(width, column), default=0) for column in table.columns)
+    wide = f' sw-wide" style="--across: {size}' if size > _LINE else ""
     return (
-        f'<figure class="{kind}">{_tag("figcaption", table.caption)}<div class="sw-scroll">'
+        f'<figure class="sw-table{wide}">{_tag("figcaption", table.caption)}<div class="sw-scroll">'
         f"<table><thead>{head}</thead>\n<tbody>{rows}</tbody></table>"
         f"</div>{''.join(_tag('small', note) for note in table.footnotes)}</figure>"
     )

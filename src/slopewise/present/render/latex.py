@@ -173,7 +173,7 @@ def _layout(table: Table) -> str:
 
 
 def _groups(groups: Sequence[str]) -> list[str]:
-    named = [cell for cell in merged_cells(groups) if cell.text]
+    named = [cell for cell in merged_cells(groups) if cell.start and cell.text]
     rules = (rf"\cmidrule(lr){{{start + 1}-{start + size}}}" for _, start, size in named)
     return [_row(groups), " ".join(rules)] if groups else []
 

@@ -58,10 +58,12 @@ def meaning_of(
     ]
     if any(reads.intersection(columns_in(v.node)) for term in others for v in term.variables):
         return "conditional"
+    if reads.intersection(columns_in(*(offset.node for offset in estimate.plan.formula.offsets))):
+        return "coefficient"
     if part.is_level and part.variable.label in references_of(estimate):
         return "difference"
     node = part.variable.node
     is_simple = isinstance(node, Call) and isinstance(node.argument, Name)
     return (
-        "slope" if part.index is None and (is_simple or isinstance(node, Name)) else "coefficient"
+        "slope" if part.suffix is None and (is_simple or isinstance(node, Name)) else "coefficient"
     )

@@ -16,15 +16,15 @@ class NamePart(NamedTuple):
     """What stands between the colons of a coefficient's name."""
 
     variable: Variable
-    index: str | None = None  # a factor's level, or the number of a column of a basis
+    suffix: str | None = None  # a factor's level, or the number of a column of a basis
 
     @property
     def name(self) -> str:
-        return self.variable.label + ("" if self.index is None else f"[{self.index}]")
+        return self.variable.label + ("" if self.suffix is None else f"[{self.suffix}]")
 
     @property
     def is_level(self) -> bool:
-        return self.index is not None and not isinstance(self.variable.node, Expansion)
+        return self.suffix is not None and not isinstance(self.variable.node, Expansion)
 
     @property
     def is_sum_coded(self) -> bool:
@@ -97,7 +97,7 @@ def references_of(estimate: Estimate) -> dict[str, NamePart]:
     for _, term, parts in _coefficients(estimate):
         for part in parts:
             if part.is_level and not part.is_sum_coded:
-                used.setdefault((term, part.variable), set()).add(part.index)
+                used.setdefault((term, part.variable), set()).add(part.suffix)
     return {
         variable.label: NamePart(variable, level)
         for (_, variable), levels in used.items()
@@ -130,5 +130,11 @@ def _named(rows: Sequence[CoefficientRow], option: str, name: str) -> list[int]:
 def _spellings(row: CoefficientRow) -> Iterator[str]:
     yield from map(composed, row.names)
     if row.term is not None:
-        for term in (row.term, Term(row.term.variables[::-1])):
-            yield from map(composed, (term.label, term.source))
+        yield from map(composed, spellings_of(row.term))
+
+
+def spellings_of(term: Term) -> list[str]:
+    """As it is printed and as it is typed, with b:a for a:b."""
+    return [
+        name for each in (term, Term(term.variables[::-1])) for name in (each.label, each.source)
+    ]

@@ -9,7 +9,7 @@ from slopewise.features.tables.compute.models import TabledModel
 from slopewise.features.tables.document.setting import TableSetting
 from slopewise.formula.terms import Term
 from slopewise.inference.estimate import Estimate, Statistic
-from slopewise.language.catalogue import say, word
+from slopewise.language.catalogue import say
 from slopewise.language.inline import Symbol
 from slopewise.language.numbers import count, degrees, fixed
 from slopewise.present.document import Cell
@@ -70,7 +70,7 @@ def _clustered_by(estimate: Estimate) -> Sequence[str]:
 def _method(estimate: Estimate) -> str:
     if estimate.plan.formula.instrumented:
         return "two_stage"
-    return "prais_winsten" if estimate.name.endswith("_ar1") else "ols"
+    return "prais_winsten" if estimate.plan.errors == "AR1" else "ols"
 
 
 def _inclusions(table: TableSetting) -> Iterator[Row]:
@@ -105,7 +105,7 @@ def statistic_rows(table: TableSetting, default: Sequence[str]) -> list[Row]:
     own: dict[str, Row] = {}
     for place, estimate in enumerate(table.estimates, 1):
         for statistic in estimate.statistics():
-            if (label := word(statistic.label, table.lang)) not in own:
+            if (label := _heading(table, statistic.label)) not in own:
                 own[label] = [label, *[None] * len(table.models)]
                 for name in (OWN, _name(statistic.label)):
                     rows.setdefault(name, []).append(own[label])
@@ -120,6 +120,15 @@ def check_statistics(table: TableSetting) -> None:
         known = tuple(dict.fromkeys([*(name for name, _, _ in _statistics(table)), OWN, *own]))
         for name in table.layout.statistics:
             check_choice("statistics", name, known)
+
+
+def _heading(table: TableSetting, label: Note) -> str:
+    """A statistic of one column, such as a first-stage F, calls it by its label."""
+    values = dict(label.values)
+    for row in table.all_rows:
+        if label.values.get("name") in row.names:
+            values["name"] = table.label.row(row)
+    return say(table.lang, label.code, **values)
 
 
 def _name(label: Note) -> str:

@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from slopewise.errors import OptionError, some
-from slopewise.features.tables.compute.rows import CoefficientRow, NamePart, references_of
+from slopewise.features.tables.compute.rows import (
+    CoefficientRow,
+    NamePart,
+    references_of,
+    spellings_of,
+)
 from slopewise.formula.names import composed, describe
 from slopewise.formula.terms import (
     Call,
@@ -54,26 +59,26 @@ class Labeller:
         return self.own(variable.label, variable.source) or self._node(variable.node)
 
     def term(self, term: Term) -> str:
-        return self.own(term.label, term.source) or " × ".join(map(self.variable, term.variables))
+        return self.own(*spellings_of(term)) or " × ".join(map(self.variable, term.variables))
 
     def level(self, part: NamePart) -> str:
         """A level alone, for use under its factor's name."""
-        return self.own(part.name) or str(part.index)
+        return self.own(part.name) or str(part.suffix)
 
     def part(self, part: NamePart) -> str:
-        if part.index is None:
+        if part.suffix is None:
             return self.variable(part.variable)
         key = "tables.level" if part.is_level else "tables.basis"
         name = self.variable(part.variable)
-        return self.own(part.name) or say(self.lang, key, name=name, index=part.index)
+        return self.own(part.name) or say(self.lang, key, name=name, index=part.suffix)
 
     def row(self, row: CoefficientRow, constant: str = "tables.constant") -> str:
         if own := self.own(*sorted(row.names)):
             return own
         if row.term is None:
             return say(self.lang, constant)
-        indices = [self.level(part) for part in row.parts if part.index is not None]
-        if len(row.parts) > 1 and (whole := self.own(row.term.label, row.term.source)):
+        indices = [self.level(part) for part in row.parts if part.suffix is not None]
+        if len(row.parts) > 1 and (whole := self.own(*spellings_of(row.term))):
             return say(self.lang, "tables.level", name=whole, index=indices) if indices else whole
         return " × ".join(map(self.part, row.parts))
 
@@ -113,7 +118,7 @@ def _names_to_label(estimates: Sequence[Estimate], rows: Sequence[CoefficientRow
         formula = estimate.plan.formula
         alone = (Term((each,)) for each in (formula.response, *formula.offsets))
         for term in (*alone, *formula.all_terms, *formula.absorbed):
-            yield from (term.label, term.source)
+            yield from spellings_of(term)
             for variable in term.variables:
                 yield from (variable.label, variable.source, *columns_in(variable.node))
         yield from filter(None, (estimate.plan.weights, estimate.plan.frequencies))

@@ -103,7 +103,7 @@ def _on_coefficients(table: TableSetting, place: int) -> Iterator[str]:
     yield from (_on_coefficient(table, place, row) for row in clear)
     if unclear := [row for row in rows if row not in clear]:
         quoted = [
-            table.say("text.quoted", x=table.label.row(row), test=_test(table, place, row))
+            table.say("text.quoted", x=_name(table, row), test=_test(table, place, row))
             for row in unclear
         ]
         yield table.say("text.unclear", terms=quoted)
@@ -114,7 +114,7 @@ def _on_coefficients(table: TableSetting, place: int) -> Iterator[str]:
 def _on_coefficient(table: TableSetting, place: int, row: CoefficientRow) -> str:
     estimate, part = table.estimates[place], row.parts[0]
     meaning = meaning_of(row, estimate)
-    values = {"y": table.label.variable(estimate.plan.formula.response), "x": table.label.row(row)}
+    values = {"y": table.label.variable(estimate.plan.formula.response), "x": _name(table, row)}
     if meaning == "difference":
         values |= {
             "x": table.label.variable(part.variable),
@@ -124,6 +124,14 @@ def _on_coefficient(table: TableSetting, place: int, row: CoefficientRow) -> str
     key = "coefficient" if meaning == "conditional" else meaning
     sign = "positive" if estimate.params[row.places[place]] > 0 else "negative"
     return table.say(f"text.{key}.{sign}", test=_test(table, place, row), **values)
+
+
+def _name(table: TableSetting, row: CoefficientRow) -> str:
+    """A sentence has no heading above it, so a level comes with its factor."""
+    (part, *others), label = row.parts, table.label
+    if others or not part.is_level:
+        return label.row(row)
+    return table.say("text.group", x=label.variable(part.variable), level=label.level(part))
 
 
 def _test(table: TableSetting, place: int, row: CoefficientRow) -> str:

@@ -17,7 +17,7 @@ from slopewise.features.tables.compute.rows import (
 from slopewise.features.tables.document.labels import Labeller
 from slopewise.features.tables.layout import TableLayout
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import MOST_DIGITS, Number, fixed, p_value
+from slopewise.language.numbers import MOST_DIGITS, Number, PValue, fixed, p_value
 
 DECIMALS, MOST_DECIMALS = 3, 6
 
@@ -83,13 +83,13 @@ class TableSetting:
         shown = p_value(p)
         for level in (self.alpha, *(level for _, level in self.layout.stars.levels)):
             if p < level and shown == fixed(level):
-                shown = Number(f"< {shown}", p)
+                shown = PValue(f"< {shown}", p)
         return self.trimmed(shown)
 
     def trimmed(self, number: Number) -> Number:
         if self.layout.leading_zero or not abs(number.value) < 1:
             return number
-        return Number(number.replace("0.", ".", 1), number.value)
+        return type(number)(number.replace("0.", ".", 1), number.value)
 
     def starred(self, number: Number, p: float) -> Number:
         return self.layout.stars.beside(number, p)

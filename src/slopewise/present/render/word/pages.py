@@ -156,3 +156,6 @@ def _set_styles(file: Any, language_tag: str) -> None:
     for language in file.styles.element.xpath("w:docDefaults//w:lang"):
         language.set(qn("w:val"), language_tag)
         language.set(qn("w:eastAsia"), "ko-KR")  # Hangul is Korean, in a document of any language
+    # Under Korean rules a line may break within a number, so Latin text keeps to English ones.
+    latin = element("lang", val=str(say("en", "document.language_tag")))
+    file.styles["Normal"].element.get_or_add_rPr().append(latin)

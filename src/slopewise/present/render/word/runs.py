@@ -1,5 +1,6 @@
 """Text in a Word paragraph, with its markup."""
 
+import re
 from typing import Any
 
 from docx.enum.text import WD_ALIGN_PARAGRAPH
@@ -13,6 +14,7 @@ from slopewise.language.inline import Code, Math, Strong, Symbol, parts
 from slopewise.language.maths.omml import inline_omml
 from slopewise.language.numbers import Number
 
+_MINUS = re.compile(r"(?<=[=\[,] )-(?=[\d.])")
 SIDES = {
     "l": WD_ALIGN_PARAGRAPH.LEFT,
     "c": WD_ALIGN_PARAGRAPH.CENTER,
@@ -22,7 +24,11 @@ SIDES = {
 
 def fill(paragraph: WordParagraph, text: str, size: float | None = None) -> WordParagraph:
     def add(piece: str) -> Any:
-        run = paragraph.add_run(visible(piece))
+        first, *others = _MINUS.split(visible(piece))
+        run = paragraph.add_run(first)
+        for digits in others:  # Word would break a line between a minus sign and its number.
+            run._r.append(element("noBreakHyphen"))
+            run.add_text(digits)
         run.font.size = Pt(size) if size else None
         return run
 

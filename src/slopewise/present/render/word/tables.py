@@ -13,15 +13,16 @@ from slopewise.language.numbers import Number, overhang
 from slopewise.present.document import MergedCell, Table, merged_cells
 from slopewise.present.render.word.runs import SIDES, element, fill
 
-SIZES = (10, 9, 8)  # a table takes the largest type in which it fits
-MARGIN = 2.5  # on each side of a cell
-LABEL = 9  # ems that a column of words is not folded below
+SIZES = (10, 9, 8, 7.5)  # a table takes the largest type in which it fits
+MARGIN = 1.5  # on each side of a cell
+GAP = 3  # between columns, where smaller type can make room for it
+LABEL = 7  # ems that a column of words is not folded below
 HEAVY, LIGHT = 12, 6  # the rules, in eighths of a point
 MOST_ROWS_ON_ONE_PAGE = 40
-# Widths in Times New Roman, in ems. Other letters are given a generous average.
-EMS = dict.fromkeys("0123456789", 0.5) | dict.fromkeys(".,  ", 0.25) | dict.fromkeys("-()", 0.34)
-EMS |= dict.fromkeys("ABCDEFGHKLMNOPQRSTUVWXYZmw%", 0.8)
-LETTER, RAISED = 0.53, 0.33
+# Widths in ems. They allow for the wider fonts that stand in where Times New Roman is missing.
+EMS = dict.fromkeys("0123456789", 0.64) | dict.fromkeys(".,: ()ijlft", 0.33) | {"-": 0.4}
+EMS |= dict.fromkeys("ABCDEFGHKLMNOPQRSTUVWXYZmw%<", 0.85)
+LETTER, HANGUL, RAISED = 0.6, 1.0, 0.33
 
 
 def fits_in(table: Table, line: float) -> bool:
@@ -76,7 +77,7 @@ def add_table(file: Any, table: Table, line: float) -> None:
             if each.size > 1:
                 cell = cell.merge(cells[each.start + each.size - 1])
             sides = {"top": LIGHT} if place in rules else {}
-            sides |= {"bottom": LIGHT} if texts is table.groups and each.text else {}
+            sides |= {"bottom": LIGHT} if texts is table.groups and each.start and each.text else {}
             if sides:
                 cell._tc.get_or_add_tcPr().append(_borders("tcBorders", **sides))
             cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.CENTER
@@ -85,11 +86,15 @@ def add_table(file: Any, table: Table, line: float) -> None:
             _align(paragraph, each, table.align[each.start], indents[each.start], size)
             stays = is_head or (is_followed and len(rows) <= MOST_ROWS_ON_ONE_PAGE)
             paragraph.paragraph_format.keep_with_next = stays
+            if not each.text:  # An empty cell would keep the style's size, and heighten its row.
+                paragraph._p.pPr.append(mark := element("rPr"))
+                mark.append(element("sz", val=str(int(2 * size))))
 
 
 def _align(paragraph: Any, cell: MergedCell, side: str, indent: float, size: float) -> None:
     """A column's numbers end at one line, past which stars hang. Words above them are centred."""
     if cell.size == 1 and side == "r" and isinstance(cell.text, Number):
+        paragraph.paragraph_format.left_indent = Pt(-MARGIN)  # Better tight than broken in two.
         paragraph.paragraph_format.right_indent = Pt(indent - size * _hanging(cell.text))
     elif cell.size > 1 or side == "r":
         side = "c"
@@ -126,12 +131,13 @@ def _fitted(table: Table, line: float) -> tuple[float, list[float]]:
     """The size of a table's type, and its columns' widths, which fill the line."""
     for size in SIZES:
         least, most = _widths(table, size)
-        if sum(least) <= line:
+        if sum(least) + GAP * len(least) <= line:
             break
     # Spare room goes first to the columns that have words to fold, and then to all alike.
-    share = min(1.0, max(0.0, line - sum(least)) / (sum(most) - sum(least) or 1))
+    share = min(1.0, max(0.0, line - sum(least) - GAP * len(least)) / (sum(most) - sum(least) or 1))
     widths = [low + share * (high - low) for low, high in zip(least, most)]
-    return size, [points * line / sum(widths) for points in widths]
+    spare = max(0.0, line - sum(widths)) / len(widths)
+    return size, [points * min(1.0, line / sum(widths)) + spare for points in widths]
 
 
 def _widths(table: Table, size: float) -> tuple[list[float], list[float]]:
@@ -141,8 +147,8 @@ def _widths(table: Table, size: float) -> tuple[list[float], list[float]]:
         whole = max(1, sum(_extent(column)), *map(_ems, column))
         words = chain(*([c] if isinstance(c, Number | Math) else c.split(" ") for c in column))
         folded = max(1, sum(_extent(column)), *map(_ems, words), min(whole, LABEL) * (side == "l"))
-        least.append(2 * MARGIN + 1 + size * folded)
-        most.append(2 * MARGIN + 1 + size * whole)
+        least.append(2 * MARGIN + size * folded)
+        most.append(2 * MARGIN + size * whole)
     return least, most
 
 
@@ -159,5 +165,7 @@ def _hanging(number: Number) -> float:
 
 def _ems(text: str) -> float:
     end = overhang(text)
-    upright = sum(EMS.get(sign) or LETTER * width(sign) for sign in text.removesuffix(end))
+    upright = sum(
+        EMS.get(sign, HANGUL if width(sign) > 1 else LETTER) for sign in text.removesuffix(end)
+    )
     return upright + RAISED * len(end)
