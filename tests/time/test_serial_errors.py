@@ -143,3 +143,11 @@ def test_correlation_within_units_is_found_and_its_remedy_works(panel, formula):
 def test_the_worked_solution_checks_out(panel, formula, options, lang):
     text = str(sw.ols(formula, panel, **PANEL, **options).explain(lang=lang))
     assert ("agree to at least 1" in text) if lang == "en" else "일치" in text
+
+
+def test_the_report_of_prais_winsten_speaks_of_the_rows_as_they_are(new_panel):
+    data = new_panel(rho=0.9)
+    fit = sw.ols("y ~ x", data, errors="AR1", **PANEL)
+    text = " ".join(str(fit.report()).split())
+    assert f"typically lies about {fit.sigma / np.sqrt(1 - fit.rho**2):.3g}" in text
+    assert "accounts for" not in text

@@ -20,6 +20,8 @@ from slopewise.errors import Note, OptionError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 
+EVERY = 31  # rows, of which one is sampled to estimate how many zeros there will be
+
 
 @dataclass(frozen=True)
 class NeweyWest(Covariance):
@@ -54,7 +56,9 @@ class NeweyWest(Covariance):
         if model.has_frequencies:
             raise OptionError("covariance.untimed_frequencies")
         nobs, timeline = model.nobs, model.timeline
-        periods = nobs if timeline is None or not self.unit else np.array([timeline.period_count])
+        periods = nobs
+        if timeline is not None and self.unit and self.lags is None:
+            periods = np.array([timeline.period_count])
         span = nobs if timeline is None else np.array([timeline.span])
         wanted = default_lags(periods) if self.lags is None else min(self.lags, int(span.max()))
         lags = np.minimum(wanted, span)
@@ -67,7 +71,7 @@ class NeweyWest(Covariance):
         sparse = model.cell_sets > 0 and lags[0] * model.cell_sets**2 < model.width**2 / 32
         room = 8 * (8 + model.cell_sets if sparse else model.width)
         if timeline is not None:  # the zeros take room too
-            room = int(room * np.minimum(timeline.steps, asked + 1).mean())
+            room = int(room * np.minimum(timeline.steps[::EVERY], asked + 1).mean())
         whole = model.sum(partial(_stretch, lags, sparse), partial(_join, lags), room=room)
         sums = whole.squares / (lags + 1)[:, None, None]
         return Meat(sums, model.df_resid, replace(self, lags=asked), joined=lags + 1)

@@ -39,6 +39,12 @@ class Block(NamedTuple):
     absorbed_leverage: Floats | None = None  # of any absorbed effects, where it was asked for
 
     @property
+    def given_weights(self) -> Floats | None:
+        """As the data has them. Under AR(1) errors, `weights` are those of the transformed rows."""
+        name = self.source.plan.weights
+        return None if name is None else self.source.chunk.columns[name].values
+
+    @property
     def response(self) -> Floats:
         """As observed, with no offset taken off."""
         return self.source.values(numeric(self.source.plan.formula.response))[0]

@@ -9,6 +9,7 @@ import numpy as np
 
 from slopewise.design.preparation import Preparation, PreparedTable, as_labels
 from slopewise.design.timing import Timing
+from slopewise.design.transforms.registry import Learned
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError
 from slopewise.formula.names import describe
@@ -54,7 +55,8 @@ def with_shifts(
     read = [calendar.time, *columns_in(*calls.values())]
     used = Preparation(definitions).definitions_for([*read, *calendar.columns])
     raw = [name for name in dict.fromkeys([*read, *columns_in(*used.values())]) if name not in used]
-    kinds, learned = dict(zip(raw, extended.kinds(raw))), {}
+    kinds = dict(zip(raw, extended.kinds(raw)))
+    learned: Learned = {}
     for each in prepared:
         kinds, learned = {**kinds, **each.inputs}, {**learned, **each.learned}
     preparation = Preparation(used, None, kinds, learned)

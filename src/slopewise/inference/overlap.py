@@ -138,7 +138,7 @@ def _row_figures(scored: Scored) -> tuple[int, Floats]:
     block, kept = scored.block, _is_kept(scored)
     figures = np.empty((WHITENED + len(scored.whitened), len(kept)))
     figures[PLACE], figures[RESPONSE] = np.arange(len(kept)), block.response
-    figures[WEIGHT] = 1.0 if block.weights is None else block.weights
+    figures[WEIGHT] = 1.0 if block.given_weights is None else block.given_weights
     figures[FREQUENCY] = 1.0 if block.frequencies is None else block.frequencies
     figures[RESIDUAL], figures[WHITENED:] = scored.residuals, scored.whitened
     return len(kept), figures if kept.all() else figures.compress(kept, axis=1)

@@ -50,11 +50,10 @@ class Scored(NamedTuple):
     @property
     def whole_errors(self) -> Floats:
         """`residuals`, together with any part that is carried over from earlier rows."""
-        source = self.block.source
-        if source.plan.errors is None:
+        if self.block.source.plan.errors is None:
             return self.residuals
-        weights = source.chunk.columns[name].values if (name := source.plan.weights) else 1.0
-        return self.raw_residuals * np.sqrt(weights)
+        weights = self.block.given_weights
+        return self.raw_residuals * (1.0 if weights is None else np.sqrt(weights))
 
 
 class Seen(NamedTuple):

@@ -148,13 +148,10 @@ class BlockScores:
         residuals = combined[0] * basis.residual.weights.max()  # in units of σ
         fitted = residuals[~np.isnan(residuals)]
         self.seen = ScoreSummary(len(fitted), float(np.square(fitted).sum()))
-        weights, frequencies = self.block.weights, self.block.frequencies
         with np.errstate(invalid="ignore"):  # a row that is left out may have any weight
-            roots = [np.sqrt(each) for each in (weights, frequencies) if each is not None]
-        constant = math.prod(roots, start=np.ones(matrix.size))
-        return WhitenedRows(
-            combined[1:], residuals, None if self.fitted.errors else weights, constant
-        )
+            constant = np.ones(matrix.size) if matrix.weights is None else np.sqrt(matrix.weights)
+        weights = None if self.fitted.errors else self.block.weights  # or they are transformed away
+        return WhitenedRows(combined[1:], residuals, weights, constant)
 
 
 def _visit(

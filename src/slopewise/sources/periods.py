@@ -50,7 +50,7 @@ class Step(NamedTuple):
 
 
 def periods_of(
-    name: str, times: Column, locate: Callable[[int], str], step: Step | None = None
+    name: str, times: Column, locate: Callable[[int], object], step: Step | None = None
 ) -> tuple[Indices, Step]:
     """Each row's period, counting from 0, and the step. No time may be missing."""
     if not len(times.values):
@@ -76,7 +76,7 @@ def periods_of(
     return periods, step
 
 
-def _whole(name: str, values: Floats, locate: Callable[[int], str]) -> Indices:
+def _whole(name: str, values: Floats, locate: Callable[[int], object]) -> Indices:
     with np.errstate(invalid="ignore"):
         whole = values.astype(np.int64)
     if (faulty := whole != values).any():
@@ -137,7 +137,7 @@ def _on_the_clock(instants: Indices, times: Column) -> Indices:
 
 def _monthly(days: Indices, months: NDArray[np.datetime64]) -> bool:
     """One date in each month, unless they are whole weeks apart and drift through the months."""
-    apart = np.diff(np.sort(days))
+    apart: Indices = np.diff(np.sort(days))
     if not len(apart) or apart.min() < SHORTEST_MONTH or len(np.unique(months)) < len(days):
         return False
     day_of_month = days - months.astype("M8[D]").astype(np.int64)

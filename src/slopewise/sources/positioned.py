@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.sources.keys import taken
 from slopewise.sources.memory import MemoryTable
@@ -39,7 +40,7 @@ class HeldRows(Partition):
             whole.notes if self.has_notes else (),
         )
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         rows = self.rows
         return self.held.locate(int(rows.start + row if isinstance(rows, slice) else rows[row]))
 
@@ -135,7 +136,7 @@ class ExtendedRows(Partition):
         lazy: Any = chunk.columns  # which converts a column only when it is asked for
         return chunk._replace(columns=ChainMap(columns, lazy), labels={**chunk.labels, **labels})
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self.partition.locate(row)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.positioned import HeldRows, Positioned, Positions
@@ -61,7 +62,7 @@ class TimedRows(Partition):
     def load(self) -> Chunk:
         return self.partition.load()
 
-    def locate(self, row: int) -> str:
+    def locate(self, row: int) -> Note:
         return self.partition.locate(row)
 
     @property

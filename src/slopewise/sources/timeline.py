@@ -41,6 +41,7 @@ class Timeline:
     order: Indices | None  # the others, unit by unit and in time. None if all are so already
     places: Indices  # in that order
     step: Step
+    span: int  # how many periods there are from the first to the last
 
     @property
     def has_unplaced_rows(self) -> bool:
@@ -49,17 +50,15 @@ class Timeline:
     @cached_property
     def steps(self) -> Indices:
         """How far each row of the order is from the one before."""
-        return np.diff(self.places, prepend=-APART)
+        steps = np.empty_like(self.places)
+        np.subtract(self.places[1:], self.places[:-1], out=steps[1:])
+        steps[:1] = APART
+        return steps
 
     @cached_property
     def period_count(self) -> int:
         """How many periods have a row."""
         return len(distinct_integers(self.places & (APART - 1))[1])
-
-    @cached_property
-    def span(self) -> int:
-        """How many periods there are from the first to the last."""
-        return int((self.places & (APART - 1)).max(initial=0)) + 1
 
     @cached_property
     def unit_count(self) -> int:
@@ -78,10 +77,14 @@ class Timeline:
 def earlier_among(places: Indices, periods: int) -> Indices:
     """For each of some ascending places, which of them is so many periods before, or −1."""
     count = len(places)
-    found = np.arange(-periods, count - periods).clip(0, max(count - 1, 0))
-    gaps = np.flatnonzero(places - places.take(found) != periods)
+    found, apart = np.arange(-periods, count - periods), min(abs(periods), count)
+    lacking = np.ones(count, np.bool_)
+    within = lacking[apart:] if periods > 0 else lacking[: count - apart]
+    np.not_equal(places[apart:] - places[: count - apart], abs(periods), out=within)
+    gaps = np.flatnonzero(lacking)
     found[gaps] = -1
     if abs(periods) > 1:  # the row may be nearer than it would be with no gaps
+        gaps = gaps[(places[gaps] & (APART - 1)) >= periods]
         wanted = places[gaps] - periods
         at = np.minimum(np.searchsorted(places, wanted), count - 1)
         found[gaps] = np.where(places[at] == wanted, at, -1)
@@ -89,27 +92,28 @@ def earlier_among(places: Indices, periods: int) -> Indices:
 
 
 def timeline_of(
-    calendar: Calendar, times: Column, units: Column | None, locate: Callable[[int], str]
+    calendar: Calendar, times: Column, units: Column | None, locate: Callable[[int], object]
 ) -> Timeline:
     """Refuses a time that repeats within a unit, since no row would then be the one before."""
     times = as_times(calendar.time, times)
     size, lacking = len(times.values), np.isnan(times.values)
-    if units is not None:
+    if units is not None and units.values.min(initial=0) < 0:
         lacking |= units.values < 0
     placed = np.flatnonzero(~lacking) if lacking.any() else None
     if placed is not None:
         times, units = taken(times, placed), units and taken(units, placed)
 
-    def where(row: int) -> str:
+    def where(row: int) -> object:
         return locate(int(row if placed is None else placed[row]))
 
     periods, step = periods_of(calendar.time, times, where, calendar.step)
+    span = int(periods.max(initial=0)) + 1
     places = periods if units is None else np.left_shift(units.values, UNIT_BITS, dtype=np.int64)
     if units is not None:
         places |= periods
     if _ascends(places):
-        return Timeline(size, placed, places, step)
-    order = _order_by_grid(periods, units)
+        return Timeline(size, placed, places, step, span)
+    order = _order_by_grid(periods, span, units)
     if order is None or len(order) < len(places):
         order = np.argsort(places, kind="stable")
     places = places.take(order)
@@ -118,16 +122,16 @@ def timeline_of(
         rows = {"first": where(order[first]), "second": where(order[first + 1])}
         key = "time.repeated" if units is None else "time.repeated_in_unit"
         raise DataError(key, time=calendar.time, unit=calendar.unit, **rows)
-    return Timeline(size, order if placed is None else placed.take(order), places, step)
+    return Timeline(size, order if placed is None else placed.take(order), places, step, span)
 
 
 def _ascends(places: Indices) -> bool:
     return bool((places[1:] > places[:-1]).all())
 
 
-def _order_by_grid(periods: Indices, units: Column | None) -> Indices | None:
+def _order_by_grid(periods: Indices, span: int, units: Column | None) -> Indices | None:
     """Put each row in its cell of units by periods, and read the cells off. Repeats are lost."""
-    span, count = int(periods.max()) + 1, 1 if units is None else len(units.levels)
+    count = 1 if units is None else len(units.levels)
     if span * count > SPARSEST_GRID * len(periods) or len(periods) >= 2**31:
         return None
     grid = np.full(span * count, -1, np.int32)

@@ -26,8 +26,10 @@ class Run(NamedTuple):
         return Run(self.values[:, rows].copy(), None if self.places is None else self.places[rows])
 
     def then(self, later: "Run") -> "Run":
-        places = None if self.places is None else np.append(self.places, later.places)
-        return Run(np.hstack((self.values, later.values)), places)
+        values = np.hstack((self.values, later.values))
+        if self.places is None or later.places is None:
+            return Run(values, None)
+        return Run(values, np.append(self.places, later.places))
 
 
 class Products(NamedTuple):
@@ -91,8 +93,8 @@ def _products(run: Run, order: int) -> Products:
     zaaz = 2 * (zaz.trace() - np.einsum("ij,ij->", steps[:, 1:], steps[:, :-1]))
     lags = lags_of(u, places, order)
     with_lags = np.vstack([np.einsum("ij,kj->ik", each, lags) for each in (run.values, lags)])
-    chains = np.count_nonzero(adjacent[1:] & adjacent[:-1])
-    return Products(np.count_nonzero(adjacent), chains, zaz, float(zaaz), with_lags)
+    pairs, chains = int(adjacent.sum()), int((adjacent[1:] & adjacent[:-1]).sum())
+    return Products(pairs, chains, zaz, float(zaaz), with_lags)
 
 
 def lags_of(u: Floats, places: Indices, order: int) -> Floats:

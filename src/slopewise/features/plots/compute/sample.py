@@ -128,7 +128,7 @@ def _visit(
     at = np.flatnonzero(chosen)
     weight, count = (
         np.ones(len(at)) if each is None else each[at]
-        for each in (block.weights, block.frequencies)
+        for each in (block.given_weights, block.frequencies)
     )
     added = np.empty((len(at), 0))
     if scored.whitened is not None:

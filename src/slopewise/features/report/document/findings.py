@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.estimators.absorbed.estimate import Absorbed
+from slopewise.estimators.prais_winsten import SerialErrors
 from slopewise.features.diagnose.compute import Findings
 from slopewise.features.effects.compute.readings import Interpretation
 from slopewise.features.effects.phrases import comparison_fields
@@ -144,6 +145,8 @@ class Answers:
         weighted = "_weighted" * self.is_weighted
         if not (estimate.df_model and estimate.total_length):
             yield self.say("nothing_explained")
+        elif isinstance(estimate, SerialErrors):
+            yield self.say("serial", rho=fixed(estimate.rho), r2=fixed(share))
         elif isinstance(estimate, Absorbed):
             within = float(estimate.rsquared_within)
             percentage = f"{fixed(100 * within, 1)}%"
@@ -164,7 +167,7 @@ class Answers:
                 yield self.say(f"correlation{weighted}", r=fixed(r), x=estimate.design.names[1])
         if estimate.residual_length:
             weight = self.subject.surface.weight
-            sigma = significant(estimate.sigma / math.sqrt(weight), 3)
+            sigma = significant(estimate.sigma * estimate.error_scale / math.sqrt(weight), 3)
             yield self.say(f"miss{weighted}", sigma=sigma, weight=weight)
 
     def _predicts(self) -> Iterator[str]:
