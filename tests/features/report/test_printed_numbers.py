@@ -8,6 +8,7 @@ from support.models import models
 import slopewise as sw
 from slopewise.language.numbers import MOST_DIGITS, Number
 from slopewise.present.document import Facts, Heading, Table
+from slopewise.present.significance import STARS
 
 IN_PROSE = re.compile(r"(?:\bp|p-value of|p값은?) ?(?:= )?(<? ?\d[\d.e-]*\d)")
 ONE_WAY = re.compile(r"< 0\.001|(?!0\.000)[01]\.\d{3}|NaN")
@@ -20,7 +21,7 @@ def p_values(report):
                 yield from filter(None, cells) if heading in ("p", "P>|t|", "p값") else ()
         elif isinstance(block, Facts):
             yield from (cell for name, cell in block.items if re.search("Prob|p값", name))
-    yield from IN_PROSE.findall(report.to_text(width=10_000))
+    yield from IN_PROSE.findall(report.to_text(width=10_000).replace(STARS.legend(), ""))
 
 
 def cells_before_the_derivation(report):
@@ -56,6 +57,11 @@ def test_reports_of_many_models(model):
 )
 def test_awkward_units_and_other_estimators(examples, formula):
     check(sw.ols(formula, examples / "boston.csv").report())
+
+
+def test_collected_results(examples):
+    fit = sw.ols("MEDV ~ RM + AGE", examples / "boston.csv")
+    check(sw.collect([fit.summary(), fit.anova_summary(2), fit.summary(style="thesis")]))
 
 
 def test_wide_tables_fit_a_desktop_and_p_shows_on_a_phone(visit, examples, tmp_path):

@@ -38,14 +38,22 @@ def summary_document(
     lang: str,
     alpha: float = 0.05,
     adjust: str = "none",
+    alone: bool = True,
 ) -> Document:
-    """It writes p-values as statsmodels does, so that the two can be read side by side."""
+    """Alone, it writes p-values as statsmodels does, so that the two can be read side by side."""
+    rounded, exact = (rounded_p, exact_p) if alone else (p_value, p_value)
     blocks: list[Block] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
-        coefficient_table(estimate, lang, alpha, adjust, rounded_p),
-        model_facts(estimate, lang, exact_p),
+        coefficient_table(estimate, lang, alpha, adjust, rounded),
+        model_facts(estimate, lang, exact),
         Facts(
-            _labelled([*_on_residuals(residuals), ("condition", significant(condition, 3))], lang)
+            _labelled(
+                [
+                    *_on_residuals(residuals, rounded, exact),
+                    ("condition", significant(condition, 3)),
+                ],
+                lang,
+            )
         ),
         Notes(notes),
     ]
@@ -130,13 +138,15 @@ def _on_model(estimate: Estimate, lang: str, show_p: PFormat) -> Iterator[tuple[
         yield "bic", significant(estimate.bic)
 
 
-def _on_residuals(sums: ResidualSums | None) -> Iterator[tuple[str, Cell]]:
+def _on_residuals(
+    sums: ResidualSums | None, rounded: PFormat, exact: PFormat
+) -> Iterator[tuple[str, Cell]]:
     if sums is not None:
         omnibus, jarque_bera = sums.omnibus, sums.jarque_bera
         yield "omnibus", fixed(omnibus)
-        yield "omnibus_p", rounded_p(normality_p(omnibus))
+        yield "omnibus_p", rounded(normality_p(omnibus))
         yield "jarque_bera", fixed(jarque_bera)
-        yield "jarque_bera_p", exact_p(normality_p(jarque_bera))
+        yield "jarque_bera_p", exact(normality_p(jarque_bera))
         yield "skew", fixed(sums.skew)
         yield "kurtosis", fixed(sums.kurtosis)
         yield "durbin_watson", fixed(sums.durbin_watson)

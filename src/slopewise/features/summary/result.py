@@ -44,7 +44,10 @@ class Summary(Result):
         table = self._thesis or _thesis_table(self._fit, self._alpha, self._adjust, {}, self.lang)
         return str(results_paragraph(table))
 
-    def _document(self) -> Document:
+    def _exhibit(self) -> Document:
+        return self._document(alone=False)
+
+    def _document(self, alone: bool = True) -> Document:
         estimate, notes = self._fit.completed, self._notes()
         if self._thesis is not None:
             from slopewise.features.tables.document.page import thesis_document
@@ -59,6 +62,7 @@ class Summary(Result):
             self.lang,
             self._alpha,
             self._adjust,
+            alone,
         )
 
     def _contents(self) -> dict[str, Any]:

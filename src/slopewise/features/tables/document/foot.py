@@ -1,6 +1,7 @@
 """The rows under the coefficients, each a label and then one cell for each model."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from slopewise.errors import Note, check_choice, some
@@ -10,7 +11,7 @@ from slopewise.features.tables.document.setting import TableSetting
 from slopewise.formula.terms import Term
 from slopewise.inference.estimate import Estimate, Statistic
 from slopewise.language.catalogue import say
-from slopewise.language.inline import Symbol
+from slopewise.language.inline import Symbol, Text
 from slopewise.language.numbers import count, degrees, fixed
 from slopewise.present.document import Cell
 
@@ -128,7 +129,10 @@ def _heading(table: TableSetting, label: Note) -> str:
     for row in table.all_rows:
         if label.values.get("name") in row.names:
             values["name"] = table.label.row(row)
-    return say(table.lang, label.code, **values)
+    heading = say(table.lang, label.code, **values)
+    return Text(
+        *(Symbol(p) if p in ("R", "F") else p for p in re.split(r"\b(R(?=²)|F(?=:))", heading))
+    )
 
 
 def _name(label: Note) -> str:
