@@ -132,6 +132,13 @@ def test_singletons_go_again_and_again(data):
         sw.ols("y ~ x | firm:year", data)
 
 
+@pytest.mark.parametrize("effects", [["firm"], ["firm", "year"]], ids="+".join)
+def test_a_wild_value_in_a_singleton_does_no_harm(data, effects):
+    whole = pd.concat([data[:1].assign(firm="alone", x=9e99, y=-1e30), data], ignore_index=True)
+    fit = sw.ols(f"y ~ x + z | {' + '.join(effects)}", whole)
+    assert_as_dummies(fit, both("x + z", effects, data)[1])
+
+
 @pytest.mark.parametrize("column", ["state * 1e6", "state / 3 + year / 7", "exp(year / 300)"])
 def test_a_column_that_the_effects_determine_is_dropped(data, column):
     fit = sw.ols(f"y ~ I({column}) + x | firm + year", data, weights="w")

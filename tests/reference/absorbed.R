@@ -27,8 +27,7 @@ models <- list(
 
 answers <- function(m) {
   data <- read.csv(file.path("data", paste0(m$file, ".csv")), na.strings = c("", "NA"))
-  # fixest writes a combination of effects with ^, and would count a missing label as a level of it.
-  if (grepl("sector:year", m$formula)) data <- data[!is.na(data$sector), ]
+  # fixest writes a combination of effects with ^.
   formula <- as.formula(sub("sector:year", "sector^year", m$formula))
   weights <- if (!is.null(m$weights)) data[[m$weights]]
   fit <- feols(formula, data, weights = weights, fixef.rm = "singletons", fixef.tol = 1e-11)

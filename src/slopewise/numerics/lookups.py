@@ -28,7 +28,8 @@ class Lookups:
     ) -> None:
         self.tables, self.codes = tables, [np.ascontiguousarray(own, np.int32) for own in codes]
         self.firsts = firsts or [0] * len(tables)
-        self.order, self.size = (tables[0].shape[1], len(codes[0])) if tables else (0, None)
+        self.order: int = tables[0].shape[1] if tables else 0
+        self.size = len(codes[0]) if tables else None
         described = [(len(tables), self.order, self.size or 0, 0)]
         for table, own, first in zip(tables, self.codes, self.firsts, strict=True):
             is_whole = table.shape[1:] == (self.order,) and self.order % LINE == 0 and len(table)

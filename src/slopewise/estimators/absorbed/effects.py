@@ -64,7 +64,7 @@ def levels_at(labels: Column, rows: Any) -> Any:
 class Connection(NamedTuple):
     """The connected sets of two effects. Levels are in one set if a chain of rows joins them."""
 
-    count: int
+    size: int  # how many sets there are
     sets: tuple[Codes, Codes]  # for each effect, the set of each level, or −1 if it is not fitted
 
 
@@ -86,7 +86,7 @@ class AbsorbedEffects(NamedTuple):
         taken, rest = list(among[:1]), list(among[1:])
         while rest:  # Prim's algorithm
             options = ((parent, effect) for effect in rest for parent in taken)
-            pairs.append(max(options, key=lambda pair: self.connection(*pair).count))
+            pairs.append(max(options, key=lambda pair: self.connection(*pair).size))
             taken.append(pairs[-1][1])
             rest.remove(pairs[-1][1])
         return pairs
@@ -97,7 +97,7 @@ class AbsorbedEffects(NamedTuple):
         An effect repeats one of its parent's columns for each set that the two form.
         """
         among = list(range(len(self.effects)) if among is None else among)
-        repeated = sum(self.connection(*pair).count for pair in self.tree(among))
+        repeated = sum(self.connection(*pair).size for pair in self.tree(among))
         return sum(self.effects[e].size for e in among) - repeated
 
     def of_rows(self, source: Evaluator) -> Floats:

@@ -30,7 +30,7 @@ def nested_in(
     if (cluster,) in columns:  # no two clusters are connected through a nested effect
         own = columns.index((cluster,))
         clusters = absorbed.effects[own].size
-        return nested | {e for e in others if absorbed.connection(own, e).count == clusters}
+        return nested | {e for e in others if absorbed.connection(own, e).size == clusters}
     return nested | (_seen_nested(cluster, absorbed, others, rows, all_fitted) if others else set())
 
 

@@ -9,8 +9,10 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from operator import call
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slopewise.design.block import Block
 from slopewise.design.evaluate import Evaluator
@@ -50,21 +52,45 @@ class Projection:
         self.singletons, fitted = without_singletons(found)
         ordered = [columns[e] for e in found.order]
         self.places = Places(ordered, found.directories, fitted if self.singletons else None)
-        rows = rows._replace(maker=self.places, checked=not rows.table.in_memory)
-        self.raw = found.moments
+        self.rows = rows._replace(maker=self.places, checked=not rows.table.in_memory)
+        self.raw, sums, self.has_refined = found.moments, found.sums, False
         if self.singletons and rows.plan.factors:  # some of their levels may have gone too
-            self.raw = moments_of_rows(rows)._replace(census=found.moments.census)
-        self.rows, self.width = rows._replace(layout=self.raw.layout), len(self.raw.gram.shift)
-        shift, sums, cells = found.shift, found.sums, self.width - rows.plan.response_column - 1
-        if sums is None:
-            shift = self.raw.gram.shift / self.raw.gram.scale
-            sums = self._sums(self.rows, densified, shift, 8 * cells)
-        jobs = partial(self._solve, sums), partial(effects_of, found, columns, fitted)
-        (effects, self.errors), self.absorbed = THREADS.map(call, jobs)
-        effects[: self.places.edges[1]] += np.pad(shift, (0, effects.shape[1] - self.width))
+            self._sum_without_singletons()
+        jobs: Any = partial(self._first_round, sums), partial(effects_of, found, columns, fitted)
+        results: list[Any] = list(THREADS.map(call, jobs))
+        self.absorbed: AbsorbedEffects = results[1]
+        effects = results[0]
+        if self.raw is found.moments and self.singletons and _stand_out(effects, fitted):
+            self._sum_without_singletons()
+            effects = self._first_round(None)
         effects[np.flatnonzero(~fitted)] = np.nan
-        self.within, self.has_refined = Within(self.places, effects[None], cells), False
-        self.errors += len(sums) * EPSILON * _lengths(self.raw.gram)  # each subtraction rounds
+        self.within = Within(self.places, effects[None], self.cells)
+
+    @property
+    def width(self) -> int:
+        return len(self.raw.gram.shift)
+
+    @property
+    def cells(self) -> int:
+        return self.width - self.rows.plan.response_column - 1
+
+    def _sum_without_singletons(self) -> None:
+        self.raw = moments_of_rows(self.rows)._replace(census=self.found.moments.census)
+
+    def _first_round(self, sums: list[Floats] | None) -> Floats:
+        """The effects, from the survey's sums by level if those serve, or else from a pass."""
+        self.rows, raw, shift = (
+            self.rows._replace(layout=self.raw.layout),
+            self.raw.gram,
+            self.found.shift,
+        )
+        if sums is None:
+            shift = raw.shift / raw.scale
+            sums = self._sums(self.rows, densified, shift, 8 * self.cells)
+        effects, self.errors = self._solve(sums)
+        effects[: self.places.edges[1]] += np.pad(shift, (0, effects.shape[1] - self.width))
+        self.errors += len(sums) * EPSILON * _lengths(raw)  # each subtraction rounds
+        return effects
 
     @property
     def within_rows(self) -> Rows:
@@ -172,6 +198,14 @@ class Projection:
         if is_scaled:
             effects /= scale
         return effects, (errors / scale)[: self.width]
+
+
+def _stand_out(effects: Floats, fitted: NDArray[np.bool_]) -> bool:
+    """Whether some singleton is so large that its rounding would swamp the other rows' sums."""
+    step = len(fitted) // 1000 + 1
+    usual = np.abs(effects[::step][fitted[::step]])
+    largest = np.abs(effects[np.flatnonzero(~fitted)]).max(axis=0)
+    return bool((largest > 1e6 * usual.max(axis=0, initial=0.0)).any())
 
 
 def _lengths(moments: Gram) -> Floats:

@@ -33,9 +33,9 @@ def section_of(absorption: Absorption) -> dict[str, Any]:
         }
         for effect, order, estimates in zip(absorbed.effects, orders, absorbed.normalised(orders))
     ]
-    sets = [
+    sets: list[Any] = [
         [
-            own[orders[e]].tolist() if connection.count > 1 else []
+            own[orders[e]].tolist() if connection.size > 1 else []
             for e, own in zip(pair, connection.sets)
         ]
         for pair, connection in sorted(absorbed.connections.items())

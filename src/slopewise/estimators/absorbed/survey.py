@@ -55,7 +55,8 @@ class _Part(NamedTuple):
 def survey(rows: Rows, effects: Sequence[tuple[str, ...]]) -> Survey:
     plan, in_memory = rows.plan, rows.table.in_memory
     totals = [LevelTotals(CrossedDirectory(len(names))) for names in effects]
-    cells, shifts = _CellStore(pools=not in_memory), []
+    cells = _CellStore(pools=not in_memory)
+    shifts: list[Floats] = []  # the first block's, to which the others' sums are moved
 
     def take_in(part: _Part) -> Moments:
         if part.moments.kept:

@@ -81,7 +81,7 @@ def _moments(fields: Fields, plan: Plan) -> Moments:
     _expect(ranges["columns"], product_names(plan.products))
     gram = Gram(
         np.array([_from_lower_triangle(sums, part, size) for part in ("high", "low")]),
-        *[_array(sums, name, size) for name in ("shift", "scale", "noise")],
+        **{name: _array(sums, name, size) for name in ("shift", "scale", "noise")},
         unabsorbed=_array(sums, "unabsorbed", size) if plan.formula.absorbed else None,
     )
     lowest, highest = (

@@ -5,6 +5,7 @@ are whole cache lines, so a row of the data reaches its level in one step for ev
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +61,9 @@ def densified(matrix: Matrix) -> Matrix:
         return matrix
     words: list[list[Floats | None]] = []
     for word, columns in enumerate(matrix.columns.words):
-        carried = [1.0 if j == 0 and word == HIGH else columns[j] for j in matrix.carriers]
+        carried: list[Any] = [
+            1.0 if j == 0 and word == HIGH else columns[j] for j in matrix.carriers
+        ]
         spread: list[Floats | None] = [None] * (matrix.width - matrix.dense)
         if any(values is not None for values in carried):
             cells, rows = np.zeros((matrix.width, matrix.size)), np.arange(matrix.size)

@@ -116,7 +116,7 @@ def _level_sums(
 
 
 @helper
-def _of_cell(vectors: Floats, others: Codes, cell: int, count: int, at: int) -> Lanes:
+def _of_cell(vectors: Floats, others: Any, cell: int, count: int, at: int) -> Lanes:
     place = cell * np.uint64(count)
     value = line(vectors, others[place], at)
     if count > 1:
@@ -190,7 +190,7 @@ def moves_are_rare(table: CrossTable) -> bool:
     cells = cells[cells + 1 < table.starts[groups + 1, None]]
     large = [effect - 1 for effect in large_effects(table)]
     moves = table.levels[cells][:, large] != table.levels[cells + 1][:, large]
-    return bool(large) and 4 * np.count_nonzero(moves) < len(cells)
+    return bool(large and 4 * np.count_nonzero(moves) < len(cells))
 
 
 def _links(table: CrossTable, effect: int, most: int) -> Laplacian | None:

@@ -125,7 +125,9 @@ class Solver:
             active &= (left * trace > goal) & (left > goal / 1e4) & ~stalled
         effects[:, left > least] = best[:, left > least]
         if 0 < step <= SHORT_HISTORY:
-            worst = np.array(history)[:, :, np.argsort(trace)[-3:]]  # all share one spectrum
+            worst: Floats = np.array(history)[
+                :, :, np.argsort(trace)[-3:]
+            ]  # all share one spectrum
             return np.minimum(magnified, max(2 / _least_eigenvalue(worst), 1.0))
         return magnified
 
@@ -174,7 +176,7 @@ def _least_eigenvalue(history: Floats) -> float:
     """Of each column's Lanczos matrix, which its step sizes and ratios make as RᵀR."""
     least = np.inf
     for sizes, ratios in history.transpose(2, 1, 0):
-        if count := np.count_nonzero(sizes):
+        if count := int(np.count_nonzero(sizes)):
             upper = np.eye(count) + np.diag(np.sqrt(np.abs(ratios[: count - 1])), 1)
             root = upper / np.sqrt(np.abs(sizes[:count, None]))
             least = min(least, np.linalg.svd(root, compute_uv=False)[-1] ** 2)

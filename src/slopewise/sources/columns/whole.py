@@ -47,10 +47,11 @@ def _of_integers(vector: Vector) -> Column | None:
     if vector.values.dtype.kind != "i":
         return None
     values = np.ascontiguousarray(vector.values, np.int64)
-    if found := number_small_integers(values):
-        return Column("text", *found)
-    numbering = Numbering()
-    return Column("text", numbering.codes(values, add=True), numbering.numbers)  # type: ignore[arg-type]
+    found: Any = number_small_integers(values)
+    if found is None:
+        numbering = Numbering()
+        found = numbering.codes(values, add=True), numbering.numbers
+    return Column("text", *found)
 
 
 def _of_arrow_text(vector: Vector) -> Column | None:
