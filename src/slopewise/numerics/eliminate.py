@@ -42,7 +42,8 @@ def eliminate(high: Floats, low: Floats, facts: Floats) -> None:
             sqrt(where(unshifted > square / 64.0, unshifted, square / 64.0)),
             get(facts, GIVEN_NORM, i),
         )
-        put(facts, NORM, i, where(given > norm, given, norm))
+        # Rounding can leave an absorbed column a negative square, and so a norm of NaN.
+        put(facts, NORM, i, where(norm > given, norm, given))
     for i in range(order):
         square = get(high, i, i)
         for j in range(i):

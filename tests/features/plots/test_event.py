@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
+from slopewise.numerics.kernel import forced
 
 TERM = "treated:C(period, base=-1)"
 
@@ -76,3 +77,11 @@ def test_effects_that_the_data_cannot_tell_apart_are_not_drawn(data):
 def test_a_period_can_be_tested_against_the_named_reference(data):
     fit = sw.ols(f"y ~ {TERM} | firm + year", data)
     assert fit.test("treated:period[-2] = 0").p_value == pytest.approx(fit.pvalues.iloc[1])
+
+
+@pytest.mark.parametrize("mode", ["interpreted", "compiled"])
+def test_a_treatment_that_the_effects_absorb_takes_no_other_column_with_it(data, mode):
+    with forced(mode):
+        fit = sw.ols(f"y ~ {TERM} | firm + year", data.astype({"treated": bool}))
+        turned = sw.ols("y ~ C(period):treated | firm + year", data.astype({"treated": bool}))
+    assert fit.df_model == turned.df_model == 6
