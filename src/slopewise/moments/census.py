@@ -20,10 +20,11 @@ class Census(NamedTuple):
     gaps: Mapping[str, int]  # missing values, by column
     present: tuple[NDArray[np.bool_], ...]  # for each factor, which levels occur in kept rows
     notes: tuple[Note, ...]  # from reading
+    singletons: int = 0  # rows left out for being alone in a level of an absorbed effect
 
     @property
     def total(self) -> int:
-        return self.kept + self.incomplete + self.weightless
+        return self.kept + self.incomplete + self.weightless + self.singletons
 
     def with_causes(self, error: ModelError) -> ModelError:
         """An error about too few rows, followed by why the others were left out."""

@@ -149,7 +149,7 @@ class Absorbed(LeastSquares):
         """An effect that is nested in the clusters counts only as a constant."""
         from slopewise.estimators.absorbed.nesting import nested_in
 
-        whole = self.moments.kept == self.moments.census.total and not self.absorption.singletons
+        whole = self.moments.kept == self.moments.census.total
         nested = {e for name in clusters for e in nested_in(name, self.absorbed, rows, whole)}
         counted = [e for e in range(len(self.absorbed.effects)) if e not in nested]
         return self.nobs - self.rank - max(self.absorbed.rank(counted), 1)

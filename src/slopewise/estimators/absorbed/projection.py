@@ -141,7 +141,7 @@ class Projection:
         response = gram.select(raw.gram, np.array([0, y])) if response is None else response
         moments = raw._replace(
             gram=_beside(raw.gram, within),
-            census=raw.census._replace(kept=self.found.moments.kept - self.singletons),
+            census=raw.census._replace(kept=raw.kept - self.singletons, singletons=self.singletons),
             precise=precise,
             nobs=self.found.moments.nobs - self.singletons,
             log_weight=log_weight if self.singletons else raw.log_weight,
