@@ -52,6 +52,7 @@ def report_document(
     panels = [kind for kind in PANELS if estimate.residual_length and can_draw(subject, kind)]
     if isinstance(estimate, TwoStage):  # its residuals are correlated with its fitted values
         opening, panels = "instrumented.opening", [kind for kind in panels if kind == "qq"]
+    opening = "opening_serial" if estimate.plan.errors else opening
     blocks: list[Block] = [
         Paragraph(say(opening, formula=formula, n=int(estimate.nobs))),
         Heading(say("findings")),
