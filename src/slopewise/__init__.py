@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from slopewise.features.groups.api.groups import ols_by
     from slopewise.features.groups.api.rolling import rolling
     from slopewise.features.groups.result import Fits
+    from slopewise.features.mediate.api import mediate
     from slopewise.features.ols.api import ols
     from slopewise.features.read.api import read
     from slopewise.features.reliability.api import reliability
@@ -53,6 +54,7 @@ __all__ = [
     "correlate",
     "describe",
     "load",
+    "mediate",
     "ols",
     "ols_by",
     "read",
@@ -69,6 +71,7 @@ _HOMES = {
     "correlate": "features.correlate.api",
     "describe": "features.describe.api",
     "load": "features.save.api",
+    "mediate": "features.mediate.api",
     "ols": "features.ols.api",
     "read": "features.read.api",
     "reliability": "features.reliability.api",

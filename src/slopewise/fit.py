@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from slopewise.features.explain.result import Explanation
     from slopewise.features.first_stage.result import FirstStage
     from slopewise.features.hypothesis.result import HypothesisTest
+    from slopewise.features.johnson_neyman.result import JohnsonNeyman
     from slopewise.features.report.result import Report
     from slopewise.features.summary.result import Summary
     from slopewise.features.transform.result import Transforms
@@ -488,6 +489,36 @@ class Fit:
         from slopewise.features.effects.result import means_of
 
         return means_of(self._fitted, variables, at, others, weighted, alpha, chosen_language(lang))
+
+    def johnson_neyman(
+        self,
+        variable: str,
+        by: str,
+        *,
+        weighted: bool = False,
+        alpha: float = 0.05,
+        lang: Lang | None = None,
+    ) -> JohnsonNeyman:
+        """Find where along a moderator a slope is significant, under the fit's covariance.
+
+        Args:
+            variable: the column whose slope is moderated: a number, or a factor of two levels.
+            by: the numeric moderator. Bounds are in its own units, even if the formula centres it.
+            weighted: count each row by its weight, as in `slopes`.
+            alpha: the level of the tests. Intervals cover 1 − alpha.
+            lang: the language of the result.
+
+        Returns:
+            The `bounds`, the simple slopes at the moderator's mean and ± 1 SD, and their `plot`.
+
+        Example:
+            >>> regions = sw.ols("MEDV ~ RM * LSTAT", boston).johnson_neyman("RM", by="LSTAT")
+            >>> [round(bound, 1) for bound in regions.bounds]
+            [18.1, 22.4]
+        """
+        from slopewise.features.johnson_neyman.result import johnson_neyman_of
+
+        return johnson_neyman_of(self._fitted, variable, by, weighted, alpha, chosen_language(lang))
 
     def diagnose(
         self, lang: Lang | None = None, *, alpha: float = 0.05, order: int = 1

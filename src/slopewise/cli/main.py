@@ -32,6 +32,8 @@ COMMANDS = {
     "test": "hypothesis",
     "anova": "anova",
     "effects": "effects",
+    "johnson-neyman": "johnson_neyman",
+    "mediate": "mediate",
     "compare": "compare",
     "select": "select",
     "transform": "transform",

@@ -10,10 +10,25 @@ from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, fixed, p_value, percent, significant
-from slopewise.present.document import Code, Document, Notes, Paragraph, Table
+from slopewise.present.document import Block, Code, Document, Notes, Paragraph, Table
 
 
 def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: float) -> Document:
+    blocks: list[Block] = [
+        model_line(estimate, lang),
+        effects_table(estimate, table, lang, alpha),
+        Notes(table.notes),
+    ]
+    return Document(title_of(estimate, table, lang), lang, blocks)
+
+
+def model_line(estimate: Estimate, lang: str) -> Paragraph:
+    return Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula))))
+
+
+def effects_table(
+    estimate: Estimate, table: EffectTable, lang: str, alpha: float, caption: str = ""
+) -> Table:
     numbers = table.numbers(alpha)
     columns: list[tuple[str, Sequence[Any]]] = []
     if table.terms:
@@ -21,7 +36,7 @@ def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: f
         slope = say(lang, "effects.slope")
         terms = [(name, slope if change == SLOPE else change) for name, change in table.terms]
         columns += zip(headings, zip(*terms))
-    columns += [(name, key_labels(table, name)) for name in table.keys]
+    columns += [(name, key_labels(table, name, lang)) for name in table.keys]
     columns += [
         (say(lang, f"effects.{kind_of(table)}_estimate"), column(numbers["estimate"], 4)),
         (say(lang, "summary.std_error"), column(numbers["std_error"])),
@@ -31,7 +46,7 @@ def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: f
             (say(lang, "summary.t"), [*map(fixed, numbers["statistic"])]),
             (say(lang, "summary.p"), [*map(p_value, numbers["p_value"])]),
         ]
-    own_df = own_df_column(estimate, table.df, len(table.estimates))
+    own_df = own_df_column(estimate, table.forms.df, len(table.forms.estimates))
     columns += [(say(lang, "summary.df"), cells) for cells in own_df]
     columns += [
         (percent(alpha / 2), column(numbers["conf_low"])),
@@ -42,12 +57,7 @@ def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: f
     footnotes = [say(lang, key, kind=covariance_name(estimate, lang), df=estimate.df_tests)]
     if table.terms:
         footnotes.insert(0, say(lang, "effects.meaning", response=response_of(estimate)))
-    blocks = [
-        Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
-        Table(header, zip(*cells), footnotes=footnotes),
-        Notes(table.notes),
-    ]
-    return Document(title_of(estimate, table, lang), lang, blocks)  # type: ignore[arg-type]
+    return Table(header, zip(*cells), caption=caption, footnotes=footnotes)
 
 
 def kind_of(table: EffectTable) -> str:
@@ -64,7 +74,17 @@ def title_of(estimate: Estimate, table: EffectTable, lang: str) -> str:
     return say(lang, f"effects.{kind}_title", response=response_of(estimate))
 
 
-def key_labels(table: EffectTable, name: str) -> list[str]:
+def key_labels(table: EffectTable, name: str, lang: str) -> list[str]:
+    """The value that a column has in each row, as `3.2` or `+1 SD (3.2)`."""
+    marks = map(table.landmarks.get(name, {}).get, table.keys[name])
+    return [landmark_label(*each, lang) for each in zip(_value_labels(table, name), marks)]
+
+
+def landmark_label(value: str, mark: str | None, lang: str) -> str:
+    return value if mark is None else say(lang, f"effects.landmark.{mark}", value=value)
+
+
+def _value_labels(table: EffectTable, name: str) -> list[str]:
     values = table.keys[name]
     if not table.inputs[name].is_numeric or isinstance(values[0], datetime):
         return [name_of(plain_level(value)) for value in values]

@@ -13,7 +13,16 @@ from slopewise.features.effects.document import key_labels, kind_of, response_of
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import percent
-from slopewise.present.plots.style import BLUE, GREY, PALETTE, SIZE, canvas, figure_of, panels
+from slopewise.present.plots.style import (
+    BLUE,
+    DASHES,
+    GREY,
+    PALETTE,
+    SIZE,
+    canvas,
+    figure_of,
+    panels,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -39,11 +48,11 @@ def plot_effects(
     label = say(lang, f"effects.{kind_of(table)}_axis", response=response_of(estimate))
     first = next(iter(table.keys), None)
     if first is None or not (table.inputs[first].is_numeric or _few(table.keys[first])):
-        return _rows(table, ends, title, label, ax)
+        return _rows(table, ends, title, label, lang, ax)
     terms = list(dict.fromkeys(table.terms))
     if len(terms) < 2:
         with canvas(ax) as ax:
-            _lines(ax, table, ends, range(ends.shape[1]), curve)
+            _lines(ax, table, ends, range(ends.shape[1]), curve, lang)
             ax.set(title=title, ylabel=f"{_term(terms[0])}: {label}" if terms else label)
         return figure_of(ax)
     if ax is not None:
@@ -54,7 +63,7 @@ def plot_effects(
     with panels(down, across, (3.4 * across, 0.4 + 2.9 * down)) as axes:
         for place, (panel, term) in enumerate(zip(axes, terms)):
             chosen = [row for row, own in enumerate(table.terms) if own == term]
-            _lines(panel, table, ends, chosen, curve, legend=place == 0)
+            _lines(panel, table, ends, chosen, curve, lang, legend=place == 0)
             panel.set(title=_term(term), ylabel="" if place % across else label)
         for unused in axes[len(terms) :]:
             unused.remove()
@@ -63,17 +72,17 @@ def plot_effects(
 
 
 def _lines(
-    ax: Axes, table: EffectTable, ends: Any, rows: Any, curve: bool, legend: bool = True
+    ax: Axes, table: EffectTable, ends: Any, rows: Any, curve: bool, lang: str, legend: bool = True
 ) -> None:
     first, *others = table.keys
-    names = [key_labels(table, name) for name in others]
+    names = [key_labels(table, name, lang) for name in others]
     series: dict[str, list[int]] = {}
     for row in rows:
         series.setdefault(", ".join(each[row] for each in names), []).append(row)
     _check_count(len(series), MOST_LINES, "lines")
     x, gap = np.array(table.keys[first]), 0.0
     if not table.inputs[first].is_numeric:
-        labels = key_labels(table, first)
+        labels = key_labels(table, first, lang)
         levels = list(dict.fromkeys(labels))
         x, gap = np.array([levels.index(each) for each in labels], float), 0.3 / len(series)
         slanted = {"rotation": 35, "ha": "right"} if sum(map(len, levels)) > 45 else {}
@@ -82,33 +91,38 @@ def _lines(
         ax.grid(False, axis="x")
     elif x.dtype == float:
         gap = 0.04 * np.ptp(x) / len(series) * (not curve)
+        if table.landmarks.get(first):
+            ax.set_xticks(x, key_labels(table, first, lang))
+            ax.margins(x=0.15)
     drawn = []
     for place, own in enumerate(series.values()):
         own.sort(key=lambda row: x[row])
         (middle, low, high), color = ends[:, own], PALETTE[place % len(PALETTE)]
         at = x[own] + gap * (place - (len(series) - 1) / 2) if gap else x[own]
-        dashes = "-" if place < len(PALETTE) else "--"
+        dashes = DASHES[place % len(DASHES)]
         if curve:
             ax.fill_between(at, low, high, color=color, alpha=0.16, lw=0)
-            drawn += ax.plot(at, middle, dashes, color=color)
+            drawn += ax.plot(at, middle, ls=dashes, color=color)
         else:
             joined = len(series) > 1 or table.inputs[first].is_numeric
-            style = MARKERS[place % len(MARKERS)] + dashes * joined
+            marker = MARKERS[place % len(MARKERS)]
             ax.vlines(at, low, high, color=color)
-            drawn += ax.plot(at, middle, style, color=color, lw=1)
+            drawn += ax.plot(at, middle, marker, ls=dashes if joined else "", color=color, lw=1)
     if table.terms:
         ax.axhline(0, color=GREY, lw=1, ls=":")
     if x.dtype == object:
         ax.tick_params(axis="x", labelrotation=30)
     if others and legend:  # labels are passed, since matplotlib skips any that starts with _
-        ax.legend(drawn, list(series), title=", ".join(others))
+        ax.legend(drawn, list(series), title=", ".join(others), handlelength=3)
     ax.set_xlabel(first)
 
 
-def _rows(table: EffectTable, ends: Any, title: str, label: str, ax: Axes | None) -> Figure:
+def _rows(
+    table: EffectTable, ends: Any, title: str, label: str, lang: str, ax: Axes | None
+) -> Figure:
     middle, low, high = ends
     _check_count(len(middle), MOST_ROWS, "rows")
-    parts = [[f"{name} = {each}" for each in key_labels(table, name)] for name in table.keys]
+    parts = [[f"{name} = {each}" for each in key_labels(table, name, lang)] for name in table.keys]
     parts[:0] = [[*map(_term, table.terms)]] if table.terms else []
     names, places = [", ".join(row) for row in zip(*parts)] or [""], range(len(middle))
     with canvas(ax, (SIZE[0], 1.5 + 0.28 * len(middle))) as ax:

@@ -79,13 +79,17 @@ class Effects(Result):
         return plot_effects(self._fit.estimate, table, self.lang, self._alpha, curve, ax)
 
     def _columns(self) -> dict[str, Any]:
-        table, numbers = self._estimates, self._estimates.numbers(self._alpha)
-        columns: dict[str, Any] = dict(zip(("term", "contrast"), map(list, zip(*table.terms))))
-        for name, values in table.keys.items():
-            while name in columns or name in numbers:
-                name += "_"
-            columns[name] = list(values)
-        return columns | {name: values.copy() for name, values in numbers.items()}
+        return effect_columns(self._estimates, self._alpha)
+
+
+def effect_columns(table: EffectTable, alpha: float) -> dict[str, Any]:
+    numbers = table.numbers(alpha)
+    columns: dict[str, Any] = dict(zip(("term", "contrast"), map(list, zip(*table.terms))))
+    for name, values in table.keys.items():
+        while name in columns or name in numbers:
+            name += "_"
+        columns[name] = list(values)
+    return columns | {name: values.copy() for name, values in numbers.items()}
 
 
 def slopes_of(

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, GREY, INK = "#CC79A7", "#56B4E9", "#7A828A", "#1D2329"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
+# Lines differ in these too, since a thesis is often printed in black and white.
+DASHES: tuple[Any, ...] = ("-", (0, (5, 2)), (0, (1, 1.5)), "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
 SIZE = (6.4, 4.2)
 MOST_POINTS = 5000
 _BINS, _FEW_BINS = (160, 110), (60, 50)

@@ -20,13 +20,19 @@ from slopewise.features.effects.compute.averages import (
     reference_block,
 )
 from slopewise.features.effects.compute.nested import balanced_family, observed_family
-from slopewise.features.effects.compute.settings import Input, Spread, inputs_of, spreads_of
+from slopewise.features.effects.compute.settings import (
+    Input,
+    Landmarks,
+    Spread,
+    inputs_of,
+    spreads_of,
+)
 from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
-from slopewise.features.predict.compute.predictor import Predictor
+from slopewise.features.predict.compute.predictor import Flags, Predictor
 from slopewise.formula.names import resolve
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_on_data, some
-from slopewise.inference.statistics import ratio, t_critical, t_tail
+from slopewise.inference.statistics import ratio, t_critical, two_sided
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
 
@@ -41,22 +47,23 @@ class EffectTable(NamedTuple):
     terms: list[tuple[str, str]]  # of slopes: the variable, and dy/dx or the levels compared
     keys: dict[str, list[Any]]  # the values at which it is taken
     inputs: Mapping[str, Input]
-    estimates: Floats
-    std_errors: Floats
-    df: Any  # of each effect, or one number for all
+    landmarks: Mapping[str, Landmarks]  # of the keys that were set around their means
+    vectors: Floats  # each effect's weights on the raw columns, as `linear_forms` takes them
+    forms: LinearForms
     notes: tuple[Note, ...]
 
     def numbers(self, alpha: float) -> dict[str, Floats]:
-        margin = t_critical(self.df, alpha / 2) * self.std_errors
-        statistic = ratio(self.estimates, self.std_errors)
-        tests = {"statistic": statistic, "p_value": 2 * t_tail(self.df, np.abs(statistic))}
+        estimates, std_errors, df = self.forms.estimates, self.forms.std_errors, self.forms.df
+        margin = t_critical(df, alpha / 2) * std_errors
+        statistic = ratio(estimates, std_errors)
+        tests = {"statistic": statistic, "p_value": two_sided(df, statistic)}
         return {
-            "estimate": self.estimates,
-            "std_error": self.std_errors,
+            "estimate": estimates,
+            "std_error": std_errors,
             **(tests if self.terms else {}),
-            "conf_low": self.estimates - margin,
-            "conf_high": self.estimates + margin,
-            **({"df": self.df} if np.ndim(self.df) else {}),
+            "conf_low": estimates - margin,
+            "conf_high": estimates + margin,
+            **({"df": df} if np.ndim(df) else {}),
         }
 
 
@@ -70,12 +77,11 @@ def average_slopes(
 ) -> EffectTable:
     estimate = predictor.estimate
     inputs = inputs_of(estimate)
-    chosen, within, grid = _named(inputs, names), _named(inputs, by), _grid(inputs, at)
-    spreads = spreads_of(estimate, rows, _named(inputs, [*by, *grid]), weighted)
+    chosen, within, grid = inputs_named(inputs, names), inputs_named(inputs, by), _grid(inputs, at)
+    spreads = spreads_of(estimate, rows, inputs_named(inputs, [*by, *grid]), weighted)
     groups = [each for each in within if each.name not in grid and not each.is_numeric]
-    for each in within:
-        if each.is_numeric and each.name not in grid:
-            grid[each.name] = spreads[each.name].typical()
+    around = {e.name: spreads[e.name] for e in within if e.is_numeric and e.name not in grid}
+    grid |= {name: spread.typical() for name, spread in around.items()}
     notes = [*_on_weights(estimate, weighted), *_on_range(grid, spreads)]
     if not chosen:
         chosen = [each for each in inputs.values() if each not in groups and _has_slope(each)]
@@ -105,8 +111,8 @@ def average_slopes(
     ]
     is_contrast = np.array([change.levels is not None for change, _ in labelled])
     vector = np.concatenate([each[:, occupied] for each in vectors], axis=1)
-    forms = linear_forms(predictor, vector, is_contrast)
-    table = _table(predictor, inputs, forms, [s for _, s in labelled], notes)
+    settings = [setting for _, setting in labelled]
+    table = _table(predictor, inputs, vector, is_contrast, settings, around, notes)
     return table._replace(terms=[change.label for change, _ in labelled])
 
 
@@ -123,12 +129,15 @@ def adjusted_means(
     given = _grid(inputs, at)
     spreads = spreads_of(estimate, rows, inputs.values(), weighted)
     grid: Grid = {}
-    for each in _named(inputs, names):
+    around: dict[str, Spread] = {}
+    for each in inputs_named(inputs, names):
         if each.name in given or not each.is_numeric:
             grid[each.name] = given.get(each.name) or _levels(each)
+        elif grid:
+            around[each.name] = spreads[each.name]
+            grid[each.name] = spreads[each.name].typical()
         else:
-            spread = spreads[each.name]
-            grid[each.name] = spread.typical() if grid else spread.round_values()
+            grid[each.name] = spreads[each.name].round_values()
     grid |= given
     _check_size(1, grid)
     settings, rest = _settings(grid), [each for each in inputs.values() if each.name not in grid]
@@ -147,8 +156,8 @@ def adjusted_means(
     settings = list(filter(family.has, settings)) or settings
     wanted = [family.spread(Average(setting + evened)) for setting in settings]
     _, averages = averages_of(estimate, over, inputs, wanted, weighted=weighted)
-    forms = linear_forms(predictor, np.concatenate(averages, axis=1), np.ones(len(settings), bool))
-    return _table(predictor, inputs, forms, settings, notes)
+    vectors, of_rows = np.concatenate(averages, axis=1), np.ones(len(settings), bool)
+    return _table(predictor, inputs, vectors, of_rows, settings, around, notes)
 
 
 class _Change(NamedTuple):
@@ -201,24 +210,40 @@ def _reference(inputs: Mapping[str, Input], grid: Grid, spreads: Mapping[str, Sp
 def _table(
     predictor: Predictor,
     inputs: Mapping[str, Input],
-    forms: LinearForms,
+    vectors: Floats,
+    of_rows: Flags,
     settings: Sequence[Setting],
+    around: Mapping[str, Spread],
     notes: list[Note],
 ) -> EffectTable:
-    estimates, std_errors, finite, estimable, df = forms
-    unseen = np.isnan(std_errors) & ~np.isnan(estimates)
-    for key, flags in (("infinite", ~finite), ("inestimable", ~estimable), ("unseen", unseen)):
-        if flags.any():
-            notes.append(Note(f"effects.{key}", {"count": int(flags.sum())}))
+    """`around` has the columns that were set to their means and to either side."""
+    forms = linear_forms(predictor, vectors, of_rows)
+    notes += notes_on_forms(forms)
+    landmarks = {
+        name: {inputs[name].shown(value): mark for value, mark in spread.landmarks().items()}
+        for name, spread in around.items()
+    }
+    for name, marks in landmarks.items():
+        if {"lowest", "highest"} & {*marks.values()}:
+            notes.append(Note("effects.clipped", {"name": name}))
     keys = {
         name: [inputs[name].shown(setting[at][1]) for setting in settings]
         for at, (name, _) in enumerate(settings[0])
     }
     notes += [*_on_definitions(predictor.estimate, inputs), *notes_on_data(predictor.estimate)]
-    return EffectTable([], keys, inputs, estimates, std_errors, df, tuple(notes))
+    return EffectTable([], keys, inputs, landmarks, vectors, forms, tuple(notes))
 
 
-def _named(inputs: Mapping[str, Input], names: Iterable[str]) -> list[Input]:
+def notes_on_forms(forms: LinearForms) -> Iterator[Note]:
+    """Why some estimates, or their errors, are undefined."""
+    unseen = np.isnan(forms.std_errors) & ~np.isnan(forms.estimates)
+    faults = {"infinite": ~forms.finite, "inestimable": ~forms.estimable, "unseen": unseen}
+    for key, flags in faults.items():
+        if flags.any():
+            yield Note(f"effects.{key}", {"count": int(flags.sum())})
+
+
+def inputs_named(inputs: Mapping[str, Input], names: Iterable[str]) -> list[Input]:
     try:
         return [inputs[name] for name in dict.fromkeys(resolve(n, tuple(inputs)) for n in names)]
     except FormulaError as error:
@@ -229,7 +254,7 @@ def _grid(inputs: Mapping[str, Input], at: Mapping[str, Sequence[Any]]) -> Grid:
     return {
         each.name: list(dict.fromkeys(map(each.value_of, values)))
         for name, values in at.items()
-        for each in _named(inputs, [name])
+        for each in inputs_named(inputs, [name])
     }
 
 

@@ -26,6 +26,8 @@ from slopewise.sources.table import Column, Kind
 
 EPOCH, DAY = np.datetime64(0, "D"), np.timedelta64(1, "D")
 
+Landmarks = dict[Any, str]  # values of a moderator, each with what it is called
+
 
 class Input(NamedTuple):
     """A column on the right of the formula."""
@@ -117,7 +119,21 @@ def _uses(node: Node, smooth: bool) -> Iterator[tuple[str, bool]]:
 def masses_of(block: Block, weighted: bool) -> Floats:
     """How much each row counts in an average: its frequency, times its weight if `weighted`."""
     counts = np.ones(block.matrix.size) if block.frequencies is None else block.frequencies
-    return counts * block.weights if weighted and block.weights is not None else counts
+    weights = block.given_weights
+    return counts * weights if weighted and weights is not None else counts
+
+
+def landmarks_of(around: Iterable[float], lowest: float, highest: float) -> Landmarks:
+    """Name the mean and the values either side of it. One past the data gives way to its end."""
+    named = zip(around, ("below", "mean", "above"))
+    return dict(
+        (lowest, "lowest")
+        if value < lowest
+        else (highest, "highest")
+        if value > highest
+        else (value, name)
+        for value, name in named
+    )
 
 
 class Spread(NamedTuple):
@@ -147,13 +163,16 @@ class Spread(NamedTuple):
             self.has_two_values and other.has_two_values and len(ends) <= 2,
         )
 
-    def typical(self) -> list[float]:
-        """The mean, and a standard deviation either side, as far as the data reaches."""
+    def landmarks(self) -> Landmarks:
+        """The mean, and a standard deviation either side. A column of two values has none."""
         if self.has_two_values:
-            return sorted({self.lowest, self.highest})
+            return {}
         deviation = self.length / math.sqrt(self.total / self.nobs * (self.nobs - 1))
-        values = [self.mean - deviation, self.mean, self.mean + deviation]
-        return np.unique(np.clip(values, self.lowest, self.highest)).tolist()
+        around = self.mean - deviation, self.mean, self.mean + deviation
+        return landmarks_of(around, self.lowest, self.highest)
+
+    def typical(self) -> list[float]:
+        return sorted(self.landmarks() or {self.lowest, self.highest})
 
     def round_values(self) -> list[float]:
         """From four to eleven round numbers across the range."""

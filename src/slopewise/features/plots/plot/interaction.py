@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slopewise.features.effects.document import landmark_label
 from slopewise.features.plots.plot.marks import entitle, entitle_all, grid, legend, scale_for
 from slopewise.features.plots.plot.scatter import MARKERS
-from slopewise.features.plots.plot.subject import Subject
+from slopewise.features.plots.plot.subject import Subject, value_text
 from slopewise.features.report.compute.interactions import Interaction
 from slopewise.language.numbers import percent
-from slopewise.present.plots.style import PALETTE, figure_of
+from slopewise.present.plots.style import DASHES, PALETTE, figure_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +32,12 @@ def plot_interaction(subject: Subject, interaction: Interaction, size: Any) -> F
         subject.say("with_confidence", level=percent(1 - interaction.alpha)),
         subject.held([focal.name, *values]),
     ][bool(focal.levels) :]
-    labels = [subject.settings({by: value})[0] for value in values[by]]
+    moderator = interaction.variates[1]
+    marks = interaction.landmarks(moderator)
+    labels = [
+        f"{by} = {landmark_label(value_text(moderator, value), marks.get(value), subject.lang)}"
+        for value in values[by]
+    ]
     with grid(None, len(cells), size, foot=0.5) as axes:
         for ax, cell in zip(axes, cells):
             lines = [
@@ -63,6 +69,7 @@ def _draw_line(
         x = surface.grid(focal, rows if rows.any() else slice(None))
     fit = surface.at({**where, focal.name: x}, level=1 - interaction.alpha, strict=True)
     style: dict[str, Any] = {"color": PALETTE[place], "marker": MARKERS[place], "ms": 5}
+    style["ls"] = DASHES[place % len(DASHES)]
     if focal.levels:
         x = x + DODGE * ((place + 0.5) / count - 0.5)
         ax.vlines(x, fit.lower, fit.upper, color=PALETTE[place])

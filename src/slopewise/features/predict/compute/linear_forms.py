@@ -21,6 +21,7 @@ class LinearForms(NamedTuple):
     finite: Flags
     estimable: Flags
     df: Any  # of each, or one number for all
+    whitened: Floats  # a column for each, of its weights on the whitened coefficients
 
 
 def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> LinearForms:
@@ -41,7 +42,7 @@ def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> Linea
     if not estimate.can("mean_variance"):  # a mean, unlike a difference, takes in the effects
         estimable &= np.abs(vectors[0, :, 0]) < 1e-9
     estimates[~(finite & estimable)] = std_errors[~(finite & estimable)] = np.nan
-    return LinearForms(estimates, std_errors, finite, estimable, df)
+    return LinearForms(estimates, std_errors, finite, estimable, df, whitened)
 
 
 def _centred(predictor: Predictor, vectors: Any) -> Floats:

@@ -21,7 +21,7 @@ from slopewise.features.effects.compute.readings import (
     reading_of,
     step_of,
 )
-from slopewise.features.effects.compute.settings import inputs_of
+from slopewise.features.effects.compute.settings import Landmarks, inputs_of, landmarks_of
 from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.predict.compute.linear_forms import linear_forms
@@ -200,12 +200,18 @@ class Interaction:
             few = np.unique(values)
             spaced = self.surface.quantiles(values, [0.1, 0.5, 0.9])
             return [*map(float, few if len(few) <= 3 else np.unique(spaced))]
+        return sorted(self.landmarks(variate))
+
+    def landmarks(self, variate: Variate) -> Landmarks:
+        if not self._is_continuous(variate):
+            return {}
+        values, shares = variate.values, self.surface.sample.shares
         mean = np.average(values, weights=shares)
         deviation = math.sqrt(shares @ (values - mean) ** 2 / (shares.sum() - 1)) or np.ptp(values)
         # They are rounded first, so that the value that is printed is the one that is used.
         decimals = (0 if variate.kind == "date" else 2) - math.floor(math.log10(deviation))
         around = np.round(mean + deviation * np.array([-1, 0, 1]), decimals)
-        return np.unique(np.clip(around, values.min(), values.max())).tolist()
+        return landmarks_of(around.tolist(), float(values.min()), float(values.max()))
 
     def _is_continuous(self, variate: Variate) -> bool:
         """It can be set to values that no row has."""

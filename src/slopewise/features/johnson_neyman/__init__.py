@@ -1,0 +1,1 @@
+"""At which values of a moderator a slope is significant."""

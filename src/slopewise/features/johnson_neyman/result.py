@@ -1,0 +1,77 @@
+"""The regions in which a moderated slope is significant, to print, export or plot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from slopewise.errors import Note, OptionError, check_choice
+from slopewise.features.effects.result import effect_columns
+from slopewise.features.johnson_neyman.compute import Moderation, moderation_of
+from slopewise.features.johnson_neyman.document import moderation_document
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.statistics import check_probability
+from slopewise.present.document import Document
+from slopewise.present.result import Result
+from slopewise.present.tables import records_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class JohnsonNeyman(Result):
+    """What `Fit.johnson_neyman` gives. `tidy` has the simple slopes, as `Fit.slopes` gives them."""
+
+    _found: Moderation
+
+    @property
+    def bounds(self) -> tuple[float, ...]:
+        """The moderator's values at which p equals alpha, ascending, even outside the data."""
+        return self._found.bounds
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """The slope across the moderator's range, with its confidence band and the bounds.
+
+        Args:
+            ax: the axes to draw on.
+
+        Returns:
+            A new matplotlib figure, or the one that holds `ax`.
+
+        Example:
+            >>> moderated = sw.ols("MEDV ~ RM * LSTAT", boston)
+            >>> moderated.johnson_neyman("RM", by="LSTAT").plot().savefig("regions.png")
+        """
+        from slopewise.features.johnson_neyman.plot import plot_regions
+
+        return plot_regions(self._found, self.lang, ax)
+
+    def _document(self) -> Document:
+        return moderation_document(self._found, self.plot, self.lang)
+
+    def _notes(self) -> Sequence[Note]:
+        return self._found.simple_slopes.notes
+
+    def _columns(self) -> dict[str, Any]:
+        return effect_columns(self._found.simple_slopes, self._found.alpha)
+
+    def _contents(self) -> dict[str, Any]:
+        return {
+            "formula": str(self._found.line.estimate.plan.formula),
+            "bounds": list(self.bounds),
+            "regions": [region._asdict() for region in self._found.regions],
+            "simple_slopes": records_of(self._columns()),
+        }
+
+
+def johnson_neyman_of(
+    fit: Fitted, variable: str, by: str, weighted: bool, alpha: float, lang: str
+) -> JohnsonNeyman:
+    check_probability("alpha", alpha)
+    check_choice("weighted", weighted, (False, True))
+    for option, name in (("variable", variable), ("by", by)):
+        if not isinstance(name, str):
+            raise OptionError("johnson_neyman.error.not_a_name", option=option, given=repr(name))
+    found = moderation_of(fit, variable, by, alpha, weighted)
+    return JohnsonNeyman(found, lang=lang, _pandas=fit.pandas)

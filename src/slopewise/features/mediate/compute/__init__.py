@@ -1,0 +1,1 @@
+"""The paths of a mediation model, and the bootstrap of its effects."""

@@ -1,0 +1,162 @@
+"""The equations of a model with parallel mediators, all fitted to the same rows.
+
+mediator = a·treatment + covariates
+response = c′·treatment + Σ b·mediator + covariates
+response = c·treatment + covariates,    so that c = c′ + Σ a·b
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.errors import FormulaError, ModelError, OptionError
+from slopewise.estimators.refit import refit
+from slopewise.features.effects.compute.readings import columns_of
+from slopewise.formula.names import resolve
+from slopewise.formula.terms import Formula, Term, columns_in
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.restrictions import combinations_in
+from slopewise.inference.statistics import ratio
+from slopewise.numerics.lanes import Floats
+
+
+class Path(NamedTuple):
+    """One coefficient of one equation."""
+
+    symbol: str  # a, b, c or c′, with the mediator's number if there are several
+    equation: Estimate
+    column: int
+
+    @property
+    def source(self) -> str:
+        return self.equation.design.names[self.column]
+
+    @property
+    def target(self) -> str:
+        return self.equation.plan.formula.response.label
+
+    @property
+    def estimate(self) -> float:
+        return float(self.equation.params[self.column])
+
+    @property
+    def std_error(self) -> float:
+        return float(self.equation.bse[self.column])
+
+    @property
+    def p_value(self) -> float:
+        return float(self.equation.pvalues[self.column])
+
+
+class Equations(NamedTuple):
+    treatment: Term  # a factor has a column for each level but its base
+    mediators: tuple[Term, ...]
+    of_mediators: tuple[Fitted, ...]
+    total: Fitted
+    outcome: Fitted
+
+    @property
+    def fits(self) -> tuple[Fitted, ...]:
+        return *self.of_mediators, self.total, self.outcome
+
+    @property
+    def covariates(self) -> list[Term]:
+        return [term for term in self.total.estimate.plan.formula.terms if term != self.treatment]
+
+    @property
+    def a(self) -> list[list[Path]]:
+        """For each mediator, a path from each of the treatment's columns."""
+        numbered = zip(self._numbers, self.of_mediators)
+        return [_paths(f"a{number}", fit, self.treatment) for number, fit in numbered]
+
+    @property
+    def b(self) -> list[Path]:
+        numbered = zip(self._numbers, self.mediators)
+        return [_paths(f"b{number}", self.outcome, term)[0] for number, term in numbered]
+
+    @property
+    def c(self) -> list[Path]:
+        return _paths("c", self.total, self.treatment)
+
+    @property
+    def direct(self) -> list[Path]:
+        return _paths("c′", self.outcome, self.treatment)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*(path for each in self.a for path in each), *self.b, *self.c, *self.direct]
+
+    @property
+    def _numbers(self) -> list[str]:
+        return [str(k + 1) * (len(self.mediators) > 1) for k in range(len(self.mediators))]
+
+
+def equations_of(outcome: Fitted, treatment: str, mediators: Sequence[str]) -> Equations:
+    estimate, formula = outcome.estimate, outcome.estimate.plan.formula
+    estimate.require("mediate", "refitting")
+    if not formula.intercept or formula.offsets:
+        raise ModelError("mediate.error.plain_formula")
+    cause, *between = terms = [_term_of(formula, name) for name in (treatment, *mediators)]
+    for term in terms:
+        if terms.count(term) > 1:
+            raise OptionError("mediate.error.named_twice", name=term.label)
+        _check_identified(estimate, term)
+    for term in between:
+        if estimate.plan.factors_in(term) or len(_span(estimate, term)) > 1:
+            raise ModelError("mediate.error.not_numeric", name=term.label)
+    if not estimate.plan.factors_in(cause) and len(_span(estimate, cause)) > 1:
+        raise ModelError("mediate.error.not_alone", name=columns_of(cause)[0], term=cause.label)
+    reduced = replace(formula, terms=tuple(t for t in formula.terms if t not in between))
+    of_mediators = [refit(outcome, replace(reduced, response=t.variables[0])) for t in between]
+    return Equations(cause, tuple(between), tuple(of_mediators), refit(outcome, reduced), outcome)
+
+
+def sobel_error(a: Path, b: Path) -> float:
+    """The standard error of a·b to the first order (Sobel, 1982)."""
+    return float(np.hypot(b.estimate * a.std_error, a.estimate * b.std_error))
+
+
+def sobel_tests(equations: Equations) -> dict[str, Floats]:
+    """For each of the treatment's columns, and within it for each mediator."""
+    from scipy.special import ndtr
+
+    pairs = [pair for column in zip(*equations.a) for pair in zip(column, equations.b)]
+    products = np.array([a.estimate * b.estimate for a, b in pairs])
+    errors = np.array([sobel_error(a, b) for a, b in pairs])
+    z = ratio(products, errors)
+    return {"estimate": products, "std_error": errors, "statistic": z, "p_value": 2 * ndtr(-abs(z))}
+
+
+def _paths(symbol: str, fit: Fitted, term: Term) -> list[Path]:
+    return [Path(symbol, fit.estimate, column) for column in _span(fit.estimate, term)]
+
+
+def _span(estimate: Estimate, term: Term) -> range:
+    return estimate.design.spans[estimate.plan.formula.terms.index(term)]
+
+
+def _term_of(formula: Formula, name: str) -> Term:
+    """A term is named as it is written, or by the column that it reads: log(x), or x."""
+    by_name = {column: term for term in formula.terms[::-1] for column in columns_of(term)}
+    by_name |= {term.label: term for term in formula.terms}
+    try:
+        term = by_name[resolve(name, tuple(by_name))]
+    except FormulaError as error:
+        raise error.recast(OptionError).then("mediate.error.not_in_formula") from None
+    own = columns_in(*[variable.node for variable in term.variables])
+    for other in formula.terms:
+        shared = [column for column in own if column in columns_of(other)]
+        if shared and (other != term or len(term.variables) > 1):
+            raise ModelError("mediate.error.not_alone", name=shared[0], term=other.label)
+    return term
+
+
+def _check_identified(estimate: Estimate, term: Term) -> None:
+    """A path has no one value if its column was dropped, or helps to make one that was."""
+    solution, span = estimate.solution, _span(estimate, term)
+    in_relations = solution.kept[combinations_in(solution)[:, solution.dropped].any(axis=1)]
+    if not span or np.isin(span, [*solution.dropped, *in_relations]).any():
+        raise ModelError("mediate.error.collinear", name=term.label)

@@ -1,0 +1,90 @@
+"""The path diagram: a box for each variable, and an arrow for each coefficient."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from slopewise.errors import LimitError
+from slopewise.features.mediate.compute.effects import Decomposition
+from slopewise.features.mediate.compute.paths import Path
+from slopewise.features.mediate.document import on_covariates
+from slopewise.features.plots.plot.marks import folded, signed
+from slopewise.language.catalogue import say
+from slopewise.language.numbers import column
+from slopewise.present.plots.style import DASHES, INK, canvas, figure_of
+from slopewise.present.significance import STARS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_MEDIATORS = 10
+# In inches, which are also the axes' units.
+WIDTH, BOX_WIDTH, BOX_HEIGHT, FIRST_ROW, ROW = 7.6, 1.4, 0.62, 1.35, 0.95
+LETTERS = 16  # in a line of a box
+
+Point = tuple[float, float]
+
+
+def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure":
+    """Mediators stand above and below the direct path. A dashed arrow is not significant."""
+    equations, count = found.equations, len(found.equations.mediators)
+    if count > MOST_MEDIATORS:
+        raise LimitError("mediate.error.too_many_to_draw", count=count, limit=MOST_MEDIATORS)
+    above = [FIRST_ROW + ROW * row for row in range((count + 1) // 2)]
+    heights = [*reversed(above), *(-height for height in above[: count // 2])]
+    top, bottom = heights[0] + BOX_HEIGHT, min(heights[-1], 0) - BOX_HEIGHT
+    side, half = (WIDTH - BOX_WIDTH) / 2 - 0.05, BOX_WIDTH / 2
+    with canvas(ax, (WIDTH, top - bottom + 0.6)) as ax:
+        _box(ax, (-side, 0), equations.treatment.label)
+        _box(ax, (side, 0), equations.c[0].target)
+        for height, a, b in zip(heights, equations.a, equations.b):
+            _box(ax, (0, height), b.source)
+            edge = 0.45 * BOX_HEIGHT * height / heights[0]  # so that the arrowheads stay apart
+            _arrow(ax, (half - side, edge), (-half, height), a, found.alpha, 0.62)
+            _arrow(ax, (half, height), (side - half, edge), [b], found.alpha, 0.38)
+        _arrow(ax, (half - side, 0), (side - half, 0), equations.direct, found.alpha, None)
+        ax.text(0, 0.06, _label(equations.direct), ha="center", va="bottom")
+        ax.text(0, -0.08, _label(equations.c, "({})"), ha="center", va="top")
+        remarks = [say(lang, "mediate.key", alpha=found.alpha), f"{STARS.legend()}."]
+        remark = folded(" ".join([*remarks, *on_covariates(equations, lang)]), 118)
+        ax.set_xlabel(remark, size=8.5, loc="left")
+        ax.set(xlim=(-WIDTH / 2, WIDTH / 2), ylim=(bottom, top), xticks=[], yticks=[])
+        ax.set_frame_on(False)
+    return figure_of(ax)
+
+
+def _box(ax: "Axes", centre: Point, name: str) -> None:
+    from matplotlib.patches import Rectangle
+
+    corner = centre[0] - BOX_WIDTH / 2, centre[1] - BOX_HEIGHT / 2
+    ax.add_patch(Rectangle(corner, BOX_WIDTH, BOX_HEIGHT, facecolor="white", edgecolor=INK))
+    text = folded(name, LETTERS)
+    text, size = (text, 10) if text.count("\n") < 2 else (folded(name, 1.3 * LETTERS), 7.5)
+    ax.text(*centre, text, ha="center", va="center", size=size)
+
+
+def _arrow(
+    ax: "Axes", start: Point, end: Point, paths: list[Path], alpha: float, along: float | None
+) -> None:
+    """Its coefficients are written that far `along` it. The head is always solid."""
+    dashes = DASHES[0] if any(path.p_value < alpha for path in paths) else DASHES[1]
+    ax.plot(*zip(start, end), color=INK, lw=1.1, ls=dashes)
+    head = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 15}
+    ax.annotate("", end, _between(start, end, 0.98), arrowprops=head)
+    if along is not None:
+        ground: dict[str, Any] = {"facecolor": "white", "edgecolor": "none", "pad": 2}
+        ax.text(*_between(start, end, along), _label(paths), ha="center", va="center", bbox=ground)
+
+
+def _between(start: Point, end: Point, share: float) -> Point:
+    return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
+
+
+def _label(paths: list[Path], form: str = "{}") -> str:
+    """As `a = 0.412***`. A treatment with several columns has a line for each."""
+    names: Iterable[str] = [
+        path.symbol + (path.source[path.source.find("[") :] if len(paths) > 1 else "")
+        for path in paths
+    ]
+    numbers = [STARS.beside(column([path.estimate], digits=2)[0], path.p_value) for path in paths]
+    return "\n".join(form.format(f"{name} = {signed(n)}") for name, n in zip(names, numbers))
