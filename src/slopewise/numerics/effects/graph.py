@@ -100,6 +100,9 @@ def _connect(
             break
         previous = -1
         for cell in range(starts[group], starts[group + 1]):
+            other = previous if first < 0 else roots[np.uint32(levels[np.uint64(cell), first])]
+            if roots[np.uint32(levels[np.uint64(cell), second])] == other:
+                continue  # they are joined already, as most are
             is_kept = kept[group]
             if not all_kept:
                 for e in range(levels.shape[1]):

@@ -84,45 +84,59 @@ def _level_sums(
     settle: bool,
     sums: Floats,
 ) -> None:
-    # The first two effects are written out, since a loop over so few costs more than they do.
-    count, others = levels.shape[1], levels.ravel().view(np.uint32)
-    weighted, has_means, are_zero = len(weights) > 0, len(means) > 0, not vectors.any()
-    for at in across(vectors):
-        zero = line(sums, 0, at) * 0.0
-        level, pending = np.uint32(0), zero  # a run of cells with one level is added to it once
-        for group in range(first, stop):
-            cells = range(np.uint64(starts[group]), np.uint64(starts[group + 1]))
-            total, mass = zero, 0.0
-            for cell in range(np.uint64(0)) if are_zero else cells:
-                weight = weights[cell] if weighted else 1.0
-                total = total + weight * _of_cell(vectors, others, cell, count, at)
-                mass += weight
-            effect = (line(means, group, at) if has_means else zero) - total * (1 / (mass or 1.0))
-            if settle:
-                put_line(means, group, at, effect)
-            for cell in cells:
-                value = effect if are_zero else effect + _of_cell(vectors, others, cell, count, at)
-                value = weights[cell] * value if weighted else value
-                place = cell * np.uint64(count)
-                if others[place] != level:
-                    add_line(sums, level, at, pending)
-                    level, pending = others[place], zero
-                pending = pending + value
-                if count > 1:
-                    add_line(sums, others[place + np.uint64(1)], at, value)
-                    for e in range(2, count):
-                        add_line(sums, others[place + np.uint64(e)], at, value)
-        add_line(sums, level, at, pending)
+    # Given as constants, the usual counts compile to loops that are nearly twice as fast.
+    table, count = (starts, levels.ravel().view(np.uint32), weights), levels.shape[1]
+    if count == 1:
+        _sum_groups(table, 1, first, stop, vectors, means, settle, sums)
+    elif count == 2:
+        _sum_groups(table, 2, first, stop, vectors, means, settle, sums)
+    else:
+        _sum_groups(table, count, first, stop, vectors, means, settle, sums)
 
 
 @helper
-def _of_cell(vectors: Floats, others: Any, cell: int, count: int, at: int) -> Lanes:
-    place = cell * np.uint64(count)
-    value = line(vectors, others[place], at)
-    if count > 1:
-        value = value + line(vectors, others[place + np.uint64(1)], at)
-        for e in range(2, count):
-            value = value + line(vectors, others[place + np.uint64(e)], at)
+def _sum_groups(
+    table: tuple[Indices, Any, Floats],
+    count: int,
+    first: int,
+    stop: int,
+    vectors: Floats,
+    means: Floats,
+    settle: bool,
+    sums: Floats,
+) -> None:
+    starts, levels, weights = table
+    weighted = len(weights) > 0
+    for at in across(vectors):
+        zero = line(sums, 0, at) * 0.0
+        latest, pending = np.uint32(0), zero  # a run of cells with one level is added to it once
+        for group in range(first, stop):
+            cells, total, mass = range(starts[group], starts[group + 1]), zero, 0.0
+            for cell in cells:
+                weight = weights[np.uint64(cell)] if weighted else 1.0
+                total = total + weight * _of_cell(vectors, levels, cell, count, at)
+                mass += weight
+            effect = (line(means, group, at) if len(means) else zero) - total * (1 / (mass or 1.0))
+            if settle:
+                put_line(means, group, at, effect)
+            for cell in cells:
+                weight = weights[np.uint64(cell)] if weighted else 1.0
+                value = weight * (effect + _of_cell(vectors, levels, cell, count, at))
+                level = levels[np.uint64(cell * count)]
+                if level != latest:
+                    add_line(sums, latest, at, pending)
+                    latest, pending = level, zero
+                pending = pending + value
+                for e in range(1, count):
+                    add_line(sums, levels[np.uint64(cell * count + e)], at, value)
+        add_line(sums, latest, at, pending)
+
+
+@helper
+def _of_cell(vectors: Floats, levels: Any, cell: int, count: int, at: int) -> Lanes:
+    value = line(vectors, levels[np.uint64(cell * count)], at)
+    for e in range(1, count):
+        value = value + line(vectors, levels[np.uint64(cell * count + e)], at)
     return value
 
 
