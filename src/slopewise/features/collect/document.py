@@ -50,7 +50,7 @@ def _captioned(document: Document, caption: str) -> Iterator[Block]:
         yield Heading(title)
     for block in document.blocks:
         if isinstance(block, Table | Figure):
-            own = caption if block is first and caption else block.caption or title
+            own = caption if block is first and caption else block.caption or document.title
             yield _with_caption(block, own)
         else:
             yield block

@@ -29,4 +29,5 @@ class Collected(Result):
         return {**super()._contents(), "results": [each.to_dict() for each in self._results]}
 
     def _notes(self) -> list[Note]:
-        return [note for each in self._results for note in each._notes()]
+        notes = [note for each in self._results for note in each._notes()]
+        return [note for at, note in enumerate(notes) if note not in notes[:at]]
