@@ -38,8 +38,8 @@ def effects_table(
         columns += zip(headings, zip(*terms))
     columns += [(name, key_labels(table, name, lang)) for name in table.keys]
     columns += [
-        (say(lang, f"effects.{kind_of(table)}_estimate"), column(numbers["estimate"], 4)),
-        (say(lang, "summary.std_error"), column(numbers["std_error"])),
+        (say(lang, f"effects.{kind_of(table)}_estimate"), column(numbers["estimate"])),
+        (say(lang, "summary.std_error"), column(numbers["std_error"], digits=2)),
     ]
     if table.terms:
         columns += [

@@ -49,7 +49,7 @@ def _on_change(found: Moderation, lang: str) -> str:
     change, p = found.line.change()
     key = "moderated" if p < found.alpha else "not_moderated"
     test = say(lang, "johnson_neyman.p_below" if p < 0.001 else "johnson_neyman.p", p=p_value(p))
-    numbers = {"change": significant(change), "test": test}
+    numbers = {"change": column([change])[0], "test": test}
     return say(lang, f"johnson_neyman.{key}", **names_of(found, lang), **numbers)
 
 

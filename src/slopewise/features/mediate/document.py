@@ -51,8 +51,8 @@ def _paths_table(found: Decomposition, lang: str) -> Table:
         say(lang, "mediate.path"): [
             f"{p.source} → {p.target} ({p.symbol})" for p in equations.paths
         ],
-        "B": column(numbers["estimate"]),
-        "SE": column(numbers["std_error"]),
+        "B": column(numbers["estimate"], digits=2),
+        "SE": column(numbers["std_error"], digits=2),
         "β": [*map(fixed, numbers["std_estimate"])],
         "t": [*map(fixed, numbers["statistic"])],
         "p": [*map(p_value, numbers["p_value"])],
@@ -70,7 +70,7 @@ def _paths_table(found: Decomposition, lang: str) -> Table:
 def _shown_effects(found: Decomposition) -> dict[PathEffect, list[Number]]:
     """Each with its figures as they are printed. One mediator needs no sum."""
     effects = [e for e in found.effects if not e.is_sum or len(found.equations.mediators) > 1]
-    figures = [column([getattr(each, name) for each in effects]) for name in FIGURES]
+    figures = [column([getattr(each, name) for each in effects], digits=2) for name in FIGURES]
     return {each: [*map(_with_sign, row)] for each, row in zip(effects, zip(*figures))}
 
 
@@ -98,8 +98,8 @@ def _sobel_table(found: Decomposition, lang: str) -> Table:
     tests, y = sobel_tests(found.equations), found.equations.c[0].target
     columns = {
         say(lang, "mediate.path"): [f"{e.term} → {e.mediator} → {y}" for e in found.indirect],
-        say(lang, "mediate.estimate"): column(tests["estimate"]),
-        "SE": column(tests["std_error"]),
+        say(lang, "mediate.estimate"): column(tests["estimate"], digits=2),
+        "SE": column(tests["std_error"], digits=2),
         "z": [*map(fixed, tests["statistic"])],
         "p": [*map(p_value, tests["p_value"])],
     }

@@ -105,6 +105,11 @@ class Mediation(Result, Generic[Held]):
     def _document(self) -> Document:
         return mediation_document(self._found, self.plot, self.lang)
 
+    def _exhibit(self) -> Document:
+        """A paper has no line with the formula."""
+        whole = self._document()
+        return Document(whole.title, whole.lang, whole.blocks[1:])
+
     def _notes(self) -> Sequence[Note]:
         return self._found.notes
 
