@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from slopewise.features.compare.api import compare
     from slopewise.features.correlate.api import correlate
     from slopewise.features.describe.api import describe
+    from slopewise.features.from_summary.api import from_summary
     from slopewise.features.groups.api.groups import ols_by
     from slopewise.features.groups.api.rolling import rolling
     from slopewise.features.groups.result import Fits
@@ -53,6 +54,7 @@ __all__ = [
     "compare",
     "correlate",
     "describe",
+    "from_summary",
     "load",
     "mediate",
     "ols",
@@ -70,6 +72,7 @@ _HOMES = {
     "compare": "features.compare.api",
     "correlate": "features.correlate.api",
     "describe": "features.describe.api",
+    "from_summary": "features.from_summary.api",
     "load": "features.save.api",
     "mediate": "features.mediate.api",
     "ols": "features.ols.api",

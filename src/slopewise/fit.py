@@ -37,6 +37,7 @@ from slopewise.typing import (
     TableOptions,
     TableStyle,
     Tail,
+    Topic,
     Value,
     Vcov,
     VectorLike,
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from slopewise.features.johnson_neyman.result import JohnsonNeyman
     from slopewise.features.report.result import Report
     from slopewise.features.summary.result import Summary
+    from slopewise.features.topics.result import WorkedTopic
     from slopewise.features.transform.result import Transforms
     from slopewise.features.validate.result import CrossValidation
 
@@ -644,32 +646,38 @@ class Fit:
         lang: Lang | None = None,
         *,
         null: float = 0,
-        alternative: Tail = "two-sided",
+        alternative: Tail | None = None,
         alpha: float = 0.05,
         at: Value | Mapping[str, Value] | None = None,
-        term: str | None = None,
-    ) -> Explanation:
+        term: str | Sequence[str] | None = None,
+        topic: Topic | None = None,
+    ) -> Explanation | WorkedTopic:
         """The fit worked by hand, step by step, and checked by a second computation.
 
         Args:
             lang: the language of the result.
             null: the coefficient's value under the null hypothesis.
-            alternative: "two-sided", "greater" or "less".
+            alternative: "two-sided" (the default), "greater" or "less". For "durbin_watson" it is
+                about the autocorrelation, and is "greater" by default.
             alpha: the level of the tests. Intervals cover 1 − alpha.
             at: where to predict: the only predictor's value, or a dict of values by column, in the
                 data's own units. Whatever it leaves out comes from an observed row.
-            term: the coefficient to test. By default, the first after the constant.
+            term: the coefficient to test. By default, the first after the constant. For
+                "partial_f", the terms to leave out; for "vif", the predictor to work in full.
+            topic: one topic to work in place of the whole fit.
 
         Returns:
             The worked solution, to print or to export.
 
         Example:
             >>> fit.explain(null=5, at={"RM": 7}).save("steps.html")
+            >>> fit.explain(topic="vif").tidy()["vif"].round(2).to_list()
+            [1.6, 1.6]
         """
-        from slopewise.features.explain.result import Question, explanation_of
+        from slopewise.features.explain.result import explanation_of
 
-        question = Question(null, alternative, alpha, at, term)
-        return explanation_of(self._fitted, question, chosen_language(lang))
+        asked = {"null": null, "alternative": alternative, "at": at, "term": term}
+        return explanation_of(self._fitted, topic, alpha, asked, chosen_language(lang))
 
     def plot(
         self,

@@ -53,6 +53,10 @@ Settable: TypeAlias = Mapping[str, Value | VectorLike]
 """A value, or several, for each of some columns."""
 NewData: TypeAlias = DataLike | MatrixLike | float | Sequence[Mapping[str, object]]
 """Data, a dict in which a single value stands for every row, a list of dicts, or numbers."""
+ByVariable: TypeAlias = Mapping[str, float] | SupportsArray
+"""A number for each variable: a dict, or a pandas Series indexed by their names."""
+CorrelationsLike: TypeAlias = DataLike | Mapping[tuple[str, str], float] | MatrixLike | float
+"""A table of correlations, a dict of them by pairs of names, a matrix, or the only one."""
 
 if TYPE_CHECKING:
     import numpy as np
@@ -87,9 +91,12 @@ Adjustment: TypeAlias = Literal["none", "holm", "bh", "bonferroni"]
 """A correction of p-values for their number. "bh" is Benjamini and Hochberg's."""
 Tail: TypeAlias = Literal["two-sided", "greater", "less"]
 """The alternative to a null hypothesis."""
+Topic: TypeAlias = Literal["partial_f", "lack_of_fit", "vif", "durbin_watson", "influence"]
+"""A part of a regression course that `Fit.explain` can work by itself."""
 PlotKind: TypeAlias = Literal[
     "scatter", "deviations", "contour", "t", "coefficients", "event", "residuals", "qq",
     "scale_location", "leverage", "diagnostics", "added_variable", "component_residual", "matrix",
+    "order", "histogram", "normal_curves",
 ]  # fmt: skip
 """A plot of a fit."""
 

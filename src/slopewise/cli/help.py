@@ -16,7 +16,13 @@ from slopewise.arguments import chosen_language
 from slopewise.language.catalogue import has_sentence, say
 from slopewise.language.characters import width
 
-OWN, OUTPUT, FITTING, READING = SECTIONS = ("own", "output", "fitting", "reading")
+OWN, SUMMARY, OUTPUT, FITTING, READING = SECTIONS = (
+    "own",
+    "summary",
+    "output",
+    "fitting",
+    "reading",
+)
 PLACEHOLDER = re.compile(r"\b[A-Z]{3,}\b")  # such as FILE, but not the choice HC3
 # click wraps and aligns by counting characters, so one that fills two cells is given a filler.
 _FILLER = "\0"

@@ -1,56 +1,17 @@
 """Every step is redone from its printed text, as a reader with a calculator would."""
 
 import re
-from decimal import Decimal, localcontext
+from decimal import Decimal
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
+from support.calculator import redo, rounds_to, sides
 
 import slopewise as sw
 from slopewise.features.explain.document.arithmetic import given, step
-from slopewise.language.maths.plain import to_plain
 from slopewise.present.document import Equation
-
-RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"
-
-
-def with_exponents(text):
-    return re.sub(r" × 10([⁻⁰¹²³⁴-⁹]+)", lambda power: "e" + power[1].translate(RAISED), text)
-
-
-def calculate(text):
-    text = re.sub(rf"√({NUMBER})", r"√(\1)", text)
-    text = re.sub(NUMBER, lambda number: f"D('{number[0]}')", text)
-    for sign, python in {"×": "*", "²": "**2", "√": "D.sqrt"}.items():
-        text = text.replace(sign, python)
-    return eval(text, {"D": Decimal})
-
-
-def rounds_to(value, shown):
-    """Zeros at a result's end are not written, so it is held to six digits at least."""
-    result = Decimal(shown)
-    place = min(result.as_tuple().exponent, result.adjusted() - 5)
-    return abs(value - result) <= Decimal(5).scaleb(place - 1) if result else not value
-
-
-def sides(equation):
-    text = " ".join(with_exponents(to_plain(line)) for line in equation.steps)
-    return [side.strip() for side in text.replace("−", "-").split("=")]
-
-
-def redo(steps):
-    """The number of steps that were redone."""
-    redone = 0
-    for block in steps._document().blocks:
-        for numbers, result in pairwise(sides(block)) if isinstance(block, Equation) else ():
-            if re.fullmatch(r"[-+×/√²()±\d.e ]+", numbers) and re.search(r"\d", numbers):
-                with localcontext(prec=50):
-                    for sign, end in zip("-+", result.strip("[]").split(", ")):
-                        assert rounds_to(calculate(numbers.replace("±", sign)), end), block.steps
-                redone += 1
-    return redone
 
 
 def matrices(steps):
@@ -137,3 +98,38 @@ def test_the_printed_matrices_multiply_out(seed):
         for name in ("(XᵀX)⁻¹", "(XᵀX)⁻¹Xᵀy")
     )
     assert all(map(rounds_to, (inverse @ vector).ravel(), np.ravel(printed["(XᵀX)⁻¹·"])))
+
+
+@pytest.mark.parametrize("scales", SCALES, ids=str)
+@pytest.mark.parametrize(
+    ("formula", "options", "topic", "least"),
+    [
+        ("y ~ x + z + g", {}, "partial_f", 2),
+        ("y ~ z + x", {"weights": "w"}, "partial_f", 2),
+        ("y ~ f", {}, "lack_of_fit", 4),
+        ("y ~ f + g", {"weights": "w", "frequencies": "f"}, "lack_of_fit", 4),
+        ("y ~ x + z + g", {}, "vif", 3),
+        ("y ~ x", {}, "durbin_watson", 3),
+        ("y ~ x + z", {"weights": "w"}, "durbin_watson", 3),
+        ("y ~ x", {}, "influence", 4),
+        ("y ~ x", {"weights": "w", "frequencies": "f"}, "influence", 3),
+        ("y ~ x + z", {}, "influence", 3),
+    ],
+)
+def test_each_step_of_a_topic_gives_the_result_shown(formula, options, topic, least, scales):
+    fit = sw.ols(formula, data_for([SCALES.index(scales), 5], **scales), **options)
+    assert redo(fit.explain(topic=topic)) >= least
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_step_from_a_summary_gives_the_result_shown(seed):
+    data = pd.DataFrame(data_for(seed, x_offset=10.0**seed))[["x", "z", "y"]]
+    x, y, n = data.x, data.y, len(data)
+    raw = {"sum_x": x, "sum_y": y, "sum_xx": x * x, "sum_yy": y * y, "sum_xy": x * y}
+    sums = {name: values.sum() for name, values in raw.items()}
+    assert redo(sw.from_summary(n=n, **sums).explain(at=1)) >= 22
+    assert redo(sw.from_summary("y ~ 0 + x", n=n, **sums).explain()) >= 12
+    table = {"means": data.mean().round(2), "sds": data.std().round(2), "n": n}
+    for formula, least in (("y ~ x", 22), ("y ~ x + z", 18), ("y ~ 0 + x + z", 14)):
+        fit = sw.from_summary(formula, correlations=data.corr().round(3), **table)
+        assert redo(fit.explain()) >= least

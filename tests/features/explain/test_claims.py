@@ -12,6 +12,7 @@ from scipy import stats
 from support.claims import Case, agrees, by_key, cases, false_claims, recorded, unchecked
 from support.models import Model
 
+import slopewise as sw
 from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS
 from slopewise.features.explain.document.worksheet import Worksheet
 from slopewise.present.document import Table
@@ -30,7 +31,8 @@ residuals.meaning error.sse error.shortcut anova.source anova.ss anova.df anova.
 anova.regression anova.residual anova.total r2.correlation r2.adjusted errors.intro robust.numbers
 test.scale test.or test.p_value interval.intro interval.table predict.mean predict.single
 check.intro check.quantity check.textbook check.engine check.digits check.shortcut check.lower
-check.upper"""
+check.upper model.variables solve.substitute solve.recognise anova.for_some step.given given.sums
+given.deviations given.correlations given.about_zero"""
 # They tell of the limits of a calculator or of floating point, which test_calculator.py and
 # test_check.py provoke and hold to the digits.
 ON_ARITHMETIC = """sums.cancelled matrix.cancelled error.cancelled robust.cancelled check.disagree
@@ -194,6 +196,13 @@ def wald(case, said):
     return is_labelled and np.allclose(said.f, case.fit.fvalue, equal_nan=True)
 
 
+def overall_f(case, said):
+    fit = case.fit
+    is_above = fit.fvalue > stats.f.isf(case.alpha, fit.df_model, fit.df_resid)
+    is_said = is_above == (fit.f_pvalue < case.alpha) == (said.key == "anova.significant")
+    return is_said and (agrees(said.f, fit.fvalue) or fit.fvalue < 1e-20)
+
+
 def clusters(case):
     return [case.data[name].nunique() for name in np.atleast_1d(case.options.get("cluster", []))]
 
@@ -288,8 +297,21 @@ CLAIMS = by_key(
         "error.perfect errors.perfect": lambda c, s: c.fit.sigma == 0,
         "anova.centred anova.tests": lambda c, s: c.has_constant,
         "anova.uncentred anova.tests_uncentred": lambda c, s: not c.has_constant,
-        "anova.significant": lambda c, s: c.fit.f_pvalue < c.alpha,
-        "anova.not_significant": lambda c, s: c.fit.f_pvalue >= c.alpha,
+        "anova.critical": lambda c, s: (
+            (s.df1, s.df2) == (c.fit.df_model, c.fit.df_resid) and agrees(s.alpha, c.alpha)
+        ),
+        "anova.significant anova.not_significant": overall_f,
+        "model.normal model.normal_alone": lambda c, s: (
+            not c.is_robust and (c.right == "1") <= s.key.endswith("alone")
+        ),
+        "model.curves": lambda c, s: not (c.is_weighted or c.is_robust) and len(c.params) == 2,
+        "solve.divide": lambda c, s: (s.size == "n") != c.is_weighted,
+        "given.sse given.check": lambda c, s: isinstance(c, SummaryCase),
+        "given.one_pair": lambda c, s: s.name == c.params.index[1],
+        "given.at_means": lambda c, s: all(
+            np.isclose(c.conditions(", ".join(s.settings))[name], c.data[name].mean())
+            for name in s.names
+        ),
         "anova.robust anova.robust_weighted": wald,
         "r2.undefined": lambda c, s: np.ptp(c.column(c.response)) == 0,
         "r2.centred r2.uncentred": lambda c, s: (
@@ -351,10 +373,22 @@ CLAIMS = by_key(
 )
 
 
+class SummaryCase(Case):
+    """Fitted from a summary of the data. Its claims must still hold of the data."""
+
+    def __init__(self, formula, data):
+        super().__init__(formula, data)
+        d = self.data[sorted(self.reads(formula))]
+        summary = {"means": d.mean(), "sds": d.std(), "correlations": d.corr()}
+        self.fit = sw.from_summary(formula, n=len(d), **summary)
+
+
 def special_cases():
     """For the claims that a few dozen generated models do not come to."""
     data = Model("line", "", "", "sound", 18, 1).data
     yield Case("y ~ x", data)
+    yield SummaryCase("y ~ x", data)
+    yield SummaryCase("y ~ x + z", data)
     yield Case("y ~ treated", data | {"y": -data["y"]})
     yield Case("y ~ treated", data)
     yield Case("y ~ g", data, cluster="g")

@@ -1,11 +1,14 @@
 """A fit's worked solution, to print or to export."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from slopewise.features.explain.compute.derive import Derivation, derive
+from slopewise.features.explain.compute.derive import Derivation, derive, derive_from_summary
 from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.document import explanation_document
+from slopewise.features.from_summary.compute.estimate import form_given
+from slopewise.features.topics.result import WorkedTopic, worked_topic
 from slopewise.inference.fitted import Fitted
 from slopewise.present.document import Document
 from slopewise.present.result import Result
@@ -34,5 +37,19 @@ class Explanation(Result):
         }
 
 
-def explanation_of(fit: Fitted, question: Question, lang: str) -> Explanation:
-    return Explanation(derive(fit.completed, fit.rows, question), lang=lang, _pandas=fit.pandas)
+def explanation_of(
+    fit: Fitted, topic: str | None, alpha: float, asked: Mapping[str, Any], lang: str
+) -> Explanation | WorkedTopic:
+    """`asked` has the other keywords of `explain`, at their defaults where they were not given."""
+    options = {name: value for name, value in asked.items() if value is not None}
+    question = Question(asked["null"], alpha=alpha)
+    if topic is not None:
+        if not question.null:
+            del options["null"]
+        return worked_topic(fit, topic, alpha, options, lang)
+    question = replace(question, **options)
+    if fit.source is None and (given := form_given(fit.estimate)):
+        work = derive_from_summary(fit.estimate, question, given)
+    else:
+        work = derive(fit.completed, fit.rows, question)
+    return Explanation(work, lang=lang, _pandas=fit.pandas)

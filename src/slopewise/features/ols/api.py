@@ -5,8 +5,9 @@ from typing import Literal, Unpack
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose, groups_by_time
-from slopewise.errors import OptionError, check_choice
+from slopewise.errors import ModelError, OptionError, check_choice
 from slopewise.estimators.choice import fit_rows
+from slopewise.features.from_summary.compute.correlations import refuse_correlation_matrix
 from slopewise.features.inputs import open_rows, several
 from slopewise.features.timing import notes_on_lags
 from slopewise.fit import Fit
@@ -97,8 +98,13 @@ def ols(
     )
     plan = replace(opened.rows.plan, errors="AR1") if errors == "AR1" else opened.rows.plan
     names = [opened.columns[role] for role in clusters if role in opened.columns]
-    covariance = choose(vcov, lags, names, plan.timing and plan.timing.calendar)
-    estimate, rows = fit_rows(opened.rows._replace(plan=plan))
+    covariance = choose(vcov, lags, names, plan.timing.calendar if plan.timing else None)
+    try:
+        estimate, rows = fit_rows(opened.rows._replace(plan=plan))
+    except ModelError:
+        refuse_correlation_matrix(opened.rows)
+        raise
+    refuse_correlation_matrix(opened.rows, estimate.moments.census.total)
     if notes := (*opened.notes, *notes_on_lags(estimate, rows)):
         estimate = replace(estimate, remarks=estimate.remarks + notes)
     pandas = rows.table.index is not None

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from slopewise.cli import options
+from slopewise.cli.help import placeholders, said
 from slopewise.cli.output import chosen_format, emit
+from slopewise.cli.usage import Misuse
 from slopewise.errors import OptionError
-from slopewise.features.ols.api import ols
+from slopewise.features.from_summary.command import STATISTICS, any_data, fit_of, model_of
 from slopewise.inference.multiplicity import ADJUSTMENTS
 from slopewise.typing import Adjustment, Lang, TableStyle
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 
 
 @click.command("fit")
-@options.file_and_formula
+@any_data
 @options.output()
 @options.lang
 @options.alpha
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 @click.option("--min-count", type=int)
 @options.fitting
 def command(
-    file: str,
+    file: str | None,
     formula: str | None,
     format: str | None,
     output: str | None,
@@ -48,10 +50,14 @@ def command(
     """
     slopewise fit examples/boston.csv "MEDV ~ RM"
     slopewise fit examples/boston.csv "MEDV ~ RM" --by CHAS
+    slopewise fit --n 10 --sum-x 59 --sum-y 151 --sum-xx 389 --sum-yy 2651 --sum-xy 1003
     """
     whole = format is not None or output is not None  # only a terminal gets a sample of many fits
     layout = options.table_layout(fitting)
     format, given = chosen_format(format, output), options.given(fitting)
+    if file is None and given.keys().isdisjoint(("x", "y", *STATISTICS)):
+        missing = said("options.usage.missing_argument", name=placeholders("FILE"))
+        raise Misuse(missing, click.get_current_context())
     if given.keys() & {"by", "window", "on", "min_count"}:
         if (
             save is not None
@@ -61,12 +67,12 @@ def command(
             or adjust != ADJUSTMENTS[0]
         ):
             raise OptionError("ols.error.one_fit_only")
-        fits = _many_fits(formula, file, given)
+        fits = _many_fits(*model_of(file, formula, given), given)
         tables = fits.summary(lang, alpha=alpha, full=whole)
         table = partial(fits.tidy, alpha)
         emit(tables, format, output, table=table)
         return
-    fit = ols(formula, file, **given)
+    fit = fit_of(file, formula, given)
     summary = fit.summary(lang, alpha=alpha, style=style, adjust=adjust, **layout)
     if fixed_effects is not None:
         from slopewise.present.output import write_frames
@@ -77,7 +83,7 @@ def command(
     emit(summary, format, output, table=summary.tidy)
 
 
-def _many_fits(formula: str | None, file: str, given: dict[str, Any]) -> "Fits":
+def _many_fits(formula: str | None, file: Any, given: dict[str, Any]) -> "Fits":
     from slopewise.features.groups.api.groups import ols_by
     from slopewise.features.groups.api.rolling import rolling
 

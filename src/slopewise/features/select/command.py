@@ -15,6 +15,10 @@ from slopewise.features.select.compute.search import CRITERIA, METHODS
 @click.option("--method", type=click.Choice(METHODS))
 @click.option("--criterion", type=click.Choice(CRITERIA, False))
 @click.option("--keep", multiple=True, metavar="TERM")
+@click.option("--alpha-enter", type=float)
+@click.option("--alpha-remove", type=float)
+@click.option("--f-enter", type=float)
+@click.option("--f-remove", type=float)
 @options.output()
 @options.lang
 @options.weighting
@@ -23,6 +27,9 @@ from slopewise.features.select.compute.search import CRITERIA, METHODS
 def command(
     file: str, formula: str | None, format: str | None, output: str | None, **keywords: Any
 ) -> None:
-    """slopewise select examples/boston.csv "MEDV ~ ." --method best --criterion bic"""
+    """
+    slopewise select examples/boston.csv "MEDV ~ ." --method best --criterion cp
+    slopewise select examples/boston.csv "MEDV ~ ." --criterion f --f-enter 4
+    """
     selection = select(formula, file, **options.given(keywords))
     emit(selection, format, output, table=selection.tidy)

@@ -81,7 +81,7 @@ def _comparisons(solved: Solved, hand: Textbook) -> list[CheckedQuantity]:
         unit = (whole * solved.inverse(i, i)).sqrt() if not solved.beta[i] else one
         found.append(_compared("estimate", value, solved.beta[i], unit, i))
     found.append(_compared("sse", hand.sse, solved.sse, whole))
-    if solved.is_ordinary:
+    if solved.is_ordinary and solved.sample.numbers:
         found.append(_compared("shortcut", hand.shortcut, solved.sse, whole))
     found.append(_compared("mse", hand.mse, solved.mse, whole))
     if solved.is_ordinary and solved.estimate.df_model:

@@ -12,12 +12,13 @@ from slopewise.features.explain.compute.columns import TextbookColumns, kept_cod
 from slopewise.features.explain.compute.meats import counted_parameters, room_for
 from slopewise.features.explain.compute.point import point_for
 from slopewise.features.explain.compute.question import Question
-from slopewise.features.explain.compute.sample import Ends, ends_of, sample_of
+from slopewise.features.explain.compute.sample import NO_ROWS, Ends, ends_of, sample_of
 from slopewise.features.explain.compute.solved import Solved
 from slopewise.features.explain.compute.sums import WIDE
 from slopewise.features.explain.compute.textbook import (
     TextbookSums,
     textbook,
+    textbook_of_sums,
     totals_of,
     with_first_stage,
 )
@@ -31,6 +32,19 @@ class Derivation(Solved):
 
     agreement: Agreement
     counted: int  # the k of a robust covariance's correction
+    given: str = "rows"  # or the summary that stands for them: sums, deviations or correlations
+
+
+def derive_from_summary(estimate: Estimate, question: Question, given: str) -> Derivation:
+    """With no rows to show, and the means to stand in for an observed point."""
+    predicting = estimate.plan.for_prediction()
+    means = dict(zip(estimate.plan.plain_names, estimate.moments.gram.means[1:].tolist()))
+    point = point_for(predicting, question.at, [{name: means[name] for name in predicting.columns}])
+    with localcontext(WIDE):
+        work = Derivation(estimate, question, NO_ROWS, *point, ())
+        work.given = given
+        work.agreement = agreement_of(work, textbook_of_sums(estimate, work.sums))
+    return work
 
 
 def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> Derivation:

@@ -71,6 +71,9 @@ class ShownRows(NamedTuple):
         return self.weights["w"][row] * self.weights["f"][row]
 
 
+NO_ROWS = ShownRows([], [], [], [], [], {}, [], [])
+
+
 def sample_of(ends: Ends, rows: int) -> ShownRows:
     places = list(range(rows)) if rows <= MOST_ROWS else [*range(FIRST), *range(-LAST, 0)]
     table = ends.table[places]

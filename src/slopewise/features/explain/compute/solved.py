@@ -17,7 +17,7 @@ from slopewise.features.predict.compute.inverse import inverse_of, is_curved, tu
 from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.formula.terms import Name, columns_in
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.statistics import f_tail, ratio, t_critical
+from slopewise.inference.statistics import f_critical, f_tail, ratio, t_critical
 from slopewise.numerics.lanes import Floats
 
 
@@ -161,7 +161,9 @@ class Solved:
         """The classical one, which the table of sums of squares leads to."""
         estimate = self.estimate
         f = self.ssr / int(estimate.df_model) / self.mse
-        return Test(f, float(f_tail(estimate.df_model, estimate.df_resid, float(f))))
+        df = int(estimate.df_model), int(estimate.df_resid)
+        critical = f_critical(*df, self.question.alpha)
+        return Test(f, float(f_tail(*df, float(f))), decimal(critical))
 
     def _forecast(self, point: Point, borrowed: list[str]) -> WorkedPrediction:
         estimate, level = self.estimate, 1 - self.question.alpha

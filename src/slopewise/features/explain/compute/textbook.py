@@ -19,6 +19,7 @@ from slopewise.features.explain.compute.columns import (
     fitted_rows,
 )
 from slopewise.features.explain.compute.meats import TextbookMeat, meat_for, room_for
+from slopewise.features.explain.compute.sums import Sums
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -83,11 +84,44 @@ def textbook(
     estimate: Estimate, rows: Rows, columns: TextbookColumns, totals: TextbookSums
 ) -> Textbook:
     """The estimate says only which formulas apply."""
-    n, weight, y, yy, xy, xx = totals._replace(xx=dense(totals.xx))
-    if estimate.plan.errors and columns.coding.intercept:  # the constant was transformed too
+    n, plain = totals.n, _solved(estimate, totals, columns.instruments is not None)
+    beta, inverse = plain.beta, plain.inverse
+    known = meat_for(estimate, rows, inverse)
+    meat = known or TextbookMeat(estimate.covariance, inverse)
+    visit, merge = partial(_on_residuals, columns, beta, meat), partial(_merge, meat)
+    sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
+    mse = sse / (n - len(beta) - estimate.df_absorbed)
+    covariance = meat.covariance(parts, mse, n) if known else None
+    rsquared = 1 - sse / plain.total
+    return Textbook(plain.deviations, beta, covariance, sse, plain.shortcut, mse, rsquared)
+
+
+@np.errstate(all="ignore")
+def textbook_of_sums(estimate: Estimate, sums: Sums) -> Textbook:
+    """With no rows, the formulas start from the sums, each rounded to float64."""
+    places = [*range(estimate.rank), -1]
+    raw = np.array([[sums.raw(i, j) for j in places] for i in places], np.float64)
+    n, y = np.float64(estimate.nobs), estimate.response_mean * estimate.nobs
+    plain = _solved(estimate, TextbookSums(n, n, y, raw[-1, -1], raw[-1, :-1], raw[:-1, :-1]))
+    sse = plain.shortcut
+    mse, rsquared = sse / estimate.df_resid, 1 - sse / plain.total
+    return Textbook(plain.deviations, plain.beta, mse * plain.inverse, sse, sse, mse, rsquared)
+
+
+class PlainSolution(NamedTuple):
+    deviations: dict[str, float]
+    beta: Floats
+    inverse: Floats
+    shortcut: float
+    total: float  # the sum of squares that R² is a share of
+
+
+def _solved(estimate: Estimate, totals: TextbookSums, instrumented: bool = False) -> PlainSolution:
+    _, weight, y, yy, xy, xx = totals._replace(xx=dense(totals.xx))
+    if estimate.plan.errors and estimate.design.coding.intercept:  # that was transformed too
         weight, y = xx[0, 0], xy[0]
     syy, deviations = yy - y * y / weight, {}
-    if columns.coding.intercept and len(xy) == 2 and columns.instruments is None:
+    if estimate.design.coding.intercept and len(xy) == 2 and not instrumented:
         mean, sxx, sxy = xx[0, 1] / weight, xx[1, 1] - xx[0, 1] ** 2 / weight, xy[1]
         sxy = sxy - xx[0, 1] * y / weight
         deviations = {"sxx": sxx, "syy": syy, "sxy": sxy}
@@ -98,14 +132,7 @@ def textbook(
         inverse = _inverse(xx)
         beta = inverse @ xy
         shortcut = yy - beta @ xy
-    known = meat_for(estimate, rows, inverse)
-    meat = known or TextbookMeat(estimate.covariance, inverse)
-    visit, merge = partial(_on_residuals, columns, beta, meat), partial(_merge, meat)
-    sse, parts = Replay(estimate, meat.rows(rows)).reduce(visit, merge, room=meat.room(estimate))
-    mse = sse / (n - len(beta) - estimate.df_absorbed)
-    covariance = meat.covariance(parts, mse, n) if known else None
-    rsquared = 1 - sse / (syy if estimate.has_constant else yy)
-    return Textbook(deviations, beta, covariance, sse, shortcut, mse, rsquared)
+    return PlainSolution(deviations, beta, inverse, shortcut, syy if estimate.has_constant else yy)
 
 
 def _inverse(matrix: Floats) -> Floats:

@@ -22,7 +22,7 @@ SYMBOLS = {
 
 def check(sheet: Worksheet) -> Blocks:
     agreement = sheet.work.agreement
-    yield sheet.text("check.intro")
+    yield sheet.text("check.intro" if sheet.work.given == "rows" else "given.check")
     listed = [
         each
         for each in agreement.comparisons

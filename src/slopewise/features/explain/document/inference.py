@@ -195,7 +195,9 @@ def _where(sheet: Worksheet) -> Paragraph:
     ]
     settings += ["..."] * (len(point.at) > MOST_TERMS)
     keys = ["predict.at"]
-    if point.borrowed:
+    if point.borrowed and sheet.work.given != "rows":
+        keys.append("given.at_means")
+    elif point.borrowed:
         keys.append("predict.chosen" if len(point.borrowed) == len(point.at) else "predict.filled")
     return sheet.text(*keys, y=_predicted(sheet), settings=settings, names=point.borrowed)
 

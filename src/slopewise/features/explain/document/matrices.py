@@ -25,7 +25,8 @@ def products(sheet: Worksheet) -> Blocks:
     work, sample = sheet.work, sheet.work.sample
     size = work.estimate.moments.kept
     rows: list[int | None] = [*range(size)] if size <= MOST_ROWS else [0, 1, 2, None, -1]
-    yield sheet.text("matrix.design" if work.intercept else "matrix.design_no_constant")
+    key = "serial.design" if work.estimate.plan.errors else "matrix.design"
+    yield sheet.text(key if work.intercept else "matrix.design_no_constant")
     yield Equation(f"{X} = {grid(rows, sheet.places, lambda i, j: sample.x[i][j])}")
     yield Equation(f"{Y} = {grid(rows, [0], lambda i, _: sample.y[i])}")
     yield from cross_products(sheet)
@@ -62,7 +63,7 @@ def coefficients(sheet: Worksheet) -> Blocks:
         yield worked(sheet.beta(focus), "", row, work.beta[focus], coefficient_digits(sheet, focus))
     yield sheet.text("matrix.fitted")
     yield _fitted_equation(sheet)
-    if not work.is_ordinary:
+    if work.estimate.plan.formula.absorbed or work.estimate.plan.formula.instrumented:
         yield sheet.text("stages.meaning" if sheet.design != X else "within.meaning")
         return
     if not (work.intercept and focus == 0):

@@ -1,13 +1,19 @@
 """The first steps: the model, what its columns are, and the equations that least squares solves."""
 
+from functools import partial
+
 from slopewise.design.plan import variables_of
 from slopewise.design.timing import shifts_in
 from slopewise.design.transforms.registry import bases_in
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, with_gaps
+from slopewise.features.plots.plot.model import has_normal_curves, normal_curves
+from slopewise.features.plots.plot.subject import Subject
 from slopewise.formula.names import describe
 from slopewise.formula.terms import Factor, Name
-from slopewise.present.document import Bullets, Equation, Math, Table, join
+from slopewise.inference.fitted import Fitted
+from slopewise.present.document import Bullets, Equation, Figure, Math, Table, join
+from slopewise.present.plots.style import SIZE
 from slopewise.present.terms import shown_term
 
 MOST_LISTED = 20
@@ -17,6 +23,8 @@ def model(sheet: Worksheet) -> Blocks:
     work, plan = sheet.work, sheet.work.estimate.plan
     # A column that is itself called y needs no introduction as y.
     keys = ["model.response" + "_itself" * (work.response == "y")]
+    if work.shape != "mean":
+        yield sheet.text("model.variables")
     if work.shape in ("line", "origin"):
         keys.append("model.predictor" + "_itself" * (work.names[-1] == "x"))
     yield sheet.text(*keys, f"model.{work.shape}", n=work.estimate.nobs, k=len(work.names))
@@ -39,9 +47,20 @@ def model(sheet: Worksheet) -> Blocks:
     else:
         mean = {"line": r"\beta_0 + \beta_1 x_i", "origin": r"\beta_1 x_i", "mean": r"\beta_0"}
         yield Equation(rf"Y_i = {mean[work.shape]} + \varepsilon_i{errors}")
+        if errors:
+            yield sheet.text("model.normal" if work.shape != "mean" else "model.normal_alone")
+            yield Equation(rf"Y_i \sim N({mean[work.shape]}, {variance})")
+            yield from _normal_curves(sheet)
     yield from _columns(sheet)
     yield sheet.text("model.assumptions")
     yield Bullets(sheet.say(f"assume.{key}") for key in _assumptions(sheet))
+
+
+def _normal_curves(sheet: Worksheet) -> Blocks:
+    estimate = sheet.work.estimate
+    if has_normal_curves(estimate):
+        subject = Subject(estimate, lambda: Fitted(estimate).rows, sheet.lang)
+        yield Figure(partial(normal_curves, subject, None, SIZE), sheet.say("model.curves"))
 
 
 def _linear_predictor(sheet: Worksheet) -> str:

@@ -13,6 +13,7 @@ from slopewise.features.explain.document import (
     model,
     serial,
     stages,
+    summaries,
     sums,
     variation,
     within,
@@ -57,14 +58,13 @@ def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks
         yield "first_stage", stages.first_stage
         yield "second_stage", stages.second_stage
     elif work.shape == "matrix":
-        yield "matrices", matrices.products
+        yield "matrices", matrices.products if work.given == "rows" else summaries.products
         yield "coefficients", matrices.coefficients
     else:
-        yield "sums", sums.table
-        if work.shape == "line":
-            yield "deviations", sums.deviations
+        yield from _to_sums(work)
         yield "coefficients", sums.coefficients
-    yield "residuals", variation.residuals
+    if work.given == "rows":
+        yield "residuals", variation.residuals
     yield "error", variation.error_variance
     if work.estimate.df_model and work.is_ordinary:
         yield "anova", variation.anova
@@ -75,3 +75,12 @@ def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks
     if work.forecast is not None:
         yield "prediction", inference.prediction
     yield "check", check.check
+
+
+def _to_sums(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks]]]:
+    if work.shape == "line" and work.given in ("deviations", "correlations"):
+        yield "deviations", summaries.centred_sums
+        return
+    yield ("sums", sums.table) if work.given == "rows" else ("given", summaries.raw_sums)
+    if work.shape == "line":
+        yield "deviations", sums.deviations

@@ -110,6 +110,8 @@ def deviations(sheet: Worksheet) -> Blocks:
 
 def coefficients(sheet: Worksheet) -> Blocks:
     work, sums = sheet.work, sheet.work.sums
+    if work.shape == "line":
+        yield from _algebra(sheet)
     yield sheet.text(f"solve.{work.shape}")
     if work.shape == "line":
         slope = given(sums.centred(1, -1)) / sums.centred(1, 1)
@@ -139,6 +141,21 @@ def coefficients(sheet: Worksheet) -> Blocks:
         yield sheet.text("solve.intercept" if is_near else "solve.far_intercept")
 
 
+def _algebra(sheet: Worksheet) -> Blocks:
+    """From the normal equations to the slope."""
+    x, xx, y, xy = map(sheet.sum, ("x_i", "x_i^2", "y_i", "x_i y_i"))
+    yield sheet.text("solve.divide", size=Math(sheet.size))
+    yield Equation(r"b_0 = \bar{y} - b_1 \bar{x}")
+    yield sheet.text("solve.substitute")
+    yield Equation(
+        rf"(\bar{{y}} - b_1 \bar{{x}}) {x} + b_1 {xx} &= {xy}",
+        rf"b_1 \left({xx} - \bar{{x}} {x}\right) &= {xy} - \bar{{y}} {x}",
+    )
+    means = (Math(rf"\bar{{{v}}} = {total} / {sheet.size}") for v, total in zip("xy", (x, y)))
+    yield sheet.text("solve.recognise", **dict(zip(("mean_x", "mean_y"), means)))
+    yield Equation(rf"b_1 {SXX} = {SXY}")
+
+
 def coefficient_digits(sheet: Worksheet, j: int) -> int:
     """Enough to place the coefficient within its standard error."""
     return resolving(sheet.work.beta[j], sheet.work.se[j])
@@ -152,7 +169,10 @@ def _estimate(sheet: Worksheet, j: int, formula: str, calculation: Calculation) 
 def _round_digits(sheet: Worksheet) -> int:
     """Few digits, but not so few that the line would miss data that is far from zero."""
     work = sheet.work
-    reach = max(abs(work.beta[0]), abs(work.beta[-1] * work.sample.x[0][-1]))
+    last = len(work.names) - 1
+    rows = work.sample.x
+    x = rows[0][last] if rows else (work.sums.raw(last, last) / work.sums.weight).sqrt()
+    reach = max(abs(work.beta[0]), abs(work.beta[last] * x))
     spread = work.sums.deviation(-1) if work.intercept else reach
     return max(ROUND, resolving(reach, spread, ROUND) - 1)
 

@@ -15,6 +15,7 @@ from slopewise.features.explain.document.arithmetic import (
     square,
     stated,
     step,
+    tex,
     worked,
 )
 from slopewise.features.explain.document.matrices import MOST_TERMS
@@ -35,8 +36,9 @@ from slopewise.features.explain.document.worksheet import (
     cell_digits,
     datum,
 )
+from slopewise.language.maths import tex_name, tex_number
 from slopewise.language.numbers import Number, count, p_value, percent
-from slopewise.present.document import Cell, Math, Table
+from slopewise.present.document import Cell, Equation, Math, Table
 
 MSR = r"\mathrm{MSR}"
 
@@ -116,9 +118,13 @@ def error_variance(sheet: Worksheet) -> Blocks:
     work, estimate = sheet.work, sheet.work.estimate
     is_least = estimate.can("sums_of_squares")
     yield sheet.text("error.sse" if is_least else "stages.sse")
-    yield stated(SSE, sheet.sum("e_i^2"), work.sse)
     equation, redoable = _shortcut(sheet)
-    if is_least and (redoable or (len(work.names) > MOST_TERMS and work.sse)):
+    if work.given == "rows":
+        yield stated(SSE, sheet.sum("e_i^2"), work.sse)
+    if work.given != "rows":
+        yield sheet.text("given.sse")
+        yield equation
+    elif is_least and (redoable or (len(work.names) > MOST_TERMS and work.sse)):
         yield sheet.text("error.shortcut")
         yield equation
     elif is_least and work.sse:
@@ -198,13 +204,24 @@ def anova(sheet: Worksheet) -> Blocks:
         wald = {"f": float(estimate.fvalue), "p": p_value(estimate.f_pvalue)}
         yield sheet.text("anova.robust" + "_weighted" * sheet.is_weighted, **wald)
     elif work.sse:
-        verdict = "significant" if f.p_value < work.question.alpha else "not_significant"
-        alpha = percent(work.question.alpha)
-        yield sheet.text(
-            "anova.tests" + "_uncentred" * (not estimate.has_constant),
-            f"anova.{verdict}",
-            alpha=alpha,
-        )
+        yield from _overall_test(sheet)
+
+
+def _overall_test(sheet: Worksheet) -> Blocks:
+    work, estimate, alpha = sheet.work, sheet.work.estimate, sheet.work.question.alpha
+    df, f = (int(estimate.df_model), int(estimate.df_resid)), work.f_test
+    yield sheet.text("anova.tests" + "_uncentred" * (not estimate.has_constant))
+    if work.intercept or not estimate.has_constant:  # otherwise H₀ is not that they are zero
+        betas = [sheet.beta(j, hat=False) for j in range(work.intercept, len(work.names))]
+        betas = betas if len(betas) <= 4 else [*betas[:2], r"\cdots", betas[-1]]
+        other = rf"{betas[0]} \ne 0"
+        if betas[1:]:
+            other = rf"\beta_j \ne 0 \quad {tex_name(sheet.say('anova.for_some'))}"
+        yield Equation(f"H_0 &: {' = '.join(betas)} = 0", f"H_1 &: {other}")
+    yield sheet.text("anova.critical", df1=df[0], df2=df[1], alpha=percent(alpha))
+    yield Equation(f"F({tex_number(alpha)}; {df[0]}, {df[1]}) = {tex(f.critical)}")
+    verdict = "significant" if f.p_value < alpha else "not_significant"
+    yield sheet.text(f"anova.{verdict}", f=shown(f.statistic), alpha=percent(alpha))
 
 
 def determination(sheet: Worksheet) -> Blocks:

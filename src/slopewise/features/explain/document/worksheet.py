@@ -157,7 +157,8 @@ class Worksheet(NamedTuple):
             sizes = [datum(self.work.sums.weight)]
         footnotes = [footnote] if footnote else []
         if len(places) < self.work.estimate.moments.kept:
-            footnotes.insert(0, self.say("shortened", rows=self.work.estimate.moments.kept))
+            key = "shortened" if totals else "serial.shortened"
+            footnotes.insert(0, self.say(key, rows=self.work.estimate.moments.kept))
         return Table(
             map(Math, ["i", *(f"{letter}_i" for letter in self.weight_letters), *header]),
             [*rows, [self.say("total"), *sizes, *totals]] if totals else rows,

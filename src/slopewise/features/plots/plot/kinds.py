@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 from slopewise.errors import OptionError, check_choice
 from slopewise.features.plots.plot.coefficients import coefficients, contour, t_test
 from slopewise.features.plots.plot.event import event
+from slopewise.features.plots.plot.model import normal_curves
 from slopewise.features.plots.plot.partial import added_variable, component_residual, matrix
 from slopewise.features.plots.plot.residuals import PANELS, alone, diagnostics
 from slopewise.features.plots.plot.scatter import deviations, scatter
+from slopewise.features.plots.plot.sequence import histogram, in_order
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.inference.estimate import Ability
 from slopewise.inference.statistics import check_probability
@@ -26,11 +28,14 @@ if TYPE_CHECKING:
 KINDS: dict[str, Callable[..., Figure]] = {
     "scatter": scatter,
     "deviations": deviations,
+    "normal_curves": normal_curves,
     "contour": contour,
     "t": t_test,
     "coefficients": coefficients,
     "event": event,
     **{name: partial(alone, panel) for name, panel in PANELS.items()},
+    "order": in_order,
+    "histogram": histogram,
     "diagnostics": diagnostics,
     "added_variable": added_variable,
     "component_residual": component_residual,

@@ -1,0 +1,1 @@
+"""From summary statistics to the moments that rows would have given."""

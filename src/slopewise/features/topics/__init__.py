@@ -1,0 +1,1 @@
+"""Topics of a regression course, each worked by hand on a fit: `explain(topic=...)`."""
