@@ -87,7 +87,7 @@ def add_table(file: Any, table: Table, line: float) -> None:
             stays = is_head or (is_followed and len(rows) <= MOST_ROWS_ON_ONE_PAGE)
             paragraph.paragraph_format.keep_with_next = stays
             if not each.text:  # An empty cell would keep the style's size, and heighten its row.
-                paragraph._p.pPr.append(mark := element("rPr"))
+                paragraph._p.get_or_add_pPr().append(mark := element("rPr"))
                 mark.append(element("sz", val=str(int(2 * size))))
 
 
