@@ -4,6 +4,7 @@ Rows come in twins that share their levels and weight, and depart from the effec
 amounts. So the within columns are those amounts exactly, and the right answer needs no solver.
 """
 
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 import pytest
@@ -11,6 +12,7 @@ from numpy.testing import assert_allclose
 from support.cluster import local_client
 
 import slopewise as sw
+from slopewise.engines import cluster
 from slopewise.engines.threads import THREADS
 from slopewise.estimators.absorbed import survey
 from slopewise.numerics import hashing
@@ -143,11 +145,14 @@ def test_a_query_pools_its_cells_and_gives_the_same_answer(in_pieces, weights, m
     assert_same(found, sw.ols(formula, frame, weights=weights, cluster="e1"))
 
 
-def test_a_cluster_gives_the_same_answer(in_pieces):
+def test_a_cluster_gives_the_same_answer(in_pieces, monkeypatch):
     formula, frame, files = in_pieces
+    expected = sw.ols(formula, frame, weights="w", cluster="e0")
     with local_client(1) as client:
-        found = sw.ols(formula, files, client=client, weights="w", cluster="e0")
-    assert_same(found, sw.ols(formula, frame, weights="w", cluster="e0"))
+        assert_same(sw.ols(formula, files, client=client, weights="w", cluster="e0"), expected)
+        monkeypatch.setattr(cluster, "LARGE_FUNCTION_BYTES", 0)  # as with many levels
+        for source in (files, dd.from_pandas(frame.to_pandas(), npartitions=3)):
+            assert_same(sw.ols(formula, source, client=client, weights="w", cluster="e0"), expected)
 
 
 @pytest.mark.parametrize("form", ["{}", "worker number {:09}", "직원 {}", "{:0100}", "sparse"])

@@ -149,9 +149,9 @@ def _coded(source: Evaluator, factor: Variable, known: Levels | None) -> tuple[C
     if len(found) > MAX_LEVELS:  # many may be unused, or used only by rows left out
         used = np.unique(codes[source.usable])
         if len(used) > MAX_LEVELS:
-            values = {"name": factor.label, "levels": len(used), "limit": MAX_LEVELS}
+            name, column = factor.label, quote(columns_in(factor.node)[0])
             raise LimitError(
-                "absorbed.many_levels", **values, column=quote(columns_in(factor.node)[0])
+                "absorbed.many_levels", name=name, levels=len(used), limit=MAX_LEVELS, column=column
             )
         places = np.full(len(found) + 1, -1, np.int32)
         places[:-1], places[used] = 0, range(len(used))

@@ -1,6 +1,7 @@
 """Run work on a dask.distributed cluster, whose workers read their own rows."""
 
 import logging
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -23,6 +24,7 @@ WATCH_SECONDS = 0.5
 DESERTED_SECONDS = 15  # time enough for a worker that died to be started again
 TASKS_PER_THREAD = 4
 MOST_ITEMS_PER_TASK = 16
+LARGE_FUNCTION_BYTES = 1 << 20
 
 
 class DaskEngine(Engine):
@@ -105,16 +107,31 @@ class DaskEngine(Engine):
         return self.client.submit(function, *futures, key=_key(), priority=priority)
 
     def _submit_each(self, function: Callable[[Any], Any], items: list[Any]) -> Iterator[Any]:
+        function, *shared = self._shared(function)
         if not _are_of_dask(items):
-            yield from (self._submit(partial(function, item)) for item in items)
+            yield from (self._submit(partial(function, item), *shared) for item in items)
             return
         # One graph for a whole Dask frame, so that steps shared by its partitions run only once.
-        futures = deque(self.client.compute([_task_with_rows(function, item) for item in items]))
+        tasks = [_task_with_rows(function, item, shared) for item in items]
+        futures = deque(self.client.compute(tasks))
         try:
             while futures:
                 yield futures.popleft()
         finally:
             futures.clear()
+
+    def _shared(self, function: Callable[[Any], Any]) -> tuple[Any, ...]:
+        """What tasks call with an item, and then any futures that it takes after that.
+
+        A function that carries much, such as absorbed effects, is sent once and not in each task.
+        """
+        from distributed.protocol import pickle
+
+        if len(pickled := pickle.dumps(function)) < LARGE_FUNCTION_BYTES:
+            return (function,)
+        with warnings.catch_warnings():  # scattered, it would be lost with its worker
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return _call_shared, self._submit(partial(pickle.loads, pickled))
 
     @contextmanager
     def _pending(self) -> Iterator[deque[Any]]:
@@ -139,6 +156,10 @@ class DaskEngine(Engine):
     @property
     def _is_running(self) -> bool:
         return self.client.status == "running"
+
+
+def _call_shared(item: Item, function: Callable[[Item], Result]) -> Result:
+    return function(item)
 
 
 def _reduce_bundle(
@@ -171,19 +192,24 @@ def _readable_here(items: list[Any]) -> list[Any]:
     return items
 
 
-def _task_with_rows(function: Callable[[Any], Any], item: Any) -> Any:
+def _task_with_rows(function: Callable[..., Any], item: Any, shared: list[Any]) -> Any:
     """A call that the scheduler makes on the worker that has computed the partition's rows."""
     from dask import delayed
 
     partition, wrappers = _source(item), _with_source(item, None)
     call = partial(_call_with_rows, function, wrappers, partition.request, partition.number)
-    return delayed(call, name=_key())(partition.recipe, dask_key_name=_key())
+    return delayed(call, name=_key())(partition.recipe, *shared, dask_key_name=_key())
 
 
 def _call_with_rows(
-    function: Callable[[Any], Any], wrappers: Any, request: Request, number: int, frame: Any
+    function: Callable[..., Any],
+    wrappers: Any,
+    request: Request,
+    number: int,
+    frame: Any,
+    *shared: Any,
 ) -> Any:
-    return function(_with_source(wrappers, ComputedPartition(request, number, frame)))
+    return function(_with_source(wrappers, ComputedPartition(request, number, frame)), *shared)
 
 
 def _key() -> str:

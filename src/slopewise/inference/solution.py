@@ -1,7 +1,7 @@
 """Solve a model, or any submodel, from the cross-products of the raw columns."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -184,7 +184,7 @@ def coded(raw: Gram, coding: Coding) -> Gram:
     scale[coding.target] = raw.scale[coding.source]
     if coding.intercept:
         shift[coding.target] = raw.shift[coding.source]
-    unabsorbed = None
+    unabsorbed: Any = None
     if raw.unabsorbed is not None:
         parts = np.abs(coding.sign) * raw.unabsorbed[coding.source]
         unabsorbed = np.bincount(coding.target, parts, coding.size)
