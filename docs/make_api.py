@@ -16,8 +16,8 @@ from pathlib import Path
 import slopewise
 import slopewise.features
 import slopewise.typing
+from slopewise import sklearn
 from slopewise.present.result import Result
-from slopewise.sklearn import OLSRegressor
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """\
@@ -42,7 +42,8 @@ def public_classes() -> list[type]:
     exported = [getattr(slopewise, name) for name in slopewise.__all__]
     classes = [c for c in exported if inspect.isclass(c) and not issubclass(c, Exception)]
     results = sorted(_descendants(Result), key=lambda cls: cls.__name__)
-    return list(dict.fromkeys([*classes, Result, *results, OLSRegressor]))
+    regressors = [sklearn.LinearRegressor, *_descendants(sklearn.LinearRegressor)]
+    return list(dict.fromkeys([*classes, Result, *results, *regressors]))
 
 
 def _descendants(cls: type) -> Iterator[type]:

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from slopewise.features.groups.result import Fits
     from slopewise.features.mediate.api import mediate
     from slopewise.features.ols.api import ols
+    from slopewise.features.penalised.api import lasso, ridge
+    from slopewise.features.penalised.result import PenalisedFit
     from slopewise.features.read.api import read
     from slopewise.features.reliability.api import reliability
     from slopewise.features.save.api import load
@@ -49,18 +51,21 @@ __all__ = [
     "LimitError",
     "ModelError",
     "OptionError",
+    "PenalisedFit",
     "SlopewiseError",
     "collect",
     "compare",
     "correlate",
     "describe",
     "from_summary",
+    "lasso",
     "load",
     "mediate",
     "ols",
     "ols_by",
     "read",
     "reliability",
+    "ridge",
     "rolling",
     "select",
     "set_language",
@@ -79,6 +84,9 @@ _HOMES = {
     "read": "features.read.api",
     "reliability": "features.reliability.api",
     "rolling": "features.groups.api.rolling",
+    "ridge": "features.penalised.api",
+    "lasso": "features.penalised.api",
+    "PenalisedFit": "features.penalised.result",
     "select": "features.select.api",
     "ols_by": "features.groups.api.groups",
     "Fit": "fit",

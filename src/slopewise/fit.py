@@ -621,14 +621,27 @@ class Fit:
         return first_stage_of(self._fitted, alpha, chosen_language(lang))
 
     def cross_validate(
-        self, folds: int | None = None, *, seed: int = 0, lang: Lang | None = None
+        self,
+        folds: int | None = None,
+        *,
+        seed: int = 0,
+        by: ColumnLike | None = None,
+        forward: ColumnLike | None = None,
+        new: NewData | None = None,
+        lang: Lang | None = None,
+        **reading: Unpack[DataOptions],
     ) -> CrossValidation:
         """Estimate the error in predicting rows that the model has not seen.
 
         Args:
             folds: how many parts to split the rows into; ten by default.
             seed: fixes which rows fall in each part.
+            by: labels of groups, which stay whole in their folds. A column's name or a vector.
+            forward: the rows' times, so that each fold is predicted from earlier rows alone. A
+                column's name or a vector.
+            new: rows with a response, on which to score the model in place of folds.
             lang: the language of the result.
+            reading: for the `new` rows, as `predict` takes them.
 
         Returns:
             The leave-one-out error (PRESS and predicted R²) and the k-fold error.
@@ -639,7 +652,9 @@ class Fit:
         """
         from slopewise.features.validate.result import cross_validation_of
 
-        return cross_validation_of(self._fitted, folds, seed, chosen_language(lang))
+        return cross_validation_of(
+            self._fitted, folds, seed, by, forward, new, reading, chosen_language(lang)
+        )
 
     def explain(
         self,

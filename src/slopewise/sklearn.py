@@ -1,25 +1,27 @@
-"""Ordinary least squares as a scikit-learn regressor."""
+"""Least squares, ridge and the lasso as scikit-learn regressors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from slopewise.arguments import public, public_methods
+from slopewise.arguments import chosen_language, public, public_methods
 from slopewise.covariance.choice import choose
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, SlopewiseError, check_choice, require
 from slopewise.estimators.choice import fit_rows
 from slopewise.estimators.least_squares import LeastSquares
+from slopewise.estimators.penalised.fitting import fit_penalised
 from slopewise.features.inputs import open_rows
+from slopewise.features.penalised.result import PenalisedFit
 from slopewise.fit import Fit
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.robust import with_covariance
 from slopewise.moments.whole import moments_of_rows
 from slopewise.numerics.lanes import Floats
-from slopewise.typing import MatrixLike, Vcov, VectorLike
+from slopewise.typing import MatrixLike, Penalties, Vcov, VectorLike
 
 require("sklearn", "sklearn", "slopewise.sklearn")
 
@@ -36,7 +38,50 @@ class FitError(SlopewiseError, ValueError):
 
 
 @public_methods
-class OLSRegressor(RegressorMixin, BaseEstimator):
+class LinearRegressor(RegressorMixin, BaseEstimator):
+    """What the regressors share: they take sparse or dense columns, and predict from `coef_`."""
+
+    fit_intercept: bool
+    coef_: Floats
+    intercept_: float
+
+    def predict(self, X: MatrixLike) -> Floats:
+        """Predict the response. That of an `OLSRegressor` has intervals in `fit_.predict`.
+
+        Args:
+            X: rows with the columns that were fitted.
+
+        Returns:
+            The fitted value of each row.
+
+        Example:
+            >>> from slopewise.sklearn import OLSRegressor
+            >>> OLSRegressor().fit([[1], [2], [3]], [2, 4, 9]).predict([[4]]).round(2).tolist()
+            [12.0]
+        """
+        check_is_fitted(self)
+        matrix = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        return matrix @ self.coef_ + self.intercept_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _rows(self, X: MatrixLike, y: VectorLike, sample_weight: VectorLike | None) -> Rows:
+        matrix, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
+        matrix = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, matrix, ensure_non_negative=True)
+        named = hasattr(self, "feature_names_in_")
+        x = dict(zip(self.feature_names_in_, matrix.T)) if named else matrix
+        check_choice("fit_intercept", self.fit_intercept, (True, False, np.True_, np.False_))
+        roles = {"weights": sample_weight}
+        return open_rows(None, None, roles, x=x, y=y, intercept=bool(self.fit_intercept)).rows
+
+
+@public_methods
+class OLSRegressor(LinearRegressor):
     """Least squares for pipelines and searches, exact on unscaled and collinear columns.
 
     Args:
@@ -69,16 +114,8 @@ class OLSRegressor(RegressorMixin, BaseEstimator):
             >>> OLSRegressor().fit([[1], [2], [3]], [2, 4, 9]).coef_.round(2).tolist()
             [3.5]
         """
-        matrix, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64, y_numeric=True)
-        matrix = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, matrix, ensure_non_negative=True)
-        named = hasattr(self, "feature_names_in_")
-        x = dict(zip(self.feature_names_in_, matrix.T)) if named else matrix
         with _as_value_errors():
-            check_choice("fit_intercept", self.fit_intercept, (True, False, np.True_, np.False_))
-            covariance, roles = choose(self.vcov, self.lags), {"weights": sample_weight}
-            rows = open_rows(None, None, roles, x=x, y=y, intercept=bool(self.fit_intercept)).rows
+            covariance, rows = choose(self.vcov, self.lags), self._rows(X, y, sample_weight)
             try:
                 estimate, rows = fit_rows(rows)
             except ModelError as error:  # a search's fold may be short, and still has to predict
@@ -87,7 +124,7 @@ class OLSRegressor(RegressorMixin, BaseEstimator):
                 self._fit = Fit(Fitted(with_covariance(estimate, rows, covariance), rows))  # type: ignore[assignment]
         params = np.nan_to_num(estimate.params)
         self.intercept_ = float(params[0]) if self.fit_intercept else 0.0
-        self.coef_, self.rank_ = params[-matrix.shape[1] :], estimate.rank
+        self.coef_, self.rank_ = params[bool(self.fit_intercept) :], estimate.rank
         return self
 
     @property
@@ -98,28 +135,96 @@ class OLSRegressor(RegressorMixin, BaseEstimator):
             raise self._fit
         return self._fit
 
-    def predict(self, X: MatrixLike) -> Floats:
-        """Predict the response. `fit_.predict` also gives intervals.
+
+@public_methods
+class PenalisedRegressor(LinearRegressor):
+    """What `RidgeRegressor` and `LassoRegressor` share. They standardise the columns themselves.
+
+    Attributes:
+        coef_, intercept_: the coefficients, in the data's units.
+        penalty_: λ, as it was given or chosen.
+        fit_: the whole `PenalisedFit`, with its path and plots.
+    """
+
+    penalty: Penalties | None
+    l1_ratio: float
+    rule: Literal["min", "1se"]
+    folds: int | None
+    seed: int
+
+    def fit(self, X: MatrixLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
+        """Fit the model.
 
         Args:
-            X: rows with the columns that were fitted.
+            X: a row for each observation. A sparse matrix, as from an encoder, is made dense.
+            y: the response.
+            sample_weight: analytic weights.
 
         Returns:
-            The fitted value of each row.
+            This estimator.
 
         Example:
-            >>> from slopewise.sklearn import OLSRegressor
-            >>> OLSRegressor().fit([[1], [2], [3]], [2, 4, 9]).predict([[4]]).round(2).tolist()
-            [12.0]
+            >>> from slopewise.sklearn import RidgeRegressor
+            >>> RidgeRegressor(penalty=1).fit([[1], [2], [3]], [2, 4, 9]).coef_.round(2).tolist()
+            [1.75]
         """
-        check_is_fitted(self)
-        matrix = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        return matrix @ self.coef_ + self.intercept_
+        with _as_value_errors():
+            rows = self._rows(X, y, sample_weight)
+            model = fit_penalised(
+                rows, self.penalty, self.l1_ratio, self.folds, self.seed, self.rule
+            )
+        self.fit_, self.penalty_ = PenalisedFit(model, lang=chosen_language()), model.penalty
+        self.intercept_ = float(model.params[0]) if self.fit_intercept else 0.0
+        self.coef_ = model.params[bool(self.fit_intercept) :].copy()
+        return self
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+
+class RidgeRegressor(PenalisedRegressor):
+    """Ridge regression for pipelines and searches.
+
+    Args:
+        penalty, rule, folds, seed: as in `slopewise.ridge`. None cross-validates the penalty.
+        fit_intercept: whether the model has a constant.
+    """
+
+    l1_ratio = 0.0
+
+    @public
+    def __init__(
+        self,
+        penalty: Penalties | None = None,
+        *,
+        rule: Literal["min", "1se"] = "min",
+        folds: int | None = None,
+        seed: int = 0,
+        fit_intercept: bool = True,
+    ) -> None:
+        self.penalty, self.rule, self.folds, self.seed = penalty, rule, folds, seed
+        self.fit_intercept = fit_intercept
+
+
+class LassoRegressor(PenalisedRegressor):
+    """The lasso or the elastic net, for pipelines and searches.
+
+    Args:
+        penalty, l1_ratio, rule, folds, seed: as in `slopewise.lasso`. None cross-validates the
+            penalty.
+        fit_intercept: whether the model has a constant.
+    """
+
+    @public
+    def __init__(
+        self,
+        penalty: Penalties | None = None,
+        *,
+        l1_ratio: float = 1.0,
+        rule: Literal["min", "1se"] = "min",
+        folds: int | None = None,
+        seed: int = 0,
+        fit_intercept: bool = True,
+    ) -> None:
+        self.penalty, self.rule, self.folds, self.seed = penalty, rule, folds, seed
+        self.l1_ratio, self.fit_intercept = l1_ratio, fit_intercept
 
 
 class NoInference(ModelError, AttributeError):

@@ -89,6 +89,8 @@ ThesisColumn: TypeAlias = Literal["B", "SE", "beta", "t", "p", "tolerance", "VIF
 """A column of the thesis table. "CI" is the two confidence limits."""
 Adjustment: TypeAlias = Literal["none", "holm", "bh", "bonferroni"]
 """A correction of p-values for their number. "bh" is Benjamini and Hochberg's."""
+Penalties: TypeAlias = float | Sequence[float] | SupportsArray
+"""A penalty, or several for cross-validation to choose among."""
 Tail: TypeAlias = Literal["two-sided", "greater", "less"]
 """The alternative to a null hypothesis."""
 Topic: TypeAlias = Literal["partial_f", "lack_of_fit", "vif", "durbin_watson", "influence"]
@@ -139,6 +141,19 @@ class SelectOptions(DataOptions, total=False):
     vcov: Never
     lags: Never
     cluster: Never
+
+
+class PenalisedOptions(DataOptions, total=False):
+    """The keywords that `ridge` and `lasso` share with `ols`."""
+
+    x: MatrixLike | None
+    y: VectorLike | None
+    intercept: bool | None
+    weights: ColumnLike | None
+    frequencies: ColumnLike | None
+    time: ColumnLike | None
+    unit: ColumnLike | None
+    client: DaskClient | None
 
 
 class TableOptions(TypedDict, total=False):

@@ -36,6 +36,8 @@ COMMANDS = {
     "mediate": "mediate",
     "compare": "compare",
     "select": "select",
+    "ridge": "penalised",
+    "lasso": "penalised",
     "transform": "transform",
     "validate": "validate",
     "describe": "describe",
@@ -56,7 +58,9 @@ class Commands(Worded, click.Group):
         if cmd_name not in COMMANDS:
             return None
         feature = COMMANDS[cmd_name]
-        return Subcommand(import_module(f"slopewise.features.{feature}.command").command, feature)
+        module = import_module(f"slopewise.features.{feature}.command")
+        # A feature with several commands names each function after its own.
+        return Subcommand(getattr(module, "command", None) or getattr(module, cmd_name), feature)
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         purposes = [(name, said(f"{area}.help.{name}.purpose")) for name, area in COMMANDS.items()]

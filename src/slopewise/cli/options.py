@@ -99,9 +99,12 @@ covariance = together(
     columns_option("--cluster", _fitting_option),
 )
 
+calendar = together(
+    _fitting_option("--time", metavar="COLUMN"), _fitting_option("--unit", metavar="COLUMN")
+)
+
 timing = together(
-    _fitting_option("--time", metavar="COLUMN"),
-    _fitting_option("--unit", metavar="COLUMN"),
+    calendar,
     _fitting_option("--errors", type=click.Choice(["independent", "AR1"])),
 )
 

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from slopewise.design.directory import names_of_levels
+from slopewise.design.levels import Layout
 from slopewise.design.new_rows import new_rows_for
 from slopewise.design.plan import Plan, labelled_column
 from slopewise.design.rows import Rows
@@ -27,9 +28,19 @@ _DAY_OR_TRUTH = re.compile(
 )  # levels that a file may spell otherwise
 
 
+class CodedModel(Protocol):
+    """What any fitted model knows of its columns."""
+
+    @property
+    def plan(self) -> Plan: ...
+
+    @property
+    def layout(self) -> Layout: ...
+
+
 def open_new(
     new: Any,
-    estimate: Estimate,
+    estimate: CodedModel,
     vectors: Mapping[str, Any],
     reading: Mapping[str, Any],
     keeps_rows: bool = True,
@@ -139,7 +150,7 @@ def _by_position(new: Any, names: list[str]) -> dict[str, Any]:
     return {name: array[:, j] for j, name in enumerate(names or ["x"])}
 
 
-def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
+def _as_fitted(options: Any, estimate: CodedModel, keeps_rows: bool) -> Any:
     """A new file is read by the model's own kinds and levels, whatever its few cells look like."""
     from slopewise.sources.files.options import FittedColumn, Settings
 
@@ -147,7 +158,7 @@ def _as_fitted(options: Any, estimate: Estimate, keeps_rows: bool) -> Any:
     lagged = plan.timing.preparation.inputs if plan.timing else {}
     kinds = {**lagged, **plan.preparation.inputs, **plan.kinds}
     fitted = {name: FittedColumn(kind) for name, kind in kinds.items()}
-    for factor, known in zip(plan.factors, estimate.moments.layout):
+    for factor, known in zip(plan.factors, estimate.layout):
         name = factor.node.name if isinstance(factor.node, Name) else labelled_column(factor)
         if name is None:
             continue

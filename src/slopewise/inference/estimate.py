@@ -16,6 +16,7 @@ from slopewise.covariance import CLASSICAL, Covariance
 from slopewise.covariance.sandwich import Sandwich, inflation_of
 from slopewise.design.coding import Design
 from slopewise.design.evaluate import Evaluator
+from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, Note
@@ -158,6 +159,10 @@ class Estimate(Statistics):
     @property
     def unscaled_errors(self) -> Floats:
         return self.solution.unscaled_errors
+
+    @property
+    def layout(self) -> Layout:
+        return self.moments.layout
 
     @property
     def nobs(self) -> int:

@@ -18,16 +18,21 @@ class SumOfSquares(NamedTuple):
     among_cells: Floats | None = None
 
     def of(self, matrix: Matrix, total: Floats | None = None) -> Floats:
-        """`total` is the first sum, if the caller already has it. It is completed in place."""
+        """Times each row's weight. `total` is the first sum, if known. It is completed in place."""
         total = combine_and_square(matrix, self.combinations, 0)[0] if total is None else total
         if self.among_cells is None:
             return total
         columns, scale = matrix.columns.words[HIGH], self.combinations.scale
         carried = [floats_of(columns[j]) * scale[j] if j else 1.0 for j in matrix.carriers]
+        if matrix.weights is not None:
+            carried = [each * np.sqrt(matrix.weights) for each in carried]
         places = matrix.cells - matrix.dense
-        for row, left in zip(places, carried):
-            for column, right in zip(places, carried):
-                total += self.among_cells[row, column] * left * right
+        for s, (row, left) in enumerate(zip(places, carried)):
+            total += self.among_cells.diagonal().take(row) * (left * left)
+            for column, right in zip(places[:s], carried):
+                total += self.among_cells.take(row * len(self.among_cells) + column) * (
+                    2 * left * right
+                )
         return total
 
 

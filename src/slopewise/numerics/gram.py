@@ -142,6 +142,21 @@ def merge(size: int, *parts: tuple[Gram, Indices]) -> Gram:
     return Gram(sums.reshape(2, size, size), shift, scale, noise)
 
 
+def rebased(gram: Gram, like: Gram) -> Gram:
+    """The cross-products of some rows under the shifts and scales of `like`, which has them all."""
+    size, only, sums = len(gram.shift), np.zeros(1, np.int64), np.zeros_like(gram.sums)
+    old = gram.sums.reshape(2, 1, -1), gram.shift[None], gram.scale[None]
+    new = sums.reshape(2, 1, -1), like.shift[None], like.scale[None]
+    _merge(*old, only, np.arange(size), False, True, np.zeros(1), *new, steps=30 * size)
+    return like._replace(sums=sums)
+
+
+def plus(gram: Gram, other: Gram, sign: float = 1.0) -> Gram:
+    """Add some rows, or with a `sign` of −1 take them out. The shifts and scales must be equal."""
+    sums = add((gram.sums[0], gram.sums[1]), (sign * other.sums[0], sign * other.sums[1]))
+    return gram._replace(sums=np.array(sums))
+
+
 @helper
 def entry(i: Any, j: Any) -> Any:
     """Where row i and column j ≤ i is in a packed triangle."""

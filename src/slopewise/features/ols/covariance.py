@@ -24,22 +24,22 @@ def under_covariance(fit: Fitted, vcov: str | None, lags: int | None, cluster: A
         return replace(fit, estimate=fit.estimate.classical)
     table, names = fit.rows.table, []
     for role, labels in clusters.items():
-        table, name = _with_column(table, role, labels)
+        table, name = with_column(table, role, labels)
         names.append(name)
     rows = fit.rows._replace(table=table)
     estimate = with_covariance(fit.estimate, rows, choose(vcov, lags, names, calendar))
     return replace(fit, estimate=estimate, source=rows)
 
 
-def _with_column(table: Table, role: str, labels: Any) -> tuple[Table, str]:
+def with_column(table: Table, role: str, labels: Any) -> tuple[Table, str]:
     """A table that has the labels, and the name of their column."""
     if isinstance(labels, str):
         return table, resolve(labels, table.names)
     if isinstance(table, PreparedTable):  # the vector has an entry for each row before the subset
-        source, name = _with_column(table.table, role, labels)
+        source, name = with_column(table.table, role, labels)
         return PreparedTable(source, table.preparation), name
     if isinstance(table, Extended):
-        source, name = _with_column(table.table, role, labels)
+        source, name = with_column(table.table, role, labels)
         return Extended(Held(source), table.added, table.as_labels), name
     if not isinstance(table, MemoryTable):
         raise OptionError("sources.unmatched_vector", role=role, table=table.title)

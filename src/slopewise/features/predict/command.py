@@ -7,21 +7,24 @@ from typing import Any
 
 import click
 import polars as pl
+from click.core import ParameterSource
 
 from slopewise import scratch
 from slopewise.cli import options
 from slopewise.cli.output import remark
 from slopewise.design.block import make_block
+from slopewise.errors import OptionError
+from slopewise.features.penalised.compute import point_request
+from slopewise.features.penalised.result import model_of
 from slopewise.features.predict.compute.predictor import INTERVALS
 from slopewise.features.predict.request import (
-    COLUMNS,
     SCALES,
     Outcome,
     PredictionRequest,
     request_for,
 )
 from slopewise.features.save.api import load
-from slopewise.fit import fitted_of
+from slopewise.fit import Fit, fitted_of
 from slopewise.formula.names import resolve
 from slopewise.language.catalogue import word
 from slopewise.present.files import format_of, is_stream
@@ -64,15 +67,24 @@ def command(
     """
     output = output or "-"
     format = format or _implied_format(output)
-    request = request_for(
-        fitted_of(load(model)), file, interval, level, scale, weights, options.given(reading)
-    )
+    fit, reading = load(model), options.given(reading)
+    if isinstance(fit, Fit):
+        request = request_for(fitted_of(fit), file, interval, level, scale, weights, reading)
+    else:
+        _refuse_given("interval", "level", "weights", *["scale"] * (scale != SCALES[0]))
+        request = point_request(model_of(fit), file, reading)
     table: Any = request.table.source
     kept = table.names if keep_all else [resolve(name, table.names) for name in keep]
     originals = Originals(table, list(dict.fromkeys(kept)), format in TYPED_FORMATS)
     frames = _frames(request, originals)
     write_frames(_once_complete(frames) if is_stream(output) else frames, output, format)
     remark(word(note, lang) for note in request.notes)
+
+
+def _refuse_given(*names: str) -> None:
+    for name in names:
+        if click.get_current_context().get_parameter_source(name) is not ParameterSource.DEFAULT:
+            raise OptionError("penalised.error.point_only", name=f"--{name}")
 
 
 def _implied_format(output: str) -> str:
@@ -91,7 +103,7 @@ def _frames(request: PredictionRequest, originals: Originals) -> Iterator[pl.Dat
     # Neighbouring partitions share their decoded columns, so the kept columns need their own.
     copies = [rows.table.partitions(rows.plan.columns, rows.plan.labels) for _ in range(2)]
     for kept, outcome in rows.engine.map(visit, list(zip(*copies))):
-        found = zip(COLUMNS, request.noted(outcome))
+        found = request.columns_of(request.noted(outcome)).items()
         own = {name: pl.Series(values, nan_to_null=True) for name, values in found}
         copied = {}
         for series in kept:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -46,9 +46,22 @@ class Outcome(NamedTuple):
     remarks: tuple[Note, ...]  # from reading them
 
 
+class Forecaster(Protocol):
+    """Called on each block. It pickles."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those of its `Predictions` that users get."""
+
+    @property
+    def room(self) -> int: ...
+
+    def __call__(self, block: Block) -> Outcome: ...
+
+
 @dataclass(frozen=True)
 class Forecast:
-    """Called on each block. It pickles."""
+    """The `Forecaster` of an estimate, with intervals."""
 
     predictor: Predictor
     interval: str
@@ -56,6 +69,7 @@ class Forecast:
     weight: float = 1.0  # of rows that have none of their own
     steps: Steps = ()  # back to the original scale
     errors: Smearing | None = None
+    columns: tuple[str, ...] = COLUMNS
 
     @property
     def room(self) -> int:
@@ -80,7 +94,7 @@ class Forecast:
 class PredictionRequest:
     table: Table  # as the user gave it
     rows: Rows
-    forecast: Forecast
+    forecast: Forecaster
     remarks: list[Note]
     troubles: Counter[str] = field(default_factory=Counter)
 
@@ -88,6 +102,9 @@ class PredictionRequest:
         outcomes = self.rows.map(self.forecast, self.forecast.room)
         size = self.table.size if isinstance(self.table, MemoryTable) else None
         return Predictions.joined(map(self.noted, outcomes), size)
+
+    def columns_of(self, found: Predictions) -> dict[str, Any]:
+        return {name: getattr(found, name) for name in self.forecast.columns}
 
     def noted(self, outcome: Outcome) -> Predictions:
         self.troubles.update(outcome.troubles)

@@ -4,7 +4,7 @@ import warnings
 from typing import Any
 
 from slopewise.arguments import chosen_language
-from slopewise.features.predict.request import COLUMNS, PredictionRequest
+from slopewise.features.predict.request import PredictionRequest
 from slopewise.language.catalogue import word
 from slopewise.present.tables import table_of
 from slopewise.sources.frames import is_a
@@ -20,5 +20,5 @@ def predictions_table(request: PredictionRequest, new: object, pandas: bool) -> 
     index = request.table.index
     is_polars = any(is_a(new, "polars", name) for name in ("DataFrame", "LazyFrame", "Series"))
     return table_of(
-        dict(zip(COLUMNS, found)), index is not None or (pandas and not is_polars), index
+        request.columns_of(found), index is not None or (pandas and not is_polars), index
     )

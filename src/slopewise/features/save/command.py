@@ -5,7 +5,9 @@ from typing import Any
 import click
 
 from slopewise.cli import options
+from slopewise.errors import ModelError
 from slopewise.features.save.api import load
+from slopewise.fit import Fit
 from slopewise.language.catalogue import say
 from slopewise.language.characters import visible
 from slopewise.typing import Lang
@@ -25,6 +27,8 @@ def command(model: str, file: str, save: str | None, lang: Lang, **adding: Any) 
     slopewise update model.json examples/dose.csv
     """
     old = load(model)
+    if not isinstance(old, Fit):
+        raise ModelError("penalised.error.not_updated")
     fit = old.update(file, **options.given(adding))
     summary, path = str(fit.summary(lang)), save or model
     fit.save(path)

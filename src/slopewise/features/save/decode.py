@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.covariance.choice import restored
 from slopewise.covariance.sandwich import USUAL_ERROR, Sandwich
-from slopewise.design.levels import Levels, cell_starts
+from slopewise.design.levels import Layout, Levels, cell_starts
 from slopewise.design.plan import Plan, value_columns, variables_of
 from slopewise.errors import Note
 from slopewise.estimators.choice import estimator_for
@@ -30,13 +30,13 @@ Fields = dict[str, Any]
 
 
 def model_from(fields: Fields) -> StoredModel:
-    plan = _plan(fields)
+    plan = plan_from(fields)
     saved = fields["coefficients"]
     dropped = tuple(t for t, value in zip(saved["terms"], saved["estimates"]) if value == "nan")
     estimator = estimator_for(plan)
     section = fields.get("estimator", {"name": LeastSquares.name})  # format 1 had no other
     check(section, {"name": {estimator.name}, **estimator.section_shape}, "estimator")
-    own = {"remarks": _notes(fields["notes"]), **estimator.restored_fields(section)}
+    own = {"remarks": notes_from(fields["notes"]), **estimator.restored_fields(section)}
     own["column_labels"] = fields.get("column_labels", {})
     check(own["column_labels"], Named(str), "column_labels")
     estimate = estimator.from_moments(plan, _moments(fields, plan), dropped, **own)
@@ -48,7 +48,7 @@ def model_from(fields: Fields) -> StoredModel:
     return StoredModel(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))
 
 
-def _plan(fields: Fields) -> Plan:
+def plan_from(fields: Fields) -> Plan:
     timing, names = timing_from(fields["timing"]), tuple(fields["columns"])
     formula = parse(
         fields["formula"], timing.without_shifts(names + timing.names) if timing else names
@@ -72,33 +72,43 @@ def _plan(fields: Fields) -> Plan:
     )
 
 
-def _moments(fields: Fields, plan: Plan) -> Moments:
-    rows, ranges, sums = fields["rows"], fields["ranges"], fields["moments"]
-    layout = tuple(Levels(tuple(each["levels"]), each["declared"]) for each in fields["factors"])
+def layout_from(fields: Fields, plan: Plan) -> Layout:
     _expect([each["name"] for each in fields["factors"]], [f.label for f in plan.factors])
-    size = cell_starts(plan, layout)[-1]
-    _expect(sums["columns"], raw_names(plan, layout))
-    _expect(ranges["columns"], product_names(plan.products))
-    gram = Gram(
-        np.array([_from_lower_triangle(sums, part, size) for part in ("high", "low")]),
-        **{name: _array(sums, name, size) for name in ("shift", "scale", "noise")},
-        unabsorbed=_array(sums, "unabsorbed", size) if plan.formula.absorbed else None,
-    )
-    lowest, highest = (
-        np.append(1.0, _array(ranges, end, len(plan.products))) for end in ("lowest", "highest")
-    )
-    census = Census(
+    return tuple(Levels(tuple(each["levels"]), each["declared"]) for each in fields["factors"])
+
+
+def census_from(rows: Fields, layout: Layout) -> Census:
+    return Census(
         present=tuple(np.ones(len(levels.values), np.bool_) for levels in layout),
         kept=rows["kept"],
         incomplete=rows["incomplete"],
         weightless=rows["weightless"],
         gaps={each["column"]: each["count"] for each in rows["missing"]},
-        notes=_notes(rows["notes"]),
+        notes=notes_from(rows["notes"]),
     )
+
+
+def ranges_from(ranges: Fields, plan: Plan) -> list[Floats]:
+    _expect(ranges["columns"], product_names(plan.products))
+    size = len(plan.products)
+    return [np.append(1.0, array_from(ranges, end, size)) for end in ("lowest", "highest")]
+
+
+def _moments(fields: Fields, plan: Plan) -> Moments:
+    rows, ranges, sums = fields["rows"], fields["ranges"], fields["moments"]
+    layout = layout_from(fields, plan)
+    size = cell_starts(plan, layout)[-1]
+    _expect(sums["columns"], raw_names(plan, layout))
+    gram = Gram(
+        np.array([_from_lower_triangle(sums, part, size) for part in ("high", "low")]),
+        **{name: array_from(sums, name, size) for name in ("shift", "scale", "noise")},
+        unabsorbed=array_from(sums, "unabsorbed", size) if plan.formula.absorbed else None,
+    )
+    lowest, highest = ranges_from(ranges, plan)
     return Moments(
         gram=gram,
         layout=layout,
-        census=census,
+        census=census_from(rows, layout),
         precise=sums["precise"],
         nobs=rows["observations"],
         log_weight=float(rows["log_weight"]),
@@ -112,14 +122,14 @@ def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
     covariance = restored(fields["kind"], details)
     if not covariance.is_robust:
         return estimate
-    meat = _array(fields, "meat", estimate.rank, estimate.rank)
+    meat = array_from(fields, "meat", estimate.rank, estimate.rank)
     sandwich = Sandwich(
         meat,
-        _array(details, "gross", len(meat)) if "gross" in details else np.abs(meat.diagonal()),
+        array_from(details, "gross", len(meat)) if "gross" in details else np.abs(meat.diagonal()),
         fields["df"] or estimate.df_resid,
         float(fields["f"]),
         float(details.get("error", USUAL_ERROR)),
-        _notes(fields["notes"]),
+        notes_from(fields["notes"]),
     )
     if covariance.reference and (covariance.has_own_df or "reference" in details):
         arrays = (
@@ -135,7 +145,7 @@ def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
 def _residuals(fields: Fields | None) -> ResidualSums | None:
     if fields is None:
         return None
-    return ResidualSums(_array(fields, "powers", 5), float(fields["squared_steps"]))
+    return ResidualSums(array_from(fields, "powers", 5), float(fields["squared_steps"]))
 
 
 def _smearing(fields: Fields | None) -> Smearing | None:
@@ -143,8 +153,8 @@ def _smearing(fields: Fields | None) -> Smearing | None:
         return None
     size = max(len(fields["diagonal"]), 1)
     return Smearing(
-        _array(fields, "diagonal", size),
-        _array(fields, "beside", size - 1),
+        array_from(fields, "diagonal", size),
+        array_from(fields, "beside", size - 1),
         float(fields["nobs"]),
         float(fields["rate"]),
         float(fields["log_mean"]),
@@ -156,14 +166,16 @@ def _smearing(fields: Fields | None) -> Smearing | None:
 def _check_coefficients(estimate: Estimate, saved: Fields) -> None:
     """Whatever changes in how models are solved, an old file must never mean another model."""
     _expect(saved["terms"], list(estimate.design.names))
-    params, bse = (_array(saved, key, len(saved["terms"])) for key in ("estimates", "std_errors"))
+    params, bse = (
+        array_from(saved, key, len(saved["terms"])) for key in ("estimates", "std_errors")
+    )
     tolerance = 1e-6 * np.fmax(np.abs(params), bse)
     for found, stated in ((estimate.params, params), (estimate.bse, bse)):
         if not ((np.abs(found - stated) <= tolerance) | (np.isnan(found) & np.isnan(stated))).all():
             raise Damaged("save.damage.other_coefficients")
 
 
-def _notes(saved: list[Fields]) -> tuple[Note, ...]:
+def notes_from(saved: list[Fields]) -> tuple[Note, ...]:
     return tuple(map(_note, saved))
 
 
@@ -178,7 +190,7 @@ def _note(saved: Fields) -> Note:
     return note
 
 
-def _array(fields: Fields, key: str, *shape: int) -> Floats:
+def array_from(fields: Fields, key: str, *shape: int) -> Floats:
     array = np.array(fields[key], np.float64)
     if array.shape != shape and (array.size or all(shape)):
         raise Damaged("save.damage.wrong_size", field=key)

@@ -18,6 +18,8 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
 from slopewise.inference.smearing import Smearing
 from slopewise.language.catalogue import word
+from slopewise.moments.census import Census
+from slopewise.numerics.lanes import Floats
 
 
 class StoredModel(NamedTuple):
@@ -31,45 +33,17 @@ class StoredModel(NamedTuple):
 def fields_of(model: StoredModel) -> dict[str, Any]:
     estimate, residuals, smearing = model
     plan, moments = estimate.plan, estimate.moments
-    names = columns_in(*[v.node for v in variables_of(plan.formula)])
-    names += tuple(chain(*plan.formula.absorbed_columns))
     return {
-        "formula": str(plan.formula),
-        "columns": {name: plan.kinds.get(name, "label") for name in names},
+        **plan_fields(plan, moments.layout),
         **({"column_labels": dict(estimate.column_labels)} if estimate.column_labels else {}),
-        "weights": plan.weights,
-        "frequencies": plan.frequencies,
-        "labels": plan.keys,
-        "transforms": {
-            describe(node, quote): plan.learned[node] for node in transforms_of(plan.formula)
-        },
-        "preparation": preparation_fields(plan),
-        "timing": timing_fields(plan.timing),
-        "errors": plan.errors,
-        "factors": [
-            {"name": factor.label, "levels": levels.values, "declared": levels.declared}
-            for factor, levels in zip(plan.factors, moments.layout)
-        ],
         "estimator": {"name": estimate.name, **estimate.section()},
         "coefficients": {
             "terms": estimate.design.names,
             "estimates": estimate.params,
             "std_errors": estimate.bse,
         },
-        "rows": {
-            "kept": moments.kept,
-            "incomplete": moments.census.incomplete,
-            "weightless": moments.census.weightless,
-            "observations": moments.nobs,
-            "log_weight": moments.log_weight,
-            "missing": [{"column": name, "count": n} for name, n in moments.census.gaps.items()],
-            "notes": _notes(moments.census.notes),
-        },
-        "ranges": {
-            "columns": product_names(plan.products),
-            "lowest": moments.lowest[1:],
-            "highest": moments.highest[1:],
-        },
+        "rows": {**census_fields(moments.census, moments.nobs), "log_weight": moments.log_weight},
+        "ranges": range_fields(plan, moments.lowest, moments.highest),
         "moments": {
             "columns": raw_names(plan, moments.layout),
             "precise": moments.precise,
@@ -81,8 +55,45 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
         if residuals is None
         else {"powers": residuals.powers, "squared_steps": residuals.squared_steps},
         "smearing": None if smearing is None else smearing._asdict(),
-        "notes": _notes(estimate.remarks),
+        "notes": note_fields(estimate.remarks),
     }
+
+
+def plan_fields(plan: Plan, layout: Layout) -> dict[str, Any]:
+    names = columns_in(*[v.node for v in variables_of(plan.formula)])
+    names += tuple(chain(*plan.formula.absorbed_columns))
+    return {
+        "formula": str(plan.formula),
+        "columns": {name: plan.kinds.get(name, "label") for name in names},
+        "weights": plan.weights,
+        "frequencies": plan.frequencies,
+        "labels": plan.keys,
+        "transforms": {
+            describe(node, quote): plan.learned[node] for node in transforms_of(plan.formula)
+        },
+        "preparation": preparation_fields(plan),
+        "timing": timing_fields(plan.timing),
+        "errors": plan.errors,
+        "factors": [
+            {"name": factor.label, "levels": levels.values, "declared": levels.declared}
+            for factor, levels in zip(plan.factors, layout)
+        ],
+    }
+
+
+def census_fields(census: Census, nobs: int) -> dict[str, Any]:
+    return {
+        "kept": census.kept,
+        "incomplete": census.incomplete,
+        "weightless": census.weightless,
+        "observations": nobs,
+        "missing": [{"column": name, "count": n} for name, n in census.gaps.items()],
+        "notes": note_fields(census.notes),
+    }
+
+
+def range_fields(plan: Plan, lowest: Floats, highest: Floats) -> dict[str, Any]:
+    return {"columns": product_names(plan.products), "lowest": lowest[1:], "highest": highest[1:]}
 
 
 def _covariance(estimate: Estimate) -> dict[str, Any]:
@@ -104,7 +115,7 @@ def _covariance(estimate: Estimate) -> dict[str, Any]:
             "gross": sandwich.gross.tolist(),
             **_reference(sandwich),
         },
-        "notes": _notes(sandwich.notes),
+        "notes": note_fields(sandwich.notes),
     }
 
 
@@ -128,7 +139,7 @@ def raw_names(plan: Plan, layout: Layout) -> list[str]:
     return names
 
 
-def _notes(notes: Iterable[Note]) -> list[dict[str, Any]]:
+def note_fields(notes: Iterable[Note]) -> list[dict[str, Any]]:
     return [
         {"code": note.code, "values": dict(note.values), "text": str(word(note, "en"))}
         for note in notes

@@ -10,33 +10,46 @@ from typing import Any
 import numpy as np
 
 from slopewise.errors import DataError, OptionError, SlopewiseError
+from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.features.save.decode import model_from
 from slopewise.features.save.encode import StoredModel, fields_of
 from slopewise.features.save.migrate import from_version_1
-from slopewise.features.save.schema import FILE, FILE_1, FORMAT, VERSION, Damaged, check
+from slopewise.features.save.penalised import penalised_fields, penalised_from
+from slopewise.features.save.schema import (
+    FILE,
+    FILE_1,
+    FORMAT,
+    PENALISED_FILE,
+    VERSION,
+    Damaged,
+    check,
+)
 from slopewise.present.files import PathLike, atomic_path
 
 FIRST_BYTES = 4096
 
 
-def write_model(model: StoredModel, path: PathLike) -> None:
+def write_model(model: StoredModel | PenalisedModel, path: PathLike) -> None:
     _check_path(path)
-    fields = _strict({"format": FORMAT, "version": VERSION, **fields_of(model)})
+    own = fields_of(model) if isinstance(model, StoredModel) else penalised_fields(model)
+    fields = _strict({"format": FORMAT, "version": VERSION, **own})
     text = _laid_out({**fields, "sha256": checksum(fields)})
     with atomic_path(path) as draft:
         draft.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
 
 
-def read_model(path: PathLike) -> StoredModel:
+def read_model(path: PathLike) -> StoredModel | PenalisedModel:
     _check_path(path)
     name = os.fspath(path)
     try:
         fields = _read(name)
-        is_old = fields["version"] == 1
-        check(fields, FILE_1 if is_old else FILE)
+        is_old, is_penalised = fields["version"] == 1, "penalised" in fields
+        check(fields, PENALISED_FILE if is_penalised else FILE_1 if is_old else FILE)
         if fields.pop("sha256") != checksum(fields):
             raise Damaged("save.damage.edited")
         try:
+            if is_penalised:
+                return penalised_from(fields)
             return model_from(from_version_1(fields) if is_old else fields)
         except Damaged:
             raise

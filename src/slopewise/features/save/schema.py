@@ -31,6 +31,14 @@ PREPARATION = {
     "subset": Optional(str),
     "transforms": Named([float]),
 }
+ROWS = {
+    "kept": int,
+    "incomplete": int,
+    "weightless": int,
+    "observations": int,
+    "missing": [{"column": str, "count": int}],
+    "notes": NOTES,
+}
 MODEL = {
     "formula": str,
     "columns": Named({"number", "boolean", "date", "text", "label"}),
@@ -53,15 +61,7 @@ MODEL = {
     "errors": Optional({"AR1"}),
     "factors": [{"name": str, "levels": list, "declared": bool}],
     "coefficients": {"terms": [str], "estimates": [float], "std_errors": [float]},
-    "rows": {
-        "kept": int,
-        "incomplete": int,
-        "weightless": int,
-        "observations": int,
-        "log_weight": float,
-        "missing": [{"column": str, "count": int}],
-        "notes": NOTES,
-    },
+    "rows": {**ROWS, "log_weight": float},
     "ranges": {"columns": [str], "lowest": [float], "highest": [float]},
     "moments": {
         "columns": [str],
@@ -98,6 +98,30 @@ MODEL = {
 FILE = {"format": str, "version": int, **MODEL, "sha256": str}
 FILE_1 = {**FILE, "smearing": Optional({"points": [float], "counts": [float]})}
 del FILE_1["preparation"], FILE_1["timing"], FILE_1["errors"]
+PENALISED_FILE = {
+    **{
+        key: shape
+        for key, shape in FILE.items()
+        if key not in ("moments", "residual_length", "covariance", "residuals", "smearing")
+    },
+    "coefficients": {"terms": [str], "estimates": [float]},
+    "rows": ROWS,
+    "penalised": {
+        **dict.fromkeys(("penalty", "l1_ratio", "rsquared", "df_model"), float),
+        **{name: [float] for name in ("means", "units", "solution")},
+        "products": [[float]],
+        "path": {"penalties": [float], "solutions": [[float]]},
+        "tuning": Optional(
+            {
+                "errors": [float],
+                "std_errors": [float],
+                "folds": int,
+                "seed": int,
+                "rule": {"min", "1se"},
+            }
+        ),
+    },
+}
 
 
 def check(value: Any, shape: Any, path: str = "") -> None:

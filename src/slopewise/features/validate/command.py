@@ -14,6 +14,9 @@ from slopewise.typing import Lang
 @options.file_and_formula
 @click.option("--folds", type=int)
 @click.option("--seed", default=0, show_default=True)
+@click.option("--by", metavar="COLUMN")
+@click.option("--forward", metavar="COLUMN")
+@click.option("--new", type=options.FILE)
 @options.output()
 @options.lang
 @options.fitting
@@ -22,6 +25,9 @@ def command(
     formula: str | None,
     folds: int | None,
     seed: int,
+    by: str | None,
+    forward: str | None,
+    new: str | None,
     format: str | None,
     output: str | None,
     lang: Lang,
@@ -29,6 +35,6 @@ def command(
 ) -> None:
     """slopewise validate examples/boston.csv "MEDV ~ RM + LSTAT" --folds 5"""
     errors = ols(formula, file, **options.given(fitting)).cross_validate(
-        folds, seed=seed, lang=lang
+        folds, seed=seed, by=by, forward=forward, new=new, lang=lang
     )
     emit(errors, format, output, table=errors.tidy)

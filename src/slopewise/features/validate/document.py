@@ -12,7 +12,7 @@ from slopewise.present.document import Code, Document, Notes, Paragraph, Table
 def validation_document(
     formula: str,
     errors: Sequence[Mapping[str, Any]],
-    settings: Mapping[str, int],
+    settings: Mapping[str, Any],
     notes: Sequence[Note],
     lang: str,
 ) -> Document:
@@ -27,7 +27,11 @@ def validation_document(
             )
             for row in errors
         ],
-        footnotes=[say(lang, "validate.meaning")],
+        footnotes=[
+            say(lang, f"validate.meaning.{row['method']}")
+            for row in errors[1:]
+            if row["method"] != "k_fold"
+        ],
     )
     model = Paragraph(say(lang, "summary.model", formula=Code(formula)))
     return Document(say(lang, "validate.title"), lang, [model, table, Notes(notes)])

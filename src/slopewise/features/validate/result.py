@@ -1,16 +1,21 @@
 """A model's errors in predicting rows that it did not see."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from slopewise.errors import Note
-from slopewise.features.validate.compute import Validation, validate
+from slopewise.errors import Note, OptionError, check_seed
+from slopewise.features.new_data import rows_to_add
+from slopewise.features.ols.covariance import with_column
+from slopewise.features.predict.compute.predictor import predictor_of
+from slopewise.features.validate.compute import errors, splits
+from slopewise.features.validate.compute.errors import FoldErrors, PredictionError
 from slopewise.features.validate.document import validation_document
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.notes import notes_on_data
+from slopewise.inference.notes import notes_on_data, without_folder
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
@@ -21,72 +26,137 @@ from slopewise.typing import DataFrame
 class CrossValidation(Result):
     """Errors of prediction, from `Fit.cross_validate`.
 
-    `tidy` has a row for the fitted rows, one for leaving one out, and one for the folds.
+    `tidy` has a row for the fitted rows, one for leaving one out, and one for the folds. With
+    `new`, it has one for the fitted rows and one for the new rows.
     """
 
     _fit: Fitted
-    _numbers: Validation
+    _errors: Mapping[str, PredictionError]  # by method; the last is the one that was asked for
+    _folds: FoldErrors
+    _settings: Mapping[str, Any]  # for the methods' names
+    _remarks: tuple[Note, ...] = ()
 
     @property
     def press(self) -> float:
-        """The sum of squared leave-one-out errors."""
-        return self._numbers.left_out_length * self._numbers.left_out_length
+        """The sum of squared leave-one-out errors; NaN in a score on new rows."""
+        error = self._errors.get("leave_one_out")
+        return error.length * error.length if error else math.nan
 
     @property
     def rsquared_pred(self) -> float:
         """Predicted R²: 1 − PRESS/SST."""
-        return float(self._numbers.rsquared(self._numbers.left_out_length))
+        error = self._errors.get("leave_one_out")
+        return error.rsquared if error else math.nan
 
     @property
     def rmse(self) -> float:
-        """The root mean squared error over the folds."""
-        return self._numbers.rmse(self._numbers.folded_length)
+        """The root mean squared error over the folds, or over the new rows."""
+        return self._folds.together.rmse
+
+    @property
+    def rsquared(self) -> float:
+        """1 − SSE/SST over the same rows."""
+        return self._folds.together.rsquared
 
     def folds(self) -> DataFrame:
         """The error in each fold.
 
         Returns:
-            A row for each: fold, nobs and rmse.
+            A row for each: fold, nobs and rmse. New rows are one fold.
 
         Example:
             >>> fit.cross_validate(2).folds()["nobs"].to_list()
             [253, 253]
         """
-        lengths, counts = self._numbers.fold_lengths, self._numbers.fold_counts
+        _, lengths, counts = self._folds
         numbers = np.arange(1, len(counts) + 1)
-        columns = {"fold": numbers, "nobs": counts.astype(int), "rmse": lengths / np.sqrt(counts)}
-        return self._table(columns)
+        rmse = np.divide(lengths, np.sqrt(counts))
+        return self._table({"fold": numbers, "nobs": np.array(counts), "rmse": rmse})
 
     def _contents(self) -> dict[str, Any]:
         return {"errors": records_of(self._columns())}
 
     def _document(self) -> Document:
-        settings = {"folds": len(self._numbers.fold_counts), "seed": self._numbers.seed}
-        rows = records_of(self._columns())
-        return validation_document(self._fit.formula, rows, settings, self._notes(), self.lang)
+        rows, formula = records_of(self._columns()), self._fit.formula
+        return validation_document(formula, rows, self._settings, self._notes(), self.lang)
 
     def _columns(self) -> dict[str, Any]:
-        numbers = self._numbers
-        lengths = self._fit.estimate.residual_length, numbers.left_out_length, numbers.folded_length
+        found = self._errors.values()
         return {
-            "method": ["fitted", "leave_one_out", "k_fold"],
-            "sum_sq": np.array([length * length for length in map(float, lengths)]),
-            "rmse": np.array([numbers.rmse(length) for length in lengths]),
-            "rsquared": np.array([numbers.rsquared(length) for length in lengths]),
+            "method": list(self._errors),
+            "sum_sq": np.array([each.length * each.length for each in found]),
+            "rmse": np.array([each.rmse for each in found]),
+            "rsquared": np.array([each.rsquared for each in found]),
         }
 
     def _notes(self) -> list[Note]:
-        lengths = {
-            "lone_row": self._numbers.left_out_length,
-            "lone_fold": self._numbers.folded_length,
-        }
-        own = [Note(f"validate.{key}") for key, length in lengths.items() if math.isnan(length)]
-        return own + notes_on_data(self._fit.estimate)
+        causes = {"leave_one_out": "lone_row", "forward": "short_past"}
+        undefined = [
+            Note(f"validate.{causes.get(method, 'lone_fold')}")
+            for method, error in self._errors.items()
+            if math.isnan(error.length)
+        ]
+        return [*undefined, *self._remarks, *notes_on_data(self._fit.estimate)]
 
 
-def cross_validation_of(fit: Fitted, folds: int | None, seed: int, lang: str) -> CrossValidation:
-    fit.estimate.require("cross_validate", "influence", "refitting")
-    folds = min(10, fit.estimate.moments.kept) if folds is None else folds
+def cross_validation_of(
+    fit: Fitted,
+    folds: int | None,
+    seed: int,
+    by: Any,
+    forward: Any,
+    new: Any,
+    reading: Mapping[str, Any],
+    lang: str,
+) -> CrossValidation:
+    check_seed(seed)
+    ways = sum(each is not None for each in (by, forward, new))
+    if ways > 1 or (new is not None and folds is not None):
+        raise OptionError("validate.error.one_way")
+    if new is not None:
+        return _score_of(fit, new, reading, lang)
+    if reading:
+        raise OptionError("validate.error.no_new_rows", name=next(iter(reading)))
+    estimate = fit.estimate
+    estimate.require("cross_validate", "influence", "refitting")
+    method, split, name = _split(fit, folds, seed, by, forward)
+    found = {
+        "fitted": errors.error_of_fitted(estimate),
+        "leave_one_out": errors.error_leaving_one_out(estimate, fit.rows),
+    }
+    rows = fit.rows._replace(checked=not fit.rows.table.in_memory)
+    by_fold = errors.errors_of_folds(estimate, rows, split)
+    settings = {"folds": split.folds, "seed": seed, "name": name}
+    found[method] = by_fold.together
+    return CrossValidation(fit, found, by_fold, settings, lang=lang, _pandas=fit.pandas)
+
+
+def _split(
+    fit: Fitted, folds: int | None, seed: int, by: Any, forward: Any
+) -> tuple[str, splits.Split, str]:
+    """The method, its folds, and the column that they follow."""
+    if by is None and forward is None:
+        return "k_fold", splits.split_at_random(fit.estimate, folds, seed), ""
+    role, labels = ("by", by) if forward is None else ("forward", forward)
+    table, name = with_column(fit.rows.table, role, labels)
+    rows = fit.rows._replace(table=table)
+    if forward is None:
+        return "by_group", splits.split_by_group(fit.estimate, rows, folds, seed, name), name
+    return "forward", splits.split_in_time(fit.estimate, rows, folds, name), name
+
+
+def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any], lang: str) -> CrossValidation:
+    estimate = fit.estimate
+    rows = rows_to_add(estimate, new, None, None, {}, None, reading)
+    rows = rows._replace(layout=estimate.moments.layout)
+    error, unscored = errors.error_of_new_rows(predictor_of(fit), rows)
+    remarks = [Note("validate.unscored", {"count": unscored})] if unscored else []
     return CrossValidation(
-        fit, validate(fit.estimate, fit.rows, folds, seed), lang=lang, _pandas=fit.pandas
+        fit,
+        {"fitted": errors.error_of_fitted(estimate), "new_rows": error},
+        FoldErrors(error, [error.length], [error.nobs]),
+        {"count": error.nobs},
+        (*remarks, *map(without_folder, rows.table.notes)),
+        lang=lang,
+        _pandas=fit.pandas,
     )

@@ -63,6 +63,30 @@ class Predictions(NamedTuple):
         return whole
 
 
+class FittedRegion:
+    """The ranges of a plan's columns in the fitted rows. A row beyond them extrapolates."""
+
+    def __init__(self, plan: Plan, lowest: Floats, highest: Floats, columns: int) -> None:
+        self.plan, self.domains, ranged = plan, _domains(plan), _ranged_columns(plan)
+        self.ranges = np.array([[-np.inf], [np.inf]]).repeat(columns, axis=1)
+        if plan.has_dense_cells:  # the carriers have no columns of their own
+            ranged = [j for j in ranged if j < plan.response_column]
+        self.ranges[:, ranged] = lowest[ranged], highest[ranged]
+
+    def combine(
+        self, block: Block, matrix: Matrix, outputs: Combinations
+    ) -> tuple[Floats, Floats, Flags]:
+        """The first output, the sum of the others' squares, and which rows extrapolate."""
+        fitted, squares, outside = combine_within(matrix, outputs, self.ranges)
+        for basis, (low, high) in self.domains.items():
+            x = block.source.values(basis.argument)[0]
+            outside[(x < low) | (x > high)] = 1
+        known = np.isfinite(fitted)
+        if not known.all():
+            _refuse_infinities(block, self.plan)
+        return fitted, squares, known & (outside == 1)
+
+
 class Predictor:
     """What an estimate needs to predict, worked out once. It pickles."""
 
@@ -73,12 +97,8 @@ class Predictor:
         self.whitening = Combinations(weights[:, 1:].copy(), shift, scale, exact - 1)
         self.variance = self._variance(estimate.sandwich)
         self.relations = relations_of(estimate) if len(estimate.solution.dropped) else None
-        self.domains = _domains(self.plan)
-        self.ranges = np.array([[-np.inf], [np.inf]]).repeat(len(shift), axis=1)
-        ranged, moments = _ranged_columns(self.plan), estimate.moments
-        if self.plan.has_dense_cells:  # the carriers have no columns of their own
-            ranged = [j for j in ranged if j < self.plan.response_column]
-        self.ranges[:, ranged] = moments.lowest[ranged], moments.highest[ranged]
+        moments = estimate.moments
+        self.region = FittedRegion(self.plan, moments.lowest, moments.highest, len(shift))
         squared = self.variance.positive.combinations
         outputs = np.concatenate([-self.residual.weights, squared.weights], axis=1)
         exact = 1 + squared.exact if squared.exact or not _floats_suffice(estimate) else 0
@@ -101,13 +121,8 @@ class Predictor:
     ) -> Predictions:
         """A new observation's variance is σ² over its weight: the block's, or else `weight`."""
         estimate, matrix = self.estimate, self.matrix_of(block)
-        fitted, squares, outside = combine_within(matrix, self.outputs, self.ranges)
-        for basis, (low, high) in self.domains.items():
-            x = block.source.values(basis.argument)[0]
-            outside[(x < low) | (x > high)] = 1
+        fitted, squares, outside = self.region.combine(block, matrix, self.outputs)
         known = np.isfinite(fitted)
-        if not known.all():
-            _refuse_infinities(block, self.plan)
         with np.errstate(all="ignore"):
             variance = self._variance_of(matrix, squares)
             absorbed = estimate.absorbed_parts(block.source)
@@ -128,7 +143,7 @@ class Predictor:
             std_error *= estimate.sigma
             np.multiply(np.sqrt(margin, out=margin), t * estimate.sigma, out=margin)
             bounds = fitted - margin, fitted + margin
-        return Predictions(fitted, std_error, *bounds, known & (outside == 1), inestimable)
+        return Predictions(fitted, std_error, *bounds, outside, inestimable)
 
     def df_of(self, matrix: Matrix) -> Any:
         """The degrees of freedom of each row's intervals, or one number for them all."""
@@ -157,17 +172,21 @@ class Predictor:
         return ~(np.abs(relation) <= tolerance_of(self.estimate, distance))
 
     def matrix_of(self, block: Block) -> Matrix:
-        """Any block's raw columns, without its weights, and with zero for its response."""
-        weights = None
-        labels = block.source.chunk.labels
-        effects = (labels[name].values for name in chain(*self.plan.formula.absorbed_columns))
-        for codes in (*block.codes, *effects):
-            if codes.min(initial=0) < 0:
-                weights = np.where(codes < 0, np.nan, 1.0 if weights is None else weights)
-        response = block.source.values(self.plan.response)
-        matrix = block.matrix.with_column(0, weights)
-        matrix = matrix.with_column(self.plan.response_column, *response)
-        return densified(matrix) if self.plan.has_dense_cells else matrix
+        return prediction_matrix(self.plan, block)
+
+
+def prediction_matrix(plan: Plan, block: Block) -> Matrix:
+    """Any block's raw columns, without its weights, and with zero for its response."""
+    weights = None
+    labels = block.source.chunk.labels
+    effects = (labels[name].values for name in chain(*plan.formula.absorbed_columns))
+    for codes in (*block.codes, *effects):
+        if codes.min(initial=0) < 0:
+            weights = np.where(codes < 0, np.nan, 1.0 if weights is None else weights)
+    response = block.source.values(plan.response)
+    matrix = block.matrix.with_column(0, weights)
+    matrix = matrix.with_column(plan.response_column, *response)
+    return densified(matrix) if plan.has_dense_cells else matrix
 
 
 def _floats_suffice(estimate: Estimate) -> bool:

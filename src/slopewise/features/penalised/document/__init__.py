@@ -1,0 +1,1 @@
+"""The table of a penalised fit, and its steps worked by hand."""

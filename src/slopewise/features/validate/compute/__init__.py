@@ -1,0 +1,1 @@
+"""The errors of predicting rows that a model did not see."""

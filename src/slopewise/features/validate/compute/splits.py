@@ -1,0 +1,89 @@
+"""Which rows share a fold: at random, by group, or forward in time."""
+
+from dataclasses import replace
+from functools import partial
+from heapq import heapreplace
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.design.block import Block, Codes
+from slopewise.design.rows import Rows
+from slopewise.errors import DataError, LimitError, OptionError
+from slopewise.inference.estimate import Estimate
+from slopewise.moments.folds import MOST_ENTRIES, USUAL_FOLDS, Dealer, as_listed, at_random
+from slopewise.numerics.reorder import kept_rows
+from slopewise.sources.keys import joined, listed, taken
+from slopewise.sources.table import Column
+
+
+class Split(NamedTuple):
+    folds: int
+    dealer: Dealer
+    is_forward: bool = False  # each fold is predicted from the earlier rows alone
+
+    @property
+    def parts(self) -> int:
+        """Forward in time, the first part of the rows is only fitted."""
+        return self.folds + self.is_forward
+
+
+def split_at_random(estimate: Estimate, folds: int | None, seed: int) -> Split:
+    folds = _checked(estimate, folds, estimate.moments.kept)
+    return Split(folds, partial(at_random, folds, seed))
+
+
+def split_by_group(
+    estimate: Estimate, rows: Rows, folds: int | None, seed: int, name: str
+) -> Split:
+    """From the largest group down, each joins the fold that has the fewest rows so far."""
+    codes, groups = _in_order(estimate, rows, name)
+    if len(groups) < 2:
+        raise DataError("validate.error.one_group", name=name)
+    folds, sizes = _checked(estimate, folds, len(groups)), np.bincount(codes)
+    shuffled = np.random.default_rng(seed).permutation(len(groups))
+    order = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    fold_of, lightest = np.zeros(len(groups), np.int32), [(0, fold) for fold in range(folds)]
+    for group, size in zip(order.tolist(), sizes[order].tolist()):
+        so_far, fold = lightest[0]
+        fold_of[group] = fold
+        heapreplace(lightest, (so_far + size, fold))
+    return Split(folds, partial(as_listed, fold_of[codes]))
+
+
+def split_in_time(estimate: Estimate, rows: Rows, folds: int | None, name: str) -> Split:
+    """The folds have equally many times, and the first part takes those that are left over."""
+    codes, times = _in_order(estimate, rows, name)
+    if len(times) < 3 or rows.table.kinds([name])[0] not in ("number", "date"):
+        raise DataError("validate.error.not_times", name=name)
+    folds = _checked(estimate, folds, len(times) - 1)
+    from_last = (len(times) - 1 - codes) // (len(times) // (folds + 1))
+    parts = np.maximum(folds - from_last, 0).astype(np.int32)
+    return Split(folds, partial(as_listed, parts), is_forward=True)
+
+
+def _in_order(estimate: Estimate, rows: Rows, name: str) -> tuple[Codes, list[object]]:
+    """Each kept row's place among the sorted values of a column, and those values."""
+    labelled = rows._replace(plan=replace(rows.plan, keys=(*rows.plan.keys, name)))
+    column = joined(list(labelled.map(partial(_labels, name))))
+    if missing := estimate.moments.kept - len(column.values):
+        raise DataError("validate.error.missing_labels", name=name, count=missing)
+    levels, used = listed(column.levels), np.flatnonzero(np.bincount(column.values)).tolist()
+    used.sort(key=lambda code: (isinstance(levels[code], str), levels[code]))
+    places = np.zeros(len(levels), np.int32)
+    places[used] = range(len(used))
+    return places[column.values], [levels[code] for code in used]
+
+
+def _labels(name: str, block: Block) -> Column:
+    return taken(block.source.chunk.labels[name], kept_rows(block.matrix))
+
+
+def _checked(estimate: Estimate, folds: int | None, most: int) -> int:
+    folds = min(USUAL_FOLDS, most) if folds is None else folds
+    if not isinstance(folds, Integral) or not 2 <= folds <= most:
+        raise OptionError("validate.error.bad_folds", folds=repr(folds), rows=most)
+    if folds > (limit := MOST_ENTRIES // (estimate.rank + 1) ** 2):
+        raise LimitError("validate.error.too_many_folds", columns=estimate.rank, limit=limit)
+    return int(folds)
