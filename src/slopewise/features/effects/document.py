@@ -1,10 +1,11 @@
 """Average slopes and adjusted means, as a table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from slopewise.design.levels import name_of, plain_level
+from slopewise.errors import Note
 from slopewise.features.effects.compute.estimates import SLOPE, EffectTable
 from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
@@ -37,27 +38,57 @@ def effects_table(
         terms = [(name, slope if change == SLOPE else change) for name, change in table.terms]
         columns += zip(headings, zip(*terms))
     columns += [(name, key_labels(table, name, lang)) for name in table.keys]
-    columns += [
-        (say(lang, f"effects.{kind_of(table)}_estimate"), column(numbers["estimate"])),
+    figures, errors = _figures(estimate, numbers, f"effects.{kind_of(table)}_estimate", lang, alpha)
+    columns += figures
+    footnotes = [errors]
+    if table.turning_back is not None:
+        plain = column(numbers["back_transformed"], 4)
+        columns.append((say(lang, "effects.back_transformed"), plain))
+        footnotes.insert(0, say(lang, "effects.turned_back", response=response_of(estimate)))
+    header, cells = zip(*columns)
+    if table.terms:
+        footnotes.insert(0, say(lang, "effects.meaning", response=response_of(estimate)))
+    return Table(header, zip(*cells), caption=caption, footnotes=footnotes)
+
+
+def pairs_document(
+    estimate: Estimate, pairs: Mapping[str, Any], notes: Sequence[Note], lang: str, alpha: float
+) -> Document:
+    figures, errors = _figures(estimate, pairs, "effects.difference", lang, alpha)
+    header, cells = zip((say(lang, "effects.contrast"), pairs["contrast"]), *figures)
+    table = Table(header, zip(*cells), footnotes=[errors])
+    title = say(lang, "effects.pairs_title", response=response_of(estimate))
+    return Document(title, lang, [model_line(estimate, lang), table, Notes(notes)])
+
+
+def contrast_labels(means: EffectTable, pairs: Sequence[tuple[int, int]]) -> list[str]:
+    """As `B - A`. A column that has one value in all the means is left out."""
+    varying = [_value_labels(means, name) for name, own in means.keys.items() if len(set(own)) > 1]
+    names = [" ".join(row) for row in zip(*varying)]
+    return [f"{names[later]} - {names[earlier]}" for later, earlier in pairs]
+
+
+def _figures(
+    estimate: Estimate, numbers: Mapping[str, Any], heading: str, lang: str, alpha: float
+) -> tuple[list[tuple[str, Sequence[Any]]], str]:
+    """The columns from the estimate to its interval, and the footnote on their covariance."""
+    columns: list[tuple[str, Sequence[Any]]] = [
+        (say(lang, heading), column(numbers["estimate"])),
         (say(lang, "summary.std_error"), column(numbers["std_error"], digits=2)),
     ]
-    if table.terms:
+    if "p_value" in numbers:
         columns += [
             (say(lang, "summary.t"), [*map(fixed, numbers["statistic"])]),
             (say(lang, "summary.p"), [*map(p_value, numbers["p_value"])]),
         ]
-    own_df = own_df_column(estimate, table.forms.df, len(table.forms.estimates))
+    own_df = own_df_column(estimate, numbers.get("df", estimate.df_tests), len(numbers["estimate"]))
     columns += [(say(lang, "summary.df"), cells) for cells in own_df]
     columns += [
         (percent(alpha / 2), column(numbers["conf_low"])),
         (percent(1 - alpha / 2), column(numbers["conf_high"])),
     ]
-    header, cells = zip(*columns)
     key = "effects.errors_own_df" if own_df else "effects.errors"
-    footnotes = [say(lang, key, kind=covariance_name(estimate, lang), df=estimate.df_tests)]
-    if table.terms:
-        footnotes.insert(0, say(lang, "effects.meaning", response=response_of(estimate)))
-    return Table(header, zip(*cells), caption=caption, footnotes=footnotes)
+    return columns, say(lang, key, kind=covariance_name(estimate, lang), df=estimate.df_tests)
 
 
 def kind_of(table: EffectTable) -> str:
@@ -68,10 +99,15 @@ def response_of(estimate: Estimate) -> str:
     return estimate.plan.formula.response.label
 
 
+def outcome_of(estimate: Estimate, table: EffectTable) -> str:
+    """The response, on the scale that the table has it."""
+    return response_of(estimate) if table.turning_back is None else table.turning_back.column
+
+
 def title_of(estimate: Estimate, table: EffectTable, lang: str) -> str:
     is_moderated = table.terms and table.keys.keys() - {name for name, _ in table.terms}
     kind = "simple" if is_moderated else kind_of(table)
-    return say(lang, f"effects.{kind}_title", response=response_of(estimate))
+    return say(lang, f"effects.{kind}_title", response=outcome_of(estimate, table))
 
 
 def key_labels(table: EffectTable, name: str, lang: str) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.errors import LimitError, OptionError
 from slopewise.features.effects.compute.estimates import SLOPE, EffectTable
-from slopewise.features.effects.document import key_labels, kind_of, response_of, title_of
+from slopewise.features.effects.document import key_labels, kind_of, outcome_of, title_of
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import percent
@@ -45,7 +45,7 @@ def plot_effects(
     title = say(
         lang, "effects.plot_title", title=title_of(estimate, table, lang), level=percent(1 - alpha)
     )
-    label = say(lang, f"effects.{kind_of(table)}_axis", response=response_of(estimate))
+    label = say(lang, f"effects.{kind_of(table)}_axis", response=outcome_of(estimate, table))
     first = next(iter(table.keys), None)
     if first is None or not (table.inputs[first].is_numeric or _few(table.keys[first])):
         return _rows(table, ends, title, label, lang, ax)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from slopewise.features.effects.compute.estimates import (
     adjusted_means,
     average_slopes,
 )
-from slopewise.features.effects.document import effects_document
+from slopewise.features.effects.compute.turning_back import turning_back
+from slopewise.features.effects.document import contrast_labels, effects_document, pairs_document
 from slopewise.features.new_data import is_single
 from slopewise.features.predict.compute.predictor import predictor_of
 from slopewise.inference.fitted import Fitted
@@ -26,6 +27,10 @@ from slopewise.present.tables import records_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from slopewise.features.effects.compute.pairs import PairTable
+
+PairAdjustment = Literal["tukey", "holm", "bonferroni", "none"]
 
 CURVE_POINTS = 49
 FEWEST_FOR_CURVE = 4
@@ -78,8 +83,49 @@ class Effects(Result):
                 table = self._compute({**self._at, name: fine})
         return plot_effects(self._fit.estimate, table, self.lang, self._alpha, curve, ax)
 
+    def pairs(self, adjust: PairAdjustment = "tukey") -> "Pairs":
+        """Compare each later mean with each earlier one, on the model's scale.
+
+        Args:
+            adjust: how the tests and intervals allow for their number. "holm" has no intervals of
+                its own, and takes Bonferroni's.
+
+        Returns:
+            The differences, with tests and intervals.
+
+        Example:
+            >>> sw.ols("MEDV ~ RM + C(CHAS)", boston).means("CHAS").pairs().tidy()["contrast"][0]
+            '1 - 0'
+        """
+        from slopewise.features.effects.compute.pairs import pairs_of
+
+        table = pairs_of(predictor_of(self._fit), self._estimates, adjust, self._alpha)
+        return Pairs(self, table, lang=self.lang, _pandas=self._pandas)
+
     def _columns(self) -> dict[str, Any]:
         return effect_columns(self._estimates, self._alpha)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Pairs(Result):
+    """Differences between adjusted means, from `Effects.pairs`.
+
+    `tidy` has contrast, estimate, std_error, statistic, p_value, conf_low and conf_high.
+    """
+
+    _means: Effects
+    _pairs: "PairTable"
+
+    def _document(self) -> Document:
+        means = self._means
+        return pairs_document(means._fit.estimate, self._columns(), self._notes(), self.lang, means._alpha)
+
+    def _notes(self) -> Sequence[Note]:
+        return self._pairs.notes
+
+    def _columns(self) -> dict[str, Any]:
+        numbers = {name: values.copy() for name, values in self._pairs.numbers.items()}
+        return {"contrast": contrast_labels(self._means._estimates, self._pairs.rows), **numbers}
 
 
 def effect_columns(table: EffectTable, alpha: float) -> dict[str, Any]:
@@ -102,13 +148,19 @@ def slopes_of(
 
 
 def means_of(
-    fit: Fitted, variables: Any, at: Any, others: str, weighted: bool, alpha: float, lang: str
+    fit: Fitted, variables: Any, at: Any, others: str, scale: str, weighted: bool, alpha: float, lang: str
 ) -> Effects:
     fit.estimate.require("means", "mean_variance")
     check_choice("others", others, OTHERS)
     check_choice("weighted", weighted, (False, True))
     names = _names("variables", variables)
-    compute = partial(adjusted_means, predictor_of(fit), fit.rows, names, others, weighted=weighted)
+    check_choice("scale", scale, ("model", "original"))
+    back = turning_back(fit, others) if scale == "original" else None
+
+    def compute(values: Mapping[str, Any]) -> EffectTable:
+        table = adjusted_means(predictor_of(fit), fit.rows, names, others, values, weighted)
+        return table._replace(turning_back=back)
+
     return _effects(fit, compute, at, alpha, lang)
 
 

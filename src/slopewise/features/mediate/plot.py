@@ -45,8 +45,8 @@ def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure"
         _arrow(ax, (half - side, 0), (side - half, 0), equations.direct, found.alpha, None)
         ax.text(0, 0.06, _label(equations.direct), ha="center", va="bottom")
         ax.text(0, -0.08, _label(equations.c, "({})"), ha="center", va="top")
-        remarks = [say(lang, "mediate.key", alpha=found.alpha), f"{STARS.legend()}."]
-        remark = folded(" ".join([*remarks, *on_covariates(equations, lang)]), 118)
+        remarks = [say(lang, "mediate.key", alpha=found.alpha), *on_covariates(equations, lang)]
+        remark = "\n".join(folded(line, 118) for line in (*remarks, STARS.legend()))
         ax.set_xlabel(remark, size=8.5, loc="left")
         ax.set(xlim=(-WIDTH / 2, WIDTH / 2), ylim=(bottom, top), xticks=[], yticks=[])
         ax.set_frame_on(False)

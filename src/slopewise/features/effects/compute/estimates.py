@@ -27,6 +27,7 @@ from slopewise.features.effects.compute.settings import (
     inputs_of,
     spreads_of,
 )
+from slopewise.features.effects.compute.turning_back import TurningBack
 from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
 from slopewise.features.predict.compute.predictor import Flags, Predictor
 from slopewise.formula.names import resolve
@@ -51,13 +52,14 @@ class EffectTable(NamedTuple):
     vectors: Floats  # each effect's weights on the raw columns, as `linear_forms` takes them
     forms: LinearForms
     notes: tuple[Note, ...]
+    turning_back: TurningBack | None = None  # for means on the response's original scale
 
     def numbers(self, alpha: float) -> dict[str, Floats]:
         estimates, std_errors, df = self.forms.estimates, self.forms.std_errors, self.forms.df
         margin = t_critical(df, alpha / 2) * std_errors
         statistic = ratio(estimates, std_errors)
         tests = {"statistic": statistic, "p_value": two_sided(df, statistic)}
-        return {
+        numbers = {
             "estimate": estimates,
             "std_error": std_errors,
             **(tests if self.terms else {}),
@@ -65,6 +67,7 @@ class EffectTable(NamedTuple):
             "conf_high": estimates + margin,
             **({"df": df} if np.ndim(df) else {}),
         }
+        return numbers if self.turning_back is None else self.turning_back.applied_to(numbers)
 
 
 def average_slopes(

@@ -1,0 +1,1 @@
+"""Which x gave a new y, on a calibration curve."""

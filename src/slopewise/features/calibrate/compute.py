@@ -1,0 +1,115 @@
+"""Inverse prediction: the values of x whose prediction interval holds a new y."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.design.evaluate import Evaluator
+from slopewise.design.new_rows import MadeUp
+from slopewise.design.plan import numeric
+from slopewise.errors import DataError, ModelError, Note
+from slopewise.features.effects.compute.averages import reference_block
+from slopewise.features.effects.compute.settings import Input, inputs_of, spreads_of
+from slopewise.features.predict.compute.predictor import Predictions, Predictor, predictor_of
+from slopewise.formula.terms import columns_in
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.notes import notes_on_data
+from slopewise.numerics.lanes import Floats
+from slopewise.numerics.roots import crossings
+from slopewise.sources.table import Chunk, Column
+
+POINTS = 257  # across the data, at which the curve is searched
+REACH = 2.0 ** np.arange(-6, 40)  # how far past the data it is searched, in lengths of its range
+
+
+class Curve(NamedTuple):
+    predictor: Predictor
+    variable: Input
+    level: float
+    weight: float
+
+    def at(self, x: Floats) -> Predictions:
+        """NaN wherever the formula is undefined, as log(x) is below zero."""
+        name = self.variable.name
+        try:
+            block = reference_block(self.predictor.estimate, {name: self.variable}, {name: x.tolist()})
+            return self.predictor.predict("prediction", self.level, block, self.weight)
+        except DataError:
+            if len(x) > 1:
+                return Predictions.joined(map(self.at, np.array_split(x, 2)))
+            nothing, no = np.full(1, np.nan), np.zeros(1, bool)
+            return Predictions(nothing, nothing, nothing, nothing, no, no)
+
+
+class Readings(NamedTuple):
+    variable: str
+    response: str
+    y: Floats
+    figures: Floats  # for each y: the estimate of x, and its interval's ends
+    notes: tuple[Note, ...]
+
+
+def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings:
+    estimate = fit.estimate
+    estimate.require("calibrate", "mean_variance")
+    inputs, responses = inputs_of(estimate), columns_in(estimate.plan.formula.response.node)
+    if [(e.kind, e.is_numeric, e.jumps) for e in inputs.values()] != [("number", True, False)] or len(responses) > 1 or estimate.plan.timing:
+        raise ModelError("calibrate.error.one_predictor")
+    (variable,) = inputs.values()
+    spread = spreads_of(estimate, fit.rows, [variable])[variable.name]
+    low, high = spread.lowest, spread.highest
+    outside = low - (high - low) * REACH, high + (high - low) * REACH, low / (1 + REACH)
+    grid = np.unique(np.concatenate((np.linspace(low, high, POINTS), *outside)))
+    curve, figures = Curve(predictor_of(fit), variable, level, weight), []
+    grid = grid[np.isfinite(curve.at(grid).lower)]
+    if not len(grid):
+        raise ModelError("calibrate.error.no_band")
+    troubles: dict[str, list[float]] = {}
+    for given, target in zip(y.tolist(), _on_model_scale(estimate, responses[0], y)):
+        found, remarks = _invert(curve, grid, target, low, high)
+        figures.append(found)
+        for key in remarks:
+            troubles.setdefault(key, []).append(given)
+    notes = [Note(f"calibrate.{key}", {"x": variable.name, "y": ys}) for key, ys in troubles.items()]
+    return Readings(variable.name, responses[0], y, np.array(figures), (*notes, *notes_on_data(estimate)))
+
+
+def _on_model_scale(estimate: Estimate, name: str, y: Floats) -> Floats:
+    source = Evaluator(estimate.plan, MadeUp(Chunk(len(y), {name: Column("number", y)}, {})))
+    source.usable = np.ones(len(y), np.bool_)
+    return source.values(numeric(estimate.plan.formula.response))[0]
+
+
+def _invert(
+    curve: Curve, grid: Floats, target: float, low: float, high: float
+) -> tuple[list[float], list[str]]:
+    """The estimate with its interval, and the keys of any notes on it."""
+
+    def excess(x: Floats) -> Floats:
+        band = curve.at(x)
+        return np.maximum(band.lower - target, target - band.upper)
+
+    roots = crossings(lambda x: curve.at(x).fitted - target, grid)
+    distances = np.maximum(low - roots, roots - high)  # from the data, and negative within it
+    if not len(roots) or np.count_nonzero(distances <= 0) > 1:
+        return [np.nan] * 3, ["ambiguous" if len(roots) else "unreached"]
+    x = roots[distances.argmin()]
+    if not curve.predictor.estimate.sigma:
+        return [x] * 3, [*_cautions(x, x, x, np.empty(0), low, high)]
+    ends = crossings(excess, np.union1d(grid, x))
+    left, right = ends[ends < x].max(initial=-np.inf), ends[ends > x].min(initial=np.inf)
+    return [x, left, right], [*_cautions(x, left, right, ends, low, high)]
+
+
+def _cautions(
+    x: float, left: float, right: float, ends: Floats, low: float, high: float
+) -> Iterator[str]:
+    if not low <= x <= high:
+        yield "extrapolated"
+    is_open = np.isinf([left, right]).any()
+    if is_open:
+        yield "unbounded"
+    if (((ends < left) | (ends > right)) & (is_open | ((low <= ends) & (ends <= high)))).any():
+        yield "in_pieces"

@@ -1,0 +1,60 @@
+"""Differences between adjusted means, with tests that allow for how many there are."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.errors import LimitError, ModelError, Note, check_choice
+from slopewise.features.effects.compute.estimates import MOST_EFFECTS, EffectTable, notes_on_forms
+from slopewise.features.predict.compute.linear_forms import linear_forms
+from slopewise.features.predict.compute.predictor import Predictor
+from slopewise.inference.multiplicity import adjusted
+from slopewise.inference.statistics import ratio, t_critical, two_sided
+from slopewise.inference.studentised_range import range_critical, range_tail
+from slopewise.numerics.double import add
+from slopewise.numerics.lanes import Floats
+
+PAIR_ADJUSTMENTS = ("tukey", "holm", "bonferroni", "none")
+
+
+class PairTable(NamedTuple):
+    rows: list[tuple[int, int]]  # of the table of means: the later one, and the earlier
+    numbers: dict[str, Floats]
+    notes: tuple[Note, ...]
+
+
+def pairs_of(predictor: Predictor, means: EffectTable, adjust: str, alpha: float) -> PairTable:
+    check_choice("adjust", adjust, PAIR_ADJUSTMENTS)
+    count = len(means.forms.estimates)
+    if means.terms or count < 2:
+        raise ModelError("effects.error.no_pairs")
+    if (size := math.comb(count, 2)) > MOST_EFFECTS:
+        raise LimitError("effects.error.too_many", count=size, limit=MOST_EFFECTS)
+    earlier, later = np.triu_indices(count, 1)
+    vectors = np.array(add(means.vectors[:, later], -means.vectors[:, earlier]))
+    forms = linear_forms(predictor, vectors, np.ones(size, bool))
+    t = ratio(forms.estimates, forms.std_errors)
+    # The family holds only the comparisons that could be made, and the means that are in them.
+    made = ~np.isnan(t)
+    tests, compared = int(made.sum()), len(np.union1d(earlier[made], later[made]))
+    if adjust == "tukey" and compared > 2:
+        p_values = range_tail(math.sqrt(2) * np.abs(t), compared, forms.df)
+        critical = range_critical(alpha, compared, forms.df) / math.sqrt(2)
+    else:
+        p_values = adjusted(two_sided(forms.df, t), "none" if adjust == "tukey" else adjust)
+        critical = t_critical(forms.df, alpha / 2 / (1 if adjust == "none" else max(tests, 1)))
+    numbers = {
+        "estimate": forms.estimates,
+        "std_error": forms.std_errors,
+        "statistic": t,
+        "p_value": p_values,
+        "conf_low": forms.estimates - critical * forms.std_errors,
+        "conf_high": forms.estimates + critical * forms.std_errors,
+        **({"df": forms.df} if np.ndim(forms.df) else {}),
+    }
+    method = Note(f"effects.adjusted.{adjust}", {"means": compared, "tests": tests})
+    of_means = [*notes_on_forms(means.forms)]
+    shared = [note for note in means.notes if note not in of_means]
+    rows = list(zip(later.tolist(), earlier.tolist()))
+    return PairTable(rows, numbers, (method, *notes_on_forms(forms), *shared))

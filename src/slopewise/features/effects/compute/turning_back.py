@@ -1,0 +1,46 @@
+"""Adjusted means of y itself, from a model of a transform of y."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.errors import ModelError, OptionError
+from slopewise.features.predict.compute.inverse import Steps, inverse_of, is_curved
+from slopewise.features.predict.compute.original_scale import errors_for, on_original_scale
+from slopewise.features.predict.compute.predictor import Predictions
+from slopewise.formula.terms import columns_in
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.smearing import Smearing, normal_smearing
+from slopewise.numerics.lanes import Floats
+
+FIGURES = ("estimate", "std_error", "conf_low", "conf_high")
+
+
+class TurningBack(NamedTuple):
+    column: str
+    steps: Steps
+    errors: Smearing
+    sigma: float
+
+    def applied_to(self, numbers: dict[str, Floats]) -> dict[str, Floats]:
+        """The means as `predict` gives them, and then the plain inverse of each, with no errors."""
+        unflagged = np.zeros(len(numbers["estimate"]), bool)
+        estimates, errors, low, high = (numbers[name] for name in FIGURES)
+        found = Predictions(estimates, errors, low, high, unflagged, unflagged)
+        means = on_original_scale(found, self.steps, self.errors, self.sigma, "confidence")
+        point = found._replace(lower=estimates, upper=estimates)
+        plain = on_original_scale(point, self.steps, self.errors, self.sigma, "prediction").lower
+        return numbers | dict(zip(FIGURES, means[:4])) | {"back_transformed": plain}
+
+
+def turning_back(fit: Fitted, others: str) -> TurningBack | None:
+    """None if the response is already on its own scale."""
+    estimate, response = fit.estimate, fit.estimate.plan.formula.response
+    if (steps := inverse_of(estimate.plan)) is None:
+        raise ModelError("effects.error.no_inverse", response=response.label)
+    if is_curved(steps) and (others != "balanced" or estimate.plan.weights is not None):
+        raise OptionError("effects.error.original_balanced")
+    if not steps:
+        return None
+    errors = errors_for(fit, False) or normal_smearing()
+    return TurningBack(columns_in(response.node)[0], steps, errors, float(estimate.sigma))
