@@ -34,7 +34,9 @@ class Curve(NamedTuple):
         """NaN wherever the formula is undefined, as log(x) is below zero."""
         name = self.variable.name
         try:
-            block = reference_block(self.predictor.estimate, {name: self.variable}, {name: x.tolist()})
+            block = reference_block(
+                self.predictor.estimate, {name: self.variable}, {name: x.tolist()}
+            )
             return self.predictor.predict("prediction", self.level, block, self.weight)
         except DataError:
             if len(x) > 1:
@@ -55,7 +57,11 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
     estimate = fit.estimate
     estimate.require("calibrate", "mean_variance")
     inputs, responses = inputs_of(estimate), columns_in(estimate.plan.formula.response.node)
-    if [(e.kind, e.is_numeric, e.jumps) for e in inputs.values()] != [("number", True, False)] or len(responses) > 1 or estimate.plan.timing:
+    if (
+        [(e.kind, e.is_numeric, e.jumps) for e in inputs.values()] != [("number", True, False)]
+        or len(responses) > 1
+        or estimate.plan.timing
+    ):
         raise ModelError("calibrate.error.one_predictor")
     (variable,) = inputs.values()
     spread = spreads_of(estimate, fit.rows, [variable])[variable.name]
@@ -72,8 +78,12 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
         figures.append(found)
         for key in remarks:
             troubles.setdefault(key, []).append(given)
-    notes = [Note(f"calibrate.{key}", {"x": variable.name, "y": ys}) for key, ys in troubles.items()]
-    return Readings(variable.name, responses[0], y, np.array(figures), (*notes, *notes_on_data(estimate)))
+    notes = [
+        Note(f"calibrate.{key}", {"x": variable.name, "y": ys}) for key, ys in troubles.items()
+    ]
+    return Readings(
+        variable.name, responses[0], y, np.array(figures), (*notes, *notes_on_data(estimate))
+    )
 
 
 def _on_model_scale(estimate: Estimate, name: str, y: Floats) -> Floats:

@@ -78,4 +78,6 @@ def calibration_of(fit: Fitted, y: Any, level: float, weights: Any, lang: str) -
     if not isinstance(weights, Real) or not 0 < float(weights) < np.inf:
         raise OptionError("calibrate.error.bad_weight")
     readings = readings_of(fit, values.ravel(), level, float(weights))
-    return Calibration(fit.estimate, readings, level, not values.ndim, lang=lang, _pandas=fit.pandas)
+    return Calibration(
+        fit.estimate, readings, level, not values.ndim, lang=lang, _pandas=fit.pandas
+    )

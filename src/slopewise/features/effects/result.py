@@ -118,7 +118,9 @@ class Pairs(Result):
 
     def _document(self) -> Document:
         means = self._means
-        return pairs_document(means._fit.estimate, self._columns(), self._notes(), self.lang, means._alpha)
+        return pairs_document(
+            means._fit.estimate, self._columns(), self._notes(), self.lang, means._alpha
+        )
 
     def _notes(self) -> Sequence[Note]:
         return self._pairs.notes
@@ -148,7 +150,14 @@ def slopes_of(
 
 
 def means_of(
-    fit: Fitted, variables: Any, at: Any, others: str, scale: str, weighted: bool, alpha: float, lang: str
+    fit: Fitted,
+    variables: Any,
+    at: Any,
+    others: str,
+    scale: str,
+    weighted: bool,
+    alpha: float,
+    lang: str,
 ) -> Effects:
     fit.estimate.require("means", "mean_variance")
     check_choice("others", others, OTHERS)
