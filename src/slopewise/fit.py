@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from slopewise.features.anova.result import AnovaSummary
+    from slopewise.features.calibrate.result import Calibration
     from slopewise.features.diagnose.result import Diagnosis
     from slopewise.features.effects.result import Effects
     from slopewise.features.explain.result import Explanation
@@ -427,6 +428,33 @@ class Fit:
         request = request_for(self._fitted, new, interval, level, scale, weights, reading)
         return predictions_table(request, new, self._fitted.pandas)
 
+    def calibrate(
+        self,
+        y: float | VectorLike,
+        level: float = 0.95,
+        *,
+        new_weight: float | None = None,
+        lang: Lang | None = None,
+    ) -> Calibration:
+        """Estimate the one predictor from a new response, by inverting the prediction band.
+
+        Args:
+            y: a new observation in the data's own units, or several that are read one by one.
+            level: the probability that the interval covers.
+            new_weight: the new observation's weight, which a weighted fit needs.
+            lang: the language of the result.
+
+        Returns:
+            The `estimate`, with `conf_low` and `conf_high`.
+
+        Example:
+            >>> round(sw.ols("MEDV ~ RM", boston).calibrate(25).estimate, 2)
+            6.56
+        """
+        from slopewise.features.calibrate.result import calibration_of
+
+        return calibration_of(self._fitted, y, level, new_weight, chosen_language(lang))
+
     def slopes(
         self,
         variables: str | Sequence[str] | None = None,
@@ -466,6 +494,7 @@ class Fit:
         *,
         at: Settable | None = None,
         others: Literal["balanced", "observed"] = "balanced",
+        scale: Literal["model", "original"] = "model",
         weighted: bool = False,
         alpha: float = 0.05,
         lang: Lang | None = None,
@@ -477,12 +506,13 @@ class Fit:
             at: chosen values for any columns, such as {"age": [30, 50]}.
             others: "balanced" holds other numbers at their means and weighs the levels of other
                 factors equally; "observed" averages over the fitted rows as they are.
+            scale: "original" undoes a transform of the response, as in `predict`.
             weighted: count each row by its weight, in those means and averages.
             alpha: intervals cover 1 − alpha.
             lang: the language of the result.
 
         Returns:
-            The adjusted means, with intervals.
+            The adjusted means, with intervals. Their `pairs()` compares them.
 
         Example:
             >>> fit.means(at={"RM": [6, 7]}).tidy()["estimate"].round(1).to_list()
@@ -490,7 +520,9 @@ class Fit:
         """
         from slopewise.features.effects.result import means_of
 
-        return means_of(self._fitted, variables, at, others, weighted, alpha, chosen_language(lang))
+        return means_of(
+            self._fitted, variables, at, others, scale, weighted, alpha, chosen_language(lang)
+        )
 
     def johnson_neyman(
         self,

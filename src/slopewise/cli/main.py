@@ -29,6 +29,7 @@ COMMANDS = {
     "diagnose": "diagnose",
     "first-stage": "first_stage",
     "predict": "predict",
+    "calibrate": "calibrate",
     "test": "hypothesis",
     "anova": "anova",
     "effects": "effects",

@@ -161,3 +161,13 @@ def test_the_command(run, examples, tmp_path):
     assert run(*words, "--means", "CHAS", "--format", "csv").stdout.startswith("CHAS,estimate")
     assert "--at cannot be" in run(*words, "--at", "RM").stderr
     assert "for slopes" in run(*words, "--means", "CHAS", "--by", "RM").stderr
+
+
+@pytest.mark.parametrize("cut", ["cut(x, c(-Inf, 3, 6, Inf))", "cut(x, 3, right=FALSE)"])
+def test_a_cut_has_a_contrast_for_each_later_interval(cut):
+    data = {"x": np.arange(12.0), "y": np.random.default_rng(0).normal(size=12)}
+    fit = sw.ols(f"y ~ {cut}", data)
+    slopes = fit.slopes().tidy()
+    assert slopes["estimate"].to_list() == pytest.approx(fit.params.tolist()[1:])
+    assert slopes["std_error"].to_list() == pytest.approx(fit.bse.tolist()[1:])
+    assert slopes["contrast"][0].partition(" - ")[0] in fit.terms[1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from slopewise.design.functions import interval_labels
+from slopewise.design.functions import interval_labels, intervals
 from slopewise.design.transforms.protocol import Learning, State, Transform
 from slopewise.design.transforms.quantiles import quantiles
 from slopewise.formula.terms import Call, Expression
@@ -35,6 +35,16 @@ class EqualIntervals(Transform):
                 break
         options = {"labels": interval_labels(ends, self.options), **self.options, "breaks": state}
         return Call("cut", self.x, options=tuple(options.items()))
+
+    def values_inside(self, state: State) -> dict[str, float]:
+        """A value in each interval, by the interval's label."""
+        cut = self.expand(state, 1)
+        assert isinstance(cut, Call)
+        options = dict(cut.options)
+        ends = np.nan_to_num(np.array(options["breaks"], float))
+        middles = ends[:-1] / 2 + ends[1:] / 2
+        found = intervals(middles, options)
+        return {str(found.levels[code]): x for code, x in zip(found.values, middles.tolist())}
 
     def accepts(self, state: State) -> bool:
         return len(state) == self.options["breaks"] + 1 and bool((np.diff(state) > 0).all())

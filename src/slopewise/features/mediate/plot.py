@@ -40,8 +40,8 @@ def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure"
         for height, a, b in zip(heights, equations.a, equations.b):
             _box(ax, (0, height), b.source)
             edge = 0.45 * BOX_HEIGHT * height / heights[0]  # so that the arrowheads stay apart
-            _arrow(ax, (half - side, edge), (-half, height), a, found.alpha, 0.62)
-            _arrow(ax, (half, height), (side - half, edge), [b], found.alpha, 0.38)
+            _arrow(ax, (half - side, edge), (-half, height), a, found.alpha, 0.54)
+            _arrow(ax, (half, height), (side - half, edge), [b], found.alpha, 0.46)
         _arrow(ax, (half - side, 0), (side - half, 0), equations.direct, found.alpha, None)
         ax.text(0, 0.06, _label(equations.direct), ha="center", va="bottom")
         ax.text(0, -0.08, _label(equations.c, "({})"), ha="center", va="top")
@@ -57,10 +57,12 @@ def _box(ax: "Axes", centre: Point, name: str) -> None:
     from matplotlib.patches import Rectangle
 
     corner = centre[0] - BOX_WIDTH / 2, centre[1] - BOX_HEIGHT / 2
-    ax.add_patch(Rectangle(corner, BOX_WIDTH, BOX_HEIGHT, facecolor="white", edgecolor=INK))
+    ax.add_patch(
+        Rectangle(corner, BOX_WIDTH, BOX_HEIGHT, facecolor="white", edgecolor=INK, zorder=4)
+    )
     text = folded(name, LETTERS)
     text, size = (text, 10) if text.count("\n") < 2 else (folded(name, 1.3 * LETTERS), 7.5)
-    ax.text(*centre, text, ha="center", va="center", size=size)
+    ax.text(*centre, text, ha="center", va="center", size=size, zorder=5)
 
 
 def _arrow(

@@ -91,7 +91,9 @@ def average_slopes(
         if flat := [each.name for each in inputs.values() if not _has_slope(each)]:
             notes.append(Note("effects.no_slope", {"names": flat}))
     _check_slopes(chosen, inputs)
-    if jumping := [each.name for each in chosen if each.is_numeric and each.jumps]:
+    if jumping := [
+        each.name for each in chosen if each.is_numeric and each.jumps and not each.intervals
+    ]:
         notes.append(Note("effects.jumps", {"names": jumping}))
 
     cells = {each.name: _levels(each) for each in groups}
@@ -168,6 +170,7 @@ class _Change(NamedTuple):
 
     name: str
     levels: tuple[Level, Level] | None = None
+    values: tuple[float, float] | None = None  # that put a row in those levels of a cut()
 
     @property
     def label(self) -> tuple[str, str]:
@@ -176,10 +179,16 @@ class _Change(NamedTuple):
     def averages(self, setting: Setting) -> list[Average]:
         if self.levels is None:
             return [Average(setting, self.name)]
-        return [Average(tuple({**dict(setting), self.name: to}.items())) for to in self.levels]
+        return [
+            Average(tuple({**dict(setting), self.name: to}.items()))
+            for to in self.values or self.levels
+        ]
 
 
 def _changes(each: Input) -> list[_Change]:
+    if each.intervals:
+        (first, low), *later = each.intervals.items()
+        return [_Change(each.name, (level, first), (value, low)) for level, value in later]
     if each.levels is None:
         return [_Change(each.name)]
     base = each.levels.values[each.base]
@@ -187,7 +196,11 @@ def _changes(each: Input) -> list[_Change]:
 
 
 def _has_slope(each: Input) -> bool:
-    return each.smooth if each.levels is None else len(each.levels.values) > 1
+    return (
+        each.smooth or len(each.intervals) > 1
+        if each.levels is None
+        else len(each.levels.values) > 1
+    )
 
 
 def _check_slopes(chosen: Sequence[Input], inputs: Mapping[str, Input]) -> None:

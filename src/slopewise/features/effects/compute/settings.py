@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -17,8 +17,9 @@ from slopewise.design.kinds import smooth_arguments
 from slopewise.design.levels import Level, Levels, name_of, plain_level
 from slopewise.design.plan import labelled_column
 from slopewise.design.rows import Rows
+from slopewise.design.transforms.intervals import EqualIntervals
 from slopewise.errors import OptionError, some
-from slopewise.formula.terms import Factor, Name, Node, arguments_of, columns_in
+from slopewise.formula.terms import Call, Factor, Name, Node, arguments_of, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -39,6 +40,7 @@ class Input(NamedTuple):
     factor: int | None  # its place among the plan's factors, if nothing else reads it
     smooth: bool  # some term changes smoothly with it
     jumps: bool  # some term compares it with something
+    intervals: Mapping[Level, float] = {}  # a value in each, if only one cut() reads the column
 
     @property
     def is_numeric(self) -> bool:
@@ -106,6 +108,11 @@ def inputs_of(estimate: Estimate) -> dict[str, Input]:
             inputs[own] = inputs[own]._replace(
                 levels=levels, base=base, factor=f if alone else None
             )
+        match node:
+            case Call("cut", Name(name)) as cut if factor in variables and readers[name] == 1:
+                inside = EqualIntervals(cut).values_inside(plan.learned.get(cut, ()))
+                fitted = {level: inside[name_of(level)] for level in levels.values}
+                inputs[name] = inputs[name]._replace(intervals=fitted)
     return inputs
 
 
