@@ -14,6 +14,7 @@ SUITES = (
     "absorbed",
     "instruments",
     "bootstrap",
+    "mediation",
     "serial",
     "features",
     "reading",
