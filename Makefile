@@ -1,11 +1,14 @@
 # Each target sets up its own environment, and needs only Python 3.11 or later.
 PYTHON ?= python3
 
-.PHONY: demo test bench clean
+.PHONY: app demo test bench clean
 .DELETE_ON_ERROR:
 
 demo: .venv-demo/ready
 	.venv-demo/bin/slopewise fit examples/boston.csv "MEDV ~ RM"
+
+app: .venv-app/ready
+	.venv-app/bin/slopewise app
 
 test: .venv-test/ready
 	.venv-test/bin/ruff check
@@ -20,8 +23,9 @@ bench: .venv-bench/ready
 		.venv-bench/bin/python -m benchmarks
 
 clean:
-	rm -rf .venv-demo .venv-test .venv-bench
+	rm -rf .venv-app .venv-demo .venv-test .venv-bench
 
+.venv-app/ready: EXTRA = [app,spss]
 .venv-test/ready: EXTRA = [test]
 .venv-bench/ready: EXTRA = [bench]
 

@@ -36,7 +36,7 @@ def test_examples_run(page, scratch, run):
             exec(compile(code, page.name, "exec"), names)
             continue
         for line in code.replace("\\\n", " ").splitlines():
-            if line.startswith("slopewise"):
+            if line.startswith("slopewise") and not line.startswith("slopewise app"):
                 result = run(*shlex.split(line, comments=True)[1:])
                 assert result.exit_code == 0, f"{line}\n{result.output}"
 
@@ -58,7 +58,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+# The app runs until it is stopped, so tests/app starts it.
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "app"])
 def test_the_example_in_each_help_runs(command, scratch, run):
     lines = [line.strip() for line in run(command, "--help").stdout.splitlines()]
     shown = [line for line in lines if line.startswith("slopewise ")]

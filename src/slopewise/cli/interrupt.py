@@ -20,6 +20,9 @@ LISTEN_SECONDS = 0.05  # a signal does not end a wait on every system, so the wa
 
 def interruptibly(command: Callable[[], Result], last_words: Callable[[], None]) -> Result:
     """What the command returns or raises. Ctrl-C ends the whole process instead."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _clean_and_die)
     try:
         outcome = ThreadPoolExecutor(1).submit(command)
         while not outcome.done():
@@ -32,3 +35,10 @@ def interruptibly(command: Callable[[], Result], last_words: Callable[[], None])
             scratch.remove_all()
             os._exit(INTERRUPTED)
     return outcome.result()
+
+
+def _clean_and_die(number: int, frame: object) -> None:
+    """Closing the terminal, or `kill`, ends the process as it always would, but tidily."""
+    scratch.remove_all()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)

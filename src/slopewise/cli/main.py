@@ -22,6 +22,7 @@ from slopewise.language.catalogue import languages, locale_language
 
 # Each command and its feature, whose `command` module is imported only when it is called.
 COMMANDS = {
+    "app": "app",
     "fit": "ols",
     "explain": "explain",
     "report": "report",

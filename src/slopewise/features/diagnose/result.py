@@ -1,5 +1,6 @@
 """What the checks of a fit found, to print or to export."""
 
+import json
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -8,11 +9,13 @@ import numpy as np
 
 from slopewise.errors import Note, OptionError
 from slopewise.features.diagnose.compute import Findings, diagnose
+from slopewise.features.diagnose.compute.finding import UNRESOLVED, Remedy
 from slopewise.features.diagnose.document import diagnosis_document, sentence_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted, remembered
 from slopewise.inference.notes import notes_on_data
 from slopewise.inference.statistics import check_probability
+from slopewise.language.catalogue import say
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
@@ -36,6 +39,20 @@ class Diagnosis(Result):
     def warnings(self) -> list[str]:
         """The checks that raised an alarm."""
         return [name for name, each in self._findings.by_check.items() if each.verdict == "warning"]
+
+    @property
+    def remedies(self) -> list[dict[str, Any]]:
+        """What to try, as data: the `assumption` in words, the `options` to give `ols` on top of
+        its others, and the `rows` to leave out."""
+        found: dict[Remedy, dict[str, Any]] = {}
+        for assumption, checks in self._findings.by_assumption.items():
+            for finding in checks.values():
+                if (remedy := finding.remedy) and finding.verdict in UNRESOLVED:
+                    options = _options_of(remedy)
+                    name = str(say(self.lang, f"diagnose.assumption.{assumption}"))
+                    rows = [] if options else list(finding.rows)
+                    found.setdefault(remedy, {"assumption": name, "options": options, "rows": rows})
+        return list(found.values())
 
     def _document(self) -> Document:
         formula, findings = (
@@ -97,6 +114,13 @@ class Diagnosis(Result):
             "vif": np.array([each.gvif for each in terms.values()], float),
             "adjusted": np.sqrt([each.per_column for each in terms.values()]),
         }
+
+
+def _options_of(remedy: Remedy) -> dict[str, Any]:
+    if remedy.formula:
+        return {"formula": remedy.formula}
+    cleared = dict.fromkeys(("vcov", "lags", "cluster") if remedy.replaces else ())
+    return cleared | json.loads(remedy.options)
 
 
 def diagnosis_of(fit: Fitted, alpha: float, order: int, lang: str) -> Diagnosis:

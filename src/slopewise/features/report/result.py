@@ -1,8 +1,8 @@
 """A fit's report, to show or to save."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self, get_args
 
 from slopewise.design.levels import name_of
 from slopewise.errors import Note, OptionError, check_choice, some
@@ -18,12 +18,14 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.statistics import check_probability
 from slopewise.inference.tidy import tidy_columns
-from slopewise.present.document import Document
+from slopewise.language.catalogue import say
+from slopewise.present.document import Document, Heading
 from slopewise.present.files import PathLike, format_of
 from slopewise.present.output import SUFFIXES
 from slopewise.present.result import Result
 
 FORMATS = ("html", "markdown", "latex", "docx", "text")
+SectionName = Literal["findings", "plots", "tables", "assumptions", "derivation"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,6 +35,27 @@ class Report(Result):
     _fit: Fitted
     _alpha: float
     _page: Document
+
+    def section(self, name: SectionName) -> Self:
+        """One section alone, with no title. Only its own plots are drawn.
+
+        Args:
+            name: which section. One that the report lacks is empty.
+
+        Returns:
+            A report of just that section.
+
+        Example:
+            >>> fit.report().section("findings").save("findings.docx")
+        """
+        check_choice("name", name, get_args(SectionName))
+        wanted, is_inside, blocks = say(self.lang, f"report.{name}"), False, []
+        for block in self._page.blocks:
+            if isinstance(block, Heading) and block.level == 1:
+                is_inside = block.text == wanted
+            elif is_inside:
+                blocks.append(block)
+        return replace(self, _page=Document("", self.lang, blocks))
 
     def _document(self) -> Document:
         return self._page

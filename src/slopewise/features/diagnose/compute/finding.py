@@ -32,6 +32,7 @@ class Remedy(NamedTuple):
     keywords: str = ""  # the options in Python
     arguments: str = ""  # the same on the command line, if they can be given there
     replaces: bool = False  # they take the place of the options that chose the fit's covariance
+    options: str = "{}"  # the same as JSON, unless they only leave out the rows that were named
 
     def __str__(self) -> str:
         return self.formula or self.keywords
@@ -46,7 +47,7 @@ def options_remedy(replaces: bool = False, **options: str | int | list[str]) -> 
         for name, value in options.items()
         for each in (value if isinstance(value, list) else [value])
     )
-    return Remedy("", ", ".join(keywords), " ".join(arguments), replaces)
+    return Remedy("", ", ".join(keywords), " ".join(arguments), replaces, json.dumps(options))
 
 
 class Finding(NamedTuple):

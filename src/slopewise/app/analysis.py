@@ -1,0 +1,137 @@
+"""The library's results for a study. Each is made when it is first asked for."""
+
+import io
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import slopewise as sw
+from slopewise import scratch
+from slopewise.app.sources import Sums
+from slopewise.app.spelling import names_in, split
+from slopewise.app.study import Study, View
+from slopewise.app.table import Sheet
+from slopewise.typing import Lang
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from slopewise.features.report.result import Report
+    from slopewise.present.result import Result
+
+DRAWING = threading.Lock()  # matplotlib's settings are global, and each tab has its own thread
+DOTS_PER_INCH = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    study: Study
+    sheet: Sheet
+    lang: Lang
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether enough has been chosen to try a fit."""
+        if isinstance(self.study.source, Sums):
+            return None not in self.study.source.keywords.values()
+        has_rows = self.sheet.frame.height > 0 and not self.sheet.problems
+        return has_rows and bool(self.study.model.formula)
+
+    @cached_property
+    def fit(self) -> "sw.Fit":
+        if isinstance(self.study.source, Sums):
+            return sw.from_summary(**self.study.source.keywords, lang=self.lang)
+        return self._ols(self.study.model.formula)
+
+    def fits_without_options(self) -> bool:
+        """Whether a fault in the fit lies in its weights or errors, and not in its formula."""
+        plain = replace(self.study, model=replace(self.study.model, options={}))
+        with suppress(sw.SlopewiseError):
+            return plain != self.study and replace(self, study=plain).fit is not None
+        return False
+
+    @cached_property
+    def report(self) -> "Report":
+        return self.fit.report(derivation=False)
+
+    @cached_property
+    def design(self) -> "Result | None":
+        """The comparison of blocks, the moderation or the mediation, once it is fully chosen."""
+        model = self.study.model
+        match design_of(self.study, self.sheet):
+            case "blocks":
+                fits = [self._ols(formula) for formula in model.steps]
+                return sw.compare(fits, common_rows=True, style="thesis", lang=self.lang)
+            case "groups":
+                return self.fit.slopes(model.treatment, by=model.moderator)
+            case "moderation":
+                return self.fit.johnson_neyman(model.treatment, by=model.moderator)
+            case "mediation":
+                roles = {"treatment": model.treatment, "mediators": list(model.third_variables)}
+                keywords = roles | self.study.keywords
+                return sw.mediate(model.formula, self.sheet.frame, lang=self.lang, **keywords)
+        return None
+
+    @cached_property
+    def variables(self) -> tuple[list[str], list[str]]:
+        """The columns on the left of the formula, and those on its right."""
+        left, *right = map(names_in, split(self.fit.formula, "~"))
+        known = self.sheet.columns or [*left, *right[0]]  # sums have no columns
+        return [n for n in left if n in known], [n for side in right for n in side if n in known]
+
+    def document(self, name: str, view: View) -> "Result":
+        """One of the results that can be shown or saved."""
+        columns = list(dict.fromkeys(name for side in self.variables for name in side))
+        categories = [each for each in columns if each in self.study.model.categories]
+        numbers = [each for each in columns if self.sheet.is_number(each)]
+        data, shared = self.sheet.frame, {"lang": self.lang, **self.study.preparation}
+        makers: dict[str, Any] = {
+            "report": self.fit.report,
+            "design": lambda: self.design,
+            "coefficients": lambda: self.fit.summary(style=view.style),  # type: ignore[arg-type]
+            "anova": self.fit.anova_summary,
+            "solution": lambda: self.fit.explain(**view.asked),
+            "description": lambda: sw.describe(data, columns, categorical=categories, **shared),
+            "correlations": lambda: sw.correlate(
+                data, [each for each in numbers if each not in categories], **shared
+            ),
+        }
+        return makers[name]()
+
+    def saved(self, name: str, suffix: str, view: View) -> bytes:
+        """A document or the plot, as the bytes of a file."""
+        if name == "plot":
+            with DRAWING:
+                picture = io.BytesIO()
+                self._figure(view.plot).savefig(picture, format=suffix, dpi=DOTS_PER_INCH)
+                return picture.getvalue()
+        document = self.document(name, view)
+        with DRAWING, scratch.folder() as folder:
+            document.save(path := folder / f"result.{suffix}")
+            return path.read_bytes()
+
+    def _figure(self, kind: Any) -> "Figure":
+        if kind != "main":
+            return self.fit.plot(kind)
+        if design_of(self.study, self.sheet) in ("moderation", "groups"):
+            with suppress(sw.SlopewiseError):
+                return self.design.plot()  # type: ignore[union-attr]
+        with suppress(sw.SlopewiseError):
+            return self.fit.plot("scatter")
+        return self.fit.plot("coefficients")  # every fit has this one
+
+    def _ols(self, formula: str) -> "sw.Fit":
+        return sw.ols(formula, self.sheet.frame, lang=self.lang, **self.study.keywords)
+
+
+def design_of(study: Study, sheet: Sheet) -> str:
+    """The design in effect. It is plain until fully chosen, and "groups" if a factor moderates."""
+    model = study.model
+    if model.design == "blocks":
+        return "blocks" if len(model.steps) > 1 else "plain"
+    if not (model.third_variables and model.treatment):
+        return "plain"
+    is_factor = model.moderator in model.categories or not sheet.is_number(model.moderator)
+    return "groups" if model.design == "moderation" and is_factor else model.design

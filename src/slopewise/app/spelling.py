@@ -1,0 +1,37 @@
+"""Names and values as the language of formulas writes them."""
+
+import re
+
+RESERVED = {"and", "or", "not", "in", "NA"}
+_NAME = re.compile(r"`((?:[^`]|``)+)`|\"[^\"]*\"|'[^']*'|([\w.]+)(?![\w.(])")
+
+
+def quoted(name: str) -> str:
+    return name if name.isidentifier() and name not in RESERVED else _enclosed(name, "`")
+
+
+def literal(value: float | str) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    return _enclosed(value, "'") if isinstance(value, str) else str(value)
+
+
+def spelled(value: object) -> str:
+    """A cell's value as it would be typed."""
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
+
+
+def names_in(expression: str) -> list[str]:
+    """The words of an expression that may be columns, in order and once each."""
+    found = (ticked.replace("``", "`") or bare for ticked, bare in _NAME.findall(expression))
+    return [name for name in dict.fromkeys(found) if name]
+
+
+def split(expression: str, sign: str) -> list[str]:
+    """The parts between a sign, which does not count inside a quoted name."""
+    parts = re.findall(rf"(?:`[^`]*`|[^{re.escape(sign)}])+", expression)
+    return [part.strip() for part in parts]
+
+
+def _enclosed(text: str, mark: str) -> str:
+    return mark + text.replace(mark, mark * 2) + mark

@@ -1,0 +1,88 @@
+"""All that a user has chosen, as frozen values. The calls, code and page follow from them."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from slopewise.app.model import Model
+from slopewise.app.sources import Source, number_in
+from slopewise.app.spelling import literal, quoted
+from slopewise.typing import Lang
+
+
+class Scale(NamedTuple):
+    """The mean of some items. A reversed item counts as `lowest + highest − item`."""
+
+    name: str
+    items: tuple[str, ...]
+    reversed: tuple[str, ...]
+    mirror: float  # the lowest answer plus the highest
+
+    @property
+    def scored(self) -> list[str]:
+        mirrored = dict.fromkeys(self.reversed, f"{self.mirror} - ")
+        return [mirrored.get(name, "") + quoted(name) for name in self.items]
+
+    @property
+    def expression(self) -> str:
+        return f"rowmean({', '.join(self.scored)})"
+
+
+RELATIONS = {">=": "≥", "<=": "≤", ">": ">", "<": "<", "==": "=", "!=": "≠"}
+
+
+class Filter(NamedTuple):
+    column: str
+    relation: str  # one of RELATIONS, "in" or "missing"
+    values: tuple[float | str, ...] = ()
+
+    @property
+    def condition(self) -> str:
+        name, values = quoted(self.column), ", ".join(map(literal, self.values))
+        special = {"in": f"{name} %in% c({values})", "missing": f"is.na({name})"}
+        return special.get(self.relation, f"{name} {self.relation} {values}")
+
+
+@dataclass(frozen=True)
+class Study:
+    """The data and the model. Undo goes back to an earlier one of these."""
+
+    source: Source | None = None
+    reading: dict[str, Any] = field(default_factory=dict)  # keywords of `read`
+    edits: dict[tuple[int, str], str] = field(default_factory=dict)  # by row and column
+    scales: tuple[Scale, ...] = ()
+    filters: tuple[Filter, ...] = ()
+    model: Model = field(default_factory=Model)
+
+    @property
+    def preparation(self) -> dict[str, Any]:
+        """The `define=` and `subset=` of every call that takes the data."""
+        keywords = {
+            "define": {scale.name: scale.expression for scale in self.scales},
+            "subset": " & ".join(each.condition for each in self.filters),
+        }
+        return {name: value for name, value in keywords.items() if value}
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Those of `ols`, for data that has been read."""
+        return self.preparation | self.model.options
+
+
+@dataclass(frozen=True)
+class View:
+    """What the user is looking at. Changing it changes no result, so it is not undone."""
+
+    lang: Lang = "en"
+    tab: str = "start"
+    page: int = 0  # of the table's rows
+    plot: str = "main"
+    style: str = "standard"
+    filtered: str = ""  # the column of the filter that is being built
+    at: dict[str, str] = field(default_factory=dict)  # where to predict, as typed
+    question: dict[str, str] = field(default_factory=dict)  # what the worked solution tests
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The keywords of `explain`. What is not a number is passed on, for it to refuse."""
+        typed = {name: text for name, text in self.question.items() if text}
+        return {name: text if (n := number_in(text)) is None else n for name, text in typed.items()}
