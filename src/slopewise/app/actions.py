@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from slopewise import OptionError
 from slopewise.app.examples import EXAMPLES, example_file
 from slopewise.app.sources import Grid, Sums, number_in
+from slopewise.app.spelling import names_in
 from slopewise.app.study import Filter, Scale, Study
 
 Item = TypeVar("Item")
@@ -136,7 +137,15 @@ def choose(study: Study, role: str, value: str) -> Study:
 @action
 def tick(study: Study, role: str, name: str, value: bool) -> Study:
     """A column joins or leaves the predictors, the mediators or the absorbed effects."""
+    if role == "predictors" and not value:
+        extras = (term for term in study.model.extras if name not in names_in(term))
+        study = _model(study, extras=tuple(extras))
     return _model(study, **{role: _toggled(getattr(study.model, role), name, value)})
+
+
+@action
+def remove_term(study: Study, term: str) -> Study:
+    return _model(study, extras=_toggled(study.model.extras, term, False))
 
 
 @action

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import slopewise as sw
 from slopewise import scratch
-from slopewise.app.sources import Sums
+from slopewise.app.sources import Grid, Sums
 from slopewise.app.spelling import names_in, split
 from slopewise.app.study import Study, View
 from slopewise.app.table import Sheet
@@ -18,7 +18,6 @@ from slopewise.typing import Lang
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from slopewise.features.report.result import Report
     from slopewise.present.result import Result
 
 DRAWING = threading.Lock()  # matplotlib's settings are global, and each tab has its own thread
@@ -36,6 +35,8 @@ class Analysis:
         """Whether enough has been chosen to try a fit."""
         if isinstance(self.study.source, Sums):
             return None not in self.study.source.keywords.values()
+        if isinstance(self.study.source, Grid) and not self.study.source.has_enough:
+            return False
         has_rows = self.sheet.frame.height > 0 and not self.sheet.problems
         return has_rows and bool(self.study.model.formula)
 
@@ -53,8 +54,8 @@ class Analysis:
         return False
 
     @cached_property
-    def report(self) -> "Report":
-        return self.fit.report(derivation=False)
+    def findings(self) -> "Result":
+        return self.fit.report(derivation=False).section("findings")
 
     @cached_property
     def design(self) -> "Result | None":
@@ -89,6 +90,7 @@ class Analysis:
         data, shared = self.sheet.frame, {"lang": self.lang, **self.study.preparation}
         makers: dict[str, Any] = {
             "report": self.fit.report,
+            "findings": lambda: self.findings,
             "design": lambda: self.design,
             "coefficients": lambda: self.fit.summary(style=view.style),  # type: ignore[arg-type]
             "anova": self.fit.anova_summary,

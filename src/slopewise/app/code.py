@@ -24,7 +24,7 @@ def python_of(study: Study, sheet: Sheet, view: View) -> str:
         file = data_file(study, sheet)
         lines.append(_call("data = sw.read", file.name, **file.reading))
         lines.append(_call("fit = sw.ols", model.formula, _DATA, **study.keywords, **lang))
-    lines.append(f"print({_call('fit.summary', **_unless({'style': view.style}, 'standard'))})")
+    lines.append(f"print(fit.{_call('summary', **_unless({'style': view.style}, 'standard'))})")
     match design_of(study, sheet):
         case "blocks":
             lines.append(f"steps = {json.dumps(model.steps, ensure_ascii=False, indent=4)}")
@@ -34,9 +34,9 @@ def python_of(study: Study, sheet: Sheet, view: View) -> str:
             lines.append(f"fits = [\n{each}\n    for step in steps\n]")
             shown = _call("sw.compare", _Name("fits"), common_rows=True, style="thesis", **lang)
         case "groups":
-            shown = _call("fit.slopes", model.treatment, by=model.moderator)
+            shown = "fit." + _call("slopes", model.treatment, by=model.moderator)
         case "moderation":
-            shown = _call("fit.johnson_neyman", model.treatment, by=model.moderator)
+            shown = "fit." + _call("johnson_neyman", model.treatment, by=model.moderator)
         case "mediation":
             roles = {"treatment": model.treatment, "mediators": list(model.third_variables)}
             shown = _call("sw.mediate", model.formula, _DATA, **roles, **study.keywords, **lang)
@@ -48,7 +48,7 @@ def python_of(study: Study, sheet: Sheet, view: View) -> str:
 def commands_of(study: Study, sheet: Sheet, view: View) -> str:
     model, style = study.model, _unless({"style": view.style}, "standard")
     if isinstance(study.source, Sums):
-        return _command("explain", **study.source.keywords, lang=view.lang)
+        return _command("fit", **study.source.keywords, **style, lang=view.lang)
     file = data_file(study, sheet)
     name = f"./{file.name}" if file.name.startswith("-") else file.name
     shared = {**file.reading, **study.keywords, "lang": view.lang}

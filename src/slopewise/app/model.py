@@ -1,10 +1,11 @@
 """A model as it is chosen from lists, and the formula that it stands for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from slopewise.app.spelling import quoted, split
+from slopewise.app.spelling import names_in, quoted, split
 
 # The terms that each transform makes of a column. The first is the one that interacts.
 TRANSFORMS = {
@@ -25,6 +26,7 @@ class Model:
     categories: tuple[str, ...] = ()  # columns of numbers that are to be factors
     transforms: dict[str, str] = field(default_factory=dict)
     interactions: tuple[tuple[str, ...], ...] = ()
+    extras: tuple[str, ...] = ()  # typed terms that no list offers, such as I(x^3)
     absorbed: tuple[str, ...] = ()
     design: str = "plain"
     blocks: dict[str, int] = field(default_factory=dict)
@@ -80,7 +82,7 @@ class Model:
     def with_formula(self, formula: str, columns: Sequence[str]) -> Self:
         """The lists follow a formula that they can express. Any other is kept as it was typed."""
         if not formula.strip():
-            return replace(self, typed="", predictors=(), interactions=())
+            return replace(self, typed="", predictors=(), interactions=(), extras=())
         return self._listed(formula, columns) or replace(self, typed=formula.strip())
 
     def _listed(self, formula: str, columns: Sequence[str]) -> Self | None:
@@ -90,9 +92,12 @@ class Model:
             for column in columns
             for form, name in forms.items()
         }
-        if len(sides := split(formula, "~")) != 2 or not (parts := split(sides[1], "|")):
+        if len(sides := split(formula, "~")) != 2:
             return None
-        terms = _multiplied_out(split(parts[0], "+"))
+        parts = split(sides[1], "|")
+        written = split(parts[0], "+")
+        extras = [term for term in written if term not in meanings and _is_one_call(term)]
+        terms = _multiplied_out([term for term in written if term not in extras])
         variables = [sides[0], *(term[0] for term in terms if len(term) == 1)]
         if not {sides[0], *(each for term in terms for each in term)} <= meanings.keys():
             return None
@@ -107,10 +112,11 @@ class Model:
             categories=(*(name for name in self.categories if name not in chosen), *coded),
             transforms={name: form for name, form in chosen.items() if form in TRANSFORMS},
             interactions=tuple(tuple(meanings[v][0] for v in term) for term in terms if term[1:]),
+            extras=tuple(extras),
             absorbed=self.absorbed if parts[1:] else (),
         )
         same = (
-            set(model._terms(model.predictors)) == set(map(":".join, terms))
+            set(model._terms(model.predictors)) == {*map(":".join, terms), *extras}
             and model._variable(response)[0] == sides[0]
             and parts[1:] == split(model.formula, "|")[1:]
         )
@@ -127,6 +133,8 @@ class Model:
             moderated = (self.treatment, self.moderator)
             products = [*(each for each in products if set(each) != set(moderated)), moderated]
         terms = [term for name in names for term in self._variable(name)]
+        later = set(self.predictors) - set(names)
+        terms += [term for term in self.extras if later.isdisjoint(names_in(term))]
         terms += [":".join(self._variable(name)[0] for name in each) for each in products]
         return list(dict.fromkeys(terms))
 
@@ -135,11 +143,15 @@ class Model:
         return f"{self._variable(self.response)[0]} ~ {' + '.join(terms)}{absorbed}"
 
 
+def _is_one_call(term: str) -> bool:
+    is_whole = all(len(split(term, sign)) == 1 for sign in "-*:/^%")
+    return is_whole and bool(re.fullmatch(r"\w+\(.+\)", term))
+
+
 def _multiplied_out(terms: list[str]) -> list[list[str]]:
     """Each term as its variables, with `a * b` written as a, b and a:b."""
     found: list[list[str]] = []
     for term in terms:
         pair = split(term, "*")
-        is_crossed = len(pair) == 2 and "**" not in term
-        found += [pair[:1], pair[1:], pair] if is_crossed else [split(term, ":")]
+        found += [pair[:1], pair[1:], pair] if len(pair) == 2 else [split(term, ":")]
     return found

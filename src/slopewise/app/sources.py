@@ -33,7 +33,7 @@ class Grid:
     """Cells as they were typed. The first row has the names."""
 
     rows: tuple[tuple[str, ...], ...] = (("x", "y"),)
-    name = "typed.csv"
+    name = "grid.csv"
     is_users = False
 
     @property
@@ -41,6 +41,11 @@ class Grid:
         text = io.StringIO()
         csv.writer(text).writerows(self.rows)
         return text.getvalue().encode()
+
+    @property
+    def has_enough(self) -> bool:
+        """Whether there are two points yet. Until then, a failure to fit is nobody's mistake."""
+        return sum(sum(map(bool, row)) >= 2 for row in self.rows[1:]) >= 2
 
     def filled(self, top: int, left: int, block: list[list[str]]) -> Self:
         """The grid with a block of cells written into it. It grows to hold them."""

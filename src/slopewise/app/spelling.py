@@ -28,8 +28,14 @@ def names_in(expression: str) -> list[str]:
 
 
 def split(expression: str, sign: str) -> list[str]:
-    """The parts between a sign, which does not count inside a quoted name."""
-    parts = re.findall(rf"(?:`[^`]*`|[^{re.escape(sign)}])+", expression)
+    """The parts between a sign, which does not count inside quotes or brackets."""
+    parts, depth = [""], 0
+    for piece in re.findall(r"`[^`]*`|\"[^\"]*\"|'[^']*'|.", expression):
+        depth += (piece == "(") - (piece == ")")
+        if piece == sign and not depth:
+            parts.append("")
+        else:
+            parts[-1] += piece
     return [part.strip() for part in parts]
 
 

@@ -48,5 +48,5 @@ class Worker:
 def warm_up() -> None:
     """Load the library and its fonts while the user is still choosing data."""
     analysis = Analysis(EXAMPLES["dose"], read(example_file("dose"), {}, "en"), "en")
-    analysis.report.section("findings").to_html()
+    analysis.findings.to_html()
     analysis.saved("plot", "svg", View())

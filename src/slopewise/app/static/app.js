@@ -102,6 +102,16 @@ on("drop", (event) => {
   upload(event.dataTransfer.files[0]);
 });
 
+function addRow(table) {
+  const row = table.rows.length;
+  const added = table.tBodies[0].appendChild(table.rows[row - 1].cloneNode(true));
+  added.cells[0].textContent = row;
+  for (const box of added.querySelectorAll("input")) {
+    box.value = "";
+    box.dataset.sends = JSON.stringify({ ...JSON.parse(box.dataset.sends), row });
+  }
+}
+
 on("keydown", (event) => {
   const { target, key } = event;
   if (event.isComposing) return; // Enter ends a Korean syllable
@@ -109,7 +119,9 @@ on("keydown", (event) => {
   const side = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[key];
   if (rows && target.matches(".sheet input")) {
     event.preventDefault();
-    const row = target.closest("table").rows[target.closest("tr").rowIndex + rows];
+    const [table, place] = [target.closest("table"), target.closest("tr").rowIndex + rows];
+    if (place === table.rows.length && target.closest("[data-takes-blocks]")) addRow(table);
+    const row = table.rows[place];
     const next = row?.cells[target.closest("td, th").cellIndex].querySelector("input") ?? target;
     target.blur();
     next.focus();

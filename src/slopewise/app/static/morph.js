@@ -4,13 +4,17 @@
 const keyOf = (node) => node.dataset?.key;
 const isAlike = (a, b) => a.nodeName === b.nodeName && keyOf(a) === keyOf(b);
 
+// A quick typist can reach rows of the grid that the drawing does not have yet.
+const isTypedAhead = (node) =>
+  node.matches?.("[data-takes-blocks] tr:is(:focus-within, :has(~ :focus-within))");
+
 export function morphChildren(parent, model) {
   const spare = [...parent.childNodes].filter((node) => !node.classList?.contains("added"));
   const pairs = [...model.childNodes].map((wanted) => {
     const place = spare.findIndex((node) => isAlike(node, wanted));
     return [place < 0 ? null : spare.splice(place, 1)[0], wanted];
   });
-  spare.forEach((node) => node.remove());
+  spare.filter((node) => !isTypedAhead(node)).forEach((node) => node.remove());
   // Only text and new elements are put into place, since moving an element would take its focus.
   let previous = null;
   for (const [kept, wanted] of pairs) {

@@ -112,7 +112,9 @@ def _kind(screen: Screen, name: str) -> Tag:
     if screen.data.frame.schema[name].is_temporal():
         options["category"] = screen.say("data.date")
     does = sends("kind", name=name, is_number=is_number)
-    return select(options, chosen, does, aria_label=screen.say("data.kind", name=name))
+    is_fixed = is_number and bool(screen.model.typed)  # the formula then says C(name), or does not
+    label = screen.say("data.kind", name=name)
+    return select(options, chosen, does, aria_label=label, disabled=is_fixed)
 
 
 def _grid(screen: Screen, grid: Grid) -> Tag:

@@ -32,11 +32,16 @@ def model_view(screen: Screen) -> TagList:
     if screen.model.typed:
         lists = button(say("model.use_lists"), sends("use_lists"))
         notice = tags.div(hint(say("model.typed")), lists, class_="notice")
-        return TagList(title, notice, _advanced(screen))
+        design = _design(screen) if screen.model.third_variables else ()
+        return TagList(title, notice, *design, _advanced(screen))
+    extras = [
+        removable(t, say("remove"), sends("remove_term", term=t)) for t in screen.model.extras
+    ]
     return TagList(
         title,
         _response(screen),
         _ticks(screen, "predictors", _others(screen)),
+        tags.div(*extras, key("extras"), class_="stack") if extras else None,
         tags.div(*_design(screen), class_="stack", id="design"),
         tags.div(_transforms(screen), _interactions(screen), _advanced(screen)),
     )

@@ -40,7 +40,6 @@ def part_html(name: str, analysis: Analysis, view: View, is_faulty: bool) -> str
 def _part(name: str, analysis: Analysis, view: View) -> TagChild:
     special: dict[str, Callable[[], TagChild]] = {
         "sketch": lambda: _sketch(analysis),
-        "findings": lambda: _document(analysis.report.section("findings")),
         "plot": lambda: _picture(analysis, view.plot),
         "checks": lambda: _checks(analysis),
         "residuals": lambda: _picture(analysis, "diagnostics"),

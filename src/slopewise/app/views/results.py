@@ -51,10 +51,9 @@ def waiting(text: str) -> Tag:
 def nothing_yet(screen: Screen) -> Tag | None:
     """Why there are no results, and what to do next."""
     say, source, sheet = screen.say, screen.study.source, screen.data
-    is_untouched = isinstance(source, Grid) and len(source.rows) == 1
     if isinstance(source, Sums) and None in source.keywords.values():
         return empty(say("empty.sums"), say("empty.follows"))
-    if is_untouched:
+    if isinstance(source, Grid) and not source.has_enough:
         return empty(say("empty.grid"), say("empty.follows"))
     if screen.pending and (screen.model.formula or isinstance(source, Sums) or not screen.sheet):
         return waiting(say("working"))
