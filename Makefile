@@ -25,7 +25,7 @@ bench: .venv-bench/ready
 clean:
 	rm -rf .venv-app .venv-demo .venv-test .venv-bench
 
-.venv-app/ready: EXTRA = [app,spss]
+.venv-app/ready: EXTRA = [app]
 .venv-test/ready: EXTRA = [test]
 .venv-bench/ready: EXTRA = [bench]
 

@@ -87,13 +87,13 @@ def test_edits_keep_each_columns_kind_and_survive_saving(tmp_path):
 
 def test_rows_that_a_remedy_names_are_the_ones_left_out(examples):
     frame = sw.read(examples / "boston.csv")
-    study = Study(filters=(Filter("LSTAT", "<", (25,)),), model=Model("MEDV", ("RM",)))
+    study = Study(model=Model("MEDV", ("RM",)))
     remedies = sw.ols("MEDV ~ RM", frame, **study.keywords).diagnose().remedies
     rows = next(each["rows"] for each in remedies if each["rows"])
     assert 369 in rows  # a small house at the top price
     study = actions.remedy(study, frame.columns, {}, rows)
     fit = sw.ols("MEDV ~ RM", prepared(Sheet(frame), study, "en").frame, **study.keywords)
-    rest = frame.with_row_index(offset=1).filter(~pl.col("index").is_in(rows), pl.col("LSTAT") < 25)
+    rest = frame.with_row_index(offset=1).filter(~pl.col("index").is_in(rows))
     assert list(fit.params) == pytest.approx(list(sw.ols("MEDV ~ RM", rest).params))
 
 

@@ -131,9 +131,10 @@ def data_file(study: Study, sheet: Sheet) -> DataFile:
         return DataFile(study.source.name, study.reading, study.source.is_users)
     stem, kinds = Path(study.source.name).stem, sheet.frame.schema
     text = [name for name, kind in kinds.items() if kind == pl.String]
+    stated: dict[str, Any] = {"text": text} if text else {}
     if any(not kind.is_numeric() and kind != pl.String for kind in kinds.values()):
-        return DataFile(f"{stem}-edited.parquet", {}, False)  # text would lose the levels' order
-    stated = {"header": 1, "decimal": ".", "totals": "keep"} | ({"text": text} if text else {})
+        return DataFile(f"{stem}-edited.parquet", stated, False)  # CSV has no order of levels
+    stated |= {"header": 1, "decimal": ".", "totals": "keep"}
     return DataFile(f"{stem}-edited.csv", stated, False)
 
 

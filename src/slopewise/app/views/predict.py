@@ -1,5 +1,7 @@
 """A prediction at values that the user types, with both of its intervals."""
 
+from contextlib import suppress
+from math import isfinite
 from typing import Any
 
 import polars as pl
@@ -23,6 +25,8 @@ from slopewise.app.views.widgets import (
 )
 from slopewise.app.words import message_of, notes, words
 from slopewise.language.numbers import column
+
+ESTIMATES = ("fitted", "lower", "upper")
 
 
 def prediction_view(analysis: Analysis, view: View) -> TagList:
@@ -59,32 +63,39 @@ def _first_row(analysis: Analysis) -> dict[str, str]:
 
 
 def _answer(analysis: Analysis, point: dict[str, Any]) -> TagList:
-    def say(name: str, /, **values: str) -> str:
-        return words(analysis.lang, f"predict.{name}", **values)
-
-    with notes() as heard:
+    fit, lang, left = analysis.fit, analysis.lang, analysis.variables[0]
+    new = pl.DataFrame({name: [value] for name, value in point.items()} or {"row": [1]})
+    scale: Any = "model"
+    response, found = split(fit.formula, "~")[0], {}
+    with notes() as remarks:
+        if len(left) == 1:
+            with suppress(SlopewiseError):  # not every transform of the response can be undone
+                fit.predict(new, scale="original")
+                scale, response = "original", left[0]
+        found["confidence"] = fit.predict(new, "confidence", scale=scale)
         try:
-            found, response = _predictions(analysis, point, "original"), analysis.variables[0][0]
-        except (SlopewiseError, IndexError):  # the response's transform cannot be undone
-            found, response = _predictions(analysis, point, "model"), ""
-    if len(analysis.variables[0]) != 1 or not response:
-        response = split(analysis.fit.formula, "~")[0]
-    shown = iter(column(found.select("fitted", "lower", "upper").to_numpy().ravel()))
-    head = (tags.th(say(name), class_="r") for name in ("fitted", "lower", "upper"))
+            found["prediction"] = fit.predict(new, "prediction", scale=scale)
+        except SlopewiseError as error:
+            remarks.append(message_of(error, lang))
+    if found["confidence"]["extrapolates"][0]:
+        remarks.insert(0, words(lang, "predict.extrapolates"))
+    notices = (tags.p(each, class_="notice") for each in dict.fromkeys(remarks))
+    return TagList(document(str(_table(found, response, lang))), *notices)
+
+
+def _table(found: dict[str, Any], response: str, lang: str) -> Tag:
+    values = [frame[name][0] for frame in found.values() for name in ESTIMATES]
+    shown = (str(text) if isfinite(v) else "–" for v, text in zip(values, column(values)))
+    head = (tags.th(words(lang, f"predict.{name}"), class_="r") for name in ESTIMATES)
     rows = (
-        tags.tr(tags.td(say(name)), *(tags.td(str(next(shown)), class_="r") for _ in range(3)))
-        for name in ("confidence", "prediction")
+        tags.tr(
+            tags.td(words(lang, f"predict.{interval}")),
+            *(tags.td(next(shown), class_="r") for _ in ESTIMATES),
+        )
+        for interval in found
     )
-    table = tags.figure(
-        tags.figcaption(say("caption", name=response)),
+    return tags.figure(
+        tags.figcaption(words(lang, "predict.caption", name=response)),
         tags.table(tags.thead(tags.tr(tags.th(), *head)), tags.tbody(*rows)),
         class_="sw-table prediction",
     )
-    remarks = [*[say("extrapolates")] * bool(found["extrapolates"].any()), *dict.fromkeys(heard)]
-    return TagList(document(str(table)), *(tags.p(each, class_="notice") for each in remarks))
-
-
-def _predictions(analysis: Analysis, point: dict[str, Any], scale: Any) -> pl.DataFrame:
-    new = pl.DataFrame({name: [value] for name, value in point.items()} or {"row": [1]})
-    intervals: Any = ("confidence", "prediction")
-    return pl.concat([analysis.fit.predict(new, each, scale=scale) for each in intervals])
