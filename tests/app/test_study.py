@@ -11,7 +11,7 @@ from slopewise.app.examples import EXAMPLES, example_file
 from slopewise.app.history import History
 from slopewise.app.model import Model
 from slopewise.app.sources import File
-from slopewise.app.study import Filter, Study
+from slopewise.app.study import Filter, Scale, Study
 from slopewise.app.table import Sheet, data_bytes, data_file, prepared
 
 COLUMNS = ["y", "a", "b", "g", "net + gain"]
@@ -95,6 +95,13 @@ def test_rows_that_a_remedy_names_are_the_ones_left_out(examples):
     fit = sw.ols("MEDV ~ RM", prepared(Sheet(frame), study, "en").frame, **study.keywords)
     rest = frame.with_row_index(offset=1).filter(~pl.col("index").is_in(rows))
     assert list(fit.params) == pytest.approx(list(sw.ols("MEDV ~ RM", rest).params))
+
+
+def test_an_item_is_not_reversed_on_the_wrong_range():
+    sheet = Sheet(pl.DataFrame({"a": [1, 4, 7, None], "b": [7, 3, 1, 2]}))
+    wrong, right = (Scale(f"to{top}", ("a", "b"), ("b",), 1, top) for top in (5, 7))
+    problems = prepared(sheet, Study(scales=(wrong, right)), "en").problems
+    assert list(problems) == [wrong] and "b has the value 7" in problems[wrong]
 
 
 def test_undo_reaches_the_file_before_this_one_and_no_further():

@@ -96,7 +96,7 @@ def add_scale(study: Study, columns: Sequence[str], value: dict[str, list[str]])
     if lowest is None or highest is None or lowest >= highest:
         raise OptionError("app.scale.needs_range")
     items = tuple(each for each in columns if each in ticked)
-    return replace(study, scales=(*study.scales, Scale(name, items, backwards, lowest + highest)))
+    return replace(study, scales=(*study.scales, Scale(name, items, backwards, lowest, highest)))
 
 
 @action

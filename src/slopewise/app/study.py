@@ -15,11 +15,12 @@ class Scale(NamedTuple):
     name: str
     items: tuple[str, ...]
     reversed: tuple[str, ...]
-    mirror: float  # the lowest answer plus the highest
+    lowest: float
+    highest: float
 
     @property
     def scored(self) -> list[str]:
-        mirrored = dict.fromkeys(self.reversed, f"{self.mirror} - ")
+        mirrored = dict.fromkeys(self.reversed, f"{self.lowest + self.highest} - ")
         return [mirrored.get(name, "") + quoted(name) for name in self.items]
 
     @property

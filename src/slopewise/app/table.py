@@ -1,5 +1,6 @@
 """A study's data as the reader gives it, with the user's edits, scales and filters checked."""
 
+import html
 import io
 import os
 import re
@@ -13,7 +14,8 @@ import polars as pl
 import slopewise as sw
 from slopewise import scratch
 from slopewise.app.sources import File, Grid, number_in
-from slopewise.app.study import Study
+from slopewise.app.spelling import quoted
+from slopewise.app.study import Scale, Study
 from slopewise.app.words import message_of, notes, words
 from slopewise.typing import Lang
 
@@ -84,19 +86,31 @@ def prepared(sheet: Sheet, study: Study, lang: Lang) -> Sheet:
             problems[row, name] = words(lang, "cell.unfit", text=text, row=row + 1, name=name)
     for scale in study.scales:
         try:
-            sw.describe(frame, [scale.name], define={scale.name: scale.expression})
-            found = sw.reliability(frame, scale.scored, lang=lang)
-            reliabilities[scale.name] = found.to_html(fragment=True)
+            reliabilities[scale.name] = _reliability(frame, scale, lang)
         except sw.SlopewiseError as error:
             problems[scale] = message_of(error, lang)
     define = study.preparation.get("define")
     for each in () if problems else study.filters:
         try:
-            sw.describe(frame, [frame.columns[0]], define=define, subset=each.condition)
+            counted = [f"ifelse(is.na({quoted(each.column)}), 0, 1)"]  # any kind of column has this
+            sw.describe(frame, counted, define=define, subset=each.condition)
         except sw.SlopewiseError as error:
             problems[each] = message_of(error, lang)
     names = [scale.name for scale in study.scales]
     return replace(sheet, frame=frame, problems=problems, reliabilities=reliabilities, scales=names)
+
+
+def _reliability(frame: pl.DataFrame, scale: Scale, lang: Lang) -> str:
+    """As HTML. It raises only if the scale cannot be scored, and not if just its α is undefined."""
+    sw.describe(frame, [scale.name], define={scale.name: scale.expression})
+    for name in scale.reversed:
+        item = frame.get_column(name, default=pl.Series(dtype=pl.Int64))
+        if outside := item.filter(~item.is_between(scale.lowest, scale.highest)).head(1).to_list():
+            raise sw.DataError("app.scale.out_of_range", name=name, value=str(outside[0]))
+    try:
+        return sw.reliability(frame, scale.scored, lang=lang).to_html(fragment=True)
+    except sw.SlopewiseError as error:
+        return html.escape(message_of(error, lang))
 
 
 def _edited(frame: pl.DataFrame, row: int, name: str, text: str) -> pl.Series:

@@ -6,7 +6,7 @@ from slopewise.app.model import Model
 from slopewise.app.sources import File
 from slopewise.app.study import Scale, Study
 
-_STRESS = Scale("stress", ("q1", "q2", "q3", "q4"), ("q3",), 6)
+_STRESS = Scale("stress", ("q1", "q2", "q3", "q4"), ("q3",), 1, 5)
 _DEMAND = {"packs": "log", "price": "log"}
 
 EXAMPLES = {
