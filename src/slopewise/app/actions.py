@@ -85,7 +85,10 @@ def typed_cells(study: Study, row: int, column: int, value: str | list[list[str]
 
 
 @action
-def add_scale(study: Study, columns: Sequence[str], value: dict[str, list[str]]) -> Study:
+def add_scale(
+    study: Study, columns: Sequence[str], coded: list[str], value: dict[str, list[str]]
+) -> Study:
+    """Items whose values have labels are read by their codes from now on."""
     name, backwards = value["name"][0].strip(), tuple(value.get("reversed", ()))
     ticked = {*value.get("items", ()), *backwards}
     lowest, highest = (number_in(value[end][0]) for end in ("lowest", "highest"))
@@ -96,6 +99,8 @@ def add_scale(study: Study, columns: Sequence[str], value: dict[str, list[str]])
     if lowest is None or highest is None or lowest >= highest:
         raise OptionError("app.scale.needs_range")
     items = tuple(each for each in columns if each in ticked)
+    for item in (each for each in items if each in coded):
+        study = kind(study, item, False, "number")
     return replace(study, scales=(*study.scales, Scale(name, items, backwards, lowest, highest)))
 
 

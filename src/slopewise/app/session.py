@@ -32,9 +32,9 @@ class Tab:
         self._drawn: reactive.Value[Screen] = reactive.value()
 
         @session.output(suspend_when_hidden=False)
-        @render.ui
-        def page() -> Any:
-            return page_view(self._drawn())
+        @render.text  # app.js takes the text as HTML
+        def page() -> str:
+            return page_view(self._drawn()).get_html_string()
 
         @reactive.effect
         @reactive.event(session.input.languages)

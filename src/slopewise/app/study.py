@@ -75,7 +75,8 @@ class View:
 
     lang: Lang = "en"
     tab: str = "start"
-    page: int = 0  # of the table's rows
+    rows: int = 0  # which page of the table's rows
+    columns: int = 0  # and of its columns
     plot: str = "main"
     style: str = "standard"
     filtered: str = ""  # the column of the filter that is being built

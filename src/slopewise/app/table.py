@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,13 +35,16 @@ class Sheet:
     scales: Sequence[str] = ()
     _levels: dict[str, list[Any]] = field(default_factory=dict, init=False)
 
-    @property
+    @cached_property
+    def kinds(self) -> dict[str, pl.DataType]:
+        return dict.fromkeys(self.scales, pl.Float64()) | dict(self.frame.schema)
+
+    @cached_property
     def columns(self) -> list[str]:
         return list(dict.fromkeys([*self.frame.columns, *self.scales]))
 
     def is_number(self, name: str) -> bool:
-        kind = self.frame.schema.get(name)
-        return name in self.scales if kind is None else kind.is_numeric()
+        return name in self.kinds and self.kinds[name].is_numeric()
 
     def levels(self, name: str) -> list[Any]:
         """A column's distinct values, or none if they are too many to choose from."""

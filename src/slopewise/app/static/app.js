@@ -19,9 +19,9 @@ class Page extends Shiny.OutputBinding {
     return $(scope).find("#page");
   }
 
-  renderValue(page, drawn) {
-    if (!drawn) return;
-    const template = Object.assign(document.createElement("template"), { innerHTML: drawn.html });
+  renderValue(page, html) {
+    if (!html) return;
+    const template = Object.assign(document.createElement("template"), { innerHTML: html });
     morphChildren(page, template.content);
     document.documentElement.lang = app().lang;
     addCopyButtons(page, app().dataset.copy);

@@ -22,7 +22,7 @@ from slopewise.app.views.widgets import (
 )
 
 PAGE_ROWS = 10
-MOST_COLUMNS = 200
+PAGE_COLUMNS = 20
 FEW_COLUMNS = 4  # leave room for the plot beside them
 LEAST_GRID_ROWS = 10
 
@@ -68,9 +68,10 @@ def _answer(screen: Screen, choice: Mapping[str, Any]) -> str:
 
 def _table(screen: Screen) -> Tag:
     say, sheet, edits = screen.say, screen.data, screen.study.edits
-    last = max(sheet.frame.height - 1, 0) // PAGE_ROWS
-    page, names = min(screen.view.page, last), sheet.frame.columns[:MOST_COLUMNS]
-    shown = sheet.frame[page * PAGE_ROWS : (page + 1) * PAGE_ROWS, :MOST_COLUMNS]
+    top, down = _pager(screen, "rows", sheet.frame.height, PAGE_ROWS)
+    left, across = _pager(screen, "columns", sheet.frame.width, PAGE_COLUMNS)
+    shown = sheet.frame[top : top + PAGE_ROWS, left : left + PAGE_COLUMNS]
+    names = shown.columns
 
     def cells(row: int, values: tuple[Any, ...]) -> Iterator[Tag]:
         yield tags.th(row + 1, scope="row")
@@ -84,32 +85,41 @@ def _table(screen: Screen) -> Tag:
             )
             yield tags.td(box, class_=None if sheet.is_number(name) else "text")
 
-    rows = (tags.tr(*cells(*each)) for each in enumerate(shown.rows(), page * PAGE_ROWS))
+    rows = (tags.tr(*cells(*each)) for each in enumerate(shown.rows(), top))
     head = (tags.th(tags.div(name), _kind(screen, name), scope="col") for name in names)
-    pager = [
-        icon_button(
-            "back", say("data.earlier"), sends("view", name="page", value=page - 1), not page
-        ),
-        icon_button(
-            "next", say("data.later"), sends("view", name="page", value=page + 1), page == last
-        ),
-    ]
     size = say("data.size", rows=sheet.frame.height, columns=sheet.frame.width)
-    if sheet.frame.width > MOST_COLUMNS:
-        size += " " + say("data.first_columns", n=MOST_COLUMNS)
     return tags.div(
-        _scrolling(head, rows, key(page, names)),
-        tags.div(hint(size), *(pager if last else ()), class_="row pager"),
+        _scrolling(head, rows, key(top, names)),
+        tags.div(hint(size), across, down, class_="row pager"),
         *(fault(sheet.problems.get(place)) for place in edits),
         key("table"),
     )
+
+
+def _pager(screen: Screen, axis: str, count: int, size: int) -> tuple[int, Tag | None]:
+    """The first row or column to show, and the buttons that move it."""
+    last = max(count - 1, 0) // size
+    page = min(getattr(screen.view, axis), last)
+    earlier, later = (
+        icon_button(
+            picture, screen.say(label), sends("view", name=axis, value=to), not 0 <= to <= last
+        )
+        for picture, label, to in (
+            ("back", f"data.earlier_{axis}", page - 1),
+            ("next", f"data.later_{axis}", page + 1),
+        )
+    )
+    span = screen.say(f"data.{axis}", first=page * size + 1, last=min(count, (page + 1) * size))
+    return page * size, tags.div(
+        earlier, tags.small(span), later, class_="row tight"
+    ) if last else None
 
 
 def _kind(screen: Screen, name: str) -> Tag:
     is_number = screen.data.is_number(name)
     chosen = "number" if is_number and name not in screen.model.categories else "category"
     options = {kind: screen.say(f"data.{kind}") for kind in ("number", "category")}
-    if screen.data.frame.schema[name].is_temporal():
+    if screen.data.kinds[name].is_temporal():
         options["category"] = screen.say("data.date")
     does = sends("kind", name=name, is_number=is_number)
     is_fixed = is_number and bool(screen.model.typed)  # the formula then says C(name), or does not

@@ -1,5 +1,6 @@
 """Scales, filters and the reader's options."""
 
+import polars as pl
 from htmltools import Tag, TagChild, tags
 
 from slopewise.app.screen import Screen
@@ -32,7 +33,8 @@ def scales_view(screen: Screen) -> Tag:
         )
         for i, s in enumerate(scales)
     ]
-    items = [name for name in sheet.frame.columns if sheet.is_number(name)]
+    coded = [name for name, kind in sheet.kinds.items() if kind == pl.Enum]  # as SPSS's items are
+    items = [name for name in sheet.frame.columns if sheet.is_number(name) or name in coded]
     fields = (
         labelled(say(f"scale.{name}"), text_box(value, {}, name=name))
         for name, value in (("name", ""), ("lowest", "1"), ("highest", "5"))
@@ -45,7 +47,8 @@ def scales_view(screen: Screen) -> Tag:
         ),
         tags.div(*fields, tags.button(say("scale.add"), class_="primary"), class_="row"),
         fault(screen.faults.get("add_scale")),
-        sends("add_scale") | key("builder", scales),  # so that it is emptied once it has been used
+        sends("add_scale", coded=coded)
+        | key("builder", scales),  # so that it is emptied once it has been used
         class_="stack",
     )
     is_faulty = any(each in sheet.problems for each in scales)

@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.errors import Note, OptionError
 from slopewise.features.diagnose.compute import Findings, diagnose
-from slopewise.features.diagnose.compute.finding import UNRESOLVED, Remedy
+from slopewise.features.diagnose.compute.finding import Remedy
 from slopewise.features.diagnose.document import diagnosis_document, sentence_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted, remembered
@@ -42,12 +42,11 @@ class Diagnosis(Result):
 
     @property
     def remedies(self) -> list[dict[str, Any]]:
-        """What to try, as data: the `assumption` in words, the `options` to give `ols` on top of
-        its others, and the `rows` to leave out."""
+        """For each alarm: its `assumption`, further `options` for `ols`, and `rows` to leave out."""
         found: dict[Remedy, dict[str, Any]] = {}
         for assumption, checks in self._findings.by_assumption.items():
             for finding in checks.values():
-                if (remedy := finding.remedy) and finding.verdict in UNRESOLVED:
+                if (remedy := finding.remedy) and finding.verdict == "warning":
                     options = _options_of(remedy)
                     name = str(say(self.lang, f"diagnose.assumption.{assumption}"))
                     rows = [] if options else list(finding.rows)
