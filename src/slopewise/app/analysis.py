@@ -105,21 +105,27 @@ class Analysis:
     def saved(self, name: str, suffix: str, view: View) -> bytes:
         """A document or the plot, as the bytes of a file."""
         if name == "plot":
+            design = self._design_to_draw(view.plot)  # outside the lock, since it may be slow
             with DRAWING:
                 picture = io.BytesIO()
-                self._figure(view.plot).savefig(picture, format=suffix, dpi=DOTS_PER_INCH)
+                figure = design.plot() if design else self._figure(view.plot)
+                figure.savefig(picture, format=suffix, dpi=DOTS_PER_INCH)
                 return picture.getvalue()
         document = self.document(name, view)
         with DRAWING, scratch.folder() as folder:
             document.save(path := folder / f"result.{suffix}")
             return path.read_bytes()
 
+    def _design_to_draw(self, kind: str) -> Any:
+        """A moderation or a mediation has a plot of its own, which is then the main one."""
+        with suppress(sw.SlopewiseError):
+            if kind == "main" and design_of(self.study, self.sheet) not in ("plain", "blocks"):
+                return self.design
+        return None
+
     def _figure(self, kind: Any) -> "Figure":
         if kind != "main":
             return self.fit.plot(kind)
-        if design_of(self.study, self.sheet) in ("moderation", "groups"):
-            with suppress(sw.SlopewiseError):
-                return self.design.plot()  # type: ignore[union-attr]
         with suppress(sw.SlopewiseError):
             return self.fit.plot("scatter")
         return self.fit.plot("coefficients")  # every fit has this one

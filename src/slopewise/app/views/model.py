@@ -42,7 +42,7 @@ def model_view(screen: Screen) -> TagList:
         _response(screen),
         _ticks(screen, "predictors", _others(screen)),
         tags.div(*extras, key("extras"), class_="stack") if extras else None,
-        tags.div(*_design(screen), class_="stack", id="design"),
+        tags.div(*_design(screen), key("design"), class_="stack"),
         tags.div(_transforms(screen), _interactions(screen), _advanced(screen), class_="folds"),
     )
 

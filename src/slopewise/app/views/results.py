@@ -27,10 +27,10 @@ def results_view(screen: Screen) -> TagChild:
         return nothing_yet(screen)
     if tab == "findings":
         plot = tags.div(part(screen, "plot"), _plot_tools(screen), class_="stack figure")
-        pair = [part(screen, "findings"), plot]
-        findings, design = tags.div(*pair, key("pair"), class_="findings"), part(screen, "design")
-        is_the_question = screen.model.design == "mediation"  # its document has its own diagram
-        return TagList(design, findings) if is_the_question else TagList(findings, design)
+        names = (
+            ["design", "findings"] if screen.model.design == "mediation" else ["findings", "design"]
+        )
+        return tags.div(plot, *(part(screen, name) for name in names), class_="findings")
     tools = {"tables": _styles, "solution": _question}.get(tab)
     return TagList(tools and tools(screen), *(part(screen, name) for name in PARTS[tab]))
 

@@ -42,7 +42,7 @@ class Diagnosis(Result):
 
     @property
     def remedies(self) -> list[dict[str, Any]]:
-        """For each alarm: its `assumption`, further `options` for `ols`, and `rows` to leave out."""
+        """For each alarm: its `assumption`, more `options` for `ols`, and `rows` to leave out."""
         found: dict[Remedy, dict[str, Any]] = {}
         for assumption, checks in self._findings.by_assumption.items():
             for finding in checks.values():
