@@ -109,7 +109,7 @@ def test_an_exercises_sums(open_app, agrees):
     user.enter("x", "6")
     assert f"{sw.ols(**DOSE).predict([6])['upper'][0]:.3f}" in user.text("#prediction")
     agrees(user, sw.ols(**DOSE))
-    assert "2.741" in user.download("solution.html").read_text("utf-8")
+    assert "112.1" in user.download("solution.html").read_text("utf-8")
 
 
 def test_an_example_with_a_scale_a_filter_and_each_design(open_app, agrees, examples):

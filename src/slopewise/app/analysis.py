@@ -71,7 +71,7 @@ class Analysis:
                 return self.fit.johnson_neyman(model.treatment, by=model.moderator)
             case "mediation":
                 roles = {"treatment": model.treatment, "mediators": list(model.third_variables)}
-                keywords = roles | self.study.keywords
+                keywords: dict[str, Any] = roles | self.study.keywords
                 return sw.mediate(model.formula, self.sheet.frame, lang=self.lang, **keywords)
         return None
 

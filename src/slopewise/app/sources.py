@@ -4,7 +4,7 @@ import csv
 import io
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from slopewise import LimitError
 
@@ -78,7 +78,7 @@ class Sums:
     typed: dict[str, str] = field(default_factory=dict)
 
     @property
-    def keywords(self) -> dict[str, float | None]:
+    def keywords(self) -> dict[str, Any]:
         """The chosen form's numbers. One that is blank or unreadable is None."""
         return {name: number_in(self.typed.get(name, "")) for name in SUM_FORMS[self.form]}
 

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,7 +52,7 @@ class Sheet:
         if name not in self._levels:
             column = self.frame.get_column(name, default=pl.Series()).drop_nulls()
             is_few = column.dtype != pl.Null and column.head(1000).n_unique() <= MOST_LEVELS
-            found = column.unique().sort() if is_few and not column.dtype.is_temporal() else []
+            found: Any = column.unique().sort() if is_few and not column.dtype.is_temporal() else []
             self._levels[name] = list(found) if len(found) <= MOST_LEVELS else []
         return self._levels[name]
 
@@ -82,7 +83,7 @@ def prepared(sheet: Sheet, study: Study, lang: Lang) -> Sheet:
     """The sheet after the edits. Each scale and filter is tried alone, to find whose a fault is."""
     if sheet.problems or not sheet.frame.width:
         return sheet
-    frame, problems, reliabilities = sheet.frame, {}, {}
+    frame, problems, reliabilities = sheet.frame, dict[Any, str](), {}
     for (row, name), text in study.edits.items():
         try:
             frame = frame.with_columns(_edited(frame, row, name, text))
@@ -129,8 +130,10 @@ def _edited(frame: pl.DataFrame, row: int, name: str, text: str) -> pl.Series:
         column = column.cast(pl.Int64 if is_whole else pl.Float64)
     elif text and column.dtype == pl.Boolean:
         value = bool(["false", "true"].index(text.lower()))
+    elif text and column.dtype == pl.Date:
+        value = date.fromisoformat(text)
     elif text and column.dtype == pl.Datetime:
-        value = pl.Series([text]).str.to_datetime()[0]
+        value = datetime.fromisoformat(text)
     cell = pl.Series([value]).cast(column.dtype)
     return pl.concat([column[:row], cell, column[row + 1 :]], rechunk=True)[: frame.height]
 

@@ -25,11 +25,11 @@ def listen_for_notes() -> None:
     """Send each thread's warnings to its own `notes`. `catch_warnings` would mix two tabs' up."""
     usual = warnings.showwarning
 
-    def show(message: Any, category: type[Warning], *place: Any) -> None:
+    def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
         if issubclass(category, UserWarning) and getattr(_listener, "notes", None) is not None:
             _listener.notes.append(str(message))
         else:
-            usual(message, category, *place)
+            usual(message, category, *place, **more)
 
     warnings.filterwarnings("always", category=UserWarning, module="slopewise")
     warnings.showwarning = show

@@ -156,6 +156,6 @@ def _grid(screen: Screen, grid: Grid) -> Tag:
     )
 
 
-def _scrolling(head: Iterator[Tag], rows: Iterator[Tag], attributes: dict[str, str]) -> Tag:
+def _scrolling(head: Iterator[Tag], rows: Iterator[Tag], attributes: dict[str, Any]) -> Tag:
     table = tags.table(tags.thead(tags.tr(tags.td(), *head)), tags.tbody(*rows), attributes)
     return tags.div(table, class_="sheet")

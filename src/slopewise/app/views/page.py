@@ -1,6 +1,8 @@
 """The frame of the page: its header, the model's panel, the formula and the tabs."""
 
-from htmltools import HTMLDependency, Tag, TagList, head_content, tags
+from typing import Any
+
+from htmltools import HTMLDependency, Tag, TagChild, TagList, head_content, tags
 
 from slopewise.app.screen import Screen
 from slopewise.app.sources import MOST_BYTES, MOST_MEGABYTES, File, Sums
@@ -48,7 +50,7 @@ def tabs_of(study: Study) -> tuple[str, ...]:
 
 
 def page_view(screen: Screen) -> Tag:
-    for_scripts = {
+    for_scripts: dict[str, Any] = {
         "data-most-bytes": str(MOST_BYTES),
         "data-too-large": screen.say("too_large", most=MOST_MEGABYTES),
         "data-copy": screen.say("copy"),
@@ -69,7 +71,7 @@ def page_view(screen: Screen) -> Tag:
 
 def _header(screen: Screen) -> Tag:
     say, source, history = screen.say, screen.study.source, screen.history
-    data = None
+    data: TagChild = None
     if source is not None and screen.view.tab == "start":
         back = sends("view", name="tab", value=tabs_of(screen.study)[0])
         data = button([icon("back"), say("back")], back, "quiet")

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from htmltools import HTML, Tag, TagChild, tags
 
-Sends = dict[str, str]
+Sends = dict[str, Any]  # attributes
 
 # Outlines on a square of 24.
 ICONS = {
@@ -34,13 +34,13 @@ def sends(action: str, /, **arguments: Any) -> Sends:
     return {"data-sends": json.dumps({"action": action, **arguments}, ensure_ascii=False)}
 
 
-def key(*identity: Any) -> dict[str, str]:
+def key(*identity: Any) -> Sends:
     """An element is kept from one drawing to the next for as long as its key is the same."""
     return {"data-key": f"{crc32(repr(identity).encode()):x}"}
 
 
-def button(label: TagChild, does: Mapping[str, str], style: str = "", **attributes: Any) -> Tag:
-    return tags.button(label, dict(does), type="button", class_=style or None, **attributes)
+def button(label: TagChild, does: Sends, style: str = "", **attributes: Any) -> Tag:
+    return tags.button(label, does, type="button", class_=style or None, **attributes)
 
 
 def icon_button(name: str, label: str, does: Sends, disabled: bool = False) -> Tag:
