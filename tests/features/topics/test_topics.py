@@ -102,6 +102,8 @@ ROWS = {
         ("twice ~ x", {}, {"topic": "influence"}, "perfect"),
         ("y ~ x | g", {}, {"topic": "partial_f"}, "absorbed"),
         ("y ~ x", {"frequencies": "pair"}, {"topic": "durbin_watson"}, "frequencies"),
+        ("y ~ pair", {"time": "x", "subset": "x != 3"}, {"topic": "durbin_watson"}, "gaps"),
+        ("diff(y) ~ lag(y)", {"time": "x"}, {"topic": "durbin_watson"}, "lag of the response"),
         ("y ~ x", {"time": "x", "unit": "g"}, {"topic": "durbin_watson"}, "several units"),
     ],
 )

@@ -24,7 +24,7 @@ from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame
 
 AFTER_SELECTION = Note("select.optimistic")
-MOST_FOR_TABLE = 16  # candidates; with more, the best of each size is found only when asked for
+MOST_FOR_TABLE = 20  # candidates; with more, the best of each size is found only when asked for
 
 
 @dataclass(frozen=True, repr=False, eq=False)

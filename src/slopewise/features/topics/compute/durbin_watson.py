@@ -15,7 +15,7 @@ from slopewise.features.explain.compute.question import RELATIONS
 from slopewise.features.explain.compute.sums import decimal
 from slopewise.features.topics.compute.ratios import chance_negative, quantile
 from slopewise.features.topics.compute.rows import check_scatter, check_size
-from slopewise.formula.terms import columns_in
+from slopewise.formula.terms import Node, columns_in
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -75,6 +75,9 @@ def durbin_watson(fit: Fitted, alpha: float, alternative: str = "greater") -> Se
     residuals, *columns = np.hstack(list(blocks))
     relative = residuals / estimate.residual_length
     d = float(np.square(np.diff(relative)).sum() / np.square(relative).sum())
+    by_calendar = fit.residual_sums if estimate.plan.timing else None
+    if by_calendar is not None and not np.isclose(d, by_calendar.durbin_watson, rtol=1e-9):
+        raise ModelError("topics.error.gaps")
     values = eigenvalues(len(residuals)) - d
     removed = scipy.fft.dct(np.reshape(columns, (-1, len(residuals))), norm="ortho").T
     tails = chance_negative(values, removed), chance_negative(-values, removed)
@@ -104,6 +107,12 @@ def _kept(scored: Scored) -> Floats:
     return np.vstack((scored.residuals, scored.whitened))[:, ~np.isnan(scored.residuals)]
 
 
+def _shifted(nodes: list[Node]) -> set[str]:
+    """The columns that these take lags or differences of."""
+    shifts = (each.shift for each in shifts_in(nodes) if each.shift)
+    return {name for shift in shifts for name in columns_in(shift.argument)}
+
+
 def _check_series(fit: Fitted) -> None:
     estimate, plan = fit.estimate, fit.estimate.plan
     check_scatter(estimate)
@@ -112,9 +121,9 @@ def _check_series(fit: Fitted) -> None:
         raise ModelError("topics.error.no_order")
     if plan.timing is not None and plan.timing.calendar.unit is not None:
         raise ModelError("topics.error.panel")
-    shifts = shifts_in(each.node for term in plan.formula.terms for each in term.variables)
-    lagged = {name for each in shifts if each.shift for name in columns_in(each.shift.argument)}
-    if lagged.intersection(columns_in(plan.formula.response.node)):
+    response = plan.formula.response.node
+    lagged = _shifted([each.node for term in plan.formula.terms for each in term.variables])
+    if lagged & {*columns_in(response), *_shifted([response])}:
         raise ModelError("topics.error.lagged_response")
     if estimate.df_resid < 2:
         raise ModelError("topics.error.too_short")

@@ -22,7 +22,8 @@ from slopewise.language.numbers import count, p_value, percent
 from slopewise.present.document import Callout, Cell, Equation, Math, Table, join
 from slopewise.present.terms import shown_term
 
-FULL, REDUCED, EXTRA = rf"{SSE}_F", rf"{SSE}_R", r"\mathrm{SS}_{\mathrm{extra}}"
+FULL, REDUCED = f"{SSE}_F", f"{SSE}_R"
+EXTRA, GAIN = (rf"\mathrm{{{name}}}_{{\mathrm{{extra}}}}" for name in ("SS", "MS"))
 SSPE, SSLF, MSPE, MSLF = (rf"\mathrm{{{name}}}" for name in ("SSPE", "SSLF", "MSPE", "MSLF"))
 MOST_WRITTEN = 6  # terms of a hypothesis or of a sum
 
@@ -57,8 +58,9 @@ def partial_f(sheet: TopicSheet, work: PartialF) -> Blocks:
     yield sheet.text("partial.ratio")
     mse = test.error / test.df_error
     yield worked(rf"{MSE}_F", rf"\frac{{{FULL}}}{{n - k}}", given(test.error) / test.df_error, mse)
-    formula = rf"\frac{{{EXTRA} / q}}{{{MSE}_F}}"
-    yield worked("F", formula, given(test.extra) / test.df_extra / mse, test.statistic)
+    gain = test.extra / test.df_extra
+    yield worked(GAIN, rf"\frac{{{EXTRA}}}{{q}}", given(test.extra) / test.df_extra, gain)
+    yield worked("F", rf"\frac{{{GAIN}}}{{{MSE}_F}}", given(gain) / mse, test.statistic)
     if test.df_extra == 1:
         yield sheet.text("partial.is_t_squared", t=cell(test.statistic.sqrt()))
     yield from _decision(sheet, test, 4, "partial", names=names)

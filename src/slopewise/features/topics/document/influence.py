@@ -27,7 +27,7 @@ def influence(sheet: TopicSheet, work: RowInfluences) -> Blocks:
     yield sheet.step(2, "standardised")
     yield sheet.text("influence.standardised")
     over, scaled = (r"\sqrt{w_i} \, e_i", root(w) * e) if is_weighted else ("e_i", given(e))
-    formula = rf"\frac{{{over}}}{{\sqrt{{{MSE} (1 - h_i)}}}}"
+    formula = rf"\frac{{{over}}}{{\sqrt{{{MSE} \cdot (1 - h_i)}}}}"
     yield worked("r_i", formula, scaled / root(given(mse) * (given(1) - h)), r)
     if np.isfinite(work.student_resid[i]):
         yield sheet.text("influence.studentised", df=df - 1)
