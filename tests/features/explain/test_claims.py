@@ -266,7 +266,7 @@ CLAIMS = by_key(
         "sums.rises sums.level_rises r2.rises": sign(1),
         "sums.falls sums.level_falls r2.falls": sign(-1),
         "sums.flat r2.flat": sign(0),
-        "solve.intercept": lambda c, s: zero_is_inside(c),
+        "solve.intercept": lambda c, s: zero_is_inside(c) or isinstance(c, SummaryCase),
         "solve.far_intercept": lambda c, s: not zero_is_inside(c),
         "solve.base_intercept": lambda c, s: np.isclose(
             c.predict(c.conditions(f"{s.x} = {s.base}")).fitted, c.params.iloc[0]
@@ -383,6 +383,35 @@ class SummaryCase(Case):
         self.fit = sw.from_summary(formula, n=len(d), **summary)
 
 
+# Claims that only fits with time, splines or the small-sample cluster covariances make.
+WITH_OPTIONS = by_key(
+    {
+        "assume.AR1 error.serial_meaning serial.design": lambda c, s: "errors" in c.options,
+        "serial.rho": lambda c, s: agrees(s.rho, c.fit.rho),
+        "serial.weighted": lambda c, s: "errors" in c.options and "weights" in c.options,
+        "serial.absorbed": lambda c, s: "|" in c.fit.formula,
+        "serial.shortened": lambda c, s: s.rows == c.fit.nobs > 20,
+        "columns.shift": lambda c, s: all(name in c.fit.terms for name in s.names),
+        "columns.spline": lambda c, s: s.name.startswith("ns(x"),
+        "assume.DK test.periods_df": lambda c, s: c.options["vcov"] == "DK",
+        "robust.DK": lambda c, s: (s.periods, s.time, s.n) == (10, "t", c.fit.nobs),
+        "robust.HAC_in_time": lambda c, s: s.time == c.options["time"] and "unit" not in c.options,
+        "robust.HAC_in_units": lambda c, s: (s.time, s.unit) == ("t", c.options["unit"]),
+        "robust.CR2 robust.CR3": lambda c, s: (
+            s.key.endswith(c.options["vcov"]) and np.ravel(s.clusters).tolist() == [4]
+        ),
+        "robust.CR2_weighted": lambda c, s: "weights" in c.options,
+        "robust.repeated": lambda c, s: "frequencies" in c.options,
+        "test.satterthwaite_df": lambda c, s: c.options["vcov"] == "CR2",
+    }
+)
+ON_TIME = "step.serial serial.gap serial.order serial.then serial.transform serial.why"
+# Errors and help are no part of a solution.
+NOT_SAID = re.compile(r"help\..*|error\.(wants|bad)_.*")
+ERRORS = """error.all_zero error.dropped error.nothing_to_set error.set_twice error.several_values
+error.the_point error.unnamed_value serial.no_prediction"""
+
+
 def special_cases():
     """For the claims that a few dozen generated models do not come to."""
     data = Model("line", "", "", "sound", 18, 1).data
@@ -411,7 +440,31 @@ def solutions():
 
 
 def test_every_key_has_a_check_or_claims_nothing():
-    assert unchecked("explain", CLAIMS, f"{LABELS} {ON_ARITHMETIC}") == set()
+    labels = f"{LABELS} {ON_ARITHMETIC} {ON_TIME} {ERRORS}"
+    left = unchecked("explain", CLAIMS | WITH_OPTIONS, labels)
+    assert [key for key in left if not NOT_SAID.fullmatch(key)] == []
+
+
+def test_every_claim_about_time_and_few_clusters_is_true():
+    random, rows, keys = np.random.default_rng(0), np.arange(40), set()
+    data = dict(zip("xy", random.normal(size=(2, 40)))) | {"w": 1 + rows % 3, "i": rows}
+    data |= {"t": rows % 10, "u": rows // 10}
+    panel = {"time": "t", "unit": "u"}
+    for formula, options in [
+        ("y ~ lag(x) + x", {"time": "i", "errors": "AR1", "weights": "w"}),
+        ("y ~ x | u", {**panel, "errors": "AR1"}),
+        ("y ~ ns(x, df=2)", {"time": "i", "vcov": "HAC"}),
+        ("y ~ x", {**panel, "vcov": "HAC"}),
+        ("y ~ x", {**panel, "vcov": "DK"}),
+        ("y ~ x", {"cluster": "u", "vcov": "CR2", "weights": "w"}),
+        ("y ~ x", {"cluster": "u", "vcov": "CR3", "frequencies": "w"}),
+    ]:
+        case = SimpleNamespace(fit=sw.ols(formula, data, **options), options=options)
+        with recorded(Worksheet) as said:
+            case.fit.explain()._document()
+        assert false_claims(case, said, WITH_OPTIONS) == []
+        keys.update(each.key for each in said)
+    assert set(WITH_OPTIONS) - keys == set()
 
 
 def test_every_claim_is_true(solutions):

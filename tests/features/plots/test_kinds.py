@@ -25,19 +25,19 @@ TRYING = {
     "dropped": "t contour coefficients component_residual",
     "constant predictor": "added_variable component_residual",
     "perfect": "contour t coefficients residuals qq added_variable",
-    "constant response": "contour matrix diagnostics",
+    "constant response": "contour matrix diagnostics order histogram",
     "date": "matrix",
     "leverage of one": "diagnostics",
-    "huge": "contour residuals component_residual matrix",
+    "huge": "histogram order contour residuals component_residual matrix",
     "tiny": "contour added_variable",
-    "three rows": "t diagnostics",
+    "three rows": "t histogram normal_curves diagnostics",
     "fifty predictors": "coefficients added_variable",
 }
 UNSUITED = {
     "mean": "added_variable matrix",
     "constant predictor": "added_variable component_residual",
     "perfect": "t qq",
-    "constant response": "diagnostics",
+    "constant response": "diagnostics histogram",
 }
 
 
@@ -62,6 +62,8 @@ def test_an_awkward_fit_is_drawn_or_refused_with_a_reason(case):
 def test_korean_labels_have_glyphs_and_stay_inside_the_figure(fit, kind):
     if not korean_font():
         pytest.skip("no Korean font is installed")
+    if kind == "normal_curves":  # which needs a straight line
+        fit = sw.ols(x=[3, 3, 4, 5, 6], y=[9, 5, 12, 9, 14])
     if kind == "event":  # which needs a factor of periods
         fit = sw.ols("y ~ C(t)", {"y": [1, 2, 4, 6, 5, 9], "t": [0, 0, 1, 1, 2, 2]})
     figure = fit.plot(kind, lang="ko")
