@@ -49,7 +49,8 @@ def fit_of(file: str | None, formula: str | None, given: dict[str, Any]) -> Fit:
         file, formula = None, file
     if file is not None and not given.keys().isdisjoint((*SUMS, "correlations")):
         raise OptionError("from_summary.error.file_and_summary", file=file)
-    keywords = given | {name: _by_name(name, given[name]) for name in {"means", "sds"} & {*given}}
+    keywords = dict(given)
+    keywords |= {name: _by_name(name, given[name]) for name in ("means", "sds") if name in given}
     keywords["correlations"] = file or _correlations(given.get("correlations", ()))
     return from_summary(formula, **keywords)
 

@@ -95,8 +95,8 @@ class Selection(Result):
     def _document(self) -> Document:
         contents, how = self._contents(), (self._method, self._search.criterion, self._thresholds)
         more = subsets_blocks(contents.get("subsets", ()), self._steps[-1].model.rank, self.lang)
-        shown = self.formula, contents["steps"], more, self._notes()
-        return selection_document(*how, *shown, self.lang)
+        steps, notes = contents["steps"], self._notes()
+        return selection_document(*how, self.formula, steps, more, notes, self.lang)
 
     def _notes(self) -> list[Note]:
         return [*notes_on_data(self._full.estimate), AFTER_SELECTION]

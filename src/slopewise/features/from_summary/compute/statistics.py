@@ -71,7 +71,7 @@ def of_sums(n: int, sums: Mapping[str, object], x: str) -> SummaryStatistics:
     if sxx <= 4 * rounding[0]:
         raise DataError("from_summary.error.constant", name=x)
     if sxy**2 > (sxx + 4 * rounding[0]) * (syy + 4 * rounding[1]):
-        limit = math.sqrt(sxx) * math.sqrt(max(syy, 0))
+        limit = math.sqrt(sxx) * math.sqrt(max(syy, Fraction(0)))
         raise DataError("from_summary.error.too_related", sxy=float(sxy), limit=limit)
     if syy <= 4 * rounding[1]:
         syy = sxy = Fraction(0)

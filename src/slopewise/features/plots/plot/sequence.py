@@ -29,7 +29,7 @@ def in_order(subject: Subject, ax: Any, size: Any) -> Figure:
     ordered = rows.in_time_order(strict=False)
     sample = sample_of(subject.estimate, ordered)
     points = sample.points
-    x, y = points.position + 1.0, points.residual * np.sqrt(points.weight)
+    x, y = points.position.astype(np.float64) + 1, points.residual * np.sqrt(points.weight)
     across = "row" if ordered.table is rows.table else "time_order"
     if timing is not None and timing.calendar.unit is not None and across != "row":
         across = "panel_order"

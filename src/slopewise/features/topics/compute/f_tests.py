@@ -127,7 +127,7 @@ def lack_of_fit(fit: Fitted, alpha: float) -> LackOfFit:
     mse = decimal(estimate.sigma) ** 2  # squares are summed in this unit, so as not to overflow
     return LackOfFit(
         [each._replace(values=each.values[firsts]) for each in predictors],
-        np.bincount(group, points.frequency),
+        np.bincount(group, points.frequency).astype(np.float64),
         means,
         means - misses,
         [mse * decimal(each) for each in pure],
