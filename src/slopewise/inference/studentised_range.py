@@ -33,8 +33,8 @@ def _tail(q: float, means: int, df: float) -> float:
     """Average, over s = σ̂/σ and the largest mean z, the chance that another is below z − q·s."""
     if np.isnan(q + df):
         return np.nan
-    ends = special.chdtri(df, [1 - NEGLECTED, NEGLECTED]) / df
-    log_s = np.linspace(*np.log(ends) / 2, SCALES)
+    least, most = np.log(special.chdtri(df, [1 - NEGLECTED, NEGLECTED]) / df) / 2
+    log_s = np.linspace(least, most, SCALES)
     s_density = np.exp(df * (log_s - np.expm1(2 * log_s) / 2))
     below = special.ndtr(LARGEST_MEAN)
     z_density = np.exp(-(LARGEST_MEAN**2) / 2) * below ** (means - 1)

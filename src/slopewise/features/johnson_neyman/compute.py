@@ -1,6 +1,7 @@
 """The values of a moderator at which a slope becomes significant (Johnson and Neyman, 1936)."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
@@ -147,7 +148,8 @@ def _regions(
     stretches = list(pairwise([line.lowest, *inside, line.highest]))
     _, low, high = line.band(np.mean(stretches, axis=1), alpha)
     signs = (low > 0).astype(int) - (high < 0)
-    counts = Replay(fit.estimate, fit.rows).reduce(partial(_counts, by, inside, weighted), np.add)
+    count = partial(_counts, by, inside, weighted)
+    counts = Replay(fit.estimate, fit.rows).reduce(count, operator.add)
     shares = counts / counts.sum()
     return [Region(*ends, int(s), float(share)) for ends, s, share in zip(stretches, signs, shares)]
 

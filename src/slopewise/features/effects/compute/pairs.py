@@ -32,7 +32,8 @@ def pairs_of(predictor: Predictor, means: EffectTable, adjust: str, alpha: float
     if (size := math.comb(count, 2)) > MOST_EFFECTS:
         raise LimitError("effects.error.too_many", count=size, limit=MOST_EFFECTS)
     earlier, later = np.triu_indices(count, 1)
-    vectors = np.array(add(means.vectors[:, later], -means.vectors[:, earlier]))
+    high, low = means.vectors
+    vectors = np.array(add((high[later], low[later]), (-high[earlier], -low[earlier])))
     forms = linear_forms(predictor, vectors, np.ones(size, bool))
     t = ratio(forms.estimates, forms.std_errors)
     # The family holds only the comparisons that could be made, and the means that are in them.

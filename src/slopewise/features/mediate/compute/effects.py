@@ -1,6 +1,7 @@
 """The total, direct and indirect effects, with percentile intervals."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -59,16 +60,12 @@ def decompose(equations: Equations, resamples: int, seed: int, alpha: float) -> 
             first[j].estimate * then.estimate for first, then in zip(equations.a, equations.b)
         ]
         through, past = (a[j] * b)[:, usable], direct[j, usable]
-        found = [
-            ("total", None, total.estimate, past + through.sum(axis=0)),
-            ("direct", None, own.estimate, past),
-            *[
-                ("indirect", path.source, *each)
-                for path, *each in zip(equations.b, products, through)
-            ],
-            ("indirect", None, sum(products), through.sum(axis=0)),
-        ]
-        effects += [PathEffect(total.source, *each[:3], *_spread(each[3], alpha)) for each in found]
+        effect = partial(_effect, total.source, alpha)
+        effects.append(effect("total", None, total.estimate, past + through.sum(axis=0)))
+        effects.append(effect("direct", None, own.estimate, past))
+        for path, product, draws in zip(equations.b, products, through):
+            effects.append(effect("indirect", path.source, product, draws))
+        effects.append(effect("indirect", None, sum(products), through.sum(axis=0)))
     whole = Decomposition(equations, effects, int(resamples), int(seed), alpha, ())
     notes = [*_on_disagreements(whole), *_on_two_values(equations)]
     if failed := int(resamples - usable.sum()):
@@ -76,8 +73,11 @@ def decompose(equations: Equations, resamples: int, seed: int, alpha: float) -> 
     return whole._replace(notes=(*notes, *notes_of(equations.outcome.estimate)))
 
 
-def _spread(draws: Floats, alpha: float) -> list[float]:
-    return [float(draws.std(ddof=1)), *np.quantile(draws, [alpha / 2, 1 - alpha / 2]).tolist()]
+def _effect(
+    term: str, alpha: float, kind: str, mediator: str | None, estimate: float, draws: Floats
+) -> PathEffect:
+    low, high = np.quantile(draws, [alpha / 2, 1 - alpha / 2]).tolist()
+    return PathEffect(term, kind, mediator, estimate, float(draws.std(ddof=1)), low, high)
 
 
 def _on_disagreements(found: Decomposition) -> Iterator[Note]:
