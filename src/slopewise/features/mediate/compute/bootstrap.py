@@ -14,6 +14,7 @@ from slopewise.errors import LimitError, OptionError, check_seed
 from slopewise.features.mediate.compute.paths import Equations
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.matrices import quiet_product
 
 FEWEST_RESAMPLES = 100
 MOST_SUMS = 1 << 26  # resamples × cross-products: half a gigabyte
@@ -91,7 +92,7 @@ def _resampled_sums(runs: Iterable[Floats], width: int, nobs: int, count: int, s
         picks_left, rows_left = picks_left - picks, rows_left - int(frequencies.sum())
         for start in range(0, count, BATCH):
             batch = slice(start, start + BATCH)
-            sums[batch] += _dealt(random, picks[batch], frequencies) @ products
+            sums[batch] += quiet_product(_dealt(random, picks[batch], frequencies), products)
     return sums
 
 
