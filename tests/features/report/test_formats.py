@@ -55,7 +55,7 @@ def test_odd_names_in_markdown(report):
 def test_word_has_pictures_and_native_equations(run, examples, tmp_path):
     assert run("report", examples / "dose.csv", "-o", tmp_path / "dose.docx").exit_code == 0
     with zipfile.ZipFile(tmp_path / "dose.docx") as word:
-        assert sum(name.endswith(".png") for name in word.namelist()) == 7
+        assert sum(name.endswith(".png") for name in word.namelist()) == 8
         assert b"<m:f>" in word.read("word/document.xml")
 
 
