@@ -10,6 +10,7 @@ from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, fixed, p_value
 from slopewise.present.document import Cell, Code, Document, Notes, Paragraph, Table
+from slopewise.present.terms import labelled
 
 
 def anova_document(estimate: Estimate, anova: Anova, notes: Sequence[Note], lang: str) -> Document:
@@ -17,7 +18,10 @@ def anova_document(estimate: Estimate, anova: Anova, notes: Sequence[Note], lang
     title = say(lang, "anova.title")
     if anova.type is not None:
         title = say(lang, "anova.title_typed", type="I" * anova.type)
-    return Document(title, lang, [model, anova_table(estimate, anova, lang), Notes(notes)])
+    table = anova_table(estimate, anova, lang)
+    if anova.type:
+        table = table.changed(rows=[(labelled(estimate, name), *rest) for name, *rest in table.rows])
+    return Document(title, lang, [model, table, Notes(notes)])
 
 
 def anova_table(estimate: Estimate, anova: Anova, lang: str) -> Table:

@@ -55,6 +55,8 @@ def compare(
     given, names = _named(fits, names)
     lang = chosen_language(lang or given[0].lang)
     places = range(1, len(given) + 1)
+    # Notes and errors say "models" themselves, before what each one is called.
+    called = names or [str(n) if style == "thesis" else f"({n})" for n in places]
     names = names or [
         say(lang, "tables.model", number=n) if style == "thesis" else f"({n})" for n in places
     ]
@@ -67,7 +69,7 @@ def compare(
     if test and any(fit.source is None for fit in models):
         notes.append(Note("compare.no_rows"))
     elif test:
-        outcomes = [nested_test(models, names, at) for at in range(1, len(models))]
+        outcomes = [nested_test(models, called, at) for at in range(1, len(models))]
         tests += [each for each in outcomes if isinstance(each, NestedTest)]
         notes += [each for each in outcomes if isinstance(each, Note)]
     if (

@@ -6,6 +6,7 @@ from typing import Any, Literal, Unpack
 import numpy as np
 
 from slopewise.arguments import chosen_language, public
+from slopewise.design.column_labels import item_labels
 from slopewise.errors import DataError, Note, OptionError, check_choice
 from slopewise.features.correlate.compute.coefficients import Correlations, check_enough
 from slopewise.features.correlate.compute.variables import CorrelatedColumns, correlations_of
@@ -91,8 +92,9 @@ def correlate(
         *moments.census.notes,
         *_on_data(variables, skipped, moments, pairwise),
     ]
+    labels = item_labels(table, [*variables.names, *variables.given])
     return Correlation(
-        result, (*notes, *_on_undefined(result)), lang=lang, _pandas=table.index is not None
+        result, labels, (*notes, *_on_undefined(result)), lang=lang, _pandas=table.index is not None
     )
 
 

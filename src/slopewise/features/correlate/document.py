@@ -1,6 +1,6 @@
 """Correlations: their matrix, and each pair's test and interval."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,25 +17,26 @@ MOST_PAIRS = 45  # all the pairs of ten columns
 
 
 def correlation_document(
-    correlations: Correlations, notes: Sequence[Note], lang: str, brief: bool = False
+    correlations: Correlations, labels: Mapping[str, str], notes: Sequence[Note], lang: str, brief: bool = False
 ) -> Document:
     """A brief one has only the matrix, if there is one."""
     title = say(lang, f"correlate.{correlations.method}{'_partial' if correlations.given else ''}")
     blocks: list[Block] = []
     if correlations.given:
-        blocks.append(Paragraph(say(lang, "correlate.given", names=correlations.given)))
+        given = [labels[name] for name in correlations.given]
+        blocks.append(Paragraph(say(lang, "correlate.given", names=given)))
     has_matrix = 2 < len(correlations.names) <= MOST_IN_MATRIX
     if has_matrix:
-        blocks.append(_matrix(correlations, lang))
+        blocks.append(_matrix(correlations, labels, lang))
     if not (brief and has_matrix):
-        blocks.append(_pairs(correlations, lang))
+        blocks.append(_pairs(correlations, labels, lang))
     return Document(title, lang, [*blocks, Notes(notes)])
 
 
-def _matrix(correlations: Correlations, lang: str) -> Table:
+def _matrix(correlations: Correlations, labels: Mapping[str, str], lang: str) -> Table:
     """The lower triangle, with numbered columns."""
     names, r, p = correlations.names, correlations.coefficients.r, correlations.pvalues
-    rows: list[list[Cell]] = [[f"{i}. {name}"] for i, name in enumerate(names, 1)]
+    rows: list[list[Cell]] = [[f"{i}. {labels[name]}"] for i, name in enumerate(names, 1)]
     for i, row in enumerate(rows):
         for j in range(len(names)):
             row.append(STARS.beside(fixed(r[i, j]), p[i, j]) if j < i else "—" * (j == i))
@@ -49,7 +50,7 @@ def _matrix(correlations: Correlations, lang: str) -> Table:
     )
 
 
-def _pairs(correlations: Correlations, lang: str) -> Table:
+def _pairs(correlations: Correlations, labels: Mapping[str, str], lang: str) -> Table:
     columns, alpha = correlations.columns(), correlations.alpha
     shown = np.arange(len(columns["x"]))
     footnotes = [say(lang, f"correlate.tests_{correlations.method}")]
@@ -59,7 +60,7 @@ def _pairs(correlations: Correlations, lang: str) -> Table:
     symbol = "r" if correlations.method == "pearson" else say(lang, "correlate.rho")
     header = ["x", "y", symbol, "n", say(lang, "summary.t"), say(lang, "anova.df")]
     header += [say(lang, "anova.p"), percent(alpha / 2), percent(1 - alpha / 2)]
-    formats: dict[str, Callable[[Any], Cell]] = {"x": str, "y": str, "estimate": fixed}
+    formats: dict[str, Callable[[Any], Cell]] = {"x": labels.get, "y": labels.get, "estimate": fixed}
     formats |= {"nobs": count, "statistic": fixed}
     formats |= {"df": count, "p_value": p_value, "conf_low": fixed, "conf_high": fixed}
     return Table(

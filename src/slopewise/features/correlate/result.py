@@ -1,6 +1,6 @@
 """Correlations, to read by name, to print or to export."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ class Correlation(Result):
     """Correlations, from `correlate`. `tidy` has each pair's coefficient, test and interval."""
 
     _correlations: Correlations
+    _labels: Mapping[str, str]
     _remarks: tuple[Note, ...]
 
     @property
@@ -51,7 +52,7 @@ class Correlation(Result):
         }
 
     def _document(self) -> Document:
-        return correlation_document(self._correlations, self._remarks, self.lang)
+        return correlation_document(self._correlations, self._labels, self._remarks, self.lang)
 
     def _exhibit(self) -> Document:
-        return correlation_document(self._correlations, self._remarks, self.lang, brief=True)
+        return correlation_document(self._correlations, self._labels, self._remarks, self.lang, brief=True)

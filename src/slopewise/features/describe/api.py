@@ -6,6 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from slopewise.arguments import chosen_language, public
+from slopewise.design.column_labels import item_labels
 from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
 from slopewise.errors import DataError, LimitError, Note, OptionError
@@ -64,11 +65,14 @@ def describe(
     counted = [resolve(name, opened.names) for name in one_or_more(frequencies)]
     table, groups = with_items(opened, engine, one_or_more(by))
     table, coded = with_items(table, engine, one_or_more(categorical))
+    levelled: list[str] = []  # those whose value labels a model would take as levels
     if columns is None:
         names = [name for name in table.names if name not in (*groups, *counted, *table.row_names)]
     else:
         table, names = with_items(table, engine, one_or_more(columns))
-        table = table.with_codes(name for name in names if name not in (*coded, *groups))
+        measured = [name for name in names if name not in (*coded, *groups)]
+        levelled = [name for name, kind in zip(measured, table.kinds(measured)) if kind == "text"]
+        table = table.with_codes(measured)
     kinds = dict(zip(names, table.kinds(names))) | dict.fromkeys(coded, "text")
     numeric = [name for name, kind in kinds.items() if kind in ("number", "boolean")]
     texts = [name for name, kind in kinds.items() if kind == "text"]
@@ -94,11 +98,14 @@ def describe(
     )
     notes = [*table.notes, *notes_on_definitions(opened), *chunk.notes]
     notes += [Note("summary.frequencies", {"name": name}) for name in counted]
+    if averaged := [name for name in levelled if name in numeric]:
+        notes.append(Note("describe.averaged_codes", {"names": some(averaged)}))
     if skipped:
         notes.append(Note("describe.skipped", {"names": some(skipped), "most": MOST_LEVELS}))
     if lost := int(np.any([chunk.labels[name].values < 0 for name in groups], axis=0).sum()):
         notes.append(Note("describe.no_group", {"count": lost}))
-    return Description(described, tuple(notes), lang=lang, _pandas=table.index is not None)
+    labels = item_labels(table, [*kinds, *groups])
+    return Description(described, labels, tuple(notes), lang=lang, _pandas=table.index is not None)
 
 
 def _counts(name: str, column: Column, held: Held) -> Floats:

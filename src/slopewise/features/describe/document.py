@@ -1,7 +1,7 @@
 """Descriptive statistics as tables: one of the numeric columns, and one of the categories."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from slopewise.design.levels import name_of, plain_level
@@ -13,31 +13,31 @@ from slopewise.present.document import Block, Cell, Document, Notes, Table
 from slopewise.sources.keys import labels_of
 
 
-def description_document(described: Described, notes: Sequence[Note], lang: str) -> Document:
+def description_document(described: Described, labels: Mapping[str, str], notes: Sequence[Note], lang: str) -> Document:
     def header(*fields: str) -> list[str]:
         names = [say(lang, f"describe.{field}") for field in fields]
-        return [say(lang, "tables.variable"), *described.groups, *names]
+        return [say(lang, "tables.variable"), *(labels[name] for name in described.groups), *names]
 
     blocks: list[Block] = []
     if described.numbers:
-        rows = [[*stub, *_figures(each)] for stub, each in _stubs(described, described.numbers)]
+        rows = [[*stub, *_figures(each)] for stub, each in _stubs(described, labels, described.numbers)]
         footnotes = [say(lang, "describe.definitions")]
         blocks.append(Table(header(*Descriptives._fields), rows, footnotes=footnotes))
     if described.levels:
-        rows = [[*stub, *_level(each, lang)] for stub, each in _stubs(described, described.levels)]
+        rows = [[*stub, *_level(each, lang)] for stub, each in _stubs(described, labels, described.levels)]
         blocks.append(
             Table(header("level", "count", "percent"), rows, caption=say(lang, "describe.levels"))
         )
     return Document(say(lang, "describe.title"), lang, [*blocks, Notes(notes)])
 
 
-def _stubs(described: Described, entries: Sequence[Any]) -> Iterator[tuple[list[Cell], Any]]:
+def _stubs(described: Described, labels: Mapping[str, str], entries: Sequence[Any]) -> Iterator[tuple[list[Cell], Any]]:
     """Each row's variable and group, which are written only where they change."""
-    labels = [labels_of(key) for key in described.groups.values()]
+    keys = [labels_of(key) for key in described.groups.values()]
     previous = None, None
     for name, group, figures in entries:
-        own = ["" if (name, group) == previous else name_of(plain_level(c[group])) for c in labels]
-        yield ["" if name == previous[0] else name, *own], figures
+        own = ["" if (name, group) == previous else name_of(plain_level(c[group])) for c in keys]
+        yield ["" if name == previous[0] else labels[name], *own], figures
         previous = name, group
 
 

@@ -1,6 +1,6 @@
 """Descriptive statistics, to read, to print or to export."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ class Description(Result):
     """What `describe` gives. `tidy()` has a row for each numeric column in each group."""
 
     _described: Described
+    _labels: Mapping[str, str]
     _remarks: tuple[Note, ...]
 
     def counts(self) -> DataFrame:
@@ -58,4 +59,4 @@ class Description(Result):
         return columns
 
     def _document(self) -> Document:
-        return description_document(self._described, self._remarks, self.lang)
+        return description_document(self._described, self._labels, self._remarks, self.lang)

@@ -9,6 +9,7 @@ from slopewise.features.johnson_neyman.compute import Moderation, Region
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, p_value, percent, significant
 from slopewise.present.document import Block, Bullets, Document, Figure, Notes, Paragraph
+from slopewise.present.terms import labelled
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -33,10 +34,11 @@ def moderation_document(
 
 def names_of(found: Moderation, lang: str) -> dict[str, str]:
     """What the sentences speak of. The effect of a factor is the difference of its two levels."""
-    x, contrast = found.simple_slopes.terms[0]
+    name, contrast = found.simple_slopes.terms[0]
+    x, by = (labelled(found.line.estimate, each) for each in (name, found.moderator))
     y, kind = response_of(found.line.estimate), "slope" if contrast == SLOPE else "difference"
     effect = say(lang, f"johnson_neyman.{kind}", x=x, y=y, contrast=contrast)
-    return {"x": x, "y": y, "by": found.moderator, "effect": effect}
+    return {"x": x, "y": y, "by": by, "effect": effect}
 
 
 def value_label(found: Moderation, value: float) -> str:
@@ -61,7 +63,7 @@ def _on_bounds(found: Moderation, lang: str) -> str:
     return say(
         lang,
         "johnson_neyman.bounds" if bounds else "johnson_neyman.no_bounds",
-        by=found.moderator,
+        by=labelled(line.estimate, found.moderator),
         level=percent(found.alpha),
         bounds=bounds,
         low=value_label(found, line.lowest),

@@ -36,7 +36,7 @@ def plot_regions(found: Moderation, lang: str, ax: "Axes | None") -> "Figure":
         ax.margins(y=0.14)
         title = say(lang, "johnson_neyman.title", **names)
         band = say(lang, "johnson_neyman.band", level=percent(1 - found.alpha), **names)
-        entitle(ax, title, found.moderator, names["effect"], band)
+        entitle(ax, title, names["by"], names["effect"], band)
         legend(ax, list(drawn.values()), list(drawn))
     return figure_of(ax)
 

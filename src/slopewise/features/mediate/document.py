@@ -12,6 +12,7 @@ from slopewise.language.catalogue import say
 from slopewise.language.inline import join
 from slopewise.language.numbers import Number, column, fixed, p_value, percent, significant
 from slopewise.present.document import Block, Document, Figure, Notes, Paragraph, Table
+from slopewise.present.terms import labelled
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -35,12 +36,24 @@ def mediation_document(
 
 
 def names_of(equations: Equations) -> dict[str, str | list[str]]:
-    mediators = [path.source for path in equations.b]
-    return {"x": equations.treatment.label, "y": equations.c[0].target, "mediators": mediators}
+    x, y = label_in(equations, equations.treatment.label), _response(equations)
+    return {"x": x, "y": y, "mediators": [label_in(equations, path.source) for path in equations.b]}
+
+
+def label_in(equations: Equations, name: str) -> str:
+    return labelled(equations.outcome.estimate, name)
+
+
+def _response(equations: Equations) -> str:
+    return label_in(equations, equations.c[0].target)
+
+
+def _route(equations: Equations, *names: str) -> str:
+    return " → ".join(label_in(equations, name) for name in names)
 
 
 def on_covariates(equations: Equations, lang: str) -> list[str]:
-    names = [term.label for term in equations.covariates]
+    names = [label_in(equations, term.label) for term in equations.covariates]
     return [say(lang, "mediate.covariates", names=names)] if names else []
 
 
@@ -49,7 +62,7 @@ def _paths_table(found: Decomposition, lang: str) -> Table:
     outcome = equations.outcome.estimate
     columns = {
         say(lang, "mediate.path"): [
-            f"{p.source} → {p.target} ({p.symbol})" for p in equations.paths
+            f"{_route(equations, p.source, p.target)} ({p.symbol})" for p in equations.paths
         ],
         "B": column(numbers["estimate"], digits=2),
         "SE": column(numbers["std_error"], digits=2),
@@ -90,14 +103,18 @@ def _effects_table(found: Decomposition, lang: str) -> Table:
 
 def _label(found: Decomposition, each: PathEffect, lang: str) -> str:
     kind = "sum" if each.is_sum else each.effect
-    label = say(lang, f"mediate.label.{kind}", mediator=each.mediator)
-    return f"{each.term}: {label}" if len(found.equations.c) > 1 else label
+    label = say(lang, f"mediate.label.{kind}", mediator=_mediator(found, each))
+    return f"{label_in(found.equations, each.term)}: {label}" if len(found.equations.c) > 1 else label
+
+
+def _mediator(found: Decomposition, each: PathEffect) -> str:
+    return label_in(found.equations, each.mediator or "")
 
 
 def _sobel_table(found: Decomposition, lang: str) -> Table:
     tests, y = sobel_tests(found.equations), found.equations.c[0].target
     columns = {
-        say(lang, "mediate.path"): [f"{e.term} → {e.mediator} → {y}" for e in found.indirect],
+        say(lang, "mediate.path"): [_route(found.equations, e.term, e.mediator or "", y) for e in found.indirect],
         say(lang, "mediate.estimate"): column(tests["estimate"], digits=2),
         "SE": column(tests["std_error"], digits=2),
         "z": [*map(fixed, tests["statistic"])],
@@ -108,12 +125,13 @@ def _sobel_table(found: Decomposition, lang: str) -> Table:
 
 def _findings(found: Decomposition, lang: str) -> Iterator[str]:
     """A sentence for each indirect effect, and then for the direct one and what they add up to."""
-    shown, y = _shown_effects(found), found.equations.c[0].target
+    shown, y = _shown_effects(found), _response(found.equations)
     for term in (path.source for path in found.equations.c):
         _, direct, *indirect = (each for each in shown if each.term == term)
         for each in (*indirect, direct):
             kind = "sum" if each.is_sum else each.effect
-            subject = say(lang, f"mediate.subject.{kind}", x=term, y=y, mediator=each.mediator)
+            x, mediator = label_in(found.equations, term), _mediator(found, each)
+            subject = say(lang, f"mediate.subject.{kind}", x=x, y=y, mediator=mediator)
             key = "mediate.significant" if each.excludes_zero else "mediate.not_significant"
             figures = dict(zip(FIGURES, shown[each]))
             yield say(lang, key, subject=subject, level=percent(1 - found.alpha), **figures)

@@ -6,6 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from slopewise.arguments import chosen_language, public
+from slopewise.design.column_labels import item_labels
 from slopewise.design.plan import plan_for
 from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
@@ -69,7 +70,8 @@ def reliability(
     analysis = item_analysis(tuple(names), moments)
     notes += [Note("summary.frequencies", {"name": counted})] * (counted is not None)
     notes += [*notes_on_rows(moments.census), *_cautions(analysis)]
-    return Reliability(analysis, tuple(notes), lang=lang, _pandas=table.index is not None)
+    labels = item_labels(table, names)
+    return Reliability(analysis, labels, tuple(notes), lang=lang, _pandas=table.index is not None)
 
 
 def _cautions(analysis: ItemAnalysis) -> Iterator[Note]:

@@ -1,6 +1,6 @@
 """A scale's α, and a table of its items."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from slopewise.errors import Note
 from slopewise.features.reliability.compute import ItemAnalysis
@@ -9,14 +9,14 @@ from slopewise.language.numbers import fixed
 from slopewise.present.document import Document, Notes, Paragraph, Table
 
 
-def reliability_document(analysis: ItemAnalysis, notes: Sequence[Note], lang: str) -> Document:
+def reliability_document(analysis: ItemAnalysis, labels: Mapping[str, str], notes: Sequence[Note], lang: str) -> Document:
     alphas = {"alpha": fixed(analysis.alpha), "standardised": fixed(analysis.standardised_alpha)}
     verdict = say(lang, "reliability.alpha", items=len(analysis.names), n=analysis.nobs, **alphas)
     keys = ["reliability.item", "describe.mean", "describe.sd"]
     keys += ["reliability.item_total_r", "reliability.alpha_if_dropped"]
     figures = analysis.item_total_correlations, analysis.alphas_if_dropped
     rows = [
-        [name, fixed(mean, 2), fixed(sd, 2), fixed(r), fixed(alpha)]
+        [labels[name], fixed(mean, 2), fixed(sd, 2), fixed(r), fixed(alpha)]
         for name, mean, sd, r, alpha in zip(analysis.names, analysis.means, analysis.sds, *figures)
     ]
     table = Table(

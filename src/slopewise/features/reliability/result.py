@@ -1,6 +1,6 @@
 """A scale's reliability, to read, to print or to export."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ class Reliability(Result):
     """What `reliability` gives. `tidy()` has a row for each item."""
 
     _analysis: ItemAnalysis
+    _labels: Mapping[str, str]
     _remarks: tuple[Note, ...]
 
     @property
@@ -52,4 +53,4 @@ class Reliability(Result):
         return {**alphas, "nobs": self.nobs, "items": records_of(self._columns())}
 
     def _document(self) -> Document:
-        return reliability_document(self._analysis, self._remarks, self.lang)
+        return reliability_document(self._analysis, self._labels, self._remarks, self.lang)

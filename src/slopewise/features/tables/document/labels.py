@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from slopewise.design.column_labels import distinct_labels
 from slopewise.errors import OptionError, some
 from slopewise.features.tables.compute.rows import (
     CoefficientRow,
@@ -40,9 +41,7 @@ class Labeller:
     ) -> None:
         self.lang, self.given = lang, given
         stored = {name: text for each in estimates for name, text in each.column_labels.items()}
-        # Survey files often give several items one label, which would not tell them apart.
-        texts = [*stored.values()]
-        self.stored = {name: text for name, text in stored.items() if texts.count(text) == 1}
+        self.stored = distinct_labels(stored)
         self.nodes = {part.variable.node for row in rows for part in row.parts}
         known = dict.fromkeys(map(composed, _names_to_label(estimates, rows)))
         for name in given:
@@ -98,11 +97,18 @@ class Labeller:
                 return self.own(describe(node)) or self._node(argument)
             case Call("center" | "scale" as function, argument):
                 return say(self.lang, f"tables.{function}", name=self._node(argument))
+            case Call("cut", argument) if self._cuts_of(argument) == 1:
+                return say(self.lang, "tables.cut", name=self._node(argument))
             case Operation("^", Name() | Call("center", Name()) as base, Constant(2 | 3 as power)):
                 return self._node(base) + POWERS[int(power)]
             case Expansion(function, argument):
                 return f"{function}({self._node(argument)})"
         return describe(node, self.column)
+
+    def _cuts_of(self, argument: Node) -> int:
+        """Two ways of cutting one variable are told apart only by their breaks."""
+        calls = (node for node in self.nodes if isinstance(node, Call))
+        return sum(call.function == "cut" and call.argument == argument for call in calls)
 
 
 def _base(node: Node) -> Node:
