@@ -3,7 +3,16 @@ import pickle
 import numpy as np
 import pytest
 
-from slopewise.language.numbers import column, count, exact_p, fixed, p_value, percent, significant
+from slopewise.language.numbers import (
+    column,
+    count,
+    exact_p,
+    fixed,
+    interval_ends,
+    p_value,
+    percent,
+    significant,
+)
 
 
 def test_the_boston_summary_can_be_written():
@@ -45,3 +54,8 @@ def test_a_column_keeps_two_digits_at_any_scale_and_aligns_its_points():
 
 def test_a_number_keeps_its_value_through_pickling():
     assert pickle.loads(pickle.dumps(fixed(1 / 3))).value == 1 / 3
+
+
+def test_the_ends_of_intervals_share_their_decimals():
+    low, high = interval_ends([4.487, -0.324], [4.96081, -0.0509])
+    assert [*low, *high] == ["4.4870", "-0.3240", "4.9608", "-0.0509"]

@@ -137,7 +137,7 @@ table = together(
     _output_option("--style", type=click.Choice(get_args(TableStyle)), default="standard"),
     _output_option("--keep", multiple=True, metavar="TERM"),
     _output_option("--drop", multiple=True, metavar="TERM"),
-    _output_option("--label", "labels", multiple=True, metavar="NAME=TEXT", callback=_labels),
+    _output_option("--labels", multiple=True, metavar="NAME=TEXT", callback=_labels),
     _output_option("--digits", type=int),
     _output_option("--stars", metavar="LEVELS", callback=_stars),
     _output_option("--columns", metavar="NAMES", callback=_listed),

@@ -96,6 +96,13 @@ def column(values: Iterable[float], decimals: int = 3, digits: int = 3) -> list[
     return shown
 
 
+def interval_ends(low: Iterable[float], high: Iterable[float]) -> tuple[list[Number], list[Number]]:
+    """The two columns of some intervals, with the same decimals in both."""
+    lows = [*low]
+    both = column([*lows, *high])
+    return both[: len(lows)], both[len(lows) :]
+
+
 def _room(power: int) -> int:
     """The decimals that a number with this leading power of ten has room for."""
     return max(0, MOST_DIGITS - 1 - power)

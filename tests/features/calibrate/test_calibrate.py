@@ -54,3 +54,21 @@ def test_the_command():
     words = ["calibrate", CARS, "mpg ~ wt", "--y", "20", "--level", "0.9", "--format", "json"]
     (row,) = json.loads(CliRunner().invoke(main, words).stdout)["rows"]
     assert row["conf_low"] == pytest.approx(R["calibrated"][0]["figures"][1])
+
+
+@pytest.mark.parametrize("curve", ["x", "log(x)", "sqrt(x)", "x + x^2", "center(x)"])
+def test_a_saved_curve_calibrates_as_its_fit_does(curve, tmp_path):
+    x = np.linspace(2, 20, 30)
+    fit = sw.ols(f"y ~ {curve}", {"x": x, "y": x + np.sin(x) / 2})
+    fit.save(tmp_path / "curve.json")
+    own, saved = (each.calibrate([9, 22]) for each in (fit, sw.load(tmp_path / "curve.json")))
+    assert_allclose(saved.tidy().to_numpy(), own.tidy().to_numpy(), rtol=1e-10)
+    assert saved.notes == own.notes != []
+
+
+def test_a_line_from_sums_calibrates_as_its_rows_do():
+    rows = {"x": [3, 3, 4, 5, 6, 6, 7, 8, 8, 9], "y": [9, 5, 12, 9, 14, 16, 22, 18, 24, 22]}
+    book = sw.from_summary(n=10, sum_x=59, sum_y=151, sum_xx=389, sum_yy=2651, sum_xy=1003)
+    expected = sw.ols("y ~ x", rows).calibrate(15).tidy().to_numpy()
+    assert_allclose(book.calibrate(15).tidy().to_numpy(), expected, rtol=1e-10)
+    assert not any("outside" in note for note in book.calibrate(15).notes)

@@ -257,3 +257,10 @@ def test_true_and_false_are_numbers_but_not_the_reverse(six):
     assert_allclose(fitted(sw.ols("y ~ x", six), {"x": [True]}), [9 / 7])
     with pytest.raises(sw.DataError, match="fitted on true or false"):
         sw.ols("y ~ b", {**six, "b": [True, False] * 3}).predict({"b": 2})
+
+
+def test_a_value_outside_the_breaks_of_a_cut_is_pointed_out():
+    fit = sw.ols("y ~ cut(x, c(0, 2, 4))", {"x": [1, 2, 3, 4], "y": [1, 2, 4, 6]})
+    with pytest.warns(UserWarning, match="1 row has no prediction, since a value lies outside"):
+        found = fit.predict({"x": [3, 9, None]})
+    assert found["fitted"].is_nan().to_list() == [False, True, True]

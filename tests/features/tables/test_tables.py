@@ -237,7 +237,7 @@ def test_the_command_mirrors_the_keywords(run, examples):
     options = [
         "--drop",
         "TAX",
-        "--label",
+        "--labels",
         "I(AGE >= 50) = Old",
         "--digits",
         2,

@@ -20,7 +20,9 @@ def anova_document(estimate: Estimate, anova: Anova, notes: Sequence[Note], lang
         title = say(lang, "anova.title_typed", type="I" * anova.type)
     table = anova_table(estimate, anova, lang)
     if anova.type:
-        table = table.changed(rows=[(labelled(estimate, name), *rest) for name, *rest in table.rows])
+        table = table.changed(
+            rows=[(labelled(estimate, name), *rest) for name, *rest in table.rows]
+        )
     return Document(title, lang, [model, table, Notes(notes)])
 
 

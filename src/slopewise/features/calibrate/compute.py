@@ -11,6 +11,7 @@ from slopewise.design.plan import numeric
 from slopewise.errors import DataError, ModelError, Note
 from slopewise.features.effects.compute.averages import reference_block
 from slopewise.features.effects.compute.settings import Input, inputs_of, spreads_of
+from slopewise.features.predict.compute.inverse import inverse_of, roots_in, undo
 from slopewise.features.predict.compute.predictor import Predictions, Predictor, predictor_of
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
@@ -64,10 +65,8 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
     ):
         raise ModelError("calibrate.error.one_predictor")
     (variable,) = inputs.values()
-    spread = spreads_of(estimate, fit.rows, [variable])[variable.name]
-    low, high = spread.lowest, spread.highest
-    outside = low - (high - low) * REACH, high + (high - low) * REACH, low / (1 + REACH)
-    grid = np.unique(np.concatenate((np.linspace(low, high, POINTS), *outside)))
+    low, high = _range_of(fit, variable)
+    grid = _grid(low, high) if np.isfinite(high - low) else _grid(-1.0, 1.0)
     curve, figures = Curve(predictor_of(fit), variable, level, weight), []
     grid = grid[np.isfinite(curve.at(grid).lower)]
     if not len(grid):
@@ -84,6 +83,24 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
     return Readings(
         variable.name, responses[0], y, np.array(figures), (*notes, *notes_on_data(estimate))
     )
+
+
+def _range_of(fit: Fitted, variable: Input) -> tuple[float, float]:
+    """Of x in the data. Without rows it is read from the range of a column, such as log(x)."""
+    plan, moments = fit.estimate.plan, fit.estimate.moments
+    for j, (piece, *others) in enumerate(plan.dense if fit.source is None else (), 1):
+        steps = None if others else inverse_of(plan, piece)
+        if steps is not None and all(root.c == 0.5 for root in roots_in(steps)):
+            ends = np.sort(undo(steps, np.array([moments.lowest[j], moments.highest[j]])))
+            # A summary from a textbook states no range.
+            return (ends[0], ends[1]) if np.isfinite(ends).all() else (-np.inf, np.inf)
+    spread = spreads_of(fit.estimate, fit.rows, [variable])[variable.name]
+    return spread.lowest, spread.highest
+
+
+def _grid(low: float, high: float) -> Floats:
+    outside = low - (high - low) * REACH, high + (high - low) * REACH, low / (1 + REACH)
+    return np.unique(np.concatenate((np.linspace(low, high, POINTS), *outside)))
 
 
 def _on_model_scale(estimate: Estimate, name: str, y: Floats) -> Floats:

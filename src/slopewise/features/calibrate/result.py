@@ -15,9 +15,10 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.statistics import check_probability
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, percent, significant
+from slopewise.language.numbers import column, interval_ends, percent, significant
 from slopewise.present.document import Document, Notes, Table
 from slopewise.present.result import Result
+from slopewise.present.terms import labelled
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -57,12 +58,18 @@ class Calibration(Result):
 
     def _document(self) -> Document:
         found, lang, tail = self._readings, self.lang, (1 - self._level) / 2
+        x, y = (labelled(self._estimate, name) for name in (found.variable, found.response))
+        estimates, low, high = found.figures.T
         table = Table(
-            [found.response, found.variable, percent(tail), percent(1 - tail)],
-            zip([significant(y, 8, trim=True) for y in found.y], *map(column, found.figures.T)),
-            footnotes=[say(lang, "calibrate.method", x=found.variable, level=percent(self._level))],
+            [y, x, percent(tail), percent(1 - tail)],
+            zip(
+                [significant(each, 8, trim=True) for each in found.y],
+                column(estimates),
+                *interval_ends(low, high),
+            ),
+            footnotes=[say(lang, "calibrate.method", x=x, level=percent(self._level))],
         )
-        title = say(lang, "calibrate.title", x=found.variable, y=found.response)
+        title = say(lang, "calibrate.title", x=x, y=y)
         return Document(title, lang, [model_line(self._estimate, lang), table, Notes(found.notes)])
 
 

@@ -17,7 +17,11 @@ MOST_PAIRS = 45  # all the pairs of ten columns
 
 
 def correlation_document(
-    correlations: Correlations, labels: Mapping[str, str], notes: Sequence[Note], lang: str, brief: bool = False
+    correlations: Correlations,
+    labels: Mapping[str, str],
+    notes: Sequence[Note],
+    lang: str,
+    brief: bool = False,
 ) -> Document:
     """A brief one has only the matrix, if there is one."""
     title = say(lang, f"correlate.{correlations.method}{'_partial' if correlations.given else ''}")
@@ -60,7 +64,11 @@ def _pairs(correlations: Correlations, labels: Mapping[str, str], lang: str) -> 
     symbol = "r" if correlations.method == "pearson" else say(lang, "correlate.rho")
     header = ["x", "y", symbol, "n", say(lang, "summary.t"), say(lang, "anova.df")]
     header += [say(lang, "anova.p"), percent(alpha / 2), percent(1 - alpha / 2)]
-    formats: dict[str, Callable[[Any], Cell]] = {"x": labels.get, "y": labels.get, "estimate": fixed}
+    formats: dict[str, Callable[[Any], Cell]] = {
+        "x": labels.get,
+        "y": labels.get,
+        "estimate": fixed,
+    }
     formats |= {"nobs": count, "statistic": fixed}
     formats |= {"df": count, "p_value": p_value, "conf_low": fixed, "conf_high": fixed}
     return Table(

@@ -55,4 +55,6 @@ class Correlation(Result):
         return correlation_document(self._correlations, self._labels, self._remarks, self.lang)
 
     def _exhibit(self) -> Document:
-        return correlation_document(self._correlations, self._labels, self._remarks, self.lang, brief=True)
+        return correlation_document(
+            self._correlations, self._labels, self._remarks, self.lang, brief=True
+        )

@@ -13,25 +13,34 @@ from slopewise.present.document import Block, Cell, Document, Notes, Table
 from slopewise.sources.keys import labels_of
 
 
-def description_document(described: Described, labels: Mapping[str, str], notes: Sequence[Note], lang: str) -> Document:
+def description_document(
+    described: Described, labels: Mapping[str, str], notes: Sequence[Note], lang: str
+) -> Document:
     def header(*fields: str) -> list[str]:
         names = [say(lang, f"describe.{field}") for field in fields]
         return [say(lang, "tables.variable"), *(labels[name] for name in described.groups), *names]
 
     blocks: list[Block] = []
     if described.numbers:
-        rows = [[*stub, *_figures(each)] for stub, each in _stubs(described, labels, described.numbers)]
+        rows = [
+            [*stub, *_figures(each)] for stub, each in _stubs(described, labels, described.numbers)
+        ]
         footnotes = [say(lang, "describe.definitions")]
         blocks.append(Table(header(*Descriptives._fields), rows, footnotes=footnotes))
     if described.levels:
-        rows = [[*stub, *_level(each, lang)] for stub, each in _stubs(described, labels, described.levels)]
+        rows = [
+            [*stub, *_level(each, lang)]
+            for stub, each in _stubs(described, labels, described.levels)
+        ]
         blocks.append(
             Table(header("level", "count", "percent"), rows, caption=say(lang, "describe.levels"))
         )
     return Document(say(lang, "describe.title"), lang, [*blocks, Notes(notes)])
 
 
-def _stubs(described: Described, labels: Mapping[str, str], entries: Sequence[Any]) -> Iterator[tuple[list[Cell], Any]]:
+def _stubs(
+    described: Described, labels: Mapping[str, str], entries: Sequence[Any]
+) -> Iterator[tuple[list[Cell], Any]]:
     """Each row's variable and group, which are written only where they change."""
     keys = [labels_of(key) for key in described.groups.values()]
     previous = None, None

@@ -9,18 +9,27 @@ from slopewise.errors import Note
 from slopewise.features.effects.compute.estimates import SLOPE, EffectTable
 from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
-from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, fixed, p_value, percent, significant
+from slopewise.language.catalogue import say, word
+from slopewise.language.numbers import column, fixed, interval_ends, p_value, percent, significant
 from slopewise.present.document import Block, Code, Document, Notes, Paragraph, Table
+from slopewise.present.terms import labelled
+
+# The notes without which a table of means cannot be read. They stand under it, as in a paper.
+_ON_METHOD = ("effects.held", "effects.balanced", "effects.observed", "effects.adjusted.")
 
 
 def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: float) -> Document:
     blocks: list[Block] = [
         model_line(estimate, lang),
-        effects_table(estimate, table, lang, alpha),
-        Notes(table.notes),
+        *_with_notes(effects_table(estimate, table, lang, alpha), table.notes, lang),
     ]
     return Document(title_of(estimate, table, lang), lang, blocks)
+
+
+def _with_notes(table: Table, notes: Sequence[Note], lang: str) -> tuple[Table, Notes]:
+    method = [note for note in notes if note.code.startswith(_ON_METHOD)]
+    footnotes = (*table.footnotes, *(word(note, lang) for note in method))
+    return table.changed(footnotes=footnotes), Notes(n for n in notes if n not in method)
 
 
 def model_line(estimate: Estimate, lang: str) -> Paragraph:
@@ -35,9 +44,12 @@ def effects_table(
     if table.terms:
         headings = say(lang, "effects.variable"), say(lang, "effects.contrast")
         slope = say(lang, "effects.slope")
-        terms = [(name, slope if change == SLOPE else change) for name, change in table.terms]
+        terms = [
+            (labelled(estimate, name), slope if change == SLOPE else change)
+            for name, change in table.terms
+        ]
         columns += zip(headings, zip(*terms))
-    columns += [(name, key_labels(table, name, lang)) for name in table.keys]
+    columns += [(labelled(estimate, name), key_labels(table, name, lang)) for name in table.keys]
     figures, errors = _figures(estimate, numbers, f"effects.{kind_of(table)}_estimate", lang, alpha)
     columns += figures
     footnotes = [errors]
@@ -58,7 +70,7 @@ def pairs_document(
     header, cells = zip((say(lang, "effects.contrast"), pairs["contrast"]), *figures)
     table = Table(header, zip(*cells), footnotes=[errors])
     title = say(lang, "effects.pairs_title", response=response_of(estimate))
-    return Document(title, lang, [model_line(estimate, lang), table, Notes(notes)])
+    return Document(title, lang, [model_line(estimate, lang), *_with_notes(table, notes, lang)])
 
 
 def contrast_labels(means: EffectTable, pairs: Sequence[tuple[int, int]]) -> list[str]:
@@ -83,10 +95,8 @@ def _figures(
         ]
     own_df = own_df_column(estimate, numbers.get("df", estimate.df_tests), len(numbers["estimate"]))
     columns += [(say(lang, "summary.df"), cells) for cells in own_df]
-    columns += [
-        (percent(alpha / 2), column(numbers["conf_low"])),
-        (percent(1 - alpha / 2), column(numbers["conf_high"])),
-    ]
+    low, high = interval_ends(numbers["conf_low"], numbers["conf_high"])
+    columns += [(percent(alpha / 2), low), (percent(1 - alpha / 2), high)]
     key = "effects.errors_own_df" if own_df else "effects.errors"
     return columns, say(lang, key, kind=covariance_name(estimate, lang), df=estimate.df_tests)
 
@@ -96,12 +106,13 @@ def kind_of(table: EffectTable) -> str:
 
 
 def response_of(estimate: Estimate) -> str:
-    return estimate.plan.formula.response.label
+    return labelled(estimate, estimate.plan.formula.response.label)
 
 
 def outcome_of(estimate: Estimate, table: EffectTable) -> str:
     """The response, on the scale that the table has it."""
-    return response_of(estimate) if table.turning_back is None else table.turning_back.column
+    back = table.turning_back
+    return response_of(estimate) if back is None else labelled(estimate, back.column)
 
 
 def title_of(estimate: Estimate, table: EffectTable, lang: str) -> str:

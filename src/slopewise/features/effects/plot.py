@@ -23,6 +23,7 @@ from slopewise.present.plots.style import (
     figure_of,
     panels,
 )
+from slopewise.present.terms import labelled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,12 +49,12 @@ def plot_effects(
     label = say(lang, f"effects.{kind_of(table)}_axis", response=outcome_of(estimate, table))
     first = next(iter(table.keys), None)
     if first is None or not (table.inputs[first].is_numeric or _few(table.keys[first])):
-        return _rows(table, ends, title, label, lang, ax)
+        return _rows(estimate, table, ends, title, label, lang, ax)
     terms = list(dict.fromkeys(table.terms))
     if len(terms) < 2:
         with canvas(ax) as ax:
-            _lines(ax, table, ends, range(ends.shape[1]), curve, lang)
-            ax.set(title=title, ylabel=f"{_term(terms[0])}: {label}" if terms else label)
+            _lines(ax, estimate, table, ends, range(ends.shape[1]), curve, lang)
+            ax.set(title=title, ylabel=f"{_term(estimate, terms[0])}: {label}" if terms else label)
         return figure_of(ax)
     if ax is not None:
         raise OptionError("effects.error.one_axes")
@@ -63,8 +64,8 @@ def plot_effects(
     with panels(down, across, (3.4 * across, 0.4 + 2.9 * down)) as axes:
         for place, (panel, term) in enumerate(zip(axes, terms)):
             chosen = [row for row, own in enumerate(table.terms) if own == term]
-            _lines(panel, table, ends, chosen, curve, lang, legend=place == 0)
-            panel.set(title=_term(term), ylabel="" if place % across else label)
+            _lines(panel, estimate, table, ends, chosen, curve, lang, legend=place == 0)
+            panel.set(title=_term(estimate, term), ylabel="" if place % across else label)
         for unused in axes[len(terms) :]:
             unused.remove()
         figure_of(axes[0]).suptitle(title, x=0.01, ha="left")
@@ -72,7 +73,14 @@ def plot_effects(
 
 
 def _lines(
-    ax: Axes, table: EffectTable, ends: Any, rows: Any, curve: bool, lang: str, legend: bool = True
+    ax: Axes,
+    estimate: Estimate,
+    table: EffectTable,
+    ends: Any,
+    rows: Any,
+    curve: bool,
+    lang: str,
+    legend: bool = True,
 ) -> None:
     first, *others = table.keys
     names = [key_labels(table, name, lang) for name in others]
@@ -113,17 +121,27 @@ def _lines(
     if x.dtype == object:
         ax.tick_params(axis="x", labelrotation=30)
     if others and legend:  # labels are passed, since matplotlib skips any that starts with _
-        ax.legend(drawn, list(series), title=", ".join(others), handlelength=3)
-    ax.set_xlabel(first)
+        title = ", ".join(labelled(estimate, name) for name in others)
+        ax.legend(drawn, list(series), title=title, handlelength=3)
+    ax.set_xlabel(labelled(estimate, first))
 
 
 def _rows(
-    table: EffectTable, ends: Any, title: str, label: str, lang: str, ax: Axes | None
+    estimate: Estimate,
+    table: EffectTable,
+    ends: Any,
+    title: str,
+    label: str,
+    lang: str,
+    ax: Axes | None,
 ) -> Figure:
     middle, low, high = ends
     _check_count(len(middle), MOST_ROWS, "rows")
-    parts = [[f"{name} = {each}" for each in key_labels(table, name, lang)] for name in table.keys]
-    parts[:0] = [[*map(_term, table.terms)]] if table.terms else []
+    parts = [
+        [f"{labelled(estimate, name)} = {each}" for each in key_labels(table, name, lang)]
+        for name in table.keys
+    ]
+    parts[:0] = [[_term(estimate, term) for term in table.terms]] if table.terms else []
     names, places = [", ".join(row) for row in zip(*parts)] or [""], range(len(middle))
     with canvas(ax, (SIZE[0], 1.5 + 0.28 * len(middle))) as ax:
         if table.terms:
@@ -136,8 +154,9 @@ def _rows(
     return figure_of(ax)
 
 
-def _term(term: tuple[str, str]) -> str:
-    return term[0] if term[1] == SLOPE else f"{term[0]} ({term[1]})"
+def _term(estimate: Estimate, term: tuple[str, str]) -> str:
+    name = labelled(estimate, term[0])
+    return name if term[1] == SLOPE else f"{name} ({term[1]})"
 
 
 def _few(values: list[Any]) -> bool:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from slopewise.arguments import chosen_language
 from slopewise.errors import Note, OptionError, check_choice
 from slopewise.features.effects.compute.estimates import (
     OTHERS,
@@ -23,6 +24,7 @@ from slopewise.inference.statistics import check_probability
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
+from slopewise.typing import Lang
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -83,12 +85,13 @@ class Effects(Result):
                 table = self._compute({**self._at, name: fine})
         return plot_effects(self._fit.estimate, table, self.lang, self._alpha, curve, ax)
 
-    def pairs(self, adjust: PairAdjustment = "tukey") -> "Pairs":
+    def pairs(self, adjust: PairAdjustment = "tukey", *, lang: Lang | None = None) -> "Pairs":
         """Compare each later mean with each earlier one, on the model's scale.
 
         Args:
             adjust: how the tests and intervals allow for their number. "holm" has no intervals of
                 its own, and takes Bonferroni's.
+            lang: the language of the result; by default, that of the means.
 
         Returns:
             The differences, with tests and intervals.
@@ -100,7 +103,7 @@ class Effects(Result):
         from slopewise.features.effects.compute.pairs import pairs_of
 
         table = pairs_of(predictor_of(self._fit), self._estimates, adjust, self._alpha)
-        return Pairs(self, table, lang=self.lang, _pandas=self._pandas)
+        return Pairs(self, table, lang=chosen_language(lang or self.lang), _pandas=self._pandas)
 
     def _columns(self) -> dict[str, Any]:
         return effect_columns(self._estimates, self._alpha)

@@ -14,7 +14,15 @@ from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.estimators.instrumented.wording import label_of, on_confidence_set
 from slopewise.features.first_stage.compute import coefficient_columns
 from slopewise.language.catalogue import say, word
-from slopewise.language.numbers import column, count, fixed, p_value, percent, significant
+from slopewise.language.numbers import (
+    column,
+    count,
+    fixed,
+    interval_ends,
+    p_value,
+    percent,
+    significant,
+)
 from slopewise.present.document import Block, Bullets, Cell, Table
 from slopewise.present.tables import records_of
 
@@ -39,8 +47,7 @@ def first_stage_tables(
                 column(numbers("std_error")),
                 map(fixed, numbers("statistic")),
                 map(p_value, numbers("p_value")),
-                column(numbers("conf_low")),
-                column(numbers("conf_high")),
+                *interval_ends(numbers("conf_low"), numbers("conf_high")),
             ),
             caption=say(lang, "first_stage.stage", name=stage.response),
         )

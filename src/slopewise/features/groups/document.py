@@ -9,7 +9,7 @@ import numpy as np
 from slopewise.errors import Note
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, count, fixed, p_value, percent
+from slopewise.language.numbers import column, count, fixed, interval_ends, p_value, percent
 from slopewise.present.document import Block, Cell, Code, Document, Notes, Paragraph, Table
 from slopewise.present.terms import shown_term
 
@@ -76,7 +76,7 @@ def _coefficients(
         column(flat(batch.bse)),
         map(fixed, flat(batch.tvalues)),
         map(p_value, flat(batch.pvalues)),
-        *[column(flat(values)) for values in (low, high)],
+        *interval_ends(flat(low), flat(high)),
     ]
     return Table(
         [*_header(labels, lang), *names, percent(alpha / 2), percent(1 - alpha / 2)],

@@ -6,10 +6,18 @@ from collections.abc import Iterator, Sequence
 from slopewise.errors import Note
 from slopewise.features.hypothesis.compute.bootstrap import BootstrapTest
 from slopewise.features.hypothesis.compute.wald import LinearTest
-from slopewise.features.summary.document import method_footnotes
+from slopewise.features.summary.document import PFormat, method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, count, degrees, exact_p, fixed, percent, significant
+from slopewise.language.numbers import (
+    column,
+    count,
+    degrees,
+    fixed,
+    interval_ends,
+    percent,
+    significant,
+)
 from slopewise.present.document import (
     Block,
     Callout,
@@ -25,13 +33,13 @@ _COMPLEMENTS = {">": "≤", "<": "≥"}
 
 
 def hypothesis_document(
-    estimate: Estimate, test: LinearTest, notes: Sequence[Note], lang: str
+    estimate: Estimate, test: LinearTest, notes: Sequence[Note], lang: str, show_p: PFormat
 ) -> Document:
     blocks = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
         *map(Paragraph, _hypotheses(test, lang)),
-        _estimates(estimate, test, lang),
-        _statistic(test, lang),
+        _estimates(estimate, test, lang, show_p),
+        _statistic(test, lang, show_p),
         *_verdict(test, lang),
         Notes(notes),
     ]
@@ -52,7 +60,7 @@ def _hypotheses(test: LinearTest, lang: str) -> tuple[str, str]:
     )
 
 
-def _estimates(estimate: Estimate, test: LinearTest, lang: str) -> Table:
+def _estimates(estimate: Estimate, test: LinearTest, lang: str, show_p: PFormat) -> Table:
     names: tuple[str, ...] = ("hypothesis.restriction", "hypothesis.estimate", "hypothesis.value")
     names += (
         "summary.std_error",
@@ -71,9 +79,8 @@ def _estimates(estimate: Estimate, test: LinearTest, lang: str) -> Table:
             [significant(value, 12, trim=True) for value in test.values],
             column(test.std_errors),
             map(fixed, test.tvalues),
-            map(exact_p, test.pvalues),
-            column(low),
-            column(high),
+            map(show_p, test.pvalues),
+            *interval_ends(low, high),
         ),
         footnotes=[*footnotes, *_method(estimate, test, lang)],
     )
@@ -90,7 +97,7 @@ def _method(estimate: Estimate, test: LinearTest, lang: str) -> Iterator[str]:
     yield say(lang, key, factors="Webb" if draws.is_webb else "Rademacher", **values)
 
 
-def _statistic(test: LinearTest, lang: str) -> Facts:
+def _statistic(test: LinearTest, lang: str, show_p: PFormat) -> Facts:
     df = f"{test.df_num}, {degrees(test.df_denom)}" if test.is_joint else degrees(test.df_denom)
     two_sided = test.relation == "=" and not test.is_joint
     critical = "hypothesis.critical_size" if two_sided else "hypothesis.critical"
@@ -100,7 +107,7 @@ def _statistic(test: LinearTest, lang: str) -> Facts:
             (say(lang, "hypothesis.draws"), count(test.draws.size))
             if isinstance(test, BootstrapTest)
             else (say(lang, "hypothesis.df"), df),
-            (say(lang, "hypothesis.p_value"), exact_p(test.p_value)),
+            (say(lang, "hypothesis.p_value"), show_p(test.p_value)),
             (say(lang, critical, alpha=percent(test.alpha)), fixed(test.critical)),
         ]
     )

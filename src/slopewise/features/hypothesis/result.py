@@ -11,6 +11,7 @@ from slopewise.features.hypothesis.compute.wald import LinearTest, linear_test
 from slopewise.features.hypothesis.document import hypothesis_document
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
+from slopewise.language.numbers import exact_p, p_value
 from slopewise.numerics.lanes import Floats
 from slopewise.present.document import Document
 from slopewise.present.labelled import Labelled
@@ -83,7 +84,15 @@ class HypothesisTest(Result):
         return {**self._whole(), "restrictions": restrictions}
 
     def _document(self) -> Document:
-        return hypothesis_document(self._fit.estimate, self._test, self._notes(), self.lang)
+        return hypothesis_document(
+            self._fit.estimate, self._test, self._notes(), self.lang, exact_p
+        )
+
+    def _exhibit(self) -> Document:
+        """Beside other tables, a small p-value is written as theirs are."""
+        return hypothesis_document(
+            self._fit.estimate, self._test, self._notes(), self.lang, p_value
+        )
 
     def _whole(self) -> dict[str, Any]:
         whole = {

@@ -104,7 +104,9 @@ def _effects_table(found: Decomposition, lang: str) -> Table:
 def _label(found: Decomposition, each: PathEffect, lang: str) -> str:
     kind = "sum" if each.is_sum else each.effect
     label = say(lang, f"mediate.label.{kind}", mediator=_mediator(found, each))
-    return f"{label_in(found.equations, each.term)}: {label}" if len(found.equations.c) > 1 else label
+    return (
+        f"{label_in(found.equations, each.term)}: {label}" if len(found.equations.c) > 1 else label
+    )
 
 
 def _mediator(found: Decomposition, each: PathEffect) -> str:
@@ -114,7 +116,9 @@ def _mediator(found: Decomposition, each: PathEffect) -> str:
 def _sobel_table(found: Decomposition, lang: str) -> Table:
     tests, y = sobel_tests(found.equations), found.equations.c[0].target
     columns = {
-        say(lang, "mediate.path"): [_route(found.equations, e.term, e.mediator or "", y) for e in found.indirect],
+        say(lang, "mediate.path"): [
+            _route(found.equations, e.term, e.mediator or "", y) for e in found.indirect
+        ],
         say(lang, "mediate.estimate"): column(tests["estimate"], digits=2),
         "SE": column(tests["std_error"], digits=2),
         "z": [*map(fixed, tests["statistic"])],

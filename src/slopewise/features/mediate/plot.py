@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from slopewise.errors import LimitError
 from slopewise.features.mediate.compute.effects import Decomposition
 from slopewise.features.mediate.compute.paths import Path
-from slopewise.features.mediate.document import on_covariates
+from slopewise.features.mediate.document import label_in, on_covariates
 from slopewise.features.plots.plot.marks import folded, signed
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column
@@ -35,10 +35,10 @@ def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure"
     top, bottom = heights[0] + BOX_HEIGHT, min(heights[-1], 0) - BOX_HEIGHT
     side, half = (WIDTH - BOX_WIDTH) / 2 - 0.05, BOX_WIDTH / 2
     with canvas(ax, (WIDTH, top - bottom + 0.6)) as ax:
-        _box(ax, (-side, 0), equations.treatment.label)
-        _box(ax, (side, 0), equations.c[0].target)
+        _box(ax, (-side, 0), label_in(equations, equations.treatment.label))
+        _box(ax, (side, 0), label_in(equations, equations.c[0].target))
         for height, a, b in zip(heights, equations.a, equations.b):
-            _box(ax, (0, height), b.source)
+            _box(ax, (0, height), label_in(equations, b.source))
             edge = 0.45 * BOX_HEIGHT * height / heights[0]  # so that the arrowheads stay apart
             _arrow(ax, (half - side, edge), (-half, height), a, found.alpha, 0.54)
             _arrow(ax, (half, height), (side - half, edge), [b], found.alpha, 0.46)

@@ -11,6 +11,7 @@ import numpy as np
 
 from slopewise.design.block import Block
 from slopewise.design.new_rows import column_in, new_rows_for
+from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import ModelError, Note, OptionError, check_choice
@@ -29,6 +30,7 @@ from slopewise.features.predict.compute.predictor import (
     predictor_of,
 )
 from slopewise.formula.names import resolve
+from slopewise.formula.terms import Call
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.smearing import Smearing, normal_smearing
 from slopewise.inference.statistics import check_probability, digits_of
@@ -79,6 +81,7 @@ class Forecast:
         found = self.predictor.predict(self.interval, self.level, block, self.weight)
         troubles = Counter(inestimable=int(np.count_nonzero(found.inestimable)))
         missing = _gaps(found.fitted)
+        troubles["outside_breaks"] = missing and _outside_breaks(self.predictor.plan, block)
         if self.predictor.estimate.can("mean_variance"):
             troubles["no_variance"] = _gaps(found.std_error) - missing
         if self.errors is not None:
@@ -204,6 +207,15 @@ def _checked(weight: Any) -> float:
     if isinstance(weight, bool) or not 0 < weight < math.inf:
         raise OptionError("predict.error.bad_weights", weight=repr(weight))
     return float(weight)
+
+
+def _outside_breaks(plan: Plan, block: Block) -> int:
+    """The rows with a value for which a cut() has no interval."""
+    outside = np.zeros(block.matrix.size, np.bool_)
+    for factor, codes in zip(plan.factors, block.codes):
+        if isinstance(factor.node, Call) and factor.node.function == "cut":
+            outside |= (codes < 0) & ~np.isnan(block.source.values(factor.node.argument)[0])
+    return int(np.count_nonzero(outside))
 
 
 def _gaps(values: Any) -> int:

@@ -9,7 +9,9 @@ from slopewise.language.numbers import fixed
 from slopewise.present.document import Document, Notes, Paragraph, Table
 
 
-def reliability_document(analysis: ItemAnalysis, labels: Mapping[str, str], notes: Sequence[Note], lang: str) -> Document:
+def reliability_document(
+    analysis: ItemAnalysis, labels: Mapping[str, str], notes: Sequence[Note], lang: str
+) -> Document:
     alphas = {"alpha": fixed(analysis.alpha), "standardised": fixed(analysis.standardised_alpha)}
     verdict = say(lang, "reliability.alpha", items=len(analysis.names), n=analysis.nobs, **alphas)
     keys = ["reliability.item", "describe.mean", "describe.sd"]

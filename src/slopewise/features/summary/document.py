@@ -16,6 +16,7 @@ from slopewise.language.numbers import (
     count,
     exact_p,
     fixed,
+    interval_ends,
     p_value,
     percent,
     rounded_p,
@@ -80,8 +81,7 @@ def coefficient_table(
             map(fixed, estimate.tvalues),
             *own_df,
             map(show_p, adjusted(estimate.pvalues, adjust)),
-            column(low),
-            column(high),
+            *interval_ends(low, high),
         ),
         footnotes=method_footnotes(estimate, lang),
     )

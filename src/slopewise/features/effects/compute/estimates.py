@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.design.block import Block
+from slopewise.design.column_labels import distinct_labels
 from slopewise.design.levels import Level, name_of
 from slopewise.design.rows import Rows
 from slopewise.errors import FormulaError, LimitError, ModelError, Note, OptionError
@@ -149,14 +150,16 @@ def adjusted_means(
     notes = [*_on_weights(estimate, weighted), *_on_range(grid, spreads)]
     over: Rows | Block = rows
     evened: Setting = ()
+    labels = distinct_labels(estimate.column_labels)
+    called = {each.name: labels.get(each.name, each.name) for each in rest}
     if others == "balanced":
         over = reference_block(estimate, inputs, _reference(inputs, grid, spreads))
         evened = tuple((each.name, None) for each in rest if each.factor is not None)
-        notes[:0] = _on_reference(rest, spreads)
+        notes[:0] = _on_reference(rest, called, spreads)
         family = balanced_family(estimate, inputs)
     else:
         if rest:
-            notes.insert(0, Note("effects.observed", {"names": some([each.name for each in rest])}))
+            notes.insert(0, Note("effects.observed", {"names": some([*called.values()])}))
         family = observed_family(estimate, rows, inputs, weighted)
     settings = list(filter(family.has, settings)) or settings
     wanted = [family.spread(Average(setting + evened)) for setting in settings]
@@ -311,13 +314,18 @@ def _on_range(grid: Grid, spreads: Mapping[str, Spread]) -> Iterator[Note]:
             yield Note("effects.extrapolates", {"name": name})
 
 
-def _on_reference(rest: Sequence[Input], spreads: Mapping[str, Spread]) -> Iterator[Note]:
+def _on_reference(
+    rest: Sequence[Input], called: Mapping[str, str], spreads: Mapping[str, Spread]
+) -> Iterator[Note]:
     held: list[Any] = [
-        Note("effects.equals", {"name": each.name, "value": each.shown(spreads[each.name].mean)})
+        Note(
+            "effects.equals",
+            {"name": called[each.name], "value": each.shown(spreads[each.name].mean)},
+        )
         for each in rest
         if each.is_numeric
     ]
     if held:
         yield Note("effects.held", {"values": some(held)})
-    if balanced := [each.name for each in rest if not each.is_numeric]:
+    if balanced := [called[each.name] for each in rest if not each.is_numeric]:
         yield Note("effects.balanced", {"names": some(balanced)})

@@ -31,9 +31,9 @@ class InverseStep(NamedTuple):
 Steps = tuple[InverseStep, ...]
 
 
-def inverse_of(plan: Plan) -> Steps | None:
-    """The steps from the response back to its column, or None if there is no way back."""
-    node, steps = numeric(plan.formula.response), []
+def inverse_of(plan: Plan, start: Expression | None = None) -> Steps | None:
+    """The steps from the response, or from `start`, back to its column; None if there are none."""
+    node, steps = start or numeric(plan.formula.response), []
     while not isinstance(node, Name):
         if (undone := _outermost(node, plan)) is None:
             return None
