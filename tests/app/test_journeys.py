@@ -82,8 +82,8 @@ def test_pasted_cells_with_a_question_and_an_edit(open_app, agrees):
     user.enter("visits, row 3", "1300.5")
     assert user.page.get_attribute("#sketch img", "src") != line
     agrees(user, expected := sw.ols(x=[1, 2, 3, 4], y=[905, 1200, 1300.5, 1500]))
-    book = openpyxl.load_workbook(user.download("coefficients.xlsx"))
-    cells = [cell for row in book.active.values for cell in row]
+    book = openpyxl.load_workbook(user.download("tables.xlsx"))
+    cells = [cell for sheet in book for row in sheet.values for cell in row]
     assert pytest.approx(expected.params[1]) in cells
 
 
@@ -105,6 +105,8 @@ def test_an_exercises_sums(open_app, agrees):
     sums = {"n": 10, "Σx": 59, "Σy": 151, "Σx²": 389, "Σy²": 2651, "Σxy": 1003}
     for symbol, value in sums.items():
         user.enter(symbol, str(value))
+    user.enter("Value under H₀", "-2")
+    user.choose("Alternative", "greater")
     user.tab("predict")
     user.enter("x", "6")
     assert f"{sw.ols(**DOSE).predict([6])['upper'][0]:.3f}" in user.text("#prediction")

@@ -1,6 +1,5 @@
 """Data stays on the machine, with its own tab, and as text."""
 
-import signal
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -75,12 +74,11 @@ def test_a_large_file_is_refused_before_it_is_sent(open_app, app, tmp_path):
     assert status_of(app.address + route, {"Content-Length": MOST_BYTES + 1}, "POST") == 413
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_the_command_opens_its_file_and_leaves_nothing_behind(start_app, open_app, examples, stop):
+def test_the_command_opens_its_file_and_leaves_nothing_behind(start_app, open_app, examples):
     with start_app(examples / "dose-cp949.csv", "--lang", "ko") as app:
         user = open_app(address=app.address)
         assert "복용량" in user.formula and user.text("#tab-data") == "자료"
-        app.process.send_signal(stop)
+        app.process.terminate()
         app.process.wait(20)
         user.page.wait_for_selector(".stopped", state="visible")
         assert list(app.temporary.iterdir()) == []

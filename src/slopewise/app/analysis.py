@@ -2,7 +2,7 @@
 
 import io
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 DRAWING = threading.Lock()  # matplotlib's settings are global, and each tab has its own thread
 DOTS_PER_INCH = 200
+OPTIONAL = ("anova", "description", "correlations")  # tables that not every model has
+TABLES = ("coefficients", "design", *OPTIONAL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,25 +84,22 @@ class Analysis:
         known = self.sheet.columns or [*left, *right[0]]  # sums have no columns
         return [n for n in left if n in known], [n for side in right for n in side if n in known]
 
-    def document(self, name: str, view: View) -> "Result":
-        """One of the results that can be shown or saved."""
-        columns = list(dict.fromkeys(name for side in self.variables for name in side))
-        categories = [each for each in columns if each in self.study.model.categories]
-        numbers = [each for each in columns if self.sheet.is_number(each)]
-        data, shared = self.sheet.frame, {"lang": self.lang, **self.study.preparation}
+    def document(self, name: str, view: View) -> Any:
+        """One of the results that can be shown or saved, or None if this model has no such one."""
         makers: dict[str, Any] = {
             "report": self.fit.report,
             "findings": lambda: self.findings,
             "design": lambda: self.design,
-            "coefficients": lambda: self.fit.summary(style=view.style),  # type: ignore[arg-type]
+            "coefficients": lambda: self.fit.summary(style=view.style),
             "anova": self.fit.anova_summary,
             "solution": lambda: self.fit.explain(**view.asked),
-            "description": lambda: sw.describe(data, columns, categorical=categories, **shared),
-            "correlations": lambda: sw.correlate(
-                data, [each for each in numbers if each not in categories], **shared
-            ),
+            "description": self._description,
+            "correlations": self._correlations,
+            "tables": lambda: sw.collect([*filter(None, (self.document(n, view) for n in TABLES))]),
         }
-        return makers[name]()
+        with suppress(sw.SlopewiseError) if name in OPTIONAL else nullcontext():
+            return makers[name]()
+        return None
 
     def saved(self, name: str, suffix: str, view: View) -> bytes:
         """A document or the plot, as the bytes of a file."""
@@ -115,6 +114,23 @@ class Analysis:
         with DRAWING, scratch.folder() as folder:
             document.save(path := folder / f"result.{suffix}")
             return path.read_bytes()
+
+    def _description(self) -> "Result | None":
+        if not (columns := self._columns()):
+            return None
+        coded = [name for name in columns if name in self.study.model.categories]
+        shared: dict[str, Any] = {"lang": self.lang, **self.study.preparation}
+        return sw.describe(self.sheet.frame, columns, categorical=coded, **shared)
+
+    def _correlations(self) -> "Result | None":
+        factors = (*self.study.model.categories, *self.study.model.absorbed)
+        numbers = [n for n in self._columns() if self.sheet.is_number(n) and n not in factors]
+        shared: dict[str, Any] = {"lang": self.lang, **self.study.preparation}
+        return sw.correlate(self.sheet.frame, numbers, **shared) if numbers[1:] else None
+
+    def _columns(self) -> list[str]:
+        used = dict.fromkeys(name for side in self.variables for name in side)
+        return [name for name in used if name in self.sheet.kinds]
 
     def _design_to_draw(self, kind: str) -> Any:
         """A moderation or a mediation has a plot of its own, which is then the main one."""
@@ -135,11 +151,12 @@ class Analysis:
 
 
 def design_of(study: Study, sheet: Sheet) -> str:
-    """The design in effect. It is plain until fully chosen, and "groups" if a factor moderates."""
+    """The design in effect. It is plain until fully chosen, and "groups" with a factor."""
     model = study.model
     if model.design == "blocks":
         return "blocks" if len(model.steps) > 1 else "plain"
     if not (model.third_variables and model.treatment):
         return "plain"
-    is_factor = model.moderator in model.categories or not sheet.is_number(model.moderator)
+    pair = (model.treatment, model.moderator)
+    is_factor = any(name in model.categories or not sheet.is_number(name) for name in pair)
     return "groups" if model.design == "moderation" and is_factor else model.design

@@ -25,6 +25,8 @@ def python_of(study: Study, sheet: Sheet, view: View) -> str:
         lines.append(_call("data = sw.read", file.name, **file.reading))
         lines.append(_call("fit = sw.ols", model.formula, _DATA, **study.keywords, **lang))
     lines.append(f"print(fit.{_call('summary', **_unless({'style': view.style}, 'standard'))})")
+    if view.asked:
+        lines.append(f"print(fit.{_call('explain', **view.asked)})")
     match design_of(study, sheet):
         case "blocks":
             lines.append(f"steps = {json.dumps(model.steps, ensure_ascii=False, indent=4)}")
@@ -48,24 +50,30 @@ def python_of(study: Study, sheet: Sheet, view: View) -> str:
 def commands_of(study: Study, sheet: Sheet, view: View) -> str:
     model, style = study.model, _unless({"style": view.style}, "standard")
     if isinstance(study.source, Sums):
-        return _command("fit", **study.source.keywords, **style, lang=view.lang)
-    file = data_file(study, sheet)
-    name = f"./{file.name}" if file.name.startswith("-") else file.name
-    shared = {**file.reading, **study.keywords, "lang": view.lang}
-    lines = [_command("fit", name, model.formula, **style, **shared)]
+        name, fitted, shared = "", [], {**study.source.keywords, "lang": view.lang}
+    else:
+        file = data_file(study, sheet)
+        name = f"./{file.name}" if file.name.startswith("-") else file.name
+        fitted, shared = (
+            [name, model.formula],
+            {**file.reading, **study.keywords, "lang": view.lang},
+        )
+    lines = [_command("fit", *fitted, **style, **shared)]
+    if view.asked:
+        lines.append(_command("explain", *fitted, **view.asked, **shared))
     match design_of(study, sheet):
         case "blocks":
             shared |= {"common_rows": True, "style": "thesis"}
             lines.append(_command("compare", name, *model.steps, **shared))
         case "groups":
             shared |= {"slopes": model.treatment, "by": model.moderator}
-            lines.append(_command("effects", name, model.formula, **shared))
+            lines.append(_command("effects", *fitted, **shared))
         case "moderation":
             shared |= {"variable": model.treatment, "by": model.moderator}
-            lines.append(_command("johnson-neyman", name, model.formula, **shared))
+            lines.append(_command("johnson-neyman", *fitted, **shared))
         case "mediation":
             shared |= {"treatment": model.treatment, "mediators": list(model.third_variables)}
-            lines.append(_command("mediate", name, model.formula, **shared))
+            lines.append(_command("mediate", *fitted, **shared))
     return "\n".join(lines)
 
 

@@ -19,11 +19,13 @@ from slopewise import OptionError, SlopewiseError, scratch
 from slopewise.app.guard import guarded
 from slopewise.app.session import Tab
 from slopewise.app.sources import MOST_BYTES, MOST_MEGABYTES, File
+from slopewise.app.views.export import FILES
 from slopewise.app.views.page import shell
 from slopewise.app.words import listen_for_notes, message_of, words
 from slopewise.typing import Lang
 
 LOOPBACK = "127.0.0.1"
+DOWNLOADS = {"data", *(f"{name}.{suffix}" for name in FILES for suffix in FILES[name])}
 
 
 def serve(file: File | None, port: int, lang: Lang | None, announce: Callable[[str], None]) -> None:
@@ -65,7 +67,8 @@ def _app(file: File | None, lang: Lang | None) -> ASGIApp:
         return Response(status_code=204)
 
     async def download(request: Request) -> Response:
-        if (tab := tabs.get(request.path_params["tab"])) is None:
+        tab = tabs.get(request.path_params["tab"])
+        if tab is None or request.path_params["name"] not in DOWNLOADS:
             return Response(status_code=404)
         try:
             name, contents = await tab.download(request.path_params["name"])

@@ -69,6 +69,7 @@ class Tab:
             view = replace(view, **{action: getattr(view, action) | {sent["name"]: sent["value"]}})
         elif action in ("undo", "redo"):
             history = history.undone() if action == "undo" else history.redone()
+            view = replace(view, tab="") if view.tab == "start" else view  # show what came back
         else:
             if "columns" in signature(ACTIONS[action]).parameters:
                 sent["columns"] = self.screen.data.columns

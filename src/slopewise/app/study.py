@@ -1,7 +1,7 @@
 """All that a user has chosen, as frozen values. The calls, code and page follow from them."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from slopewise.app.model import Model
 from slopewise.app.sources import Source, number_in
@@ -78,7 +78,7 @@ class View:
     rows: int = 0  # which page of the table's rows
     columns: int = 0  # and of its columns
     plot: str = "main"
-    style: str = "standard"
+    style: Literal["standard", "thesis"] = "standard"
     filtered: str = ""  # the column of the filter that is being built
     at: dict[str, str] = field(default_factory=dict)  # where to predict, as typed
     question: dict[str, str] = field(default_factory=dict)  # what the worked solution tests

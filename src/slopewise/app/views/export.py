@@ -13,6 +13,7 @@ from slopewise.app.views.widgets import button, download, hint
 FORMATS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "png": "PNG", "svg": "SVG"}
 FILES = {
     "report": ("docx", "html"),
+    "tables": ("docx", "xlsx", "html"),
     "coefficients": ("docx", "xlsx", "html"),
     "design": ("docx", "xlsx", "html"),
     "solution": ("docx", "html"),
@@ -27,7 +28,7 @@ def export_view(screen: Screen) -> TagChild:
     names = [name for name in FILES if name != "design" or design_of(study, sheet) != "plain"]
     needs: TagChild = None
     if isinstance(study.source, Sums):
-        names = ["solution", "coefficients"]
+        names = ["solution", "tables"]
     elif (file := data_file(study, sheet)).is_users:
         needs = hint(say("export.beside_file", file=file.name))
     else:

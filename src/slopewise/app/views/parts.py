@@ -7,8 +7,7 @@ from typing import Any
 from htmltools import Tag, TagChild, TagList, tags
 
 from slopewise import SlopewiseError
-from slopewise.app.analysis import DRAWING, Analysis
-from slopewise.app.sources import Sums
+from slopewise.app.analysis import DRAWING, TABLES, Analysis
 from slopewise.app.study import View
 from slopewise.app.views.predict import prediction_view
 from slopewise.app.views.widgets import button, document, fault, hint, sends
@@ -18,13 +17,12 @@ from slopewise.app.words import message_of, words
 PARTS = {
     "data": ("sketch",),
     "findings": ("findings", "plot", "design"),
-    "tables": ("coefficients", "design", "anova", "description", "correlations"),
+    "tables": TABLES,
     "solution": ("solution",),
     "checks": ("checks", "residuals"),
     "predict": ("prediction",),
     "export": ("fit",),
 }
-OPTIONAL = ("anova", "description", "correlations", "residuals")  # not every model has these
 
 
 def part_html(name: str, analysis: Analysis, view: View, is_faulty: bool) -> str:
@@ -34,7 +32,9 @@ def part_html(name: str, analysis: Analysis, view: View, is_faulty: bool) -> str
     try:
         return str(TagList(_part(name, analysis, view)))
     except SlopewiseError as error:
-        return "" if name in OPTIONAL else str(fault(message_of(error, view.lang)))
+        if name == "residuals":  # the checks above it say why a model has no such plots
+            return ""
+        return str(fault(message_of(error, view.lang)))
 
 
 def _part(name: str, analysis: Analysis, view: View) -> TagChild:
@@ -46,8 +46,6 @@ def _part(name: str, analysis: Analysis, view: View) -> TagChild:
         "prediction": lambda: prediction_view(analysis, view),
         "fit": lambda: analysis.fit.formula,
     }
-    if name in ("description", "correlations") and isinstance(analysis.study.source, Sums):
-        return None
     return special[name]() if name in special else _document(analysis.document(name, view))
 
 

@@ -82,5 +82,5 @@ def sums_view(screen: Screen) -> TagList:
         switch(screen.say("sums.title"), forms),
         *fields,
         fault(screen.faults.get("fit")),
-        hint(screen.say("sums.hint")),
+        hint(screen.say("sums.hint")) if None in sums.keywords.values() else None,
     )
