@@ -8,8 +8,8 @@ from support.exact import digits, exact_fit
 
 import slopewise as sw
 from slopewise.estimators.choice import fit_rows
+from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.inputs import open_rows
-from slopewise.inference.estimate import estimate_from
 from slopewise.moments import whole
 from slopewise.sources.memory import MemoryTable
 
@@ -78,7 +78,7 @@ def test_fast_path_knows_its_error_on_repeating_rows(kind, seed):
     x, y = awkward(kind, seed, n=64)
     rows = rows_of(np.tile(x, 4000), np.tile(y, 4000))
     moments = whole.moments_of_rows(rows)
-    estimate = estimate_from(rows.plan, moments)
+    estimate = LeastSquares.from_moments(rows.plan, moments)
     right = exact_fit([np.ones(64), *x], y, repeats=4000)
     assert not moments.precise
     if estimate.rank == len(x) + 1 and estimate.residual_length:

@@ -40,7 +40,7 @@ def test_the_tree_is_that_of_the_threads(client):
 def test_the_first_error_arrives_as_itself(client):
     def fail(item):
         time.sleep(0.1 if item == 0 else 0)
-        raise DataError(f"item {item}")
+        raise DataError("reader.no_rows", file=f"item {item}")
 
     with pytest.raises(DataError, match="item 0"):
         DaskEngine(client).reduce(fail, operator.add, range(5))

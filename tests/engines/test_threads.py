@@ -65,11 +65,11 @@ def test_the_first_error_in_order_is_raised_and_the_rest_cancelled():
         begun.append(item)
         time.sleep(0.02 if item == 1 else 0)
         if item:
-            raise DataError(f"item {item}")
+            raise DataError("reader.no_rows", file=f"item {item}")
 
     def items():
         yield from range(3)
-        raise DataError("the items")
+        raise DataError("reader.no_rows", file="the items")
 
     for source in (range(1000), items()):
         with pytest.raises(DataError, match="item 1"):

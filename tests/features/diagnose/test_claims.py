@@ -276,8 +276,11 @@ CLAIMS = {
     **{f"why.{key}": [never] for key in ("no_predictors", "equal_sizes")},
 }
 # Labels, definitions and advice say nothing about the data. The remedies have their own test.
+# These need `time=`, and their verdicts are held to the numbers in test_claims_in_time.py.
+IN_TIME = re.compile(r"serial\..*|order_in_.*|why\.(few_units|no_distribution|no_neighbours)")
 NO_CLAIM = re.compile(
-    r"(column|assumption|check|verdict|row)\..*|try_.*|title|about|order|widening|counted_from_one"
+    r"(column|assumption|check|verdict|row|help|error)\..*|try_.*|"
+    r"title|about|order|widening|counted_from_one"
 )
 
 
@@ -305,6 +308,7 @@ def sentences_of(case, monkeypatch):
 
 def test_every_key_that_makes_a_claim_has_a_check():
     keys = {key for key in language.catalogue("en", "diagnose") if not NO_CLAIM.fullmatch(key)}
+    keys = {key for key in keys if not IN_TIME.fullmatch(key)}
     assert {key for key in keys if not OF_OTHER_ESTIMATORS.fullmatch(key)} == CLAIMS.keys()
 
 

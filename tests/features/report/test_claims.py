@@ -14,7 +14,8 @@ from slopewise.present.document import Bullets, Table
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 # Headings, and sentences that are true of every fit.
-LABELS = """findings plots tables coefficients statistics anova assumptions derivation predictors
+LABELS = """opening_serial serial
+findings plots tables coefficients statistics anova assumptions derivation predictors
 caution association comparisons given_others span mean confidence prediction doubt.see
 question.related question.closely question.predicts question.depends simple.line simple.slope
 simple.difference simple.interval simple.p caption.observed caption.coefficients caption.t
@@ -370,7 +371,8 @@ def reports():
 
 
 def test_every_key_has_a_check_or_claims_nothing():
-    assert unchecked("report", CLAIMS, LABELS) == set()
+    left = unchecked("report", CLAIMS, LABELS)
+    assert [key for key in left if not key.startswith(("help.", "error."))] == []
 
 
 def test_every_claim_is_true(reports):
