@@ -66,3 +66,15 @@ def test_two_digit_years_that_run_past_today_are_a_question(write):
 def test_a_spreadsheets_count_of_days_under_the_name_date(write):
     frame, _ = read(write("Order Date,sales per day\n45304,45304\n45305,45305\n"))
     assert frame.row(0) == (dt.date(2024, 1, 13), 45304)
+
+
+def test_a_provisional_month_is_a_month(write):
+    frame, _ = read(write("시점,x\n2023.10,1\n2023.11,2\n2023.12 p),3\n"))
+    assert frame["시점"].to_list() == [dt.date(2023, month, 1) for month in (10, 11, 12)]
+
+
+@pytest.mark.usefixtures("streamed")
+def test_a_late_fraction_of_a_year_is_no_month(write):
+    months = "2024.03,1\n2024.11,2\n" * 5000
+    with pytest.raises(sw.DataError, match=r"line 10002 .* '2024\.5'"):
+        read(write(f"date,x\n{months}2024.5,3\n{months * 2}{months[:40_000]}"))

@@ -144,3 +144,26 @@ def test_the_first_letter_beyond_ascii_may_come_late(write):
         read(write("g,x\n" + "".join(rows), encoding="cp949"))[0]["g"][54_321]
         == "서울특별시 종로구"
     )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "'x' 'y'\n" + lines(X, Y, sep=" "),
+        "x y\n" + lines((f"{i:03}" for i in range(1, 9)), X, Y, sep=" "),
+        "x y\ndegC hPa\n" + lines(X, Y, sep=" "),
+    ],
+    ids=["names in single quotes", "row numbers with zeros", "units of weather"],
+)
+def test_spaced_text_gives_just_its_columns(write, content):
+    assert read(write(content))[0].to_dict(as_series=False) == CLEAN
+
+
+def test_a_survey_of_three_answers_keeps_its_rows_of_questions_apart(write):
+    head = 'Q1,Q2\nHow far?,How long?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n'
+    assert read(write(head + lines(X[:3], Y)))[0].rows() == list(zip(X[:3], Y))
+
+
+def test_remarks_scattered_under_a_table_are_footnotes(write):
+    frame, note = read(write("g,x,y,z\n" + lines(CODE, X, Y, RATE) + ",,checked by,Kim\n"))
+    assert (frame.height, "checked by" in note) == (8, True)

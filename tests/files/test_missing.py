@@ -91,3 +91,7 @@ def test_one_question_mark_among_numbers_may_be_a_slip_but_two_are_missing(write
         read(write("x,y\n" + lines(cells, range(20_000))))
     cells[14_321] = "?"
     assert read(write("x,y\n" + lines(cells, range(20_000))))[0]["x"].null_count() == 2
+
+
+def test_na_is_no_state(write):
+    assert read(write("state,x\nCA,1\nNA,2\nTX,3\n"))[0]["state"].to_list() == ["CA", None, "TX"]

@@ -139,3 +139,39 @@ def test_the_notes_that_saved_models_hold_can_still_be_worded():
     old = [Note(f"reader.{key}", {"label": "Sum"}) for key in ("total_row", "subtotals")]
     for lang in languages():
         assert word(Note("reader.also", {"decisions": old}), lang).count("Sum") == 2
+
+
+def test_a_subtotal_that_is_its_groups_only_row_stays(write):
+    rows = [
+        *(f"서울,{name},{x},{y}" for name, x, y in zip(CODE[:4], X, Y)),
+        f"서울,소계,{sum(X[:4])},{sum(Y[:4])}",
+        "세종,소계,386,171",
+        *(f"부산,{name},{x},{y}" for name, x, y in zip(CODE[4:], X[4:], Y[4:])),
+        f"부산,소계,{sum(X[4:])},{sum(Y[4:])}",
+    ]
+    for nation in ("전국", "Korea"):
+        total = f"{nation},소계,{sum(X) + 386},{sum(Y) + 171}"
+        frame, _ = read(write("\n".join(["시도,구,x,y", total, *rows])))
+        assert frame["x"].to_list() == [*X[:4], 386, *X[4:]]
+
+
+@pytest.mark.parametrize("copies", [1, 3000])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_exact_sums_at_either_end_go_under_any_name(write, copies, is_first):
+    def height(x, y):
+        body, own = lines(CODE, X, Y) * copies, f"Scotland,{x},{y}\n"
+        frame, note = read(write("area,x,y\n" + (own + body if is_first else body + own)))
+        return frame.height, "Scotland" in note
+
+    x, y = sum(X) * copies, sum(Y) * copies
+    assert height(x, y) == (8 * copies, True)
+    assert height(x + 7, y - 3) == (8 * copies + 1, False)
+
+
+def test_a_sum_by_coincidence_keeps_its_named_row(write):
+    assert read(write("g,x\nA,10\nB,20\nC,30\nD,60\n"))[0].height == 4
+
+
+def test_short_labels_count_at_the_top_too(write):
+    top = f"Min,{min(X)},{min(Y)}\nMax,{max(X)},{max(Y)}\n"
+    assert read(write("g,x,y\n" + top + lines(CODE, X, Y)))[0]["x"].to_list() == X

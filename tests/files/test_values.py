@@ -189,3 +189,15 @@ def test_a_name_is_never_a_pattern(write, name):
     path = write(f"{name},g\n1%,a\nNA,b\n-nan,b\n3%,a\n")
     assert read(path)[0].to_dict(as_series=False)[name] == [1, None, None, 3]
     assert load(write(f"{name},y\na,1\nb,2\n"), [name], [name])[0][name] == ["a", "b"]
+
+
+def test_a_long_list_is_no_number_with_thousands(write):
+    listed = ",".join(map(str, range(290, 300)))
+    assert read(write(f'nm,x\n"{listed}",1\n"{listed}",2\n'))[0]["nm"][0] == listed
+
+
+@pytest.mark.usefixtures("streamed")
+@pytest.mark.parametrize(("late", "value"), [("04524", "04524"), ("4524", 4524)])
+def test_a_postal_code_keeps_its_zero_wherever_it_stands(write, late, value):
+    path = write("zip,x\n" + "10001,1\n" * 3777 + f"{late},2\n" + "94110,3\n" * 5000)
+    assert read(path)[0]["zip"][3777] == value

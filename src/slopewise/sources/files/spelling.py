@@ -10,26 +10,9 @@ ALWAYS_MISSING = frozenset(
     ["", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "null", "NULL", "?", ".", "..", "...", "…"]
 ).union(_ERRORS)
 QUOTED_NA = "NA\u200b"  # stands for an NA that the file marks as text, by quoting it
-MISSING = ALWAYS_MISSING.union(
-    [
-        "-",
-        "--",
-        "−",
-        "–",
-        "—",
-        ":",
-        "na",
-        "n.a.",
-        "***",
-        "#n/a",
-        "<na>",
-        "Null",
-        "-nan",
-        "NAN",
-        "NaT",
-    ],
-    [QUOTED_NA],
-)
+_DASHES = ("-", "--", "−", "–", "—")
+_RARER = (":", "***", "na", "n.a.", "#n/a", "<na>", "Null", "-nan", "NAN", "NaT", QUOTED_NA)
+MISSING = ALWAYS_MISSING.union(_DASHES, _RARER)
 CENSORED = r"^[<>≤≥]=? ?[0-9.,]+$"  # a placeholder such as <5
 LOOK_ALIKES = {
     **dict(zip("０１２３４５６７８９．，％＋－＄￦", "0123456789.,%+-$₩")),
@@ -62,10 +45,13 @@ DATE_NAME = re.compile(
 
 
 def number_pattern(mark: str) -> str:
-    """A number with this decimal mark. Thousands, or India's lakhs, may be set apart."""
+    """A number with this decimal mark. Thousands, or India's lakhs, may be set apart.
+
+    More than seven groups of three digits are a list, such as one of wavelengths.
+    """
     point, group = re.escape(mark), re.escape(OTHER_MARK[mark])
     grouped = (
-        rf"[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}})+|(?:[ '][0-9]{{3}})+)"
+        rf"[1-9][0-9]{{0,2}}(?:(?:{group}[0-9]{{3}}){{1,6}}|(?:[ '][0-9]{{3}}){{1,6}})"
         rf"|[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"
     )
     decimals = "[0-9]*" if mark == "." else "[0-9]+"  # "3." is a number, and "3," starts a list
@@ -78,6 +64,7 @@ def twofold_pattern(marks: str) -> str:
     return rf"^[-+]?[1-9][0-9]{{0,2}}[{marks}][0-9]{{3}}$"
 
 
+_PLAIN = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")  # which only a decimal point can read
 _NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
 _UNDRESS = [(re.compile(pattern), replacement) for pattern, replacement in UNDRESS]
 _TRANSLATION = str.maketrans(LOOK_ALIKES)
@@ -89,6 +76,8 @@ def readings_of(cell: str) -> dict[str, float]:
     """A cell's value under each decimal mark that can read it."""
     if cell.isascii() and cell.isdigit():
         return dict.fromkeys(".,", float(cell))
+    if _PLAIN.fullmatch(cell):
+        return {".": float(cell)}
     if _WORD.match(cell) or not _DIGIT.search(cell):
         return {}
     cell = cell.translate(_TRANSLATION)

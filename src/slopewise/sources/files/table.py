@@ -103,18 +103,29 @@ class FileTable(Table):
 
     def frame(self, columns: Sequence[str]) -> pl.DataFrame:
         """Every row of these columns, each in the narrowest type that keeps it exact."""
-        uses = []
-        for name, reading in zip(columns, self.planner.plan(columns)):
-            may_be_code = reading.kind == "number" and name not in self.settings.numbers
-            is_code = may_be_code and self.planner.samples[name].str.contains(POSTAL_CODE).any()
-            uses.append(Use(name, False, TextLevels() if is_code else reading))
+        readings = zip(columns, self.planner.plan(columns))
+        samples = {
+            name: self.planner.samples[name]
+            for name in columns
+            if self.planner.readings[name].kind == "number" and name not in self.settings.numbers
+        }
+        codes = {name for name, cells in samples.items() if _has_postal_code(cells)}
+        uses = [Use(name, False, TextLevels() if name in codes else own) for name, own in readings]
         self._uses |= dict.fromkeys(uses)
-        series = []
-        for name, parts in zip(columns, self._read(uses, as_series)[0]):
+        whole = self._whole(uses)
+        for name in samples.keys() - codes:
+            if _may_have_lost_zeros(whole[name], samples[name]):
+                cells = self._whole([Use(name, False, TextLevels())])[name]
+                whole[name] = cells if _has_postal_code(cells) else whole[name]
+        return pl.DataFrame(whole)
+
+    def _whole(self, uses: Sequence[Use]) -> dict[str, pl.Series]:
+        whole = {}
+        for use, parts in zip(uses, self._read(uses, as_series)[0]):
             if len(types := {part.dtype for part in parts}) > 1:
                 parts = [part.cast(common_type(types)) for part in parts]
-            series.append(pl.concat(parts, rechunk=False).alias(name))
-        return pl.DataFrame(series)
+            whole[use.name] = pl.concat(parts, rechunk=False)
+        return whole
 
     @property
     def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
@@ -154,3 +165,15 @@ class FileTable(Table):
         if not any(sizes):
             raise DataError("reader.no_rows", file=self.title)
         return list(map(list, zip(*values))), list(sizes)
+
+
+def _has_postal_code(cells: pl.Series) -> bool:
+    return cells.str.contains(POSTAL_CODE).any()
+
+
+def _may_have_lost_zeros(values: pl.Series, sample: pl.Series) -> bool:
+    """Whether a whole number has fewer digits than any that was sampled, which had five or more."""
+    if not values.dtype.is_integer():
+        return False
+    least = sample.cast(pl.Int64, strict=False).min()
+    return isinstance(least, int) and least > 9999 and (values < 10 ** (len(str(least)) - 1)).any()

@@ -52,7 +52,8 @@ def _sample(store: Store) -> bytes:
         starts = [*middle, max(store.size - SAMPLE_BYTES, 0)]
         pieces = [store.read(start, start + SAMPLE_BYTES) for start in starts]
         lines = head.splitlines(True)[:1]
-        lines += [line for piece in pieces for line in piece.splitlines(True)[1:-1]]
+        telling = (piece for piece in pieces if not piece.isascii())
+        lines += [line for piece in telling for line in piece.splitlines(True)[1:-1]]
     else:
         lines = [] if store.data.isascii() else store.data.splitlines(True)
     return b"".join([line for line in lines if not line.isascii()][:500])

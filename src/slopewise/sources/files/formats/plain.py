@@ -12,10 +12,10 @@ from math import isnan
 import numpy as np
 import polars as pl
 
-from slopewise.sources.files.formats.records import GAPS, NO_SEPARATOR, SPACES, split_rows
+from slopewise.sources.files.formats.records import CR, GAPS, LF, NO_SEPARATOR, SPACES, split_rows
 from slopewise.sources.files.spelling import MISSING
 
-LF, CR, QUOTE, HASH = b'\n\r"#'
+QUOTE, HASH = b'"#'
 GLIMPSE_BYTES, GLIMPSE_ROWS = 1 << 12, 20
 CACHED_BYTES = 1 << 18
 INT64_DIGITS = 18  # longer ids are read as text, and then kept exact
@@ -65,7 +65,8 @@ def _parse(
 ) -> dict[int, pl.Series] | None:
     """As numbers where the first rows show plain ones, or if the rest belie that, as text."""
     mark = "," if "," in marks.values() and b"." not in data else "."  # polars would take either
-    numeric, gap = _glimpse(data, sep, marks, mark)
+    wants_numbers = any(each is not None for each in marks.values())
+    numeric, gap = _glimpse(data, sep, marks, mark) if wants_numbers else ({}, "")
     attempts: list[tuple[Types, str]] = [(numeric, gap), (numeric, gap or "NA"), ({}, "")]
     for i, (types, missing) in enumerate(attempts):
         if (types, missing) in attempts[:i]:

@@ -8,9 +8,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.spelling import is_number
 
+LF, CR = b"\n\r"
 SPACES, GAPS, WHOLE_LINE = " ", "  ", ""  # separators that are not one character
 NO_SEPARATOR = "\x1f"  # stands for WHOLE_LINE where a parser needs a character
 CANDIDATES = (",", "\t", ";", "|", SPACES, GAPS)
@@ -137,7 +141,16 @@ def _score(text: str, sep: str) -> float:
 
 
 def line_offset(data: bytes, line: int) -> int:
-    return sum(map(len, data.splitlines(True)[: line - 1]))
+    return int(line_edges(data).take(line - 1, mode="clip"))
+
+
+def line_edges(data: bytes) -> NDArray[np.intp]:
+    """Where each line starts, and where the last one stops."""
+    array = np.frombuffer(data, np.uint8)[:-1]
+    is_end = array == LF
+    if CR in data:
+        is_end |= (array == CR) & (np.frombuffer(data, np.uint8)[1:] != LF)
+    return np.r_[0, np.flatnonzero(is_end) + 1, len(data)]
 
 
 def count_lines(store: Store, stop: int) -> int:

@@ -125,7 +125,7 @@ class TextBlock(CellBlock):
         columns = self._plain(marks)
         if columns is None:
             columns = self._columns(list(self._checked_rows()), marks or [0])
-        if self.sheet.unit != "line":
+        if self.sheet.unit != "line" and CELL_BREAK.encode() in (self.sheet.store.data or b""):
             for j in (j for j, cells in columns.items() if cells.dtype == pl.String):
                 columns[j] = columns[j].str.replace_all(CELL_BREAK, "\n", literal=True)
         size = len(next(iter(columns.values())))
@@ -135,7 +135,7 @@ class TextBlock(CellBlock):
         """Some fields of a block that omits nothing, and the bytes at which each row starts and
         stops. A row of the wrong width is made to fit, with any spare words in field -1."""
         data = self.sheet.store.read(self.start, self.stop)
-        edges = self.start + np.cumsum([0, *map(len, data.splitlines(True))])
+        edges = self.start + records.line_edges(data)
         columns = self._plain(marks)
         if columns is not None and len(next(iter(columns.values()))) == len(edges) - 1:
             return columns, pl.DataFrame({"start": edges[:-1], "stop": edges[1:]})
@@ -157,9 +157,9 @@ class TextBlock(CellBlock):
         data, pieces, at = self.sheet.store.read(self.start, self.stop), [], 0
         for start, stop in self.omitted:
             lines = len(data[start - self.start : stop - self.start].splitlines())
-            pieces += [data[at : start - self.start], b" \n" * lines * keep_lines]
+            pieces += [memoryview(data)[at : start - self.start], b" \n" * lines * keep_lines]
             at = stop - self.start
-        data = b"".join([*pieces, data[at:]]) if pieces else data
+        data = b"".join([*pieces, memoryview(data)[at:]]) if pieces else data
         if self.sheet.encoding != "utf-8" and not data.isascii():
             data = decode(data, self.sheet.encoding, self.sheet.store.title).encode()
         if self.fields.quoting_tells and b'"' in data:
@@ -202,3 +202,16 @@ class TextBlock(CellBlock):
     @staticmethod
     def _columns(rows: Sequence[Row], fields: Iterable[int]) -> dict[int, pl.Series]:
         return {j: pl.Series([cells[j] for _, cells in rows], dtype=pl.String) for j in fields}
+
+
+def read_together(blocks: Sequence[TextBlock], names: Sequence[str]) -> dict[str, pl.Series]:
+    """The cells of several small blocks, for the cost of one."""
+    sheet, fields = blocks[0].sheet, blocks[0].fields
+    data = b"".join(block._data(False) for block in blocks)
+    joined = replace(sheet, store=Store(sheet.store.title, data=data), encoding="utf-8")
+    try:
+        return TextBlock(joined, fields, 0, len(data)).as_written(names)
+    except DataError:
+        for block in blocks:
+            block.as_written(names)  # which names the true line
+        raise

@@ -1,7 +1,12 @@
 """A sheet of an xlsx, xls, xlsb or ods workbook, as the text that its cells show."""
 
+import io
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime, time, timedelta
+from itertools import compress, count, repeat
+from operator import is_not, itemgetter
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -12,6 +17,8 @@ from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.text import CELL_BREAK, Grid
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import is_number, number_pattern, twofold_pattern
+
+USUAL_TYPES = {float: pl.Float64, str: pl.String, date: pl.Date, NoneType: pl.Null}
 
 
 def open_workbook(store: Store, settings: Settings) -> Grid:
@@ -29,8 +36,7 @@ def open_workbook(store: Store, settings: Settings) -> Grid:
         name = ""  # of the first sheet with a number in it, or else the first with anything
         rows: list[list[Any]] = []
         for each in visible if settings.sheet is None else [_named(book, settings.sheet, store)]:
-            sheet = book.get_sheet_by_name(each, load_merged_cells=False)
-            cells = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+            cells = _as_shown(book, each, store)
             has_number = any(is_number(str(cell)) for row in cells for cell in row if cell)
             if has_number or not rows:
                 name, rows = each, cells
@@ -39,8 +45,6 @@ def open_workbook(store: Store, settings: Settings) -> Grid:
     except calamine.CalamineError as error:
         raise DataError("reader.damaged_workbook", file=store.title, cause=str(error)) from None
 
-    if rows:
-        _as_shown(rows, store, name)
     data = _as_lines(rows, settings.decimal) if rows else b""
     notes: tuple[Note, ...] = ()
     if settings.sheet is None and len(visible) > 1:
@@ -67,52 +71,68 @@ class _Percent(float):
     """A number in a cell that shows 0.12 as 12%."""
 
 
-def _as_shown(rows: list[list[Any]], store: Store, sheet: str) -> None:
-    """Mark the percentages, and give a merged cell's value to each of its rows."""
-    shown, height, width = appearance_of(store, sheet), len(rows), len(rows[0])
+def _as_shown(book: Any, name: str, store: Store) -> list[list[Any]]:
+    """A sheet's rows, with percentages marked, and a merged cell's value in each of its rows."""
+    with ThreadPoolExecutor(1) as pool:
+        appearance = pool.submit(appearance_of, store, name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+    if not rows:
+        return rows
+    shown, height, width = appearance.result(), len(rows), len(rows[0])
     for i, j in shown.percentages:
         if i < height and j < width and type(rows[i][j]) in (float, int):
             rows[i][j] = _Percent(rows[i][j])
     for top, bottom, j in shown.merges:
         for row in rows[top + 1 : bottom + 1] if j < width else ():
             row[j] = rows[top][j]
+    return rows
 
 
 def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
     """Numbers are written so that they read back exactly, with the mark that the text has."""
-    columns = [_numbers_and_text(column) for column in zip(*rows)]
-    typed = pl.concat([text for _, text in columns]).drop_nulls().unique()
+    columns = [_numbers_and_text(list(map(itemgetter(j), rows))) for j in range(len(rows[0]))]
+    typed = pl.concat([text.drop_nulls().unique() for _, text in columns])
     point, comma = (typed.str.contains(number_pattern(mark)) for mark in ".,")
     mark = decimal or ("," if (comma & ~point).any() and not (point & ~comma).any() else ".")
-    cells = {
-        str(j): text.fill_null(numbers.str.replace(".", mark, literal=True))
-        for j, (numbers, text) in enumerate(columns)
-    }
-    return pl.DataFrame(cells).write_csv(include_header=False, separator="\t").encode()
+    cells = {}
+    for j, (numbers, text) in enumerate(columns):
+        cells[str(j)] = text.fill_null(numbers if mark == "." else numbers.str.replace(r"\.", ","))
+    lines = io.BytesIO()
+    pl.DataFrame(cells).write_csv(lines, include_header=False, separator="\t")
+    return lines.getvalue()
 
 
-def _numbers_and_text(column: tuple[Any, ...]) -> tuple[pl.Series, pl.Series]:
+def _numbers_and_text(column: list[Any]) -> tuple[pl.Series, pl.Series]:
+    """polars takes the cells of the usual type at once, and only the others go one by one."""
     usual = Counter(map(type, column[:: len(column) // 50 + 1])).most_common(1)[0][0]
-    usual = usual if usual in (float, str, date) else type(None)
-    # polars takes the cells of the usual type at once, and only the others go one by one.
-    others = {i: _as_stored(v) for i, v in enumerate(column) if type(v) is not usual}
-    common = list(column)
-    for i in others:
-        common[i] = None
-    numbers = pl.Series(common if usual is float else [None] * len(column), dtype=pl.Float64)
-    text = pl.Series(common if usual is not float else [None] * len(column)).cast(pl.String)
+    usual = usual if usual in USUAL_TYPES else NoneType
+    others = {}
+    for i in compress(count(), map(is_not, map(type, column), repeat(usual))):
+        others[i], column[i] = _as_stored(column[i]), None
+    common = pl.Series(column, dtype=USUAL_TYPES[usual])
+    blank = pl.repeat(None, len(common), eager=True)
+    numbers = (common if usual is float else blank).cast(pl.Float64)
+    text = (blank if usual is float else common).cast(pl.String)
     for series, kind in ((numbers, float), (text, str)):
         if own := {i: v for i, v in others.items() if isinstance(v, kind)}:
             series.scatter(list(own), list(own.values()))
     percentages = [i for i, v in others.items() if type(v) is _Percent]
-    value, is_percent = pl.lit(numbers), pl.int_range(len(column)).is_in(percentages)
-    value = pl.when(is_percent).then((value * 100).round_sig_figs(15)).otherwise(value)
-    whole = pl.when(value == value.round()).then(value.cast(pl.Int64, strict=False))
-    digits = pl.coalesce(whole.cast(pl.String), value.cast(pl.String))
-    is_twofold = digits.str.contains(twofold_pattern("."))  # 1.234 could be thousands
-    suffix = pl.when(is_twofold).then(pl.lit("0")), pl.when(is_percent).then(pl.lit("%"))
-    numbers = pl.select(digits + pl.concat_str(suffix, ignore_nulls=True)).to_series()
-    return numbers, text.str.strip_chars().str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
+    text = text.str.strip_chars().str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
+    return _written(numbers, percentages), text
+
+
+def _written(numbers: pl.Series, percentages: list[int]) -> pl.Series:
+    """Whole numbers have no decimals, and 1.234 has a fourth, so that it cannot be thousands."""
+    if percentages:
+        numbers.scatter(percentages, (numbers.gather(percentages) * 100).round_sig_figs(15))
+    digits = numbers.cast(pl.String)
+    whole = numbers.cast(pl.Int64, strict=False)
+    if len(at := (whole == numbers).arg_true()):
+        digits.scatter(at, whole.gather(at).cast(pl.String))
+    if len(at := digits.str.contains(twofold_pattern(".")).arg_true()):
+        digits.scatter(at, digits.gather(at) + "0")
+    return digits.scatter(percentages, digits.gather(percentages) + "%") if percentages else digits
 
 
 def _as_stored(value: Any) -> Any:

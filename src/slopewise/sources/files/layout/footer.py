@@ -40,4 +40,5 @@ def _is_footnote(cells: list[str], shape: Shape, is_apart: bool) -> bool:
     if filled(cells) == 1 and sum(map(str.isalpha, text)) > 1:
         return is_apart or bool(words) or (" " in text and len(text) > 20)
     is_prose = words > shape.values(cells) or (is_apart and words > 0 and not label)
-    return is_prose and (is_apart or len(cells) != shape.width)
+    is_scattered = 2 * filled(cells) <= shape.width and not shape.values(cells)
+    return is_prose and (is_apart or is_scattered or len(cells) != shape.width)

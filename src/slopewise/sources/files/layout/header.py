@@ -14,7 +14,7 @@ DETAIL_ROWS = 12
 TICKERS = ("ticker", "symbol")  # these start a row that says whose prices each column holds
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[-–%$€£₩원명개일년세]|°?[CFK]|[kcmµμn]?(g|m|l|L|s|Pa|W|J|V|mol)[²³23]?(/\w+)?"
-    r"|h|min|sec|days?|years?|yrs?|ppm|USD|EUR|KRW|units?"
+    r"|hr?|min|sec|days?|mo|years?|yrs?|deg[CFT]?|hPa|ft|ppm|USD|EUR|KRW|units?"
 )
 
 
@@ -53,9 +53,7 @@ def find_header(rows: Sequence[Row], shape: Shape, settings: Settings, title: st
 
 def _from_stack(cells: list[list[str]], stack: list[int], shape: Shape) -> Header:
     """Of several rows of words, one that tells every column apart holds the names, or else all."""
-    while len(stack) > 1 and (
-        _is_units(cells[stack[-1]], shape) or _is_data(cells[stack[-1]], cells[stack[-2]], shape)
-    ):
+    while len(stack) > 1 and (_is_units(cells[stack[-1]], shape) or _is_data(cells, stack, shape)):
         stack.pop()
     stack = [i for i in stack if len(cells[i]) >= shape.width] or stack
     held = {i: [(cells[i] + [""] * shape.width)[j] for j in shape.valued if j] for i in stack}
@@ -167,12 +165,13 @@ def _gaps(cells: list[str], fields: list[int]) -> int:
     return held.count("") if filled(held) > 1 else 0
 
 
-def _is_data(cells: list[str], above: list[str], shape: Shape) -> bool:
-    """Whether the words of a row under the names are only stray text in the first row of data."""
+def _is_data(rows: list[list[str]], stack: list[int], shape: Shape) -> bool:
+    """Whether the words of the stack's last row are only stray text in the first row of data."""
+    above, cells, *below = rows[stack[-2]], *rows[stack[-1] : STUDIED_ROWS]
     if cells[0] and (cells[0] == above[0] or cells[0].lower() in TICKERS):
         return False
     is_titled = len(above) < shape.width or any(" " in cell for cell in above)
-    recurs = any(c and c in shape.columns[j] for j, c in enumerate(cells[: shape.width]))
+    recurs = any(cell and cell == other for row in below for cell, other in zip(cells, row))
     is_plain = len({*above} - {""}) == len(above) and not shape.periods(above)
     is_stray = len(set(shape.words(cells))) < min(2, len(shape.valued)) and not shape.periods(cells)
     return is_plain and (recurs or (is_stray and not is_titled))
@@ -213,8 +212,11 @@ def column_names(
 
     first = [row[0] for row in body[:STUDIED_ROWS]]
     names = [" ".join(name.split()) if re.search("[\n\v]", name) else name for name in written]
+    if all(re.fullmatch("'[^']+'", name) for name in names):
+        names = [name.strip("'") for name in names]
     are_distinct = len(first) > 1 and len(set(first)) == len(first)
-    counts_up = any(first == [str(i + start) for i in range(len(first))] for start in (0, 1))
+    counted = [int(cell) for cell in first if cell.isdecimal() and len(cell) < 10]
+    counts_up = any(counted == list(range(start, start + len(first))) for start in (0, 1))
     are_numbers = are_distinct and (counts_up or (quotes_text and all(map(str.isdecimal, first))))
     are_words = are_distinct and (quotes_text or 0 not in shape.valued)
     if len(names) == shape.width - 1 and used[-1] and (are_numbers or are_words):

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 # How much a word says: "sure" ones name nothing else, "plain" ones may also name a firm or a
 # rating, "loose" ones often do, and "short" ones are as likely a state (SD) or a pupil (Max).
-Strength = Literal["sure", "plain", "loose", "short"]
+# A name such as Scotland, above its districts, says "nothing".
+Strength = Literal["sure", "plain", "loose", "short", "nothing"]
 WORDS: dict[tuple[str, Strength], str] = {
     ("sum", "sure"): "subtotal|sub-total|grand total|zwischensumme|gesamtergebnis|total général"
     "|소계|합계|총계|총합|총합계|계|전국|合計|合计|小計|σ|∑",

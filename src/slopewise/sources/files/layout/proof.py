@@ -19,9 +19,11 @@ Mask = NDArray[np.bool_]
 Array = NDArray[Any]
 
 UNLABELLED = Label("", "sum", "short", "whole")
+NAMED = Label("", "sum", "nothing", "whole")
 # The chance below which a match is proof: in every column, by the label's strength; or in some.
 CHANCE = {"plain": 0.05, "loose": 0.01, "short": 0.002}
 CHANCE_IN_SOME = 0.001
+BEYOND_DOUBT = 1e-6
 BLOCKS_TRIED = 4  # each is one more way to match by chance
 MOST = 0.8
 MANY_ROWS = 50  # with so many, a label that matches almost nowhere is a level
@@ -54,7 +56,7 @@ class Judge:
         families: dict[tuple[int, Label], list[int]] = {}
         labelled = pieces.with_row_index().drop_nulls("label").group_by("field", "label")
         for field, cell, rows in labelled.agg("index").sort("field", "label").iter_rows():
-            label = (label_of(cell) or UNLABELLED)._replace(group="")
+            label = (label_of(cell) or (NAMED if cell else UNLABELLED))._replace(group="")
             families.setdefault((field, label), []).extend(rows)
         self.families = {key: np.sort(rows) for key, rows in families.items()}
         # The rows at the foot from the first that says Total or Mean on.
@@ -76,13 +78,13 @@ class Judge:
                 # A word among numbers cannot be data, whatever else it might name.
                 strength = "sure" if field in (-1, *valued) else label.strength
                 found = self._matches(label, rows, self._bases(rows, proven))
-                proven[rows] |= self._is_proof(
-                    found, rows, strength, count > 0 and bool(label.word)
-                )
+                has_company, has_parts = count > 0 and bool(label.word), ~self._is_lone(found, rows)
+                proven[rows] |= self._is_proof(found, rows, strength, has_company) & has_parts
                 is_suspect = self._is_suspect(found, rows, strength)
                 is_level = len(rows) > 2 and is_suspect.mean() < 0.5
                 is_pattern = proven[rows].mean() > 0.5 or (strength == "sure" and len(rows) < 3)
                 unclear[rows] = ((is_suspect & (not is_level)) | is_pattern) & bool(label.word)
+                unclear[rows] &= has_parts
                 if proven[rows].all() or (len(rows) > MANY_ROWS and is_level):
                     del families[field, label]
         # What follows a proven summary at the foot of a table is hardly data.
@@ -95,6 +97,8 @@ class Judge:
         is_match, is_edge = np.isfinite(chance), self.is_foot[rows] | (rows == 0)
         if strength == "sure":
             limit = np.ones(len(rows))
+        elif strength == "nothing":
+            return chance < BEYOND_DOUBT
         else:  # summaries mostly stand at the top or the foot, and seldom come alone
             in_all = np.where(is_edge, 0.5 if has_company else CHANCE[strength], CHANCE["short"])
             limit = np.where(is_full, in_all, CHANCE_IN_SOME * (strength != "short"))
@@ -103,7 +107,7 @@ class Judge:
         if len(rows) > 1 and is_alike and np.minimum(chance, 1).prod() < CHANCE_IN_SOME:
             return is_match | np.isnan(self.lows[rows]).all(axis=1)  # they vouch for one another
         if len(rows) > 2 and is_proof.mean() < 0.5:  # most are data, so the rest may be too
-            return chance < CHANCE_IN_SOME**2 / len(rows)
+            return chance < BEYOND_DOUBT / len(rows)
         return is_proof
 
     def _is_suspect(self, found: Match, rows: Array, strength: str) -> Mask:
@@ -111,6 +115,18 @@ class Judge:
         is_rare = np.minimum(found.chance, 1).prod() < CHANCE["plain"] and found.is_full.all()
         is_close = found.is_full & (is_rare | (found.chance < CHANCE["plain"]) | self.is_foot[rows])
         return found.is_near | (is_close & (strength != "short"))
+
+    def _is_lone(self, found: Match, rows: Array) -> Mask:
+        """Which subtotals are their group's only row, as that of a city with no districts is."""
+        is_shared = self._shared_keys(rows, ~self.is_labelled)
+        lacks_group = ~is_shared & (self.keys[rows] > 0) & (is_shared.mean(axis=0) >= 0.5)
+        is_large = found.is_near & (self.lows[rows] > self.high).any(axis=1)
+        is_unproven = (found.chance > CHANCE_IN_SOME) & ~is_large
+        return lacks_group.any(axis=1) & is_unproven & (np.isfinite(found.chance).mean() >= 0.5)
+
+    def _shared_keys(self, rows: Array, base: Mask) -> Mask:
+        """For each of these rows and each key, whether some row of the base has the same value."""
+        return np.transpose([np.isin(key[rows], key[base & (key > 0)]) for key in self.keys.T])
 
     def _bases(self, rows: Array, proven: Mask) -> Iterator[Mask]:
         """The rows that may have been summed, since some labelled ones may be data."""
@@ -144,7 +160,7 @@ class Judge:
                 exceeds = (self.lows[rows[tested]] > self.high).any(axis=1) | (not is_block)
                 found.is_near[tested] |= (own >= 0) & is_near & exceeds & (not tried)
             is_level = len(rows) > MANY_ROWS and np.mean(found.chance < CHANCE_IN_SOME) < 0.05
-            if is_level or (found.is_full & (found.chance < CHANCE_IN_SOME**2)).all():
+            if is_level or (found.is_full & (found.chance < BEYOND_DOUBT)).all():
                 break
         return found
 
@@ -159,14 +175,11 @@ class Judge:
         ends = np.cumsum(~base & np.r_[True, base[:-1]])
         yield True, ends, ends[rows] - 1
         yield True, ends, ends[rows]
-        is_shared = [np.isin(key[rows], key[base & (key > 0)]) for key in self.keys.T]
-        patterns, pattern_of = np.unique(np.transpose(is_shared), axis=0, return_inverse=True)
+        patterns, pattern_of = np.unique(self._shared_keys(rows, base), axis=0, return_inverse=True)
         for i, pattern in enumerate(patterns):
             if pattern.any():
                 keys = pl.DataFrame(self.keys[:, pattern], orient="row")
-                groups = (
-                    keys.select(pl.struct("*").rank("dense")).to_series().to_numpy().astype(int)
-                )
+                groups = keys.to_struct().rank("dense").to_numpy().astype(int)
                 yield False, groups, np.where(pattern_of.ravel() == i, groups[rows], -1)
 
     def _summed(self, groups: Array, base: Mask, with_median: bool = False) -> dict[str, Array]:

@@ -8,8 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from slopewise.sources.files.formats.encoding import decode
-from slopewise.sources.files.formats.plain import CACHED_BYTES, CR, LF
-from slopewise.sources.files.formats.records import line_offset
+from slopewise.sources.files.formats.plain import CACHED_BYTES
+from slopewise.sources.files.formats.records import CR, LF, line_offset
 from slopewise.sources.files.formats.text import TextBlock
 from slopewise.sources.files.layout.labels import TELLING_ASCII, TELLING_OTHER
 from slopewise.sources.files.layout.shape import second_table
@@ -35,7 +35,7 @@ def signs_in(block: TextBlock) -> Signs:
     following = sheet.store.read(block.stop, block.stop + LOOK_AHEAD)
     if not any(map(_has_letters, [*pieces, np.frombuffer(following + b"\n", np.uint8)])):
         return Signs()
-    is_ascii = data.isascii()
+    is_ascii = array.max() < 128
     is_utf8 = is_ascii or sheet.encoding == "utf-8"
     written = data if is_utf8 else decode(data, sheet.encoding, sheet.store.title).encode()
     try:
@@ -63,6 +63,8 @@ def _has_letters(piece: NDArray[np.uint8]) -> bool:
 def _may_have_blank_line(piece: NDArray[np.uint8], end: int, fillers: bytes) -> bool:
     """Whether some line is empty, or starts with two bytes that are no part of a value."""
     first = piece[1:]
+    if not len(first) or np.maximum(piece[:-1], first).min() > max(fillers):
+        return False
     starts = (piece[:-1] == end) & ((first <= ord(" ")) | (first == fillers[-1]))
     if not starts.any():
         return False

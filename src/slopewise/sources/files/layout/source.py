@@ -18,7 +18,7 @@ from slopewise.sources.files.formats.source import CellSource
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.text import Fields, Grid, TextBlock
 from slopewise.sources.files.layout import header, sideways
-from slopewise.sources.files.layout.footer import footnotes
+from slopewise.sources.files.layout.footer import FOOTER_ROWS, footnotes
 from slopewise.sources.files.layout.scan import Signs, signs_in
 from slopewise.sources.files.layout.shape import (
     STUDIED_ROWS,
@@ -30,6 +30,7 @@ from slopewise.sources.files.layout.totals import Studied, find_totals
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import MISSING, shortened
 
+SCANNED_BYTES = 2 << 20
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _QUOTED_WORD = re.compile(r'(?<!")"[\w.]+"(?!")')  # which needs no quotes
 
@@ -115,47 +116,58 @@ class GridSource(CellSource):
     @cached_property
     def extent(self) -> Extent:
         """Every row is looked at, once the columns are first asked for."""
-        stop, notes = self.sheet.stop, []
-        blocks = self._blocks(stop, self._block_bytes)
-        signs: list[Signs] = list(self.map(signs_in, blocks))
-        if foreign := next((each.foreign for each in signs if each.foreign), None):
-            # The first letter beyond ASCII may come long after the lines that were sampled.
-            sample = Store(self.store.title, data=foreign)
-            _, encoding, noted = as_text(sample, self.settings.encoding, 0)
-            if self.sheet.encoding == "utf-8" and noted:
-                self.sheet, notes = replace(self.sheet, encoding=encoding), list(noted)
-                blocks = self._blocks(stop, self._block_bytes)
-                signs = list(self.map(signs_in, blocks))
-            else:
-                self.sheet.text(self.start, stop)  # which names the fault
-        if (second := next((s.second_table for s in signs if s.second_table), None)) is not None:
+        stop, scanned = self.sheet.stop, self._scanned()
+        if second := next((s.second_table for _, s in scanned if s.second_table), None):
             stop = second
-            notes.append(Note("reader.second_table", {"line": str(self.sheet.line_at(stop))}))
+            self._note(Note("reader.second_table", {"line": str(self.sheet.line_at(stop))}))
         stop, last_rows, last_start, below = self._without_footer(stop)
-        seen = [(block, each) for block, each in zip(blocks, signs) if block.start < stop]
-        notes += [Note("reader.comments")] * any(
-            each.comment is not None and each.comment < stop for _, each in seen
-        )
+        if any(signs.comment is not None and signs.comment < stop for _, signs in scanned):
+            self._note(Note("reader.comments"))
         omitted: list[tuple[int, int]] = []
         keeps = self.settings.totals == "keep" if self.settings.totals else self.settings.keeps_rows
         if last_rows and not keeps:
-            blocks = [replace(block, stop=min(block.stop, stop)) for block, _ in seen]
-            worded = [block for block, (_, each) in zip(blocks, seen) if each.has_word]
-            is_all = len(last_rows) < text.HEAD_LINES
+            is_all = len(last_rows) <= STUDIED_ROWS
             first_rows = [] if is_all else [row.cells for row in self.body[:STUDIED_ROWS]]
             width = len(self.written)
             rows = [(cells + [""] * width)[:width] for cells in (*first_rows, *last_rows)]
             studied = Studied(self.written, self.shape, rows, last_start, self.marks)
-            omitted, on_totals = find_totals(blocks, worded, studied, self.settings, self.map)
-            notes += on_totals
-        self.notes = (*self.notes, *notes, *below)
+            parts = [
+                (replace(block, stop=min(block.stop, stop)), signs.has_word)
+                for block, signs in scanned
+                if block.start < stop
+            ]
+            blocks = self._blocks(stop, self._block_bytes)
+            omitted, on_totals = find_totals(blocks, parts, studied, self.settings, self.map)
+            self._note(*on_totals)
+        self._note(*below)
         return Extent(stop, omitted)
+
+    def _note(self, *notes: Note) -> None:
+        self.notes = (*self.notes, *notes)
+
+    def _scanned(self) -> list[tuple[TextBlock, Signs]]:
+        """The file in parts that stay in the processor's cache, and what each of them holds."""
+        size = self._block_bytes if self.is_remote else min(self._block_bytes, SCANNED_BYTES)
+        parts = self._blocks(self.sheet.stop, size)
+        signs: list[Signs] = list(self.map(signs_in, parts))
+        if foreign := next((each.foreign for each in signs if each.foreign), None):
+            # The first letter beyond ASCII may come long after the lines that were sampled.
+            sample = Store(self.store.title, data=foreign)
+            _, encoding, notes = as_text(sample, self.settings.encoding, 0)
+            if self.sheet.encoding == "utf-8" and notes:
+                self.sheet = replace(self.sheet, encoding=encoding)
+                self._note(*notes)
+                return self._scanned()
+            self.sheet.text(self.start, self.sheet.stop)  # which names the fault
+        return list(zip(parts, signs))
 
     def _without_footer(self, stop: int) -> tuple[int, list[list[str]], int, list[Note]]:
         """Where the rows end, the last of them, where the very last starts, and the footnotes."""
         rows: list[Row] = []
         reach, start = int(2 * STUDIED_ROWS * self.row_bytes) + 1, stop
-        while len(rows) < STUDIED_ROWS and start > self.start:  # blank rows may pad the foot
+        while (
+            len(rows) <= STUDIED_ROWS + FOOTER_ROWS and start > self.start
+        ):  # blank rows may pad the foot
             start, reach = self.start, 4 * reach
             if stop - reach // 4 > self.start:
                 (start,) = self.sheet.cuts(self.start, stop, [stop - reach // 4])
@@ -167,7 +179,7 @@ class GridSource(CellSource):
         above = tail[: line_offset(tail, footer[0].line)] if footer else tail
         texts = (shortened(next(filter(None, cells))) for _, cells in footer)
         notes = [Note("reader.footnote", {"text": each}) for each in texts]
-        last_rows = [row.cells for row in rows[-STUDIED_ROWS:]]
+        last_rows = [row.cells for row in rows[-STUDIED_ROWS - 1 :]]
         stop = start + len(above.rstrip(b"\r\n"))
         return stop, last_rows, start + line_offset(tail, rows[-1].line), notes
 
@@ -204,6 +216,5 @@ class GridSource(CellSource):
             near.append(stop - reach)
             firsts = [start, *self.sheet.cuts(start, stop, near[1:])]
             spans = list(zip(firsts, self.sheet.cuts(start, stop, [at + reach for at in near])))
-        blocks = (self._omitting(TextBlock(self.sheet, self.fields, *span)) for span in spans)
-        parts = [block.as_written(names) for block in blocks]
-        return {name: pl.concat([part[name] for part in parts]) for name in names}
+        blocks = [self._omitting(TextBlock(self.sheet, self.fields, *span)) for span in spans]
+        return text.read_together(blocks, names)

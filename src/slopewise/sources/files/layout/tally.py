@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 import polars as pl
 
@@ -25,9 +26,10 @@ def _labelled(
     found, own_keys = [], {j: columns[j].str.strip_chars().replace("", None) for j in keys}
     size = len(next(iter(columns.values())))
     for j in (j for j in (-1, *fields) if j in columns and columns[j].dtype == pl.String):
-        cells = columns[j].str.strip_chars()
-        possible = cells.filter(cells.str.contains(MAY_BE_LABEL)).unique()
+        distinct = columns[j].unique().str.strip_chars()
+        possible = distinct.filter(distinct.str.contains(MAY_BE_LABEL))
         if labels := {cell: label for cell in possible if (label := label_of(cell))}:
+            cells = columns[j].str.strip_chars()
             is_label = pl.lit(cells.is_in(list(labels)))
             found.append(pl.when(is_label).then(pl.struct(label=pl.lit(cells), field=pl.lit(j))))
             if j in own_keys:
@@ -46,17 +48,17 @@ class PieceMaker:
     keys: Mapping[int, Sequence[str]]  # for each field that groups rows, the values that matter
     marks: Mapping[int, str]  # the decimal mark of each field that is summed
     origins: Mapping[int, float]  # squares are taken about these, so that they do not cancel
-    last_row: int | None  # where an unlabelled last row starts, if it may hold sums
+    ends: Mapping[int, str]  # by its start, the name of a first or last row that may hold sums
     keeps_rows: bool  # a median cannot be merged from parts
 
     def __call__(self, block: TextBlock) -> pl.DataFrame:
         texts = dict.fromkeys({*self.fields, *self.keys})
         columns, spans = block.survey({**self.marks, **texts})
         rows = spans.hstack(_labelled(columns, self.fields, list(self.keys)))
-        is_last = (pl.col("start") == (self.last_row or -1)) & pl.col("label").is_null()
+        named = (pl.when(pl.col("start") == at).then(pl.lit(n)) for at, n in self.ends.items())
         rows = rows.with_columns(
             *(pl.when(pl.col(f"key{j}").is_in(v)).then(f"key{j}") for j, v in self.keys.items()),
-            label=pl.when(is_last).then(pl.lit("")).otherwise("label"),
+            label=pl.coalesce("label", *named),
             **{f"x{j}": _numbers(columns[j], mark) for j, mark in self.marks.items()},
         )
         stands_alone = pl.col("label").is_not_null() | self.keeps_rows
@@ -81,4 +83,4 @@ def _numbers(cells: pl.Series, mark: str) -> pl.Series:
             pl.when(bare.str.contains(number_pattern(m))).then(ungrouped(bare, m)) for m in marks
         )
         values = pl.select(pl.coalesce(read).cast(pl.Float64, strict=False)).to_series()
-    return pl.select(pl.when(values.is_finite()).then(values)).to_series()
+    return values if isfinite(values.sum()) else values.set(~values.is_finite(), None)

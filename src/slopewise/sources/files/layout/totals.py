@@ -18,7 +18,7 @@ from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import is_number, readings_of, shortened, twofold_pattern
 
 MOST_COLUMNS = 24  # that are summed; the fullest are enough for a proof
-LAST_ROWS = 30
+FIRST_CELLS = 30
 _KEY_NAME = re.compile(
     r"(?i)(?:.*[ _])?(?:year|month|quarter|week|wave|round|period|code|id|no\.?)|.*(?:코드|번호)"
     r"|연도|년도|[연년월]|분기|시점"
@@ -31,19 +31,22 @@ class Studied(NamedTuple):
 
     names: Sequence[str]
     shape: Shape
-    rows: Sequence[list[str]]  # of the table's width; the last is the table's last
-    last_start: int  # the byte at which that one starts
+    rows: Sequence[list[str]]  # of the table's width, from its first to its last
+    last_start: int  # the byte at which the last one starts
     marks: frozenset[str]
 
 
 def find_totals(
     blocks: Sequence[TextBlock],
-    worded: Sequence[TextBlock],
+    parts: Sequence[tuple[TextBlock, bool]],
     studied: Studied,
     settings: Settings,
     map: Callable[..., Iterable[Any]],
 ) -> tuple[list[tuple[int, int]], list[Note]]:
-    """The bytes of the rows to leave out. Only the `worded` blocks hold a telling word."""
+    """The bytes of the rows to leave out.
+
+    `parts` are the same rows as `blocks`, each with whether it holds a telling word.
+    """
     names, shape, rows, last_start, _ = studied
     columns = [[cell for cell in column if cell not in shape.missing] for column in zip(*rows)]
     fields = [j for j, name in enumerate(names) if name or j == 0]
@@ -54,14 +57,20 @@ def find_totals(
     if not summed:
         return [], []
     marks = {j: settings.decimal or _mark_of(columns[j], studied.marks) for j in summed}
-    may_be_sums = _may_be_sums(rows, marks, [j for j in keys if j not in numeric])
-    has_foot = any(label_of(cell) for cell in rows[-1])
-    if not (worded or may_be_sums or has_foot):
+    # The first and the last row are candidates under any name, if they dwarf the others.
+    ends = {blocks[0].start: (0, parts[0][0]), last_start: (len(rows) - 1, parts[-1][0])}
+    may_be_sums = {
+        start: next((rows[i][j] for j in keys if j not in numeric and rows[i][j]), "")
+        for start, (i, _) in ends.items()
+        if _dwarfs(rows[i], [*rows[:i], *rows[i + 1 :]], marks)
+    }
+    at_ends = [block for i, block in ends.values() if any(map(label_of, rows[i]))]
+    searched = [part for part, has_word in parts if has_word or part in at_ends]
+    if not (searched or may_be_sums):
         return [], []
 
     # A word in every row, as 합계 is above its districts, names their parent and no summary.
     fields = [j for j in fields if not all(label_of(row[j]) for row in rows)]
-    searched = [*worded, blocks[-1]] if has_foot and blocks[-1] not in worded else worded
     found = list(map(partial(labels_in, fields=fields, keys=keys), searched))
     labels = pl.concat(found) if found else pl.DataFrame()
     if labels.is_empty() and not may_be_sums:
@@ -69,12 +78,13 @@ def find_totals(
     values = {j: [readings_of(cell).get(marks[j]) for cell in columns[j]] for j in summed}
     numbers = {j: np.array([v for v in own if v is not None] or [0.0]) for j, own in values.items()}
     origins = {j: float(np.median(own)) for j, own in numbers.items()}
+    groups = {j: labels[f"key{j}"].drop_nulls().unique().to_list() for j in keys if len(labels)}
     tally = PieceMaker(
         sorted({*keys, 0, *labels.get_column("field", default=[])}.intersection(fields)),
-        {j: labels[f"key{j}"].drop_nulls().unique().to_list() for j in keys if len(labels)},
+        {j: own for j, own in groups.items() if own},
         marks,
         origins,
-        last_start if may_be_sums else None,
+        may_be_sums,
         any(_is_median(cell) for cell in set(labels.get_column("label", default=[]))),
     )
     pieces = pl.concat(map(tally, blocks), how="vertical_relaxed").sort("start")
@@ -124,7 +134,7 @@ def _is_median(cell: str) -> bool:
 
 
 def _are_numbers(cells: Sequence[str]) -> bool:
-    return 2 * sum(map(is_number, cells[:LAST_ROWS])) > len(cells[:LAST_ROWS])
+    return 2 * sum(map(is_number, cells[:FIRST_CELLS])) > len(cells[:FIRST_CELLS])
 
 
 def _is_key(name: str, cells: Sequence[str]) -> bool:
@@ -140,15 +150,12 @@ def _mark_of(cells: Sequence[str], others: frozenset[str]) -> str:
     return "," if any("." in cell and _TWOFOLD.match(cell) for cell in cells) else "."
 
 
-def _may_be_sums(rows: Sequence[list[str]], marks: Mapping[int, str], text: list[int]) -> bool:
-    """Whether the last row has no label, and is in most columns larger than any just above it."""
-    *above, last = rows[-LAST_ROWS:]
-    if not above or any(last[j] for j in text):
-        return False
+def _dwarfs(row: list[str], others: Sequence[list[str]], marks: Mapping[int, str]) -> bool:
+    """Whether a row is in most columns much larger than any of the others."""
 
-    def size(row: list[str], j: int) -> float:
-        return abs(readings_of(row[j]).get(marks[j], 0.0))
+    def size(cells: list[str], j: int) -> float:
+        return abs(readings_of(cells[j]).get(marks[j], 0.0))
 
-    held = [j for j in marks if last[j]]
-    larger = sum(all(size(last, j) > 1.5 * size(row, j) for row in above) for j in held)
-    return 2 * larger >= len(held) > 0
+    sizes = {j: size(row, j) for j in marks if row[j]}
+    larger = sum(all(own > 1.5 * size(cells, j) for cells in others) for j, own in sizes.items())
+    return bool(others) and 2 * larger >= len(sizes) > 0

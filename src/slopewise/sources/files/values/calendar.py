@@ -33,7 +33,7 @@ _YEAR = "(?P<year>(?:1[5-9]|2[01])[0-9]{2})"
 _PERIODS = [
     re.compile(pattern)
     for pattern in (
-        rf"{_YEAR}(?:[-/ m]|[.년] ?)(?P<month>[0-9]{{1,2}}|[a-z]{{3,9}})[월.]?",
+        rf"{_YEAR}(?:[-/ m]|년 ?|\. |\.(?![0-9]$))(?P<month>[0-9]{{1,2}}|[a-z]{{3,9}})[월.]?",
         rf"{_YEAR}(?P<month>[0-9]{{2}})(?P<day>[0-9]{{2}})?",
         rf"(?P<month>[0-9]{{1,2}}|[a-z]{{3,9}})[-/ .,]+{_YEAR}",
         r"(?P<month>[a-z]{3,9})(?:[-/]| ?')(?P<year>[0-9]{2})",
@@ -48,7 +48,8 @@ def period_start(cell: str) -> date | None:
     """The first day of a month or a quarter, or the day that digits alone spell."""
     if re.fullmatch(SERIAL, cell):
         return date(1899, 12, 30) + timedelta(int(cell))
-    cell = re.sub(r"^([0-9]{4}\.1)$", r"\g<1>0", cell.lower())  # as a number, 2024.10 loses its 0
+    cell = re.sub(r" ?[pe]\)$", "", cell.lower())  # KOSIS marks provisional and estimated figures
+    cell = re.sub(r"^([0-9]{4}\.1)$", r"\g<1>0", cell)  # as a number, 2024.10 loses its 0
     found = next(filter(None, (pattern.fullmatch(cell) for pattern in _PERIODS)), None)
     if not found:
         return None

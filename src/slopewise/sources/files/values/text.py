@@ -16,6 +16,8 @@ from slopewise.sources.table import Column
 
 STUDIED_CELLS, MANY_LEVELS = 500, 12
 FELLOW_OF_NA = "^(?:[A-Z]{2}|EMEA|APAC|APJ|LATAM|MENA?|MEA|ANZ|ROW|ASIA)$"  # countries and regions
+# These states are no countries. Beside them, NA is not Namibia.
+US_STATES = "^(?:AK|CT|DC|FL|HI|IA|KS|MI|N[DHJMVY]|O[HKR]|RI|TX|UT|W[AIVY])$"
 MOST_CODES = 1000  # more levels than this are not all such codes
 _MEASURE = re.compile(r"""[='"]*[-−]?[0-9][0-9.,/:]*(?: ?[^\W\d]{1,4}[²³]?|")?""")  # 160cm, 1/2
 
@@ -62,7 +64,7 @@ class TextLevels(Reading):
         return cells.unique(maintain_order=True).head(MOST_CODES)
 
     def rejudged(self, cells: pl.Series, clues: Clues) -> Reading:
-        codes = cells.str.contains(FELLOW_OF_NA)
+        codes = cells.str.contains(FELLOW_OF_NA) & ~cells.str.contains(US_STATES)
         if clues.quotes_text or not codes.all() or (clues.is_whole and cells.n_unique() < 2):
             return replace(self, doubts_na=False)
         if not clues.is_whole:
