@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+import pandas as pd
 import pytest
 from files.ordinary import CITY, CLEAN, CODE, RATE, X, Y, check, lines
 from files.reading import read
@@ -167,3 +168,20 @@ def test_a_survey_of_three_answers_keeps_its_rows_of_questions_apart(write):
 def test_remarks_scattered_under_a_table_are_footnotes(write):
     frame, note = read(write("g,x,y,z\n" + lines(CODE, X, Y, RATE) + ",,checked by,Kim\n"))
     assert (frame.height, "checked by" in note) == (8, True)
+
+
+@pytest.mark.parametrize("last", ["*I,3,,", "# of shops,3,4,0.5", "I,refused,,"])
+def test_an_odd_last_row_of_data_is_no_remark(write, last):
+    path = write("g,x,y,z\n" + lines(CODE, X, Y, RATE) + last)
+    frame, note = read(path, ["g"])
+    assert (frame.height, note) == (9, "")
+
+
+def test_the_name_of_an_index_under_two_rows_of_names_is_no_row(write):
+    frame, _ = read(write(",v,v\n,mean,sum\ng,,\n" + lines(CODE, X, Y)))
+    assert (frame.columns[0], frame.rows()) == ("g", list(zip(CODE, X, Y)))
+
+
+def test_a_dot_leaves_out_the_index_that_pandas_stores(tmp_path):
+    pd.DataFrame(CLEAN, index=[5, 1, 9, 4, 7, 2, 30, 8]).to_parquet(tmp_path / "t.parquet")
+    check(tmp_path / "t.parquet", "y ~ .", CLEAN)

@@ -175,3 +175,16 @@ def test_a_sum_by_coincidence_keeps_its_named_row(write):
 def test_short_labels_count_at_the_top_too(write):
     top = f"Min,{min(X)},{min(Y)}\nMax,{max(X)},{max(Y)}\n"
     assert read(write("g,x,y\n" + top + lines(CODE, X, Y)))[0]["x"].to_list() == X
+
+
+def test_both_sexes_are_a_total_of_their_year(write):
+    rows = (
+        f"{2000 + i},Both sexes,{x + y}\n{2000 + i},M,{x}\n{2000 + i},F,{y}\n"
+        for i, (x, y) in enumerate(zip(X, Y))
+    )
+    assert read(write("year,sex,n\n" + "".join(rows)))[0]["n"].sum() == sum(X) + sum(Y)
+
+
+def test_a_world_beside_some_countries_is_kept_and_pointed_out(write):
+    frame, note = read(write(f"{TABLE}World,{9 * sum(X)},{7 * sum(Y)}\n"))
+    assert (frame.height, "“World” kept" in note) == (9, True)

@@ -39,7 +39,7 @@ UNDRESS = (
 YEAR = "(?:1[89]|20)[0-9]{2}"
 COMPACT_DATE = rf"^{YEAR}(?:(?:0[1-9]|1[0-2])(?:[0-3][0-9])?|\.(?:0[1-9]|1[0-2]?))$"
 DATE_NAME = re.compile(
-    r"(?i)date|datum|fecha|month|period|yyyy|(?<![a-z])(?:day|dt|ym|ymd|time)(?![a-z])"
+    r"(?i)date|datum|fecha|month(?!ly)|period|yyyy|(?<![a-z])(?:day|dt|ym|ymd|time)(?![a-z])"
     r"|날짜|일자|일시|년월|연월|시점|기간|[월일]$"
 )
 

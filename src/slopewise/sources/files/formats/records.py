@@ -20,6 +20,7 @@ NO_SEPARATOR = "\x1f"  # stands for WHOLE_LINE where a parser needs a character
 CANDIDATES = (",", "\t", ";", "|", SPACES, GAPS)
 SNIFFED_ROWS, SNIFFED_CELLS = 60, 600
 FLAWLESS = 2  # the score of even rows that hold only numbers
+COMMENT = "# (?!of )"
 WINDOW = 1 << 17  # no field is longer: the csv module refuses one that is
 _GAP = re.compile(r"\s{2,}|\t")
 _GAP_BEFORE_NAME = re.compile(r"\s++(?![(\[])")
@@ -77,9 +78,9 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 def is_comment(cells: Sequence[str], width: int) -> bool:
-    """A row of the table's own width may start with a value such as #1."""
+    """A row of the table's own width may start with a value such as #1 or "# of rooms"."""
     first = cells[0].strip()
-    return first[:1] == "#" and (len(cells) != width or first[1:2] == " ")
+    return first[:1] == "#" and (len(cells) != width or bool(re.match(COMMENT, first)))
 
 
 def filled(cells: Sequence[str]) -> int:

@@ -17,6 +17,7 @@ from slopewise.sources.files.formats.store import Store
 
 BLOCK_CELLS, SPAN_CELLS = 1 << 20, 12 << 20
 END_OF_STREAM = b"\xff" * 4 + bytes(4)  # without it, polars would stop at the last whole batch
+PANDAS_INDEX = "__index_level_"  # starts the name under which pandas stores an unnamed index
 SAMPLE_ROWS, SCHEMA_BYTES = 2000, 1 << 20
 
 
@@ -96,6 +97,7 @@ class TypedSource(CellSource):
         with damage_reported(store, form):
             self.types = dict(self.file.scan().collect_schema())
         self.names = tuple(self.types)
+        self.row_names = tuple(name for name in self.names if name.startswith(PANDAS_INDEX))
 
     @cached_property
     def size(self) -> int:

@@ -28,7 +28,8 @@ def _is_footnote(cells: list[str], shape: Shape, is_apart: bool) -> bool:
     text = next(filter(None, cells))
     if is_value(text) or text in shape.missing:
         return False
-    if len(cells) == shape.width and shape.values(cells) == len(shape.valued):
+    needed = len(shape.valued) if is_apart or shape.words(cells) else min(len(shape.valued), 1)
+    if len(cells) == shape.width and shape.values(cells) >= needed:
         return False
     if (label := label_of(text)) and label.form == "whole" and label.statistic == "sum":
         return filled(cells) == 1 and 0 in shape.valued  # with numbers, it needs proof
@@ -40,5 +41,5 @@ def _is_footnote(cells: list[str], shape: Shape, is_apart: bool) -> bool:
     if filled(cells) == 1 and sum(map(str.isalpha, text)) > 1:
         return is_apart or bool(words) or (" " in text and len(text) > 20)
     is_prose = words > shape.values(cells) or (is_apart and words > 0 and not label)
-    is_scattered = 2 * filled(cells) <= shape.width and not shape.values(cells)
+    is_scattered = not cells[0] and 2 * filled(cells) <= shape.width and not shape.values(cells)
     return is_prose and (is_apart or is_scattered or len(cells) != shape.width)

@@ -84,7 +84,9 @@ def _with_rows_below(
     """The names in row `at`, which rows up to `last` describe, as may rows of units after them."""
     names = _joined(joined) if joined else list(cells[at])
     notes = [Note("reader.descriptions", {"count": last - at})] * (last > at)
-    body, is_stacked = last + 1, joined or last > at or cells[at - 1][0].lower() in TICKERS
+    has_blank_corner = at > 0 and not (cells[at - 1][0] or cells[at][0])
+    is_stacked = joined or last > at or has_blank_corner or cells[at - 1][0].lower() in TICKERS
+    body = last + 1
     if body + 1 < len(cells) and _is_units(cells[body], shape):
         notes.append(Note("reader.units"))
         body += 1

@@ -12,7 +12,7 @@ WORDS: dict[tuple[str, Strength], str] = {
     ("sum", "sure"): "subtotal|sub-total|grand total|zwischensumme|gesamtergebnis|total général"
     "|소계|합계|총계|총합|총합계|계|전국|合計|合计|小計|σ|∑",
     ("sum", "plain"): "total|totals|totale|totaal|sum|summe|gesamt|insgesamt|전체",
-    ("sum", "loose"): "all|overall|world|ergebnis|합|요약",
+    ("sum", "loose"): "all|both|overall|world|ergebnis|합|요약",
     ("mean", "sure"): "평균|mittelwert|moyenne",
     ("mean", "plain"): "mean|average|avg",
     ("median", "plain"): "median|중앙값|중위수",

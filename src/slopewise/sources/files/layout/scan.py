@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.plain import CACHED_BYTES
-from slopewise.sources.files.formats.records import CR, LF, line_offset
+from slopewise.sources.files.formats.records import COMMENT, CR, LF, line_offset
 from slopewise.sources.files.formats.text import TextBlock
 from slopewise.sources.files.layout.labels import TELLING_ASCII, TELLING_OTHER
 from slopewise.sources.files.layout.shape import second_table
 
 LOOK_AHEAD = 1 << 13  # for the names of a table that starts in the next block
-_COMMENT = re.compile(rb"(?m)^# ")
+_COMMENT = re.compile(f"(?m)^{COMMENT}".encode())
 
 
 class Signs(NamedTuple):

@@ -101,10 +101,12 @@ def find_totals(
 def _settled(
     labelled: pl.DataFrame, block: TextBlock, settings: Settings
 ) -> tuple[list[tuple[int, int]], list[Note]]:
-    totals = [cell for cell in labelled["label"].unique() if _is_plain_total(cell)]
-    is_total, goes = pl.col("label").is_in(totals), pl.col("proven")
+    meanings = {cell: label for cell in labelled["label"].unique() if (label := label_of(cell))}
+    sums = {c: m for c, m in meanings.items() if m.statistic == "sum" and m.form == "whole"}
+    totals = [cell for cell, meaning in sums.items() if meaning.strength != "loose"]
+    goes = pl.col("proven")
     if settings.totals == "drop":
-        goes |= pl.col("unclear") | is_total
+        goes |= pl.col("unclear") | pl.col("label").is_in(totals)
     elif len(unclear := labelled.filter("unclear")):
         raise settings.question(
             "reader.total_unclear",
@@ -119,14 +121,12 @@ def _settled(
         shown = [f"“{shortened(name)}”" for name in names.unique(maintain_order=True)[:5]]
         shown[4:] = ["…"] * (len(shown) > 4)
         notes.append(Note("reader.summary_rows", {"count": len(names), "labels": shown}))
-    kept = labelled.filter(is_total & ~goes)["label"].unique(maintain_order=True)
+    # All and World are often levels, so they are pointed out only where they stand alone.
+    is_told = pl.col("label").is_in(totals) | pl.col("label").is_unique()
+    is_kept = pl.col("label").is_in(list(sums)) & is_told & ~goes
+    kept = labelled.filter(is_kept)["label"].unique(maintain_order=True)
     notes += [Note("reader.total_kept", {"label": shortened(label)}) for label in kept]
     return left_out.select("start", "stop").rows(), notes
-
-
-def _is_plain_total(cell: str) -> bool:
-    label = label_of(cell)
-    return label is not None and label.statistic == "sum" and label.strength != "loose"
 
 
 def _is_median(cell: str) -> bool:
