@@ -23,6 +23,10 @@ def races() -> Iterator[tuple[str, Callable[[], Race]]]:
     for job in ("read", "ols"):
         yield f"{job}, 3M rows of CSV, numbers", partial(csv, job, with_text=False)
         yield f"{job}, 3M rows of CSV, with text", partial(csv, job, with_text=True)
+    yield (
+        "read, 3M rows of CSV, with a total",
+        partial(csv, "read", with_text=True, with_total=True),
+    )
     yield "read, a workbook of 40,000 rows", workbook
 
 
@@ -31,14 +35,24 @@ def table(rows: int, with_text: bool) -> pl.DataFrame:
     return data.with_extras(numbers).select("g", *numbers.columns) if with_text else numbers
 
 
-def csv(job: str, with_text: bool) -> Race:
+def csv(job: str, with_text: bool, with_total: bool = False) -> Race:
     """The peer only reads, even where we also fit."""
-    path = Path(SCRATCH.name, f"{with_text}.csv")
+    path = Path(SCRATCH.name, f"{with_text}-{with_total}.csv")
     if not path.exists():
-        table(ROWS, with_text).write_csv(path)
+        rows = table(ROWS, with_text)
+        if with_total:
+            rows = pl.concat(
+                [
+                    rows,
+                    rows.select(pl.lit("Total", rows["g"].dtype).alias("g"), pl.exclude("g").sum()),
+                ]
+            )
+        rows.write_csv(path)
     target = 1 / (1.4 if with_text else 1.3)
     if job == "read":
-        return Race(lambda: sw.read(path)["y"], {"polars": lambda: pl.read_csv(path)["y"]}, target)
+        return Race(
+            lambda: sw.read(path)["y"], {"polars": lambda: pl.read_csv(path)["y"][:ROWS]}, target
+        )
     peers = {"polars, reading only": lambda: len(pl.read_csv(path))}
     return Race(lambda: sw.ols("y ~ .", path).nobs, peers, target)
 

@@ -57,13 +57,13 @@ def find_totals(
     if not summed:
         return [], []
     marks = {j: settings.decimal or _mark_of(columns[j], studied.marks) for j in summed}
-    # The first and the last row are candidates under any name, if they dwarf the others.
+    # A row at either end that dwarfs the others may be their sum. Only the last needs no name.
     ends = {blocks[0].start: (0, parts[0][0]), last_start: (len(rows) - 1, parts[-1][0])}
-    may_be_sums = {
-        start: next((rows[i][j] for j in keys if j not in numeric and rows[i][j]), "")
-        for start, (i, _) in ends.items()
-        if _dwarfs(rows[i], [*rows[:i], *rows[i + 1 :]], marks)
-    }
+    may_be_sums = {}
+    for start, (i, _) in ends.items():
+        name = next((rows[i][j] for j in keys if j not in numeric and rows[i][j]), "")
+        if (name or i) and _dwarfs(rows[i], [*rows[:i], *rows[i + 1 :]], marks):
+            may_be_sums[start] = name
     at_ends = [block for i, block in ends.values() if any(map(label_of, rows[i]))]
     searched = [part for part, has_word in parts if has_word or part in at_ends]
     if not (searched or may_be_sums):
