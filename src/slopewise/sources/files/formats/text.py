@@ -154,7 +154,8 @@ class TextBlock(CellBlock):
 
     def _data(self, keep_lines: bool) -> bytes:
         """The rows in UTF-8. Those omitted are cut out, or else left as blank lines."""
-        data, pieces, at = self.sheet.store.read(self.start, self.stop), [], 0
+        data, at = self.sheet.store.read(self.start, self.stop), 0
+        pieces: list[bytes | memoryview] = []
         for start, stop in self.omitted:
             lines = len(data[start - self.start : stop - self.start].splitlines())
             pieces += [memoryview(data)[at : start - self.start], b" \n" * lines * keep_lines]
