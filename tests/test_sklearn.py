@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.linear_model import Lasso, LinearRegression
+from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import slopewise as sw
-from slopewise.sklearn import OLSRegressor
+from slopewise.sklearn import LassoRegressor, OLSRegressor, RidgeRegressor
 
 
 @pytest.fixture
@@ -22,7 +22,9 @@ def boston(examples):
     return frame[["RM", "LSTAT"]], frame["MEDV"]
 
 
-@parametrize_with_checks([OLSRegressor()])
+@parametrize_with_checks(
+    [OLSRegressor(), RidgeRegressor(), LassoRegressor(), RidgeRegressor(0.1), LassoRegressor(0.1)]
+)
 def test_conventions(estimator, check):
     check(estimator)
 
@@ -74,3 +76,15 @@ def test_after_an_encoder_with_sparse_output(examples):
     frame = pd.read_csv(examples / "boston.csv")
     model = make_pipeline(OneHotEncoder(), OLSRegressor()).fit(frame[["RAD"]], frame["MEDV"])
     assert_allclose(model.predict(frame[["RAD"]]), frame.groupby("RAD")["MEDV"].transform("mean"))
+
+
+def test_a_splitter_gives_the_errors_of_a_search_over_a_scaled_lasso(boston):
+    x, y, penalties = boston[0][:500], boston[1][:500], [3.0, 1.0, 0.1]
+    peer = make_pipeline(StandardScaler(), Lasso(tol=1e-12))
+    search = GridSearchCV(peer, {"lasso__alpha": penalties}, scoring="neg_mean_squared_error")
+    ours = LassoRegressor(penalties, cv=KFold(5)).fit(x, y)
+    assert_allclose(ours.fit_.validation()["mse"], -search.fit(x, y).cv_results_["mean_test_score"])
+    assert_allclose(ours.predict(x), search.predict(x))
+    assert "seed" not in str(ours.fit_) and ours.fit_.terms == ("const", "RM", "LSTAT")
+    with pytest.raises(ValueError, match="each row once"):
+        LassoRegressor(cv=TimeSeriesSplit()).fit(x, y)

@@ -1,18 +1,18 @@
 """Least squares, ridge and the lasso as scikit-learn regressors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from slopewise.arguments import chosen_language, public, public_methods
 from slopewise.covariance.choice import choose
 from slopewise.design.rows import Rows
-from slopewise.errors import ModelError, SlopewiseError, check_choice, require
+from slopewise.errors import ModelError, OptionError, SlopewiseError, check_choice, require
 from slopewise.estimators.choice import fit_rows
 from slopewise.estimators.least_squares import LeastSquares
-from slopewise.estimators.penalised.fitting import fit_penalised
+from slopewise.estimators.penalised.fitting import ListedFolds, fit_penalised
 from slopewise.features.inputs import open_rows
 from slopewise.features.penalised.result import PenalisedFit
 from slopewise.fit import Fit
@@ -26,11 +26,14 @@ from slopewise.typing import MatrixLike, Penalties, Vcov, VectorLike
 require("sklearn", "sklearn", "slopewise.sklearn")
 
 from sklearn.base import BaseEstimator, RegressorMixin  # noqa: E402
+from sklearn.model_selection import BaseCrossValidator, check_cv  # noqa: E402
 from sklearn.utils.validation import (  # noqa: E402
     _check_sample_weight,
     check_is_fitted,
     validate_data,
 )
+
+Splits: TypeAlias = int | BaseCrossValidator | Iterable[tuple[VectorLike, VectorLike]]
 
 
 class FitError(SlopewiseError, ValueError):
@@ -149,7 +152,7 @@ class PenalisedRegressor(LinearRegressor):
     penalty: Penalties | None
     l1_ratio: float
     rule: Literal["min", "1se"]
-    folds: int | None
+    cv: Splits | None
     seed: int
 
     def fit(self, X: MatrixLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
@@ -170,9 +173,10 @@ class PenalisedRegressor(LinearRegressor):
         """
         with _as_value_errors():
             rows = self._rows(X, y, sample_weight)
-            model = fit_penalised(
-                rows, self.penalty, self.l1_ratio, self.folds, self.seed, self.rule
-            )
+            choice = {}
+            if not np.isscalar(self.penalty):  # a search may try one penalty beside a list of them
+                choice = {"folds": _folds_of(self.cv, X, y, sample_weight), "rule": self.rule}
+            model = fit_penalised(rows, self.penalty, self.l1_ratio, seed=self.seed, **choice)
         self.fit_, self.penalty_ = PenalisedFit(model, lang=chosen_language()), model.penalty
         self.intercept_ = float(model.params[0]) if self.fit_intercept else 0.0
         self.coef_ = model.params[bool(self.fit_intercept) :].copy()
@@ -183,7 +187,8 @@ class RidgeRegressor(PenalisedRegressor):
     """Ridge regression for pipelines and searches.
 
     Args:
-        penalty, rule, folds, seed: as in `slopewise.ridge`. None cross-validates the penalty.
+        penalty, rule, seed: as in `slopewise.ridge`. None cross-validates the penalty.
+        cv: how many folds, or a splitter, or its splits, in which each row is tested once.
         fit_intercept: whether the model has a constant.
     """
 
@@ -195,11 +200,11 @@ class RidgeRegressor(PenalisedRegressor):
         penalty: Penalties | None = None,
         *,
         rule: Literal["min", "1se"] = "min",
-        folds: int | None = None,
+        cv: Splits | None = None,
         seed: int = 0,
         fit_intercept: bool = True,
     ) -> None:
-        self.penalty, self.rule, self.folds, self.seed = penalty, rule, folds, seed
+        self.penalty, self.rule, self.cv, self.seed = penalty, rule, cv, seed
         self.fit_intercept = fit_intercept
 
 
@@ -207,8 +212,9 @@ class LassoRegressor(PenalisedRegressor):
     """The lasso or the elastic net, for pipelines and searches.
 
     Args:
-        penalty, l1_ratio, rule, folds, seed: as in `slopewise.lasso`. None cross-validates the
+        penalty, l1_ratio, rule, seed: as in `slopewise.lasso`. None cross-validates the
             penalty.
+        cv: how many folds, or a splitter, or its splits, in which each row is tested once.
         fit_intercept: whether the model has a constant.
     """
 
@@ -219,16 +225,32 @@ class LassoRegressor(PenalisedRegressor):
         *,
         l1_ratio: float = 1.0,
         rule: Literal["min", "1se"] = "min",
-        folds: int | None = None,
+        cv: Splits | None = None,
         seed: int = 0,
         fit_intercept: bool = True,
     ) -> None:
-        self.penalty, self.rule, self.folds, self.seed = penalty, rule, folds, seed
+        self.penalty, self.rule, self.cv, self.seed = penalty, rule, cv, seed
         self.l1_ratio, self.fit_intercept = l1_ratio, fit_intercept
 
 
 class NoInference(ModelError, AttributeError):
     """The rows were too few to estimate the error, so there are coefficients but no `fit_`."""
+
+
+def _folds_of(cv: Any, X: Any, y: Any, weights: Any) -> Any:
+    """A number of folds stays as it is. Splits become the fold of each row that has a weight."""
+    if cv is None or np.isscalar(cv):
+        return cv
+    size = len(np.asarray(y))
+    labels, tested = np.zeros(size, np.int32), np.zeros(size, np.int64)
+    for fold, (training, test) in enumerate(check_cv(cv).split(X, y)):
+        labels[test] = fold
+        tested[test] += 1
+        if not np.array_equal(np.sort(np.append(training, test)), np.arange(size)):
+            raise OptionError("penalised.error.bad_splits")
+    if (tested != 1).any():
+        raise OptionError("penalised.error.bad_splits")
+    return ListedFolds(labels[np.broadcast_to(1 if weights is None else weights, size) > 0])
 
 
 def _interpolating(rows: Rows) -> Estimate:

@@ -139,3 +139,21 @@ def test_prepared_rows_and_knots(arriving, folder):
     assert [n for n in ours.notes if "subset" in n] == [n for n in expected.notes if "subset" in n]
     described = sw.describe(**arriving, columns="u", by="pair", define=define).tidy()
     assert_same(described, sw.describe(whole, "u", "pair", define=define).tidy())
+
+
+@pytest.mark.parametrize("frequencies", [None, "n"])
+def test_a_lasso_has_the_same_folds(arriving, frame, frequencies):
+    options = {"weights": "w", "frequencies": frequencies, "subset": "z > 1.5", "folds": 3}
+    ours, expected = sw.lasso(FORMULA, **arriving, **options), sw.lasso(FORMULA, frame, **options)
+    assert_same(ours.validation(), expected.validation())
+    assert_same(ours.tidy(), expected.tidy())
+
+
+@SOME_WAYS
+@pytest.mark.parametrize("split", [{"by": "day"}, {"forward": "firm"}], ids=str)
+def test_folds_by_group_and_in_time(arriving, frame, split):
+    ours, expected = (
+        sw.ols("y ~ x + z", **rows).cross_validate(3, **split)
+        for rows in (arriving, {"data": frame})
+    )
+    assert_same(ours.folds(), expected.folds())

@@ -1,6 +1,7 @@
 """What must hold for every estimator. A new one needs only its line in CASES."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -123,3 +124,49 @@ def test_a_feature_is_refused_with_the_reason(estimator, data, monkeypatch):
 
 def test_each_reason_is_in_every_language(estimator):
     assert all(say(lang, key) for key in estimator.lacks.values() for lang in languages())
+
+
+@pytest.fixture(params=[0, 0.5, 1], ids=["ridge", "elastic_net", "lasso"])
+def shrunk(request):
+    """Penalised fits have no covariance, so they are held to the same rules by their estimates."""
+    return partial(sw.lasso, "y ~ x * g + price", l1_ratio=request.param)
+
+
+def test_a_given_penalty_does_not_depend_on_the_order_of_the_rows(shrunk, data):
+    assert_allclose(shrunk(data.reverse(), 0.1).params, shrunk(data, 0.1).params, 1e-9)
+
+
+def test_chunks_give_the_same_folds(shrunk, data, tmp_path):
+    for at, part in enumerate(data.sort("g").iter_slices(70)):
+        part.write_parquet(tmp_path / f"{at}.parquet")
+    found, expected = shrunk(tmp_path / "*.parquet"), shrunk(data.sort("g"))
+    assert_allclose(found.validation(), expected.validation(), 1e-9)
+    assert_allclose(found.params, expected.params, 1e-9)
+
+
+def test_under_a_penalty_a_weight_of_two_is_a_repeated_row(shrunk, data):
+    repeated = shrunk(pl.concat([data, data.filter(pl.col("count") == 2)]), 0.1)
+    for role in ("weights", "frequencies"):
+        assert_allclose(shrunk(data, 0.1, **{role: "count"}).params, repeated.params, 1e-9)
+
+
+@pytest.mark.parametrize("unit", [1e-120, 1e3, 1e120])
+def test_units_do_not_change_which_penalty_is_chosen(shrunk, data, unit):
+    plain = shrunk(data)
+    # Only a mixture of the two penalties depends on the response's unit.
+    own = 1 if plain.l1_ratio == 0.5 else unit
+    scaled = shrunk(data.with_columns(pl.col("x") / unit, pl.col("y") * own))
+    assert_allclose(scaled.tidy()["per_sd"], plain.tidy()["per_sd"] * own, 1e-9)
+    assert_allclose(
+        scaled.predict(data.with_columns(pl.col("x") / unit))["fitted"],
+        plain.predict(data)["fitted"] * own,
+        1e-9,
+    )
+
+
+def test_a_saved_penalised_model_says_the_same(shrunk, data, tmp_path):
+    fitted = shrunk(data)
+    fitted.save(tmp_path / "model.json")
+    for restored in (sw.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(fitted))):
+        assert str(restored) == str(fitted) and restored.path().equals(fitted.path())
+        assert restored.predict(data).equals(fitted.predict(data))

@@ -116,6 +116,18 @@ class Solution(NamedTuple):
         mixed = (shares / rounding) @ self.factor[0, dropped]
         return pull_back(in_two_words(mixed[None, :]), columns, np.ones(1), width)
 
+    @property
+    def own_lengths(self) -> Floats:
+        """Of each column's residual on those before it, and 0 for a dropped column."""
+        return self.facts[LENGTH, :-1] / self.gram.scale[:-1]
+
+    def residual_length_in(self, other: Gram) -> float:
+        """√SSE of these coefficients in other rows, summed with the same shifts and scales."""
+        size, sums = len(other.shift), np.zeros((2, 1, 1))
+        weights = np.ascontiguousarray(self.factor[:, -1])
+        transform(other, LinearMap(1, np.zeros(size, np.int64), np.arange(size), weights), sums)
+        return math.sqrt(max(sums.sum(), 0.0)) / float(other.scale[-1])
+
     def triangle(self) -> tuple[Floats, float]:
         """R of [X y] = QR for scaled columns of full rank, and the response's scale."""
         return triangular_root(self.gram.sums, self.gram.shift), self.gram.scale[-1]

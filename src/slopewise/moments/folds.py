@@ -20,6 +20,7 @@ from slopewise.design.levels import Layout, cell_starts, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
+from slopewise.errors import LimitError
 from slopewise.moments.census import Census, census_of, merge_censuses
 from slopewise.moments.whole import SMALL, Moments, merge, moments_of_block, tidy_levels
 from slopewise.numerics import gram
@@ -60,7 +61,7 @@ def at_random(folds: int, seed: int, counts: Iterable[int]) -> Iterator[Codes]:
             seen += count
         while seen - drawn >= (1 if count is None else SHUFFLED_AT_ONCE):
             size = min(SHUFFLED_AT_ONCE, seen - drawn)
-            cards = np.tile((drawn + np.arange(folds)) % folds, size // folds + 1)[:size]
+            cards = np.tile((drawn + np.arange(min(folds, size))) % folds, size // folds + 1)[:size]
             random.shuffle(cards)
             drawn, deck = drawn + size, np.concatenate((deck, cards), dtype=np.int32)
         while waiting and waiting[0] <= len(deck):
@@ -105,6 +106,8 @@ def moments_of_folds(
 
 def _like(plan: Plan, fold: Moments, whole: Moments) -> Gram:
     """A fold may lack some of the whole's levels, and may list others that no kept row has."""
+    if fold.layout == whole.layout:
+        return gram.rebased(fold.gram, whole.gram)
     layout = tuple(a.union(b) for a, b in zip(whole.layout, fold.layout))
     widened = gram.merge(
         cell_starts(plan, layout)[-1], (fold.gram, raw_places(plan, fold.layout, layout))
@@ -155,6 +158,10 @@ def _of_dealt(
 
 
 def _of_block(folds: int, precise_up_to: float, shared: bool, block: Block, hand: Codes) -> _Part:
+    if folds > (limit := MOST_ENTRIES // block.matrix.width**2):
+        raise LimitError(
+            "validate.error.too_many_folds", columns=block.matrix.width - 2, limit=limit
+        )
     split = _spread if shared and block.frequencies is not None else _sorted
     moments = {
         fold: moments_of_block(precise_up_to, own)

@@ -133,3 +133,10 @@ def test_each_step_from_a_summary_gives_the_result_shown(seed):
     for formula, least in (("y ~ x", 22), ("y ~ x + z", 18), ("y ~ 0 + x + z", 14)):
         fit = sw.from_summary(formula, correlations=data.corr().round(3), **table)
         assert redo(fit.explain()) >= least
+
+
+@pytest.mark.parametrize("scales", SCALES, ids=str)
+@pytest.mark.parametrize(("formula", "least"), [("y ~ x", 5), ("y ~ x + z + g", 27)])
+def test_each_step_of_a_ridge_fit_gives_the_result_shown(formula, least, scales):
+    data = data_for(SCALES.index(scales), **scales)
+    assert redo(sw.ridge(formula, data, 0.25, weights="w").explain()) >= least

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
+from slopewise.design.block import Codes
 from slopewise.design.coding import Design, design_of
 from slopewise.design.learn import learn
 from slopewise.design.plan import Plan
@@ -15,7 +16,6 @@ from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
 from slopewise.errors import (
     DataError,
-    LimitError,
     ModelError,
     Note,
     OptionError,
@@ -28,9 +28,10 @@ from slopewise.estimators.penalised.problem import PenalisedProblem, covariation
 from slopewise.estimators.penalised.tuning import PenaltyRule, tuned
 from slopewise.inference.notes import some, without_folder
 from slopewise.moments.folds import (
-    MOST_ENTRIES,
     USUAL_FOLDS,
+    Dealer,
     FoldMoments,
+    as_listed,
     at_random,
     moments_of_folds,
 )
@@ -41,11 +42,15 @@ WARM_UP = 8  # a single penalty is reached by way of every eighth of the usual o
 WORST_CONDITION = 1e8  # of the products, beyond which no penalty at all would lose half the digits
 
 
+class ListedFolds(NamedTuple):
+    labels: Codes  # the fold of each kept row, counted from 0
+
+
 def fit_penalised(
     rows: Rows,
     penalty: Any,
     l1_ratio: float,
-    folds: int | None = None,
+    folds: int | ListedFolds | None = None,
     seed: int = 0,
     rule: PenaltyRule = "min",
     remarks: tuple[Note, ...] = (),
@@ -64,14 +69,15 @@ def fit_penalised(
     whole, scale = covariation_of(moments.gram, design.coding)
     problem = problem_of(whole, whole, scale, plan.formula.intercept, float(l1_ratio))
     if penalties is None:
-        penalties = problem.usual_penalties(moments.kept)
+        penalties = problem.usual_penalties()
     elif not penalties[-1]:
         _check_identified(problem)
     if is_given and l1_ratio:
-        usual = problem.usual_penalties(moments.kept)
+        usual = problem.usual_penalties()
         penalties = np.append(usual[usual > penalties[0]][::WARM_UP], penalties)
     path = CoefficientPath(penalties, problem.solutions(penalties))
-    tuning = by_fold and tuned(by_fold, design.coding, whole, problem, penalties, int(seed), rule)
+    drawn_by = None if isinstance(folds, ListedFolds) else int(seed)
+    tuning = by_fold and tuned(by_fold, design.coding, whole, problem, penalties, drawn_by, rule)
     place = tuning.place(rule) if tuning else -1
     chosen, solution = float(penalties[place]), path.solutions[place]
     names = design.names[plan.formula.intercept :]
@@ -95,15 +101,18 @@ def fit_penalised(
     return model
 
 
-def _moments_of_folds(rows: Rows, folds: int | None, seed: int) -> FoldMoments:
-    if folds is not None and (not isinstance(folds, Integral) or folds < 2):
+def _moments_of_folds(rows: Rows, folds: int | ListedFolds | None, seed: int) -> FoldMoments:
+    if isinstance(folds, ListedFolds):
+        count, least = int(folds.labels.max(initial=0)) + 1, 2
+        dealer: Dealer = partial(as_listed, folds.labels)
+    elif folds is None or (isinstance(folds, Integral) and folds >= 2):
+        count, least = int(folds or USUAL_FOLDS), int(folds or 2)
+        dealer = partial(at_random, count, seed)
+    else:
         raise OptionError("penalised.error.bad_folds", folds=repr(folds))
-    count, columns = int(folds or USUAL_FOLDS), rows.plan.response_column - 1
-    if count > (limit := MOST_ENTRIES // (columns + 2) ** 2):
-        raise LimitError("penalised.error.too_many_folds", columns=columns, limit=limit)
-    moments = moments_of_folds(rows, count, partial(at_random, count, seed), shared=True)
-    if moments.whole.nobs > 1 and len(moments.grams) < (folds or 0):
-        raise OptionError("validate.error.bad_folds", folds=folds, rows=len(moments.grams))
+    moments = moments_of_folds(rows, count, dealer, shared=True)
+    if moments.whole.nobs > 1 and len(moments.grams) < least:
+        raise OptionError("validate.error.bad_folds", folds=count, rows=moments.whole.kept)
     return moments
 
 

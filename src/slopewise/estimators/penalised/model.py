@@ -62,7 +62,7 @@ class PenalisedModel:
         """With a given penalty, it is solved only when it is asked for."""
         if self.known_path is not None:
             return self.known_path
-        penalties = self.problem.usual_penalties(self.census.kept)
+        penalties = self.problem.usual_penalties()
         penalties = np.union1d(penalties, [self.penalty])[::-1]
         return CoefficientPath(penalties, self.problem.solutions(penalties))
 

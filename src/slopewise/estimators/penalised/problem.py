@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.design.coding import Coding
-from slopewise.estimators.penalised.solver import lasso_path, ridge_path
+from slopewise.estimators.penalised.solver import lasso_path, ridge_path, spectrum_of
 from slopewise.inference.solution import coded
 from slopewise.numerics.eliminate import EPSILON
 from slopewise.numerics.gram import Gram
@@ -14,10 +14,8 @@ from slopewise.numerics.matrices import quiet_product
 
 LEAST_VARIATION = 1e-12  # of a column's sum of squares in all the rows; less is rounding
 PENALTIES = 100
-# How far a path falls: the lasso's below the penalty that first lets a column in, and ridge's
-# below 1. With no more rows than columns, smaller penalties only interpolate.
-LASSO_DEPTH, RIDGE_DEPTH, WIDE_DEPTH = 1e-4, 1e-6, 1e-3
-RIDGE_TOP = 1e3
+LASSO_DEPTH = 1e-4  # how far a path falls, below the penalty that first lets a column in
+RIDGE_TOP, RIDGE_DEPTH = 1e3, 1e-6
 
 
 class Covariation(NamedTuple):
@@ -74,7 +72,7 @@ class PenalisedProblem(NamedTuple):
     def solutions(self, penalties: Floats) -> Floats:
         """The standardised coefficients over the response's unit, for each falling penalty."""
         used = np.flatnonzero(self.units[:-1])
-        products, targets = self.products[np.ix_(used, used)], self.products[-1, used]
+        products, targets = self.products.take(used, 0).take(used, 1), self.products[-1, used]
         with np.errstate(over="ignore"):
             l1, l2 = penalties * self.l1_ratio / self.response_unit, penalties * (1 - self.l1_ratio)
         found, sparse = np.zeros((len(penalties), len(self.units) - 1)), l1 > 0
@@ -90,27 +88,24 @@ class PenalisedProblem(NamedTuple):
         return 1 - mean_squares(self.products, residual_weights(solutions))
 
     def degrees_of_freedom(self, solution: Floats, penalty: float) -> float:
-        """The trace of the hat matrix, without the intercept's 1 (Zou, Hastie and Tibshirani)."""
+        """The trace of the hat matrix, without the intercept's 1."""
         active, l2 = np.flatnonzero(solution), penalty * (1 - self.l1_ratio)
         if not l2:
             return float(len(active))
-        sizes = np.linalg.eigvalsh(self.products[np.ix_(active, active)])
-        sizes = sizes[sizes > LEAST_VARIATION]
+        sizes, _ = spectrum_of(self.products[np.ix_(active, active)])
         return float((sizes / (sizes + l2)).sum())
 
-    def usual_penalties(self, rows: int) -> Floats:
+    def usual_penalties(self) -> Floats:
         """From one that leaves almost nothing of the coefficients to one that hardly matters."""
-        columns, share = np.count_nonzero(self.units[:-1]), self.l1_ratio
-        is_wide = rows <= columns
-        lowest = [WIDE_DEPTH if is_wide else RIDGE_DEPTH] * (share < 1)
-        if share:
-            pull = np.abs(self.products[-1, :-1]).max() * self.response_unit
-            highest = (pull or self.response_unit) / share
-            lowest = [each / (1 - share) for each in lowest if each < highest]
-            lowest.append(highest * (WIDE_DEPTH if is_wide else LASSO_DEPTH))
-        else:
-            highest = RIDGE_TOP * max(1.0, columns / rows)
-        return np.geomspace(highest, min(lowest), PENALTIES)
+        share, among = self.l1_ratio, self.products[:-1, :-1]
+        if not share:
+            typical = np.square(among).sum() / (among.trace() or 1.0)  # among the eigenvalues
+            return np.geomspace(RIDGE_TOP * (typical or 1.0), RIDGE_DEPTH, PENALTIES)
+        highest = (np.abs(self.products[-1, :-1]).max() or 1.0) * self.response_unit / share
+        lowest = LASSO_DEPTH * highest
+        if share < 1:  # ridge's part has no unit, and must be slight too
+            lowest = min(lowest, LASSO_DEPTH / (1 - share))
+        return np.geomspace(highest, lowest, PENALTIES)
 
 
 def problem_of(
@@ -135,4 +130,6 @@ def residual_weights(slopes: Floats) -> Floats:
 
 def mean_squares(products: Floats, weights: Floats) -> Floats:
     """Of each combination of the columns."""
+    used = np.flatnonzero(weights.any(axis=0))  # a lasso may use few of them
+    products, weights = products.take(used, 0).take(used, 1), weights[:, used]
     return np.maximum((quiet_product(weights, products) * weights).sum(axis=1), 0.0)

@@ -10,23 +10,46 @@ import math
 import numpy as np
 from scipy.linalg import qr_delete
 from scipy.linalg.blas import dtpsv
-from scipy.linalg.lapack import dpotrf, dtpttr, dtrttp
+from scipy.linalg.lapack import dpotrf, dpstrf, dtpttr, dtrttp
 
 from slopewise.errors import ModelError
 from slopewise.numerics.gram import entry
 from slopewise.numerics.lanes import Floats
 
 LEAST_PIVOT = 1e-14  # of a column's square; what is smaller is rounding
-TOLERANCE = 1e-13  # of the optimality conditions, relative to the terms of the gradient
+TOLERANCE = 1e-13  # of the optimality conditions, for a response whose size is 1
+ROUNDING = 2e-15  # of a gradient, relative to its terms
 MOST_STEPS = 100  # for each column, at one penalty
 
 
 def ridge_path(products: Floats, targets: Floats, l2: Floats) -> Floats:
     """b = (G + l2·I)⁻¹c, with a row for each penalty, from one decomposition of G."""
-    sizes, directions = np.linalg.eigh(products)
-    real = sizes > LEAST_PIVOT * sizes.max(initial=0.0)
-    sizes, directions = sizes[real], directions[:, real]
-    return (targets @ directions / (sizes + l2[:, None])) @ directions.T
+    sizes, directions = spectrum_of(products)
+    along = targets @ directions
+    path = (along / (sizes + l2[:, None])) @ directions.T
+    across = targets - directions @ along  # in directions whose eigenvalues are lost in rounding
+    if len(sizes) < len(targets) and np.abs(across).max() > TOLERANCE:
+        across -= directions @ (across @ directions)  # once more, since little was left
+        path += across / l2[:, None]
+    return path
+
+
+def spectrum_of(products: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues that are more than rounding, and their vectors.
+
+    With more columns than rows there are few, and a pivoted Cholesky factor finds their span.
+    """
+    if not len(products):
+        return np.zeros(0), products
+    root, order, rank, _ = dpstrf(products, LEAST_PIVOT * products.diagonal().max())
+    if 2 * rank > len(products):
+        sizes, directions = np.linalg.eigh(products)
+    else:
+        spanning = np.triu(root[:rank]).T[np.argsort(order)]
+        directions, lengths, _ = np.linalg.svd(spanning, full_matrices=False)
+        sizes = lengths**2
+    real = sizes > LEAST_PIVOT * sizes.max()
+    return sizes[real], directions[:, real]
 
 
 def lasso_path(products: Floats, targets: Floats, l1: Floats, l2: Floats) -> Floats:
@@ -83,8 +106,9 @@ class _SignSearch:
 
     def _admit(self, l1: float, whitened: Floats) -> bool:
         """Add columns whose gradient exceeds l1, and still does once those before them are in."""
-        gradient = self.targets - np.einsum("ij,j->i", self.products, self.coefficients)
-        tolerance = TOLERANCE * (1 + self.largest * np.abs(self.coefficients).max(initial=0.0))
+        rows = self.active if 3 * self.count < len(self.targets) else slice(None)
+        gradient = self.targets - np.einsum("i,ij->j", self.coefficients[rows], self.products[rows])
+        tolerance = TOLERANCE + ROUNDING * self.largest * np.abs(self.coefficients).sum()
         excess = np.where(self.signs, 0.0, np.abs(gradient) - l1)
         candidates = np.flatnonzero(excess > tolerance)
         if not len(candidates):

@@ -27,7 +27,7 @@ class Tuning(NamedTuple):
     errors: Floats
     std_errors: Floats
     folds: int
-    seed: int
+    seed: int | None  # None if the folds were given
     rule: PenaltyRule
 
     def place(self, rule: PenaltyRule) -> int:
@@ -43,7 +43,7 @@ def tuned(
     whole: Covariation,
     problem: PenalisedProblem,
     penalties: Floats,
-    seed: int,
+    seed: int | None,
     rule: PenaltyRule,
 ) -> Tuning:
     """Each training set is standardised afresh, so that nothing of its fold leaks into it."""

@@ -116,7 +116,7 @@ PENALISED_FILE = {
                 "errors": [float],
                 "std_errors": [float],
                 "folds": int,
-                "seed": int,
+                "seed": Optional(int),
                 "rule": {"min", "1se"},
             }
         ),

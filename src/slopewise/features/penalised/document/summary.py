@@ -71,6 +71,8 @@ def _choice(model: PenalisedModel, lang: str) -> Iterator[Block]:
             )
         )
     names = ("rule_heading", "penalty", "cv_rmse", "nonzero")
-    settings = {"folds": tuning.folds, "seed": tuning.seed, "count": len(tuning.errors)}
-    yield Paragraph(say(lang, f"penalised.chosen.{tuning.rule}", **settings))
+    kind = "given" if tuning.seed is None else "drawn"
+    folds = say(lang, f"penalised.folds.{kind}", folds=tuning.folds, seed=tuning.seed)
+    count_tried = len(tuning.errors)
+    yield Paragraph(say(lang, f"penalised.chosen.{tuning.rule}", folds=folds, count=count_tried))
     yield Table([say(lang, f"penalised.{name}") for name in names], rows)

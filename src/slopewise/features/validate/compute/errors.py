@@ -23,8 +23,7 @@ from slopewise.inference.statistics import ratio
 from slopewise.inference.variance import SumOfSquares, variance_of
 from slopewise.moments.folds import moments_of_folds
 from slopewise.numerics.combine import Combinations, combine_and_square
-from slopewise.numerics.eliminate import LENGTH
-from slopewise.numerics.gram import Gram, LinearMap, plus, transform
+from slopewise.numerics.gram import Gram, plus
 from slopewise.numerics.lanes import Floats
 
 LEAST_SHARE = 1e-5  # of a column's own length, which the training rows must hold to estimate it
@@ -115,12 +114,9 @@ def _total_length(estimate: Estimate, gram: Gram) -> float:
 
 
 def _held_out_length(training: Solution, held_out: Gram, full: Solution) -> float:
-    if (training.facts[LENGTH, :-1] <= LEAST_SHARE * full.facts[LENGTH, :-1]).any():
+    if (training.own_lengths <= LEAST_SHARE * full.own_lengths).any():
         return math.nan  # Some column varies only outside the training rows.
-    size, sums = len(held_out.shift), np.zeros((2, 1, 1))
-    weights = np.ascontiguousarray(training.factor[:, -1])
-    transform(held_out, LinearMap(1, np.zeros(size, np.int64), np.arange(size), weights), sums)
-    return math.sqrt(max(sums.sum(), 0.0)) / float(held_out.scale[-1])
+    return training.residual_length_in(held_out)
 
 
 class _Score(NamedTuple):

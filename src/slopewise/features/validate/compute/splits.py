@@ -10,9 +10,9 @@ import numpy as np
 
 from slopewise.design.block import Block, Codes
 from slopewise.design.rows import Rows
-from slopewise.errors import DataError, LimitError, OptionError
+from slopewise.errors import DataError, OptionError
 from slopewise.inference.estimate import Estimate
-from slopewise.moments.folds import MOST_ENTRIES, USUAL_FOLDS, Dealer, as_listed, at_random
+from slopewise.moments.folds import USUAL_FOLDS, Dealer, as_listed, at_random
 from slopewise.numerics.reorder import kept_rows
 from slopewise.sources.keys import joined, listed, taken
 from slopewise.sources.table import Column
@@ -30,7 +30,7 @@ class Split(NamedTuple):
 
 
 def split_at_random(estimate: Estimate, folds: int | None, seed: int) -> Split:
-    folds = _checked(estimate, folds, estimate.moments.kept)
+    folds = _checked(folds, estimate.moments.kept)
     return Split(folds, partial(at_random, folds, seed))
 
 
@@ -41,7 +41,7 @@ def split_by_group(
     codes, groups = _in_order(estimate, rows, name)
     if len(groups) < 2:
         raise DataError("validate.error.one_group", name=name)
-    folds, sizes = _checked(estimate, folds, len(groups)), np.bincount(codes)
+    folds, sizes = _checked(folds, len(groups)), np.bincount(codes)
     shuffled = np.random.default_rng(seed).permutation(len(groups))
     order = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
     fold_of, lightest = np.zeros(len(groups), np.int32), [(0, fold) for fold in range(folds)]
@@ -57,7 +57,7 @@ def split_in_time(estimate: Estimate, rows: Rows, folds: int | None, name: str) 
     codes, times = _in_order(estimate, rows, name)
     if len(times) < 3 or rows.table.kinds([name])[0] not in ("number", "date"):
         raise DataError("validate.error.not_times", name=name)
-    folds = _checked(estimate, folds, len(times) - 1)
+    folds = _checked(folds, len(times) - 1)
     from_last = (len(times) - 1 - codes) // (len(times) // (folds + 1))
     parts = np.maximum(folds - from_last, 0).astype(np.int32)
     return Split(folds, partial(as_listed, parts), is_forward=True)
@@ -80,10 +80,8 @@ def _labels(name: str, block: Block) -> Column:
     return taken(block.source.chunk.labels[name], kept_rows(block.matrix))
 
 
-def _checked(estimate: Estimate, folds: int | None, most: int) -> int:
+def _checked(folds: int | None, most: int) -> int:
     folds = min(USUAL_FOLDS, most) if folds is None else folds
     if not isinstance(folds, Integral) or not 2 <= folds <= most:
         raise OptionError("validate.error.bad_folds", folds=repr(folds), rows=most)
-    if folds > (limit := MOST_ENTRIES // (estimate.rank + 1) ** 2):
-        raise LimitError("validate.error.too_many_folds", columns=estimate.rank, limit=limit)
     return int(folds)
