@@ -16,6 +16,7 @@ SUITES = (
     "bootstrap",
     "mediation",
     "serial",
+    "penalised",
     "features",
     "reading",
     "commands",

@@ -23,6 +23,7 @@ from slopewise.engines.threads import THREADS
 from slopewise.errors import LimitError
 from slopewise.moments.census import Census, census_of, merge_censuses
 from slopewise.moments.whole import SMALL, Moments, merge, moments_of_block, tidy_levels
+from slopewise.moments.wide import moments_if_wide
 from slopewise.numerics import gram
 from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
@@ -164,7 +165,8 @@ def _of_block(folds: int, precise_up_to: float, shared: bool, block: Block, hand
         )
     split = _spread if shared and block.frequencies is not None else _sorted
     moments = {
-        fold: moments_of_block(precise_up_to, own)
+        fold: (precise_up_to < math.inf and moments_if_wide(own))
+        or moments_of_block(precise_up_to, own)
         for fold, own in split(block, folds, hand)
         if own.matrix.size or not fold  # the first stands for a block that keeps no rows
     }

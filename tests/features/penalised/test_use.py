@@ -119,3 +119,18 @@ def test_commands_fit_save_and_predict(run, examples, tmp_path):
     assert_allclose(found["fitted"], fit.predict(boston)["fitted"])
     assert "--interval" in run("predict", model, boston, "--interval", "prediction").output
     assert "cannot be added" in run("update", model, boston).output
+
+
+@pytest.mark.parametrize("penalty", [None, 0.05])
+def test_a_wide_table_is_summed_as_the_kernel_would_sum_it(penalty, monkeypatch):
+    rng = np.random.default_rng(0)
+    columns = {f"x{j}": 1e6 + rng.normal(size=len(DATA)) for j in range(5)}
+    data = DATA.select("y", "a", "g", "w", n=rng.integers(3, size=len(DATA)), flat=0.1, **columns)
+    options = {"formula": "y ~ . + I(x0^2) + a:g", "weights": "w", "frequencies": "n"}
+    expected = sw.ridge(data=data, penalty=penalty, **options)
+    for module in ("moments.wide", "estimators.penalised.fitting"):
+        monkeypatch.setattr(f"slopewise.{module}.MANY_COLUMNS", 0)
+    monkeypatch.setattr("slopewise.moments.wide.ROWS_PER_COLUMN", 99)
+    found = sw.ridge(data=data, penalty=penalty, **options)
+    assert str(found) == str(expected)
+    assert_allclose(found.predict(data), expected.predict(data), 1e-8)

@@ -36,6 +36,7 @@ from slopewise.moments.folds import (
     moments_of_folds,
 )
 from slopewise.moments.whole import Moments, moments_of_rows
+from slopewise.moments.wide import MANY_COLUMNS
 from slopewise.numerics.lanes import Floats
 
 WARM_UP = 8  # a single penalty is reached by way of every eighth of the usual ones above it
@@ -64,7 +65,7 @@ def fit_penalised(
     # A single pass has no other to be checked against.
     rows = rows._replace(checked=bool(rows.plan.learned) or rows.engine is not THREADS)
     by_fold = None if is_given else _moments_of_folds(rows, folds, seed)
-    plan, moments = rows.plan, by_fold.whole if by_fold else moments_of_rows(rows)
+    plan, moments = rows.plan, by_fold.whole if by_fold else _moments_of_all(rows)
     design = _checked_design(plan, moments)
     whole, scale = covariation_of(moments.gram, design.coding)
     problem = problem_of(whole, whole, scale, plan.formula.intercept, float(l1_ratio))
@@ -99,6 +100,13 @@ def fit_penalised(
     )
     _check_range(model)
     return model
+
+
+def _moments_of_all(rows: Rows) -> Moments:
+    """Many columns are summed as one fold, which spares a wide table the wait for the compiler."""
+    if rows.plan.response_column < MANY_COLUMNS or rows.engine is not THREADS:
+        return moments_of_rows(rows)
+    return moments_of_folds(rows, 1, partial(at_random, 1, 0)).whole
 
 
 def _moments_of_folds(rows: Rows, folds: int | ListedFolds | None, seed: int) -> FoldMoments:

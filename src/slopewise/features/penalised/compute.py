@@ -37,8 +37,8 @@ class PointForecast:
         weights = np.append(model.params, -1.0)[coding.target] * coding.sign
         on_raw = np.bincount(coding.source, weights, cell_starts(self.plan, model.layout)[-1])
         shift = np.zeros(model.ranges.shape[1])
-        self.outputs = Combinations(in_two_words(on_raw[None]), shift, shift + 1, 1)
-        self.region = FittedRegion(self.plan, *model.ranges, len(shift))
+        self.outputs = Combinations(in_two_words(np.array([on_raw], float)), shift, shift + 1, 1)
+        self.region = FittedRegion(self.plan, model.ranges[0], model.ranges[1], len(shift))
 
     def __call__(self, block: Block) -> Outcome:
         matrix = prediction_matrix(self.plan, block)

@@ -25,8 +25,8 @@ def plot_trace(model: PenalisedModel, lang: str, ax: Axes | None) -> Figure:
     """The largest coefficients are named, and the rest are grey."""
     penalties, solutions = model.path
     lines = model.standardised(solutions)
-    order = np.lexsort((-np.abs(solutions).max(axis=0), -np.abs(model.solution)))
-    order = order[solutions.any(axis=0)[order]]
+    peaks = np.abs(solutions).max(axis=0)
+    order = np.lexsort((-peaks, -np.abs(model.solution)))[: np.count_nonzero(peaks)]
     named, others = order[:MOST_NAMED], order[MOST_NAMED:]
     with canvas(ax, (7.2, 4.2)) as ax:
         ax.axhline(0, color=GREY, lw=1)

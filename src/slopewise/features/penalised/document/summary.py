@@ -8,6 +8,7 @@ from slopewise.errors import Note
 from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import count, fixed, significant
+from slopewise.numerics.lanes import Floats
 from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
 from slopewise.present.terms import shown_term
 
@@ -44,6 +45,10 @@ def _shown(value: float) -> Cell:
     return significant(value) if value else count(0)
 
 
+def _nonzero(solution: Floats) -> Cell:
+    return count(int(np.count_nonzero(solution)))
+
+
 def _facts(model: PenalisedModel, lang: str) -> Iterator[tuple[str, Cell]]:
     yield say(lang, "summary.nobs"), count(model.nobs)
     yield "R²", fixed(model.rsquared)
@@ -51,7 +56,7 @@ def _facts(model: PenalisedModel, lang: str) -> Iterator[tuple[str, Cell]]:
     if model.method == "elastic_net":
         yield say(lang, "penalised.l1_ratio"), significant(model.problem.l1_ratio, trim=True)
     if model.method != "ridge":
-        yield say(lang, "penalised.nonzero"), count(np.count_nonzero(model.solution))
+        yield say(lang, "penalised.nonzero"), _nonzero(model.solution)
     if model.method != "lasso":
         yield say(lang, "penalised.df_model"), fixed(model.df_model, 2)
 
@@ -67,7 +72,7 @@ def _choice(model: PenalisedModel, lang: str) -> Iterator[Block]:
                 say(lang, f"penalised.rule.{rule}"),
                 significant(model.path.penalties[place], trim=True),
                 significant(model.rmse(tuning.errors[place])),
-                count(np.count_nonzero(model.path.solutions[place])),
+                _nonzero(model.path.solutions[place]),
             )
         )
     names = ("rule_heading", "penalty", "cv_rmse", "nonzero")

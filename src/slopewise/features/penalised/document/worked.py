@@ -1,6 +1,6 @@
 """Ridge regression worked by hand, in steps that a calculator can redo."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from slopewise.errors import Note
@@ -70,7 +70,7 @@ def worked_ridge(model: PenalisedModel, notes: Sequence[Note], lang: str) -> Doc
     return Document(say(lang, "penalised.worked.title"), lang, [*blocks, Notes(notes)])
 
 
-def _decimals(values: Sequence[float]) -> list[Decimal]:
+def _decimals(values: Iterable[float]) -> list[Decimal]:
     return [Decimal(float(value)) for value in values]
 
 
