@@ -81,7 +81,7 @@ def main():
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(180_000)
         command = [sys.executable, "-m", "slopewise", "app", "--no-browser", "--lang", "en"]
-        settings = os.environ | {"SLOPEWISE_CACHE": f"{folder}/cache"}
+        settings = os.environ | {"SLOPEWISE_CACHE": f"{folder}/cache", "SLOPEWISE_KERNELS": "auto"}
         start = time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as app:
             try:
