@@ -75,3 +75,20 @@ def test_a_cut_is_labelled_without_its_breaks_unless_there_are_two(survey):
 def test_a_thesis_table_says_model_once(survey):
     fits = [sw.ols(formula, survey) for formula in ("v1 ~ v2", "v1 ~ v3")]
     assert any("models 1 and 2 " in note for note in sw.compare(fits, style="thesis").notes)
+
+
+def test_the_paragraph_judges_no_single_coefficient_of_a_spline(survey):
+    paragraph = sw.ols("v1 ~ ns(v2, 3) + v3", survey).summary(style="thesis").paragraph
+    assert "ns(Stress) describe a curve together" in paragraph
+    assert "ns(Stress) 1" not in paragraph and "Support" in paragraph
+
+
+def test_mediation_states_the_reference_of_its_treatment(survey):
+    assert "Reference categories: Team = east." in str(RESULTS["mediate"](survey))
+
+
+def test_a_term_is_tested_as_the_formula_typed_it(survey):
+    fit = sw.ols("v1 ~ ns(v2, 3) + v3", survey)
+    assert fit.test(terms="ns(v2,3)").statistic == fit.test(terms="ns(v2, df=3)").statistic
+    with pytest.raises(sw.OptionError, match="no term"):
+        fit.test(terms="ns(v2, 4)")

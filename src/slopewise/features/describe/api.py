@@ -10,8 +10,9 @@ from slopewise.design.column_labels import item_labels
 from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
 from slopewise.errors import DataError, LimitError, Note, OptionError
-from slopewise.features.describe.compute import describe_columns
+from slopewise.features.describe.compute import describe_columns, notes_on_codes
 from slopewise.features.describe.result import Description
+from slopewise.features.diagnose.compute.missing_codes import code_counts_in, codes_between
 from slopewise.features.inputs import open_data
 from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import resolve
@@ -98,6 +99,10 @@ def describe(
     )
     notes = [*table.notes, *notes_on_definitions(opened), *chunk.notes]
     notes += [Note("summary.frequencies", {"name": name}) for name in counted]
+    possible: dict[str, frozenset[float]] = {}
+    for name, _, own in described.numbers:
+        possible[name] = codes_between(own.min, own.max).union(possible.get(name, ()))
+    notes += notes_on_codes(code_counts_in(chunk.columns, possible), chunk.size)
     if averaged := [name for name in levelled if name in numeric]:
         notes.append(Note("describe.averaged_codes", {"names": some(averaged)}))
     if skipped:

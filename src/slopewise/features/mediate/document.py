@@ -8,6 +8,7 @@ from slopewise.features.mediate.compute.effects import Decomposition, PathEffect
 from slopewise.features.mediate.compute.paths import Equations, sobel_tests
 from slopewise.features.mediate.compute.tables import FIGURES, path_columns
 from slopewise.features.summary.document import method_footnotes
+from slopewise.features.tables.compute.rows import references_of
 from slopewise.language.catalogue import say
 from slopewise.language.inline import join
 from slopewise.language.numbers import Number, column, fixed, p_value, percent, significant
@@ -57,6 +58,12 @@ def on_covariates(equations: Equations, lang: str) -> list[str]:
     return [say(lang, "mediate.covariates", names=names)] if names else []
 
 
+def _on_reference(equations: Equations, lang: str) -> Iterator[str]:
+    name = equations.treatment.label
+    if base := references_of(equations.outcome.estimate).get(name):
+        yield say(lang, "tables.references", pairs=f"{label_in(equations, name)} = {base.suffix}")
+
+
 def _paths_table(found: Decomposition, lang: str) -> Table:
     equations, numbers = found.equations, path_columns(found)
     outcome = equations.outcome.estimate
@@ -73,6 +80,7 @@ def _paths_table(found: Decomposition, lang: str) -> Table:
     }
     footnotes = [
         say(lang, "mediate.same_rows", n=outcome.nobs),
+        *_on_reference(equations, lang),
         *on_covariates(equations, lang),
         *method_footnotes(outcome, lang),
     ]

@@ -12,8 +12,9 @@ from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
 from slopewise.design.rows import Rows
 from slopewise.errors import DataError, Note, OptionError
+from slopewise.features.describe.compute import notes_on_codes
 from slopewise.features.inputs import open_data
-from slopewise.features.reliability.compute import ItemAnalysis, item_analysis
+from slopewise.features.reliability.compute import ItemAnalysis, code_counts, item_analysis
 from slopewise.features.reliability.result import Reliability
 from slopewise.formula.names import formula_of, resolve
 from slopewise.inference.notes import notes_on_rows, some
@@ -63,13 +64,15 @@ def reliability(
             raise DataError("reliability.not_numbers", name=name)
     counted = None if frequencies is None else resolve(frequencies, table.names)
     plan = plan_for(formula_of(names[-1], names[:-1]), table, None, counted)
-    moments = moments_of_rows(Rows(table, plan, engine))
+    rows = Rows(table, plan, engine)
+    moments = moments_of_rows(rows)
     notes = [*table.notes, *notes_on_definitions(opened), *moments.census.notes]
     if moments.nobs < 2:
         raise DataError("reliability.too_few_rows", count=moments.nobs)
     analysis = item_analysis(tuple(names), moments)
     notes += [Note("summary.frequencies", {"name": counted})] * (counted is not None)
     notes += [*notes_on_rows(moments.census), *_cautions(analysis)]
+    notes += notes_on_codes(code_counts(analysis.names, moments, rows), moments.kept)
     labels = item_labels(table, names)
     return Reliability(analysis, labels, tuple(notes), lang=lang, _pandas=table.index is not None)
 

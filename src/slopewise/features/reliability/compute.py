@@ -1,13 +1,23 @@
 """Cronbach's α and the item statistics, from the covariances of the complete rows."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from slopewise.design.block import Block
+from slopewise.design.rows import Rows
+from slopewise.features.diagnose.compute.missing_codes import (
+    CodeCounts,
+    code_counts_in,
+    codes_between,
+)
 from slopewise.moments.whole import Moments
 from slopewise.numerics.lanes import Floats
 
 ROUNDING = 1e-12  # a total whose variance is a smaller share of its items' does not vary
+WIDEST_RATING = 6  # the range of a seven-point scale, which has no room for a far code
 
 
 class ItemAnalysis(NamedTuple):
@@ -59,6 +69,21 @@ def item_analysis(names: tuple[str, ...], moments: Moments) -> ItemAnalysis:
     varies = moments.lowest[1:] < moments.highest[1:]
     n, means = moments.nobs, moments.gram.means[1:]
     return ItemAnalysis(names, n, means, covariances * np.outer(varies, varies))
+
+
+def code_counts(names: tuple[str, ...], moments: Moments, rows: Rows) -> CodeCounts:
+    """The rows are read again only if some item's range is wide enough to hold a code."""
+    ends = zip(names, moments.lowest[1:], moments.highest[1:])
+    wide = {
+        name: codes_between(low, high) for name, low, high in ends if high - low > WIDEST_RATING
+    }
+    if not wide:
+        return CodeCounts({})
+    return rows.reduce(partial(_code_counts, wide), CodeCounts.merged)
+
+
+def _code_counts(possible: Mapping[str, frozenset[float]], block: Block) -> CodeCounts:
+    return code_counts_in(block.source.chunk.columns, possible)
 
 
 def _variance_of_total(covariances: Floats) -> float:

@@ -5,9 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from slopewise.features.diagnose.compute.scaled_rows import ScaledRows
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.table import Column
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]
 _REPEATED = [int(digit * digits) for digit in "678" for digits in range(2, 6)]
@@ -54,10 +57,24 @@ def possible_codes(estimate: Estimate) -> dict[str, frozenset[float]]:
     for j, name in enumerate(plan.plain_names[: plan.response_column], 1):
         if name in possible:
             ends = float(moments.lowest[j]), float(moments.highest[j])
-            possible[name] = USUAL_CODES.union(filter(float.is_integer, ends))
+            possible[name] = codes_between(*ends)
             if possible[name].isdisjoint(ends):
                 del possible[name]
     return possible
+
+
+def codes_between(lowest: float, highest: float) -> frozenset[float]:
+    return USUAL_CODES.union(end for end in map(float, (lowest, highest)) if end.is_integer())
+
+
+def code_counts_in(
+    columns: Mapping[str, Column], possible: Mapping[str, frozenset[float]]
+) -> CodeCounts:
+    """Of columns that no model has fitted, each in all the rows that it has."""
+    values = {name: columns[name].values for name in possible}
+    return CodeCounts(
+        {name: _column_ends(x[~np.isnan(x)], None, possible[name]) for name, x in values.items()}
+    )
 
 
 def code_counts_of(scaled: ScaledRows, possible: Mapping[str, frozenset[float]]) -> CodeCounts:

@@ -1,12 +1,14 @@
 """The restrictions that a user asks to test, checked against what the fit can estimate."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from slopewise.design.coding import columns_at_named_bases
-from slopewise.errors import ModelError, OptionError
+from slopewise.errors import FormulaError, ModelError, OptionError
 from slopewise.formula.hypothesis import Hypothesis, named, parse_hypothesis
+from slopewise.formula.parse import parse
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import some
 from slopewise.inference.restrictions import CANCELLED, combinations_in
@@ -42,7 +44,7 @@ def _terms_are_zero(estimate: Estimate, terms: Sequence[str]) -> Hypothesis:
     spans = dict(zip(labels, estimate.design.spans))
     columns: list[int] = []
     for typed in terms:
-        if len(found := named(typed, tuple(spans))) == 1:
+        if len(found := named(typed, tuple(spans)) or _as_printed(estimate, typed, spans)) == 1:
             columns += spans[found[0]]
         elif len(found := named(typed, names)) == 1:
             columns.append(names.index(found[0]))
@@ -55,6 +57,15 @@ def _terms_are_zero(estimate: Estimate, terms: Sequence[str]) -> Hypothesis:
     hypothesis = Hypothesis(np.eye(len(names))[tested], np.zeros(len(tested)), "=", restrictions)
     _check_estimable(estimate, hypothesis, np.setdiff1d(dropped, columns))
     return hypothesis
+
+
+def _as_printed(estimate: Estimate, typed: str, labels: Collection[str]) -> list[str]:
+    """The label of a term that is typed as in the formula: ns(x, 3) prints as ns(x, df=3)."""
+    formula, plan = estimate.plan.formula, estimate.plan
+    with suppress(FormulaError):
+        terms = parse(f"{formula.response.source} ~ {typed}", (*plan.columns, *plan.labels)).terms
+        return [term.label for term in terms if len(terms) == 1 and term.label in labels]
+    return []
 
 
 def _check_estimable(estimate: Estimate, hypothesis: Hypothesis, dropped: Indices) -> None:

@@ -45,6 +45,11 @@ class CoefficientRow(NamedTuple):
         return frozenset(each.label for each in self.term.variables) if self.term else frozenset()
 
     @property
+    def is_of_spline(self) -> bool:
+        nodes = (part.variable.node for part in self.parts)
+        return any(isinstance(node, Expansion) and node.function != "poly" for node in nodes)
+
+    @property
     def is_dummy(self) -> bool:
         return bool(self.parts) and all(part.is_level for part in self.parts)
 

@@ -94,9 +94,13 @@ def _on_coefficients(table: TableSetting, place: int) -> Iterator[str]:
     model = table.models[place]
     rows = [row for row in table.rows if row.parts and place in row.places]
     rows = [row for row in rows if not math.isnan(model.pvalues[row.places[place]])]
-    clear = [row for row in rows if model.pvalues[row.places[place]] < table.alpha]
     if rows and table.models[1:]:
         yield table.say("text.last", model=model.name)
+    if curves := dict.fromkeys(row.term for row in rows if row.is_of_spline):
+        terms = [table.label.term(term) for term in curves if term]
+        yield table.say("text.spline", terms=listed(terms, table.lang))
+    rows = [row for row in rows if not row.is_of_spline]
+    clear = [row for row in rows if model.pvalues[row.places[place]] < table.alpha]
     if len(rows) > MOST_REPORTED:
         yield table.say("text.counted", count=len(clear), total=len(rows))
         return
