@@ -134,3 +134,10 @@ def test_a_wide_table_is_summed_as_the_kernel_would_sum_it(penalty, monkeypatch)
     found = sw.ridge(data=data, penalty=penalty, **options)
     assert str(found) == str(expected)
     assert_allclose(found.predict(data), expected.predict(data), 1e-8)
+
+
+def test_asking_for_p_values_says_why_there_are_none():
+    fit = sw.ridge("y ~ a", DATA, 1, lang="ko")
+    with pytest.raises(sw.ModelError, match="편향"):
+        _ = fit.pvalues
+    assert not hasattr(fit, "bse") and not hasattr(fit, "other")

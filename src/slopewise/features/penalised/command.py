@@ -17,7 +17,7 @@ def _one_or_several(context: click.Context, option: click.Parameter, value: Any)
 
 
 _shared = options.together(
-    click.option("--penalty", type=float, multiple=True, callback=_one_or_several),
+    click.option("--penalty", "--lambda", type=float, multiple=True, callback=_one_or_several),
     click.option("--rule", type=click.Choice(["min", "1se"])),
     click.option("--folds", type=int),
     click.option("--seed", default=0, show_default=True),

@@ -25,6 +25,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+INFERENCE = ("bse", "tvalues", "pvalues", "conf_int", "cov_params", "test", "anova")
+
+
+class NoStandardErrors(ModelError, AttributeError):
+    """A penalised fit lacks these attributes on purpose."""
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class PenalisedFit(Result):
@@ -194,7 +200,9 @@ class PenalisedFit(Result):
         """
         model = self._model
         varies = model.problem.units[-1] and model.problem.units[:-1].any()
-        if model.method != "ridge" or not model.has_intercept or not varies:
+        if model.method != "ridge":
+            raise ModelError("penalised.error.no_formula")
+        if not model.has_intercept or not varies:
             raise ModelError("penalised.error.not_worked")
         if (count := len(model.predictors)) > MOST_WORKED:
             raise LimitError("penalised.error.too_many_to_work", count=count, limit=MOST_WORKED)
@@ -218,6 +226,15 @@ class PenalisedFit(Result):
             write_model(self._model, path)
         else:
             super().save(path, format)
+
+    if not TYPE_CHECKING:  # so that editors still flag a name that does not exist
+
+        def __getattr__(self, name: str) -> Any:
+            if name not in INFERENCE:
+                return object.__getattribute__(self, name)
+            error = NoStandardErrors("penalised.error.no_inference", name=name)
+            error.lang = self.lang
+            raise error
 
     def _tuning(self) -> Tuning:
         if self._model.tuning is None:

@@ -147,6 +147,9 @@ def _split(
 
 def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any], lang: str) -> CrossValidation:
     estimate = fit.estimate
+    for role in ("weights", "frequencies"):
+        if getattr(estimate.plan, role) == f"({role})":
+            raise OptionError("validate.error.unnamed_weights", role=role)
     rows = rows_to_add(estimate, new, None, None, {}, None, reading)
     rows = rows._replace(layout=estimate.moments.layout)
     error, unscored = errors.error_of_new_rows(predictor_of(fit), rows)
