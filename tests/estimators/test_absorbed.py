@@ -229,3 +229,40 @@ def test_what_cannot_absorb_says_so(data):
     many = {"y": np.arange(12_000.0), "x": np.ones(12_000), "id": np.arange(12_000) // 2}
     with pytest.raises(sw.LimitError, match=r"y ~ x \| id"):
         sw.ols("y ~ x + C(id)", many)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + state | state + town", "y ~ x | half"])
+def test_effects_that_look_like_instruments_get_a_note(data, formula):
+    data = data.assign(half=data["town"] / 2)
+    assert "If you meant instruments" in " ".join(sw.ols(formula, data).notes)
+    assert not sw.ols("y ~ x | state + town", data).notes
+
+
+def test_too_few_rows_are_traced_to_the_singletons(data):
+    data = data.assign(pair=np.maximum(np.arange(len(data)), 1))
+    with pytest.raises(sw.ModelError, match=f"{len(data) - 2} rows were left out for being alone"):
+        sw.ols("y ~ x | pair", data)
+
+
+def test_newey_west_with_no_time_says_that_a_panel_needs_one(data):
+    assert "as one series" in " ".join(sw.ols("y ~ x | firm", data, vcov="HAC").notes)
+    assert not sw.ols("y ~ x | firm", data, vcov="HAC", time="year", unit="firm").notes
+
+
+def test_effects_alone_have_no_coefficient_to_show(data):
+    fit = sw.ols("y ~ 1 | firm", data)
+    for ask in (fit.explain, lambda: fit.plot("t"), lambda: fit.plot("coefficients")):
+        with pytest.raises(sw.ModelError, match="needs a coefficient"):
+            ask()
+
+
+def test_a_diagnosis_from_few_checks_says_how_few(data):
+    result = sw.ols("y ~ x + z + x:z | firm + year", data, time="year", unit="firm").diagnose()
+    skipped = (result.tidy()["verdict"] == "not_applicable").sum()
+    assert f"but {skipped} of the {len(result.tidy())} do not apply" in str(result)
+
+
+@pytest.mark.parametrize(("call", "ours"), [("l(x, 1)", "lag"), ("i(year, x, ref=2003)", "base")])
+def test_functions_of_fixest_are_translated(data, call, ours):
+    with pytest.raises(sw.FormulaError, match=f"(?s)fixest's.*{ours}"):
+        sw.ols(f"y ~ {call} | firm", data)

@@ -151,3 +151,54 @@ def test_the_report_of_prais_winsten_speaks_of_the_rows_as_they_are(new_panel):
     text = " ".join(str(fit.report()).split())
     assert f"typically lies about {fit.sigma / np.sqrt(1 - fit.rho**2):.3g}" in text
     assert "accounts for" not in text
+
+
+@pytest.fixture
+def crossed(panel):
+    """With a second factor, and a column of 0 and 1 for each level of both."""
+    data = panel.assign(h=np.where(panel["year"] % 2, "odd", "even"))
+    data = data.assign(v=np.cos(np.arange(len(data))), odd=1.0 * (data["h"] == "odd"))
+    _, *levels = sorted(data["g"].unique())
+    dummies = {f"is_{level}": 1.0 * (data["g"] == level) for level in levels}
+    return data.assign(**dummies, p=data["x"] + data["v"]), f"({' + '.join(dummies)})"
+
+
+@pytest.mark.parametrize("instruments", ["", " | p ~ x"])
+def test_crossed_factors_under_ar1_are_their_dummies(crossed, instruments):
+    data, dummies = crossed
+    fit, by_hand = (
+        sw.ols(f"y ~ {terms}{instruments}", data, errors="AR1", **PANEL)
+        for terms in ("g * h", f"{dummies} * odd")
+    )
+    assert_allclose(fit.params, by_hand.params, 1e-8)
+    assert_allclose(fit.bse, by_hand.bse, 1e-8)
+
+
+def test_slopes_and_means_under_ar1_are_averages_of_predictions(crossed):
+    data, _ = crossed
+    fit = sw.ols("y ~ x * h + g", data, errors="AR1", **PANEL)
+
+    def mean(**values):
+        return fit.predict(data.assign(**values))["fitted"].mean()
+
+    even, odd = mean(h="even"), mean(h="odd")
+    slopes = fit.slopes(["x", "h"]).tidy()["estimate"]
+    assert_allclose(slopes, [mean(x=1.0) - mean(x=0.0), odd - even])
+    assert_allclose(fit.means("h", others="observed").tidy()["estimate"], [even, odd])
+
+
+@pytest.mark.parametrize("terms", ["x", "x + v + year"])
+def test_ar1_is_not_drawn_as_if_it_minimised_the_rows_own_deviations(crossed, terms):
+    fit = sw.ols(f"y ~ {terms}", crossed[0], errors="AR1", **PANEL)
+    for kind in ("deviations", "added_variable"):
+        with pytest.raises(sw.ModelError, match="fitted together with the one before"):
+            fit.plot(kind)
+    assert "Prais-Winsten" in fit.report().to_html()
+
+
+def test_a_factor_of_one_level_changes_nothing_under_ar1(panel):
+    fit, plain = (
+        sw.ols(formula, panel.assign(k="only"), errors="AR1", **PANEL)
+        for formula in ("y ~ x + k", "y ~ x")
+    )
+    assert_allclose(fit.params, plain.params)

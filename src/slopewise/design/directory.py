@@ -39,6 +39,11 @@ class Directory:
             return np.concatenate(runs)
         return list(chain.from_iterable(map(listed, runs)))
 
+    @property
+    def has_fractions(self) -> bool:
+        """Whether some level is a number that is not whole."""
+        return any(map(_has_fractions, self._runs))
+
     def codes(self, column: Column, add: bool = False) -> Codes:
         """Each row's level: −1 for a missing label, and for a new one unless that is added."""
         latest, places = self._latest  # partitions in memory often share their levels
@@ -125,6 +130,12 @@ def _are_whole(levels: Any) -> bool:
     if levels.dtype.kind == "f":
         return bool(((np.floor(levels) == levels) & (np.abs(levels) < 1e16)).all())
     return levels.dtype.kind == "i" or (levels.dtype.kind == "u" and levels.max(initial=0) < 2**63)
+
+
+def _has_fractions(levels: Any) -> bool:
+    if isinstance(levels, np.ndarray):
+        return levels.dtype.kind == "f" and bool((np.floor(levels) < levels).any())
+    return isinstance(levels, list) and any(isinstance(v, float) and v % 1 for v in levels)
 
 
 def are_distinct(levels: Any) -> bool:

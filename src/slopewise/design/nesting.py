@@ -46,7 +46,7 @@ def uneven_nests(plan: Plan, layout: Layout, gram: Gram) -> list[Nest]:
 
 def _occupied(plan: Plan, layout: Layout, gram: Gram, factors: Sequence[int]) -> NDArray[np.bool_]:
     found = np.zeros([len(layout[f].values) for f in factors], np.bool_)
-    filled, starts = gram.sums[0].diagonal() > 0, cell_starts(plan, layout)
+    filled, starts = gram.filled, cell_starts(plan, layout)
     for cells, start, stop, shape in zip(plan.cell_sets, starts, starts[1:], shapes(plan, layout)):
         if set(factors) <= set(cells.factors):
             axes = [cells.factors.index(f) for f in factors]

@@ -35,6 +35,7 @@ MOST_ROUNDS = 100
 LACKS: Mapping[Ability, str] = {
     "leverage": "time.rows_are_linked",
     "influence": "time.rows_are_linked",
+    "separate_rows": "time.rows_are_linked",
     "refitting": "time.rows_are_linked",
     "likelihood": "time.no_likelihood",
 }

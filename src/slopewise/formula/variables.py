@@ -31,6 +31,12 @@ _DOCUMENTED = (
     *(*_MATHS, *_ROUNDING, *_ACROSS_COLUMNS, "ifelse", "is.na", "cut", "center", "scale"),
     *(*SHIFTS, *BASES, "offset", "C", "I", "Q"),
 )
+_SPELT_IN_FIXEST = {
+    "l": "lag(x, 1)",
+    "f": "lead(x, 1)",
+    "d": "diff(x, 1)",
+    "i": "treated:C(period, base=-1)",
+}
 # Every spelling of a function, and the function that it means.
 FUNCTIONS = {
     **{name: name for name in (*_DOCUMENTED, "Treatment", "Sum", "c")},
@@ -137,6 +143,8 @@ class Variables:
 
     def _no_function(self, name: str, tree: Tree) -> SlopewiseError:
         at = tree._replace(end=tree.start + len(name))
+        if name in _SPELT_IN_FIXEST:
+            return self.error("prepare.spelt_here", at, name=name, here=_SPELT_IN_FIXEST[name])
         if near := get_close_matches(name.lower(), _DOCUMENTED, 1, cutoff=0.75):
             return self.error("prepare.misspelt_function", at, name=name, near=near[0])
         return self.error("prepare.no_function", at, name=name, known=_DOCUMENTED)

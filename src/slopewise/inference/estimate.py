@@ -33,6 +33,7 @@ Ability: TypeAlias = Literal[
     "influence",  # what leaving a row out would do has a closed form
     "mean_variance",  # a fitted mean has a standard error, and not only a difference of two
     "sums_of_squares",  # the total splits into an explained and a residual sum
+    "separate_rows",  # what is minimised is a sum over the rows as the data has them
     "likelihood",  # the coefficients maximise a normal likelihood
     "refitting",  # moments alone give the fit to other rows, other terms or another response
 ]

@@ -27,7 +27,11 @@ def notes_of(estimate: Estimate) -> tuple[Note, ...]:
 def notes_on_covariance(estimate: Estimate) -> list[Note]:
     if estimate.sandwich is None or not estimate.sigma:
         return []
-    return [*estimate.sandwich.notes, *estimate.covariance.cautions(estimate.df_tests)]
+    found = [*estimate.sandwich.notes, *estimate.covariance.cautions(estimate.df_tests)]
+    plan = estimate.plan
+    if estimate.covariance.follows_order and plan.formula.absorbed and plan.timing is None:
+        found.append(Note("absorbed.row_order"))
+    return found
 
 
 def notes_on_data(estimate: Estimate) -> list[Note]:

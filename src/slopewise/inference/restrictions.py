@@ -7,6 +7,7 @@ that it costs is the square of a gap. Nothing like R(XᵀX)⁻¹Rᵀ is ever for
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slopewise.errors import ModelError
 from slopewise.inference.solution import Solution
@@ -75,6 +76,13 @@ class Whitener:
         """A gap that is only rounding is reported as zero, as such a coefficient is."""
         negligible = self.solution.rounding * (2.0**-44 if self.solution.residual_length else 1.0)
         return np.where(np.abs(gaps) <= negligible * unscaled_errors, 0.0, gaps)
+
+
+def are_estimable(solution: Solution, contrasts: Floats) -> NDArray[np.bool_]:
+    """Whether each column of `contrasts` keeps every relation that made a column redundant."""
+    relations = (solution.factor[0, solution.dropped] * solution.gram.scale)[:, :-1]
+    slack = 1e-7 * np.abs(relations[:, contrasts.any(axis=1)]).max(axis=1, initial=0.0)
+    return (np.abs(relations @ contrasts) <= np.maximum(slack, 1e-9)[:, None]).all(axis=0)
 
 
 def _orthonormalising(columns: Floats) -> Floats:

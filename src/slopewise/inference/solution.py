@@ -191,16 +191,21 @@ def coded(raw: Gram, coding: Coding) -> Gram:
     """The cross-products of a model's columns."""
     if coding.is_identity and coding.size == len(raw.shift):
         return raw
-    sums, shift, scale = np.zeros((2, coding.size, coding.size)), *np.zeros((2, coding.size))
+    sums, scale = np.zeros((2, coding.size, coding.size)), np.zeros(coding.size)
     noise = transform(raw, mapping_of(raw, coding), sums)
     scale[coding.target] = raw.scale[coding.source]
-    if coding.intercept:
-        shift[coding.target] = raw.shift[coding.source]
     unabsorbed: Any = None
     if raw.unabsorbed is not None:
         parts = np.abs(coding.sign) * raw.unabsorbed[coding.source]
         unabsorbed = np.bincount(coding.target, parts, coding.size)
-    return Gram(sums, shift, scale, noise, unabsorbed)
+    return Gram(sums, shift_of(raw, coding), scale, noise, unabsorbed)
+
+
+def shift_of(raw: Gram, coding: Coding) -> Floats:
+    """What is left off each of a model's columns. One that adds up cells adds up their shifts."""
+    if not coding.intercept:
+        return np.zeros(coding.size)
+    return np.bincount(coding.target, coding.sign * raw.shift[coding.source], coding.size)
 
 
 def mapping_of(raw: Gram, coding: Coding) -> LinearMap:

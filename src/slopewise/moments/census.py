@@ -33,6 +33,8 @@ class Census(NamedTuple):
         if self.incomplete:
             gaps = [f"'{name}': {count:,}" for name, count in self.gaps.items()]
             error.then("model.incomplete", count=self.incomplete, gaps=gaps)
+        if self.singletons:
+            error.then("model.singletons", count=self.singletons)
         error.sequel += [note for note in self.notes if note.code == "prepare.subset"]
         return error
 

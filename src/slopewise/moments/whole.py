@@ -130,12 +130,12 @@ def _present_levels(
 ) -> tuple[NDArray[np.bool_], ...]:
     """Which levels the kept rows have. Cells that carry the constant show it in their sums."""
     plan, layout, found = block.source.plan, block.layout, {}
-    weights = tally.gram.sums[0].diagonal()
+    filled = tally.gram.filled
     for cell_set, start, shape in zip(
         plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)
     ):
         if not cell_set.carrier:
-            cells = weights[start : start + math.prod(shape)].reshape(shape) > 0
+            cells = filled[start : start + math.prod(shape)].reshape(shape)
             for axis, f in enumerate(cell_set.factors):
                 found[f] = np.moveaxis(cells, axis, 0).reshape(shape[axis], -1).any(axis=1)
     for f, levels in enumerate(layout):

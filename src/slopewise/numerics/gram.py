@@ -38,6 +38,11 @@ class Gram(NamedTuple):
         """Each column's weighted mean, in the data's own units."""
         return (self.shift + self.sums[0, :, 0] / self.sums[0, 0, 0]) / self.scale
 
+    @property
+    def filled(self) -> NDArray[np.bool_]:
+        """Whether each column has any entry other than zero. A constant one is all in its shift."""
+        return (self.sums[0].diagonal() > 0) | (self.shift != 0)
+
     def centred_products(self) -> Floats:
         """Σ w·(xᵢ − x̄ᵢ)(xⱼ − x̄ⱼ) for the columns after the constant, in the data's own units."""
         lower = np.tril(self.sums[0] + self.sums[1])

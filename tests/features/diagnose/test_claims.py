@@ -186,6 +186,10 @@ def repeats(c):
 
 CLAIMS = {
     "no_alarm": [lambda c, f, v: not {"warning", "suspect"} & set(c.verdicts)],
+    "few_apply": [
+        lambda c, f, v: not {"warning", "suspect"} & set(c.verdicts),
+        lambda c, f, v: v["skipped"] == c.verdicts.count("not_applicable") > v["total"] / 2,
+    ],
     "only_suspect": [
         lambda c, f, v: not c.alarms and len(v["checks"]) == c.verdicts.count("suspect") > 0
     ],

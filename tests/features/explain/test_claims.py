@@ -408,7 +408,7 @@ WITH_OPTIONS = by_key(
 ON_TIME = "step.serial serial.gap serial.order serial.then serial.transform serial.why"
 # Errors and help are no part of a solution.
 NOT_SAID = re.compile(r"help\..*|error\.(wants|bad)_.*")
-ERRORS = """error.all_zero error.dropped error.nothing_to_set error.set_twice error.several_values
+ERRORS = """error.dropped error.nothing_to_set error.set_twice error.several_values
 error.the_point error.unnamed_value serial.no_prediction"""
 
 

@@ -85,3 +85,10 @@ def test_a_treatment_that_the_effects_absorb_takes_no_other_column_with_it(data,
         fit = sw.ols(f"y ~ {TERM} | firm + year", data.astype({"treated": bool}))
         turned = sw.ols("y ~ C(period):treated | firm + year", data.astype({"treated": bool}))
     assert fit.df_model == turned.df_model == 6
+
+
+def test_a_code_for_the_never_treated_stays_off_the_axis(data):
+    coded = data.assign(period=data["period"].where(data["treated"] == 1, -1000))
+    points, _, ax = drawn(sw.ols("y ~ C(period, base=-1) | firm + year", coded))
+    assert list(points[:, 0]) == [-3, -2, 0, 1, 2, 3]
+    assert list(ax.get_xticks()) == list(range(-3, 4)) and ax.get_xlim()[0] > -5

@@ -29,6 +29,11 @@ class AbsorbedEffect(NamedTuple):
     def size(self) -> int:
         return int(np.count_nonzero(self.fitted))
 
+    @property
+    def has_fractions(self) -> bool:
+        """Labels such as 0.25 are more likely to be measurements than names."""
+        return any(each.has_fractions for each in self.directory.directories)
+
     def codes(self, source: Evaluator) -> Codes:
         """Each row's level, or −1 if it lacks a label. A new level is refused."""
         labels = [source.chunk.labels[name] for name in self.columns]

@@ -170,7 +170,19 @@ class Absorbed(LeastSquares):
     def notes(self) -> Iterator[Note]:
         if count := self.absorption.singletons:
             yield Note("absorbed.singletons", {"count": count})
+        if doubtful := self._doubtful_effects():
+            yield Note("absorbed.not_instruments", {"names": doubtful})
         yield from super().notes()
+
+    def _doubtful_effects(self) -> list[str]:
+        """R's ivreg lists instruments after the bar, with the other regressors among them."""
+        formula = self.plan.formula
+        regressors = {term.label for term in formula.terms}
+        return [
+            term.label
+            for term, effect in zip(formula.absorbed, self.absorbed.effects)
+            if not formula.instrumented and (term.label in regressors or effect.has_fractions)
+        ]
 
     def section(self) -> dict[str, Any]:
         from slopewise.estimators.absorbed.stored import section_of

@@ -12,7 +12,7 @@ import numpy as np
 from slopewise.design.coding import Coding, coding_of, design_of, design_of_terms
 from slopewise.design.plan import Plan
 from slopewise.inference.mapped import MappedColumns
-from slopewise.inference.solution import Solution, mapping_of, solve_without
+from slopewise.inference.solution import Solution, mapping_of, shift_of, solve_without
 from slopewise.moments.whole import Moments
 from slopewise.numerics.eliminate import NORM
 from slopewise.numerics.gram import Gram, Indices
@@ -89,11 +89,9 @@ def stages_of(plan: Plan, moments: Moments, ordinary: Solution) -> Stages:
 
 
 def _columns(raw: Gram, coding: Coding) -> MappedColumns:
-    shift, scale = np.zeros(coding.size), np.ones(coding.size)
+    scale = np.ones(coding.size)
     scale[coding.target] = raw.scale[coding.source]
-    if coding.intercept:
-        shift[coding.target] = raw.shift[coding.source]
-    return MappedColumns(raw, mapping_of(raw, coding), shift, scale)
+    return MappedColumns(raw, mapping_of(raw, coding), shift_of(raw, coding), scale)
 
 
 def _projection(column: MappedColumns, instruments: MappedColumns) -> MappedColumns:

@@ -80,6 +80,9 @@ def _headline(findings: Findings, alarms: int, lang: str) -> Block:
     if suspect:
         checks = [say(lang, f"diagnose.check.{name}") for name in suspect]
         return Callout(say(lang, "diagnose.only_suspect", checks=checks, alpha=findings.alpha))
+    verdicts = [each.verdict for each in findings.by_check.values()]
+    if 2 * (skipped := verdicts.count("not_applicable")) > len(verdicts):
+        return Callout(say(lang, "diagnose.few_apply", skipped=skipped, total=len(verdicts)))
     return Callout(say(lang, "diagnose.no_alarm"), tone="good")
 
 

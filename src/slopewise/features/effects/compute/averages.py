@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.design.block import Block, make_block
+from slopewise.design.block import Block, make_block, observed_block
 from slopewise.design.derivatives import Derivatives
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.levels import Layout, Level, Levels, cell_starts, plain_level, shapes
@@ -148,7 +148,8 @@ def _totals(
     for place, average in enumerate(wanted if chunk.size else ()):
         if average.setting != setting:
             setting = average.setting
-            changed = make_block(plan, MadeUp(_with(chunk, inputs, setting)), layout)
+            source = Evaluator(plan, MadeUp(_with(chunk, inputs, setting)))
+            changed = observed_block(source, layout)  # its cells are coded, even under AR(1)
         with np.errstate(all="ignore"):
             summer.add(changed, _columns(changed.source, average.slope), sums[:, place])
         if plan.calls_with_own_gaps:  # a value outside the breaks of a cut has no level

@@ -40,7 +40,7 @@ class Question:
         """The place of the tested coefficient among those that were estimated."""
         kept, names = estimate.solution.kept, estimate.design.names
         if not len(kept):
-            raise ModelError("explain.error.all_zero")
+            raise ModelError("model.no_coefficient")
         if self.term is None:
             if isinstance(estimate, TwoStage) and len(estimate.stages.instrumented):
                 return int(np.searchsorted(kept, estimate.stages.instrumented[0]))

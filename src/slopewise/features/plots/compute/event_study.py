@@ -14,7 +14,7 @@ from slopewise.errors import ModelError, OptionError
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Factor, Term, columns_in
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.restrictions import Whitener
+from slopewise.inference.restrictions import Whitener, are_estimable
 from slopewise.inference.statistics import t_critical
 from slopewise.numerics.lanes import Floats
 
@@ -43,7 +43,7 @@ def event_study(estimate: Estimate, typed: str | None, alpha: float) -> EventStu
         raise OptionError("plots.error.not_an_event", term=term.label)
     raw, (carrier,) = RawColumns(plan, layout), plan.products_in(term)
     count, reference = len(layout[time].values), _base(estimate, time)
-    filled = estimate.moments.gram.sums[0].diagonal() > 0
+    filled = estimate.moments.gram.filled
 
     def cell(period: int, group: int) -> int:
         levels = {time: [(period, 1.0)]} | {f: [(group, 1.0)] for f in groups}
@@ -92,11 +92,7 @@ def _estimated(estimate: Estimate, contrasts: Floats, alpha: float) -> tuple[Flo
     coding, solution = estimate.design.coding, estimate.solution
     rows = np.zeros((coding.size, len(contrasts)))
     np.add.at(rows, coding.target, contrasts.T[coding.source] * coding.sign[:, None])
-    # A contrast can be estimated if it keeps every relation that made a column redundant.
-    relations = (solution.factor[0, solution.dropped] * solution.gram.scale)[:, :-1]
-    slack = 1e-7 * np.abs(relations[:, rows[:-1].any(axis=1)]).max(axis=1, initial=0.0)
-    known = (np.abs(relations @ rows[:-1]) <= np.maximum(slack, 1e-9)[:, None]).all(axis=0)
-    known &= rows[solution.kept].any(axis=0)
+    known = are_estimable(solution, rows[:-1]) & rows[solution.kept].any(axis=0)
     estimates, margins = np.full((2, len(contrasts)), np.nan)
     if known.any():
         matrix = rows[solution.kept].T[known]

@@ -36,12 +36,20 @@ def strongest(subject: Subject, columns: list[int], most: int) -> tuple[list[int
     return kept, subject.say("strongest", shown=most, total=len(columns))
 
 
+def _usual(subject: Subject) -> list[int]:
+    """The columns to show when none is named: the slopes, or the constant if it is alone."""
+    if not (kept := subject.estimate.solution.kept.tolist()):
+        raise ModelError("model.no_coefficient")
+    return subject.slopes or kept
+
+
 def coefficients(
     subject: Subject, ax: Any, size: Any, term: Terms = None, alpha: float = 0.05
 ) -> Figure:
     estimate = subject.estimate
-    chosen = subject.columns(term) or subject.slopes or estimate.solution.kept.tolist()
-    columns, shortened = strongest(subject, chosen, MOST_COEFFICIENTS)
+    columns, shortened = strongest(
+        subject, subject.columns(term) or _usual(subject), MOST_COEFFICIENTS
+    )
     values = estimate.params[columns]
     low, high = (ends[columns] for ends in estimate.conf_int(alpha))
     names = [folded(shown_term(estimate.design.names[j], subject.lang), 26) for j in columns]
@@ -113,7 +121,7 @@ def t_test(
 def _test(subject: Subject, term: Terms, question: Question) -> tuple[str, LinearTest]:
     null, relation, alpha = question.null, RELATIONS[question.alternative], question.alpha
     estimate = subject.estimate
-    columns = subject.columns(term) or subject.slopes[:1] or [0]
+    columns = subject.columns(term) or _usual(subject)[:1]
     names = [estimate.design.names[j] for j in columns]
     if len(names) > 1:
         raise OptionError("plots.error.one_coefficient", names=some(names))

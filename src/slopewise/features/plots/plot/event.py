@@ -36,8 +36,11 @@ def event(subject: Subject, ax: Any, size: Any, term: Terms = None, alpha: float
         faces = np.where(np.abs(estimates) > margins, BLUE, "white")[others].tolist()
         ax.scatter(x[others], estimates[others], 36, faces, edgecolors=BLUE, lw=1.5, zorder=3)
         ax.plot(x[reference], 0, "D", color=VERMILION, ms=6, zorder=4)
-        stride = -(-len(x) * (2 + max(map(len, names))) // LETTERS_ACROSS)
-        shown = slice(reference % stride, None, stride)
+        # A code for the never treated, such as −1000, has no estimate and is left off the axis.
+        first, last = np.flatnonzero(np.isfinite(estimates))[[0, -1]].tolist()
+        width = 2 + max(map(len, names[first : last + 1]))
+        stride = -(-(last + 1 - first) * width // LETTERS_ACROSS)
+        shown = slice(first + (reference - first) % stride, last + 1, stride)
         ax.set_xticks(x[shown], names[shown])
         ax.grid(False, axis="x")
         remarks = [

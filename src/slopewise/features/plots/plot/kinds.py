@@ -43,11 +43,11 @@ KINDS: dict[str, Callable[..., Figure]] = {
 }
 NEEDS: dict[str, tuple[Ability, ...]] = {
     "scatter": ("mean_variance",),
-    "deviations": ("mean_variance", "sums_of_squares"),
+    "deviations": ("mean_variance", "sums_of_squares", "separate_rows"),
     "contour": ("sums_of_squares",),
     "leverage": ("influence",),
     "diagnostics": ("influence",),
-    "added_variable": ("sums_of_squares",),
+    "added_variable": ("sums_of_squares", "separate_rows"),
     "component_residual": ("mean_variance", "sums_of_squares"),
 }
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from slopewise.errors import ModelError, Note, OptionError
+from slopewise.errors import ModelError, OptionError
 from slopewise.features.effects.compute.readings import columns_of
 from slopewise.features.plots.compute.sample import Variate, sample_of
 from slopewise.features.plots.compute.shapes import correlation
@@ -40,9 +40,6 @@ MOST_CHOSEN = 24  # where the user names them
 
 
 def added_variable(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
-    if subject.estimate.plan.errors:
-        reason = Note("time.rows_are_linked")
-        raise ModelError("estimator.unable", feature='plot("added_variable")', reason=reason)
     estimate, chosen = subject.estimate, subject.columns(term)
     columns, shortened = strongest(
         subject, _some(chosen or subject.slopes), MOST_CHOSEN if chosen else MOST_PANELS

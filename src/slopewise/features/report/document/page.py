@@ -107,7 +107,7 @@ def _cautions(answers: Answers) -> Iterator[Block]:
 
 def _plots(answers: Answers) -> Iterator[Figure]:
     subject, alpha = answers.subject, answers.alpha
-    if not can_draw(subject, "deviations"):  # nor any other plot of the data around the fit
+    if not subject.estimate.can("mean_variance", "sums_of_squares"):  # to plot the data and the fit
         if subject.slopes:
             yield _figure(answers, "coefficients", alpha=alpha)
         return
@@ -124,11 +124,12 @@ def _plots(answers: Answers) -> Iterator[Figure]:
             yield Figure(drawing, answers.say(f"caption.{key}", **names))
     if len(subject.slopes) > 1:
         yield _figure(answers, "coefficients", alpha=alpha)
-    if view is None and len(subject.slopes) > 1:
+    if view is None and len(subject.slopes) > 1 and can_draw(subject, "added_variable"):
         columns = strongest(subject, subject.slopes, MOST_ADDED)[0]
         yield _figure(answers, "added_variable", term=[estimate.design.names[j] for j in columns])
     if len(subject.slopes) == 1 and estimate.residual_length:
-        yield _figure(answers, "deviations", small=True)
+        if can_draw(subject, "deviations"):
+            yield _figure(answers, "deviations", small=True)
         if estimate.pvalues[subject.slopes[0]] >= 0:
             yield _figure(answers, "t", small=True, alpha=alpha)
 

@@ -49,7 +49,7 @@ def row_influences(fit: Fitted) -> RowInfluences:
     is_line = estimate.plan.formula.intercept and len(kept) == 2
     points = every_row(fit, kept[1:] if is_line else ()).points
     if np.isnan(points.cooks_d).all():
-        raise ModelError("explain.error.all_zero")
+        raise ModelError("model.no_coefficient")
     rounding = constants_of(estimate).rounding
     return RowInfluences(
         points.position,
