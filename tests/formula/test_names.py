@@ -138,3 +138,8 @@ def test_a_formula_for_arrays_equals_the_parsed_one():
         formula_of("y", (), False)
     with pytest.raises(LimitError):
         formula_of("y", [f"x{i}" for i in range(5001)], True)
+
+
+def test_predictors_listed_with_commas_are_told_of_the_plus():
+    with pytest.raises(FormulaError, match=r"y ~ a \+ b"):
+        parse("y ~ u, v", ("y", "u", "v"))

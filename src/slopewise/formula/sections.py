@@ -28,6 +28,8 @@ def sections_of(parser: Parser) -> Sections:
         instrumented, instruments = trees.pop(), parser.expression(within_bars)
     if len(trees) > 2 or parser.next[:2] == ("operator", "|"):
         raise parser.error("formula.sections", trees[2] if len(trees) > 2 else parser.next)
+    if parser.typed(parser.next) == ",":
+        raise parser.unexpected("formula.wanted.operator").then("formula.use_plus")
     parser.finish()
     return Sections(trees[0], trees[1] if len(trees) > 1 else None, instrumented, instruments)
 

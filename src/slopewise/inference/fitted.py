@@ -29,10 +29,18 @@ class Fitted:
         return str(self.estimate.plan.formula)
 
     @property
+    def summary_form(self) -> str | None:
+        """For a fit from a summary: "sums", "deviations" or "correlations". Its note says which."""
+        codes = (note.code for note in self.estimate.remarks)
+        return next((c.split("_")[2] for c in codes if c.startswith("from_summary.of_")), None)
+
+    @property
     def rows(self) -> Rows:
         """The fitted rows, for whatever needs another pass over them."""
         if self.source is None:
-            raise ModelError("model.rows_not_kept")
+            raise ModelError(
+                "from_summary.error.no_rows" if self.summary_form else "model.rows_not_kept"
+            )
         return self.source
 
     @cached_property

@@ -168,3 +168,22 @@ def test_fit_takes_typed_correlations_and_several_x(run):
     printed = run("fit", "--x", "1 2 3 4 5", "--x", "2 1 4 3 7", "--y", "1 3 2 5 4").stdout
     assert "y ~ x1 + x2" in printed
     assert "cannot go with a summary" in run("fit", *flags(SUMS), "--vcov", "HC3").stderr
+
+
+def test_every_missing_sum_is_named_at_once():
+    with pytest.raises(sw.OptionError, match=r"--sum-x or --mean-x.*--sum-y or --mean-y"):
+        sw.from_summary(n=10, sxx=40.9, syy=370.9, sxy=112.1)
+
+
+@pytest.mark.parametrize("lang", ["en", "ko"])
+def test_an_exercise_with_no_sum_of_y_squared_is_told_its_line(lang):
+    # R: lm(dist ~ speed, cars)
+    with pytest.raises(sw.OptionError, match=r"--sum-yy.*3\.93241.*17\.5791"):
+        sw.from_summary(n=50, sum_x=770, sum_y=2149, sum_xx=13228, sum_xy=38482, lang=lang)
+
+
+def test_the_lack_of_rows_is_said_once_and_with_its_own_cause():
+    fit = sw.from_summary(**SUMS)
+    assert str(fit.summary()).count("\n- ") == 1
+    with pytest.raises(sw.ModelError, match="made from a summary has none"):
+        fit.explain(topic="durbin_watson")

@@ -18,8 +18,8 @@ _AMOUNT = re.compile(
     r"|[십백천]?[만억조]? ?(원|달러|명|개|건|대|톤)|회|번|권|잔|초|분|시간|일|주|개월|년|세|살"
 )
 _MEASURE = re.compile(
-    r"[kcmnµμ]?m[²³23]?|km/h|m/s|mph|mpg|hp|ft|lbs?|°[CF]|[℃℉㎝㎜㎞㎏㎎㎡%]|mmHg|[kh]?Pa|pp[mb]"
-    r"|mg/d?[lL]|kg/m[²2]|k?W|dB|bpm|points|점|도|평|층"
+    r"[kcmnµμ]?m[²³23]?|km/h|m/s|mph|mpg|hp|ft[²³23]?|inch|oz|ha|lbs?|°[CF]|[℃℉㎝㎜㎞㎏㎎㎡%]|mmHg|[kh]?Pa|pp[mb]"
+    r"|mg/d?[lL]|kg/m[²2]|k?W|dB|bpm|points|점|도|평|층|인치|피트|마일|(킬로|센티|밀리)?미터"
 )
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from slopewise.features.explain.compute.derive import Derivation, derive, derive_from_summary
 from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.document import explanation_document
-from slopewise.features.from_summary.compute.estimate import form_given
 from slopewise.features.topics.result import WorkedTopic, worked_topic
 from slopewise.inference.fitted import Fitted
 from slopewise.present.document import Document
@@ -48,7 +47,7 @@ def explanation_of(
             del options["null"]
         return worked_topic(fit, topic, alpha, options, lang)
     question = replace(question, **options)
-    if fit.source is None and (given := form_given(fit.estimate)):
+    if fit.source is None and (given := fit.summary_form):
         work = derive_from_summary(fit.estimate, question, given)
     else:
         work = derive(fit.completed, fit.rows, question)

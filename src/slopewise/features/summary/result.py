@@ -101,7 +101,8 @@ class Summary(Result):
             tests = int(np.isfinite(self._fit.estimate.pvalues).sum())
             notes.insert(0, Note(f"summary.adjusted_{self._adjust}", {"tests": tests}))
         if self._fit.source is None and self._fit.known_sums is None:
-            notes.append(Note("summary.no_rows"))
+            if not self._fit.summary_form:  # whose own note says that it has no rows
+                notes.append(Note("summary.no_rows"))
         elif self._fit.estimate.nobs < FEWEST_FOR_OMNIBUS and self._thesis is None:
             notes.append(Note("summary.few_for_omnibus", {"least": FEWEST_FOR_OMNIBUS}))
         if self._fit.source is not None and self._fit.source.order_varies:

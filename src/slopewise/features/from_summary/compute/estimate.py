@@ -37,12 +37,6 @@ def estimate_of(formula: Formula, statistics: SummaryStatistics) -> Estimate:
     return estimate
 
 
-def form_given(estimate: Estimate) -> str | None:
-    """For a fit from a summary: "sums", "deviations" or "correlations". Its note says which."""
-    codes = (note.code for note in estimate.remarks if note.code.startswith("from_summary.of_"))
-    return next((code.split("_")[2] for code in codes), None)
-
-
 def moments_of(statistics: SummaryStatistics) -> Moments:
     """Each column is shifted by the float nearest to its mean, and nothing else is rounded."""
     n, means, products, rounding, _ = statistics

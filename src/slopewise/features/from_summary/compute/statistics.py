@@ -47,9 +47,11 @@ def sample_size(n: object) -> int:
 
 def of_sums(n: int, sums: Mapping[str, object], x: str) -> SummaryStatistics:
     for raw, centred in EITHER.items():
-        if (raw in sums) == (centred in sums):
-            key = "from_summary.error.both" if raw in sums else "from_summary.error.neither"
-            raise OptionError(key, raw=raw, centred=centred)
+        if raw in sums and centred in sums:
+            raise OptionError("from_summary.error.both", raw=raw, centred=centred)
+    missing = [pair for pair in EITHER.items() if sums.keys().isdisjoint(pair)]
+    if missing and missing != [("sum_yy", "syy")]:  # the line can be found without that one
+        raise _incomplete(missing)
     given = {name: exact(name, value) for name, value in sums.items()}
     means = {v: given[f"sum_{v}"] / n if f"sum_{v}" in given else given[f"mean_{v}"] for v in "xy"}
 
@@ -58,7 +60,10 @@ def of_sums(n: int, sums: Mapping[str, object], x: str) -> SummaryStatistics:
             return given[f"s{a}{b}"]
         return given[f"sum_{a}{b}"] - n * means[a] * means[b]
 
-    sxx, syy, sxy = centred_sum("x", "x"), centred_sum("y", "y"), centred_sum("x", "y")
+    sxx, sxy = centred_sum("x", "x"), centred_sum("x", "y")
+    if missing:
+        raise _only_the_line(_incomplete(missing), means, sxx, sxy)
+    syy = centred_sum("y", "y")
     rounding = [ROUNDING * abs(given.get(f"sum_{v}{v}", s)) for v, s in (("x", sxx), ("y", syy))]
     if all(value.denominator == 1 and abs(value) < 2**53 for value in given.values()):
         rounding = [Fraction(0)] * 2
@@ -72,13 +77,34 @@ def of_sums(n: int, sums: Mapping[str, object], x: str) -> SummaryStatistics:
         raise DataError("from_summary.error.constant", name=x)
     if sxy**2 > (sxx + 4 * rounding[0]) * (syy + 4 * rounding[1]):
         limit = math.sqrt(sxx) * math.sqrt(max(syy, Fraction(0)))
-        raise DataError("from_summary.error.too_related", sxy=float(sxy), limit=limit)
+        error = DataError("from_summary.error.too_related", sxy=float(sxy), limit=limit)
+        raise error.then("from_summary.error.which_products")
     if syy <= 4 * rounding[1]:
         syy = sxy = Fraction(0)
     syy = max(syy, sxy**2 / sxx)  # rounding may have taken a perfect fit past perfection
     is_centred = given.keys() >= {"sxx", "syy", "sxy"}
     origin = Note("from_summary.of_deviations" if is_centred else "from_summary.of_sums")
     return SummaryStatistics(n, [*means.values()], [[sxx, sxy], [sxy, syy]], rounding, origin)
+
+
+def _incomplete(missing: Sequence[tuple[str, str]]) -> OptionError:
+    error = OptionError("from_summary.error.neither")
+    for raw, centred in missing:
+        flags = {"raw_flag": raw.replace("_", "-"), "centred_flag": centred.replace("_", "-")}
+        error.then("from_summary.error.give", raw=raw, centred=centred, **flags)
+    return error
+
+
+def _only_the_line(
+    error: OptionError, means: Mapping[str, Fraction], sxx: Fraction, sxy: Fraction
+) -> OptionError:
+    """An exercise that asks only for the line gives no Σy², so the refusal tells the answer."""
+    if sxx > 0:
+        slope = sxy / sxx
+        intercept = means["y"] - slope * means["x"]
+        if max(abs(slope), abs(intercept)) < LARGEST:
+            error.then("from_summary.error.only_line", b1=float(slope), b0=float(intercept))
+    return error
 
 
 def of_correlations(
