@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from slopewise.features.select.api import select
     from slopewise.fit import Fit
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "DataError",
