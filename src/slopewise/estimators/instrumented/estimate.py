@@ -126,17 +126,17 @@ class TwoStage(LeastSquares):
     def statistics(self) -> Iterator[Statistic]:
         from slopewise.estimators.instrumented.wording import statistics_of
 
-        yield from statistics_of(self)
+        yield from statistics_of(self, self.findings)
 
     def footnotes(self) -> Iterator[Note]:
         from slopewise.estimators.instrumented.wording import footnotes_of
 
-        yield from footnotes_of(self)
+        yield from footnotes_of(self, self.findings)
 
     def notes(self) -> Iterator[Note]:
         from slopewise.estimators.instrumented.wording import notes_on_instruments
 
-        yield from notes_on_instruments(self)
+        yield from notes_on_instruments(self, self.findings, self.redundant_instruments)
 
     def section(self) -> dict[str, Any]:
         """Classical tests follow from the moments, so only robust ones are saved."""

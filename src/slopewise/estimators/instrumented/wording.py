@@ -1,7 +1,7 @@
 """What a summary says of the instruments, as catalogue keys with their values."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from slopewise.errors import Note
 from slopewise.estimators.instrumented.checks import (
@@ -10,8 +10,7 @@ from slopewise.estimators.instrumented.checks import (
     InstrumentFindings,
     allowing_for_effects,
 )
-from slopewise.estimators.instrumented.estimate import TwoStage
-from slopewise.inference.estimate import Statistic
+from slopewise.inference.estimate import Estimate, Statistic
 from slopewise.inference.notes import some
 
 
@@ -20,8 +19,8 @@ def label_of(check: InstrumentCheck, is_robust: bool) -> Note:
     return Note(f"instruments.check.{name}")
 
 
-def statistics_of(estimate: TwoStage) -> Iterator[Statistic]:
-    if (findings := estimate.findings) is None:
+def statistics_of(estimate: Estimate, findings: InstrumentFindings | None) -> Iterator[Statistic]:
+    if findings is None:
         return
     is_robust = estimate.covariance.is_robust
     for each in findings.named("first_stage_f", "effective_f", "conditional_f"):
@@ -34,18 +33,18 @@ def statistics_of(estimate: TwoStage) -> Iterator[Statistic]:
             yield Statistic(Note("instruments.p_of", {"check": label}), each.p_value, "p_value")
 
 
-def footnotes_of(estimate: TwoStage) -> Iterator[Note]:
+def footnotes_of(estimate: Estimate, findings: InstrumentFindings | None) -> Iterator[Note]:
     formula = estimate.plan.formula
     instrumented, instruments = (
         some([term.label for term in terms])
         for terms in (formula.instrumented, formula.instruments)
     )
     yield Note("instruments.method", {"instrumented": instrumented, "instruments": instruments})
-    yield from on_confidence_set(estimate, 0.05)
+    yield from on_confidence_set(findings, 0.05)
 
 
-def on_confidence_set(estimate: TwoStage, alpha: float) -> Iterator[Note]:
-    if (findings := estimate.findings) is None or findings.anderson_rubin is None:
+def on_confidence_set(findings: InstrumentFindings | None, alpha: float) -> Iterator[Note]:
+    if findings is None or findings.anderson_rubin is None:
         return
     intervals = findings.anderson_rubin.confidence_set(alpha)
     values = {"name": findings.first_stages[0].response, "level": f"{100 * (1 - alpha):.10g}%"}
@@ -66,7 +65,7 @@ def _interval(ends: tuple[float, float]) -> Note:
     return Note(f"instruments.set.{key}", {"low": low, "high": high})
 
 
-def on_weakness(estimate: TwoStage, findings: InstrumentFindings) -> Iterator[Note]:
+def on_weakness(estimate: Estimate, findings: InstrumentFindings) -> Iterator[Note]:
     for each in findings.weak:
         label = label_of(each, estimate.covariance.is_robust)
         values = {"name": each.term, "check": label, "f": each.statistic, "enough": int(WEAK_F)}
@@ -76,12 +75,14 @@ def on_weakness(estimate: TwoStage, findings: InstrumentFindings) -> Iterator[No
         yield Note("instruments.untestable")
 
 
-def notes_on_instruments(estimate: TwoStage) -> Iterator[Note]:
-    if redundant := estimate.redundant_instruments:
+def notes_on_instruments(
+    estimate: Estimate, findings: InstrumentFindings | None, redundant: Sequence[str]
+) -> Iterator[Note]:
+    if redundant:
         yield Note("instruments.redundant", {"names": some(redundant)})
     if estimate.rsquared < 0:
         yield Note("instruments.negative_rsquared")
-    if (findings := estimate.findings) is None:
+    if findings is None:
         return
     yield from on_weakness(estimate, findings)
     for each in findings.named("sargan"):

@@ -59,7 +59,7 @@ def first_stage_blocks(
     estimate: TwoStage, findings: InstrumentFindings, alpha: float, lang: str
 ) -> Iterator[Block]:
     yield from first_stage_tables(estimate, findings, alpha, lang)
-    said = [*on_strength(estimate, findings), *on_confidence_set(estimate, alpha)]
+    said = [*on_strength(estimate, findings), *on_confidence_set(findings, alpha)]
     yield Bullets(word(note, lang) for note in (*said, *on_tests(estimate, findings, alpha)))
 
 

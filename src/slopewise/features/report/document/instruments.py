@@ -20,7 +20,7 @@ def instrument_findings(answers: Answers, estimate: TwoStage) -> Iterator[Block]
     def worded(*notes: Note) -> list[str]:
         return [word(note, answers.subject.lang) for note in notes]
 
-    effects = [*_effects(answers, estimate), *worded(*on_confidence_set(estimate, alpha))]
+    effects = [*_effects(answers, estimate), *worded(*on_confidence_set(findings, alpha))]
     yield answers.answer("effect", *effects)
     if said := worded(*on_weakness(estimate, findings), *on_strength(estimate, findings)):
         yield answers.answer("strong", *said)
