@@ -196,7 +196,7 @@ def test_a_comparison_tests_effects_as_it_would_dummies(data):
 def test_a_comparison_can_leave_out_the_singletons_of_one_model(data):
     whole = pd.concat([data[:1].assign(firm="alone"), data], ignore_index=True)
     fits = sw.ols("y ~ x", whole), sw.ols("y ~ x | firm", whole)
-    assert "once singletons were left out" in str(sw.compare(*fits))
+    assert "and singletons can both" in str(sw.compare(*fits))
     expected = sw.compare(sw.ols("y ~ x", data), sw.ols("y ~ x + C(firm)", data)).tests()
     assert_allclose(sw.compare(*fits, common_rows=True).tests()["statistic"], expected["statistic"])
 

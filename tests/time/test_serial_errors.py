@@ -202,3 +202,15 @@ def test_a_factor_of_one_level_changes_nothing_under_ar1(panel):
         for formula in ("y ~ x + k", "y ~ x")
     )
     assert_allclose(fit.params, plain.params)
+
+
+def test_models_with_ar1_errors_are_compared_by_the_larger_ones_wald_test(panel):
+    small, large, within = (
+        sw.ols(formula, panel, errors="AR1", **PANEL)
+        for formula in ("y ~ x", "y ~ x + g", "y ~ x + g | firm")
+    )
+    (p_value,) = sw.compare(small, large).tests()["p_value"]
+    assert p_value == pytest.approx(large.test(terms="g").p_value)
+    for pair in ((sw.ols("y ~ x", panel), large), (large, within)):
+        result = sw.compare(*pair)
+        assert not len(result.tests()) and "not tested against" in " ".join(str(result).split())

@@ -33,8 +33,8 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     restricted, full = sorted((at - 1, at), key=lambda place: _parameters(fits[place].estimate))
     small, large = fits[restricted].estimate, fits[full].estimate
     pair = {"first": names[at - 1], "second": names[at]}
-    if small.plan.formula.instrumented or large.plan.formula.instrumented:
-        return _test_with_instruments(fits, (restricted, full), names[full], pair)
+    if any(each.plan.formula.instrumented or each.plan.errors for each in (small, large)):
+        return _wald_test(fits, (restricted, full), names[full], pair)
     differing, departure = overlap(fits[restricted], fits[full])
     if differing == "rows" and any(map(_has_singletons, (small, large))):
         return Note("compare.singletons", pair)
@@ -52,16 +52,22 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     return NestedTest(restricted, full, source, source.df_denom, _gain(small, large, source))
 
 
-def _test_with_instruments(
+def _wald_test(
     fits: Sequence[Fitted], places: tuple[int, int], name: str, pair: dict[str, str]
 ) -> NestedTest | Note:
-    """Wald's test of the columns that the larger adds. Sums of squares cannot be compared."""
+    """Wald's test of the columns that the larger adds.
+
+    Sums of squares cannot be compared with instruments, nor under AR(1) errors, where each model
+    transforms the rows by its own ρ.
+    """
     small, large = (fits[place].estimate for place in places)
-    if not (small.plan.formula.instrumented and large.plan.formula.instrumented):
+    if bool(small.plan.formula.instrumented) != bool(large.plan.formula.instrumented):
         return Note("compare.other_estimator", pair)
+    if small.plan.errors != large.plan.errors:
+        return Note("compare.other_errors", pair)
     own, all_names = set(small.design.names), large.design.names
     if not own < set(all_names) or small.rank == large.rank or _effects(small) != _effects(large):
-        return Note("compare.other_instruments", pair)
+        return Note("compare.other_columns", pair)
     if differing := how_data_differs(*(fits[place] for place in places)):
         first, second = (fits[place] for place in sorted(places))
         raise _refusal(differing, first, second, pair).then("compare.error.untested")
