@@ -183,3 +183,18 @@ def test_every_screen_is_in_the_browsers_language_and_fits_a_narrow_window(open_
     user.press("English")
     assert "Full report" in user.text("main") and "log(packs)" in user.formula
     assert user.page.get_attribute("html", "lang") == "en"
+
+
+def test_a_topic_is_worked_for_the_terms_that_are_ticked(open_app, agrees, examples, tmp_path):
+    (path := tmp_path / "boston.csv").write_bytes((examples / "boston.csv").read_bytes())
+    user = open_app()
+    user.open(path)
+    user.choose("Response", "MEDV")
+    user.tick("Predictors (X)", "RM", "AGE", "TAX")
+    user.tab("solution")
+    user.choose("Topic", "partial_f")
+    user.tick("Terms to test (with none ticked, the last)", "AGE", "TAX")
+    fit = sw.ols("MEDV ~ RM + AGE + TAX", path)
+    statistic = f"{fit.test('AGE = 0, TAX = 0').statistic:.6g}"
+    assert statistic in user.text("#solution")
+    assert statistic in agrees(user, fit)

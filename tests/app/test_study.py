@@ -11,7 +11,7 @@ from slopewise.app.examples import EXAMPLES, example_file
 from slopewise.app.history import History
 from slopewise.app.model import Model
 from slopewise.app.sources import File
-from slopewise.app.study import Filter, Scale, Study
+from slopewise.app.study import Filter, Scale, Study, View
 from slopewise.app.table import Sheet, data_bytes, data_file, prepared
 
 COLUMNS = ["y", "a", "b", "g", "net + gain"]
@@ -114,3 +114,16 @@ def test_undo_reaches_the_file_before_this_one_and_no_further():
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_examples_are_the_projects(name, examples):
     assert example_file(name).contents == (examples / f"{name}.csv").read_bytes()
+
+
+def test_an_interaction_can_have_a_later_block_but_no_earlier_one():
+    model = Model("y", ("a", "b"), interactions=(("a", "b"),), design="blocks", blocks={"b": 2})
+    later, earlier = (actions.block(Study(model=model), "a:b", n).model for n in "31")
+    assert later.steps == ["y ~ a", "y ~ a + b", "y ~ a + b + a:b"]
+    assert earlier.steps == ["y ~ a", "y ~ a + b + a:b"]
+
+
+def test_a_topic_is_asked_only_what_it_takes():
+    view = View(question={"null": "2", "alternative": "less", "alpha": "0.1", "term": "2020"})
+    assert view.asked == {"term": "2020", "null": 2, "alternative": "less", "alpha": 0.1}
+    assert view.asking("topic", "durbin_watson").asked == {"topic": "durbin_watson", "alpha": 0.1}

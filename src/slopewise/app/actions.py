@@ -62,9 +62,9 @@ def reading(study: Study, name: str, value: str) -> Study:
 def kind(study: Study, name: str, is_number: bool, value: str) -> Study:
     """Numbers become a factor in the formula. Text becomes numbers in the reader."""
     if is_number and name not in study.reading.get("numbers", ()):
-        categories = _toggled(study.model.categories, name, value == "category")
+        categories = toggled(study.model.categories, name, value == "category")
         return _model(study, categories=categories)
-    numbers = _toggled(study.reading.get("numbers", ()), name, value == "number")
+    numbers = toggled(study.reading.get("numbers", ()), name, value == "number")
     return replace(study, reading=_stated(study.reading | {"numbers": list(numbers)}))
 
 
@@ -107,7 +107,7 @@ def add_scale(
 @action
 def remove_scale(study: Study, place: int) -> Study:
     name = study.scales[place].name
-    study = replace(study, scales=_toggled(study.scales, study.scales[place], False))
+    study = replace(study, scales=toggled(study.scales, study.scales[place], False))
     return tick(study, "predictors", name, False)
 
 
@@ -119,12 +119,12 @@ def add_filter(study: Study, column: str, is_text: bool, value: dict[str, list[s
         raise OptionError("app.filter.needs_value")
     values = tuple(text if number is None else number for text, number in zip(texts, numbers))
     new = Filter(column, value.get("relation", ["in"])[0], values)
-    return replace(study, filters=_toggled(study.filters, new, True))
+    return replace(study, filters=toggled(study.filters, new, True))
 
 
 @action
 def remove_filter(study: Study, place: int) -> Study:
-    return replace(study, filters=_toggled(study.filters, study.filters[place], False))
+    return replace(study, filters=toggled(study.filters, study.filters[place], False))
 
 
 @action
@@ -145,12 +145,12 @@ def tick(study: Study, role: str, name: str, value: bool) -> Study:
     if role == "predictors" and not value:
         extras = (term for term in study.model.extras if name not in names_in(term))
         study = _model(study, extras=tuple(extras))
-    return _model(study, **{role: _toggled(getattr(study.model, role), name, value)})
+    return _model(study, **{role: toggled(getattr(study.model, role), name, value)})
 
 
 @action
 def remove_term(study: Study, term: str) -> Study:
-    return _model(study, extras=_toggled(study.model.extras, term, False))
+    return _model(study, extras=toggled(study.model.extras, term, False))
 
 
 @action
@@ -168,12 +168,12 @@ def add_interaction(study: Study, value: dict[str, list[str]]) -> Study:
     pair = tuple(value["pair"])
     if len(set(pair)) < 2:
         raise OptionError("app.model.needs_pair")
-    return _model(study, interactions=_toggled(study.model.interactions, pair, True))
+    return _model(study, interactions=toggled(study.model.interactions, pair, True))
 
 
 @action
 def remove_interaction(study: Study, names: list[str]) -> Study:
-    return _model(study, interactions=_toggled(study.model.interactions, tuple(names), False))
+    return _model(study, interactions=toggled(study.model.interactions, tuple(names), False))
 
 
 @action
@@ -196,7 +196,7 @@ def remedy(study: Study, columns: Sequence[str], options: dict[str, Any], rows: 
     """Take one of `Diagnosis.remedies`. Rows are only marked, and so keep their numbers."""
     if rows:
         marks = {(row - 1, LEFT_OUT): "1" for row in rows}
-        filters = _toggled(study.filters, Filter(LEFT_OUT, "missing"), True)
+        filters = toggled(study.filters, Filter(LEFT_OUT, "missing"), True)
         study = replace(study, edits=study.edits | marks, filters=filters)
     if "formula" in options:
         return formula(study, columns, options["formula"])
@@ -207,7 +207,7 @@ def _model(study: Study, **changes: Any) -> Study:
     return replace(study, model=replace(study.model, **changes))
 
 
-def _toggled(items: Sequence[Item], item: Item, is_in: bool) -> tuple[Item, ...]:
+def toggled(items: Sequence[Item], item: Item, is_in: bool) -> tuple[Item, ...]:
     others = tuple(each for each in items if each != item)
     return (*others, item) if is_in else others
 

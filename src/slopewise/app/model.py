@@ -48,12 +48,23 @@ class Model:
         """The formulas of a hierarchical model, each with one more block than the last."""
         if self.design != "blocks" or self.typed:
             return [self.formula]
-        block = {name: self.blocks.get(name, 1) for name in self.predictors}
+        block = {name: self.block_of(name) for name in self.predictors}
         ordered = sorted(self.predictors, key=block.__getitem__)
-        return [
-            self._formula_of(self._terms([name for name in ordered if block[name] <= last]))
-            for last in sorted(set(block.values()))
-        ]
+        products = {each: self.block_of(*each) for each in self.products}
+        steps = []
+        for last in sorted({*block.values(), *products.values()}):
+            step = replace(self, interactions=tuple(p for p in products if products[p] <= last))
+            steps.append(step._formula_of(step._terms([n for n in ordered if block[n] <= last])))
+        return steps
+
+    @property
+    def products(self) -> list[tuple[str, ...]]:
+        """The interactions whose variables are all still predictors."""
+        return [each for each in self.interactions if set(each) <= set(self.predictors)]
+
+    def block_of(self, *names: str) -> int:
+        """That of a predictor, or of an interaction, which never enters before its variables."""
+        return max(self.blocks.get(name, 1) for name in (*names, ":".join(names)))
 
     @property
     def treatment(self) -> str:

@@ -9,7 +9,7 @@ from typing import Any, cast
 from shiny import Session, reactive, render
 
 from slopewise import SlopewiseError
-from slopewise.app.actions import ACTIONS
+from slopewise.app.actions import ACTIONS, toggled
 from slopewise.app.analysis import Analysis
 from slopewise.app.history import History
 from slopewise.app.screen import Screen
@@ -65,8 +65,12 @@ class Tab:
         history, view = self.screen.history, self.view
         if action == "view":
             view = replace(view, **{sent["name"]: sent["value"]})
-        elif action in ("at", "question"):
-            view = replace(view, **{action: getattr(view, action) | {sent["name"]: sent["value"]}})
+        elif action == "at":
+            view = replace(view, at=view.at | {sent["name"]: sent["value"]})
+        elif action == "question":
+            view = view.asking(**sent)
+        elif action == "tested":
+            view = replace(view, tested=toggled(view.tested, sent["name"], sent["value"]))
         elif action in ("undo", "redo"):
             history = history.undone() if action == "undo" else history.redone()
             view = replace(view, tab="") if view.tab == "start" else view  # show what came back

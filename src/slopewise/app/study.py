@@ -1,7 +1,7 @@
 """All that a user has chosen, as frozen values. The calls, code and page follow from them."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
 
 from slopewise.app.model import Model
 from slopewise.app.sources import Source, number_in
@@ -69,6 +69,17 @@ class Study:
         return self.preparation | self.model.options
 
 
+# The topics of `explain`, the whole fit first, each with the keywords that are chosen for it.
+TOPICS = {
+    "": ("term", "null", "alternative", "alpha"),
+    "partial_f": ("alpha",),
+    "lack_of_fit": ("alpha",),
+    "vif": ("term",),
+    "durbin_watson": ("alternative", "alpha"),
+    "influence": (),
+}
+
+
 @dataclass(frozen=True)
 class View:
     """What the user is looking at. Changing it changes no result, so it is not undone."""
@@ -82,9 +93,26 @@ class View:
     filtered: str = ""  # the column of the filter that is being built
     at: dict[str, str] = field(default_factory=dict)  # where to predict, as typed
     question: dict[str, str] = field(default_factory=dict)  # what the worked solution tests
+    tested: tuple[str, ...] = ()  # the terms of the partial F test
+
+    @property
+    def topic(self) -> str:
+        return self.question.get("topic", "")
 
     @property
     def asked(self) -> dict[str, Any]:
         """The keywords of `explain`. What is not a number is passed on, for it to refuse."""
-        typed = {name: text for name, text in self.question.items() if text}
-        return {name: text if (n := number_in(text)) is None else n for name, text in typed.items()}
+        asked: dict[str, Any] = {}
+        for name in ("topic", *TOPICS[self.topic]):
+            if text := self.question.get(name):
+                number = number_in(text) if name in ("null", "alpha") else None
+                asked[name] = text if number is None else number
+        if self.topic == "partial_f" and self.tested:
+            asked["term"] = list(self.tested)
+        return asked
+
+    def asking(self, name: str, value: str) -> Self:
+        """A term or an alternative means something else under another topic, so they start anew."""
+        stale = ("term", "alternative") if name == "topic" else ()
+        kept = {each: text for each, text in self.question.items() if each not in stale}
+        return replace(self, question=kept | {name: value})

@@ -79,9 +79,10 @@ def _design(screen: Screen) -> Iterator[TagChild]:
     )
     if model.design == "blocks":
         numbered = {str(n): say("design.block", n=n) for n in range(1, MOST_BLOCKS + 1)}
-        for name in model.predictors:
-            control = select(numbered, str(model.blocks.get(name, 1)), sends("block", name=name))
-            yield labelled(name, control, "field beside")
+        for names in (*((name,) for name in model.predictors), *model.products):
+            does = sends("block", name=":".join(names))
+            control = select(numbered, str(model.block_of(*names)), does)
+            yield labelled(" × ".join(names), control, "field beside")
         if len(model.steps) < 2:
             yield hint(say("design.blocks_hint"))
     elif model.design != "plain":
@@ -116,8 +117,7 @@ def _interactions(screen: Screen) -> Tag:
     say, names = screen.say, screen.model.predictors
     chosen = [
         removable(" × ".join(each), say("remove"), sends("remove_interaction", names=each))
-        for each in screen.model.interactions
-        if set(each) <= set(names)
+        for each in screen.model.products
     ]
     builder = hint(say("model.needs_pair"))
     if len(names) > 1:

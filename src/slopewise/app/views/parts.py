@@ -10,6 +10,7 @@ from slopewise import SlopewiseError
 from slopewise.app.analysis import DRAWING, TABLES, Analysis
 from slopewise.app.study import View
 from slopewise.app.views.predict import prediction_view
+from slopewise.app.views.question import question_view
 from slopewise.app.views.widgets import button, document, fault, hint, sends
 from slopewise.app.words import message_of, words
 
@@ -18,7 +19,7 @@ PARTS = {
     "data": ("sketch",),
     "findings": ("findings", "plot", "design"),
     "tables": TABLES,
-    "solution": ("solution",),
+    "solution": ("question", "solution"),
     "checks": ("checks", "residuals"),
     "predict": ("prediction",),
     "export": ("fit",),
@@ -43,6 +44,7 @@ def _part(name: str, analysis: Analysis, view: View) -> TagChild:
         "plot": lambda: _picture(analysis, view.plot),
         "checks": lambda: _checks(analysis),
         "residuals": lambda: _picture(analysis, "diagnostics"),
+        "question": lambda: question_view(analysis, view),
         "prediction": lambda: prediction_view(analysis, view),
         "fit": lambda: analysis.fit.formula,
     }

@@ -10,11 +10,9 @@ from slopewise.app.views.widgets import (
     empty,
     fault,
     key,
-    labelled,
     select,
     sends,
     switch,
-    text_box,
 )
 
 PLOTS = ("main", "coefficients", "added_variable", "deviations", "t", "matrix")
@@ -31,8 +29,8 @@ def results_view(screen: Screen) -> TagChild:
             ["design", "findings"] if screen.model.design == "mediation" else ["findings", "design"]
         )
         return tags.div(plot, *(part(screen, name) for name in names), class_="findings")
-    tools = {"tables": _styles, "solution": _question}.get(tab)
-    return TagList(tools and tools(screen), *(part(screen, name) for name in PARTS[tab]))
+    tools = _styles(screen) if tab == "tables" else None
+    return TagList(tools, *(part(screen, name) for name in PARTS[tab]))
 
 
 def part(screen: Screen, name: str) -> Tag:
@@ -85,20 +83,3 @@ def _styles(screen: Screen) -> Tag:
         for s in STYLES
     ]
     return switch(screen.say("style.title"), choices)
-
-
-def _question(screen: Screen) -> Tag:
-    """What an exercise may ask of the slope's test."""
-    say, asked = screen.say, screen.view.question
-    tails = {"": "≠", "greater": ">", "less": "<"}
-    tails = {name: say("question.tail", sign=sign) for name, sign in tails.items()}
-    levels = {"0.1": "0.10", "": "0.05", "0.01": "0.01"}
-    controls = {
-        "null": text_box(asked.get("null", ""), sends("question", name="null"), placeholder="0"),
-        **{
-            name: select(options, asked.get(name, ""), sends("question", name=name))
-            for name, options in (("alternative", tails), ("alpha", levels))
-        },
-    }
-    fields = (labelled(say(f"question.{name}"), control) for name, control in controls.items())
-    return tags.div(*fields, class_="row question")
