@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.covariance.hat import HatBlocks, LeverageAdjusted, hat_blocks
 from slopewise.covariance.kind import Meat, Notation
-from slopewise.covariance.model import Model
+from slopewise.covariance.model import ScoredModel
 from slopewise.covariance.satterthwaite import Satterthwaite
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
@@ -25,7 +25,7 @@ class CR2(LeverageAdjusted):
     has_own_df = True
     about_df = ("test.satterthwaite_df",)
 
-    def meat(self, model: Model) -> Meat:
+    def meat(self, model: ScoredModel) -> Meat:
         products, counts = self.products(model, apart=True)
         blocks, width = hat_blocks(products, len(counts)), products.scores.shape[1]
         first = width // 2 if products.apart else 0  # a score is of the weighted columns

@@ -13,7 +13,7 @@ import numpy as np
 
 from slopewise.covariance.kind import Covariance, Meat, Notation, Options
 from slopewise.covariance.labelled import totals_by_label
-from slopewise.covariance.model import Model
+from slopewise.covariance.model import ScoredModel
 from slopewise.covariance.totals import Totals
 from slopewise.covariance.wald import rounding_of
 from slopewise.errors import ModelError, Note, OptionError
@@ -59,7 +59,7 @@ class Cluster(Covariance):
     def uncorrected(self) -> "Cluster":
         return Cluster(self.columns, is_corrected=False)
 
-    def meat(self, model: Model) -> Meat:
+    def meat(self, model: ScoredModel) -> Meat:
         crossed = totals_by_label(model, self.columns)
         ways = crossed.margins()
         counts = np.array([way.sizes for way in ways])
@@ -73,7 +73,7 @@ class Cluster(Covariance):
         settled = replace(self, counts=tuple(counts[:, 0].tolist()))
         return Meat(sums, fewest - 1, settled, joined=model.nobs / fewest, unsigned=unsigned)
 
-    def check_counts(self, model: Model, counts: Indices) -> None:
+    def check_counts(self, model: ScoredModel, counts: Indices) -> None:
         """`counts` has a row for each way, and a column for each fit."""
         for name, count in zip(self.columns, counts):
             model.refuse(count < 2, "one_cluster", ModelError("covariance.one_cluster", name=name))
@@ -120,7 +120,7 @@ class Cluster(Covariance):
         return Note("covariance.few_for_test", values)
 
 
-def _squares(totals: Totals, model: Model) -> Floats:
+def _squares(totals: Totals, model: ScoredModel) -> Floats:
     """G/(G − 1)·(n − 1)/(n − k)·Σ ttᵀ."""
     clusters = totals.sizes
     for_clusters = clusters / np.maximum(clusters - 1, 1)

@@ -17,7 +17,7 @@ from slopewise.covariance.cluster_products import (
     columns_of,
 )
 from slopewise.covariance.labelled import ranks_of, totals_by_label
-from slopewise.covariance.model import Model, Scores
+from slopewise.covariance.model import ScoredModel, Scores
 from slopewise.covariance.totals import Totals, regrouped, sparse_array
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
@@ -28,7 +28,7 @@ EVEN = 1e-13  # and so is a squared coefficient of variation
 
 
 def products_with_effects(
-    model: Model, names: tuple[str, ...], apart: bool = False
+    model: ScoredModel, names: tuple[str, ...], apart: bool = False
 ) -> ClusterProducts:
     """As `cluster_products`. A model with absorbed effects takes a second pass."""
     products = cluster_products(model, names, apart)

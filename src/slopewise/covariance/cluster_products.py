@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.covariance.labelled import totals_by_label
-from slopewise.covariance.model import Model, Scores, WhitenedRows
+from slopewise.covariance.model import ScoredModel, Scores, WhitenedRows
 from slopewise.covariance.totals import Totals, square_segments
 from slopewise.errors import LimitError
 from slopewise.numerics.gram import Indices
@@ -48,7 +48,9 @@ class ClusterProducts(NamedTuple):
         return Totals(np.ascontiguousarray(values), fits=self.fits)
 
 
-def cluster_products(model: Model, names: tuple[str, ...], apart: bool = False) -> ClusterProducts:
+def cluster_products(
+    model: ScoredModel, names: tuple[str, ...], apart: bool = False
+) -> ClusterProducts:
     """One pass over the rows. With two names, a cluster is a combination of their labels."""
     apart = apart and model.has_weights
     room = 24 * (model.width + 1) * (1 + apart)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from slopewise.covariance.kind import Covariance, Meat, Notation, Options
-from slopewise.covariance.model import Model, Scores
+from slopewise.covariance.model import ScoredModel, Scores
 from slopewise.covariance.newey_west import bartlett_formulas, checked_lags, default_lags
 from slopewise.covariance.totals import Totals, regrouped
 from slopewise.errors import ModelError, Note, OptionError
@@ -63,7 +63,7 @@ class DriscollKraay(Covariance):
     def uncorrected(self) -> "DriscollKraay":
         return replace(self, is_corrected=False)
 
-    def meat(self, model: Model) -> Meat:
+    def meat(self, model: ScoredModel) -> Meat:
         totals, times = _merged(model.sum(partial(_of_block, self.time), _merged))
         count = totals.size
         if count < 2:

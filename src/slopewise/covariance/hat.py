@@ -15,7 +15,7 @@ from slopewise.covariance.cluster import Cluster
 from slopewise.covariance.cluster_effects import products_with_effects
 from slopewise.covariance.cluster_products import ClusterProducts, roots_of
 from slopewise.covariance.kind import Meat, Notation
-from slopewise.covariance.model import Model
+from slopewise.covariance.model import ScoredModel
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
@@ -86,7 +86,7 @@ class LeverageAdjusted(Cluster):
     most_ways = 1
     needs_whitened_rows = True
 
-    def products(self, model: Model, apart: bool) -> tuple[ClusterProducts, Indices]:
+    def products(self, model: ScoredModel, apart: bool) -> tuple[ClusterProducts, Indices]:
         """The clusters' cross-products, and how many clusters each fit has."""
         products = products_with_effects(model, self.columns, apart)
         counts = np.bincount(products.fit_numbers, minlength=len(model.nobs))
@@ -94,7 +94,7 @@ class LeverageAdjusted(Cluster):
         return products, counts
 
     def meat_of(
-        self, model: Model, sums: Floats, blocks: HatBlocks, counts: Indices, references: Any
+        self, model: ScoredModel, sums: Floats, blocks: HatBlocks, counts: Indices, references: Any
     ) -> Meat:
         least, clusters = np.ones(len(counts)), np.maximum(counts, 1)
         divisors = np.where(blocks.eigenvalues > 0, blocks.eigenvalues, 1.0)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from slopewise.covariance.kind import Covariance, Meat, Notation, Options
-from slopewise.covariance.model import Model, Squares, least_complement
+from slopewise.covariance.model import ScoredModel, Squares, least_complement
 from slopewise.errors import ModelError, Note
 
 
@@ -38,7 +38,7 @@ class HC(Covariance):
     def uncorrected(self) -> "HC":
         return HC(0)
 
-    def meat(self, model: Model) -> Meat:
+    def meat(self, model: ScoredModel) -> Meat:
         sums, complement, place = model.sum(methodcaller("squared", self.power), _merge)
         error = ModelError("covariance.leverage_one", kind=self.kind, place=place)
         model.refuse(complement < least_complement(model.rounding), "leverage_one", error)

@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.covariance.hat import HatBlocks, LeverageAdjusted, hat_blocks
 from slopewise.covariance.kind import Meat, Notation
-from slopewise.covariance.model import Model
+from slopewise.covariance.model import ScoredModel
 from slopewise.errors import Note
 from slopewise.numerics.lanes import Floats
 
@@ -42,7 +42,7 @@ class CR3(LeverageAdjusted):
     names = ("CR3",)
     reference = Irreplaceable
 
-    def meat(self, model: Model) -> Meat:
+    def meat(self, model: ScoredModel) -> Meat:
         products, counts = self.products(model, apart=False)
         blocks, df = hat_blocks(products, len(counts)), np.maximum(counts - 1, 0)
         moves = blocks.adjusted_scores(-1.0)[:, : model.width]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from slopewise.covariance.model import Model
+from slopewise.covariance.model import ScoredModel
 from slopewise.covariance.reference import Reference
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
@@ -113,7 +113,7 @@ class Covariance:
         """Its form for large samples, with no correction, as a score test takes it."""
         return self
 
-    def meat(self, model: Model) -> Meat:
+    def meat(self, model: ScoredModel) -> Meat:
         raise NotImplementedError
 
     # Wording. These two, and the notes of `formulas`, are keys within the `explain` catalogue.

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from slopewise.covariance.model import Model, Scores
+from slopewise.covariance.model import ScoredModel, Scores
 from slopewise.covariance.totals import Totals, fits_of, regrouped
 from slopewise.design.directory import are_distinct
 from slopewise.design.levels import name_of, plain_level
@@ -45,7 +45,7 @@ def _total_scores(scores: Scores, codes: Codes, count: int) -> tuple[Totals, Any
 
 
 def totals_by_label(
-    model: Model, names: tuple[str, ...], total: Totalling = _total_scores, room: int = 0
+    model: ScoredModel, names: tuple[str, ...], total: Totalling = _total_scores, room: int = 0
 ) -> LabelledTotals:
     """`total` finds a block's totals as `Scores.totals` does, in `room` bytes for each row."""
     return _pooled(model.sum(partial(_of_block, names, total), _merge, room))

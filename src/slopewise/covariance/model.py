@@ -68,7 +68,7 @@ class Scores(Protocol):
         """The rows themselves, for a covariance that `needs_whitened_rows`."""
 
 
-class Model(Protocol):
+class ScoredModel(Protocol):
     nobs: Indices
     df_resid: Indices
     has_frequencies: bool

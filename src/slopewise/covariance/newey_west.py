@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from slopewise.covariance.kind import Covariance, Meat, Notation, Options
-from slopewise.covariance.model import Model, Scores
+from slopewise.covariance.model import ScoredModel, Scores
 from slopewise.covariance.totals import Totals, stacked
 from slopewise.errors import Note, OptionError
 from slopewise.numerics.gram import Indices
@@ -52,7 +52,7 @@ class NeweyWest(Covariance):
     def details(self) -> dict[str, Any]:
         return {"lags": self.lags} | ({"time": self.time, "unit": self.unit} if self.time else {})
 
-    def meat(self, model: Model) -> Meat:
+    def meat(self, model: ScoredModel) -> Meat:
         if model.has_frequencies:
             raise OptionError("covariance.untimed_frequencies")
         nobs, timeline = model.nobs, model.timeline

@@ -71,7 +71,7 @@ class SerialErrors(Estimate):
         if not start.residual_length:
             raise ModelError("time.perfect")
         residuals, roots = _residuals(start, seen)
-        pairs = Pairs(timeline, ~np.isnan(residuals), start.moments.precise)
+        pairs = LaggedPairs(timeline, ~np.isnan(residuals), start.moments.precise)
         pairs.check_effects(plan, held)
         search = FixedPoint(pairs.slope(residuals))
         while True:
@@ -147,7 +147,7 @@ def rho_of(estimate: Estimate) -> float:
     return estimate.rho
 
 
-class Pairs:
+class LaggedPairs:
     """Each fitted row with the last fitted row of its unit."""
 
     def __init__(self, timeline: Timeline, fitted: np.ndarray, exact: bool) -> None:

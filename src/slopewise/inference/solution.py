@@ -205,7 +205,8 @@ def shift_of(raw: Gram, coding: Coding) -> Floats:
     """What is left off each of a model's columns. One that adds up cells adds up their shifts."""
     if not coding.intercept:
         return np.zeros(coding.size)
-    return np.bincount(coding.target, coding.sign * raw.shift[coding.source], coding.size)
+    shifts = coding.sign * raw.shift[coding.source]
+    return np.bincount(coding.target, shifts, coding.size).astype(float)
 
 
 def mapping_of(raw: Gram, coding: Coding) -> LinearMap:

@@ -47,7 +47,7 @@ class FoldMoments(NamedTuple):
     counts: list[int]  # of observations
 
 
-class _Part(NamedTuple):
+class _FoldPart(NamedTuple):
     folds: dict[int, Moments]
     census: Census  # without its levels, which the folds have
 
@@ -150,15 +150,17 @@ class _Dealt(Wrapper):
 
 
 def _of_dealt(
-    visit: Callable[[Block, Codes], _Part], layout: Layout | None, source: Evaluator
-) -> _Part:
+    visit: Callable[[Block, Codes], _FoldPart], layout: Layout | None, source: Evaluator
+) -> _FoldPart:
     assert isinstance(source.partition, _Dealt)
     part = visit(_marked(block_of(source, layout)), source.partition.hand)
     source.fingerprints = {}  # those of a fold's rows are not the partition's
     return part
 
 
-def _of_block(folds: int, precise_up_to: float, shared: bool, block: Block, hand: Codes) -> _Part:
+def _of_block(
+    folds: int, precise_up_to: float, shared: bool, block: Block, hand: Codes
+) -> _FoldPart:
     if folds > (limit := MOST_ENTRIES // block.matrix.width**2):
         raise LimitError(
             "validate.error.too_many_folds", columns=block.matrix.width - 2, limit=limit
@@ -170,7 +172,7 @@ def _of_block(folds: int, precise_up_to: float, shared: bool, block: Block, hand
         for fold, own in split(block, folds, hand)
         if own.matrix.size or not fold  # the first stands for a block that keeps no rows
     }
-    return _Part(moments, census_of(block._replace(layout=())))
+    return _FoldPart(moments, census_of(block._replace(layout=())))
 
 
 def _sorted(block: Block, folds: int, hand: Codes) -> Iterator[tuple[int, Block]]:
@@ -209,8 +211,8 @@ def _taken(values: Floats | None, rows: gram.Indices) -> Floats | None:
     return None if values is None else values.take(rows)
 
 
-def _merge(plan: Plan, left: _Part, right: _Part) -> _Part:
+def _merge(plan: Plan, left: _FoldPart, right: _FoldPart) -> _FoldPart:
     folds = dict(left.folds)
     for fold, moments in right.folds.items():
         folds[fold] = merge(plan, folds[fold], moments) if fold in folds else moments
-    return _Part(folds, merge_censuses((), (left.census, ()), (right.census, ())))
+    return _FoldPart(folds, merge_censuses((), (left.census, ()), (right.census, ())))

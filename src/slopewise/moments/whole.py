@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sized
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -129,7 +129,8 @@ def _present_levels(
     block: Block, tally: Tally, kept: slice | NDArray[np.bool_]
 ) -> tuple[NDArray[np.bool_], ...]:
     """Which levels the kept rows have. Cells that carry the constant show it in their sums."""
-    plan, layout, found = block.source.plan, block.layout, {}
+    plan, layout = block.source.plan, block.layout
+    found: dict[int, Any] = {}
     filled = tally.gram.filled
     for cell_set, start, shape in zip(
         plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)

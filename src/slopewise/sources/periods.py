@@ -137,7 +137,7 @@ def _on_the_clock(instants: Indices, times: Column) -> Indices:
 
 def _monthly(days: Indices, months: NDArray[np.datetime64]) -> bool:
     """One date in each month, unless they are whole weeks apart and drift through the months."""
-    apart: Indices = np.diff(np.sort(days))
+    apart = np.diff(np.sort(days)).astype(np.int64)
     if not len(apart) or apart.min() < SHORTEST_MONTH or len(np.unique(months)) < len(days):
         return False
     day_of_month = days - months.astype("M8[D]").astype(np.int64)

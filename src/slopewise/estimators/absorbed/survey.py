@@ -21,7 +21,7 @@ from slopewise.estimators.least_squares import check_rows
 from slopewise.moments.levels import LevelSums, LevelTotals, empty_sums
 from slopewise.moments.whole import SMALL, Moments, merge, moments_of_block, tidy_levels
 from slopewise.numerics.effects.graph import connected_sets, drop_singletons
-from slopewise.numerics.effects.table import Cells, CrossTable, cross_table, without_repeats
+from slopewise.numerics.effects.table import CrossTable, EffectCells, cross_table, without_repeats
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import HIGH, Floats
 from slopewise.sources.columns.distinct import distinct_integers
@@ -65,7 +65,7 @@ def survey(rows: Rows, effects: Sequence[tuple[str, ...]]) -> Survey:
                 own.add(sums, part.shift - shifts[0])
         if part.labels:
             codes = [own.directory.codes(labels) for own, labels in zip(totals, part.labels)]
-            cells.add(Cells(codes, part.weights), [own.directory.size for own in totals])
+            cells.add(EffectCells(codes, part.weights), [own.directory.size for own in totals])
         return part.moments
 
     parts = rows.map(partial(_of_block, effects), in_order=False)
@@ -143,10 +143,10 @@ class _CellStore:
     """Gathers cells. Those that are alike are pooled whenever that may save a good deal."""
 
     def __init__(self, pools: bool) -> None:
-        self.parts: list[Cells] = []
+        self.parts: list[EffectCells] = []
         self.pools, self.pooled, self.waiting = pools, 0, 0
 
-    def add(self, cells: Cells, sizes: Sequence[int]) -> None:
+    def add(self, cells: EffectCells, sizes: Sequence[int]) -> None:
         if 2 * math.prod(sizes) <= len(cells.codes[0]):
             cells = _pooled(cells, sizes)
         self.parts.append(_narrowed(cells, sizes) if self.pools else cells)
@@ -156,17 +156,17 @@ class _CellStore:
             table = without_repeats(cross_table(self.parts, order, sizes))
             codes = [table.codes(order.index(e)) for e in range(len(sizes))]
             weights = table.weights.copy() if len(table.weights) else None
-            self.parts = [_narrowed(Cells(codes, weights), sizes)]
+            self.parts = [_narrowed(EffectCells(codes, weights), sizes)]
             self.pooled, self.waiting = table.size, 0
 
 
-def _pooled(cells: Cells, sizes: Sequence[int]) -> Cells:
+def _pooled(cells: EffectCells, sizes: Sequence[int]) -> EffectCells:
     """For effects with so few levels that their cells must repeat."""
     places, used = distinct_integers(np.ravel_multi_index(tuple(cells.codes), tuple(sizes)))
     weights = np.bincount(places, cells.weights).astype(np.float64)
-    return Cells(np.unravel_index(used, tuple(sizes)), weights)
+    return EffectCells(np.unravel_index(used, tuple(sizes)), weights)
 
 
-def _narrowed(cells: Cells, sizes: Sequence[int]) -> Cells:
+def _narrowed(cells: EffectCells, sizes: Sequence[int]) -> EffectCells:
     kinds = map(np.min_scalar_type, sizes)
     return cells._replace(codes=[own.astype(kind) for own, kind in zip(cells.codes, kinds)])

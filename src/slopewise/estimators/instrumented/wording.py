@@ -1,7 +1,7 @@
 """What a summary says of the instruments, as catalogue keys with their values."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from slopewise.errors import Note
 from slopewise.estimators.instrumented.checks import (
@@ -76,7 +76,7 @@ def on_weakness(estimate: Estimate, findings: InstrumentFindings) -> Iterator[No
 
 
 def notes_on_instruments(
-    estimate: Estimate, findings: InstrumentFindings | None, redundant: Sequence[str]
+    estimate: Estimate, findings: InstrumentFindings | None, redundant: list[str]
 ) -> Iterator[Note]:
     if redundant:
         yield Note("instruments.redundant", {"names": some(redundant)})

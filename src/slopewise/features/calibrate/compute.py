@@ -25,7 +25,7 @@ POINTS = 257  # across the data, at which the curve is searched
 REACH = 2.0 ** np.arange(-6, 40)  # how far past the data it is searched, in lengths of its range
 
 
-class Curve(NamedTuple):
+class CalibrationCurve(NamedTuple):
     predictor: Predictor
     variable: Input
     level: float
@@ -67,7 +67,7 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
     (variable,) = inputs.values()
     low, high = _range_of(fit, variable)
     grid = _grid(low, high) if np.isfinite(high - low) else _grid(-1.0, 1.0)
-    curve, figures = Curve(predictor_of(fit), variable, level, weight), []
+    curve, figures = CalibrationCurve(predictor_of(fit), variable, level, weight), []
     grid = grid[np.isfinite(curve.at(grid).lower)]
     if not len(grid):
         raise ModelError("calibrate.error.no_band")
@@ -110,7 +110,7 @@ def _on_model_scale(estimate: Estimate, name: str, y: Floats) -> Floats:
 
 
 def _invert(
-    curve: Curve, grid: Floats, target: float, low: float, high: float
+    curve: CalibrationCurve, grid: Floats, target: float, low: float, high: float
 ) -> tuple[list[float], list[str]]:
     """The estimate with its interval, and the keys of any notes on it."""
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import slopewise as sw
-from slopewise.numerics.effects.table import Cells, cross_table, without_repeats
+from slopewise.numerics.effects.table import EffectCells, cross_table, without_repeats
 from slopewise.numerics.hashing import number_small_integers, number_texts
 from slopewise.numerics.monomials import cross_products
 
@@ -70,7 +70,9 @@ def _identifiers() -> Any:
 
 def _pooled_weights(*codes: Any) -> Any:
     sizes = [int(own.max()) + 1 for own in codes]
-    return without_repeats(cross_table([Cells(codes, None)], range(len(codes)), sizes)).weights
+    return without_repeats(
+        cross_table([EffectCells(codes, None)], range(len(codes)), sizes)
+    ).weights
 
 
 def _table(size: int) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from slopewise.errors import LimitError
 from slopewise.features.mediate.compute.effects import Decomposition
-from slopewise.features.mediate.compute.paths import Path
+from slopewise.features.mediate.compute.paths import MediationPath
 from slopewise.features.mediate.document import label_in, on_covariates
 from slopewise.features.plots.plot.marks import folded, signed
 from slopewise.language.catalogue import say
@@ -66,7 +66,12 @@ def _box(ax: "Axes", centre: Point, name: str) -> None:
 
 
 def _arrow(
-    ax: "Axes", start: Point, end: Point, paths: list[Path], alpha: float, along: float | None
+    ax: "Axes",
+    start: Point,
+    end: Point,
+    paths: list[MediationPath],
+    alpha: float,
+    along: float | None,
 ) -> None:
     """Its coefficients are written that far `along` it. The head is always solid."""
     dashes = DASHES[0] if any(path.p_value < alpha for path in paths) else DASHES[1]
@@ -82,7 +87,7 @@ def _between(start: Point, end: Point, share: float) -> Point:
     return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
 
 
-def _label(paths: list[Path], form: str = "{}") -> str:
+def _label(paths: list[MediationPath], form: str = "{}") -> str:
     """As `a = 0.412***`. A treatment with several columns has a line for each."""
     names: Iterable[str] = [
         path.symbol + (path.source[path.source.find("[") :] if len(paths) > 1 else "")

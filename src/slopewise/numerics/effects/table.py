@@ -15,7 +15,7 @@ from slopewise.numerics.lanes import Floats
 UNWEIGHTED = np.zeros(0)
 
 
-class Cells(NamedTuple):
+class EffectCells(NamedTuple):
     """Combinations of levels in any order. One may come more than once."""
 
     codes: Sequence[NDArray[Any]]  # an array for each effect
@@ -48,7 +48,7 @@ class CrossTable(NamedTuple):
         return self.levels[:, effect - 1] - np.int32(self.edges[effect - 1])
 
 
-def cross_table(parts: list[Cells], order: Sequence[int], sizes: Sequence[int]) -> CrossTable:
+def cross_table(parts: list[EffectCells], order: Sequence[int], sizes: Sequence[int]) -> CrossTable:
     """Sort cells into groups, with the effects in a given order. Empties the list as it goes."""
     first, *others = order
     edges = np.cumsum([0, *[sizes[e] for e in others]])

@@ -11,7 +11,7 @@ from slopewise import scratch
 from slopewise.language import numbers
 from slopewise.language.characters import CONTROLS, visible
 from slopewise.present.document import Cell, Document, Table
-from slopewise.present.render.sheets import FORMULA, NUMERAL, Sheet, inert, write_workbook
+from slopewise.present.render.sheets import FORMULA, NUMERAL, WorkbookSheet, inert, write_workbook
 
 if TYPE_CHECKING:
     import polars as pl
@@ -105,7 +105,7 @@ def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:
     if first is None:
         return write_workbook([], path)
     rows = (row for frame in chain([first], remaining) for row in frame.iter_rows())
-    write_workbook([Sheet("data", first.columns, rows)], path)
+    write_workbook([WorkbookSheet("data", first.columns, rows)], path)
 
 
 def _chunks(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -24,15 +24,15 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _FIRST_YEAR = 1900  # of a workbook's dates; an earlier one is written as text
 
 
-class Sheet(NamedTuple):
+class WorkbookSheet(NamedTuple):
     name: str
     header: Sequence[str]
     rows: Iterable[Sequence[Any]]
 
 
-def sheets_of(document: Document) -> list[Sheet]:
+def sheets_of(document: Document) -> list[WorkbookSheet]:
     """Each table, grid of facts and list of notes, named by its caption or its heading."""
-    sheets: list[Sheet] = []
+    sheets: list[WorkbookSheet] = []
     heading, lang = "", document.lang
     for block in document.blocks:
         match block:
@@ -41,12 +41,16 @@ def sheets_of(document: Document) -> list[Sheet]:
             case Table():
                 name = block.caption or heading or say(lang, "document.table", n=len(sheets) + 1)
                 header, *rows = _with_columns_of_stars([block.flat_header, *block.rows])
-                sheets.append(Sheet(name, header, [*map(_values, [*rows, *zip(block.footnotes)])]))
+                sheets.append(
+                    WorkbookSheet(name, header, [*map(_values, [*rows, *zip(block.footnotes)])])
+                )
             case Facts(items):
-                sheets.append(Sheet(say(lang, "document.facts"), (), [*map(_values, items)]))
+                sheets.append(
+                    WorkbookSheet(say(lang, "document.facts"), (), [*map(_values, items)])
+                )
             case Notes(items):
                 notes = [[word(item, lang)] for item in items]
-                sheets.append(Sheet(say(lang, "document.notes"), (), notes))
+                sheets.append(WorkbookSheet(say(lang, "document.notes"), (), notes))
     if not any(isinstance(block, Table | Facts) for block in document.blocks):
         raise OptionError("writing.no_table")
     return sheets
@@ -88,11 +92,11 @@ def _csv_cell(cell: str | float) -> str | float:
     return cell if isfinite(cell) else ""
 
 
-def _all_rows(sheet: Sheet) -> Iterator[Sequence[Any]]:
+def _all_rows(sheet: WorkbookSheet) -> Iterator[Sequence[Any]]:
     return chain([sheet.header] if sheet.header else [], sheet.rows)
 
 
-def write_workbook(sheets: Iterable[Sheet], path: Path) -> None:
+def write_workbook(sheets: Iterable[WorkbookSheet], path: Path) -> None:
     """Rows go to disk as they come, by way of the folder of `path`."""
     import xlsxwriter
 
@@ -152,6 +156,6 @@ def _column_widths(rows: list[Sequence[Any]]) -> list[int]:
 
 def _free_name(wanted: str, taken: list[str]) -> str:
     """Excel wants at most 31 characters, none of []:*?/\\, and no name twice in any case."""
-    stem = re.sub(r"[\[\]:*?/\\]", " ", visible(wanted))[:26].strip(" '") or "Sheet"
+    stem = re.sub(r"[\[\]:*?/\\]", " ", visible(wanted))[:26].strip(" '") or "WorkbookSheet"
     names = chain([stem], (f"{stem} {n}" for n in range(2, len(taken) + 3)))
     return next(name for name in names if name.lower() not in map(str.lower, taken))

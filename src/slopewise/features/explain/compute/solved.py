@@ -11,7 +11,7 @@ from slopewise.features.explain.compute.columns import dense, kept_coding, plain
 from slopewise.features.explain.compute.point import Point, Settings
 from slopewise.features.explain.compute.question import RELATIONS, Question
 from slopewise.features.explain.compute.sample import ShownRows
-from slopewise.features.explain.compute.sums import ROUNDING, Sums, decimal, unless_noise
+from slopewise.features.explain.compute.sums import ROUNDING, WorkedSums, decimal, unless_noise
 from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.predict.compute.inverse import inverse_of, is_curved, turned_back
 from slopewise.features.predict.compute.predictor import Predictor
@@ -65,7 +65,7 @@ class Solved:
     ) -> None:
         self.signs = signs  # of the bases of the response's powers
         self.estimate, self.question, self.sample = estimate, question, sample
-        self.focus, self.sums = question.focus(estimate), Sums(estimate)
+        self.focus, self.sums = question.focus(estimate), WorkedSums(estimate)
         self.kept, formula = estimate.solution.kept, estimate.plan.formula
         self.names = [estimate.design.names[j] for j in self.kept]
         self.intercept, self.is_robust = formula.intercept, estimate.covariance.is_robust

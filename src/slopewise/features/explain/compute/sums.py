@@ -22,7 +22,7 @@ def unless_noise(value: Decimal, noise: Decimal) -> Decimal:
     return Decimal(0) if value.is_finite() and abs(value) <= noise else value
 
 
-class Sums:
+class WorkedSums:
     """Columns are numbered among those that were kept, and the response is −1."""
 
     def __init__(self, estimate: Estimate, solution: Solution | None = None) -> None:

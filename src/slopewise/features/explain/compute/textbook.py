@@ -19,7 +19,7 @@ from slopewise.features.explain.compute.columns import (
     fitted_rows,
 )
 from slopewise.features.explain.compute.meats import TextbookMeat, meat_for, room_for
-from slopewise.features.explain.compute.sums import Sums
+from slopewise.features.explain.compute.sums import WorkedSums
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -97,7 +97,7 @@ def textbook(
 
 
 @np.errstate(all="ignore")
-def textbook_of_sums(estimate: Estimate, sums: Sums) -> Textbook:
+def textbook_of_sums(estimate: Estimate, sums: WorkedSums) -> Textbook:
     """With no rows, the formulas start from the sums, each rounded to float64."""
     places = [*range(estimate.rank), -1]
     raw = np.array([[sums.raw(i, j) for j in places] for i in places], np.float64)

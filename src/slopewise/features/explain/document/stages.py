@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from slopewise.estimators.instrumented.estimate import TwoStage
-from slopewise.features.explain.compute.sums import Sums, decimal
+from slopewise.features.explain.compute.sums import WorkedSums, decimal
 from slopewise.features.explain.document.arithmetic import DIGITS, dot, worked
 from slopewise.features.explain.document.matrices import MOST_TERMS, coefficients, cross_products
 from slopewise.features.explain.document.worksheet import (
@@ -38,7 +38,7 @@ def first_stage(sheet: Worksheet) -> Blocks:
     for at, column in enumerate(stages.instrumented[:MOST_STAGES]):
         solution = stages.first_stage(column).solved()
         sums, slopes = (
-            Sums(estimate, solution),
+            WorkedSums(estimate, solution),
             [*map(decimal, solution.coefficients[solution.kept])],
         )
         if not at:

@@ -23,7 +23,7 @@ from slopewise.inference.statistics import ratio
 from slopewise.numerics.lanes import Floats
 
 
-class Path(NamedTuple):
+class MediationPath(NamedTuple):
     """One coefficient of one equation."""
 
     symbol: str  # a, b, c or c′, with the mediator's number if there are several
@@ -67,26 +67,26 @@ class Equations(NamedTuple):
         return [term for term in self.total.estimate.plan.formula.terms if term != self.treatment]
 
     @property
-    def a(self) -> list[list[Path]]:
+    def a(self) -> list[list[MediationPath]]:
         """For each mediator, a path from each of the treatment's columns."""
         numbered = zip(self._numbers, self.of_mediators)
         return [_paths(f"a{number}", fit, self.treatment) for number, fit in numbered]
 
     @property
-    def b(self) -> list[Path]:
+    def b(self) -> list[MediationPath]:
         numbered = zip(self._numbers, self.mediators)
         return [_paths(f"b{number}", self.outcome, term)[0] for number, term in numbered]
 
     @property
-    def c(self) -> list[Path]:
+    def c(self) -> list[MediationPath]:
         return _paths("c", self.total, self.treatment)
 
     @property
-    def direct(self) -> list[Path]:
+    def direct(self) -> list[MediationPath]:
         return _paths("c′", self.outcome, self.treatment)
 
     @property
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[MediationPath]:
         return [*(path for each in self.a for path in each), *self.b, *self.c, *self.direct]
 
     @property
@@ -114,7 +114,7 @@ def equations_of(outcome: Fitted, treatment: str, mediators: Sequence[str]) -> E
     return Equations(cause, tuple(between), tuple(of_mediators), refit(outcome, reduced), outcome)
 
 
-def sobel_error(a: Path, b: Path) -> float:
+def sobel_error(a: MediationPath, b: MediationPath) -> float:
     """The standard error of a·b to the first order (Sobel, 1982)."""
     return float(np.hypot(b.estimate * a.std_error, a.estimate * b.std_error))
 
@@ -130,8 +130,8 @@ def sobel_tests(equations: Equations) -> dict[str, Floats]:
     return {"estimate": products, "std_error": errors, "statistic": z, "p_value": 2 * ndtr(-abs(z))}
 
 
-def _paths(symbol: str, fit: Fitted, term: Term) -> list[Path]:
-    return [Path(symbol, fit.estimate, column) for column in _span(fit.estimate, term)]
+def _paths(symbol: str, fit: Fitted, term: Term) -> list[MediationPath]:
+    return [MediationPath(symbol, fit.estimate, column) for column in _span(fit.estimate, term)]
 
 
 def _span(estimate: Estimate, term: Term) -> range:

@@ -19,7 +19,7 @@ from slopewise.inference.statistics import f_critical, f_tail
 from slopewise.numerics.lanes import Floats
 
 
-class NestedTest(NamedTuple):
+class ExtraSumOfSquares(NamedTuple):
     """What the larger model explains beyond the smaller, against what it leaves."""
 
     extra: Decimal
@@ -54,7 +54,7 @@ class NestedTest(NamedTuple):
 
 class PartialF(NamedTuple):
     tested: list[int]  # places among the estimated coefficients
-    test: NestedTest
+    test: ExtraSumOfSquares
 
     def columns(self) -> dict[str, Any]:
         return self.test.columns("extra", "residual")
@@ -73,7 +73,7 @@ def partial_f(fit: Fitted, alpha: float, term: str | Sequence[str] | None = None
         raise ModelError("topics.error.nothing_left")
     extra *= extra > estimate.solution.rounding
     squares = decimal(extra) ** 2, decimal(estimate.residual_length) ** 2
-    test = NestedTest(squares[0], len(tested), squares[1], estimate.df_resid, alpha)
+    test = ExtraSumOfSquares(squares[0], len(tested), squares[1], estimate.df_resid, alpha)
     return PartialF([*map(kept.index, tested)], test)
 
 
@@ -95,7 +95,7 @@ class LackOfFit(NamedTuple):
     lack: list[Decimal]  # that mean's squared distance from the fit, times the setting's weight
     first_repeated: int  # the first setting that has several rows
     its_rows: list[tuple[float, float]]  # that setting's responses, each with its weight
-    test: NestedTest
+    test: ExtraSumOfSquares
 
     def columns(self) -> dict[str, Any]:
         return self.test.columns("lack_of_fit", "pure_error")
@@ -134,5 +134,7 @@ def lack_of_fit(fit: Fitted, alpha: float) -> LackOfFit:
         [mse * decimal(each) for each in lack],
         example,
         list(zip(points.response[group == example], w[group == example])),
-        NestedTest(mse * decimal(lack.sum()), df[0], mse * decimal(pure.sum()), df[1], alpha),
+        ExtraSumOfSquares(
+            mse * decimal(lack.sum()), df[0], mse * decimal(pure.sum()), df[1], alpha
+        ),
     )

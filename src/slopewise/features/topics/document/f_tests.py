@@ -14,7 +14,7 @@ from slopewise.features.explain.document.arithmetic import (
 )
 from slopewise.features.explain.document.worksheet import MSE, SSE, Blocks, with_gaps
 from slopewise.features.plots.plot.subject import value_text
-from slopewise.features.topics.compute.f_tests import LackOfFit, NestedTest, PartialF
+from slopewise.features.topics.compute.f_tests import ExtraSumOfSquares, LackOfFit, PartialF
 from slopewise.features.topics.document.sheet import TopicSheet, cell, p_equation, shown_places
 from slopewise.inference.notes import some
 from slopewise.language.maths import tex_number
@@ -141,7 +141,7 @@ def _settings_table(sheet: TopicSheet, work: LackOfFit) -> Table:
 
 
 def _decision(
-    sheet: TopicSheet, test: NestedTest, step: int, topic: str, **names: object
+    sheet: TopicSheet, test: ExtraSumOfSquares, step: int, topic: str, **names: object
 ) -> Blocks:
     yield sheet.step(step, "decision")
     alpha, critical = percent(test.alpha), Decimal(test.critical)

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from slopewise.features.explain.compute.sums import ROUNDING, Sums, decimal, unless_noise
+from slopewise.features.explain.compute.sums import ROUNDING, WorkedSums, decimal, unless_noise
 from slopewise.features.explain.document.arithmetic import given, root, square, stated, worked
 from slopewise.features.explain.document.worksheet import MSE, SXX, Blocks, X
 from slopewise.features.topics.compute.influence import RowInfluences
@@ -67,7 +67,7 @@ def _leverage(sheet: TopicSheet, work: RowInfluences, h: Decimal, w: Decimal) ->
         inverse = rf"({X}^\top " + r"\mathbf{W}" * sheet.estimate.is_weighted + f"{X})^{{-1}}"
         formula = "w_i " * is_weighted + rf"\mathbf{{x}}_i^\top {inverse} \mathbf{{x}}_i"
         return stated("h_i", formula, h)
-    sums = Sums(sheet.estimate)
+    sums = WorkedSums(sheet.estimate)
     x = sums.mean(1) + decimal(work.distance[work.worked])
     x = unless_noise(x, 8 * ROUNDING * abs(sums.mean(1)))
     numbers = given(1) / sums.weight + square(given(x) - sums.mean(1)) / sums.centred(1, 1)

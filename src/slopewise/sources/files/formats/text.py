@@ -32,7 +32,7 @@ _NA_IN_QUOTES = re.compile(rb'"NA"(?<!""NA")')
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     """Lines of cells, with no notion yet of where the table lies. A workbook's sheet is one too."""
 
     store: Store
@@ -75,10 +75,10 @@ class Grid:
         return [min(c, stop) for c in records.row_boundaries(self.store, self.sep, start, offsets)]
 
 
-def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[Note]) -> Grid:
+def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[Note]) -> TextGrid:
     start = len(codecs.BOM_UTF8) if store.read(0, 3) == codecs.BOM_UTF8 else 0
     stop = store.size - (store.read(max(store.size - 1, 0), store.size) == b"\x1a")  # DOS's end
-    sheet = Grid(store, encoding, "", start, stop, tuple(notes))
+    sheet = TextGrid(store, encoding, "", start, stop, tuple(notes))
     text = sheet.text(start, sheet.head_stop())
     if "\0" in text or len(_CONTROL.findall(text)) > len(text) // 100:
         raise DataError("reader.binary", file=store.title)
@@ -93,12 +93,14 @@ def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[N
     return replace(sheet, sep=sep, start=start, notes=tuple(notes))
 
 
-def sheet_of(title: str, rows: Iterable[Sequence[str]], notes: Sequence[Note], unit: str) -> Grid:
+def sheet_of(
+    title: str, rows: Iterable[Sequence[str]], notes: Sequence[Note], unit: str
+) -> TextGrid:
     """Cells that are already apart, as lines of text."""
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     store = Store(title, data=text.getvalue().encode())
-    return Grid(store, "utf-8", "\t", 0, store.size, tuple(notes), unit)
+    return TextGrid(store, "utf-8", "\t", 0, store.size, tuple(notes), unit)
 
 
 class Fields(NamedTuple):
@@ -113,7 +115,7 @@ class Fields(NamedTuple):
 class TextBlock(CellBlock):
     """Whole rows: parsed by polars if they are plain, and otherwise with care."""
 
-    sheet: Grid
+    sheet: TextGrid
     fields: Fields
     start: int
     stop: int

@@ -14,14 +14,14 @@ import polars as pl
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.appearance import appearance_of
 from slopewise.sources.files.formats.store import Store
-from slopewise.sources.files.formats.text import CELL_BREAK, Grid
+from slopewise.sources.files.formats.text import CELL_BREAK, TextGrid
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import is_number, number_pattern, twofold_pattern
 
 USUAL_TYPES = {float: pl.Float64, str: pl.String, date: pl.Date, NoneType: pl.Null}
 
 
-def open_workbook(store: Store, settings: Settings) -> Grid:
+def open_workbook(store: Store, settings: Settings) -> TextGrid:
     import python_calamine as calamine
 
     try:
@@ -49,7 +49,7 @@ def open_workbook(store: Store, settings: Settings) -> Grid:
     notes: tuple[Note, ...] = ()
     if settings.sheet is None and len(visible) > 1:
         notes = (Note("reader.sheet", {"sheet": name, "count": len(visible)}),)
-    return Grid(Store(store.title, data=data), "utf-8", "\t", 0, len(data), notes, "row")
+    return TextGrid(Store(store.title, data=data), "utf-8", "\t", 0, len(data), notes, "row")
 
 
 def _named(book: Any, sheet: str | int, store: Store) -> str:

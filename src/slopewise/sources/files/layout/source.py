@@ -16,7 +16,7 @@ from slopewise.sources.files.formats.encoding import as_text
 from slopewise.sources.files.formats.records import Row, is_blank, line_offset
 from slopewise.sources.files.formats.source import CellSource
 from slopewise.sources.files.formats.store import Store
-from slopewise.sources.files.formats.text import Fields, Grid, TextBlock
+from slopewise.sources.files.formats.text import Fields, TextBlock, TextGrid
 from slopewise.sources.files.layout import header, sideways
 from slopewise.sources.files.layout.footer import FOOTER_ROWS, footnotes
 from slopewise.sources.files.layout.scan import Signs, signs_in
@@ -39,7 +39,7 @@ class EmptyFile(DataError):
     """A file with no table in it, which does no harm among many."""
 
 
-def lay_out(sheet: Grid, settings: Settings) -> CellSource:
+def lay_out(sheet: TextGrid, settings: Settings) -> CellSource:
     stated = settings.header if type(settings.header) is int else 0
     stop = sheet.stop if settings.transpose else sheet.head_stop(stated)
     head = sheet.text(sheet.start, stop)
@@ -71,7 +71,9 @@ class Extent(NamedTuple):
 
 
 class GridSource(CellSource):
-    def __init__(self, sheet: Grid, rows: list[Row], head_stop: int, settings: Settings) -> None:
+    def __init__(
+        self, sheet: TextGrid, rows: list[Row], head_stop: int, settings: Settings
+    ) -> None:
         self.sheet, self.settings, self.store, self.sep = sheet, settings, sheet.store, sheet.sep
         stated, title = settings.header if type(settings.header) is int else 0, sheet.store.title
         head = sheet.store.read(sheet.start, head_stop)
