@@ -27,6 +27,7 @@ XS, FORMULA = data.predictors(COUNT), data.formula(COUNT)
 def races() -> Iterator[tuple[str, Callable[[], Race]]]:
     yield "HC3, 2M x 10", partial(robust, 2_000_000, "HC3", 10, 3)
     yield "20,000 clusters, 2M x 10", partial(robust, 2_000_000, "cluster", 10, 3)
+    yield "50,000 text clusters, 1M x 5", partial(text_clusters, 1_000_000, 50_000)
     yield "two-way clusters, 1M x 5", partial(two_way, 1_000_000)
     yield "two-way clusters, 4M x 5", partial(two_way, 4_000_000)
     yield "predict with intervals, 2M x 10", partial(predict, 2_000_000, 10, 5)
@@ -106,6 +107,14 @@ def robust(rows: int, kind: str, count: int = COUNT, target: float = 1) -> Race:
         fitted = partial(fereg.feols, formula, frame, vcov=vcov, ssc=factors)
         rivals = {"fereg": lambda: fitted().tidy()["Std. Error"]}
     return Race(lambda: sw.ols(formula, frame, **options).tidy()["std_error"], rivals, target)
+
+
+def text_clusters(rows: int, clusters: int) -> Race:
+    frame = data.with_extras(data.frame(rows, COUNT), clusters=clusters).to_pandas()
+    frame["id"] = "firm" + frame["id"].astype(str)
+    fitted = partial(fereg.feols, FORMULA, frame, vcov={"CRV1": "id"})
+    rivals = {"fereg": lambda: fitted().tidy()["Std. Error"]}
+    return Race(lambda: sw.ols(FORMULA, frame, cluster="id").tidy()["std_error"], rivals, 2.5)
 
 
 def two_way(rows: int) -> Race:

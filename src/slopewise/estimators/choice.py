@@ -5,6 +5,7 @@ from dataclasses import replace
 from slopewise.design.learn import learn
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
+from slopewise.engines.threads import THREADS
 from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.estimators.instrumented.estimate import AbsorbedTwoStage, TwoStage
 from slopewise.estimators.least_squares import LeastSquares
@@ -28,6 +29,7 @@ def estimator_for(plan: Plan) -> type[Estimate]:
 def fit_rows(rows: Rows, precise: bool = False) -> tuple[Estimate, Rows]:
     """Learn the plan's transforms, and fit it by the estimator that it asks for."""
     plan, labels = rows.plan, rows.table.labels
+    rows.table.settle_labels(plan.keys, THREADS.map)
     estimate, rows = estimator_for(plan).fit(learn(rows), precise)
     if own := {name: labels[name] for name in (*plan.columns, *plan.labels) if name in labels}:
         estimate = replace(estimate, column_labels=own)

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from slopewise.numerics.hashing import Numbering, number_small_integers, number_texts
-from slopewise.sources.columns.of_numpy import NumpyVector
+from slopewise.sources.columns.codes import encode_objects
+from slopewise.sources.columns.of_numpy import NumpyVector, ObjectVector
 from slopewise.sources.columns.vector import RememberedText, Vector
 from slopewise.sources.table import Column
 
 LONG = 1 << 16  # rows
+GLANCE = 1 << 12
 
 
 class AsciiLevels(Sequence[str]):
@@ -37,7 +39,9 @@ class AsciiLevels(Sequence[str]):
 
 def whole_labels(vector: Vector, size: int) -> Column:
     vector = vector.text if isinstance(vector, RememberedText) else vector
-    coded = (_of_integers(vector) or _of_arrow_text(vector)) if size >= LONG else None
+    coded = None
+    if size >= LONG:
+        coded = _of_integers(vector) or _of_arrow_text(vector) or _of_strings(vector)
     return (coded or vector.labels(slice(0, size)))._replace(shared=True)
 
 
@@ -69,3 +73,25 @@ def _of_arrow_text(vector: Vector) -> Column | None:
     codes, firsts, is_ascii = found
     levels = array.take(firsts)
     return Column("text", codes, AsciiLevels(levels) if is_ascii else levels.to_pylist())
+
+
+def _of_strings(vector: Vector) -> Column | None:
+    """Python's strings are laid end to end, as Arrow's are, each closed by a zero."""
+    if not isinstance(vector, ObjectVector) or vector.missing is not None:
+        return None
+    if vector.values.dtype.kind != "O":
+        return None
+    if len(set(map(id, vector.values[:GLANCE]))) < GLANCE:  # repeated objects are coded by address
+        return None
+    try:
+        text = "\0".join([*vector.values.tolist(), ""]).encode()
+    except (TypeError, UnicodeError):  # some are missing, or are not text
+        return None
+    letters = np.frombuffer(text, np.uint8)
+    offsets = np.append(0, np.flatnonzero(letters == 0) + 1)
+    found = number_texts(offsets, letters, None) if len(offsets) == len(vector.values) + 1 else None
+    if found is None:
+        return None
+    codes, firsts, _ = found
+    coded = encode_objects(vector.values[firsts].tolist(), as_text=True)
+    return coded._replace(values=coded.values.take(codes))
