@@ -20,10 +20,16 @@ def races() -> Iterator[tuple[str, Callable[[], Race]]]:
             yield f"{design}, {rows // 10**6}M × {columns}", partial(race, design, rows, columns)
     for design in DESIGNS:
         yield f"{design} with text identifiers", partial(race, design, *SHAPES[0], text=True)
+    for term in ("C(plant)", "log(size)"):
+        yield f"panel with {term}, 1M × 5", partial(race, "panel", 1_000_000, 5, term=term)
 
 
-def race(design: str, rows: int, columns: int, text: bool = False) -> Race:
+def race(design: str, rows: int, columns: int, text: bool = False, term: str = "") -> Race:
     frame, formula = panel(design, rows, columns)
+    if term:
+        rng = np.random.default_rng(2)
+        frame["plant"], frame["size"] = rng.integers(5, size=rows), rng.lognormal(size=rows)
+        formula = formula.replace(" |", f" + {term} |")
     for name in {"worker", "firm"} & set(frame) if text else ():
         frame[name] = name[0] + frame[name].astype(str)
 
@@ -35,4 +41,4 @@ def race(design: str, rows: int, columns: int, text: bool = False) -> Race:
         fit = fereg.feols(formula, frame, vcov={"CRV1": "worker"})
         return np.array([fit.coef(), fit.se() * np.sqrt(rows)])
 
-    return Race(ours, {"fereg": theirs}, TARGETS.get(design, 2.0), tolerance=1e-5)
+    return Race(ours, {"fereg": theirs}, 2.0 if term else TARGETS.get(design, 2.0), tolerance=1e-5)

@@ -187,3 +187,22 @@ def test_a_column_of_the_small_effect_vanishes_from_a_long_panel():
     params, bse = white(within)
     assert_allclose(fit.bse, [*bse, np.nan], 10**-fit.digits)
     assert_allclose(fit.params, [*params, np.nan], 0, 10**-fit.digits * bse.min() + 1e-14)
+
+
+@pytest.mark.parametrize("terms", ["x + g", "x + g + h", "x * g"])
+@pytest.mark.parametrize("options", [{"cluster": "firm"}, {"vcov": "HC1", "weights": "w"}])
+def test_factors_in_a_long_fit_equal_their_dummies(terms, options):
+    rng, size = np.random.default_rng(3), 70_000
+    firm, year = rng.integers(100, size=size), rng.integers(7, size=size)
+    g, h = rng.integers(3, size=size), rng.integers(2, size=size)
+    x = np.where(rng.random(size) < 0.01, np.nan, rng.normal(size=size))
+    y = x + g + np.sin(firm) + (1 + h) * rng.normal(size=size)
+    data = {"y": y, "x": x, "firm": firm, "year": year, "w": rng.uniform(1, 2, size)}
+    data |= {"g": np.array([*"abc"])[g], "h": np.array([*"ab"])[h]}
+    data |= {"g1": 1.0 * (g == 1), "g2": 1.0 * (g == 2), "h1": 1.0 * h}
+    dummies = terms.replace("g", "(g1 + g2)").replace("h", "h1")
+    fit, twin = (sw.ols(f"y ~ {own} | firm + year", data, **options) for own in (terms, dummies))
+    assert_allclose(fit.params, twin.params, rtol=1e-10)
+    assert_allclose(fit.bse, twin.bse, rtol=1e-10)
+    assert_allclose(fit.resid, twin.resid, atol=1e-10)
+    assert fit.fvalue == pytest.approx(twin.fvalue, rel=1e-10)

@@ -19,6 +19,7 @@ from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.combine import Combinations, combine
 from slopewise.numerics.double import add, divide, multiply
 from slopewise.numerics.eliminate import EPSILON
+from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Columns, Floats
 
 CANCELLATION_IN_PRODUCTS = 50.0  # leaves 12 digits
@@ -32,8 +33,12 @@ class Basis(NamedTuple):
     residual: Combinations  # on the working columns, in units of σ
     replacements: Combinations | None = None  # the residual, and then the new dense columns
     sparse: bool = True  # cells stay as they are
+    order: Indices | None = None  # of the raw columns, where they are not taken as they come
 
     def working(self, matrix: Matrix) -> Matrix:
+        if self.order is not None:
+            words = ([word[j] for j in self.order] for word in matrix.columns.words)
+            return matrix._replace(columns=Columns(*words))
         if self.replacements is None:
             return matrix
         (weights, *high), (_, *low) = matrix.columns.words
@@ -89,12 +94,16 @@ def bases_of(estimate: Estimate) -> Iterator[tuple[Basis, Whitening]]:
 
     # A fit takes the precise path where that is free, or where its residuals cancel.
     cancellation = _cancellation(whitened[0], norms)
-    is_usual = not estimate.plan.has_dense_cells  # the kernels take the response to be the last
-    if is_usual and not moments.precise and cancellation <= CANCELLATION_IN_PRODUCTS:
-        basis = Basis(Combinations(residual / unit, raw.shift, raw.scale, 0))
-        yield basis, Whitening(whitened[0], cancellation)
+    has_dense_cells = estimate.plan.has_dense_cells
+    if not moments.precise and cancellation <= CANCELLATION_IN_PRODUCTS:
+        # The kernels take the response to be the last of the dense columns.
+        order = np.r_[: dense - 1, dense : len(norms), dense - 1] if has_dense_cells else None
+        at = slice(None) if order is None else order
+        on_residual = np.ascontiguousarray(residual[..., at] / unit)
+        basis = Basis(Combinations(on_residual, raw.shift[at], raw.scale[at], 0), order=order)
+        yield basis, Whitening(whitened[0][:, at], cancellation)
 
-    if is_usual and rank > 3 * dense:  # most columns are a factor's, and are worth keeping sparse
+    if not has_dense_cells and rank > 3 * dense:  # a factor's columns are worth keeping sparse
         pivots, multipliers, rest = _peel(whitened, dense)
         shifts, rest, lengths = _centred(estimate, rest, norms)
         cancellation = _cancellation(rest, lengths)

@@ -54,7 +54,8 @@ class ScoredFit:
         self.has_weights = estimate.plan.weights is not None and not estimate.plan.errors
         self.absorbed = estimate.plan.formula.absorbed_columns
         self.width, self.rounding = whitening.weights.shape[1], whitening.rounding
-        self.cell_sets = len(estimate.plan.cell_sets) if basis.sparse else 0
+        is_sparse = basis.sparse and not estimate.plan.has_dense_cells
+        self.cell_sets = len(estimate.plan.cell_sets) if is_sparse else 0
 
     def sum(
         self,

@@ -30,7 +30,7 @@ from slopewise.numerics import gram
 from slopewise.numerics.accumulate import accumulate
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.double import add, multiply
-from slopewise.numerics.effects.levels import average, densified, sum_by_level
+from slopewise.numerics.effects.levels import average, densified_for_kernels, sum_by_level
 from slopewise.numerics.effects.solve import Solver
 from slopewise.numerics.eliminate import EPSILON, RANK_TOLERANCE
 from slopewise.numerics.gram import Gram, Indices, safe_scale
@@ -47,7 +47,7 @@ class Projection:
 
     def __init__(self, rows: Rows) -> None:
         rows, columns = rows._replace(maker=None, layout=None), rows.plan.formula.absorbed_columns
-        rows.table.settle_labels(rows.plan.required_labels, THREADS.map)
+        rows.table.settle_labels(rows.plan.labels, THREADS.map)
         self.found = found = survey(rows, columns)
         self.singletons, fitted = without_singletons(found)
         ordered = [columns[e] for e in found.order]
@@ -64,15 +64,17 @@ class Projection:
             self._sum_without_singletons()
             effects = self._first_round(None)
         effects[np.flatnonzero(~fitted)] = np.nan
-        self.within = Within(self.places, effects[None], self.cells)
+        self.within = Within(self.places, effects[None], self.room_for_cells)
 
     @property
     def width(self) -> int:
         return len(self.raw.gram.shift)
 
     @property
-    def cells(self) -> int:
-        return self.width - self.rows.plan.response_column - 1
+    def room_for_cells(self) -> int:
+        """Bytes for each row. Indicators need few, since they are seldom written out."""
+        plan = self.rows.plan
+        return (self.width - plan.response_column - 1) * (8 if plan.carriers else 1)
 
     def _sum_without_singletons(self) -> None:
         self.raw = moments_of_rows(self.rows)._replace(census=self.found.moments.census)
@@ -86,7 +88,7 @@ class Projection:
         )
         if sums is None:
             shift = raw.shift / raw.scale
-            sums = self._sums(self.rows, densified, shift, 8 * self.cells)
+            sums = self._sums(self.rows, densified_for_kernels, shift, self.room_for_cells)
         effects, self.errors = self._solve(sums)
         effects[: self.places.edges[1]] += np.pad(shift, (0, effects.shape[1] - self.width))
         self.errors += len(sums) * EPSILON * _lengths(raw)  # each subtraction rounds
@@ -109,7 +111,7 @@ class Projection:
     def _clear(self, columns: Indices) -> None:
         """For columns of which only the error seems to be left. Float64 can take that off."""
         no_shift = np.zeros(self.width)
-        step, _ = self._solve(self._sums(self.within_rows, densified, no_shift, 0))
+        step, _ = self._solve(self._sums(self.within_rows, densified_for_kernels, no_shift, 0))
         self.within.effects[HIGH][:, columns] += step[:, columns]
 
     def _refine_precisely(self, moments: Gram) -> None:

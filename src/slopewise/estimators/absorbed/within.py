@@ -11,7 +11,7 @@ from slopewise.design.block import Block, block_of
 from slopewise.design.directory import CrossedDirectory
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.levels import Layout
-from slopewise.numerics.effects.levels import Codes, densified, residualised
+from slopewise.numerics.effects.levels import Codes, densified_for_kernels, residualised
 from slopewise.numerics.lanes import Columns, Floats
 
 
@@ -58,7 +58,7 @@ class Within(NamedTuple):
 
     places: Places
     effects: Floats  # (words, levels, raw columns)
-    cells: int  # how many of those columns are cells of factors
+    room_for_cells: int  # the bytes that the cells of factors take in each row
 
     def block(self, source: Evaluator, layout: Layout | None) -> Block:
         return self.both(source, layout)[1]
@@ -69,13 +69,14 @@ class Within(NamedTuple):
         if self.places.fitted is not None:
             source.is_wanted = partial(self.places.are_fitted, codes)
         block = block_of(source, layout)
-        matrix = residualised(densified(block.matrix), self.effects, self.places.edges, codes)
+        dense = densified_for_kernels(block.matrix)
+        matrix = residualised(dense, self.effects, self.places.edges, codes)
         return block, block._replace(matrix=matrix)
 
     @property
     def bytes_per_row(self) -> int:
         words, _, columns = self.effects.shape
-        return 8 * (self.cells + (words > 1) * 2 * columns)
+        return self.room_for_cells + (words > 1) * 16 * columns
 
 
 def with_weight_only_in(rows: NDArray[np.bool_], block: Block) -> Block:

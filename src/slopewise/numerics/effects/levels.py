@@ -75,6 +75,19 @@ def densified(matrix: Matrix) -> Matrix:
     return Matrix(matrix.size, Columns(*words), matrix.width, matrix.width)
 
 
+def densified_for_kernels(matrix: Matrix) -> Matrix:
+    """As `densified`, but with no indicator written out. Each is read as 0 less a lookup of −1."""
+    size, columns, dense, order, cells, carriers = matrix
+    if order == dense or carriers.any() or order > size:
+        return densified(matrix)
+    table, places = new_table(order, order), range(dense, order)
+    table[places, places] = -1.0
+    lookups, zeros = Lookups([table] * len(cells), list(cells)), np.zeros(size)
+    high, low = (word[:dense] for word in columns.words)
+    indicators = [Stored(zeros, less=(lookups, j)) for j in places]
+    return Matrix(size, Columns([*high, *indicators], [*low, *[None] * len(places)]), order, order)
+
+
 def sum_by_level(matrix: Matrix, shift: Floats, levels: Lookups) -> None:
     """Add Σw and then Σw·(x − shift) to each level's line, for a dense matrix."""
     steps = 20 * (1 + len(levels.tables)) * matrix.width * blocks_in(matrix.size)
@@ -140,6 +153,8 @@ def residualised(
     (weights, *high), low = matrix.columns.words
     lookups = Lookups(np.split(effects[HIGH], edges[1:-1]), codes)
     if len(effects) == 1:
+        earlier = matrix.columns.lookups  # those of any indicators
+        lookups = Lookups([*lookups.tables, *earlier.tables], [*codes, *earlier.codes])
         stored = (own if type(own) is Stored else Stored(own) for own in high)
         high = [own._replace(less=(lookups, j)) for j, own in enumerate(stored, 1)]
         return matrix._replace(columns=Columns([weights, *high], low))
