@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 DRAWING = threading.Lock()  # matplotlib's settings are global, and each tab has its own thread
 DOTS_PER_INCH = 200
-OPTIONAL = ("anova", "description", "correlations")  # tables that not every model has
+OPTIONAL = ("anova", "terms", "description", "correlations")  # tables that not every model has
 TABLES = ("coefficients", "design", *OPTIONAL)
 
 
@@ -92,6 +92,7 @@ class Analysis:
             "design": lambda: self.design,
             "coefficients": lambda: self.fit.summary(style=view.style),
             "anova": self.fit.anova_summary,
+            "terms": self._terms,
             "solution": lambda: self.fit.explain(**view.asked),
             "description": self._description,
             "correlations": self._correlations,
@@ -114,6 +115,11 @@ class Analysis:
         with DRAWING, scratch.folder() as folder:
             document.save(path := folder / f"result.{suffix}")
             return path.read_bytes()
+
+    def _terms(self) -> "Result | None":
+        """The test of each term, where a factor or an interaction makes it more than a t test."""
+        is_plain = set(self.fit.params.keys()) <= {"const", *self.variables[1]}
+        return None if is_plain else self.fit.anova_summary(type=2)
 
     def _description(self) -> "Result | None":
         if not (columns := self._columns()):
