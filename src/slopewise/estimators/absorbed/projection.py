@@ -31,7 +31,7 @@ from slopewise.numerics.accumulate import accumulate
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.double import add, multiply
 from slopewise.numerics.effects.levels import average, densified_for_kernels, sum_by_level
-from slopewise.numerics.effects.solve import Solver
+from slopewise.numerics.effects.solve import EffectSolver
 from slopewise.numerics.eliminate import EPSILON, RANK_TOLERANCE
 from slopewise.numerics.gram import Gram, Indices, safe_scale
 from slopewise.numerics.lanes import HIGH, Columns, Floats
@@ -162,9 +162,9 @@ class Projection:
         return self.absorbed._replace(effects=tuple(effects))
 
     @cached_property
-    def solver(self) -> Solver | None:
+    def solver(self) -> EffectSolver | None:
         table, weights = self.found.table, self.found.weights
-        return table and Solver(table, np.concatenate(weights[1:]), self.width, THREADS.map)
+        return table and EffectSolver(table, np.concatenate(weights[1:]), self.width, THREADS.map)
 
     def _sums(
         self, rows: Rows, prepare: Callable[[Matrix], Matrix], shift: Floats, room: int

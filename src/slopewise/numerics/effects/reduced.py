@@ -140,7 +140,7 @@ def _of_cell(vectors: Floats, levels: Any, cell: int, count: int, at: int) -> La
     return value
 
 
-class Factor(NamedTuple):
+class ReducedFactorisation(NamedTuple):
     """Nearly solves the equations of one or two of the other effects, and leaves out the rest."""
 
     cholesky: Cholesky
@@ -162,7 +162,7 @@ def large_effects(table: CrossTable) -> list[int]:
 
 def written_out(
     table: CrossTable, map: Map, size: int, most_links: int
-) -> tuple[Laplacian, list[Factor]] | None:
+) -> tuple[Laplacian, list[ReducedFactorisation]] | None:
     """S as a graph, and a factor of it, unless there are two large effects or too many links."""
     large = large_effects(table)
     if len(large) > 1:
@@ -176,11 +176,15 @@ def written_out(
     return graph, [factor for _, factor in blocks if factor]
 
 
-def _block_of_large(table: CrossTable, effect: int, most: int) -> tuple[Laplacian, Factor] | None:
+def _block_of_large(
+    table: CrossTable, effect: int, most: int
+) -> tuple[Laplacian, ReducedFactorisation] | None:
     if (graph := _links(table, effect, most)) is None:
         return None
     span = slice(*table.edges[effect - 1 : effect + 1])
-    return graph, Factor(approximate_cholesky(graph, int(table.edges[-1])), [(span, span, 1.0)])
+    return graph, ReducedFactorisation(
+        approximate_cholesky(graph, int(table.edges[-1])), [(span, span, 1.0)]
+    )
 
 
 def _columns_of_small(table: CrossTable, map: Map, size: int) -> tuple[Laplacian, None]:
@@ -273,13 +277,13 @@ def _link(
     return found
 
 
-def factors_of_pairs(table: CrossTable, map: Map) -> list[Factor]:
+def factors_of_pairs(table: CrossTable, map: Map) -> list[ReducedFactorisation]:
     """A factor for each pair of large effects. With one's sign turned, a cell links two levels."""
     pairs = list(combinations([0, *large_effects(table)], 2))
     return list(map(partial(_factor_of_pair, table), pairs))
 
 
-def _factor_of_pair(table: CrossTable, pair: tuple[int, int]) -> Factor:
+def _factor_of_pair(table: CrossTable, pair: tuple[int, int]) -> ReducedFactorisation:
     sizes = [table.groups, *np.diff(table.edges).tolist()]
     first, second = sizes[pair[0]], sizes[pair[1]]
     weights = table.weights if len(table.weights) else np.ones(table.size)
@@ -290,4 +294,4 @@ def _factor_of_pair(table: CrossTable, pair: tuple[int, int]) -> Factor:
         for effect, own, sign in zip(pair, inner, (-1.0, 1.0))
         if effect
     ]
-    return Factor(approximate_cholesky(graph, first + second), places)
+    return ReducedFactorisation(approximate_cholesky(graph, first + second), places)

@@ -12,8 +12,8 @@ import numpy as np
 from slopewise.numerics.effects.laplacian import Laplacian
 from slopewise.numerics.effects.reduced import (
     FEW_CELLS,
-    Factor,
     Map,
+    ReducedFactorisation,
     factors_of_pairs,
     large_effects,
     level_sums,
@@ -36,7 +36,7 @@ WRITING_OUT = 12
 FACTORING_PAIRS = 200
 
 
-class Solver:
+class EffectSolver:
     """Keeps whatever it has had to build, for any later right-hand sides."""
 
     def __init__(self, table: CrossTable, weights: Floats, columns: int, map: Map) -> None:
@@ -47,7 +47,7 @@ class Solver:
         self.inverses = new_table(self.size, columns)
         self.inverses[:] = 1 / np.where(self.weights > 0, self.weights, np.inf)[:, None]
         self.graph: Laplacian | None = None
-        self.factors: list[Factor] = []
+        self.factors: list[ReducedFactorisation] = []
         self.can_write_out = True
         if table.size > FEW_CELLS and moves_are_rare(table):  # then the steps are sure to be slow
             self._write_out()
@@ -151,7 +151,7 @@ class Solver:
             self.graph, factors = built
             self._use(factors)
 
-    def _use(self, factors: list[Factor]) -> None:
+    def _use(self, factors: list[ReducedFactorisation]) -> None:
         """The factors take the place of the large effects' weights as the preconditioner."""
         self.factors = factors
         for effect in large_effects(self.table):

@@ -18,7 +18,7 @@ from slopewise.sources.table import Chunk, Column
 GRID = 81
 
 
-class Curve(NamedTuple):
+class FittedCurve(NamedTuple):
     x: Floats
     mean: Predictions  # with confidence intervals
     new: Predictions  # with prediction intervals
@@ -67,9 +67,13 @@ class Surface:
         labels = {name: _as_labels(columns[name]) for name in plan.labels}
         return make_block(plan, MadeUp(Chunk(size, columns, labels)), self.estimate.moments.layout)
 
-    def curve(self, name: str, x: Floats, level: float, fixed: Mapping[str, float] = {}) -> Curve:
+    def curve(
+        self, name: str, x: Floats, level: float, fixed: Mapping[str, float] = {}
+    ) -> FittedCurve:
         given = {**fixed, name: x}
-        return Curve(x, self.at(given, "confidence", level), self.at(given, "prediction", level))
+        return FittedCurve(
+            x, self.at(given, "confidence", level), self.at(given, "prediction", level)
+        )
 
     def grid(self, variate: Variate, among: Any = slice(None)) -> Floats:
         """Where to draw a curve, over the range of some of the rows."""

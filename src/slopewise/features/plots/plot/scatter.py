@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from slopewise.errors import OptionError
-from slopewise.features.plots.compute.curves import Curve
+from slopewise.features.plots.compute.curves import FittedCurve
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.plots.compute.shapes import squared_deviations
 from slopewise.features.plots.plot.marks import entitle, legend, scale_for, signed, spread_out
@@ -37,7 +37,7 @@ MOST_DEVIATIONS = 600
 _DODGE = 0.7  # how much of a level's width the groups within it share
 
 
-class View(NamedTuple):
+class ScatterView(NamedTuple):
     """The predictor along the x axis, and the factor, if any, that has a curve for each level."""
 
     along: Variate
@@ -54,16 +54,16 @@ class Group(NamedTuple):
     place: int
     rows: Any
     x: Floats
-    curve: Curve
+    curve: FittedCurve
 
 
-def view_of(subject: Subject, term: Terms = None) -> View | None:
+def view_of(subject: Subject, term: Terms = None) -> ScatterView | None:
     """None where no one predictor stands out, and the fitted values must stand for them all."""
     predictors, chosen = subject.predictors, subject.variates(term)
     if not chosen:
         chosen = sorted(predictors, key=lambda each: bool(each.levels))
     if len(chosen) == 1 or (len(chosen) == 2 and 0 < len(chosen[1].levels) <= len(PALETTE)):
-        return View(chosen[0], chosen[1] if chosen[1:] else None)
+        return ScatterView(chosen[0], chosen[1] if chosen[1:] else None)
     if term is not None:
         raise OptionError("plots.error.scatter_terms", most=len(PALETTE))
     return None
@@ -116,13 +116,13 @@ def deviations(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figu
     return figure_of(ax)
 
 
-def _responses(subject: Subject, view: View) -> Floats:
+def _responses(subject: Subject, view: ScatterView) -> Floats:
     if subject.held(view.names):
         return subject.surface.adjusted(view.names)
     return subject.sample.points.response
 
 
-def _groups(subject: Subject, view: View, level: float) -> Iterator[Group]:
+def _groups(subject: Subject, view: ScatterView, level: float) -> Iterator[Group]:
     (along, by), surface = view, subject.surface
     count = len(by.levels) if by else 1
     x = spread_out(along)
@@ -136,7 +136,7 @@ def _groups(subject: Subject, view: View, level: float) -> Iterator[Group]:
             yield Group(place, rows, moved[rows], curve._replace(x=grid + shift))
 
 
-def _draw_rows(ax: Axes, view: View, groups: list[Group], y: Floats) -> None:
+def _draw_rows(ax: Axes, view: ScatterView, groups: list[Group], y: Floats) -> None:
     if view.by is None or len(y) > MOST_POINTS:
         x = np.concatenate([group.x for group in groups])
         y = np.concatenate([y[group.rows] for group in groups])
@@ -146,7 +146,7 @@ def _draw_rows(ax: Axes, view: View, groups: list[Group], y: Floats) -> None:
         draw_points(ax, x, y[rows], color=PALETTE[place], marker=MARKERS[place], among=len(y))
 
 
-def _draw_fit(ax: Axes, view: View, group: Group, banded: bool) -> list[Any]:
+def _draw_fit(ax: Axes, view: ScatterView, group: Group, banded: bool) -> list[Any]:
     """The fit, then its confidence band, then its prediction band if it is the only curve."""
     x, mean, new = group.curve
     colour = PALETTE[group.place] if view.by else VERMILION if banded else INK
@@ -205,7 +205,7 @@ def _against_fitted(subject: Subject, ax: Any, size: Any, deviating: bool) -> Fi
     return figure_of(ax)
 
 
-def _equation(subject: Subject, view: View) -> str:
+def _equation(subject: Subject, view: ScatterView) -> str:
     """Only for a straight line."""
     estimate = subject.estimate
     formula, params = estimate.plan.formula, estimate.params
@@ -220,7 +220,7 @@ def _equation(subject: Subject, view: View) -> str:
     return f"ŷ = {line}" + (f",  R² = {fixed(estimate.rsquared)}." if centred else ".")
 
 
-def _label(ax: Axes, subject: Subject, view: View, title: str, remarks: list[str]) -> None:
+def _label(ax: Axes, subject: Subject, view: ScatterView, title: str, remarks: list[str]) -> None:
     scale_for(ax, view.along)
     held = subject.held(view.names)
     up = subject.say("adjusted", y=subject.response) if held else subject.response
