@@ -100,6 +100,12 @@ def test_added_rows_pass_through_the_same_subset(raw):
     assert updated.notes == whole.notes
 
 
+def test_rows_cannot_be_added_where_a_definition_was_learned_from_the_old_ones(raw):
+    fit = sw.ols("y ~ z", raw[:100], define=DEFINE)
+    with pytest.raises(sw.ModelError, match=r"scale\(score\) was learned"):
+        fit.update(raw[100:])
+
+
 @pytest.mark.parametrize(
     "term", ["rowmean(q1, q2)", "I(q1 > 2 | q2 > 2)", "cut(age, c(30, 50, 70))"]
 )

@@ -165,3 +165,25 @@ def test_the_command_line_mirrors_the_keywords(panel, tmp_path, run):
     assert f"{fit.rho:.3f}" in shown.stdout and "Driscoll-Kraay" in shown.stdout
     for command in (["diagnose", "--order", "2"], ["compare", "y ~ lag(x) + x"]):
         assert run(command[0], str(path), "y ~ lag(x)", *command[1:], *timing).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ lag(x)", {}),
+        ("diff(y) ~ x", {}),
+        ("y ~ past", {"define": {"past": "lag(x)"}}),
+        ("y ~ x", {"subset": "lag(x) > -1"}),
+    ],
+)
+def test_an_update_is_refused_where_it_would_lose_the_rows_at_the_join(formula, options):
+    data = series(np.arange(30))
+    fit = sw.ols(formula, data[:20], time="t", **options)
+    with pytest.raises(sw.ModelError, match="where old and new meet"):
+        fit.update(data[20:])
+
+
+def test_time_alone_does_not_stop_an_update():
+    data = series(np.arange(30))
+    both = sw.ols("y ~ x", data[:20], time="t", define={"unused": "lag(x)"}).update(data[20:])
+    assert_allclose(both.params, sw.ols("y ~ x", data).params)

@@ -9,6 +9,7 @@ from slopewise.design.learn import transforms_of
 from slopewise.design.levels import Levels, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
+from slopewise.design.transforms.registry import transforms_in
 from slopewise.errors import DataError, ModelError
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.formula.names import describe
@@ -26,8 +27,14 @@ def check_updatable(estimate: Estimate) -> None:
     estimate.require("update", "refitting")
     if estimate.covariance.is_robust:
         raise ModelError("save.error.robust", kind=estimate.covariance.kind)
-    for node in list(transforms_of(estimate.plan.formula))[-1:]:
+    plan = estimate.plan
+    read = [*plan.columns, *plan.labels]
+    used = plan.preparation.only_for(read)
+    for node in [*transforms_in(*used.expressions), *transforms_of(plan.formula)][-1:]:
         raise ModelError("save.error.learned", transform=describe(node))
+    for name in (*read, *used.inputs):
+        if plan.timing and name in plan.timing.shifted:
+            raise ModelError("save.error.shifted", shift=name)
 
 
 def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
