@@ -64,7 +64,7 @@ def test_promise_holds_in_any_order_and_chunking(kind, seed, path, monkeypatch):
     whole_fit = sw.ols(x=x.T, y=y)
     partitions = MemoryTable.partitions
     monkeypatch.setattr(
-        MemoryTable, "partitions", lambda table, a, b, _: partitions(table, a, b, len(y) // 5)
+        MemoryTable, "partitions", lambda table, a, b, _=None: partitions(table, a, b, len(y) // 5)
     )
     chunked = fit_rows(rows_of(x[:, order], y[order]))[0]
     for fit in (whole_fit, chunked):
