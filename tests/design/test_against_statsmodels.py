@@ -69,7 +69,7 @@ def test_a_frequency_is_a_repeated_row_in_any_chunks(data, formula, monkeypatch)
     data = data.assign(f=data.k % 5).sort_values("g", ascending=False)  # the base level comes late
     repeated = sw.ols(formula, data.loc[data.index.repeat(data.f)])
     partitions = MemoryTable.partitions
-    monkeypatch.setattr(MemoryTable, "partitions", lambda t, a, b, _: partitions(t, a, b, 40))
+    monkeypatch.setattr(MemoryTable, "partitions", lambda t, a, b, _=None: partitions(t, a, b, 40))
     counted = sw.ols(formula, data, frequencies="f")
     assert counted.terms == repeated.terms
     for name in ("params", "bse", "nobs", "rsquared", "llf", "bic"):
