@@ -12,7 +12,7 @@ from slopewise.app.examples import EXAMPLES, example_file
 from slopewise.app.history import History
 from slopewise.app.model import Model
 from slopewise.app.sources import File
-from slopewise.app.study import Filter, Scale, Study, View
+from slopewise.app.study import Filter, Scale, Study, Viewing
 from slopewise.app.table import Sheet, data_bytes, data_file, prepared
 
 COLUMNS = ["y", "a", "b", "g", "net + gain"]
@@ -125,7 +125,7 @@ def test_an_interaction_can_have_a_later_block_but_no_earlier_one():
 
 
 def test_a_topic_is_asked_only_what_it_takes():
-    view = View(question={"null": "2", "alternative": "less", "alpha": "0.1", "term": "2020"})
+    view = Viewing(question={"null": "2", "alternative": "less", "alpha": "0.1", "term": "2020"})
     assert view.asked == {"term": "2020", "null": 2, "alternative": "less", "alpha": 0.1}
     assert view.asking("topic", "durbin_watson").asked == {"topic": "durbin_watson", "alpha": 0.1}
 
@@ -133,5 +133,5 @@ def test_a_topic_is_asked_only_what_it_takes():
 def test_terms_are_tested_where_the_coefficients_do_not_tell():
     sheet = Sheet(pl.DataFrame({"y": [2, 5, 5, 9, 0, 4], "a": range(6), "b": [1, 0, 3, 1, 2, 2]}))
     crossed, plain = (Analysis(Study(model=Model(typed=f"y ~ a {s} b")), sheet, "en") for s in "*+")
-    assert crossed.document("terms", View()).tidy()["term"][:3].to_list() == ["a", "b", "a:b"]
-    assert plain.document("terms", View()) is None
+    assert crossed.document("terms", Viewing()).tidy()["term"][:3].to_list() == ["a", "b", "a:b"]
+    assert plain.document("terms", Viewing()) is None

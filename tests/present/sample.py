@@ -17,7 +17,7 @@ from slopewise.present.document import (
     Notes,
     Paragraph,
     Strong,
-    Table,
+    Tabular,
     Text,
 )
 from slopewise.present.plots.style import VERMILION, canvas, draw_points, figure_of
@@ -71,7 +71,7 @@ def sample(lang="en", figures=True):
         ),
         Heading("$x$", 2),
         Equation(*(rf"\hat\beta_{{{i}}} &= 2\,{tex_name(name)}" for i, name in enumerate(NAMES))),
-        Table(
+        Tabular(
             ["term", Math(r"\hat\beta"), "P>|t|", "n", Math("|t|")],
             [
                 [name, estimate, numbers.fixed(0.0312), 20_000, Math(tex_name(name))]

@@ -17,7 +17,7 @@ from present.sample import NAMES, sample
 from slopewise.errors import OptionError
 from slopewise.language.characters import width
 from slopewise.language.numbers import fixed
-from slopewise.present.document import Bullets, Document, Paragraph, Table
+from slopewise.present.document import Bullets, Document, Paragraph, Tabular
 from slopewise.present.output import render, save
 from slopewise.present.render.text import to_text
 from slopewise.present.result import Result
@@ -29,7 +29,7 @@ def needs(program):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp949", "ascii"])
 def test_text_stays_aligned_in_what_a_console_can_encode(encoding):
-    table = Table(["항", "β̂₁ − σ²"], [["복용량(mg)", fixed(1234567.891)], ["x̄", fixed(-1)]])
+    table = Tabular(["항", "β̂₁ − σ²"], [["복용량(mg)", fixed(1234567.891)], ["x̄", fixed(-1)]])
     text = to_text(Document("", "ko", [table]), 10, encoding).encode(encoding).decode(encoding)
     assert len({width(line) for line in text.splitlines()}) == 1
     assert "1234567.891" in text
@@ -55,7 +55,7 @@ def test_a_terminal_escape_is_never_passed_on(format):
 
 def test_markdown_reads_back_as_typed():
     names = [*NAMES, "# a", "- a", "> a", "_a_", "~~a~~", "<http://a>", "a #", "---"]
-    blocks = [Table(["x"], [[name] for name in names]), Bullets(names), *map(Paragraph, names)]
+    blocks = [Tabular(["x"], [[name] for name in names]), Bullets(names), *map(Paragraph, names)]
     reader = MarkdownIt().enable(["table", "strikethrough"])
     page = ElementTree.fromstring(
         f"<r>{reader.render(render(Document('', 'en', blocks), 'markdown'))}</r>"
@@ -67,7 +67,7 @@ def test_markdown_reads_back_as_typed():
 @needs("xelatex")
 def test_latex_compiles_with_korean_and_figures(tmp_path):
     document = sample("ko")
-    long = Table(["[a]", "b"], [["*", i] for i in range(80)], caption="긴 표", footnotes=["x̄"])
+    long = Tabular(["[a]", "b"], [["*", i] for i in range(80)], caption="긴 표", footnotes=["x̄"])
     save(Document(document.title, "ko", [*document.blocks, long]), tmp_path / "과제 1.tex")
     command = ["xelatex", "-halt-on-error", "-no-pdf", "-jobname=out", "과제 1.tex"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
@@ -89,7 +89,7 @@ def test_word_has_native_equations_with_names_as_typed(tmp_path):
 
 
 def test_word_is_in_its_language_with_three_rules_to_a_table(tmp_path):
-    save(Document("표", "ko", [Table(["a", "b"], [[1, 2], [3, 4]])]), tmp_path / "a.docx")
+    save(Document("표", "ko", [Tabular(["a", "b"], [[1, 2], [3, 4]])]), tmp_path / "a.docx")
     word = docx.Document(tmp_path / "a.docx")
     assert word.styles.element.xpath("w:docDefaults//w:lang/@w:val") == ["ko-KR"]
     table = word.tables[0]._tbl
@@ -101,7 +101,7 @@ def test_word_is_in_its_language_with_three_rules_to_a_table(tmp_path):
 
 
 RISKY = ["=1+1", "+a", "-a", "@a", "{=1}", "<r>a</r>", "http://a"]
-SHEET = Document("", "en", [Table(["=h", "b"], [[name, fixed(-1 / 3)] for name in RISKY])])
+SHEET = Document("", "en", [Tabular(["=h", "b"], [[name, fixed(-1 / 3)] for name in RISKY])])
 
 
 def test_a_workbook_has_real_numbers_and_no_formula(tmp_path):

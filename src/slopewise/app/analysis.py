@@ -11,7 +11,7 @@ import slopewise as sw
 from slopewise import scratch
 from slopewise.app.sources import Grid, Sums
 from slopewise.app.spelling import names_in, split
-from slopewise.app.study import Study, View
+from slopewise.app.study import Study, Viewing
 from slopewise.app.table import Sheet
 from slopewise.typing import Lang
 
@@ -84,7 +84,7 @@ class Analysis:
         known = self.sheet.columns or [*left, *right[0]]  # sums have no columns
         return [n for n in left if n in known], [n for side in right for n in side if n in known]
 
-    def document(self, name: str, view: View) -> Any:
+    def document(self, name: str, view: Viewing) -> Any:
         """One of the results that can be shown or saved, or None if this model has no such one."""
         makers: dict[str, Any] = {
             "report": self.fit.report,
@@ -102,7 +102,7 @@ class Analysis:
             return makers[name]()
         return None
 
-    def saved(self, name: str, suffix: str, view: View) -> bytes:
+    def saved(self, name: str, suffix: str, view: Viewing) -> bytes:
         """A document or the plot, as the bytes of a file."""
         if name == "plot":
             design = self._design_to_draw(view.plot)  # outside the lock, since it may be slow

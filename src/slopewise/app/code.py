@@ -9,13 +9,13 @@ from typing import Any
 from slopewise.app.analysis import design_of
 from slopewise.app.sources import Sums
 from slopewise.app.spelling import quoted
-from slopewise.app.study import Study, View
+from slopewise.app.study import Study, Viewing
 from slopewise.app.table import Sheet, data_file
 
 WIDTH = 80
 
 
-def python_of(study: Study, sheet: Sheet, view: View) -> str:
+def python_of(study: Study, sheet: Sheet, view: Viewing) -> str:
     model, lang = study.model, _unless({"lang": view.lang}, "en")
     lines = ["import slopewise as sw", ""]
     if isinstance(study.source, Sums):
@@ -30,11 +30,13 @@ def python_of(study: Study, sheet: Sheet, view: View) -> str:
     match design_of(study, sheet):
         case "blocks":
             lines.append(f"steps = {json.dumps(model.steps, ensure_ascii=False, indent=4)}")
-            each = _call("    sw.ols", _Name("step"), _DATA, **study.keywords).replace(
+            each = _call("    sw.ols", _ScriptVariable("step"), _DATA, **study.keywords).replace(
                 "\n", "\n    "
             )
             lines.append(f"fits = [\n{each}\n    for step in steps\n]")
-            shown = _call("sw.compare", _Name("fits"), common_rows=True, style="thesis", **lang)
+            shown = _call(
+                "sw.compare", _ScriptVariable("fits"), common_rows=True, style="thesis", **lang
+            )
         case "groups":
             shown = "fit." + _call("slopes", model.treatment, by=model.moderator)
         case "moderation":
@@ -47,7 +49,7 @@ def python_of(study: Study, sheet: Sheet, view: View) -> str:
     return "\n".join([*lines, f"print({shown})"])
 
 
-def commands_of(study: Study, sheet: Sheet, view: View) -> str:
+def commands_of(study: Study, sheet: Sheet, view: Viewing) -> str:
     model, style = study.model, _unless({"style": view.style}, "standard")
     if isinstance(study.source, Sums):
         name, fitted, shared = "", [], {**study.source.keywords, "lang": view.lang}
@@ -77,11 +79,11 @@ def commands_of(study: Study, sheet: Sheet, view: View) -> str:
     return "\n".join(lines)
 
 
-class _Name(str):
+class _ScriptVariable(str):
     """A variable of the script, which is written without quotes."""
 
 
-_DATA = _Name("data")
+_DATA = _ScriptVariable("data")
 
 
 def _unless(keywords: Mapping[str, Any], default: str) -> dict[str, Any]:
@@ -97,7 +99,7 @@ def _call(function: str, /, *arguments: Any, **keywords: Any) -> str:
 
 
 def _value(value: Any) -> str:
-    if isinstance(value, _Name | bool):
+    if isinstance(value, _ScriptVariable | bool):
         return str(value)
     return json.dumps(value, ensure_ascii=False)
 

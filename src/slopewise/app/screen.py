@@ -6,7 +6,7 @@ from typing import Any
 
 from slopewise.app.history import History
 from slopewise.app.model import Model
-from slopewise.app.study import Study, View
+from slopewise.app.study import Study, Viewing
 from slopewise.app.table import Sheet
 from slopewise.app.words import words
 
@@ -14,7 +14,7 @@ from slopewise.app.words import words
 @dataclass(frozen=True)
 class Screen:
     history: History = field(default_factory=History)
-    view: View = field(default_factory=View)
+    view: Viewing = field(default_factory=Viewing)
     sheet: Sheet | None = None  # None while new data is being read
     parts: Mapping[str, str] = field(default_factory=dict)  # results as HTML, by name
     pending: frozenset[str] = frozenset()  # parts that are out of date, and being made again

@@ -14,7 +14,7 @@ from slopewise.app.analysis import Analysis
 from slopewise.app.history import History
 from slopewise.app.screen import Screen
 from slopewise.app.sources import File, Grid, Sums
-from slopewise.app.study import Study, View
+from slopewise.app.study import Study, Viewing
 from slopewise.app.table import Sheet, data_bytes, data_file
 from slopewise.app.views.page import page_view, tabs_of
 from slopewise.app.views.parts import PARTS, part_html
@@ -41,7 +41,7 @@ class Tab:
         def start() -> None:
             spoken = [name.partition("-")[0] for name in session.input.languages()]
             known = next((name for name in spoken if name in languages()), "en")
-            view = View(lang or cast(Lang, known), "data" if file else "start")
+            view = Viewing(lang or cast(Lang, known), "data" if file else "start")
             self._change(History(Study(file)), view)
             self._spawn(self._worker.run(warm_up))
 
@@ -51,7 +51,7 @@ class Tab:
             self.act(**session.input.action())
 
     @property
-    def view(self) -> View:
+    def view(self) -> Viewing:
         return self.screen.view
 
     def close(self) -> None:
@@ -98,13 +98,13 @@ class Tab:
 
         return await self._worker.run(make)
 
-    def _view_of_new(self, tab: str) -> View:
-        return View(self.view.lang, tab, style=self.view.style)
+    def _view_of_new(self, tab: str) -> Viewing:
+        return Viewing(self.view.lang, tab, style=self.view.style)
 
     def _lasting_faults(self) -> dict[str, str]:
         return {k: v for k, v in self.screen.faults.items() if k in ("fit", "options")}
 
-    def _change(self, history: History, view: View) -> None:
+    def _change(self, history: History, view: Viewing) -> None:
         """Show the new choices at once, and their results as they come."""
         old, source = self.screen, history.now.source
         if view.tab not in tabs_of(history.now):

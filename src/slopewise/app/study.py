@@ -81,7 +81,7 @@ TOPICS = {
 
 
 @dataclass(frozen=True)
-class View:
+class Viewing:
     """What the user is looking at. Changing it changes no result, so it is not undone."""
 
     lang: Lang = "en"

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from slopewise.app.analysis import Analysis
 from slopewise.app.examples import EXAMPLES, example_file
 from slopewise.app.sources import File, Grid
-from slopewise.app.study import Study, View
+from slopewise.app.study import Study, Viewing
 from slopewise.app.table import Sheet, prepared, read
 from slopewise.typing import Lang
 
@@ -49,4 +49,4 @@ def warm_up() -> None:
     """Load the library and its fonts while the user is still choosing data."""
     analysis = Analysis(EXAMPLES["dose"], read(example_file("dose"), {}, "en"), "en")
     analysis.findings.to_html()
-    analysis.saved("plot", "svg", View())
+    analysis.saved("plot", "svg", Viewing())

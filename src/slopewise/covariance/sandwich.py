@@ -60,7 +60,7 @@ def least_inflation(parts: Any) -> Any:
     return np.maximum(ENTRY_ERROR * parts / MOST_ERROR, LEAST_VARIANCE)
 
 
-class Errors(NamedTuple):
+class RoundingErrors(NamedTuple):
     """Cautious relative errors in each fit's worst standard error, by their cause."""
 
     swamped: Floats  # a variance is a small difference of the meat's large entries
@@ -74,7 +74,7 @@ class Errors(NamedTuple):
 
 def errors_of(
     meat: Meat, gross: Floats, directions: Floats, inflation: Floats, rounding: float
-) -> Errors:
+) -> RoundingErrors:
     """The errors in the standard errors of some directions, whose inflation is known.
 
     `gross` is for the whitened columns, and `rounding` is the error in a leverage.
@@ -82,7 +82,7 @@ def errors_of(
     swamped = ENTRY_ERROR * _parts(gross, directions) / inflation
     least = np.fmin.reduce(inflation, axis=-1, initial=np.inf)
     complement = np.maximum(meat.complement, rounding) + np.zeros(len(gross))
-    return Errors(
+    return RoundingErrors(
         np.fmax.reduce(swamped, axis=-1, initial=0.0),
         ENTRY_ERROR * np.sqrt(meat.joined / least),
         np.where(complement < NEAR_ONE, rounding / complement, 0.0),

@@ -22,7 +22,7 @@ CONSTANT_NAME = "const"
 
 # Whether a part of a term codes each of its factors by contrasts, or by a full set of indicators.
 Subterm: TypeAlias = dict[int, Literal["contrast", "full"]]
-Signs: TypeAlias = list[tuple[int, float]]  # levels or raw columns, each with a sign
+SignedSum: TypeAlias = list[tuple[int, float]]  # levels or raw columns, each with a sign
 
 
 class Coding(NamedTuple):
@@ -50,7 +50,7 @@ class Design(NamedTuple):
     coding: Coding
 
 
-def coding_of(columns: Sequence[Signs], intercept: bool) -> Coding:
+def coding_of(columns: Sequence[SignedSum], intercept: bool) -> Coding:
     target = [j for j, column in enumerate(columns) for _ in column]
     source, sign = zip(*[entry for column in columns for entry in column])
     indices = np.array(target, np.int64), np.array(source, np.int64)
@@ -78,7 +78,7 @@ def design_of_terms(
     """The design that some of a plan's terms would have on their own."""
     intercept = plan.formula.intercept
     names: list[str] = [CONSTANT_NAME] if intercept else []
-    columns: list[Signs] = [[(0, 1.0)]] if intercept else []
+    columns: list[SignedSum] = [[(0, 1.0)]] if intercept else []
     spans, raw = [], RawColumns(plan, layout)
     for term, subterms in zip(terms, _subterms(plan, terms)):
         start = len(names)
@@ -110,7 +110,7 @@ def columns_at_named_bases(plan: Plan, layout: Layout) -> Iterator[int]:
                     yield j
 
 
-def _named_bases(plan: Plan, layout: Layout) -> dict[int, Signs]:
+def _named_bases(plan: Plan, layout: Layout) -> dict[int, SignedSum]:
     named = {}
     for f, variable in enumerate(plan.factors):
         if isinstance(variable.node, Factor) and variable.node.base is not None:
@@ -125,7 +125,7 @@ def _is_nested(subterm: Subterm, nest: Nest) -> bool:
     )
 
 
-def _sum_within(nest: Nest, levels: dict[int, Signs]) -> bool:
+def _sum_within(nest: Nest, levels: dict[int, SignedSum]) -> bool:
     """Set an inner level against the last one in its outer cell. False if it has no column."""
     present = nest.levels_within([levels[f][0][0] for f in nest.outers])
     if (level := levels[nest.inner][0][0]) not in present[:-1]:
@@ -177,8 +177,8 @@ def _joinable(subterms: list[Subterm]) -> tuple[Subterm, Subterm] | None:
 
 def _columns(
     plan: Plan, layout: Layout, term: Term, subterm: Subterm, sum_coded: bool
-) -> Iterator[tuple[str, Product, dict[int, Signs]]]:
-    choices: list[Sequence[tuple[str, Product, dict[int, Signs]]]] = []
+) -> Iterator[tuple[str, Product, dict[int, SignedSum]]]:
+    choices: list[Sequence[tuple[str, Product, dict[int, SignedSum]]]] = []
     for variable in term.variables:
         if variable not in plan.factors:
             pieces = pieces_of(variable)
@@ -198,7 +198,7 @@ def _columns(
         yield ":".join(names), sum(carriers, ()), {f: s for use in uses for f, s in use.items()}
 
 
-def _contrasts(variable: Variable, levels: Levels, sum_coded: bool) -> list[Signs]:
+def _contrasts(variable: Variable, levels: Levels, sum_coded: bool) -> list[SignedSum]:
     node, names = variable.node, levels.names
     summing = sum_coded or (isinstance(node, Factor) and node.coding == "sum")
     omitted = len(names) - 1 if summing else 0
@@ -224,13 +224,15 @@ class RawColumns:
         self.dense = {pieces: j for j, pieces in enumerate(plan.dense, 1)}
         self.sets = list(zip(plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)))
 
-    def entries(self, carrier: Product, uses: dict[int, Signs], factors: tuple[int, ...]) -> Signs:
+    def entries(
+        self, carrier: Product, uses: dict[int, SignedSum], factors: tuple[int, ...]
+    ) -> SignedSum:
         """The raw cells that add up to a column, over all the levels of any other factor."""
         if not factors:
             return [(self.dense[carrier], 1.0)]
         wanted = CellSet(carrier, factors)
         cell_set, start, shape = next(each for each in self.sets if covers(each[0], wanted))
-        entries: Signs = [(start, 1.0)]
+        entries: SignedSum = [(start, 1.0)]
         for position, (f, size) in enumerate(zip(cell_set.factors, shape)):
             stride = math.prod(shape[position + 1 :])
             levels = uses.get(f) or [(level, 1.0) for level in range(size)]

@@ -16,7 +16,7 @@ from slopewise.engines.engine import Engine, Item, Result, merge_tree
 from slopewise.engines.progress import with_progress
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError, Note, OptionError, SlopewiseError, require
-from slopewise.sources.dask_frame import ComputedPartition, DaskPartition, Request
+from slopewise.sources.dask_frame import ComputedPartition, DaskPartition, WantedColumns
 from slopewise.sources.table import Wrapper
 
 CONNECT_SECONDS = 3
@@ -204,7 +204,7 @@ def _task_with_rows(function: Callable[..., Any], item: Any, shared: list[Any]) 
 def _call_with_rows(
     function: Callable[..., Any],
     wrappers: Any,
-    request: Request,
+    request: WantedColumns,
     number: int,
     frame: Any,
     *shared: Any,

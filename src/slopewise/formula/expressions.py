@@ -4,13 +4,13 @@ from slopewise.formula.names import Vocabulary, describe, enclose, quote
 from slopewise.formula.parse import GRAMMAR
 from slopewise.formula.syntax import Parser
 from slopewise.formula.terms import Expression
-from slopewise.formula.tokens import Source
+from slopewise.formula.tokens import Lexer
 from slopewise.formula.variables import Variables
 
 
 def parse_expression(text: str, names: tuple[str, ...]) -> Expression:
     """Operators are arithmetic and logic here, as they are inside I()."""
-    parser = Parser(Source(text, Vocabulary(names), GRAMMAR))
+    parser = Parser(Lexer(text, Vocabulary(names), GRAMMAR))
     tree = parser.expression()
     if sign := parser.take("="):
         raise parser.error("prepare.single_equals", sign)

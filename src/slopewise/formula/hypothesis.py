@@ -19,7 +19,7 @@ from slopewise.formula.limits import MAX_TERMS
 from slopewise.formula.names import SUM, Vocabulary, caseless
 from slopewise.formula.syntax import Parser, Tree, unbracketed
 from slopewise.formula.tangents import FUNCTIONS, Tangent
-from slopewise.formula.tokens import Source
+from slopewise.formula.tokens import Lexer
 
 Relation: TypeAlias = Literal["=", ">", "<"]
 # The multiplier of each coefficient and of each part that is not linear. None has the constant.
@@ -55,14 +55,14 @@ def _common_spelling(name: str) -> str:
     return ":".join(sorted(name.split(":")))
 
 
-class _Coefficients(Vocabulary):
+class _CoefficientNames(Vocabulary):
     noun = "coefficient"
     spellings = (*Vocabulary.spellings, _common_spelling)
 
 
 def named(typed: str, names: tuple[str, ...]) -> list[str]:
     """The names that some text could mean, in any tool's spelling of a term or coefficient."""
-    return _Coefficients(names).matches(typed)
+    return _CoefficientNames(names).matches(typed)
 
 
 def parse_hypothesis(
@@ -73,7 +73,7 @@ def parse_hypothesis(
     They must be linear unless the estimates are given.
     """
     text = _BRACKETED.sub(r"\1 \2", text)
-    parser = Parser(Source(text, _Coefficients(names), _GRAMMAR, FUNCTIONS))
+    parser = Parser(Lexer(text, _CoefficientNames(names), _GRAMMAR, FUNCTIONS))
     reader = _SideReader(parser, names, params)
     rows: list[tuple[Tangent, float, bool]] = []
     labels: list[str] = []

@@ -26,11 +26,11 @@ from slopewise.formula.terms import (
     columns_in,
     nodes_in,
 )
-from slopewise.formula.tokens import Source
+from slopewise.formula.tokens import Lexer
 from slopewise.formula.variables import FUNCTIONS, Variables, function_of, whole_number
 
-Product: TypeAlias = frozenset[int]  # variables, numbered as the formula first names them
-Products: TypeAlias = dict[Product, None]  # a set that keeps its order
+VariableSet: TypeAlias = frozenset[int]  # variables, numbered as the formula first names them
+TermSet: TypeAlias = dict[VariableSet, None]  # a set that keeps its order
 
 GRAMMAR = frozenset((*PRECEDENCE, *FUNCTIONS, *"~(),!"))
 
@@ -43,13 +43,13 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
     those of weights, clusters and groups.
     """
     vocabulary = Vocabulary(names)
-    parser = Parser(Source(text, vocabulary, GRAMMAR))
+    parser = Parser(Lexer(text, vocabulary, GRAMMAR))
     if tilde := parser.take("~"):
         raise parser.error("formula.no_response", tilde)
     left = parser.expression()
     if not parser.take("~"):
         raise parser.unexpected("formula.wanted.tilde")
-    model = _Model(parser, left, sections_of(parser), reserved)
+    model = _ExpandedFormula(parser, left, sections_of(parser), reserved)
     formula = model.formula(quote)
     if parser.source.most_name_endings and not _is_unambiguous(formula, vocabulary):
         return model.formula(enclose)
@@ -59,13 +59,13 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
 def _is_unambiguous(formula: Formula, vocabulary: Vocabulary) -> bool:
     """Whether the formula reads back. It does not if it has log(x) and a column is so named."""
     try:
-        list(Source(str(formula), vocabulary, GRAMMAR).tokens())
+        list(Lexer(str(formula), vocabulary, GRAMMAR).tokens())
     except (FormulaError, LimitError):
         return False
     return True
 
 
-class _Model:
+class _ExpandedFormula:
     """The two sides of a formula, with the right one multiplied out."""
 
     def __init__(
@@ -91,7 +91,7 @@ class _Model:
     def formula(self, spell: Callable[[str], str]) -> Formula:
         variables = [variable_of(node, spell) for node in self.numbers]
 
-        def terms(products: Iterable[Product]) -> tuple[Term, ...]:
+        def terms(products: Iterable[VariableSet]) -> tuple[Term, ...]:
             return tuple(Term(tuple(variables[i] for i in sorted(each))) for each in products)
 
         return Formula(
@@ -111,7 +111,7 @@ class _Model:
         named = {name for tree in trees for word in _words_in(tree) for name in matches(word)}
         return named | {name.name for effect in self.effects for name in effect}
 
-    def _instrument_part(self, sections: Sections) -> tuple[list[Product], list[Product]]:
+    def _instrument_part(self, sections: Sections) -> tuple[list[VariableSet], list[VariableSet]]:
         """The instrumented terms, and the instruments that are not already regressors."""
         if sections.instrumented is None or sections.instruments is None:
             return [], []
@@ -148,7 +148,7 @@ class _Model:
             if response in nodes_in(node):
                 raise self.error("formula.response_on_right", place, name=repr(describe(response)))
 
-    def _expand(self, tree: Tree, adds: bool) -> Products:
+    def _expand(self, tree: Tree, adds: bool) -> TermSet:
         """A tree's terms. `adds` is false after a minus sign, where 1 removes the intercept."""
         inner = unbracketed(tree)
         if inner[:2] == ("word", "."):
@@ -177,14 +177,14 @@ class _Model:
                 return self._cross(inner, adds)
         return {self._product(self.variables.variable(inner), inner): None}
 
-    def _product(self, node: Node, place: Tree) -> Product:
+    def _product(self, node: Node, place: Tree) -> VariableSet:
         number = self.numbers.setdefault(node, len(self.numbers))
         if number == len(self.places):
             self.places.append(place)
         return frozenset((number,))
 
     @cached_property
-    def _other_columns(self) -> list[Product]:
+    def _other_columns(self) -> list[VariableSet]:
         vocabulary = self.parser.source.vocabulary
         taken = {*columns_in(self.response, *self.offsets), *map(vocabulary.resolve, self.reserved)}
         taken |= self.later_columns
@@ -192,8 +192,8 @@ class _Model:
         nowhere = Tree("word", ".", 0, 0)
         return [self._product(Name(vocabulary.resolve(name)), nowhere) for name in others]
 
-    def _sum(self, signed: Iterable[tuple[str, Tree]], tree: Tree, adds: bool) -> Products:
-        total: Products = {}
+    def _sum(self, signed: Iterable[tuple[str, Tree]], tree: Tree, adds: bool) -> TermSet:
+        total: TermSet = {}
         for sign, part in signed:
             is_plus = sign == "+"
             while part.kind == "prefix" and part.value != "!":
@@ -206,7 +206,7 @@ class _Model:
                     total.pop(product, None)
         return total
 
-    def _multiply(self, chain: Tree, adds: bool) -> Products:
+    def _multiply(self, chain: Tree, adds: bool) -> TermSet:
         left = self._operand(chain.parts[0], adds)
         for operator, part in zip(chain.operators, chain.parts[1:]):
             right = self._operand(part, adds)
@@ -222,12 +222,12 @@ class _Model:
                     left = self._pairs(left, [frozenset().union(*right)], chain)
         return left
 
-    def _operand(self, tree: Tree, adds: bool) -> Products:
+    def _operand(self, tree: Tree, adds: bool) -> TermSet:
         if products := self._expand(tree, adds):
             return products
         raise self.error("formula.nothing_to_interact", tree)
 
-    def _cross(self, power: Tree, adds: bool) -> Products:
+    def _cross(self, power: Tree, adds: bool) -> TermSet:
         """(a + b + c)^2: every interaction up to that degree."""
         base, exponent = power.parts
         terms, degree = self._expand(base, adds), whole_number(exponent)
@@ -238,12 +238,14 @@ class _Model:
             crossed = self._pairs(terms, crossed, power)
         return crossed
 
-    def _pairs(self, left: Collection[Product], right: Collection[Product], at: Tree) -> Products:
+    def _pairs(
+        self, left: Collection[VariableSet], right: Collection[VariableSet], at: Tree
+    ) -> TermSet:
         return self._collect((first | second for first in left for second in right), at)
 
     def _collect(
-        self, products: Iterable[Product], at: Tree, into: Products | None = None
-    ) -> Products:
+        self, products: Iterable[VariableSet], at: Tree, into: TermSet | None = None
+    ) -> TermSet:
         """Gather terms without repeats, and stop as soon as they pass a limit."""
         gathered = {} if into is None else into
         for product in products:

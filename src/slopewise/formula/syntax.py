@@ -9,7 +9,7 @@ from typing import NamedTuple
 from slopewise.errors import FormulaError, LimitError, Note, SlopewiseError
 from slopewise.formula.limits import MAX_NESTING
 from slopewise.formula.names import COMPARISON, POWER, PRECEDENCE, SIGN
-from slopewise.formula.tokens import Source, Token
+from slopewise.formula.tokens import Lexer, Token
 
 MEMBERSHIP = ("%in%", "in", "not in")
 _PREFIXES = {"-": SIGN, "+": SIGN, "!": COMPARISON}
@@ -32,7 +32,7 @@ class Tree(NamedTuple):
 class Parser:
     """Reads trees from a source, one after another."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Lexer) -> None:
         self.source = source
         self._tokens = source.tokens()
         self.next = next(self._tokens)

@@ -40,7 +40,7 @@ class Token(NamedTuple):
     end: int
 
 
-class Source:
+class Lexer:
     """A formula or hypothesis as typed, with the names, operators and functions it may use."""
 
     def __init__(

@@ -17,7 +17,7 @@ from slopewise.numerics.lanes import Floats
 SUSPICIOUS = 1e-4
 
 
-class Coefficients(NamedTuple):
+class CorrelationMatrix(NamedTuple):
     """Square matrices, with an entry for each pair of columns."""
 
     r: Floats  # NaN for a column that does not vary
@@ -26,12 +26,12 @@ class Coefficients(NamedTuple):
     df: Indices
 
 
-def undefined(count: int) -> Coefficients:
+def undefined(count: int) -> CorrelationMatrix:
     shape = count, count
-    return Coefficients(*np.full((2, *shape), np.nan), *np.zeros((2, *shape), np.int64))
+    return CorrelationMatrix(*np.full((2, *shape), np.nan), *np.zeros((2, *shape), np.int64))
 
 
-def correlations_from(rows: Rows, moments: Moments, count: int) -> tuple[Coefficients, float]:
+def correlations_from(rows: Rows, moments: Moments, count: int) -> tuple[CorrelationMatrix, float]:
     """The coefficients, and a cautious relative error of 1 − r²."""
     if not moments.kept:
         return undefined(count), 0.0
@@ -71,7 +71,9 @@ def correlations_from(rows: Rows, moments: Moments, count: int) -> tuple[Coeffic
     if first > 1:  # a constant alone is solved exactly
         error = max(error, given.errors(1)[0])
     nobs = np.full(r.shape, moments.nobs)
-    return Coefficients(r, unexplained, nobs, np.maximum(nobs - given.rank - 1, 0)), float(error)
+    return CorrelationMatrix(r, unexplained, nobs, np.maximum(nobs - given.rank - 1, 0)), float(
+        error
+    )
 
 
 def _partialled(gram: Gram, given: Indices, first: int) -> tuple[Floats, Floats]:

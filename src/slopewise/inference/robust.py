@@ -10,7 +10,7 @@ import numpy as np
 from slopewise.covariance import Covariance
 from slopewise.covariance.kind import Meat
 from slopewise.covariance.reference import all_but
-from slopewise.covariance.sandwich import Errors, Sandwich, errors_of, inflation_of
+from slopewise.covariance.sandwich import RoundingErrors, Sandwich, errors_of, inflation_of
 from slopewise.covariance.wald import overall_f
 from slopewise.design.rows import Rows
 from slopewise.errors import Note
@@ -46,7 +46,7 @@ def with_covariance(estimate: AnyEstimate, rows: Rows, covariance: Covariance) -
 
 def _sandwich(
     estimate: Estimate, rows: Rows, covariance: Covariance
-) -> tuple[Meat, Sandwich, Errors]:
+) -> tuple[Meat, Sandwich, RoundingErrors]:
     """Summed in the cheapest way whose own rounding does not show in a standard error."""
     directions = (estimate.root / estimate.unscaled_errors)[None, :, estimate.solution.kept]
     bases: Iterable[tuple[Basis, Whitening]] = bases_of(estimate)
@@ -85,7 +85,7 @@ def _on_undefined(estimate: Estimate) -> Iterator[Note]:
         yield estimate.covariance.why_no_f(int(estimate.df_model))
 
 
-def _on_digits(meat: Meat, errors: Errors) -> Iterator[Note]:
+def _on_digits(meat: Meat, errors: RoundingErrors) -> Iterator[Note]:
     def digits(error: Floats) -> int:
         return int(digits_of(error[0]))
 

@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "MERGED",
-    "Block",
     "Bullets",
     "Callout",
     "Cell",
     "Code",
     "Document",
+    "DocumentBlock",
     "Equation",
     "Facts",
     "Figure",
@@ -37,7 +37,7 @@ __all__ = [
     "Notes",
     "Paragraph",
     "Strong",
-    "Table",
+    "Tabular",
     "Text",
     "join",
 ]
@@ -96,7 +96,7 @@ class Bullets:
 
 
 @dataclass(frozen=True, init=False)
-class Table:
+class Tabular:
     """Rows of cells under a header.
 
     `align` has a letter for each column, "l", "c" or "r"; by default, columns with numbers go
@@ -135,8 +135,8 @@ class Table:
         _freeze(self, header=names, rows=cells, align=align, caption=caption, rules=above)
         _freeze(self, footnotes=tuple(footnotes), groups=tuple(groups))
 
-    def changed(self, **fields: Any) -> "Table":
-        return Table(**(vars(self) | fields))
+    def changed(self, **fields: Any) -> "Tabular":
+        return Tabular(**(vars(self) | fields))
 
     @property
     def head(self) -> tuple[tuple[str, ...], ...]:
@@ -224,8 +224,8 @@ class Callout:
     tone: Literal["info", "good", "warning"] = "info"
 
 
-Block: TypeAlias = (
-    Heading | Paragraph | Bullets | Table | Facts | Equation | Figure | Notes | Callout
+DocumentBlock: TypeAlias = (
+    Heading | Paragraph | Bullets | Tabular | Facts | Equation | Figure | Notes | Callout
 )
 
 
@@ -235,8 +235,8 @@ class Document:
 
     title: str
     lang: str
-    blocks: tuple[Block, ...]
+    blocks: tuple[DocumentBlock, ...]
 
-    def __init__(self, title: str, lang: str, blocks: Iterable[Block]) -> None:
+    def __init__(self, title: str, lang: str, blocks: Iterable[DocumentBlock]) -> None:
         shown = tuple(b for b in blocks if not isinstance(b, Notes | Bullets | Facts) or b.items)
         _freeze(self, title=title, lang=lang, blocks=shown)

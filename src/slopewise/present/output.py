@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from slopewise.errors import OptionError, check_choice
-from slopewise.present.document import Document, Figure, Table
+from slopewise.present.document import Document, Figure, Tabular
 from slopewise.present.files import PathLike, atomic_path, format_of, is_stdout, is_stream
 from slopewise.present.render.text import to_text
 
@@ -58,7 +58,7 @@ def render(document: Document, format: str, *, fragment: bool = False) -> str:
         case "tabular":
             from slopewise.present.render.latex import to_tabular
 
-            for table in (block for block in document.blocks if isinstance(block, Table)):
+            for table in (block for block in document.blocks if isinstance(block, Tabular)):
                 return to_tabular(table)
             raise OptionError("writing.no_tabular")
         case "html":

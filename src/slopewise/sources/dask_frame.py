@@ -39,7 +39,7 @@ class DaskTable(Table):
             for name, vector in used.items()
             if vector.categorical and not self._has_known_categories(name)
         }
-        request = Request(dict(zip(columns, self.kinds(columns))), tuple(labels), unordered)
+        request = WantedColumns(dict(zip(columns, self.kinds(columns))), tuple(labels), unordered)
         return [DaskPartition(request, *numbered) for numbered in enumerate(frame.to_delayed())]
 
     def _has_known_categories(self, name: str) -> bool:
@@ -48,7 +48,7 @@ class DaskTable(Table):
 
 
 @dataclass(frozen=True)
-class Request:
+class WantedColumns:
     kinds: Mapping[str, Kind]
     labels: tuple[str, ...]
     unordered: set[str]  # categoricals whose categories differ between partitions
@@ -58,7 +58,7 @@ class Request:
 class DaskPartition(Partition):
     """Holds a recipe for the rows, which a cluster runs on a worker as a task of its own."""
 
-    request: Request
+    request: WantedColumns
     number: int
     recipe: Any
 
@@ -75,7 +75,7 @@ class DaskPartition(Partition):
 
 @dataclass(frozen=True)
 class ComputedPartition(Partition):
-    request: Request
+    request: WantedColumns
     number: int
     frame: Any
 

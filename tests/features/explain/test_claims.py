@@ -15,7 +15,7 @@ from support.models import Model
 import slopewise as sw
 from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS
 from slopewise.features.explain.document.worksheet import Worksheet
-from slopewise.present.document import Table
+from slopewise.present.document import Tabular
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -93,7 +93,7 @@ def each_unit(case, said):
 
 
 def lines(case, said):
-    table = next(b for b in case.blocks if isinstance(b, Table) and b.header[0] == "Group")
+    table = next(b for b in case.blocks if isinstance(b, Tabular) and b.header[0] == "Group")
     origin = {}
     for name in case.reads(case.right):
         levels = sorted(case.data[name].unique())

@@ -9,7 +9,7 @@ from support.claims import Case, agrees, by_key, cases, false_claims, recorded, 
 from support.models import Model
 
 from slopewise.features.report.document.findings import Answers
-from slopewise.present.document import Bullets, Table
+from slopewise.present.document import Bullets, Tabular
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -124,7 +124,7 @@ def interval(is_clear):
 
 
 def simple_table(case, said):
-    table = next(b for b in case.blocks if isinstance(b, Table) and b.caption == said.text)
+    table = next(b for b in case.blocks if isinstance(b, Tabular) and b.caption == said.text)
     held = [note for note in table.footnotes if note.startswith("Other predictors are held at")]
     others = case.conditions("".join(held).removesuffix("."))
     for row in (dict(zip(table.header, cells)) for cells in table.rows):
@@ -145,7 +145,7 @@ def simple_table(case, said):
 
 def around_the_mean(case, said):
     for name in said.names:
-        table = next(b for b in case.blocks if isinstance(b, Table) and said.text in b.footnotes)
+        table = next(b for b in case.blocks if isinstance(b, Tabular) and said.text in b.footnotes)
         shown = sorted({row[table.header.index(name)] for row in table.rows}, key=float)
         x = np.repeat(case.data[name], case.data.get(case.options.get("frequencies"), 1))
         wanted = np.clip(x.mean() + x.std() * np.array([-1, 0, 1]), x.min(), x.max())

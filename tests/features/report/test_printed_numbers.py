@@ -7,7 +7,7 @@ from support.models import models
 
 import slopewise as sw
 from slopewise.language.numbers import MOST_DIGITS, Number
-from slopewise.present.document import Facts, Heading, Table
+from slopewise.present.document import Facts, Heading, Tabular
 from slopewise.present.significance import STARS
 
 IN_PROSE = re.compile(r"(?:\bp|p-value of|p값은?) ?(?:= )?(<? ?\d[\d.e-]*\d)")
@@ -16,7 +16,7 @@ ONE_WAY = re.compile(r"< 0\.001|(?!0\.000)[01]\.\d{3}|NaN")
 
 def p_values(report):
     for block in report._document().blocks:
-        if isinstance(block, Table):
+        if isinstance(block, Tabular):
             for heading, *cells in block.columns:
                 yield from filter(None, cells) if heading in ("p", "P>|t|", "p값") else ()
         elif isinstance(block, Facts):
@@ -29,7 +29,7 @@ def cells_before_the_derivation(report):
     for block in report._document().blocks:
         if isinstance(block, Heading) and block.text.startswith("1. "):
             return
-        if isinstance(block, Table):
+        if isinstance(block, Tabular):
             yield from (cell for row in block.rows for cell in row if isinstance(cell, Number))
 
 

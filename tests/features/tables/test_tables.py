@@ -10,11 +10,11 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.stats.stattools import durbin_watson
 
 import slopewise as sw
-from slopewise.present.document import Table, merged_cells
+from slopewise.present.document import Tabular, merged_cells
 
 
 def table_of(result):
-    return next(block for block in result._document().blocks if isinstance(block, Table))
+    return next(block for block in result._document().blocks if isinstance(block, Tabular))
 
 
 def rows_of(result):

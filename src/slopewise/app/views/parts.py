@@ -8,7 +8,7 @@ from htmltools import Tag, TagChild, TagList, tags
 
 from slopewise import SlopewiseError
 from slopewise.app.analysis import DRAWING, TABLES, Analysis
-from slopewise.app.study import View
+from slopewise.app.study import Viewing
 from slopewise.app.views.predict import prediction_view
 from slopewise.app.views.question import question_view
 from slopewise.app.views.widgets import button, document, fault, hint, sends
@@ -26,7 +26,7 @@ PARTS = {
 }
 
 
-def part_html(name: str, analysis: Analysis, view: View, is_faulty: bool) -> str:
+def part_html(name: str, analysis: Analysis, view: Viewing, is_faulty: bool) -> str:
     """Empty where there is nothing to show."""
     if is_faulty or not analysis.is_ready:
         return ""
@@ -38,7 +38,7 @@ def part_html(name: str, analysis: Analysis, view: View, is_faulty: bool) -> str
         return str(fault(message_of(error, view.lang)))
 
 
-def _part(name: str, analysis: Analysis, view: View) -> TagChild:
+def _part(name: str, analysis: Analysis, view: Viewing) -> TagChild:
     special: dict[str, Callable[[], TagChild]] = {
         "sketch": lambda: _sketch(analysis),
         "plot": lambda: _picture(analysis, view.plot),
@@ -57,7 +57,7 @@ def _document(result: Any) -> Tag | None:
 
 
 def _picture(analysis: Analysis, kind: str) -> Tag:
-    svg = base64.b64encode(analysis.saved("plot", "svg", View(plot=kind))).decode()
+    svg = base64.b64encode(analysis.saved("plot", "svg", Viewing(plot=kind))).decode()
     label = words(analysis.lang, f"plot.{kind}")
     return tags.img(src=f"data:image/svg+xml;base64,{svg}", alt=label, class_=f"plot {kind}")
 

@@ -11,7 +11,7 @@ from slopewise import SlopewiseError
 from slopewise.app.analysis import Analysis
 from slopewise.app.sources import number_in
 from slopewise.app.spelling import spelled, split
-from slopewise.app.study import View
+from slopewise.app.study import Viewing
 from slopewise.app.views.widgets import (
     as_options,
     document,
@@ -29,7 +29,7 @@ from slopewise.language.numbers import column
 ESTIMATES = ("fitted", "lower", "upper")
 
 
-def prediction_view(analysis: Analysis, view: View) -> TagList:
+def prediction_view(analysis: Analysis, view: Viewing) -> TagList:
     sheet, fields, point = analysis.sheet, [], dict[str, Any]()
     model, first = analysis.study.model, _first_row(analysis)
     for name in analysis.variables[1]:

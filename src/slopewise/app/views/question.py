@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from htmltools import Tag, tags
 
 from slopewise.app.analysis import Analysis
-from slopewise.app.study import TOPICS, View
+from slopewise.app.study import TOPICS, Viewing
 from slopewise.app.views.widgets import (
     as_options,
     chip,
@@ -22,12 +22,12 @@ SIGNS = {"two-sided": "≠", "greater": ">", "less": "<"}
 LEVELS = {"0.1": "0.10", "": "0.05", "0.01": "0.01"}
 
 
-def question_view(analysis: Analysis, view: View) -> Tag:
+def question_view(analysis: Analysis, view: Viewing) -> Tag:
     terms = [name for name in analysis.fit.params.keys() if name != "const"]  # noqa: SIM118
     return tags.div(*_fields(view, terms), class_="row question")
 
 
-def _fields(view: View, terms: list[str]) -> Iterator[Tag]:
+def _fields(view: Viewing, terms: list[str]) -> Iterator[Tag]:
     def say(name: str, **values: str) -> str:
         return words(view.lang, f"question.{name}", **values)
 

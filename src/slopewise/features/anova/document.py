@@ -9,7 +9,7 @@ from slopewise.features.summary.document import method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, fixed, p_value
-from slopewise.present.document import Cell, Code, Document, Notes, Paragraph, Table
+from slopewise.present.document import Cell, Code, Document, Notes, Paragraph, Tabular
 from slopewise.present.terms import labelled
 
 
@@ -26,7 +26,7 @@ def anova_document(estimate: Estimate, anova: Anova, notes: Sequence[Note], lang
     return Document(title, lang, [model, table, Notes(notes)])
 
 
-def anova_table(estimate: Estimate, anova: Anova, lang: str) -> Table:
+def anova_table(estimate: Estimate, anova: Anova, lang: str) -> Tabular:
     """Cells that do not apply are blank. The table of terms also has their partial η²."""
     tested, rows = anova.tested, anova.rows
     names = [row.term if anova.type else say(lang, f"anova.{row.term}") for row in tested]
@@ -43,7 +43,7 @@ def anova_table(estimate: Estimate, anova: Anova, lang: str) -> Table:
     columns["anova.p"] = [p_value(row.p_value) for row in tested]
     if anova.type:
         columns["anova.partial_eta_sq"] = [*map(fixed, partial_eta_squared(anova))]
-    return Table(
+    return Tabular(
         [say(lang, key) for key in columns],
         zip(*[[*cells, *[None] * (len(rows) - len(cells))] for cells in columns.values()]),
         rules=[-1],

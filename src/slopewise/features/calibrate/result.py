@@ -16,7 +16,7 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.statistics import check_probability
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, interval_ends, percent, significant
-from slopewise.present.document import Document, Notes, Table
+from slopewise.present.document import Document, Notes, Tabular
 from slopewise.present.result import Result
 from slopewise.present.terms import labelled
 
@@ -60,7 +60,7 @@ class Calibration(Result):
         found, lang, tail = self._readings, self.lang, (1 - self._level) / 2
         x, y = (labelled(self._estimate, name) for name in (found.variable, found.response))
         estimates, low, high = found.figures.T
-        table = Table(
+        table = Tabular(
             [y, x, percent(tail), percent(1 - tail)],
             zip(
                 [significant(each, 8, trim=True) for each in found.y],

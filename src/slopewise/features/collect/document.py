@@ -5,7 +5,15 @@ from dataclasses import replace
 from itertools import count
 
 from slopewise.language.catalogue import say, word
-from slopewise.present.document import Block, Document, Figure, Heading, Notes, Paragraph, Table
+from slopewise.present.document import (
+    Document,
+    DocumentBlock,
+    Figure,
+    Heading,
+    Notes,
+    Paragraph,
+    Tabular,
+)
 
 
 def collected_document(
@@ -13,10 +21,10 @@ def collected_document(
 ) -> Document:
     numbers = {"table": count(1), "figure": count(1)}
 
-    blocks: list[Block] = []
+    blocks: list[DocumentBlock] = []
     for caption, document in parts:
         for block in _captioned(_with_opening_as_note(document), caption):
-            if isinstance(block, Table | Figure):
+            if isinstance(block, Tabular | Figure):
                 kind = type(block).__name__.lower()
                 values = {"number": next(numbers[kind]), "caption": block.caption}
                 block = _with_caption(block, say(lang, f"collect.{kind}", **values))
@@ -26,8 +34,8 @@ def collected_document(
     return Document(title, lang, blocks)
 
 
-def _with_caption(block: Table | Figure, caption: str) -> Block:
-    if isinstance(block, Table):
+def _with_caption(block: Tabular | Figure, caption: str) -> DocumentBlock:
+    if isinstance(block, Tabular):
         return block.changed(caption=caption)
     return replace(block, caption=caption)
 
@@ -35,21 +43,21 @@ def _with_caption(block: Table | Figure, caption: str) -> Block:
 def _with_opening_as_note(document: Document) -> Document:
     """A line above a table would seem to belong to the table before, so it goes beneath."""
     match document.blocks:
-        case (Paragraph(text), Table() as table, *rest):
+        case (Paragraph(text), Tabular() as table, *rest):
             blocks = [table.changed(footnotes=(text, *table.footnotes)), *rest]
             return Document(document.title, document.lang, blocks)
     return document
 
 
-def _captioned(document: Document, caption: str) -> Iterator[Block]:
+def _captioned(document: Document, caption: str) -> Iterator[DocumentBlock]:
     """The first table takes the caption, or else the first figure, or else a heading does."""
-    tables = [block for block in document.blocks if isinstance(block, Table)]
+    tables = [block for block in document.blocks if isinstance(block, Tabular)]
     figures = [block for block in document.blocks if isinstance(block, Figure)]
     first, title = [*tables, *figures, None][0], caption or document.title
     if first is None and title:
         yield Heading(title)
     for block in document.blocks:
-        if isinstance(block, Table | Figure):
+        if isinstance(block, Tabular | Figure):
             own = caption if block is first and caption else block.caption or document.title
             yield _with_caption(block, own)
         else:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from slopewise.errors import Note
-from slopewise.present.document import Document, Figure, Table
+from slopewise.present.document import Document, Figure, Tabular
 from slopewise.present.result import Result
 
 
@@ -19,7 +19,7 @@ class Collected(Result):
         return self._page
 
     def _columns(self) -> dict[str, Any]:
-        exhibits = [block for block in self._page.blocks if isinstance(block, Table | Figure)]
+        exhibits = [block for block in self._page.blocks if isinstance(block, Tabular | Figure)]
         return {
             "kind": [type(block).__name__.lower() for block in exhibits],
             "caption": [str(block.caption) for block in exhibits],

@@ -8,24 +8,24 @@ from slopewise.features.tables.document.paper import paper_table
 from slopewise.features.tables.document.setting import TableSetting
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, degrees
-from slopewise.present.document import Block, Document, Notes, Table
+from slopewise.present.document import Document, DocumentBlock, Notes, Tabular
 
 
 def comparison_document(
     table: TableSetting, tests: Sequence[NestedTest], notes: Sequence[Note]
 ) -> Document:
-    blocks: list[Block] = [paper_table(table)]
+    blocks: list[DocumentBlock] = [paper_table(table)]
     if tests:
         blocks.append(_tests(table, tests))
     return Document(say(table.lang, "compare.title"), table.lang, [*blocks, Notes(notes)])
 
 
-def _tests(table: TableSetting, tests: Sequence[NestedTest]) -> Table:
+def _tests(table: TableSetting, tests: Sequence[NestedTest]) -> Tabular:
     names, estimates, lang = [model.name for model in table.models], table.estimates, table.lang
     keys = ["compare.restricted", "compare.full", "anova.sum_sq", "compare.change"]
     keys += ["summary.f", "compare.df_num", "compare.df_denom", "anova.p"]
     robust = any(estimates[test.full].covariance.is_robust for test in tests)
-    return Table(
+    return Tabular(
         [say(lang, key) for key in keys],
         (
             [

@@ -9,7 +9,7 @@ from slopewise.errors import Note
 from slopewise.features.correlate.compute.coefficients import Correlations
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import count, fixed, p_value, percent
-from slopewise.present.document import Block, Cell, Document, Notes, Paragraph, Table
+from slopewise.present.document import Cell, Document, DocumentBlock, Notes, Paragraph, Tabular
 from slopewise.present.significance import STARS
 
 MOST_IN_MATRIX = 40  # columns
@@ -25,7 +25,7 @@ def correlation_document(
 ) -> Document:
     """A brief one has only the matrix, if there is one."""
     title = say(lang, f"correlate.{correlations.method}{'_partial' if correlations.given else ''}")
-    blocks: list[Block] = []
+    blocks: list[DocumentBlock] = []
     if correlations.given:
         given = [labels[name] for name in correlations.given]
         blocks.append(Paragraph(say(lang, "correlate.given", names=given)))
@@ -37,7 +37,7 @@ def correlation_document(
     return Document(title, lang, [*blocks, Notes(notes)])
 
 
-def _matrix(correlations: Correlations, labels: Mapping[str, str], lang: str) -> Table:
+def _matrix(correlations: Correlations, labels: Mapping[str, str], lang: str) -> Tabular:
     """The lower triangle, with numbered columns."""
     names, r, p = correlations.names, correlations.coefficients.r, correlations.pvalues
     rows: list[list[Cell]] = [[f"{i}. {labels[name]}"] for i, name in enumerate(names, 1)]
@@ -45,7 +45,7 @@ def _matrix(correlations: Correlations, labels: Mapping[str, str], lang: str) ->
         for j in range(len(names)):
             row.append(STARS.beside(fixed(r[i, j]), p[i, j]) if j < i else "—" * (j == i))
     header = [str(j) for j in range(1, len(names) + 1)]
-    return Table(
+    return Tabular(
         [say(lang, "tables.variable"), *header],
         rows,
         align="l" + "r" * len(names),
@@ -54,7 +54,7 @@ def _matrix(correlations: Correlations, labels: Mapping[str, str], lang: str) ->
     )
 
 
-def _pairs(correlations: Correlations, labels: Mapping[str, str], lang: str) -> Table:
+def _pairs(correlations: Correlations, labels: Mapping[str, str], lang: str) -> Tabular:
     columns, alpha = correlations.columns(), correlations.alpha
     shown = np.arange(len(columns["x"]))
     footnotes = [say(lang, f"correlate.tests_{correlations.method}")]
@@ -71,7 +71,7 @@ def _pairs(correlations: Correlations, labels: Mapping[str, str], lang: str) -> 
     }
     formats |= {"nobs": count, "statistic": fixed}
     formats |= {"df": count, "p_value": p_value, "conf_low": fixed, "conf_high": fixed}
-    return Table(
+    return Tabular(
         header,
         ([show(columns[name][i]) for name, show in formats.items()] for i in shown),
         caption=say(lang, "correlate.pairs"),

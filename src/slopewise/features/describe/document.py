@@ -9,7 +9,7 @@ from slopewise.errors import Note
 from slopewise.features.describe.compute import Described, Descriptives, LevelCount
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import count, fixed, significant
-from slopewise.present.document import Block, Cell, Document, Notes, Table
+from slopewise.present.document import Cell, Document, DocumentBlock, Notes, Tabular
 from slopewise.sources.keys import labels_of
 
 
@@ -20,20 +20,20 @@ def description_document(
         names = [say(lang, f"describe.{field}") for field in fields]
         return [say(lang, "tables.variable"), *(labels[name] for name in described.groups), *names]
 
-    blocks: list[Block] = []
+    blocks: list[DocumentBlock] = []
     if described.numbers:
         rows = [
             [*stub, *_figures(each)] for stub, each in _stubs(described, labels, described.numbers)
         ]
         footnotes = [say(lang, "describe.definitions")]
-        blocks.append(Table(header(*Descriptives._fields), rows, footnotes=footnotes))
+        blocks.append(Tabular(header(*Descriptives._fields), rows, footnotes=footnotes))
     if described.levels:
         rows = [
             [*stub, *_level(each, lang)]
             for stub, each in _stubs(described, labels, described.levels)
         ]
         blocks.append(
-            Table(header("level", "count", "percent"), rows, caption=say(lang, "describe.levels"))
+            Tabular(header("level", "count", "percent"), rows, caption=say(lang, "describe.levels"))
         )
     return Document(say(lang, "describe.title"), lang, [*blocks, Notes(notes)])
 

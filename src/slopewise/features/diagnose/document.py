@@ -8,15 +8,15 @@ from slopewise.features.diagnose.compute.finding import LEVEL, Finding, Remedy
 from slopewise.language.catalogue import say, word
 from slopewise.language.numbers import count, fixed, p_value, significant
 from slopewise.present.document import (
-    Block,
     Callout,
     Cell,
     Code,
     Document,
+    DocumentBlock,
     Notes,
     Paragraph,
     Strong,
-    Table,
+    Tabular,
     join,
 )
 
@@ -30,7 +30,9 @@ def diagnosis_document(formula: str, findings: Findings, lang: str, command_line
     return Document(say(lang, "diagnose.title"), lang, blocks)
 
 
-def diagnosis_blocks(findings: Findings, lang: str, command_line: bool = False) -> list[Block]:
+def diagnosis_blocks(
+    findings: Findings, lang: str, command_line: bool = False
+) -> list[DocumentBlock]:
     """With no title or headings, so that they fit under a report's own."""
     warned = {name: _warned(name, checks) for name, checks in findings.by_assumption.items()}
     blocks = [_headline(findings, sum(map(bool, warned.values())), lang)]
@@ -71,7 +73,7 @@ def _warned(assumption: str, checks: Mapping[str, Finding]) -> list[Finding]:
     return [units, *(each for each in warned[:1] if each.remedy != units.remedy)]
 
 
-def _headline(findings: Findings, alarms: int, lang: str) -> Block:
+def _headline(findings: Findings, alarms: int, lang: str) -> DocumentBlock:
     if alarms:
         return Paragraph(say(lang, "diagnose.alarms" if alarms > 1 else "diagnose.alarm", n=alarms))
     if not any(each.p_value >= 0 for each in findings.by_check.values()):
@@ -100,7 +102,7 @@ def _try(remedy: Remedy, lang: str, command_line: bool) -> str:
     return say(lang, key, remedy=Code(remedy.arguments if command_line else remedy.keywords))
 
 
-def _checks_table(findings: Findings, lang: str) -> Table:
+def _checks_table(findings: Findings, lang: str) -> Tabular:
     rows: list[tuple[Cell, ...]] = []
     for assumption, checks in findings.by_assumption.items():
         for at, (name, each) in enumerate(checks.items()):
@@ -121,7 +123,7 @@ def _checks_table(findings: Findings, lang: str) -> Table:
         say(lang, "diagnose.levels", alpha=findings.alpha, level=min(LEVEL, findings.alpha)),
         _about_neighbours(findings, lang),
     ]
-    return Table(header, rows, align="llrrrl", footnotes=footnotes)
+    return Tabular(header, rows, align="llrrrl", footnotes=footnotes)
 
 
 def _about_neighbours(findings: Findings, lang: str) -> str:
@@ -132,7 +134,7 @@ def _about_neighbours(findings: Findings, lang: str) -> str:
     return say(lang, key, time=time, unit=unit)
 
 
-def _inflation_table(findings: Findings, lang: str) -> Iterator[Table]:
+def _inflation_table(findings: Findings, lang: str) -> Iterator[Tabular]:
     terms = {name: each for name, each in findings.inflation.items() if each.df}
     if len(terms) < 2:
         return
@@ -145,7 +147,7 @@ def _inflation_table(findings: Findings, lang: str) -> Iterator[Table]:
     ]
     header = _header(lang, "term", "df", "gvif" if generalised else "vif", "widening")
     more = [say(lang, "diagnose.highest_shown", n=len(rows))] if len(rows) < len(terms) else []
-    yield Table(header, rows, footnotes=[say(lang, "diagnose.widening"), *more])
+    yield Tabular(header, rows, footnotes=[say(lang, "diagnose.widening"), *more])
 
 
 def _header(lang: str, *names: str) -> list[str]:

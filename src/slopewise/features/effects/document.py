@@ -11,7 +11,7 @@ from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say, word
 from slopewise.language.numbers import column, fixed, interval_ends, p_value, percent, significant
-from slopewise.present.document import Block, Code, Document, Notes, Paragraph, Table
+from slopewise.present.document import Code, Document, DocumentBlock, Notes, Paragraph, Tabular
 from slopewise.present.terms import labelled
 
 # The notes without which a table of means cannot be read. They stand under it, as in a paper.
@@ -19,14 +19,14 @@ _ON_METHOD = ("effects.held", "effects.balanced", "effects.observed", "effects.a
 
 
 def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: float) -> Document:
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         model_line(estimate, lang),
         *_with_notes(effects_table(estimate, table, lang, alpha), table.notes, lang),
     ]
     return Document(title_of(estimate, table, lang), lang, blocks)
 
 
-def _with_notes(table: Table, notes: Sequence[Note], lang: str) -> tuple[Table, Notes]:
+def _with_notes(table: Tabular, notes: Sequence[Note], lang: str) -> tuple[Tabular, Notes]:
     method = [note for note in notes if note.code.startswith(_ON_METHOD)]
     footnotes = (*table.footnotes, *(word(note, lang) for note in method))
     return table.changed(footnotes=footnotes), Notes(n for n in notes if n not in method)
@@ -38,7 +38,7 @@ def model_line(estimate: Estimate, lang: str) -> Paragraph:
 
 def effects_table(
     estimate: Estimate, table: EffectTable, lang: str, alpha: float, caption: str = ""
-) -> Table:
+) -> Tabular:
     numbers = table.numbers(alpha)
     columns: list[tuple[str, Sequence[Any]]] = []
     if table.terms:
@@ -60,7 +60,7 @@ def effects_table(
     header, cells = zip(*columns)
     if table.terms:
         footnotes.insert(0, say(lang, "effects.meaning", response=response_of(estimate)))
-    return Table(header, zip(*cells), caption=caption, footnotes=footnotes)
+    return Tabular(header, zip(*cells), caption=caption, footnotes=footnotes)
 
 
 def pairs_document(
@@ -68,7 +68,7 @@ def pairs_document(
 ) -> Document:
     figures, errors = _figures(estimate, pairs, "effects.difference", lang, alpha)
     header, cells = zip((say(lang, "effects.contrast"), pairs["contrast"]), *figures)
-    table = Table(header, zip(*cells), footnotes=[errors])
+    table = Tabular(header, zip(*cells), footnotes=[errors])
     title = say(lang, "effects.pairs_title", response=response_of(estimate))
     return Document(title, lang, [model_line(estimate, lang), *_with_notes(table, notes, lang)])
 

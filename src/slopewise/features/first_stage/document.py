@@ -23,13 +23,13 @@ from slopewise.language.numbers import (
     percent,
     significant,
 )
-from slopewise.present.document import Block, Bullets, Cell, Table
+from slopewise.present.document import Bullets, Cell, DocumentBlock, Tabular
 from slopewise.present.tables import records_of
 
 
 def first_stage_tables(
     estimate: TwoStage, findings: InstrumentFindings, alpha: float, lang: str
-) -> Iterator[Table]:
+) -> Iterator[Tabular]:
     rows = records_of(coefficient_columns(estimate, findings, alpha))
     names = ("term", "estimate", "std_error", "t", "p")
     header = [say(lang, f"summary.{name}") for name in names]
@@ -39,7 +39,7 @@ def first_stage_tables(
         def numbers(name: str, own: list[dict[str, float]] = own) -> list[float]:
             return [math.nan if row[name] is None else row[name] for row in own]
 
-        yield Table(
+        yield Tabular(
             [*header, percent(alpha / 2), percent(1 - alpha / 2)],
             zip(
                 estimate.stages.instrument_names,
@@ -57,13 +57,13 @@ def first_stage_tables(
 
 def first_stage_blocks(
     estimate: TwoStage, findings: InstrumentFindings, alpha: float, lang: str
-) -> Iterator[Block]:
+) -> Iterator[DocumentBlock]:
     yield from first_stage_tables(estimate, findings, alpha, lang)
     said = [*on_strength(estimate, findings), *on_confidence_set(findings, alpha)]
     yield Bullets(word(note, lang) for note in (*said, *on_tests(estimate, findings, alpha)))
 
 
-def _checks_table(estimate: TwoStage, findings: InstrumentFindings, lang: str) -> Table:
+def _checks_table(estimate: TwoStage, findings: InstrumentFindings, lang: str) -> Tabular:
     def cells(check: InstrumentCheck) -> tuple[Cell, ...]:
         df = [each for each in (check.df, check.df_denominator) if math.isfinite(each)]
         return (
@@ -76,7 +76,7 @@ def _checks_table(estimate: TwoStage, findings: InstrumentFindings, lang: str) -
 
     names = ("check", "column", "statistic", "df", "p")
     covariance = word(estimate.covariance.label, lang)
-    return Table(
+    return Tabular(
         [say(lang, f"first_stage.header.{name}") for name in names],
         (cells(each) for each in findings.checks if each.df != 0),
         align="llrrr",

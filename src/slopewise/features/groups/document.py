@@ -10,7 +10,15 @@ from slopewise.errors import Note
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, fixed, interval_ends, p_value, percent
-from slopewise.present.document import Block, Cell, Code, Document, Notes, Paragraph, Table
+from slopewise.present.document import (
+    Cell,
+    Code,
+    Document,
+    DocumentBlock,
+    Notes,
+    Paragraph,
+    Tabular,
+)
 from slopewise.present.terms import shown_term
 
 Labels = Mapping[str, Sequence[str]]  # columns that tell the fits apart
@@ -32,7 +40,7 @@ def fits_document(
     lang: str,
     alpha: float,
 ) -> Document:
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         Paragraph(say(lang, "summary.model", formula=Code(heading.formula))),
         *map(Paragraph, _described(heading, lang)),
         _coefficients(heading, labels, batch, lang, alpha),
@@ -59,7 +67,7 @@ def _described(heading: BatchDescription, lang: str) -> Iterator[str]:
 
 def _coefficients(
     heading: BatchDescription, labels: Labels, batch: Batch, lang: str, alpha: float
-) -> Table:
+) -> Tabular:
     size, (low, high) = len(batch.terms), batch.conf_int(alpha)
     fits = np.flatnonzero(batch.status <= Status.NO_RESIDUAL_DF)
 
@@ -78,7 +86,7 @@ def _coefficients(
         map(p_value, flat(batch.pvalues)),
         *interval_ends(flat(low), flat(high)),
     ]
-    return Table(
+    return Tabular(
         [*_header(labels, lang), *names, percent(alpha / 2), percent(1 - alpha / 2)],
         zip(*cells),
         caption=say(lang, "groups.coefficients"),
@@ -86,7 +94,7 @@ def _coefficients(
     )
 
 
-def _statistics(labels: Labels, batch: Batch, lang: str) -> Table:
+def _statistics(labels: Labels, batch: Batch, lang: str) -> Tabular:
     numbers: dict[str, Sequence[Cell]] = {
         "nobs": [*map(count, batch.nobs)],
         "rsquared": [*map(fixed, batch.rsquared)],
@@ -95,7 +103,7 @@ def _statistics(labels: Labels, batch: Batch, lang: str) -> Table:
     }
     words = [say(lang, f"groups.status.{status.name.lower()}") for status in Status]
     header = [say(lang, f"summary.{name}") for name in numbers]
-    return Table(
+    return Tabular(
         [*_header(labels, lang), *header, say(lang, "groups.status_header")],
         zip(*labels.values(), *numbers.values(), [words[status] for status in batch.status]),
         caption=say(lang, "groups.statistics"),

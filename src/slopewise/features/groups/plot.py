@@ -32,13 +32,13 @@ class Bands(NamedTuple):
     level: float
 
 
-class CoefficientPath(NamedTuple):
+class CoefficientSeries(NamedTuple):
     label: str
     fits: Indices  # in the order of time
 
 
 def plot_paths(
-    bands: Bands, across: Any, axis: str, paths: Sequence[CoefficientPath], by: str, lang: str
+    bands: Bands, across: Any, axis: str, paths: Sequence[CoefficientSeries], by: str, lang: str
 ) -> Figure:
     """A few groups have colours and bands. More are plain lines."""
     few, drawn = len(paths) <= len(PALETTE), paths[:: -(-len(paths) // MOST_PATHS)]

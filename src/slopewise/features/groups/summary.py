@@ -102,7 +102,7 @@ class FitsSummary(Result):
 def plot_of(
     fits: KeyedBatch, terms: str | Sequence[str] | None, alpha: float, lang: str
 ) -> "Figure":
-    from slopewise.features.groups.plot import Bands, CoefficientPath, plot_intervals, plot_paths
+    from slopewise.features.groups.plot import Bands, CoefficientSeries, plot_intervals, plot_paths
 
     wanted = list(fits.terms if terms is None else [terms] if isinstance(terms, str) else terms)
     if not 0 < len(wanted) <= MOST_PANELS:
@@ -126,12 +126,12 @@ def plot_of(
             across = np.array(labels_of(times), float)
     rows = np.argsort(across, kind="stable")
     rows = rows[fits.batch.status[rows] != Status.MISSING_KEY]
-    paths = [CoefficientPath("", rows)]
+    paths = [CoefficientSeries("", rows)]
     if keys.labels:
         codes, groups = grouped([taken(column, rows) for column in keys.labels.values()])
         parts = np.split(rows[np.argsort(codes, kind="stable")], np.bincount(codes).cumsum()[:-1])
         paths = [
-            CoefficientPath(_label(keys.of_groups[parts[g][0]]), parts[g])
+            CoefficientSeries(_label(keys.of_groups[parts[g][0]]), parts[g])
             for g in sorting_order(groups)
         ]
     return plot_paths(bands, across, axis, paths, by, lang)

@@ -19,14 +19,14 @@ from slopewise.language.numbers import (
     significant,
 )
 from slopewise.present.document import (
-    Block,
     Callout,
     Code,
     Document,
+    DocumentBlock,
     Facts,
     Notes,
     Paragraph,
-    Table,
+    Tabular,
 )
 
 _COMPLEMENTS = {">": "≤", "<": "≥"}
@@ -60,7 +60,7 @@ def _hypotheses(test: LinearTest, lang: str) -> tuple[str, str]:
     )
 
 
-def _estimates(estimate: Estimate, test: LinearTest, lang: str, show_p: PFormat) -> Table:
+def _estimates(estimate: Estimate, test: LinearTest, lang: str, show_p: PFormat) -> Tabular:
     names: tuple[str, ...] = ("hypothesis.restriction", "hypothesis.estimate", "hypothesis.value")
     names += (
         "summary.std_error",
@@ -71,7 +71,7 @@ def _estimates(estimate: Estimate, test: LinearTest, lang: str, show_p: PFormat)
     )
     low, high = test.interval
     footnotes = [say(lang, "hypothesis.each_alone")] if test.is_joint else []
-    return Table(
+    return Tabular(
         [say(lang, name, level=percent(1 - test.alpha)) for name in names],
         zip(
             test.labels,
@@ -113,7 +113,7 @@ def _statistic(test: LinearTest, lang: str, show_p: PFormat) -> Facts:
     )
 
 
-def _verdict(test: LinearTest, lang: str) -> Iterator[Block]:
+def _verdict(test: LinearTest, lang: str) -> Iterator[DocumentBlock]:
     if math.isnan(test.p_value):
         return
     if not test.is_joint and not isinstance(test, BootstrapTest):

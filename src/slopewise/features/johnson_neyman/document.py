@@ -8,7 +8,7 @@ from slopewise.features.effects.document import effects_table, model_line, respo
 from slopewise.features.johnson_neyman.compute import Moderation, Region
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, p_value, percent, significant
-from slopewise.present.document import Block, Bullets, Document, Figure, Notes, Paragraph
+from slopewise.present.document import Bullets, Document, DocumentBlock, Figure, Notes, Paragraph
 from slopewise.present.terms import labelled
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def moderation_document(
 ) -> Document:
     estimate, names = found.line.estimate, names_of(found, lang)
     caption = say(lang, "johnson_neyman.simple_slopes", **names)
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         model_line(estimate, lang),
         Paragraph(_on_change(found, lang)),
         effects_table(estimate, found.simple_slopes, lang, found.alpha, caption),

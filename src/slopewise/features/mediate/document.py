@@ -12,7 +12,7 @@ from slopewise.features.tables.compute.rows import references_of
 from slopewise.language.catalogue import say
 from slopewise.language.inline import join
 from slopewise.language.numbers import Number, column, fixed, p_value, percent, significant
-from slopewise.present.document import Block, Document, Figure, Notes, Paragraph, Table
+from slopewise.present.document import Document, DocumentBlock, Figure, Notes, Paragraph, Tabular
 from slopewise.present.terms import labelled
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def mediation_document(
     found: Decomposition, draw: "Callable[[], matplotlib.figure.Figure]", lang: str
 ) -> Document:
     equations, names = found.equations, names_of(found.equations)
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         model_line(equations.outcome.estimate, lang),
         _paths_table(found, lang),
         _effects_table(found, lang),
@@ -64,7 +64,7 @@ def _on_reference(equations: Equations, lang: str) -> Iterator[str]:
         yield say(lang, "tables.references", pairs=f"{label_in(equations, name)} = {base.suffix}")
 
 
-def _paths_table(found: Decomposition, lang: str) -> Table:
+def _paths_table(found: Decomposition, lang: str) -> Tabular:
     equations, numbers = found.equations, path_columns(found)
     outcome = equations.outcome.estimate
     columns = {
@@ -85,7 +85,7 @@ def _paths_table(found: Decomposition, lang: str) -> Table:
         *method_footnotes(outcome, lang),
     ]
     caption = say(lang, "mediate.paths")
-    return Table(columns, zip(*columns.values()), caption=caption, footnotes=footnotes)
+    return Tabular(columns, zip(*columns.values()), caption=caption, footnotes=footnotes)
 
 
 def _shown_effects(found: Decomposition) -> dict[PathEffect, list[Number]]:
@@ -100,13 +100,13 @@ def _with_sign(number: Number) -> Number:
     return number if float(number) else significant(number.value, 2)
 
 
-def _effects_table(found: Decomposition, lang: str) -> Table:
+def _effects_table(found: Decomposition, lang: str) -> Tabular:
     level = percent(1 - found.alpha)
     keys = ("effect", "estimate", "boot_error", "low", "high")
     header = [say(lang, f"mediate.{key}", level=level) for key in keys]
     rows = [[_label(found, each, lang), *cells] for each, cells in _shown_effects(found).items()]
     method = say(lang, "mediate.method", count=found.resamples, seed=str(found.seed))
-    return Table(header, rows, caption=say(lang, "mediate.effects"), footnotes=[method])
+    return Tabular(header, rows, caption=say(lang, "mediate.effects"), footnotes=[method])
 
 
 def _label(found: Decomposition, each: PathEffect, lang: str) -> str:
@@ -121,7 +121,7 @@ def _mediator(found: Decomposition, each: PathEffect) -> str:
     return label_in(found.equations, each.mediator or "")
 
 
-def _sobel_table(found: Decomposition, lang: str) -> Table:
+def _sobel_table(found: Decomposition, lang: str) -> Tabular:
     tests, y = sobel_tests(found.equations), found.equations.c[0].target
     columns = {
         say(lang, "mediate.path"): [
@@ -132,7 +132,7 @@ def _sobel_table(found: Decomposition, lang: str) -> Table:
         "z": [*map(fixed, tests["statistic"])],
         "p": [*map(p_value, tests["p_value"])],
     }
-    return Table(columns, zip(*columns.values()), caption=say(lang, "mediate.sobel"))
+    return Tabular(columns, zip(*columns.values()), caption=say(lang, "mediate.sobel"))
 
 
 def _findings(found: Decomposition, lang: str) -> Iterator[str]:

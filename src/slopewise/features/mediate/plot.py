@@ -22,7 +22,7 @@ MOST_MEDIATORS = 10
 WIDTH, BOX_WIDTH, BOX_HEIGHT, FIRST_ROW, ROW = 7.6, 1.4, 0.62, 1.35, 0.95
 LETTERS = 16  # in a line of a box
 
-Point = tuple[float, float]
+Position = tuple[float, float]
 
 
 def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure":
@@ -53,7 +53,7 @@ def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure"
     return figure_of(ax)
 
 
-def _box(ax: "Axes", centre: Point, name: str) -> None:
+def _box(ax: "Axes", centre: Position, name: str) -> None:
     from matplotlib.patches import Rectangle
 
     corner = centre[0] - BOX_WIDTH / 2, centre[1] - BOX_HEIGHT / 2
@@ -67,8 +67,8 @@ def _box(ax: "Axes", centre: Point, name: str) -> None:
 
 def _arrow(
     ax: "Axes",
-    start: Point,
-    end: Point,
+    start: Position,
+    end: Position,
     paths: list[MediationPath],
     alpha: float,
     along: float | None,
@@ -83,7 +83,7 @@ def _arrow(
         ax.text(*_between(start, end, along), _label(paths), ha="center", va="center", bbox=ground)
 
 
-def _between(start: Point, end: Point, share: float) -> Point:
+def _between(start: Position, end: Position, share: float) -> Position:
     return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
 
 

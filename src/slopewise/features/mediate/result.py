@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Held = TypeVar("Held")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Mediation(Result, Generic[Held]):
+class Mediation(Result, Generic[Value]):
     """What `mediate` gives.
 
     `tidy` has the total effect, the direct effect and the indirect effect through each mediator:
@@ -34,7 +34,7 @@ class Mediation(Result, Generic[Held]):
     """
 
     _found: Decomposition
-    _wrap: Callable[[Fitted], Held]
+    _wrap: Callable[[Fitted], Value]
 
     @property
     def nobs(self) -> int:
@@ -42,7 +42,7 @@ class Mediation(Result, Generic[Held]):
         return self._found.equations.outcome.estimate.nobs
 
     @property
-    def fits(self) -> tuple[Held, ...]:
+    def fits(self) -> tuple[Value, ...]:
         """The fit of each mediator, then of the response without the mediators and with them."""
         return tuple(map(self._wrap, self._found.equations.fits))
 

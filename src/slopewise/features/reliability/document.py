@@ -6,7 +6,7 @@ from slopewise.errors import Note
 from slopewise.features.reliability.compute import ItemAnalysis
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import fixed
-from slopewise.present.document import Document, Notes, Paragraph, Table
+from slopewise.present.document import Document, Notes, Paragraph, Tabular
 
 
 def reliability_document(
@@ -21,7 +21,7 @@ def reliability_document(
         [labels[name], fixed(mean, 2), fixed(sd, 2), fixed(r), fixed(alpha)]
         for name, mean, sd, r, alpha in zip(analysis.names, analysis.means, analysis.sds, *figures)
     ]
-    table = Table(
+    table = Tabular(
         [say(lang, key) for key in keys], rows, footnotes=[say(lang, "reliability.total")]
     )
     return Document(say(lang, "reliability.title"), lang, [Paragraph(verdict), table, Notes(notes)])

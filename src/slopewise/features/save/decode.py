@@ -26,10 +26,10 @@ from slopewise.moments.whole import Moments
 from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
 
-Fields = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
-def model_from(fields: Fields) -> StoredModel:
+def model_from(fields: JsonObject) -> StoredModel:
     plan = plan_from(fields)
     saved = fields["coefficients"]
     dropped = tuple(t for t, value in zip(saved["terms"], saved["estimates"]) if value == "nan")
@@ -48,7 +48,7 @@ def model_from(fields: Fields) -> StoredModel:
     return StoredModel(estimate, _residuals(fields["residuals"]), _smearing(fields["smearing"]))
 
 
-def plan_from(fields: Fields) -> Plan:
+def plan_from(fields: JsonObject) -> Plan:
     timing, names = timing_from(fields["timing"]), tuple(fields["columns"])
     formula = parse(
         fields["formula"], timing.without_shifts(names + timing.names) if timing else names
@@ -72,12 +72,12 @@ def plan_from(fields: Fields) -> Plan:
     )
 
 
-def layout_from(fields: Fields, plan: Plan) -> Layout:
+def layout_from(fields: JsonObject, plan: Plan) -> Layout:
     _expect([each["name"] for each in fields["factors"]], [f.label for f in plan.factors])
     return tuple(Levels(tuple(each["levels"]), each["declared"]) for each in fields["factors"])
 
 
-def census_from(rows: Fields, layout: Layout) -> Census:
+def census_from(rows: JsonObject, layout: Layout) -> Census:
     return Census(
         present=tuple(np.ones(len(levels.values), np.bool_) for levels in layout),
         kept=rows["kept"],
@@ -88,13 +88,13 @@ def census_from(rows: Fields, layout: Layout) -> Census:
     )
 
 
-def ranges_from(ranges: Fields, plan: Plan) -> list[Floats]:
+def ranges_from(ranges: JsonObject, plan: Plan) -> list[Floats]:
     _expect(ranges["columns"], product_names(plan.products))
     size = len(plan.products)
     return [np.append(1.0, array_from(ranges, end, size)) for end in ("lowest", "highest")]
 
 
-def _moments(fields: Fields, plan: Plan) -> Moments:
+def _moments(fields: JsonObject, plan: Plan) -> Moments:
     rows, ranges, sums = fields["rows"], fields["ranges"], fields["moments"]
     layout = layout_from(fields, plan)
     size = cell_starts(plan, layout)[-1]
@@ -117,7 +117,7 @@ def _moments(fields: Fields, plan: Plan) -> Moments:
     )
 
 
-def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
+def _with_covariance(estimate: Estimate, fields: JsonObject) -> Estimate:
     details = fields["details"]
     covariance = restored(fields["kind"], details)
     if not covariance.is_robust:
@@ -142,13 +142,13 @@ def _with_covariance(estimate: Estimate, fields: Fields) -> Estimate:
     return replace(estimate, covariance=covariance, sandwich=sandwich)
 
 
-def _residuals(fields: Fields | None) -> ResidualSums | None:
+def _residuals(fields: JsonObject | None) -> ResidualSums | None:
     if fields is None:
         return None
     return ResidualSums(array_from(fields, "powers", 5), float(fields["squared_steps"]))
 
 
-def _smearing(fields: Fields | None) -> Smearing | None:
+def _smearing(fields: JsonObject | None) -> Smearing | None:
     if fields is None:
         return None
     size = max(len(fields["diagonal"]), 1)
@@ -163,7 +163,7 @@ def _smearing(fields: Fields | None) -> Smearing | None:
     )
 
 
-def _check_coefficients(estimate: Estimate, saved: Fields) -> None:
+def _check_coefficients(estimate: Estimate, saved: JsonObject) -> None:
     """Whatever changes in how models are solved, an old file must never mean another model."""
     _expect(saved["terms"], list(estimate.design.names))
     params, bse = (
@@ -175,11 +175,11 @@ def _check_coefficients(estimate: Estimate, saved: Fields) -> None:
             raise Damaged("save.damage.other_coefficients")
 
 
-def notes_from(saved: list[Fields]) -> tuple[Note, ...]:
+def notes_from(saved: list[JsonObject]) -> tuple[Note, ...]:
     return tuple(map(_note, saved))
 
 
-def _note(saved: Fields) -> Note:
+def _note(saved: JsonObject) -> Note:
     """A note that the catalogues no longer have keeps its English text."""
     note = Note(saved["code"], saved["values"])
     try:
@@ -190,14 +190,14 @@ def _note(saved: Fields) -> Note:
     return note
 
 
-def array_from(fields: Fields, key: str, *shape: int) -> Floats:
+def array_from(fields: JsonObject, key: str, *shape: int) -> Floats:
     array = np.array(fields[key], np.float64)
     if array.shape != shape and (array.size or all(shape)):
         raise Damaged("save.damage.wrong_size", field=key)
     return array.reshape(shape)
 
 
-def _from_lower_triangle(fields: Fields, key: str, size: int) -> Floats:
+def _from_lower_triangle(fields: JsonObject, key: str, size: int) -> Floats:
     if [len(row) for row in fields[key]] != list(range(1, size + 1)):
         raise Damaged("save.damage.wrong_size", field=key)
     matrix = np.zeros((size, size))

@@ -12,7 +12,7 @@ from slopewise.estimators.penalised.model import MOST_WORKED, CoefficientPath, P
 from slopewise.estimators.penalised.problem import PenalisedProblem
 from slopewise.estimators.penalised.tuning import Tuning
 from slopewise.features.save import decode, encode
-from slopewise.features.save.decode import Fields, array_from
+from slopewise.features.save.decode import JsonObject, array_from
 from slopewise.features.save.schema import Damaged
 
 
@@ -40,7 +40,7 @@ def penalised_fields(model: PenalisedModel) -> dict[str, Any]:
     }
 
 
-def penalised_from(fields: Fields) -> PenalisedModel:
+def penalised_from(fields: JsonObject) -> PenalisedModel:
     plan, own = decode.plan_from(fields), fields["penalised"]
     layout = decode.layout_from(fields, plan)
     names = design_of(plan, layout).names

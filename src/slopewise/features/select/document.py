@@ -8,7 +8,7 @@ from slopewise.features.select.compute.criteria import MEASURES
 from slopewise.features.select.compute.f_to_enter import Thresholds
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import fixed, p_value, significant
-from slopewise.present.document import Block, Callout, Cell, Code, Document, Notes, Table
+from slopewise.present.document import Callout, Cell, Code, Document, DocumentBlock, Notes, Tabular
 
 Records: TypeAlias = Sequence[Mapping[str, Any]]
 
@@ -21,7 +21,7 @@ def selection_document(
     thresholds: Thresholds | None,
     formula: str,
     steps: Records,
-    subsets: Sequence[Block],
+    subsets: Sequence[DocumentBlock],
     notes: Sequence[Note],
     lang: str,
 ) -> Document:
@@ -43,13 +43,13 @@ def selection_document(
         )
         for step in steps
     ]
-    table = Table(header, rows, footnotes=_rules(method, thresholds, lang) if thresholds else ())
+    table = Tabular(header, rows, footnotes=_rules(method, thresholds, lang) if thresholds else ())
     title = say(lang, f"select.title_{method}", criterion=header[3])
     chosen = Callout(Code(formula), say(lang, "select.chosen"))
     return Document(title, lang, [chosen, table, *subsets, Notes(notes)])
 
 
-def subsets_blocks(subsets: Records, chosen: int, lang: str) -> list[Block]:
+def subsets_blocks(subsets: Records, chosen: int, lang: str) -> list[DocumentBlock]:
     """`chosen` is the number of coefficients in the chosen model."""
     measures = "rsquared", *MEASURES
     names = "size", *(f"measure.{name}" for name in measures), "terms"
@@ -61,7 +61,7 @@ def subsets_blocks(subsets: Records, chosen: int, lang: str) -> list[Block]:
         )
         for each in subsets
     ]
-    table = Table(
+    table = Tabular(
         [say(lang, f"select.{name}") for name in names],
         rows,
         align="r" * (1 + len(measures)) + "l",

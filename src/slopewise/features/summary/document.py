@@ -22,7 +22,16 @@ from slopewise.language.numbers import (
     rounded_p,
     significant,
 )
-from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
+from slopewise.present.document import (
+    Cell,
+    Code,
+    Document,
+    DocumentBlock,
+    Facts,
+    Notes,
+    Paragraph,
+    Tabular,
+)
 from slopewise.present.terms import shown_term
 
 PFormat = Callable[[float], Number]
@@ -43,7 +52,7 @@ def summary_document(
 ) -> Document:
     """Alone, it writes p-values as statsmodels does, so that the two can be read side by side."""
     rounded, exact = (rounded_p, exact_p) if alone else (p_value, p_value)
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
         coefficient_table(estimate, lang, alpha, adjust, rounded),
         model_facts(estimate, lang, exact),
@@ -67,12 +76,12 @@ def coefficient_table(
     alpha: float = 0.05,
     adjust: str = "none",
     show_p: PFormat = p_value,
-) -> Table:
+) -> Tabular:
     low, high = estimate.conf_int(alpha)
     own_df = own_df_column(estimate, estimate.df_params, len(low))
     names = ("term", "estimate", "std_error", "t", *["df"] * len(own_df), "p")
     header = [say(lang, f"summary.{name}") for name in names]
-    return Table(
+    return Tabular(
         [*header, percent(alpha / 2), percent(1 - alpha / 2)],
         zip(
             [shown_term(name, lang) for name in estimate.design.names],

@@ -5,7 +5,15 @@ import math
 from slopewise.features.transform.compute.search import Powers
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import fixed
-from slopewise.present.document import Block, Callout, Code, Document, Notes, Paragraph, Table
+from slopewise.present.document import (
+    Callout,
+    Code,
+    Document,
+    DocumentBlock,
+    Notes,
+    Paragraph,
+    Tabular,
+)
 
 SHOWN = 8
 CLEARLY_BETTER = 4.0  # in AIC (Burnham and Anderson, 2002)
@@ -32,9 +40,9 @@ def transforms_document(powers: Powers, lang: str) -> Document:
         if rank <= SHOWN or each.is_current
     ]
     header = [say(lang, "transform.rank"), say(lang, "transform.formula"), "AIC", "ΔAIC"]
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         Callout(verdict),
-        Table(header, rows, footnotes=[say(lang, "transform.scale")]),
+        Tabular(header, rows, footnotes=[say(lang, "transform.scale")]),
     ]
     if powers.box_cox is not None:
         key = "box_cox_open" if any(map(math.isnan, powers.box_cox)) else "box_cox"

@@ -6,7 +6,7 @@ from typing import Any
 from slopewise.errors import Note
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import fixed, significant
-from slopewise.present.document import Code, Document, Notes, Paragraph, Table
+from slopewise.present.document import Code, Document, Notes, Paragraph, Tabular
 
 
 def validation_document(
@@ -16,7 +16,7 @@ def validation_document(
     notes: Sequence[Note],
     lang: str,
 ) -> Document:
-    table = Table(
+    table = Tabular(
         [*[say(lang, f"validate.{name}") for name in ("method", "sum_sq")], "RMSE", "R²"],
         [
             (

@@ -43,7 +43,7 @@ class BatchWhitening(NamedTuple):
     remeasured_error: Floats  # the error that is left once the SSE is summed from residuals
 
 
-class Coded(NamedTuple):
+class LevelCoding(NamedTuple):
     """The model for some of the levels."""
 
     layout: Layout
@@ -62,7 +62,7 @@ class Solver:
         self.terms = design_of(plan, self.layout).names
         if not self.terms:
             raise ModelError("model.no_columns")
-        self._codings: dict[bytes, Coded | None] = {}
+        self._codings: dict[bytes, LevelCoding | None] = {}
 
     def solve(
         self,
@@ -156,7 +156,7 @@ class Solver:
 
     def _by_levels(
         self, grams: Grams, batch: Batch
-    ) -> Iterator[tuple[Indices | slice, Coded | None]]:
+    ) -> Iterator[tuple[Indices | slice, LevelCoding | None]]:
         """The fits that share a coding. Most absent levels change none: their columns are empty."""
         wanted = []
         for factor, present in zip(self.plan.factors, self._levels_present(grams)):
@@ -202,7 +202,7 @@ class Solver:
             for flags, raw, levels in zip(found, self.raw, self.layout)
         ]
 
-    def _coding(self, flags: list[Flags]) -> Coded | None:
+    def _coding(self, flags: list[Flags]) -> LevelCoding | None:
         key = b"".join(each.tobytes() for each in flags)
         if key not in self._codings:
             layout = tuple(
@@ -216,7 +216,7 @@ class Solver:
             source = raw_places(self.plan, layout, self.raw)[coding.source]
             places = {name: place for place, name in enumerate(self.terms)}
             columns = np.array([places[name] for name in names], np.int64)
-            self._codings[key] = Coded(layout, coding._replace(source=source), columns)
+            self._codings[key] = LevelCoding(layout, coding._replace(source=source), columns)
         return self._codings[key]
 
 

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from html import escape
 
-from slopewise.language.maths.parse import EMPTY, Node, parse
+from slopewise.language.maths.parse import EMPTY, MathNode, parse
 from slopewise.language.maths.plain import to_plain
 
 _UNBROKEN = 24
@@ -16,12 +16,16 @@ def inline_mathml(tex: str) -> str:
     whole, *rest = parse(tex)
     if rest or whole.kind != "row" or len(to_plain(tex)) <= _UNBROKEN:
         return f"<math>{''.join(map(_element, (whole, *rest)))}</math>"
-    terms: list[list[Node]] = [[]]
+    terms: list[list[MathNode]] = [[]]
     for node in whole.children:
         if node.kind in ("operator", "relation"):
-            terms.append([Node("letter")])  # Empty: it keeps the space on both sides of the sign.
+            terms.append(
+                [MathNode("letter")]
+            )  # Empty: it keeps the space on both sides of the sign.
         terms[-1].append(node)
-    return "<wbr>".join(f"<math>{_element(Node('row', '', tuple(term)))}</math>" for term in terms)
+    return "<wbr>".join(
+        f"<math>{_element(MathNode('row', '', tuple(term)))}</math>" for term in terms
+    )
 
 
 def display_mathml(steps: Sequence[str]) -> str:
@@ -38,7 +42,7 @@ def display_mathml(steps: Sequence[str]) -> str:
     return f'<math display="block">{table}</math>'
 
 
-def _element(node: Node, font: str = "") -> str:
+def _element(node: MathNode, font: str = "") -> str:
     text = escape(node.text, quote=False)
     font = node.kind if node.kind in ("bold", "roman") else font
     inner = [_element(child, font) for child in node.children if node.kind != "matrix"]
@@ -81,7 +85,7 @@ def _element(node: Node, font: str = "") -> str:
     return f'<mo stretchy="false">{text.replace("·", "⋅")}</mo>'
 
 
-def _spaced(nodes: tuple[Node, ...], elements: list[str]) -> str:
+def _spaced(nodes: tuple[MathNode, ...], elements: list[str]) -> str:
     """A row, with the thin space that parts a name from its factor: 2.74 dose, log x."""
     names, factors = {"text", "word", "function"}, {"number", "letter", "accent", "script"}
     row = elements[:1]
@@ -93,7 +97,7 @@ def _spaced(nodes: tuple[Node, ...], elements: list[str]) -> str:
     return "".join(row)
 
 
-def _script(node: Node, base: str, below: str, above: str) -> str:
+def _script(node: MathNode, base: str, below: str, above: str) -> str:
     core, low, high = node.children
     under, over, both = ("under", "over", "underover")
     if core.kind != "sum" and core.text not in ("min", "max"):
@@ -105,7 +109,7 @@ def _script(node: Node, base: str, below: str, above: str) -> str:
     return f"<m{both}>{base}{below}{above}</m{both}>"
 
 
-def _matrix(node: Node) -> str:
+def _matrix(node: MathNode) -> str:
     rows = "".join(
         f"<mtr>{''.join(f'<mtd>{_element(cell)}</mtd>' for cell in row.children)}</mtr>"
         for row in node.children

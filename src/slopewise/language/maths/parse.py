@@ -32,21 +32,21 @@ _LEAVES = {
 }
 
 
-class Node(NamedTuple):
+class MathNode(NamedTuple):
     """A leaf with its text, or a row, fence, script, fraction, root, accent, font or matrix."""
 
     kind: str
     text: str = ""
-    children: tuple["Node", ...] = ()
+    children: tuple["MathNode", ...] = ()
 
 
-EMPTY = Node("row")
+EMPTY = MathNode("row")
 
 
 @lru_cache(maxsize=1024)
-def parse(tex: str) -> tuple[Node, ...]:
+def parse(tex: str) -> tuple[MathNode, ...]:
     """One line of maths, as its part before `&` and, where there is an `&`, its part after."""
-    parser = _Parser(tex)
+    parser = _TexParser(tex)
     parts = parser.cells()
     parser.expect("")
     if len(parts) > 2:
@@ -54,11 +54,11 @@ def parse(tex: str) -> tuple[Node, ...]:
     return parts
 
 
-def _row(nodes: list[Node]) -> Node:
-    return nodes[0] if len(nodes) == 1 else Node("row", "", tuple(nodes))
+def _row(nodes: list[MathNode]) -> MathNode:
+    return nodes[0] if len(nodes) == 1 else MathNode("row", "", tuple(nodes))
 
 
-class _Parser:
+class _TexParser:
     def __init__(self, tex: str) -> None:
         self.tex = tex
         self.tokens = ["", *reversed(_TOKEN.findall(tex))]
@@ -73,14 +73,14 @@ class _Parser:
         if not self.take(token):
             raise ValueError(f"Expected {token or 'the end'} at {self.tokens[-1]!r} in {self.tex}")
 
-    def cells(self) -> tuple[Node, ...]:
+    def cells(self) -> tuple[MathNode, ...]:
         cells = [_row(self.sequence())]
         while self.take("&"):
             cells.append(_row(self.sequence()))
         return tuple(cells)
 
-    def sequence(self, closers: tuple[str, ...] = ()) -> list[Node]:
-        nodes: list[Node] = []
+    def sequence(self, closers: tuple[str, ...] = ()) -> list[MathNode]:
+        nodes: list[MathNode] = []
         while self.tokens[-1] not in _ENDS and self.tokens[-1] not in closers:
             if self.tokens[-1] in symbols.OPENING or self.tokens[-1] in symbols.BARS:
                 nodes += self.bracketed()
@@ -92,15 +92,15 @@ class _Parser:
                 nodes.append(node)
         return nodes
 
-    def bracketed(self) -> list[Node]:
+    def bracketed(self) -> list[MathNode]:
         token = self.tokens.pop()
         closers = (token,) if token in symbols.BARS else tuple(symbols.CLOSING)
         opening, inside = _DELIMITERS[token], self.sequence((*closers, *symbols.CLOSING))
         if self.tokens[-1] not in closers:  # It closes on a later line, or is a lone bar.
-            return [Node("mark", opening), *inside]
+            return [MathNode("mark", opening), *inside]
         return [self.scripted(_fence(opening, inside, _DELIMITERS[self.tokens.pop()]))]
 
-    def scripted(self, base: Node) -> Node:
+    def scripted(self, base: MathNode) -> MathNode:
         below = above = EMPTY
         while True:
             if self.take("_"):
@@ -108,51 +108,55 @@ class _Parser:
             elif self.take("^"):
                 above = self.argument()
             elif self.take("'"):
-                above = Node("letter", above.text + "′")
+                above = MathNode("letter", above.text + "′")
             else:
-                return base if below == above == EMPTY else Node("script", "", (base, below, above))
+                return (
+                    base
+                    if below == above == EMPTY
+                    else MathNode("script", "", (base, below, above))
+                )
 
-    def argument(self) -> Node:
+    def argument(self) -> MathNode:
         token = self.tokens[-1]
         if token[:1].isdigit() and len(token) > 1:  # As in TeX, x^23 raises only the 2.
             self.tokens[-1] = token[1:]
-            return Node("number", token[0])
+            return MathNode("number", token[0])
         return self.atom()
 
-    def atom(self) -> Node:
+    def atom(self) -> MathNode:
         if self.tokens[-1] in ("_", "^"):
             return EMPTY
         token = self.tokens.pop()
         if token in _LEAVES:
-            return Node(*_LEAVES[token])
+            return MathNode(*_LEAVES[token])
         if token == "{":
             group = _row(self.sequence())
             self.expect("}")
             return group
         if token[:1].isdigit():
-            return Node("number", token.replace("{,}", ","))
+            return MathNode("number", token.replace("{,}", ","))
         if token.startswith("\\"):
             return self.command(*token.removesuffix("}").split("{", 1))
         if token in _ENDS or token in "%$#":
             raise ValueError(f"Unexpected {token or 'end'} in {self.tex}")
-        return Node("letter", token)
+        return MathNode("letter", token)
 
-    def command(self, name: str, word: str | None = None) -> Node:
+    def command(self, name: str, word: str | None = None) -> MathNode:
         if word is not None:
             if name == r"\text":
-                return Node("text", unescape(word))
+                return MathNode("text", unescape(word))
             if name == r"\begin" and word in symbols.MATRICES:
                 return self.matrix(word)
             if name in _FONTS:
-                return Node("word" if name == r"\mathrm" else "function", word)
+                return MathNode("word" if name == r"\mathrm" else "function", word)
         elif name in (r"\frac", r"\dfrac", r"\tfrac"):
-            return Node("fraction", "", (self.argument(), self.argument()))
+            return MathNode("fraction", "", (self.argument(), self.argument()))
         elif name == r"\sqrt":
-            return Node("root", "", (self.argument(),))
+            return MathNode("root", "", (self.argument(),))
         elif name in symbols.ACCENTS:
-            return Node("accent", symbols.ACCENTS[name], (self.argument(),))
+            return MathNode("accent", symbols.ACCENTS[name], (self.argument(),))
         elif name in _FONTS:
-            return Node(_FONTS[name], "", (self.argument(),))
+            return MathNode(_FONTS[name], "", (self.argument(),))
         elif name == r"\left":
             opening, inside = _DELIMITERS[self.tokens.pop()], self.sequence()
             self.expect(r"\right")
@@ -161,13 +165,15 @@ class _Parser:
             f"{name} is not in the LaTeX subset of slopewise.language.maths: {self.tex}"
         )
 
-    def matrix(self, environment: str) -> Node:
-        rows = [Node("row", "", self.cells())]
+    def matrix(self, environment: str) -> MathNode:
+        rows = [MathNode("row", "", self.cells())]
         while self.take("\\\\"):
-            rows.append(Node("row", "", self.cells()))
+            rows.append(MathNode("row", "", self.cells()))
         self.expect(rf"\end{{{environment}}}")
-        return Node("matrix", symbols.MATRICES[environment], tuple(rows))
+        return MathNode("matrix", symbols.MATRICES[environment], tuple(rows))
 
 
-def _fence(opening: str, inside: list[Node], closing: str) -> Node:
-    return Node("fence", "", (Node("mark", opening), _row(inside), Node("mark", closing)))
+def _fence(opening: str, inside: list[MathNode], closing: str) -> MathNode:
+    return MathNode(
+        "fence", "", (MathNode("mark", opening), _row(inside), MathNode("mark", closing))
+    )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from slopewise.language.characters import pad, width
-from slopewise.language.maths.parse import EMPTY, Node, parse
+from slopewise.language.maths.parse import EMPTY, MathNode, parse
 
 _BELOW = dict(zip("0123456789+-−=()ijkmnpt", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ᵢⱼₖₘₙₚₜ"))
 _ABOVE = dict(zip("0123456789+-−nT′*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻ⁿᵀ′*"))
@@ -49,11 +49,11 @@ def to_lines(steps: Sequence[str], cells: int, spell: Callable[[str], str]) -> l
     return [line.rstrip() for line in lines]
 
 
-def _has_matrix(node: Node) -> bool:
+def _has_matrix(node: MathNode) -> bool:
     return node.kind == "matrix" or any(map(_has_matrix, node.children))
 
 
-def _box(node: Node, spell: Callable[[str], str], cells: int | None = None) -> list[str]:
+def _box(node: MathNode, spell: Callable[[str], str], cells: int | None = None) -> list[str]:
     writer = _Writer(tall=True)
     line = spell(writer.line(node))
     if cells and not writer.matrices:
@@ -87,7 +87,7 @@ def _beside(boxes: list[list[str]]) -> list[str]:
     return lines
 
 
-def _grid(matrix: Node, spell: Callable[[str], str]) -> list[str]:
+def _grid(matrix: MathNode, spell: Callable[[str], str]) -> list[str]:
     rows = [list(map(spell, row)) for row in _cells(matrix)]
     widths = [max(map(width, cells)) for cells in zip_longest(*rows, fillvalue="")]
     lines = []
@@ -99,19 +99,19 @@ def _grid(matrix: Node, spell: Callable[[str], str]) -> list[str]:
     return lines
 
 
-def _cells(matrix: Node) -> list[list[str]]:
+def _cells(matrix: MathNode) -> list[list[str]]:
     writer = _Writer(tall=False)
     return [
         [writer.line(cell).replace(_BREAK, "") for cell in row.children] for row in matrix.children
     ]
 
 
-def _core(node: Node) -> Node:
+def _core(node: MathNode) -> MathNode:
     """A node without its scripts."""
     return node.children[0] if node.kind == "script" else node
 
 
-def _is_factor(node: Node) -> bool:
+def _is_factor(node: MathNode) -> bool:
     """Whether a node reads as one thing under a root or after a slash, as se(β̂₁) and ∂b₀ do."""
     if node.kind != "row":
         return node.kind != "fraction" and not _is_phrase(node)
@@ -121,12 +121,12 @@ def _is_factor(node: Node) -> bool:
     return first.text == "∂" or (first.kind in ("function", "word") and second.kind == "fence")
 
 
-def _is_phrase(node: Node) -> bool:
+def _is_phrase(node: MathNode) -> bool:
     """Whether a name, such as a+b, would fall apart beside a slash."""
     return node.kind == "text" and bool(set(node.text) & set(" +-*/"))
 
 
-def _is_product(node: Node) -> bool:
+def _is_product(node: MathNode) -> bool:
     loose = {*_SEPARATORS, "fraction"} - {"sign"}
     parts = node.children if node.kind == "row" else (node,)
     return not any(part.kind in loose or _is_phrase(part) for part in parts)
@@ -135,49 +135,49 @@ def _is_product(node: Node) -> bool:
 class _Writer:
     def __init__(self, tall: bool) -> None:
         self.tall = tall
-        self.matrices: list[Node] = []
+        self.matrices: list[MathNode] = []
 
-    def line(self, node: Node) -> str:
+    def line(self, node: MathNode) -> str:
         return self.write(node).strip(" ")
 
-    def bracketed(self, node: Node, bare: bool) -> str:
+    def bracketed(self, node: MathNode, bare: bool) -> str:
         return self.line(node) if bare else f"({self.line(node)})"
 
-    def write(self, node: Node) -> str:
+    def write(self, node: MathNode) -> str:
         match node:
-            case Node("row" | "bold" | "roman", _, children):
+            case MathNode("row" | "bold" | "roman", _, children):
                 return self.row(children)
-            case Node("fence", _, children):
+            case MathNode("fence", _, children):
                 return "".join(map(self.line, children))
-            case Node("fraction", _, (top, bottom)):
+            case MathNode("fraction", _, (top, bottom)):
                 over = self.bracketed(top, _is_product(top))
                 return f"{over}/{self.bracketed(bottom, _is_factor(bottom))}"
-            case Node("root", _, (inside,)):
+            case MathNode("root", _, (inside,)):
                 return "√" + self.bracketed(inside, _is_factor(inside) and inside.kind != "script")
-            case Node("accent", mark, (base,)):
+            case MathNode("accent", mark, (base,)):
                 letters = self.line(base)
                 marked = letters[:1] + mark + letters[1:]
                 return unicodedata.normalize("NFC", marked) if letters[:1] == "y" else marked
-            case Node("script", _, (base, below, above)):
+            case MathNode("script", _, (base, below, above)):
                 return self.script(base, below, above)
-            case Node("matrix", brackets) if not self.tall:
+            case MathNode("matrix", brackets) if not self.tall:
                 return brackets[0] + "; ".join(map(", ".join, _cells(node))) + brackets[1]
-            case Node("matrix"):
+            case MathNode("matrix"):
                 self.matrices.append(node)
                 return _MATRIX
-            case Node("operator", "·"):
+            case MathNode("operator", "·"):
                 return "·"
-            case Node("operator" | "relation", sign):
+            case MathNode("operator" | "relation", sign):
                 return f" {_BREAK}{sign} "
-            case Node("comma", mark):
+            case MathNode("comma", mark):
                 return mark + " "
-            case Node("space", ems):
+            case MathNode("space", ems):
                 return " " * (0 if ems == "0" else 1 + 2 * int(float(ems)))
-            case Node("sum", sign):
+            case MathNode("sum", sign):
                 return {"∑": "Σ", "∏": "Π"}[sign]
         return node.text
 
-    def row(self, nodes: tuple[Node, ...]) -> str:
+    def row(self, nodes: tuple[MathNode, ...]) -> str:
         line = ""
         for before, node, after in zip((None, *nodes), nodes, (*nodes[1:], None)):
             part = self.write(node)
@@ -190,7 +190,7 @@ class _Writer:
             line += part
         return line
 
-    def script(self, base: Node, below: Node, above: Node) -> str:
+    def script(self, base: MathNode, below: MathNode, above: MathNode) -> str:
         line = self.bracketed(base, base.kind not in ("fraction", "root"))
         low, high = (_tight(self.line(script)) for script in (below, above))
         if all(c in _BELOW for c in low) and below.kind not in ("text", "word"):
@@ -211,14 +211,14 @@ def _tight(line: str) -> str:
     return re.sub(f" ?{_BREAK}(.) ", r"\1", line)
 
 
-def _binds(neighbour: Node | None) -> bool:
+def _binds(neighbour: MathNode | None) -> bool:
     """Whether a neighbour multiplies or divides a fraction, which then needs brackets."""
     if neighbour is None or neighbour == EMPTY or neighbour.text in (".", "|"):
         return False
     return neighbour.kind not in _SEPARATORS or neighbour.text in ("·", "÷")
 
 
-def _needs_space(before: Node, node: Node) -> bool:
+def _needs_space(before: MathNode, node: MathNode) -> bool:
     """Whether two neighbours would run together, as log x and 2.74 dose would."""
     first, second = _core(before), _core(node)
     if first.kind == "sum":

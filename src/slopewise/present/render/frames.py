@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from slopewise import scratch
 from slopewise.language import numbers
 from slopewise.language.characters import CONTROLS, visible
-from slopewise.present.document import Cell, Document, Table
+from slopewise.present.document import Cell, Document, Tabular
 from slopewise.present.render.sheets import FORMULA, NUMERAL, WorkbookSheet, inert, write_workbook
 
 if TYPE_CHECKING:
@@ -21,10 +21,10 @@ _PAGE = 10_000
 _CHUNK = 100_000
 
 
-def table_of(frame: pl.DataFrame, *, caption: str = "", digits: int = 4) -> Table:
+def table_of(frame: pl.DataFrame, *, caption: str = "", digits: int = 4) -> Tabular:
     """A data frame as a document's table, with the decimals of each column aligned."""
     columns = [_cells(series, digits) for series in frame]
-    return Table(frame.columns, zip(*columns), caption=caption)
+    return Tabular(frame.columns, zip(*columns), caption=caption)
 
 
 def _cells(series: pl.Series, digits: int) -> list[Cell]:

@@ -12,17 +12,17 @@ from slopewise.language.inline import Code, Math, Strong, Symbol, parts
 from slopewise.language.maths.mathml import display_mathml, inline_mathml
 from slopewise.language.numbers import PValue, overhang
 from slopewise.present.document import (
-    Block,
     Bullets,
     Callout,
     Document,
+    DocumentBlock,
     Equation,
     Facts,
     Figure,
     Heading,
     Notes,
     Paragraph,
-    Table,
+    Tabular,
     merged_cells,
 )
 from slopewise.present.plots.style import figure_bytes
@@ -82,7 +82,7 @@ def _body(document: Document, top: int) -> str:
     return "\n".join(_block(block, document.lang, top, place) for place, block in blocks)
 
 
-def _block(block: Block, lang: str, top: int, place: int) -> str:
+def _block(block: DocumentBlock, lang: str, top: int, place: int) -> str:
     match block:
         case Heading(text, level):
             return _tag(f"h{min(top + level, 6)}", text)
@@ -90,7 +90,7 @@ def _block(block: Block, lang: str, top: int, place: int) -> str:
             return _tag("p", text)
         case Bullets(items):
             return f"<ul>{''.join(_tag('li', item) for item in items)}</ul>"
-        case Table():
+        case Tabular():
             return _table(block)
         case Facts(items, columns):
             pairs = "".join(f"<div>{_tag('dt', k)}{_tag('dd', v)}</div>" for k, v in items)
@@ -109,7 +109,7 @@ def _block(block: Block, lang: str, top: int, place: int) -> str:
             return f'<div class="sw-callout sw-{tone}">{inside}</div>'
 
 
-def _table(table: Table) -> str:
+def _table(table: Tabular) -> str:
     hanging = [max(map(len, map(overhang, column)), default=0) for column in table.columns]
 
     is_p = [any(isinstance(each, PValue) for each in column) for column in table.columns]

@@ -9,7 +9,7 @@ from typing import Any
 from slopewise.errors import Note
 from slopewise.language.catalogue import word
 from slopewise.language.numbers import Number
-from slopewise.present.document import Block, Document, Figure, Notes
+from slopewise.present.document import Document, DocumentBlock, Figure, Notes, Tabular
 
 
 def to_json(data: Any) -> str:
@@ -40,10 +40,11 @@ def _plain(data: Any) -> Any:
     return _plain(data.tolist()) if hasattr(data, "tolist") else str(data)
 
 
-def _block(block: Block, lang: str) -> dict[str, Any]:
+def _block(block: DocumentBlock, lang: str) -> dict[str, Any]:
     fields = dict(vars(block))
     if isinstance(block, Figure):
         del fields["draw"]
     elif isinstance(block, Notes):
         fields["items"] = [word(item, lang) for item in block.items]
-    return {"type": type(block).__name__.lower(), **_plain(fields)}
+    kind = "table" if isinstance(block, Tabular) else type(block).__name__.lower()
+    return {"type": kind, **_plain(fields)}

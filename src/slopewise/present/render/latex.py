@@ -12,17 +12,17 @@ from slopewise.language.maths.plain import to_lines
 from slopewise.language.maths.tex import aligned, escape, tex_number
 from slopewise.language.numbers import Number
 from slopewise.present.document import (
-    Block,
     Bullets,
     Callout,
     Document,
+    DocumentBlock,
     Equation,
     Facts,
     Figure,
     Heading,
     Notes,
     Paragraph,
-    Table,
+    Tabular,
     merged_cells,
 )
 
@@ -83,7 +83,7 @@ def to_latex(document: Document, *, fragment: bool, figures: Sequence[str] = ())
     return (preamble if needed or korean else "") + body + "\n"
 
 
-def to_tabular(table: Table) -> str:
+def to_tabular(table: Tabular) -> str:
     """The tabular alone, for a paper that has its own float, caption and notes."""
     return _typeset(_tabular(table)) + "\n"
 
@@ -104,7 +104,7 @@ def _as_maths(found: re.Match[str]) -> str:
     return rf"\ensuremath{{{_SIGNS[found[0]]}}}"
 
 
-def _block(block: Block, lang: str, files: Iterator[str]) -> str:
+def _block(block: DocumentBlock, lang: str, files: Iterator[str]) -> str:
     match block:
         case Heading(text, level):
             return rf"\{'sub' * min(level - 1, 2)}section*{{{_inline(text)}}}"
@@ -112,7 +112,7 @@ def _block(block: Block, lang: str, files: Iterator[str]) -> str:
             return _inline(text)
         case Bullets(items):
             return _environment("itemize", *(rf"\item{{}} {_inline(item)}" for item in items))
-        case Table():
+        case Tabular():
             return _table(block)
         case Facts(_, columns):
             rows = block.rows()
@@ -140,7 +140,7 @@ def _block(block: Block, lang: str, files: Iterator[str]) -> str:
             )
 
 
-def _table(table: Table) -> str:
+def _table(table: Tabular) -> str:
     characters = sum(_widths(table.columns))
     caption = [_bold(table.caption) + r"\\*[0.4em]"] if table.caption else []
     notes = [rf"\par{{\footnotesize {_inline(note)}\par}}" for note in table.footnotes]
@@ -151,13 +151,13 @@ def _table(table: Table) -> str:
     return _environment("center", *caption, _shrunk(_tabular(table), characters), *notes)
 
 
-def _tabular(table: Table, environment: str = "tabular", *after_head: str) -> str:
+def _tabular(table: Tabular, environment: str = "tabular", *after_head: str) -> str:
     head = [r"\toprule", *_groups(table.groups), _row(table.header), r"\midrule", *after_head]
     body = [(r"\midrule " if i in table.rules else "") + _row(r) for i, r in enumerate(table.rows)]
     return _environment(environment, *head, *body, r"\bottomrule", options=f"{{{_layout(table)}}}")
 
 
-def _layout(table: Table) -> str:
+def _layout(table: Tabular) -> str:
     widths = _widths(table.columns)
     wrapped = [side == "l" and cells > _COLUMN for side, cells in zip(table.align, widths)]
     layout = ""

@@ -10,17 +10,17 @@ from slopewise.language.characters import pad, visible, width
 from slopewise.language.inline import Code, Math, Strong, parts
 from slopewise.language.maths.tex import aligned, portable
 from slopewise.present.document import (
-    Block,
     Bullets,
     Callout,
     Document,
+    DocumentBlock,
     Equation,
     Facts,
     Figure,
     Heading,
     Notes,
     Paragraph,
-    Table,
+    Tabular,
 )
 from slopewise.present.plots.fonts import lacks_font
 from slopewise.present.plots.style import figure_bytes
@@ -45,7 +45,7 @@ class Markdown:
         title = [Heading(self.document.title, level=0)] if self.document.title else []
         return _stack(*map(self.block, (*title, *self.document.blocks))) + "\n"
 
-    def block(self, block: Block) -> str:
+    def block(self, block: DocumentBlock) -> str:
         lang = self.document.lang
         match block:
             case Heading(text, level):
@@ -54,7 +54,7 @@ class Markdown:
                 return self.paragraph(text)
             case Bullets(items):
                 return "\n".join(f"- {self.paragraph(item)}" for item in items)
-            case Table():
+            case Tabular():
                 grid = self.grid([block.flat_header, *block.rows], block.align)
                 return _stack(self.bold(block.caption), grid, *map(self.paragraph, block.footnotes))
             case Facts(_, columns):

@@ -15,7 +15,7 @@ from slopewise.errors import LimitError, OptionError
 from slopewise.language.catalogue import say, word
 from slopewise.language.characters import visible, width
 from slopewise.language.numbers import Number
-from slopewise.present.document import Document, Facts, Heading, Notes, Table
+from slopewise.present.document import Document, Facts, Heading, Notes, Tabular
 
 # A spreadsheet runs a cell that starts like this, unless the whole cell is a number.
 FORMULA = r"^\s*[=+\-@]"
@@ -38,7 +38,7 @@ def sheets_of(document: Document) -> list[WorkbookSheet]:
         match block:
             case Heading(text):
                 heading = text
-            case Table():
+            case Tabular():
                 name = block.caption or heading or say(lang, "document.table", n=len(sheets) + 1)
                 header, *rows = _with_columns_of_stars([block.flat_header, *block.rows])
                 sheets.append(
@@ -51,7 +51,7 @@ def sheets_of(document: Document) -> list[WorkbookSheet]:
             case Notes(items):
                 notes = [[word(item, lang)] for item in items]
                 sheets.append(WorkbookSheet(say(lang, "document.notes"), (), notes))
-    if not any(isinstance(block, Table | Facts) for block in document.blocks):
+    if not any(isinstance(block, Tabular | Facts) for block in document.blocks):
         raise OptionError("writing.no_table")
     return sheets
 

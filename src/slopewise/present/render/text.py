@@ -10,17 +10,17 @@ from slopewise.language.inline import Math, parts
 from slopewise.language.maths.plain import to_lines
 from slopewise.language.numbers import overhang
 from slopewise.present.document import (
-    Block,
     Bullets,
     Callout,
     Document,
+    DocumentBlock,
     Equation,
     Facts,
     Figure,
     Heading,
     Notes,
     Paragraph,
-    Table,
+    Tabular,
     merged_cells,
 )
 
@@ -53,9 +53,9 @@ class _Page:
         """Legacy Korean consoles have line signs, but draw them two cells wide."""
         return sign if self.unicode else degrade(sign, "ascii")
 
-    def block(self, block: Block) -> list[str]:
+    def block(self, block: DocumentBlock) -> list[str]:
         match block:
-            case Table():
+            case Tabular():
                 return self.table(block)
             case Facts():
                 return self.facts(block)
@@ -117,7 +117,7 @@ class _Page:
             columns.append([gap + characters.pad(cell, widest, side) for cell in shown])
         return list(map("".join, zip(*columns)))
 
-    def table(self, table: Table) -> list[str]:
+    def table(self, table: Tabular) -> list[str]:
         if not table.header:
             return []
         lines = self.merged_grid(table)
@@ -130,7 +130,7 @@ class _Page:
             lines.append(row.rstrip())
         return [*lines, rule, *(line for note in table.footnotes for line in self.wrap(note))]
 
-    def merged_grid(self, table: Table) -> list[str]:
+    def merged_grid(self, table: Tabular) -> list[str]:
         """The head and the rows, as lines of one width. A merged cell is centred."""
         hanging = [max(map(len, map(overhang, column)), default=0) for column in table.columns]
 

@@ -9,7 +9,7 @@ from scipy import special
 
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError
-from slopewise.inference.correlation import Coefficients, above_diagonal, correlations_from
+from slopewise.inference.correlation import CorrelationMatrix, above_diagonal, correlations_from
 from slopewise.inference.statistics import PROMISED_DIGITS, ratio, two_sided
 from slopewise.moments.whole import Moments, moments_of_rows
 from slopewise.numerics.lanes import Floats
@@ -18,7 +18,7 @@ from slopewise.numerics.lanes import Floats
 @dataclass(frozen=True, eq=False)
 class Correlations:
     names: tuple[str, ...]
-    coefficients: Coefficients
+    coefficients: CorrelationMatrix
     method: str
     given: tuple[str, ...]
     alpha: float
@@ -52,7 +52,7 @@ class Correlations:
         return {"x": first, "y": second, **{key: each[pairs] for key, each in numbers.items()}}
 
 
-def pearson(rows: Rows, count: int) -> tuple[Coefficients, Moments]:
+def pearson(rows: Rows, count: int) -> tuple[CorrelationMatrix, Moments]:
     """Correlate the plan's last `count` columns, given those before them."""
     moments = moments_of_rows(rows)
     coefficients, error = correlations_from(rows, moments, count)
@@ -62,7 +62,7 @@ def pearson(rows: Rows, count: int) -> tuple[Coefficients, Moments]:
     return coefficients, moments
 
 
-def check_enough(coefficients: Coefficients, moments: Moments) -> None:
+def check_enough(coefficients: CorrelationMatrix, moments: Moments) -> None:
     if coefficients.df.max() < 1:
         error = ModelError("correlate.error.too_few_rows", rows=int(coefficients.nobs.max()))
         raise moments.census.with_causes(error)

@@ -14,7 +14,7 @@ from slopewise.engines.engine import Engine
 from slopewise.engines.threads import THREADS
 from slopewise.features.correlate.compute.coefficients import pearson
 from slopewise.formula.names import formula_of
-from slopewise.inference.correlation import Coefficients, undefined
+from slopewise.inference.correlation import CorrelationMatrix, undefined
 from slopewise.moments.whole import Moments
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.pairs import pair_sums
@@ -37,7 +37,7 @@ class CorrelatedColumns(NamedTuple):
 
 def correlations_of(
     variables: CorrelatedColumns, rows: Rows, ranked: bool, pairwise: bool
-) -> tuple[Coefficients, Moments]:
+) -> tuple[CorrelationMatrix, Moments]:
     """The moments are of the complete rows, and tell what was missing."""
     coefficients, moments = pearson(rows, len(variables.names))
     gappy = pairwise and len(variables.names) > 2 and moments.census.gaps.keys() & variables.names
@@ -65,7 +65,7 @@ def ranks(values: Floats, counts: Floats | None = None) -> Floats:
 
 def _pair_by_pair(
     variables: CorrelatedColumns, rows: Rows, moments: Moments, ranked: bool
-) -> Coefficients:
+) -> CorrelationMatrix:
     """Columns with no gaps share their rows, and so are correlated all at once."""
     names, result = variables.names, undefined(len(variables.names))
     if not ranked and variables == CorrelatedColumns(names):
@@ -85,7 +85,9 @@ def _pair_by_pair(
 
 
 @np.errstate(all="ignore")
-def _all_pairs_in_floats(names: tuple[str, ...], rows: Rows, complete: Moments) -> Coefficients:
+def _all_pairs_in_floats(
+    names: tuple[str, ...], rows: Rows, complete: Moments
+) -> CorrelationMatrix:
     """Every pair's sums in one pass. A pair whose sums would cancel is left NaN."""
     means = np.nan_to_num(complete.gram.means)[1:, None]
     visit = partial(_pair_sums, names, means.ravel())
@@ -97,7 +99,7 @@ def _all_pairs_in_floats(names: tuple[str, ...], rows: Rows, complete: Moments) 
     np.fill_diagonal(r, 1.0)
     r[~(varies & varies.T & np.isfinite(sxx + sxx.T))] = np.nan
     nobs = n.astype(np.int64)
-    return Coefficients(np.triu(r) + np.triu(r, 1).T, 1 - r * r.T, nobs, nobs - 2)
+    return CorrelationMatrix(np.triu(r) + np.triu(r, 1).T, 1 - r * r.T, nobs, nobs - 2)
 
 
 def _pair_sums(names: tuple[str, ...], means: Floats, source: Evaluator) -> Floats:
@@ -105,7 +107,9 @@ def _pair_sums(names: tuple[str, ...], means: Floats, source: Evaluator) -> Floa
     return pair_sums([columns[name].values for name in names], means)
 
 
-def _of_held(variables: CorrelatedColumns, held: Mapping[str, Any], ranked: bool) -> Coefficients:
+def _of_held(
+    variables: CorrelatedColumns, held: Mapping[str, Any], ranked: bool
+) -> CorrelationMatrix:
     measured = (*variables.given, *variables.names)
     needed = (*measured, variables.weights, variables.frequencies)
     columns = {name: held[name] for name in needed if name is not None}

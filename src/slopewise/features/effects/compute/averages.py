@@ -25,7 +25,7 @@ from slopewise.numerics.elementwise import Values
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Chunk, Column
 
-Grid = dict[str, Sequence[Level]]
+ReferenceGrid = dict[str, Sequence[Level]]
 Setting = tuple[tuple[str, Level | None], ...]  # None weighs all of a factor's levels equally
 Mixture = tuple[tuple[float, tuple[tuple[int, int], ...]], ...]  # shares of (factor, level) cells
 
@@ -83,7 +83,7 @@ def averages_of(
     return totals.counts, averages
 
 
-def reference_block(estimate: Estimate, inputs: Mapping[str, Input], grid: Grid) -> Block:
+def reference_block(estimate: Estimate, inputs: Mapping[str, Input], grid: ReferenceGrid) -> Block:
     """A row for each combination of some values of every input."""
     shape = [len(values) for values in grid.values()]
     codes = np.indices(shape, np.int32).reshape(len(shape), math.prod(shape))

@@ -15,7 +15,7 @@ from slopewise.design.rows import Rows
 from slopewise.errors import FormulaError, LimitError, ModelError, Note, OptionError
 from slopewise.features.effects.compute.averages import (
     Average,
-    Grid,
+    ReferenceGrid,
     Setting,
     averages_of,
     reference_block,
@@ -134,7 +134,7 @@ def adjusted_means(
     inputs = inputs_of(estimate)
     given = _grid(inputs, at)
     spreads = spreads_of(estimate, rows, inputs.values(), weighted)
-    grid: Grid = {}
+    grid: ReferenceGrid = {}
     around: dict[str, Spread] = {}
     for each in inputs_named(inputs, names):
         if each.name in given or not each.is_numeric:
@@ -214,9 +214,11 @@ def _check_slopes(chosen: Sequence[Input], inputs: Mapping[str, Input]) -> None:
         raise ModelError("effects.error.no_variable")
 
 
-def _reference(inputs: Mapping[str, Input], grid: Grid, spreads: Mapping[str, Spread]) -> Grid:
+def _reference(
+    inputs: Mapping[str, Input], grid: ReferenceGrid, spreads: Mapping[str, Spread]
+) -> ReferenceGrid:
     """Numbers at their means, and every level that moving cells cannot stand in for."""
-    reference: Grid = {}
+    reference: ReferenceGrid = {}
     for name, each in inputs.items():
         if name in grid or each.is_numeric:
             reference[name] = grid[name][:1] if name in grid else [spreads[name].mean]
@@ -269,7 +271,7 @@ def inputs_named(inputs: Mapping[str, Input], names: Iterable[str]) -> list[Inpu
         raise error.recast(OptionError).then("effects.error.only_predictors") from None
 
 
-def _grid(inputs: Mapping[str, Input], at: Mapping[str, Sequence[Any]]) -> Grid:
+def _grid(inputs: Mapping[str, Input], at: Mapping[str, Sequence[Any]]) -> ReferenceGrid:
     return {
         each.name: list(dict.fromkeys(map(each.value_of, values)))
         for name, values in at.items()
@@ -283,11 +285,11 @@ def _levels(each: Input) -> Sequence[Level]:
     return each.levels.values
 
 
-def _settings(grid: Grid) -> list[Setting]:
+def _settings(grid: ReferenceGrid) -> list[Setting]:
     return [tuple(zip(grid, values)) for values in product(*grid.values())]
 
 
-def _check_size(each: int, *grids: Grid) -> None:
+def _check_size(each: int, *grids: ReferenceGrid) -> None:
     size = each * math.prod(len(values) for grid in grids for values in grid.values())
     if size > MOST_EFFECTS:
         raise LimitError("effects.error.too_many", count=size, limit=MOST_EFFECTS)
@@ -307,7 +309,7 @@ def _on_definitions(estimate: Estimate, names: Iterable[str]) -> Iterator[Note]:
         yield Note("prepare.held_apart", {"names": some(linked)})
 
 
-def _on_range(grid: Grid, spreads: Mapping[str, Spread]) -> Iterator[Note]:
+def _on_range(grid: ReferenceGrid, spreads: Mapping[str, Spread]) -> Iterator[Note]:
     for name, spread in spreads.items():
         values: Any = grid.get(name, ())
         if any(not spread.lowest <= value <= spread.highest for value in values):

@@ -22,7 +22,7 @@ from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
 
 # A number's value, or the place of a factor's level. None averages over a factor's levels.
-Values: TypeAlias = Mapping[Variable, int | None]
+VariableValues: TypeAlias = Mapping[Variable, int | None]
 
 
 class Condition(NamedTuple):
@@ -71,7 +71,7 @@ def meaning_of(estimate: Estimate, column: int) -> Meaning:
     here = origin | {variable: own[variable] for variable in others}
     ends = own[focal], _origin(estimate, focal)
 
-    def step(at: Values) -> Floats:
+    def step(at: VariableValues) -> Floats:
         high, low = (_raw_row(estimate, {**at, focal: end}) for end in ends)
         return high - low
 
@@ -149,7 +149,7 @@ def _values_in(estimate: Estimate, term: Term, column: int) -> dict[Variable, in
     return values
 
 
-def _raw_row(estimate: Estimate, values: Values) -> Floats:
+def _raw_row(estimate: Estimate, values: VariableValues) -> Floats:
     """The raw columns of a row. A variable that is not given is at its origin."""
     plan = estimate.plan
     numbers = {pieces_of(v)[0]: x or 0 for v, x in values.items() if v not in plan.factors}
@@ -179,7 +179,7 @@ def _estimates(estimate: Estimate, rows: Iterable[Floats]) -> Floats:
     return linear_forms(Predictor(estimate), vectors, raw[:, 0] != 0).estimates
 
 
-def _conditions(estimate: Estimate, values: Values) -> tuple[Condition, ...]:
+def _conditions(estimate: Estimate, values: VariableValues) -> tuple[Condition, ...]:
     return tuple(_condition(estimate, variable, value) for variable, value in values.items())
 
 

@@ -14,7 +14,9 @@ from slopewise.errors import Note, OptionError
 from slopewise.formula.names import resolve
 from slopewise.sources.table import Chunk, Column, Partition
 
-Settings: TypeAlias = dict[str, Level]  # a value for each column of the data that the model reads
+PointValues: TypeAlias = dict[
+    str, Level
+]  # a value for each column of the data that the model reads
 
 EPOCH, DAY = datetime(1970, 1, 1), timedelta(days=1)
 TRUTHS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
@@ -23,7 +25,7 @@ TRUTHS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
 class Point(Partition):
     """One row, typed in."""
 
-    def __init__(self, plan: Plan, settings: Settings) -> None:
+    def __init__(self, plan: Plan, settings: PointValues) -> None:
         self.plan, self.settings = plan, settings
 
     def load(self) -> Chunk:
@@ -40,7 +42,7 @@ class Point(Partition):
     def locate(self, row: int) -> Note:
         return Note("explain.error.the_point")
 
-    def described(self) -> Settings:
+    def described(self) -> PointValues:
         """With dates and truths as people write them."""
         kinds, described = self.plan.kinds, dict(self.settings)
         for name in self.plan.columns:
@@ -52,7 +54,7 @@ class Point(Partition):
         return described
 
 
-def settings_of(plan: Plan, chunk: Chunk, rows: Any) -> list[Settings]:
+def settings_of(plan: Plan, chunk: Chunk, rows: Any) -> list[PointValues]:
     columns = {name: chunk.labels[name] for name in plan.labels}
     columns |= {name: chunk.columns[name] for name in plan.columns}
     values = {
@@ -64,7 +66,7 @@ def settings_of(plan: Plan, chunk: Chunk, rows: Any) -> list[Settings]:
     return [{name: each[i] for name, each in values.items()} for i in range(len(rows))]
 
 
-def point_for(plan: Plan, at: Any, observed: Sequence[Settings]) -> tuple[Point, list[str]]:
+def point_for(plan: Plan, at: Any, observed: Sequence[PointValues]) -> tuple[Point, list[str]]:
     """The point, and the columns that `at` left to be borrowed from an observed row.
 
     That row is well inside the data, yet far enough from the mean to show the distance at work.

@@ -13,7 +13,7 @@ from slopewise.features.explain.compute.columns import (
     fitted_rows,
     plain_rows,
 )
-from slopewise.features.explain.compute.point import Settings, settings_of
+from slopewise.features.explain.compute.point import PointValues, settings_of
 from slopewise.features.explain.compute.sums import ROUNDING, decimal, unless_noise
 from slopewise.inference.passes import Scored
 from slopewise.numerics.lanes import Floats
@@ -26,7 +26,7 @@ class Ends(NamedTuple):
     """The first `MOST_ROWS` and the last `LAST` of some rows. They merge in order."""
 
     table: Floats  # x, and then y, the residual, the weight and the frequency
-    settings: list[Settings]  # the data's own values in the first rows
+    settings: list[PointValues]  # the data's own values in the first rows
     given: Floats  # x and then y, before any effects were absorbed
     instruments: Floats
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.design.block import make_block
 from slopewise.features.explain.compute.columns import dense, kept_coding, plain_rows
-from slopewise.features.explain.compute.point import Point, Settings
+from slopewise.features.explain.compute.point import Point, PointValues
 from slopewise.features.explain.compute.question import RELATIONS, Question
 from slopewise.features.explain.compute.sample import ShownRows
 from slopewise.features.explain.compute.sums import ROUNDING, WorkedSums, decimal, unless_noise
@@ -38,7 +38,7 @@ class Original(NamedTuple):
 
 
 class WorkedPrediction(NamedTuple):
-    at: Settings
+    at: PointValues
     borrowed: list[str]  # the columns whose values came from an observed row
     x: list[Decimal]
     offset: Decimal

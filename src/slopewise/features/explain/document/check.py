@@ -4,7 +4,7 @@ from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS, CheckedQ
 from slopewise.features.explain.document.arithmetic import shown
 from slopewise.features.explain.document.worksheet import MSE, SSE, SXX, SXY, SYY, Blocks, Worksheet
 from slopewise.language.numbers import count
-from slopewise.present.document import Bullets, Callout, Math, Table, join
+from slopewise.present.document import Bullets, Callout, Math, Tabular, join
 
 SHOWN_DIGITS = 15
 SYMBOLS = {
@@ -29,7 +29,7 @@ def check(sheet: Worksheet) -> Blocks:
         if each.column is None or each.column in sheet.places or each is agreement.worst
     ]
     hidden = len(agreement.comparisons) - len(listed)
-    yield Table(
+    yield Tabular(
         [sheet.say(f"check.{key}") for key in ("quantity", "textbook", "engine", "digits")],
         (
             [

@@ -11,7 +11,7 @@ from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import significant
 from slopewise.numerics.lanes import Floats
-from slopewise.present.document import Bullets, Math, Paragraph, Table, join
+from slopewise.present.document import Bullets, Math, Paragraph, Tabular, join
 
 ROUND = 3  # digits of a number that is quoted in a sentence
 MOST_READ = 6
@@ -70,7 +70,7 @@ def interaction(sheet: Worksheet) -> Blocks:
         yield sheet.text(*keys, *["lines.first"] * (len(lines) > MOST_LINES), x=along)
         header = ["group", "intercept", "slope"] if along else ["group", "mean"]
         rows = [_line(sheet, each) for each in lines[:MOST_LINES]]
-        yield Table([sheet.say(f"lines.{key}", x=along) for key in header], rows)
+        yield Tabular([sheet.say(f"lines.{key}", x=along) for key in header], rows)
 
 
 def _sentences(sheet: Worksheet, j: int) -> list[str]:

@@ -12,7 +12,7 @@ from slopewise.features.plots.plot.subject import Subject
 from slopewise.formula.names import describe
 from slopewise.formula.terms import Factor, Name
 from slopewise.inference.fitted import Fitted
-from slopewise.present.document import Bullets, Equation, Figure, Math, Table, join
+from slopewise.present.document import Bullets, Equation, Figure, Math, Tabular, join
 from slopewise.present.plots.style import SIZE
 from slopewise.present.terms import shown_term
 
@@ -75,10 +75,10 @@ def _linear_predictor(sheet: Worksheet) -> str:
     return " + ".join(map(term, with_gaps(range(size) if size <= 4 else [0, 1, size - 1])))
 
 
-def _legend(sheet: Worksheet) -> Table:
+def _legend(sheet: Worksheet) -> Tabular:
     names = [shown_term(name, sheet.lang) for name in sheet.work.names]
     places = with_gaps(range(len(names))) if len(names) <= MOST_LISTED else sheet.places
-    return Table(
+    return Tabular(
         [sheet.say("model.coefficient"), sheet.say("model.column")],
         (("⋮", "⋮") if j is None else (Math(sheet.beta(j, hat=False)), names[j]) for j in places),
     )

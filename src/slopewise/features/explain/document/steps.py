@@ -21,13 +21,21 @@ from slopewise.features.explain.document import (
 from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.inference.notes import notes_of
 from slopewise.language.catalogue import say
-from slopewise.present.document import Block, Bullets, Code, Document, Heading, Notes, Paragraph
+from slopewise.present.document import (
+    Bullets,
+    Code,
+    Document,
+    DocumentBlock,
+    Heading,
+    Notes,
+    Paragraph,
+)
 
 
-def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[Block]:
+def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[DocumentBlock]:
     """Every step, under numbered headings of this level. The fit's notes are the caller's."""
     sheet = Worksheet(work, lang)
-    blocks: list[Block] = [sheet.text("digits")]
+    blocks: list[DocumentBlock] = [sheet.text("digits")]
     with localcontext(WIDE):
         for number, (key, write) in enumerate(_steps(work), 1):
             blocks.append(Heading(f"{number}. " + sheet.say(f"step.{key}"), level))
@@ -38,7 +46,7 @@ def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[Bloc
 def explanation_document(work: Derivation, lang: str) -> Document:
     formula = Code(str(work.estimate.plan.formula))
     title = "explain.stages.title" if work.estimate.plan.formula.instrumented else "explain.title"
-    opening: list[Block] = [
+    opening: list[DocumentBlock] = [
         Paragraph(say(lang, "summary.model", formula=formula)),
         Notes(notes_of(work.estimate)),
     ]

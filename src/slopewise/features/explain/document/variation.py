@@ -38,7 +38,7 @@ from slopewise.features.explain.document.worksheet import (
 )
 from slopewise.language.maths import tex_name, tex_number
 from slopewise.language.numbers import Number, count, p_value, percent
-from slopewise.present.document import Cell, Equation, Math, Table
+from slopewise.present.document import Cell, Equation, Math, Tabular
 
 MSR = r"\mathrm{MSR}"
 
@@ -80,7 +80,7 @@ def fitted_value(sheet: Worksheet, x: list[Decimal]) -> Calculation:
     return calculation
 
 
-def _residual_table(sheet: Worksheet, unit: Decimal) -> Table:
+def _residual_table(sheet: Worksheet, unit: Decimal) -> Tabular:
     work, sample = sheet.work, sheet.work.sample
     rows = range(len(sample.numbers))
     squares = [sample.weight(i) * sample.residuals[i] ** 2 for i in rows]
@@ -191,7 +191,7 @@ def anova(sheet: Worksheet) -> Blocks:
         sheet.say(f"anova.{key}")
         for key in ("regression", "residual", "total", "source", "ss", "df", "ms", "f", "p")
     )
-    yield Table(
+    yield Tabular(
         header,
         [
             [regression, shown(work.ssr), count(estimate.df_model), shown(msr), *tested],

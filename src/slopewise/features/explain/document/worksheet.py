@@ -18,10 +18,10 @@ from slopewise.features.explain.document.arithmetic import (
 from slopewise.language.catalogue import say
 from slopewise.language.maths import tex_matrix, tex_name
 from slopewise.language.numbers import count
-from slopewise.present.document import Block, Cell, Equation, Math, Paragraph, Table, join
+from slopewise.present.document import Cell, DocumentBlock, Equation, Math, Paragraph, Tabular, join
 from slopewise.present.terms import shown_term
 
-Blocks: TypeAlias = Iterator[Block]
+Blocks: TypeAlias = Iterator[DocumentBlock]
 
 MOST_COLUMNS = 5  # of a matrix that is written in full
 WIDEST_ROW = 90  # characters of LaTeX
@@ -137,7 +137,7 @@ class Worksheet(NamedTuple):
         cells: Callable[[int], Sequence[Cell]],
         totals: Sequence[Cell],
         footnote: str = "",
-    ) -> Table:
+    ) -> Tabular:
         """The sampled rows, numbered and with their weights, over any row of totals."""
         sample = self.work.sample
         places = {number: place for place, number in enumerate(sample.numbers)}
@@ -159,7 +159,7 @@ class Worksheet(NamedTuple):
         if len(places) < self.work.estimate.moments.kept:
             key = "shortened" if totals else "serial.shortened"
             footnotes.insert(0, self.say(key, rows=self.work.estimate.moments.kept))
-        return Table(
+        return Tabular(
             map(Math, ["i", *(f"{letter}_i" for letter in self.weight_letters), *header]),
             [*rows, [self.say("total"), *sizes, *totals]] if totals else rows,
             align="r" * len(rows[0]),

@@ -16,13 +16,13 @@ from slopewise.sources.names import NameIndex
 from slopewise.sources.open import is_paths, open_table
 from slopewise.sources.table import Table
 
-Pairs: TypeAlias = dict[tuple[str, str], Any]  # by row and column; an empty cell is left out
+MatrixCells: TypeAlias = dict[tuple[str, str], Any]  # by row and column; an empty cell is left out
 
 SPARE_ROWS = 4  # beside the correlations, a table may have rows for means, deviations and n
 SAME = 1e-12  # a computed matrix is symmetric, with ones on its diagonal, only to this
 
 
-def pairs_of(correlations: Any, names: Sequence[str]) -> Pairs:
+def pairs_of(correlations: Any, names: Sequence[str]) -> MatrixCells:
     """`names` label a matrix that has no labels of its own."""
     if isinstance(correlations, Real):
         correlations = [[1], [correlations, 1]]
@@ -40,7 +40,7 @@ def pairs_of(correlations: Any, names: Sequence[str]) -> Pairs:
     return _filled({(a, b): r for a, row in zip(names, correlations) for b, r in zip(names, row)})
 
 
-def _pairs_in(table: Table) -> Pairs:
+def _pairs_in(table: Table) -> MatrixCells:
     """Rows are named by a column of text or by the index, or else follow the columns' order."""
     cells: dict[str, list[Any]] = {name: [] for name in table.names}
     for partition in table.partitions(table.names):
@@ -73,11 +73,11 @@ def _unstarred(cell: Any) -> Any:
     return cell
 
 
-def _filled(pairs: Pairs) -> Pairs:
+def _filled(pairs: MatrixCells) -> MatrixCells:
     return {pair: r for pair, r in pairs.items() if r is not None and r == r}
 
 
-def matrix_of(pairs: Pairs, names: Sequence[str]) -> list[list[Fraction]]:
+def matrix_of(pairs: MatrixCells, names: Sequence[str]) -> list[list[Fraction]]:
     """Either triangle will do. Where there are both, they must agree."""
 
     def entry(a: str, b: str) -> Fraction:
@@ -121,6 +121,6 @@ def _could_be_matrix(table: Table, columns: Sequence[str]) -> bool:
     return False
 
 
-def _is_matrix(pairs: Pairs) -> bool:
+def _is_matrix(pairs: MatrixCells) -> bool:
     matrix = matrix_of(pairs, list(dict.fromkeys(name for pair in pairs for name in pair)))
     return any(r != math.floor(r) for row in matrix for r in row)  # zeros and ones may be dummies

@@ -9,14 +9,23 @@ from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import count, fixed, significant
 from slopewise.numerics.lanes import Floats
-from slopewise.present.document import Block, Cell, Code, Document, Facts, Notes, Paragraph, Table
+from slopewise.present.document import (
+    Cell,
+    Code,
+    Document,
+    DocumentBlock,
+    Facts,
+    Notes,
+    Paragraph,
+    Tabular,
+)
 from slopewise.present.terms import shown_term
 
 MOST_WITH_ZEROS = 30  # predictors, beyond which those with a zero coefficient are only counted
 
 
 def penalised_document(model: PenalisedModel, notes: Sequence[Note], lang: str) -> Document:
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         Paragraph(say(lang, "summary.model", formula=Code(str(model.plan.formula)))),
         _coefficients(model, lang),
         Facts(_facts(model, lang)),
@@ -26,7 +35,7 @@ def penalised_document(model: PenalisedModel, notes: Sequence[Note], lang: str) 
     return Document(say(lang, f"penalised.title.{model.method}"), lang, blocks)
 
 
-def _coefficients(model: PenalisedModel, lang: str) -> Table:
+def _coefficients(model: PenalisedModel, lang: str) -> Tabular:
     standardised = [None] * model.has_intercept + [*map(_shown, model.standardised(model.solution))]
     is_long = len(model.predictors) > MOST_WITH_ZEROS
     rows = [
@@ -38,7 +47,7 @@ def _coefficients(model: PenalisedModel, lang: str) -> Table:
     if hidden := len(model.params) - len(rows):
         footnotes.insert(0, say(lang, "penalised.hidden_zeros", count=hidden))
     names = "summary.term", "penalised.estimate", "penalised.per_deviation"
-    return Table([say(lang, name) for name in names], rows, footnotes=footnotes)
+    return Tabular([say(lang, name) for name in names], rows, footnotes=footnotes)
 
 
 def _shown(value: float) -> Cell:
@@ -61,7 +70,7 @@ def _facts(model: PenalisedModel, lang: str) -> Iterator[tuple[str, Cell]]:
         yield say(lang, "penalised.df_model"), fixed(model.df_model, 2)
 
 
-def _choice(model: PenalisedModel, lang: str) -> Iterator[Block]:
+def _choice(model: PenalisedModel, lang: str) -> Iterator[DocumentBlock]:
     if (tuning := model.tuning) is None:
         return
     rows = []
@@ -80,4 +89,4 @@ def _choice(model: PenalisedModel, lang: str) -> Iterator[Block]:
     folds = say(lang, f"penalised.folds.{kind}", folds=tuning.folds, seed=tuning.seed)
     count_tried = len(tuning.errors)
     yield Paragraph(say(lang, f"penalised.chosen.{tuning.rule}", folds=folds, count=count_tried))
-    yield Table([say(lang, f"penalised.{name}") for name in names], rows)
+    yield Tabular([say(lang, f"penalised.{name}") for name in names], rows)

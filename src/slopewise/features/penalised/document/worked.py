@@ -8,15 +8,15 @@ from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.features.explain.document.arithmetic import Calculation, dot, given, shown, worked
 from slopewise.language.catalogue import say
 from slopewise.present.document import (
-    Block,
     Code,
     Document,
+    DocumentBlock,
     Equation,
     Heading,
     Math,
     Notes,
     Paragraph,
-    Table,
+    Tabular,
 )
 
 TABLE_DIGITS = 10
@@ -32,7 +32,7 @@ def worked_ridge(model: PenalisedModel, notes: Sequence[Note], lang: str) -> Doc
     names = [*(model.predictors[j] for j in used), _response(model)]
     targets = [row[-1] * units[-1] for row in products]
 
-    def section(key: str) -> list[Block]:
+    def section(key: str) -> list[DocumentBlock]:
         text = say(lang, f"penalised.worked.{key}_text", penalty=shown(penalty))
         return [Heading(say(lang, f"penalised.worked.{key}")), Paragraph(text)]
 
@@ -84,7 +84,7 @@ def _inputs(
     units: list[Decimal],
     products: list[list[Decimal]],
     lang: str,
-) -> Table:
+) -> Tabular:
     symbols = [*(Math(f"x_{j}") for j in range(1, len(names))), Math("y")]
     correlations = [*products, [row[-1] for row in products]]
     rows = [
@@ -98,7 +98,7 @@ def _inputs(
         for symbol, name, mean, unit, own in zip(symbols, names, means, units, correlations)
     ]
     header = ["", say(lang, "summary.term"), say(lang, "penalised.worked.mean"), Math("s")]
-    return Table([*header, *(Math(f"r_{{j{j}}}") for j in range(1, len(names)))], rows)
+    return Tabular([*header, *(Math(f"r_{{j{j}}}") for j in range(1, len(names)))], rows)
 
 
 def _solved(system: list[list[Decimal]], b: list[Decimal]) -> Iterator[Equation]:

@@ -66,10 +66,10 @@ def signs_from_moments(estimate: Estimate, steps: Steps) -> tuple[float, ...]:
     return tuple(signs)
 
 
-Errors = list[tuple[Floats | float, float]]  # what is added to a fit, each with its share
+ErrorPoints = list[tuple[Floats | float, float]]  # what is added to a fit, each with its share
 
 
-def _errors_of(steps: Steps, smearing: Smearing, sigma: Floats | float) -> Errors:
+def _errors_of(steps: Steps, smearing: Smearing, sigma: Floats | float) -> ErrorPoints:
     if not is_curved(steps):
         return [(0.0, 1.0)]
     if rate := rate_of(steps):  # exp(r·(v + e)) = exp(r·v)·exp(r·e), so one error stands for all
@@ -77,14 +77,14 @@ def _errors_of(steps: Steps, smearing: Smearing, sigma: Floats | float) -> Error
     return [(point * sigma, share) for point, share in zip(*smearing.rule)]
 
 
-def _mean(steps: Steps, errors: Errors, centre: Floats) -> Floats:
+def _mean(steps: Steps, errors: ErrorPoints, centre: Floats) -> Floats:
     at = partial(undo, steps, squares=True)
     if len(errors) == 1:
         return at(centre + errors[0][0])
     return reduce(np.add, (share * at(centre + error) for error, share in errors))
 
 
-def _mean_with_slope(steps: Steps, errors: Errors, centre: Floats) -> tuple[Floats, Floats]:
+def _mean_with_slope(steps: Steps, errors: ErrorPoints, centre: Floats) -> tuple[Floats, Floats]:
     if len(errors) == 1:
         return with_slope(steps, centre + errors[0][0], squares=True)
     mean, mean_slope = np.zeros((2, len(centre)))

@@ -20,7 +20,7 @@ CLOSENESS = ((0.64, "close"), (0.25, "moderate"), (-math.inf, "loose"))  # R², 
 MANY_ROWS = 100  # from here on, estimates are near normal unless the errors are very skewed
 DOMINANT_SHARE = 0.2  # of the SSE: one outlier that holds this much sways a test of any size
 
-Relation: TypeAlias = Literal[
+OverallFinding: TypeAlias = Literal[
     "no_predictors", "constant", "exact", "untestable", "related", "not_shown"
 ]
 # What a failed check puts in doubt. Collinearity and leverage leave p-values as they should be.
@@ -34,7 +34,7 @@ class TermVerdicts(NamedTuple):
     unclear: list[SourceOfVariation]
 
 
-def relation_of(estimate: Estimate, alpha: float) -> Relation:
+def relation_of(estimate: Estimate, alpha: float) -> OverallFinding:
     if not estimate.df_model:
         return "no_predictors"
     if not estimate.total_length:

@@ -31,7 +31,15 @@ from slopewise.formula.terms import columns_in
 from slopewise.inference.smearing import Smearing, normal_smearing
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import Number, fixed, p_value, percent, significant
-from slopewise.present.document import Block, Bullets, Callout, Paragraph, Strong, Table, join
+from slopewise.present.document import (
+    Bullets,
+    Callout,
+    DocumentBlock,
+    Paragraph,
+    Strong,
+    Tabular,
+    join,
+)
 
 MOST_READINGS = 6
 MOST_LISTED = 8
@@ -64,7 +72,7 @@ class Answers:
     def is_weighted(self) -> bool:
         return self.subject.estimate.plan.weights is not None
 
-    def related(self) -> Iterator[Block]:
+    def related(self) -> Iterator[DocumentBlock]:
         estimate = self.subject.estimate
         verdicts = term_verdicts(estimate, self.alpha, self.interactions)
         readings = readings_to_tell(estimate, self.alpha, verdicts)[:MOST_READINGS]
@@ -85,10 +93,10 @@ class Answers:
             yield Paragraph(self.say("given_others" if several else "comparisons"))
             yield Bullets(told)
 
-    def closely(self) -> Block:
+    def closely(self) -> DocumentBlock:
         return self.answer("closely", *self._closely())
 
-    def predicts(self) -> list[Block]:
+    def predicts(self) -> list[DocumentBlock]:
         return [self.answer("predicts", *self._predicts()), *self._predictions()]
 
     def reading(self, reading: Interpretation) -> str:
@@ -196,7 +204,7 @@ class Answers:
         if mean.extrapolates[0]:
             yield Strong(self.say("extrapolates"))
 
-    def _predictions(self) -> Iterator[Table]:
+    def _predictions(self) -> Iterator[Tabular]:
         """Across the predictor with the strongest coefficient."""
         subject = self.subject
         if not subject.strengths:
@@ -225,7 +233,7 @@ class Answers:
         notes = [self.say("set_to", values=subject.settings(given))] if given else []
         if len(variate.levels) > MOST_LEVELS:
             notes.append(self.say("some_levels", count=len(variate.levels)))
-        yield Table(
+        yield Tabular(
             [variate.name, *names],
             rows,
             align="lrrr",

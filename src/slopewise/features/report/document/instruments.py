@@ -9,10 +9,10 @@ from slopewise.features.first_stage.document import on_strength, on_tests
 from slopewise.features.report.document.findings import MOST_LISTED, Answers
 from slopewise.language.catalogue import word
 from slopewise.language.numbers import significant
-from slopewise.present.document import Block
+from slopewise.present.document import DocumentBlock
 
 
-def instrument_findings(answers: Answers, estimate: TwoStage) -> Iterator[Block]:
+def instrument_findings(answers: Answers, estimate: TwoStage) -> Iterator[DocumentBlock]:
     findings, alpha = estimate.findings, answers.alpha
     if findings is None or not findings.first_stages:
         return

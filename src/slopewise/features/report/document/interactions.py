@@ -8,10 +8,19 @@ from slopewise.features.plots.plot.subject import value_text
 from slopewise.features.report.compute.interactions import Interaction, SimpleEffect
 from slopewise.features.report.document.findings import MOST_READINGS, Answers, evidence
 from slopewise.language.numbers import p_value, significant
-from slopewise.present.document import Block, Bullets, Callout, Cell, Paragraph, Strong, Table, join
+from slopewise.present.document import (
+    Bullets,
+    Callout,
+    Cell,
+    DocumentBlock,
+    Paragraph,
+    Strong,
+    Tabular,
+    join,
+)
 
 
-def interaction_blocks(answers: Answers, interaction: Interaction) -> Iterator[Block]:
+def interaction_blocks(answers: Answers, interaction: Interaction) -> Iterator[DocumentBlock]:
     x, *by = interaction.names
     sentences = [*_verdict(answers, interaction), *_whose(answers, interaction)]
     yield Callout(
@@ -74,7 +83,7 @@ def _told(answers: Answers, interaction: Interaction, effect: SimpleEffect) -> s
     return join([Strong(f"{where}:"), answers.reading(reading)])
 
 
-def _table(answers: Answers, interaction: Interaction) -> Table:
+def _table(answers: Answers, interaction: Interaction) -> Tabular:
     say, subject = answers.say, answers.subject
     focal, variable = interaction.focal, interaction.straight_in
     predictors = subject.sample.predictors
@@ -105,7 +114,7 @@ def _table(answers: Answers, interaction: Interaction) -> Table:
         footnotes.append(say("simple.common_levels"))
     if len(interaction.effects) < len(interaction.asked):
         footnotes.append(say("simple.undetermined"))
-    return Table(
+    return Tabular(
         [*labels, *numbers],
         map(row, interaction.effects),
         align="l" * len(labels) + "r" * len(numbers),

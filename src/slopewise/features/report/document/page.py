@@ -23,10 +23,10 @@ from slopewise.features.summary.document import coefficient_table, model_facts
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_of
 from slopewise.present.document import (
-    Block,
     Callout,
     Code,
     Document,
+    DocumentBlock,
     Figure,
     Heading,
     Notes,
@@ -42,7 +42,7 @@ MOST_ADDED = 4
 def report_document(
     answers: Answers,
     completed: Estimate,
-    derivation: Sequence[Block],
+    derivation: Sequence[DocumentBlock],
     command_line: bool,
 ) -> Document:
     say, subject = answers.say, answers.subject
@@ -53,7 +53,7 @@ def report_document(
     if isinstance(estimate, TwoStage):  # its residuals are correlated with its fitted values
         opening, panels = "instrumented.opening", [kind for kind in panels if kind == "qq"]
     opening = "opening_serial" if estimate.plan.errors else opening
-    blocks: list[Block] = [
+    blocks: list[DocumentBlock] = [
         Paragraph(say(opening, formula=formula, n=int(estimate.nobs))),
         Heading(say("findings")),
         *_findings(answers),
@@ -73,7 +73,7 @@ def report_document(
     return Document(say(key, names=names, count=len(names)), subject.lang, blocks)
 
 
-def _findings(answers: Answers) -> Iterator[Block]:
+def _findings(answers: Answers) -> Iterator[DocumentBlock]:
     estimate = answers.subject.estimate
     if isinstance(estimate, TwoStage):
         yield from instrument_findings(answers, estimate)
@@ -86,7 +86,7 @@ def _findings(answers: Answers) -> Iterator[Block]:
         yield from answers.predicts()
 
 
-def _cautions(answers: Answers) -> Iterator[Block]:
+def _cautions(answers: Answers) -> Iterator[DocumentBlock]:
     def named(assumptions: list[str]) -> str:
         renamed = {"variance": "weights"} if answers.is_weighted else {}
         causes = [answers.say(f"cause.{renamed.get(each, each)}") for each in assumptions]
@@ -134,7 +134,7 @@ def _plots(answers: Answers) -> Iterator[Figure]:
             yield _figure(answers, "t", small=True, alpha=alpha)
 
 
-def _tables(answers: Answers, completed: Estimate) -> Iterator[Block]:
+def _tables(answers: Answers, completed: Estimate) -> Iterator[DocumentBlock]:
     subject, say = answers.subject, answers.say
     yield Heading(say("coefficients"), 2)
     yield coefficient_table(completed, subject.lang, answers.alpha)

@@ -15,16 +15,16 @@ from slopewise.language.inline import Symbol, Text
 from slopewise.language.numbers import count, degrees, fixed
 from slopewise.present.document import Cell
 
-Row = list[Cell]
+CellRow = list[Cell]
 OWN = "estimator"  # stands for all the statistics that the estimators add
 R2, F = Symbol("R") + "²", Symbol("F")
 
 
-def specification_rows(table: TableSetting, with_classical: bool) -> list[Row]:
+def specification_rows(table: TableSetting, with_classical: bool) -> list[CellRow]:
     """What each model holds beside the coefficients shown, and how it was fitted."""
     label, estimates = table.label, table.estimates
 
-    def row(key: str, show: Callable[[Estimate], Cell]) -> Row:
+    def row(key: str, show: Callable[[Estimate], Cell]) -> CellRow:
         return [table.say(f"row.{key}"), *map(show, estimates)]
 
     def terms(listed: Iterable[Term]) -> str:
@@ -56,7 +56,7 @@ def specification_rows(table: TableSetting, with_classical: bool) -> list[Row]:
     return _filled(rows)
 
 
-def _filled(rows: Iterable[Row]) -> list[Row]:
+def _filled(rows: Iterable[CellRow]) -> list[CellRow]:
     return [row for row in rows if any(row[1:])]
 
 
@@ -74,7 +74,7 @@ def _method(estimate: Estimate) -> str:
     return "prais_winsten" if estimate.plan.errors == "AR1" else "ols"
 
 
-def _inclusions(table: TableSetting) -> Iterator[Row]:
+def _inclusions(table: TableSetting) -> Iterator[CellRow]:
     """Yes or no: the controls that are not shown, and each effect, absorbed or as dummies."""
 
     def answers(models: set[int]) -> Iterator[str]:
@@ -95,7 +95,7 @@ def _inclusions(table: TableSetting) -> Iterator[Row]:
         yield [table.say("row.effects", name=table.label.term(term)), *answers(models)]
 
 
-def statistic_rows(table: TableSetting, default: Sequence[str]) -> list[Row]:
+def statistic_rows(table: TableSetting, default: Sequence[str]) -> list[CellRow]:
     """Those that the user chose, or else the default ones. A row that no model has is left out."""
     chosen = default if table.layout.statistics is None else table.layout.statistics
     # Some take a pass over the data, so only those that were chosen are worked out.
@@ -103,7 +103,7 @@ def statistic_rows(table: TableSetting, default: Sequence[str]) -> list[Row]:
         name: [[label, *map(show, table.models)]] if name in chosen else []
         for name, label, show in _statistics(table)
     }
-    own: dict[str, Row] = {}
+    own: dict[str, CellRow] = {}
     for place, estimate in enumerate(table.estimates, 1):
         for statistic in estimate.statistics():
             if (label := _heading(table, statistic.label)) not in own:

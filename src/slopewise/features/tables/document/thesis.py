@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from slopewise.features.anova.compute.effect_sizes import standardised
 from slopewise.features.tables.compute.models import has_betas
 from slopewise.features.tables.compute.rows import CoefficientRow
-from slopewise.features.tables.document.foot import OWN, Row, specification_rows, statistic_rows
+from slopewise.features.tables.document.foot import OWN, CellRow, specification_rows, statistic_rows
 from slopewise.features.tables.document.setting import TableSetting
 from slopewise.inference.collinearity import vif
 from slopewise.language.inline import Symbol
 from slopewise.language.numbers import Number, percent
 from slopewise.numerics.lanes import Floats
-from slopewise.present.document import MERGED, Cell, Table
+from slopewise.present.document import MERGED, Cell, Tabular
 
 ALONE = ("B", "SE", "beta", "t", "p", "tolerance", "VIF")
 IN_STEPS = ("B", "SE", "beta", "t")  # and the last model's VIF
@@ -31,7 +31,7 @@ class ModelColumn(NamedTuple):
     show: Callable[[int], Cell]  # the cell of the model's coefficient j
 
 
-def thesis_table(table: TableSetting) -> Table:
+def thesis_table(table: TableSetting) -> Tabular:
     blocks = [[*_columns(table, place)] for place in range(len(table.models))]
 
     def across(cells: Sequence[Any]) -> list[Any]:
@@ -45,7 +45,7 @@ def thesis_table(table: TableSetting) -> Table:
     footnotes = [*_legend(table, responses), *table.footnotes(headed)]
     body = [*_body(table, blocks)]
     names = [model.name for model in table.models]
-    return Table(
+    return Tabular(
         [table.say("variable"), *(column.heading for own in blocks for column in own)],
         [*body, *([label, *across(cells)] for label, *cells in foot)],
         align="l" + "r" * sum(map(len, blocks)),
@@ -113,7 +113,7 @@ def _factor(row: CoefficientRow) -> str | None:
     return row.parts[0].variable.label if row.is_dummy and len(row.parts) == 1 else None
 
 
-def _body(table: TableSetting, blocks: Sequence[Sequence[ModelColumn]]) -> Iterator[Row]:
+def _body(table: TableSetting, blocks: Sequence[Sequence[ModelColumn]]) -> Iterator[CellRow]:
     """A factor's levels are set in under a row that names it and its reference level."""
     for factor, group in groupby(table.rows, _factor):
         rows = [*group]

@@ -9,7 +9,7 @@ from slopewise.features.explain.document.worksheet import Blocks, with_gaps
 from slopewise.features.topics.compute.durbin_watson import SerialTest
 from slopewise.features.topics.document.sheet import TopicSheet, cell, p_equation, shown_places
 from slopewise.language.numbers import fixed, p_value, percent
-from slopewise.present.document import Callout, Cell, Equation, Math, Table
+from slopewise.present.document import Callout, Cell, Equation, Math, Tabular
 
 STEP = "(e_t - e_{t-1})^2"
 
@@ -60,7 +60,7 @@ def durbin_watson(sheet: TopicSheet, test: SerialTest) -> Blocks:
     yield Callout(sheet.say(f"serial.{verdict}", p=p_value(test.p_value), alpha=alpha))
 
 
-def _table(sheet: TopicSheet, test: SerialTest, e: list[Decimal], noise: Decimal) -> Table:
+def _table(sheet: TopicSheet, test: SerialTest, e: list[Decimal], noise: Decimal) -> Tabular:
     def row(t: int) -> list[Cell]:
         step = unless_noise(e[t] - e[t - 1], noise)
         steps = (cell(step), cell(step**2)) if t else (None, None)
@@ -68,7 +68,7 @@ def _table(sheet: TopicSheet, test: SerialTest, e: list[Decimal], noise: Decimal
 
     places = shown_places(len(e))
     totals = [sheet.say("column.total"), None, None, cell(test.squared_steps), cell(test.sse)]
-    return Table(
+    return Tabular(
         map(Math, ["t", "e_t", "e_t - e_{t-1}", STEP, "e_t^2"]),
         [*(["⋮"] * 5 if t is None else row(t) for t in with_gaps(places)), totals],
         align="r" * 5,

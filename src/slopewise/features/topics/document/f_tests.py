@@ -19,7 +19,7 @@ from slopewise.features.topics.document.sheet import TopicSheet, cell, p_equatio
 from slopewise.inference.notes import some
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import count, p_value, percent
-from slopewise.present.document import Callout, Cell, Equation, Math, Table, join
+from slopewise.present.document import Callout, Cell, Equation, Math, Tabular, join
 from slopewise.present.terms import shown_term
 
 FULL, REDUCED = f"{SSE}_F", f"{SSE}_R"
@@ -47,7 +47,7 @@ def partial_f(sheet: TopicSheet, work: PartialF) -> Blocks:
         ("reduced", estimate.rank - test.df_extra, reduced, df_reduced),
         ("full", estimate.rank, test.error, test.df_error),
     ]
-    yield Table(
+    yield Tabular(
         [sheet.say(f"column.{key}") for key in ("model", "coefficients", "sse", "df")],
         ([sheet.say(f"partial.{key}"), k, cell(sse, digits), df] for key, k, sse, df in rows),
     )
@@ -96,7 +96,7 @@ def lack_of_fit(sheet: TopicSheet, work: LackOfFit) -> Blocks:
         [pure, cell(test.error), test.df_error, cell(mspe), None, None],
         [residual, cell(sse), estimate.df_resid, cell(sse / estimate.df_resid), None, None],
     ]
-    yield Table(header, rows, rules=[-1])
+    yield Tabular(header, rows, rules=[-1])
     yield from _decision(sheet, test, 4, "lack")
 
 
@@ -114,7 +114,7 @@ def _one_setting(sheet: TopicSheet, work: LackOfFit) -> Blocks:
     yield worked(symbol, formula, total(terms), work.pure[j])
 
 
-def _settings_table(sheet: TopicSheet, work: LackOfFit) -> Table:
+def _settings_table(sheet: TopicSheet, work: LackOfFit) -> Tabular:
     predictors, size = work.predictors[:MOST_WRITTEN], len(work.counts)
     digits = resolving(decimal(abs(work.means).max()), decimal(sheet.estimate.sigma) / 100)
     weight = r"\sum w_i" if sheet.estimate.plan.weights is not None else "n_j"
@@ -131,7 +131,7 @@ def _settings_table(sheet: TopicSheet, work: LackOfFit) -> Table:
     places = shown_places(size)
     totals: list[Cell] = [sheet.say("column.total"), *[None] * len(predictors), sheet.estimate.nobs]
     totals += [None, None, cell(work.test.error), cell(work.test.extra)]
-    return Table(
+    return Tabular(
         header,
         [*(["⋮"] * len(header) if j is None else row(j) for j in with_gaps(places)), totals],
         align="r" * len(header),

@@ -5,7 +5,7 @@ from slopewise.features.explain.document.worksheet import SSE, SST, Blocks
 from slopewise.features.topics.compute.inflation import InflatedColumn, Inflations
 from slopewise.features.topics.document.sheet import TopicSheet, cell
 from slopewise.inference.notes import HIGH_VIF, some
-from slopewise.present.document import Callout, Equation, Math, Table, join
+from slopewise.present.document import Callout, Equation, Math, Tabular, join
 
 VIF = r"\mathrm{VIF}_j"
 
@@ -29,7 +29,7 @@ def variance_inflation(sheet: TopicSheet, work: Inflations) -> Blocks:
     yield sheet.text("vif.meaning", name=one.name, times=cell(one.vif.sqrt(), 3))
 
     yield sheet.step(3, "every_column")
-    yield Table(
+    yield Tabular(
         [sheet.say("column.term"), Math("R_j^2"), sheet.say("column.tolerance"), "VIF"],
         (
             [each.name, cell(each.rsquared, _digits(each)), cell(1 / each.vif), cell(each.vif)]

@@ -12,7 +12,7 @@ from slopewise.features.topics.document.sheet import FIRST, LAST, MOST_ROWS, Top
 from slopewise.inference.notes import MOST_LISTED
 from slopewise.language.numbers import column
 from slopewise.numerics.lanes import Floats
-from slopewise.present.document import Bullets, Equation, Math, Table
+from slopewise.present.document import Bullets, Equation, Math, Tabular
 
 
 def influence(sheet: TopicSheet, work: RowInfluences) -> Blocks:
@@ -78,11 +78,11 @@ def _leverage(sheet: TopicSheet, work: RowInfluences, h: Decimal, w: Decimal) ->
     return worked("h_i", rf"\frac{{1}}{{n}} + {formula}", numbers, h)
 
 
-def _table(sheet: TopicSheet, work: RowInfluences) -> Table:
+def _table(sheet: TopicSheet, work: RowInfluences) -> Tabular:
     size = len(work.positions)
     rows = np.arange(size) if size <= MOST_ROWS else np.argsort(-work.cooks_d)[: FIRST + LAST]
     measures = work.residual, work.leverage, work.std_resid, work.student_resid, work.cooks_d
-    return Table(
+    return Tabular(
         [sheet.say("column.row"), *map(Math, ["e_i", "h_i", "r_i", "t_i", "D_i"])],
         zip([_name(work, row) for row in rows], *(column(each[rows], 4, 1) for each in measures)),
         align="r" * 6,

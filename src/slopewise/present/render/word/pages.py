@@ -16,17 +16,17 @@ from slopewise.language.characters import visible
 from slopewise.language.inline import Strong
 from slopewise.language.maths.omml import display_omml
 from slopewise.present.document import (
-    Block,
     Bullets,
     Callout,
     Document,
+    DocumentBlock,
     Equation,
     Facts,
     Figure,
     Heading,
     Notes,
     Paragraph,
-    Table,
+    Tabular,
 )
 from slopewise.present.render.word.runs import SIDES, add_maths, element, fill
 from slopewise.present.render.word.tables import add_table, fits_in, panels
@@ -81,9 +81,9 @@ class WordWriter:
             page.page_width, page.page_height = PAGE[::-1] if landscape else PAGE
         self.is_landscape, self.has_blocks = landscape, True
 
-    def add(self, block: Block) -> None:
+    def add(self, block: DocumentBlock) -> None:
         if not isinstance(block, Notes | Bullets):  # These stay on the page of what they follow.
-            self.turn_page(isinstance(block, Table) and not fits_in(block, LINE))
+            self.turn_page(isinstance(block, Tabular) and not fits_in(block, LINE))
         match block:
             case Heading(text, level):
                 self.paragraph(text, f"Heading {level}")
@@ -92,10 +92,10 @@ class WordWriter:
             case Bullets(items):
                 for item in items:
                     self.paragraph(item, "List Bullet")
-            case Table():
+            case Tabular():
                 self.table(block)
             case Facts(_, columns):
-                self.table(Table([""] * 2 * columns, block.rows(), align="lr" * columns))
+                self.table(Tabular([""] * 2 * columns, block.rows(), align="lr" * columns))
             case Equation(steps):
                 add_maths(self.file.add_paragraph(), display_omml(steps))
             case Figure():
@@ -122,7 +122,7 @@ class WordWriter:
         if block.caption:
             self.paragraph(block.caption, "Figure Caption").alignment = SIDES["c"]
 
-    def table(self, table: Table) -> None:
+    def table(self, table: Tabular) -> None:
         line = LANDSCAPE_LINE if self.is_landscape else LINE
         if table.caption:
             self.paragraph(table.caption, "Caption").paragraph_format.keep_with_next = True

@@ -10,7 +10,7 @@ from docx.shared import Pt
 from slopewise.language.characters import width
 from slopewise.language.inline import Math
 from slopewise.language.numbers import Number, overhang
-from slopewise.present.document import MergedCell, Table, merged_cells
+from slopewise.present.document import MergedCell, Tabular, merged_cells
 from slopewise.present.render.word.runs import SIDES, element, fill
 
 SIZES = (10, 9, 8, 7.5)  # a table takes the largest type in which it fits
@@ -25,11 +25,11 @@ EMS |= dict.fromkeys("ABCDEFGHKLMNOPQRSTUVWXYZmw%<", 0.85)
 LETTER, HANGUL, RAISED = 0.6, 1.0, 0.33
 
 
-def fits_in(table: Table, line: float) -> bool:
+def fits_in(table: Tabular, line: float) -> bool:
     return sum(_widths(table, SIZES[-1])[0]) <= line
 
 
-def panels(table: Table, line: float) -> Iterator[Table]:
+def panels(table: Tabular, line: float) -> Iterator[Tabular]:
     """A table that is too wide for any page, cut between groups. Each part has the first column."""
     if fits_in(table, line):
         yield table
@@ -44,11 +44,11 @@ def panels(table: Table, line: float) -> Iterator[Table]:
     yield _with_columns(table, chosen)
 
 
-def _with_columns(table: Table, columns: Sequence[int]) -> Table:
+def _with_columns(table: Tabular, columns: Sequence[int]) -> Tabular:
     def cut(row: Sequence[str]) -> list[str]:
         return [row[j] for j in columns if row]
 
-    return Table(
+    return Tabular(
         cut(table.header),
         map(cut, table.rows),
         align="".join(cut(table.align)),
@@ -58,7 +58,7 @@ def _with_columns(table: Table, columns: Sequence[int]) -> Table:
     )
 
 
-def add_table(file: Any, table: Table, line: float) -> None:
+def add_table(file: Any, table: Tabular, line: float) -> None:
     """Heavy rules above and below, and light ones under the head and at the table's `rules`."""
     head = table.head if any(table.header) else ()
     rows, rules = [*head, *table.rows], {len(head) + row for row in (0, *table.rules)} - {0}
@@ -127,7 +127,7 @@ def _borders(name: str, **weights: int) -> Any:
     return borders
 
 
-def _fitted(table: Table, line: float) -> tuple[float, list[float]]:
+def _fitted(table: Tabular, line: float) -> tuple[float, list[float]]:
     """The size of a table's type, and its columns' widths, which fill the line."""
     for size in SIZES:
         least, most = _widths(table, size)
@@ -140,7 +140,7 @@ def _fitted(table: Table, line: float) -> tuple[float, list[float]]:
     return size, [points * min(1.0, line / sum(widths)) + spare for points in widths]
 
 
-def _widths(table: Table, size: float) -> tuple[list[float], list[float]]:
+def _widths(table: Tabular, size: float) -> tuple[list[float], list[float]]:
     """Each column's width with its words folded, and with nothing folded."""
     least, most = [], []
     for column, side in zip(table.columns, table.align):
