@@ -1,5 +1,7 @@
 """No module needs itself, even by an import that is lazy or made only for type checkers."""
 
+import subprocess
+import sys
 from graphlib import CycleError, TopologicalSorter
 
 import grimp
@@ -14,3 +16,15 @@ def test_no_import_cycle_exists():
         TopologicalSorter(imports).prepare()
     except CycleError as error:
         pytest.fail(" imports ".join(reversed(error.args[1])))
+
+
+def test_a_plain_fit_imports_no_other_estimator_or_covariance():
+    code = (
+        "import sys, slopewise as sw; str(sw.ols(x=[1, 2, 3, 4], y=[1, 3, 2, 5]));"
+        "print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    loaded = {name.removeprefix("slopewise.") for name in done.stdout.split()}
+    estimators = {name for name in loaded if name.startswith("estimators.")}
+    assert estimators == {"estimators.choice", "estimators.least_squares"}
+    assert loaded.isdisjoint({"covariance.cluster", "numba", "matplotlib", "pandas"})

@@ -11,7 +11,7 @@ import pytest
 
 import slopewise as sw
 import slopewise.typing
-from slopewise.covariance.choice import BY_NAME
+from slopewise.covariance.choice import kind_names
 from slopewise.features.plots.plot.kinds import KINDS
 from slopewise.language.catalogue import languages
 from slopewise.present.output import FORMATS
@@ -72,7 +72,7 @@ def test_classes_are_described_and_show_no_internals(cls):
     ("alias", "choices"),
     [
         (slopewise.typing.Lang, languages()),
-        (slopewise.typing.Vcov, BY_NAME),
+        (slopewise.typing.Vcov, kind_names()),
         (slopewise.typing.PlotKind, KINDS),
         (OutputFormat, FORMATS),
     ],

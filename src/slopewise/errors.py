@@ -83,10 +83,12 @@ def some(names: Iterable[str], most: int = 20) -> list[str]:
 def check_choice(option: Phrase, value: object, choices: tuple[object, ...]) -> None:
     """Refuse a value that is not among an option's choices."""
     if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
-        listed = [repr(choice) for choice in choices]
-        raise OptionError(
-            "arguments.not_a_choice", option=option, value=repr(value), choices=listed
-        )
+        raise not_a_choice(option, value, choices)
+
+
+def not_a_choice(option: Phrase, value: object, choices: tuple[object, ...]) -> OptionError:
+    listed = [repr(choice) for choice in choices]
+    return OptionError("arguments.not_a_choice", option=option, value=repr(value), choices=listed)
 
 
 def check_seed(seed: object) -> None:

@@ -199,7 +199,8 @@ class Doubled(Covariance):
 
 
 def test_a_new_kind_needs_only_its_class_and_the_list(monkeypatch):
-    monkeypatch.setitem(choice.BY_NAME, "doubled", Doubled)
+    listed = [*choice.kinds(), Doubled]
+    monkeypatch.setattr(choice, "kinds", lambda: listed)
     data = sample(np.random.default_rng(9), 50)
     fit = sw.ols("y ~ x", data, vcov="doubled")
     assert_allclose(np.square(fit.bse), 2 * np.square(fit.with_vcov("HC0").bse))

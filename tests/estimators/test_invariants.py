@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.estimators.choice import ESTIMATORS
+from slopewise.estimators.choice import ESTIMATORS, estimator_at
 from slopewise.fit import fitted_of
 from slopewise.language.catalogue import languages, say
 
@@ -51,7 +51,7 @@ def data():
     )
 
 
-@pytest.fixture(params=ESTIMATORS, ids=lambda estimator: estimator.name)
+@pytest.fixture(params=[*map(estimator_at, ESTIMATORS.values())], ids=lambda each: each.name)
 def estimator(request):
     return request.param
 

@@ -3,24 +3,6 @@
 `kind.py` says what a kind must do, and `model.py` what it may ask of an estimator.
 """
 
-from slopewise.covariance.bell_mccaffrey import CR2
-from slopewise.covariance.cluster import Cluster
-from slopewise.covariance.driscoll_kraay import DriscollKraay
-from slopewise.covariance.heteroskedastic import HC
-from slopewise.covariance.jackknife import CR3
-from slopewise.covariance.kind import CLASSICAL, Classical, Covariance
-from slopewise.covariance.newey_west import NeweyWest
+from slopewise.covariance.kind import CLASSICAL, Covariance
 
-KINDS: tuple[type[Covariance], ...] = (Classical, HC, NeweyWest, DriscollKraay, Cluster, CR2, CR3)
-
-__all__ = [
-    "CLASSICAL",
-    "CR2",
-    "CR3",
-    "HC",
-    "KINDS",
-    "Classical",
-    "Cluster",
-    "Covariance",
-    "NeweyWest",
-]
+__all__ = ["CLASSICAL", "Covariance"]

@@ -30,10 +30,6 @@ class LeastSquares(Estimate):
     name = "least_squares"
 
     @classmethod
-    def suits(cls, plan: Plan) -> bool:
-        return not (plan.formula.absorbed or plan.formula.instrumented)
-
-    @classmethod
     def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
         """By the cheapest path that keeps the promise of accuracy."""
         estimate = cls.from_moments(rows.plan, moments_of_rows(rows, precise))

@@ -53,10 +53,6 @@ class SerialErrors(Estimate):
         cls.section_shape = {**other.section_shape, "rho": float}
 
     @classmethod
-    def suits(cls, plan: Plan) -> bool:
-        return plan.errors == "AR1" and super().suits(plan)
-
-    @classmethod
     def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
         plan, table = rows.plan, rows.table
         assert plan.timing is not None
@@ -131,14 +127,6 @@ class TwoStagePraisWinsten(SerialErrors, TwoStage):
 @dataclass(frozen=True, eq=False)
 class AbsorbedTwoStagePraisWinsten(SerialErrors, AbsorbedTwoStage):
     pass
-
-
-WITH_SERIAL_ERRORS = (
-    AbsorbedTwoStagePraisWinsten,
-    TwoStagePraisWinsten,
-    AbsorbedPraisWinsten,
-    PraisWinsten,
-)
 
 
 def rho_of(estimate: Estimate) -> float:

@@ -13,7 +13,6 @@ from slopewise.engines.choose import engine_for
 from slopewise.engines.engine import Engine
 from slopewise.errors import FormulaError, Note, OptionError, some
 from slopewise.features.calculated import columns_needing_numbers
-from slopewise.features.timing import timed_plan, timed_source
 from slopewise.formula.names import formula_of, resolve
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Formula
@@ -75,6 +74,8 @@ def open_rows(
     frequencies = "(frequencies)" if "(frequencies)" in vectors else given.get("frequencies")
     timed, timing = source, None
     if "time" in given:
+        from slopewise.features.timing import timed_plan, timed_source
+
         named = {
             role: each if isinstance(each, str) else f"({role})" for role, each in given.items()
         }

@@ -70,11 +70,6 @@ class Estimate(Statistics):
     section_shape: ClassVar[Mapping[str, Any]] = {}  # of `section`, in the terms of the schema
 
     @classmethod
-    def suits(cls, plan: Plan) -> bool:
-        """Whether the formula and the options ask for this estimator."""
-        raise NotImplementedError
-
-    @classmethod
     def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
         """The classical estimate, and the rows as it saw them, ready for further passes."""
         raise NotImplementedError

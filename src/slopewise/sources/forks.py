@@ -3,7 +3,6 @@
 polars cannot say whether that has happened. A worker process therefore gives it one tiny job first.
 """
 
-import multiprocessing
 import os
 import sys
 from functools import cache
@@ -16,7 +15,8 @@ IMPORTED_BY = os.getpid()
 
 
 def check_polars_runs() -> None:
-    is_worker = os.getpid() != IMPORTED_BY or multiprocessing.parent_process()
+    pools = sys.modules.get("multiprocessing")
+    is_worker = os.getpid() != IMPORTED_BY or (pools and pools.parent_process())
     if is_worker and "polars" in sys.modules and _is_stuck(os.getpid()):
         raise SlopewiseError("process.forked")
 

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from slopewise.design.evaluate import Evaluator
-from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, Note
 from slopewise.estimators.absorbed.effects import AbsorbedEffects, Absorption
@@ -42,10 +41,6 @@ class Absorbed(LeastSquares):
         "response_mean": float,
         "response_length": float,
     }
-
-    @classmethod
-    def suits(cls, plan: Plan) -> bool:
-        return bool(plan.formula.absorbed) and not plan.formula.instrumented
 
     @classmethod
     def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:

@@ -40,10 +40,6 @@ class TwoStage(LeastSquares):
     }
 
     @classmethod
-    def suits(cls, plan: Plan) -> bool:
-        return bool(plan.formula.instrumented) and not plan.formula.absorbed
-
-    @classmethod
     def from_moments(
         cls, plan: Plan, moments: Moments, dropped: tuple[str, ...] = (), **fields: Any
     ) -> Self:
@@ -158,10 +154,6 @@ class AbsorbedTwoStage(Absorbed, TwoStage):
 
     name = "absorbed_two_stage"
     lacks = {**Absorbed.lacks, **TwoStage.lacks}  # noqa: RUF012
-
-    @classmethod
-    def suits(cls, plan: Plan) -> bool:
-        return bool(plan.formula.instrumented and plan.formula.absorbed)
 
     def with_leverages(self, rows: Rows, feature: str) -> tuple[Rows, float]:
         rows, cancellation = super().with_leverages(rows, feature)

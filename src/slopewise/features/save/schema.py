@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from slopewise.covariance.choice import BY_NAME
+from slopewise.covariance.choice import kind_names
 from slopewise.errors import DataError
 
 FORMAT, VERSION = "slopewise-model", 2
@@ -74,7 +74,7 @@ MODEL = {
     },
     "residual_length": Optional(float),
     "covariance": {
-        "kind": set(BY_NAME),
+        "kind": set(kind_names()),
         "meat": Optional([[float]]),
         "df": Optional(int),
         "f": float,

@@ -5,7 +5,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from slopewise import covariance as kinds
+from slopewise.covariance.bell_mccaffrey import CR2
+from slopewise.covariance.cluster import Cluster
+from slopewise.covariance.driscoll_kraay import DriscollKraay
+from slopewise.covariance.heteroskedastic import HC
+from slopewise.covariance.jackknife import CR3
+from slopewise.covariance.kind import Classical
+from slopewise.covariance.newey_west import NeweyWest
 from slopewise.design.block import Block
 from slopewise.design.levels import name_of, plain_level
 from slopewise.design.rows import Rows
@@ -235,7 +241,7 @@ class AdjustedClusters(Clusters):
     def covariance(self, parts: list[Any], mse: float, n: float) -> Floats:
         labels, x, w, e = map(np.concatenate, zip(*parts))
         annihilator = np.eye(len(x)) - x @ self.inverse @ (x.T * w)
-        is_jackknife, scores = isinstance(self.asked, kinds.CR3), []
+        is_jackknife, scores = isinstance(self.asked, CR3), []
         for label in np.unique(labels):
             own = labels == label
             if is_jackknife:  # the root weights make the block symmetric
@@ -258,13 +264,13 @@ def _power(matrix: Floats, power: float) -> Floats:
 
 
 TEXTBOOK = {
-    kinds.Classical: TextbookMeat,
-    kinds.HC: White,
-    kinds.NeweyWest: TextbookNeweyWest,
-    kinds.DriscollKraay: TotalsInTime,
-    kinds.Cluster: Clusters,
-    kinds.CR2: AdjustedClusters,
-    kinds.CR3: AdjustedClusters,
+    Classical: TextbookMeat,
+    HC: White,
+    NeweyWest: TextbookNeweyWest,
+    DriscollKraay: TotalsInTime,
+    Cluster: Clusters,
+    CR2: AdjustedClusters,
+    CR3: AdjustedClusters,
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.covariance import Cluster
+from slopewise.covariance.cluster import Cluster
 from slopewise.covariance.cluster_effects import products_with_effects
 from slopewise.covariance.cluster_products import ClusterProducts
 from slopewise.covariance.draws import Draws
