@@ -20,7 +20,7 @@ class _Marked(str):
 
 
 class Math(_Marked):
-    r"""Inline maths in the LaTeX subset of `present.maths`: `Math(r"\hat\beta_1")` reads β̂₁."""
+    r"""Inline maths in the LaTeX subset of `language.maths`: `Math(r"\hat\beta_1")` reads β̂₁."""
 
     tex: str
 

@@ -3,11 +3,12 @@ r"""One neutral document, which every format is rendered from.
     Document(say(lang, "summary.title"), lang, [
         Paragraph(say(lang, "summary.model", formula=Code(formula))),
         Equation.chain(r"\hat\beta_1", r"\frac{S_{xy}}{S_{xx}}", tex_number(slope)),
-        Table(["term", Math(r"\hat\beta")], zip(names, numbers.column(estimates))),
+        Tabular(["term", Math(r"\hat\beta")], zip(names, numbers.column(estimates))),
         Notes(fit.notes),
     ])
 
-Any text here may hold the markup of `present.inline`. Blocks take any iterable, and freeze it.
+Any text here may hold the markup of `language.inline`, whose names can be imported from here too.
+Blocks take any iterable, and freeze it.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -15,34 +16,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from slopewise.errors import Note
-from slopewise.language.inline import Code, Math, Strong, Text, join
+from slopewise.language.inline import Code, Math, Strong, Text, join  # noqa: F401
 from slopewise.language.numbers import Number, number
 
 if TYPE_CHECKING:
     import matplotlib.figure
 
-__all__ = [
-    "MERGED",
-    "Bullets",
-    "Callout",
-    "Cell",
-    "Code",
-    "Document",
-    "DocumentBlock",
-    "Equation",
-    "Facts",
-    "Figure",
-    "Heading",
-    "Math",
-    "Notes",
-    "Paragraph",
-    "Strong",
-    "Tabular",
-    "Text",
-    "join",
-]
 
-# Text; a number formatted by `present.numbers`; a bare number; or None for a blank.
+# Text; a number formatted by `language.numbers`; a bare number; or None for a blank.
 Cell: TypeAlias = str | float | None
 
 
@@ -179,7 +160,7 @@ class Facts:
 
 @dataclass(frozen=True, init=False)
 class Equation:
-    """Displayed maths: a line for each step, in the subset of `present.maths`, aligned at `&`.
+    """Displayed maths: a line for each step, in the subset of `language.maths`, aligned at `&`.
 
     Keep a step short enough for a page: start a long sum's next line with `&\\quad +`.
     """
@@ -227,6 +208,11 @@ class Callout:
 DocumentBlock: TypeAlias = (
     Heading | Paragraph | Bullets | Tabular | Facts | Equation | Figure | Notes | Callout
 )
+
+
+def kind_of(block: DocumentBlock) -> str:
+    """What users and programs know it as, such as "table" or "figure"."""
+    return "table" if isinstance(block, Tabular) else type(block).__name__.lower()
 
 
 @dataclass(frozen=True, init=False)

@@ -13,6 +13,7 @@ from slopewise.present.document import (
     Notes,
     Paragraph,
     Tabular,
+    kind_of,
 )
 
 
@@ -25,7 +26,7 @@ def collected_document(
     for caption, document in parts:
         for block in _captioned(_with_opening_as_note(document), caption):
             if isinstance(block, Tabular | Figure):
-                kind = type(block).__name__.lower()
+                kind = kind_of(block)
                 values = {"number": next(numbers[kind]), "caption": block.caption}
                 block = _with_caption(block, say(lang, f"collect.{kind}", **values))
             elif isinstance(block, Notes):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from slopewise.errors import Note
-from slopewise.present.document import Document, Figure, Tabular
+from slopewise.present.document import Document, Figure, Tabular, kind_of
 from slopewise.present.result import Result
 
 
@@ -21,7 +21,7 @@ class Collected(Result):
     def _columns(self) -> dict[str, Any]:
         exhibits = [block for block in self._page.blocks if isinstance(block, Tabular | Figure)]
         return {
-            "kind": [type(block).__name__.lower() for block in exhibits],
+            "kind": [kind_of(block) for block in exhibits],
             "caption": [str(block.caption) for block in exhibits],
         }
 

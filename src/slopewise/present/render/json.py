@@ -9,7 +9,7 @@ from typing import Any
 from slopewise.errors import Note
 from slopewise.language.catalogue import word
 from slopewise.language.numbers import Number
-from slopewise.present.document import Document, DocumentBlock, Figure, Notes, Tabular
+from slopewise.present.document import Document, DocumentBlock, Figure, Notes, kind_of
 
 
 def to_json(data: Any) -> str:
@@ -46,5 +46,4 @@ def _block(block: DocumentBlock, lang: str) -> dict[str, Any]:
         del fields["draw"]
     elif isinstance(block, Notes):
         fields["items"] = [word(item, lang) for item in block.items]
-    kind = "table" if isinstance(block, Tabular) else type(block).__name__.lower()
-    return {"type": kind, **_plain(fields)}
+    return {"type": kind_of(block), **_plain(fields)}

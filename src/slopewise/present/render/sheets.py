@@ -156,6 +156,6 @@ def _column_widths(rows: list[Sequence[Any]]) -> list[int]:
 
 def _free_name(wanted: str, taken: list[str]) -> str:
     """Excel wants at most 31 characters, none of []:*?/\\, and no name twice in any case."""
-    stem = re.sub(r"[\[\]:*?/\\]", " ", visible(wanted))[:26].strip(" '") or "WorkbookSheet"
+    stem = re.sub(r"[\[\]:*?/\\]", " ", visible(wanted))[:26].strip(" '") or "Sheet"
     names = chain([stem], (f"{stem} {n}" for n in range(2, len(taken) + 3)))
     return next(name for name in names if name.lower() not in map(str.lower, taken))
