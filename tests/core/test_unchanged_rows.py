@@ -222,3 +222,15 @@ def test_fingerprints_see_one_swap_however_the_rows_are_cut(seed):
         swapped[[i, i + 1]] = values[[i + 1, i]]
         with refused():
             record.check(fingerprints(columns | {name: swapped}, 1000), in_order=False)
+
+
+def test_an_edit_between_the_sampled_rows_never_mixes_old_rows_with_new():
+    data = panel(units=15_000)
+    fit, windows = sw.ols("y ~ x", data), sw.rolling("y ~ x", data, 60)
+    data["unit"][1] = 5  # the sample has every third row
+    assert_allclose(fit.with_vcov(cluster="unit").bse, sw.ols("y ~ x", data, cluster="unit").bse)
+    for array in data.values():
+        array[[2, 50]] = array[[50, 2]]
+    for each in (fit, windows[59]):
+        with refused():
+            each.with_vcov(cluster="unit")

@@ -87,7 +87,8 @@ def rows_to_add(
         table = open_new(new, estimate, vectors, reading, keeps_rows=False)
     elif new is None and x is not None and y is not None and not reading:
         table = array_table(x, y, vectors)
-        *predictors, response = table.names[: len(table.names) - len(vectors)]
+        others = (*vectors, *table.row_names)
+        *predictors, response = (name for name in table.names if name not in others)
         renamed[columns_in(plan.formula.response.node)[0]] = response
         if len(predictors) != len(predictors_of(plan)):
             raise DataError(

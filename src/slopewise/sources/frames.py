@@ -11,6 +11,7 @@ from slopewise.errors import DataError
 from slopewise.sources.columns.of_numpy import numpy_vector
 from slopewise.sources.columns.vector import Vector
 from slopewise.sources.memory import MemoryTable
+from slopewise.sources.names import caseless
 
 Opener = Callable[[], Vector]
 
@@ -53,9 +54,16 @@ def _frame(data: Any) -> MemoryTable | None:
         index, data = data.index, data.copy(deep=False)
         labels = data.columns.tolist()
         names = tuple(map(str, labels))
-        table = MemoryTable(names, len(index), lambda i: _vector(data[labels[i]]), index)
+        levels = _named_levels(index, names)
+
+        def values(i: int) -> Any:
+            is_column = i < len(labels)
+            return data[labels[i]] if is_column else index.get_level_values(levels[i - len(labels)])
+
+        table = MemoryTable((*names, *levels), len(index), lambda i: _vector(values(i)), index)
+        table.row_names = levels
         if sys.modules["pandas"].__version__.startswith("2."):  # later ones copy before they write
-            table.editable = lambda i: _editable(data[labels[i]])
+            table.editable = lambda i: _editable(values(i)) if i < len(labels) else None
         return table
     if is_a(data, "pyarrow", "Table") or is_a(data, "pyarrow", "RecordBatch"):
         from slopewise.sources.columns.of_arrow import ArrowVector
@@ -71,6 +79,13 @@ def _frame(data: Any) -> MemoryTable | None:
 
         return _frame(pl.DataFrame(data))
     return None
+
+
+def _named_levels(index: Any, columns: Sequence[str]) -> tuple[str, ...]:
+    """The levels of a pandas index that can serve as columns, since nothing else has their name."""
+    names = [name for name in index.names if isinstance(name, str) and name]
+    taken = [*map(caseless, (*columns, *names))] if names else []
+    return tuple(name for name in names if taken.count(caseless(name)) == 1)
 
 
 def _dict_table(columns: list[tuple[str, Any]]) -> MemoryTable:
@@ -118,6 +133,7 @@ def with_columns(table: MemoryTable, columns: list[tuple[str, Any]], index: Any)
         lambda i: table.editable(i) if i < first else _editable(columns[i - first][1]),
     )
     wider.record, wider.watched = table.record and table.record.copy(), dict(table.watched)
+    wider.row_names = table.row_names
     return wider
 
 

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from datetime import UTC
 from itertools import chain
 from typing import Any, TypeAlias
+from unicodedata import is_normalized
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.sources.columns.codes import encode_array, encode_objects
 from slopewise.sources.columns.distinct import distinct_in_order, distinct_integers
+from slopewise.sources.columns.whole import AsciiLevels
+from slopewise.sources.names import composed
 from slopewise.sources.table import Column
 
 Codes: TypeAlias = NDArray[np.int32]
@@ -43,8 +46,37 @@ def joined(columns: Sequence[Column]) -> Column:
     return Column("text", np.concatenate(codes), united.levels, declared)
 
 
+def composed_levels(levels: Any) -> Any:
+    """The levels with their text in NFC. If it all is already, they are the same object."""
+    if isinstance(levels, np.ndarray | AsciiLevels):
+        return levels
+    try:
+        if is_normalized("NFC", "\n".join(levels)):
+            return levels
+    except TypeError:  # some are not text
+        pass
+    return composed_label(tuple(levels))
+
+
+def composed_label(label: Any) -> Any:
+    if isinstance(label, tuple):
+        return tuple(map(composed_label, label))
+    return composed(label) if isinstance(label, str) else label
+
+
+def with_one_spelling(column: Column) -> Column:
+    """Labels that differ only in their Unicode form take the code of the first of them."""
+    names = composed_levels(column.levels)
+    if names is column.levels:
+        return column
+    firsts: dict[Any, int] = {}
+    codes = [firsts.setdefault(name, code) for code, name in enumerate(names)]
+    return column._replace(values=np.array([*codes, -1], np.int32)[column.values])
+
+
 def grouped(labels: Sequence[Column]) -> tuple[Codes, Keys]:
     """Each row's group, or -1 if it lacks a label, and each group's labels."""
+    labels = [with_one_spelling(column) for column in labels]
     if any(column.values.min(initial=0) < 0 for column in labels):
         complete = np.logical_and.reduce([column.values >= 0 for column in labels])
         codes = np.full(len(complete), -1, np.int32)
@@ -98,7 +130,7 @@ def comparable(levels: Any) -> Any:
 
 def ranks_of(column: Column) -> NDArray[np.int64]:
     """Each level's place in order."""
-    levels = comparable(column.levels)
+    levels = composed_levels(comparable(column.levels))
     ranks = np.arange(len(levels))
     if column.declared:
         return ranks

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.errors import Note
-from slopewise.sources.keys import joined, listed, taken
+from slopewise.sources.keys import composed_label, composed_levels, joined, listed, taken
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.record import Fingerprints
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, merged_notes
@@ -57,7 +57,9 @@ class Held:
         new_columns = [name for name in dict.fromkeys(columns) if name not in self.columns]
         new_labels = [name for name in labels if name not in self.labels]
         if new_columns or new_labels:
-            if self.table.is_query:  # the columns held already show whether the order is the same
+            # The columns held already show whether the new ones still belong to the same rows.
+            watched = getattr(self.table.source, "watched", {})
+            if self.table.is_query or any(name in watched for name in new_columns + new_labels):
                 self._read([*self.columns, *new_columns], [*self.labels, *new_labels])
             else:
                 self._read(new_columns, new_labels)
@@ -171,8 +173,9 @@ class _FilteredRows(Partition):
     def _rows(self, chunk: Chunk) -> NDArray[np.int64]:
         chosen = np.ones(chunk.size, np.bool_)
         for name, label in self.wanted.items():
-            levels = listed(chunk.labels[name].levels)
-            chosen &= chunk.labels[name].values == (levels.index(label) if label in levels else -2)
+            column, wanted = chunk.labels[name], composed_label(label)
+            matches = [level == wanted for level in listed(composed_levels(column.levels))]
+            chosen &= np.array([*matches, False])[column.values]
         return np.flatnonzero(chosen)
 
 

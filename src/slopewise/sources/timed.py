@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.keys import with_one_spelling
 from slopewise.sources.positioned import HeldRows, Positioned, Positions
 from slopewise.sources.subsets import Held
 from slopewise.sources.table import Chunk, Partition, Table
@@ -107,7 +108,7 @@ def timeline_for(table: Table, calendar: Calendar, map: Callable[..., Iterable[A
         table.settle_labels(calendar.columns[1:], map)
         held = Held(table, map)
         chunk = held.load([calendar.time], calendar.columns[1:])
-        units = None if calendar.unit is None else chunk.labels[calendar.unit]
+        units = None if calendar.unit is None else with_one_spelling(chunk.labels[calendar.unit])
         table.timeline = timeline_of(calendar, chunk.columns[calendar.time], units, held.locate)
     return table.timeline
 

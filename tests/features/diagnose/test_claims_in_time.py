@@ -40,3 +40,10 @@ def test_the_verdict_and_its_sentence_agree_with_the_residuals(rho, seed, covari
     assert quoted == pytest.approx(correlation, abs=0.03)
     if rho > 0.5:
         assert verdict == ("handled" if covariance in ("by unit", "long lags") else "warning")
+
+
+@pytest.mark.parametrize("formula", ["violent ~ law | state", "violent ~ 1 | state | law ~ income"])
+def test_the_reader_is_sent_to_a_p_value_only_where_there_is_one(formula):
+    found = sw.ols(formula, "examples/crime.csv", time="year", unit="state").diagnose()
+    is_sent = "Go by its p-value" in " ".join(str(found).split())
+    assert is_sent == ("income" not in formula)

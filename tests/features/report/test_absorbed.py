@@ -36,3 +36,10 @@ def test_the_report_gives_the_within_r_squared_and_no_prediction(panel):
     assert f"within R² = {fit.rsquared_within:.3f}" in text and "model predict" not in text
     with pytest.raises(sw.ModelError, match="standard errors of the absorbed effects"):
         fit.report(at={"x": 1})
+
+
+@pytest.mark.parametrize("lang", ["en", "ko"])
+def test_effects_alone_are_reported_with_their_share(lang):
+    fit = sw.ols("violent ~ 1 | state", "examples/crime.csv")
+    text = str(fit.report(lang=lang))
+    assert f"{100 * fit.rsquared:.1f}%" in text and "no variation" not in text

@@ -144,6 +144,7 @@ def test_variable_labels_are_used_and_saved(sample, tmp_path):
 @pytest.mark.parametrize("scale", [1e-3, 1.0, 1e3, 1e6])
 @pytest.mark.parametrize("digits", [None, 0, 2, 5])
 def test_decimals_are_uniform(sample, scale, digits):
+    scale = scale if digits is None else max(scale, 10.0 ** (3 - digits))  # so that none reads as 0
     data = {**sample, "y": sample["y"] * scale, "z": sample["z"] * 50}
     table = table_of(sw.compare(sw.ols("y ~ x", data), sw.ols("y ~ x + z", data), digits=digits))
     cells = [cell.strip("(*)") for row in table.rows[:6] for cell in row[1:] if cell]
@@ -249,3 +250,27 @@ def test_the_command_mirrors_the_keywords(run, examples):
     assert printed == sw.compare(sw.ols(formula, path), **keywords).to_tabular()
     assert "Old" in run("fit", path, formula, "--style", "thesis", *options).stdout
     assert "--style thesis" in run("fit", path, formula, *options).stderr
+
+
+@pytest.mark.parametrize("digits", [None, 0, 3])
+@pytest.mark.parametrize("slope", [-3e-4, 2e-9])
+def test_a_significant_coefficient_never_reads_as_zero(sample, slope, digits):
+    size = sw.ols("y ~ x + z", sample).params["x"] / slope
+    fit = sw.ols("y ~ x + z", {**sample, "x": sample["x"] * size})
+    coefficient, error = rows_of(fit.summary(style="thesis", digits=digits))["x"][:2]
+    assert float(coefficient) == pytest.approx(slope, rel=0.05) and float(error) > 0
+    assert rows_of(sw.compare(fit, digits=digits))["x"] == [f"{coefficient}***"]
+
+
+@pytest.mark.parametrize("style", [{}, {"style": "thesis"}])
+@pytest.mark.parametrize(
+    ("formulas", "options"),
+    [
+        (["y ~ 1 | x ~ z", "y ~ v | x ~ z"], {}),
+        (["y ~ x - 1", "y ~ x"], {}),
+        (["y ~ x", "y ~ x + z + v"], {"cluster": "g"}),
+    ],
+)
+def test_a_statistic_that_does_not_exist_is_blank(sample, formulas, options, style):
+    result = sw.compare([sw.ols(each, sample, **options) for each in formulas], **style)
+    assert "NaN" not in str(result)

@@ -101,3 +101,16 @@ def test_folds_do_not_depend_on_how_the_rows_arrive():
 def test_a_seed_gives_the_folds_that_it_gave_in_the_first_release(examples):
     fit = sw.ols("MEDV ~ RM + LSTAT", examples / "boston.csv")
     assert fit.cross_validate().rmse == approx(5.593816886190164, rel=1e-12)
+
+
+def test_forward_may_go_by_the_time_of_the_fit():
+    crime = "examples/crime.csv"
+    plain, timed = (
+        sw.ols("violent ~ income", crime, **each)
+        for each in ({}, {"time": "year", "unit": "state"})
+    )
+    assert (
+        timed.cross_validate(3, forward=True).rmse == plain.cross_validate(3, forward="year").rmse
+    )
+    with pytest.raises(sw.SlopewiseError, match='forward="year"'):
+        plain.cross_validate(forward=True)

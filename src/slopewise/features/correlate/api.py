@@ -121,7 +121,7 @@ def _variables(
     if max(map(len, weighting)) > 1:
         raise OptionError("correlate.error.not_one_name")
     if columns is None:
-        reserved = {*controls, *weighting[0], *weighting[1]}
+        reserved = {*controls, *weighting[0], *weighting[1], *table.row_names}
         free = [name for name in table.names if name not in reserved]
         kinds = dict(zip(free, table.kinds(free)))
         names = tuple(name for name in free if kinds[name] in ("number", "boolean"))

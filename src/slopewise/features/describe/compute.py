@@ -11,7 +11,15 @@ from slopewise.design.levels import name_of, plain_level
 from slopewise.errors import Note, some
 from slopewise.features.diagnose.compute.missing_codes import CodeCounts, likely_codes
 from slopewise.numerics.lanes import Floats
-from slopewise.sources.keys import Keys, grouped, listed, ranks_of, sorting_order, taken
+from slopewise.sources.keys import (
+    Keys,
+    grouped,
+    listed,
+    ranks_of,
+    sorting_order,
+    taken,
+    with_one_spelling,
+)
 from slopewise.sources.table import Column
 
 Members = slice | NDArray[np.int64]  # the rows of one group
@@ -52,6 +60,7 @@ def describe_columns(
     frequencies: Floats | None,
 ) -> Described:
     members, keys = _groups(list(by.values()))
+    categories = {name: with_one_spelling(column) for name, column in categories.items()}
     counts = [None if frequencies is None else frequencies[rows] for rows in members]
     return Described(
         dict(zip(by, keys)),

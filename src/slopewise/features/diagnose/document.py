@@ -130,8 +130,11 @@ def _about_neighbours(findings: Findings, lang: str) -> str:
     if findings.calendar is None:
         return say(lang, "diagnose.order")
     time, unit, _ = findings.calendar
-    key = "diagnose.order_in_time" if unit is None else "diagnose.order_in_panel"
-    return say(lang, key, time=time, unit=unit)
+    if unit is None:
+        return say(lang, "diagnose.order_in_time", time=time)
+    has_p = findings.by_check["durbin_watson"].p_value >= 0
+    said = say(lang, "diagnose.order_in_panel", time=time, unit=unit)
+    return join([said, say(lang, "diagnose.go_by_p")]) if has_p else said
 
 
 def _inflation_table(findings: Findings, lang: str) -> Iterator[Tabular]:

@@ -23,6 +23,7 @@ from slopewise.inference.robust import with_covariance
 from slopewise.inference.statistics import check_probability
 from slopewise.language.characters import visible
 from slopewise.present.labelled import Labelled
+from slopewise.sources.keys import composed_label
 from slopewise.sources.record import changed
 from slopewise.typing import DataFrame, Lang
 
@@ -220,11 +221,13 @@ class Fits:
             return int(key) % len(self) if is_row else None
         if isinstance(key, tuple) and len(key) == 1:
             key = key[0]
-        return None if isinstance(key, list | slice | np.ndarray) else self._places.get(key)
+        is_many = isinstance(key, list | slice | np.ndarray)
+        return None if is_many else self._places.get(composed_label(key))
 
     @cached_property
     def _places(self) -> dict[Any, int]:
-        return {key: place for place, key in enumerate(self._keyed.fit_keys.of_groups)}
+        keys = map(composed_label, self._keyed.fit_keys.of_groups)
+        return {key: place for place, key in enumerate(keys)}
 
     def _fit(self, place: int, hold: bool) -> Fit:
         if self._source is None:

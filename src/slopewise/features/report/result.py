@@ -84,7 +84,7 @@ def report_of(
     point, findings = _point(subject, at), findings_of(fit, alpha)
     answers = Answers(subject, findings, alpha, point, lambda: errors_for(fit, True))
     steps = []
-    if derivation:
+    if derivation and fit.estimate.rank:  # with no coefficient there is nothing to derive
         work = derive(fit.completed, fit.rows, Question(alpha=alpha, at=at))
         steps = explanation_blocks(work, lang, level=2)
     page = Report(

@@ -110,6 +110,11 @@ def cross_validation_of(
     lang: str,
 ) -> CrossValidation:
     check_seed(seed)
+    if isinstance(forward, bool):
+        timing = fit.estimate.plan.timing
+        if forward and timing is None:
+            raise OptionError("validate.error.no_times")
+        forward = timing.calendar.time if forward and timing else None
     ways = sum(each is not None for each in (by, forward, new))
     if ways > 1 or (new is not None and folds is not None):
         raise OptionError("validate.error.one_way")

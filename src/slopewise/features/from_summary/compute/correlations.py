@@ -42,25 +42,26 @@ def pairs_of(correlations: Any, names: Sequence[str]) -> MatrixCells:
 
 def _pairs_in(table: Table) -> MatrixCells:
     """Rows are named by a column of text or by the index, or else follow the columns' order."""
-    cells: dict[str, list[Any]] = {name: [] for name in table.names}
-    for partition in table.partitions(table.names):
+    names = [name for name in table.names if table.index is None or name not in table.row_names]
+    cells: dict[str, list[Any]] = {name: [] for name in names}
+    for partition in table.partitions(names):
         for name, column in partition.load().columns.items():
             values = column.values.tolist()
             if column.kind == "text":
                 values = [column.levels[code] if code >= 0 else None for code in values]
             cells[name] += values
-        if len(cells[table.names[0]]) > len(cells) + SPARE_ROWS:
+        if len(cells[names[0]]) > len(cells) + SPARE_ROWS:
             raise DataError("from_summary.error.not_square", table=table.title)
-    index = NameIndex(table.names)
+    index = NameIndex(names)
     for labels in (*cells.values(), [] if table.index is None else list(table.index)):
         found = [index.matches(each.strip()) if isinstance(each, str) else () for each in labels]
         rows = {match[0]: at for at, match in enumerate(found) if match}
         if len(rows) > 1:
             break
     else:
-        numeric = [name for name, kind in zip(cells, table.kinds(table.names)) if kind != "text"]
+        numeric = [name for name, kind in zip(cells, table.kinds(names)) if kind != "text"]
         rows = {name: at for at, name in enumerate(numeric)}
-        if len(rows) != len(cells[table.names[0]]):
+        if len(rows) != len(cells[names[0]]):
             raise DataError("from_summary.error.not_square", table=table.title)
     return _filled({(a, b): _unstarred(cells[b][at]) for a, at in rows.items() for b in rows})
 

@@ -83,7 +83,8 @@ class Answers:
         said = [*self._related(verdicts), *(told if alone else [])]
         if relation_of(estimate, self.alpha) == "related" and misses_a_pattern(self.findings):
             said.append(self.say("misfit"))
-        if effects := [term.label for term in estimate.plan.formula.absorbed]:
+        effects = [term.label for term in estimate.plan.formula.absorbed]
+        if effects and estimate.df_model:
             said.append(self.say("absorbed", names=effects))
         if estimate.covariance.is_robust and estimate.f_pvalue >= 0:
             said.append(self.say("robust"))
@@ -151,7 +152,9 @@ class Answers:
         estimate = self.subject.estimate
         share, plan = float(estimate.rsquared), estimate.plan
         weighted = "_weighted" * self.is_weighted
-        if not (estimate.df_model and estimate.total_length):
+        if plan.formula.absorbed and not estimate.df_model and share > 0:
+            yield self.say("effects_alone", share=f"{fixed(100 * share, 1)}%", r2=fixed(share))
+        elif not (estimate.df_model and estimate.total_length):
             yield self.say("nothing_explained")
         elif isinstance(estimate, SerialErrors):
             yield self.say("serial", rho=fixed(estimate.rho), r2=fixed(share))

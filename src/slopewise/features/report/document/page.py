@@ -59,8 +59,7 @@ def report_document(
         *_findings(answers),
         *_cautions(answers),
         Notes(notes_of(estimate)),
-        Heading(say("plots")),
-        *_plots(answers),
+        *([Heading(say("plots")), *plots] if (plots := [*_plots(answers)]) else []),
         Heading(say("tables")),
         *_tables(answers, completed),
         Heading(say("assumptions")),
@@ -69,6 +68,7 @@ def report_document(
     ]
     if derivation:
         blocks += [Heading(say("derivation")), *derivation]
+    names = names or [term.label for term in estimate.plan.formula.absorbed]
     key = "title_alone" if not names else "title_many" if names[MOST_IN_TITLE:] else "title"
     return Document(say(key, names=names, count=len(names)), subject.lang, blocks)
 

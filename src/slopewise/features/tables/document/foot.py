@@ -12,7 +12,7 @@ from slopewise.formula.terms import Term
 from slopewise.inference.estimate import Estimate, Statistic
 from slopewise.language.catalogue import say
 from slopewise.language.inline import Symbol, Text
-from slopewise.language.numbers import count, degrees, fixed
+from slopewise.language.numbers import Number, count, degrees, fixed
 from slopewise.present.document import Cell
 
 CellRow = list[Cell]
@@ -57,7 +57,12 @@ def specification_rows(table: TableSetting, with_classical: bool) -> list[CellRo
 
 
 def _filled(rows: Iterable[CellRow]) -> list[CellRow]:
-    return [row for row in rows if any(row[1:])]
+    return [row for row in map(without_undefined, rows) if any(row[1:])]
+
+
+def without_undefined(row: Iterable[Cell]) -> CellRow:
+    """A table to publish leaves a blank where a statistic does not exist."""
+    return [None if isinstance(cell, Number) and math.isnan(cell.value) else cell for cell in row]
 
 
 def _offsets(estimate: Estimate) -> list[Term]:
@@ -160,11 +165,7 @@ def _statistics(table: TableSetting) -> Iterator[tuple[str, str, Callable[[Table
 
     def durbin_watson(model: TabledModel) -> Cell:
         sums = model.fit.residual_sums
-        return (
-            None
-            if sums is None or math.isnan(sums.durbin_watson)
-            else table.statistic(sums.durbin_watson)
-        )
+        return None if sums is None else table.statistic(sums.durbin_watson)
 
     wald = " (Wald)" * all(estimate.covariance.is_robust for estimate in table.estimates)
     yield "nobs", Symbol("N"), lambda m: count(m.estimate.nobs)

@@ -61,14 +61,23 @@ class TableSetting:
         return max(0, min(DECIMALS, DECIMALS - smallest), min(-smallest, room))
 
     def in_units(self, value: float, model: TabledModel, j: int) -> Number:
-        """Coefficient j, its standard error or one of its limits."""
-        return self.spread(value, _size(model.estimate.params[j], model.estimate.bse[j]))
+        """Coefficient j, its standard error or one of its limits.
+
+        Whatever the digits, a coefficient that the table calls significant does not read as zero.
+        """
+        coefficient = model.estimate.params[j]
+        size = _size(coefficient, model.estimate.bse[j])
+        level = max([self.alpha, *(level for _, level in self.layout.stars.levels)])
+        if model.pvalues[j] < level and 0 < abs(coefficient) <= 0.5 * 10.0**-self.decimals:
+            needed = -math.floor(math.log10(min(size, abs(coefficient))))
+            return fixed(value, needed) if needed <= MOST_DECIMALS else _with_exponent(value)
+        return self.spread(value, size)
 
     def spread(self, value: float, size: float | None = None) -> Number:
         """Unless it is given its digits, a table rounds no standard error to zero."""
         size = value if size is None else size
         if self.layout.digits is None and 0 < size < 0.5 * 10.0**-self.decimals:
-            return Number(f"{value:.2e}", value) if math.isfinite(value) else fixed(value)
+            return _with_exponent(value)
         return fixed(value, self.decimals)
 
     def statistic(self, value: float) -> Number:
@@ -151,3 +160,7 @@ class TableSetting:
 
 def _size(coefficient: float, error: float) -> float:
     return float(error if error > 0 else abs(coefficient))
+
+
+def _with_exponent(value: float) -> Number:
+    return Number(f"{value:.2e}", value) if math.isfinite(value) else fixed(value)

@@ -14,7 +14,7 @@ from slopewise.errors import DataError, OptionError
 from slopewise.inference.estimate import Estimate
 from slopewise.moments.folds import USUAL_FOLDS, Dealer, as_listed, at_random
 from slopewise.numerics.reorder import kept_rows
-from slopewise.sources.keys import joined, listed, taken
+from slopewise.sources.keys import grouped, joined, sorting_order, taken
 from slopewise.sources.table import Column
 
 
@@ -39,12 +39,12 @@ def split_by_group(
 ) -> Split:
     """From the largest group down, each joins the fold that has the fewest rows so far."""
     codes, groups = _in_order(estimate, rows, name)
-    if len(groups) < 2:
+    if groups < 2:
         raise DataError("validate.error.one_group", name=name)
-    folds, sizes = _checked(folds, len(groups)), np.bincount(codes)
-    shuffled = np.random.default_rng(seed).permutation(len(groups))
+    folds, sizes = _checked(folds, groups), np.bincount(codes)
+    shuffled = np.random.default_rng(seed).permutation(groups)
     order = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
-    fold_of, lightest = np.zeros(len(groups), np.int32), [(0, fold) for fold in range(folds)]
+    fold_of, lightest = np.zeros(groups, np.int32), [(0, fold) for fold in range(folds)]
     for group, size in zip(order.tolist(), sizes[order].tolist()):
         so_far, fold = lightest[0]
         fold_of[group] = fold
@@ -55,25 +55,23 @@ def split_by_group(
 def split_in_time(estimate: Estimate, rows: Rows, folds: int | None, name: str) -> Split:
     """The folds have equally many times, and the first part takes those that are left over."""
     codes, times = _in_order(estimate, rows, name)
-    if len(times) < 3 or rows.table.kinds([name])[0] not in ("number", "date"):
+    if times < 3 or rows.table.kinds([name])[0] not in ("number", "date"):
         raise DataError("validate.error.not_times", name=name)
-    folds = _checked(folds, len(times) - 1)
-    from_last = (len(times) - 1 - codes) // (len(times) // (folds + 1))
+    folds = _checked(folds, times - 1)
+    from_last = (times - 1 - codes) // (times // (folds + 1))
     parts = np.maximum(folds - from_last, 0).astype(np.int32)
     return Split(folds, partial(as_listed, parts), is_forward=True)
 
 
-def _in_order(estimate: Estimate, rows: Rows, name: str) -> tuple[Codes, list[object]]:
-    """Each kept row's place among the sorted values of a column, and those values."""
+def _in_order(estimate: Estimate, rows: Rows, name: str) -> tuple[Codes, int]:
+    """Each kept row's place among the sorted values of a column, and how many those are."""
     labelled = rows._replace(plan=replace(rows.plan, keys=(*rows.plan.keys, name)))
     column = joined(list(labelled.map(partial(_labels, name))))
     if missing := estimate.moments.kept - len(column.values):
         raise DataError("validate.error.missing_labels", name=name, count=missing)
-    levels, used = listed(column.levels), np.flatnonzero(np.bincount(column.values)).tolist()
-    used.sort(key=lambda code: (isinstance(levels[code], str), levels[code]))
-    places = np.zeros(len(levels), np.int32)
-    places[used] = range(len(used))
-    return places[column.values], [levels[code] for code in used]
+    codes, keys = grouped([column._replace(declared=False)])
+    places = np.argsort(sorting_order(keys)).astype(np.int32)
+    return places[codes], len(places)
 
 
 def _labels(name: str, block: Block) -> Column:
