@@ -12,6 +12,7 @@ import slopewise as sw
 REFERENCE = Path(__file__).parents[1] / "reference"
 FIXEST = json.loads((REFERENCE / "time.json").read_text())
 SERIAL = json.loads((REFERENCE / "autocorrelation.json").read_text())
+PANELS = json.loads((REFERENCE / "serial_bounds.json").read_text())["panels"]
 
 
 def shuffled(name):
@@ -60,3 +61,14 @@ def test_prais_winsten_is_rs(case):
     close([fit.rho], case["rho"])
     close(fit.params, case["params"])
     close(fit.bse, case["se"])
+
+
+@pytest.mark.parametrize("case", PANELS, ids=name)
+def test_autocorrelation_under_unit_effects(case):
+    """Durbin-Watson is plm's. No package has the corrected test, so R works it from its formula."""
+    checks = fitted(case).diagnose(order=case["order"]).tidy()
+    found = checks.filter(check="breusch_godfrey")
+    close(found["statistic"], case["statistic"])
+    close(found["p_value"], case["p"])
+    if "durbin_watson" in case:
+        close(checks.filter(check="durbin_watson")["statistic"], case["durbin_watson"])

@@ -1,5 +1,8 @@
 """The topics' numbers, against R and the printed tables, and what they refuse."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -46,17 +49,14 @@ def test_durbin_watson_matches_lmtest(case):
         assert table["p_value"].item() == approx(p, rel=1e-6, abs=1e-12)
 
 
-# From Savin and White (1977): n, predictors, the one-sided level, dL and dU.
-@pytest.mark.parametrize(
-    ("n", "predictors", "level", "lower", "upper"),
-    [
-        *((6, 1, 0.05, 0.610, 1.400), (10, 1, 0.05, 0.879, 1.320), (15, 1, 0.05, 1.077, 1.361)),
-        *((20, 2, 0.05, 1.100, 1.537), (30, 3, 0.05, 1.214, 1.650), (50, 4, 0.05, 1.378, 1.721)),
-        *((100, 5, 0.05, 1.571, 1.780), (20, 1, 0.01, 0.952, 1.147), (50, 2, 0.01, 1.285, 1.446)),
-    ],
-)
-def test_the_bounds_are_those_of_the_printed_tables(n, predictors, level, lower, upper):
-    assert bounds(n, predictors + 1, level) == approx((lower, upper), abs=1e-3)
+# Computed in R from the bounds' definition, by Imhof's integral, and not copied from a table.
+BOUNDS = json.loads((Path(__file__).parents[2] / "reference/serial_bounds.json").read_text())
+
+
+@pytest.mark.parametrize("case", BOUNDS["bounds"])
+def test_the_bounds_are_those_of_imhofs_integral(case):
+    found = bounds(case["n"], case["predictors"] + 1, case["level"])
+    assert found == approx((case["lower"], case["upper"]), abs=1e-7)
 
 
 @pytest.mark.parametrize(("a", "b", "f"), [(1, 1, 3), (2, 7, 0.5), (5, 400, 60), (900, 900, 1.1)])
