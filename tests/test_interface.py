@@ -14,8 +14,6 @@ import slopewise.typing
 from slopewise.covariance.choice import kind_names
 from slopewise.features.plots.plot.kinds import KINDS
 from slopewise.language.catalogue import languages
-from slopewise.present.output import FORMATS
-from slopewise.present.result import OutputFormat
 from slopewise.sklearn import OLSRegressor
 
 FUNCTIONS, CLASSES = api.public_functions(), api.public_classes()
@@ -74,7 +72,6 @@ def test_classes_are_described_and_show_no_internals(cls):
         (slopewise.typing.Lang, languages()),
         (slopewise.typing.Vcov, kind_names()),
         (slopewise.typing.PlotKind, KINDS),
-        (OutputFormat, FORMATS),
     ],
 )
 def test_editors_offer_the_choices_that_exist(alias, choices):

@@ -9,7 +9,9 @@ import polars as pl
 import pytest
 
 from slopewise.errors import LimitError, OptionError
-from slopewise.present.output import atomic_path, write_frames
+from slopewise.present.document import Document, Tabular
+from slopewise.present.files import atomic_path
+from slopewise.present.output import save, write_frames
 from slopewise.present.render import sheets
 
 FRAME = pl.DataFrame(
@@ -130,3 +132,10 @@ def test_a_draft_is_a_plain_file_beside_its_target(tmp_path):
     with atomic_path(tmp_path / "a.txt") as draft:
         assert draft.parent == tmp_path
         assert draft.stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+def test_a_sheet_with_no_usable_name_is_called_sheet(tmp_path):
+    import openpyxl
+
+    save(Document("", "en", [Tabular(["x"], [[1]], caption="?*")]), tmp_path / "book.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "book.xlsx").sheetnames == ["Sheet"]

@@ -1,7 +1,7 @@
 """Arguments and options that commands share. Each mirrors a keyword of the library."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, get_args
 
@@ -11,7 +11,8 @@ from slopewise.arguments import chosen_language
 from slopewise.cli.help import FITTING, OUTPUT, READING, SharedOption
 from slopewise.errors import OptionError
 from slopewise.language.catalogue import languages
-from slopewise.typing import TableOptions, TableStyle
+from slopewise.present.files import DOCUMENT_FORMATS
+from slopewise.typing import TableStyle
 
 Decorator = Callable[[Any], Any]
 
@@ -35,16 +36,21 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value != ()}
 
 
+def taken(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Take some options out of a command's, and return those of them that the user set."""
+    return given({name: options.pop(name) for name in names})
+
+
 def _sheet(context: click.Context, option: click.Parameter, value: str | None) -> Any:
     return int(value) if value and value.isdecimal() and len(value) < 4 else value
 
 
-def _one_or_several(context: click.Context, option: click.Parameter, value: Any) -> Any:
+def one_or_several(context: click.Context, option: click.Parameter, value: Any) -> Any:
     return value[0] if len(value) == 1 else list(value) or None
 
 
 def columns_option(name: str, option: Callable[..., Any] = click.option) -> Decorator:
-    return option(name, multiple=True, metavar="COLUMN", callback=_one_or_several)
+    return option(name, multiple=True, metavar="COLUMN", callback=one_or_several)
 
 
 def _client(context: click.Context, option: click.Parameter, address: str | None) -> Any:
@@ -110,7 +116,6 @@ timing = together(
 
 scheduler = _fitting_option("--scheduler", "client", metavar="ADDRESS", callback=_client)
 
-# Pass all of these on as `ols(formula, file, **given(options))`.
 fitting = together(weighting, covariance, timing, scheduler, reading)
 
 
@@ -146,21 +151,16 @@ table = together(
 )
 
 
-def table_layout(options: dict[str, Any]) -> dict[str, Any]:
-    """Take the table's layout out of a command's options."""
-    return given({name: options.pop(name) for name in TableOptions.__annotations__})
-
-
 alpha = probability_option("--alpha", 0.05)
+level = probability_option("--level", 0.95)
+seed = click.option("--seed", default=0, show_default=True)
+plot = click.option("--plot", type=FILE, metavar="PICTURE")
 
 lang = _output_option("--lang", type=click.Choice(languages()), default=chosen_language)
 
 
 def output(*formats: str) -> Decorator:
     return together(
-        _output_option("--format", type=click.Choice(formats or FORMATS)),
+        _output_option("--format", type=click.Choice(formats or DOCUMENT_FORMATS)),
         _output_option("-o", "--output", type=FILE),
     )
-
-
-FORMATS = ("text", "json", "csv", "markdown", "latex", "tabular", "html", "docx", "xlsx")

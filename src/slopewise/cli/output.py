@@ -2,31 +2,49 @@
 
 import sys
 from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
 from typing import Any, cast
 
 import click
 
+from slopewise.cli import options
 from slopewise.errors import OptionError
 from slopewise.language.characters import visible
-from slopewise.present.files import atomic_path, format_of
-from slopewise.present.result import OutputFormat, Result
+from slopewise.present.files import DOCUMENT_FORMATS, OutputFormat, atomic_path, format_of
+from slopewise.present.output import write_frames
+from slopewise.present.plots.style import save_figure
+from slopewise.present.result import Result
 
-SUFFIXES = {
-    ".txt": "text",
-    ".json": "json",
-    ".csv": "csv",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".html": "html",
-    ".docx": "docx",
-    ".xlsx": "xlsx",
-}
+
+def printed(command: Callable[..., Result]) -> Any:
+    """Take --format, --output and --lang, and send the result that the command returns there."""
+
+    @wraps(command)
+    def run(format: str | None, output: str | None, **keywords: Any) -> None:
+        format = chosen_format(format, output)  # a wrong one is refused before any work
+        result = command(**keywords)
+        emit(result, format, output, table=result.tidy)
+
+    return options.output()(options.lang(run))
+
+
+def plotted(command: Callable[..., Any]) -> Any:
+    """Take --plot, and save there the plot of the result that the command returns."""
+
+    @wraps(command)
+    def run(plot: str | None, **keywords: Any) -> Any:
+        result = command(**keywords)
+        if plot is not None:
+            save_figure(result.plot(), plot)
+        return result
+
+    return options.plot(run)
 
 
 def chosen_format(format: str | None, output: str | None) -> str:
     if format is None and output is not None and Path(output).suffix:
-        return format_of(output, SUFFIXES)
+        return format_of(output, DOCUMENT_FORMATS)
     if format in ("docx", "xlsx") and output is None:
         raise OptionError("typed.needs_file", format=format)
     return format or "text"
@@ -53,8 +71,6 @@ def emit(
         with atomic_path(output or "-") as draft:
             draft.write_text(result.to_json() + "\n", encoding="utf-8")
     elif format == "csv" and table is not None:
-        from slopewise.present.output import write_frames
-
         write_frames([table()], output or "-", "csv")
         remark(result.notes)
     elif format == "text" and output is None:

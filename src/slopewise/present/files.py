@@ -1,15 +1,31 @@
-"""Files that are written whole or not at all."""
+"""The formats of files, and files that are written whole or not at all."""
 
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal, get_args
 
 from slopewise import scratch
 from slopewise.errors import OptionError, SlopewiseError
 from slopewise.typing import PathLike
+
+OutputFormat = Literal[
+    "text", "json", "csv", "markdown", "latex", "tabular", "html", "docx", "xlsx"
+]
+DOCUMENT_FORMATS = get_args(OutputFormat)
+TABLE_FORMATS = ("csv", "json", "parquet", "xlsx", "text", "markdown", "latex")
+PICTURE_FORMATS = ("png", "svg", "pdf")
+SUFFIXES = {
+    ".txt": "text",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
+    **{f".{name}": name for name in ("csv", "json", "docx", "xlsx", "parquet", *PICTURE_FORMATS)},
+}
 
 
 @contextmanager
@@ -49,8 +65,9 @@ def is_stream(path: PathLike) -> bool:
     return is_stdout(path) or (os.path.exists(path) and not stored)
 
 
-def format_of(path: PathLike, suffixes: Mapping[str, str]) -> str:
-    """The format that a file's suffix stands for."""
+def format_of(path: PathLike, formats: Collection[str]) -> str:
+    """Which of these formats a file's suffix stands for."""
+    suffixes = {suffix: name for suffix, name in SUFFIXES.items() if name in formats}
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
         raise OptionError(

@@ -13,28 +13,21 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from slopewise.errors import OptionError, check_choice
 from slopewise.present.document import Document, Figure, Tabular
-from slopewise.present.files import PathLike, atomic_path, format_of, is_stdout, is_stream
+from slopewise.present.files import (
+    DOCUMENT_FORMATS,
+    TABLE_FORMATS,
+    atomic_path,
+    format_of,
+    is_stdout,
+    is_stream,
+)
 from slopewise.present.render.text import to_text
+from slopewise.typing import PathLike
 
 if TYPE_CHECKING:
     import polars as pl
 
-__all__ = ["FORMATS", "FRAME_FORMATS", "SUFFIXES", "atomic_path", "render", "save", "write_frames"]
 
-SUFFIXES = {
-    ".txt": "text",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".html": "html",
-    ".htm": "html",
-    ".csv": "csv",
-    ".json": "json",
-    ".docx": "docx",
-    ".xlsx": "xlsx",
-    ".parquet": "parquet",
-}
-FORMATS = ("text", "markdown", "latex", "tabular", "html", "csv", "json", "docx", "xlsx")
-FRAME_FORMATS = ("csv", "json", "parquet", "xlsx", "text", "markdown", "latex")
 _MOVED_AT_ONCE = 1 << 20
 _BINARY = ("docx", "xlsx", "parquet")
 
@@ -43,7 +36,7 @@ _BINARY = ("docx", "xlsx", "parquet")
 
 def render(document: Document, format: str, *, fragment: bool = False) -> str:
     """A document as text. With `fragment`, HTML and LaTeX are fit to paste into another page."""
-    check_choice("format", format, FORMATS)
+    check_choice("format", format, DOCUMENT_FORMATS)
     match format:
         case "text":
             return to_text(document) + "\n"
@@ -78,7 +71,7 @@ def render(document: Document, format: str, *, fragment: bool = False) -> str:
 
 def save(document: Document, path: PathLike, format: str | None = None) -> None:
     """Write a document in the format of its suffix. LaTeX's figures go beside it, as PDF."""
-    format = _chosen(path, format, FORMATS, default="text")
+    format = _chosen(path, format, DOCUMENT_FORMATS, default="text")
     if format == "xlsx":
         from slopewise.present.render.sheets import sheets_of, write_workbook
 
@@ -92,7 +85,7 @@ def save(document: Document, path: PathLike, format: str | None = None) -> None:
     elif format == "latex" and not is_stream(path):
         _save_latex(document, Path(path))
     else:
-        _write_text((_for_path(page, path, format) for page in [document]), path, format)
+        _write_text([_for_path(document, path, format)], path, format)
 
 
 def write_frames(
@@ -105,7 +98,7 @@ def write_frames(
     from slopewise.present.render import frames as writers
 
     path = path or "-"
-    format = _chosen(path, format, FRAME_FORMATS, default="csv")
+    format = _chosen(path, format, TABLE_FORMATS, default="csv")
     if format in _BINARY:
         with atomic_path(path) as draft:
             (writers.write_xlsx if format == "xlsx" else writers.write_parquet)(frames, draft)
@@ -119,8 +112,7 @@ def write_frames(
 
 def _chosen(path: PathLike, format: str | None, formats: tuple[str, ...], default: str) -> str:
     if format is None:
-        suffixes = {suffix: name for suffix, name in SUFFIXES.items() if name in formats}
-        return default if is_stream(path) else format_of(path, suffixes)
+        return default if is_stream(path) else format_of(path, formats)
     check_choice("format", format, formats)
     if format in _BINARY and is_stdout(path) and sys.stdout.isatty():
         raise OptionError("writing.not_for_terminal", format=format)

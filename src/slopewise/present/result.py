@@ -4,20 +4,17 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from slopewise.arguments import public_methods
 from slopewise.errors import Note
 from slopewise.language.catalogue import word
 from slopewise.present.document import Document
+from slopewise.present.files import OutputFormat
 from slopewise.present.output import render, save
 from slopewise.present.render.text import WIDTH, to_text
 from slopewise.present.tables import records_of, table_of
 from slopewise.typing import DataFrame, PathLike
-
-OutputFormat = Literal[
-    "text", "markdown", "latex", "tabular", "html", "csv", "json", "docx", "xlsx"
-]
 
 
 @public_methods

@@ -5,31 +5,17 @@ from typing import Any
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import emit
-from slopewise.features.ols.api import ols
-from slopewise.typing import Lang
+from slopewise.cli.fitting import Fitter, with_fit
+from slopewise.cli.output import printed
+from slopewise.present.result import Result
 
 
 @click.command("calibrate")
-@options.file_and_formula
+@with_fit
 @click.option("--y", type=float, multiple=True, required=True)
-@options.probability_option("--level", 0.95)
+@options.level
 @click.option("--new-weight", type=float)
-@options.output()
-@options.lang
-@options.fitting
-def command(
-    file: str,
-    formula: str | None,
-    y: tuple[float, ...],
-    level: float,
-    new_weight: float | None,
-    format: str | None,
-    output: str | None,
-    lang: Lang,
-    **fitting: Any,
-) -> None:
+@printed
+def command(fit: Fitter, **asked: Any) -> Result:
     """slopewise calibrate examples/boston.csv "MEDV ~ RM" --y 25 --y 30"""
-    fit = ols(formula, file, **options.given(fitting))
-    found = fit.calibrate(y, level, new_weight=new_weight, lang=lang)
-    emit(found, format, output, table=found.tidy)
+    return fit().calibrate(**asked)

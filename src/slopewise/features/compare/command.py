@@ -10,7 +10,7 @@ from slopewise.features.compare.api import compare
 from slopewise.features.inputs import PREPARING, TIMING, read_options
 from slopewise.features.ols.api import ols
 from slopewise.sources.open import open_table
-from slopewise.typing import Lang, TableStyle
+from slopewise.typing import ReadOptions
 
 
 @click.command("compare")
@@ -24,35 +24,17 @@ from slopewise.typing import Lang, TableStyle
 @options.lang
 @options.fitting
 def command(
-    file: str,
-    formulas: tuple[str, ...],
-    names: tuple[str, ...],
-    test: bool,
-    common_rows: bool,
-    format: str | None,
-    output: str | None,
-    lang: Lang,
-    style: TableStyle,
-    **fitting: Any,
+    file: str, formulas: tuple[str, ...], format: str | None, output: str | None, **keywords: Any
 ) -> None:
     """
     slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + LSTAT + CRIM"
     slopewise compare examples/boston.csv "MEDV ~ RM" "MEDV ~ RM + TAX" --style thesis
     """
     format = chosen_format(format, output)
-    layout = options.table_layout(fitting)
+    reading = options.taken(keywords, ReadOptions.__annotations__)
     roles = ("weights", "frequencies", "vcov", "lags", "cluster", "client", *TIMING, *PREPARING)
-    model = options.given({role: fitting.pop(role) for role in roles})
+    model = options.taken(keywords, roles)
     # Standard input comes only once, so every model is fitted on one open table.
-    table: Any = open_table(file, read_options(options.given(fitting)))
-    fits = [ols(formula, table, **model) for formula in formulas]
-    result = compare(
-        fits,
-        names=names or None,
-        test=test,
-        common_rows=common_rows,
-        style=style,
-        lang=lang,
-        **layout,
-    )
+    table: Any = open_table(file, read_options(reading))
+    result = compare([ols(each, table, **model) for each in formulas], **options.given(keywords))
     emit(result, format, output, table=result.tidy if format == "json" else None)

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import chosen_format, emit
+from slopewise.cli.output import printed
 from slopewise.features.correlate.api import METHODS, MISSING, correlate
+from slopewise.present.result import Result
 
 
 @click.command("correlate")
@@ -15,14 +16,11 @@ from slopewise.features.correlate.api import METHODS, MISSING, correlate
 @click.option("--method", type=click.Choice(METHODS))
 @options.columns_option("--given")
 @click.option("--missing", type=click.Choice(MISSING))
-@options.output()
-@options.lang
+@printed
 @options.alpha
 @options.weighting
 @options.scheduler
 @options.reading
-def command(file: str, format: str | None, output: str | None, **keywords: Any) -> None:
+def command(file: str, **keywords: Any) -> Result:
     """slopewise correlate examples/boston.csv MEDV RM CRIM --given LSTAT"""
-    format = chosen_format(format, output)
-    result = correlate(file, **options.given(keywords))
-    emit(result, format, output, table=result.tidy)
+    return correlate(file, **options.given(keywords))

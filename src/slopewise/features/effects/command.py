@@ -1,16 +1,17 @@
 """slopewise effects"""
 
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import chosen_format, emit
+from slopewise.cli.fitting import Fitter, with_fit
+from slopewise.cli.output import printed
 from slopewise.errors import OptionError
 from slopewise.features.effects.compute.estimates import OTHERS
 from slopewise.features.effects.result import PairAdjustment
-from slopewise.features.ols.api import ols
-from slopewise.typing import Lang
+from slopewise.present.plots.style import save_figure
+from slopewise.present.result import Result
 
 
 def _settings(context: click.Context, option: click.Parameter, given: Any) -> dict[str, list[str]]:
@@ -24,7 +25,7 @@ def _settings(context: click.Context, option: click.Parameter, given: Any) -> di
 
 
 @click.command("effects")
-@options.file_and_formula
+@with_fit
 @options.columns_option("--slopes")
 @options.columns_option("--means")
 @click.option("--at", multiple=True, metavar="COLUMN=A,B", callback=_settings)
@@ -34,45 +35,23 @@ def _settings(context: click.Context, option: click.Parameter, given: Any) -> di
 @click.option("--pairs", is_flag=True)
 @click.option("--adjust", type=click.Choice(get_args(PairAdjustment)))
 @click.option("--weighted", is_flag=True)
-@click.option("--plot", type=options.FILE, metavar="PICTURE")
-@options.output()
-@options.lang
+@options.plot
+@printed
 @options.alpha
-@options.fitting
 def command(
-    file: str,
-    formula: str | None,
-    slopes: Any,
-    means: Any,
-    at: dict[str, list[str]],
-    by: Any,
-    others: Literal["balanced", "observed"] | None,
-    scale: Literal["model", "original"] | None,
-    pairs: bool,
-    adjust: PairAdjustment | None,
-    weighted: bool,
-    plot: str | None,
-    format: str | None,
-    output: str | None,
-    lang: Lang,
-    alpha: float,
-    **fitting: Any,
-) -> None:
+    fit: Fitter, pairs: bool, adjust: PairAdjustment | None, plot: str | None, **asked: Any
+) -> Result:
     """slopewise effects examples/boston.csv "MEDV ~ RM + RM^2 + LSTAT" --slopes RM --at RM=5,6,7"""
-    if (slopes or by) if means else (others or scale or pairs):
+    of_slopes = options.taken(asked, ("slopes", "by"))
+    of_means = options.taken(asked, ("means", "others", "scale"))
+    if of_slopes if "means" in of_means else of_means or pairs:
         raise OptionError("effects.error.slopes_or_means")
     if adjust and not pairs:
         raise OptionError("effects.error.adjust_pairs")
-    format = chosen_format(format, output)
-    fit = ols(formula, file, **options.given(fitting))
-    shared: dict[str, Any] = {"at": at, "weighted": weighted, "alpha": alpha, "lang": lang}
-    if means:
-        effects = fit.means(means, others=others or "balanced", scale=scale or "model", **shared)
+    if of_means:
+        effects = fit().means(of_means.pop("means"), **of_means, **asked)
     else:
-        effects = fit.slopes(slopes, by=by, **shared)
+        effects = fit().slopes(of_slopes.pop("slopes", None), **of_slopes, **asked)
     if plot is not None:
-        from slopewise.present.plots.style import save_figure
-
         save_figure(effects.plot(), plot)
-    shown = effects.pairs(adjust or "tukey") if pairs else effects
-    emit(shown, format, output, table=shown.tidy)
+    return effects.pairs(adjust or "tukey") if pairs else effects

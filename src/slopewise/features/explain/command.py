@@ -9,7 +9,7 @@ from slopewise.cli.output import chosen_format, emit
 from slopewise.cli.typed import point_of
 from slopewise.features.explain.compute.question import RELATIONS
 from slopewise.features.from_summary.command import any_data, fit_of
-from slopewise.typing import Lang, Tail, Topic
+from slopewise.typing import Topic
 
 
 @click.command("explain", context_settings={"allow_extra_args": True})  # see `fit_of`
@@ -24,18 +24,7 @@ from slopewise.typing import Lang, Tail, Topic
 @options.lang
 @options.fitting
 def command(
-    file: str | None,
-    formula: str | None,
-    topic: Topic | None,
-    null: float,
-    alternative: Tail | None,
-    alpha: float,
-    at: tuple[str, ...],
-    term: str | list[str] | None,
-    format: str | None,
-    output: str | None,
-    lang: Lang,
-    **fitting: Any,
+    file: str | None, formula: str | None, format: str | None, output: str | None, **given: Any
 ) -> None:
     """
     slopewise explain examples/dose.csv --at 6.5
@@ -43,9 +32,6 @@ def command(
     slopewise explain --n 10 --mean-x 5.9 --mean-y 15.1 --sxx 40.9 --syy 370.9 --sxy 112.1
     slopewise explain examples/dose.csv --topic lack_of_fit
     """
-    format, point = chosen_format(format, output), point_of(at)
-    fit = fit_of(file, formula, options.given(fitting))
-    steps = fit.explain(
-        lang, null=null, alternative=alternative, alpha=alpha, at=point, term=term, topic=topic
-    )
-    emit(steps, format, output)
+    asked = options.taken(given, ("topic", "null", "alternative", "alpha", "term", "lang"))
+    format, point = chosen_format(format, output), point_of(given.pop("at"))
+    emit(fit_of(file, formula, options.given(given)).explain(at=point, **asked), format, output)

@@ -5,26 +5,15 @@ from typing import Any
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import emit
-from slopewise.features.ols.api import ols
-from slopewise.typing import Lang
+from slopewise.cli.fitting import Fitter, with_fit
+from slopewise.cli.output import printed
+from slopewise.present.result import Result
 
 
 @click.command("first-stage")
-@options.file_and_formula
-@options.output()
-@options.lang
+@with_fit
+@printed
 @options.alpha
-@options.fitting
-def command(
-    file: str,
-    formula: str | None,
-    format: str | None,
-    output: str | None,
-    lang: Lang,
-    alpha: float,
-    **fitting: Any,
-) -> None:
+def command(fit: Fitter, **asked: Any) -> Result:
     """slopewise first-stage examples/cigarettes.csv "log(packs) ~ 1 | log(price) ~ excise" """
-    stage = ols(formula, file, **options.given(fitting)).first_stage(alpha=alpha, lang=lang)
-    emit(stage, format, output, table=stage.tidy)
+    return fit().first_stage(**asked)

@@ -1,6 +1,5 @@
 """slopewise fit"""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import click
@@ -12,7 +11,8 @@ from slopewise.cli.usage import Misuse
 from slopewise.errors import OptionError
 from slopewise.features.from_summary.command import STATISTICS, any_data, fit_of, model_of
 from slopewise.inference.multiplicity import ADJUSTMENTS
-from slopewise.typing import Adjustment, Lang, TableStyle
+from slopewise.present.output import write_frames
+from slopewise.typing import Adjustment, Lang, TableOptions, TableStyle
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @options.lang
 @options.alpha
 @options.table
-@click.option("--adjust", type=click.Choice(ADJUSTMENTS), default=ADJUSTMENTS[0])
+@click.option("--adjust", type=click.Choice(ADJUSTMENTS), default="none")
 @click.option("--save", type=options.FILE, metavar="MODEL")
 @click.option("--fixed-effects", type=options.FILE, metavar="TABLE")
 @options.columns_option("--by")
@@ -53,30 +53,21 @@ def command(
     slopewise fit --n 10 --sum-x 59 --sum-y 151 --sum-xx 389 --sum-yy 2651 --sum-xy 1003
     """
     whole = format is not None or output is not None  # only a terminal gets a sample of many fits
-    layout = options.table_layout(fitting)
+    layout = options.taken(fitting, TableOptions.__annotations__)
     format, given = chosen_format(format, output), options.given(fitting)
     if file is None and given.keys().isdisjoint(("x", "y", *STATISTICS)):
         missing = said("options.usage.missing_argument", name=placeholders("FILE"))
         raise Misuse(missing, click.get_current_context())
     if given.keys() & {"by", "window", "on", "min_count"}:
-        if (
-            save is not None
-            or fixed_effects is not None
-            or layout
-            or style != "standard"
-            or adjust != ADJUSTMENTS[0]
-        ):
+        if save or fixed_effects or layout or style != "standard" or adjust != "none":
             raise OptionError("ols.error.one_fit_only")
         fits = _many_fits(*model_of(file, formula, given), given)
         tables = fits.summary(lang, alpha=alpha, full=whole)
-        table = partial(fits.tidy, alpha)
-        emit(tables, format, output, table=table)
+        emit(tables, format, output, table=tables.tidy)
         return
     fit = fit_of(file, formula, given)
     summary = fit.summary(lang, alpha=alpha, style=style, adjust=adjust, **layout)
     if fixed_effects is not None:
-        from slopewise.present.output import write_frames
-
         write_frames([cast("pl.DataFrame", fit.fixed_effects())], fixed_effects)
     if save is not None:
         fit.save(save)

@@ -11,16 +11,13 @@ from slopewise.features.penalised.result import PenalisedFit, model_of
 from slopewise.features.save.files import write_model
 from slopewise.present.plots.style import save_figure
 
-
-def _one_or_several(context: click.Context, option: click.Parameter, value: Any) -> Any:
-    return value[0] if len(value) == 1 else value
-
-
 _shared = options.together(
-    click.option("--penalty", "--lambda", type=float, multiple=True, callback=_one_or_several),
+    click.option(
+        "--penalty", "--lambda", type=float, multiple=True, callback=options.one_or_several
+    ),
     click.option("--rule", type=click.Choice(["min", "1se"])),
     click.option("--folds", type=int),
-    click.option("--seed", default=0, show_default=True),
+    options.seed,
     click.option("--save", type=options.FILE, metavar="MODEL"),
     click.option("--plot", type=options.FILE),
     click.option("--plot-cv", type=options.FILE),

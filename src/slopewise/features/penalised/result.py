@@ -15,9 +15,9 @@ from slopewise.estimators.penalised.model import MOST_WORKED, PenalisedModel
 from slopewise.estimators.penalised.tuning import Tuning
 from slopewise.features.penalised.compute import notes_on_model, point_request
 from slopewise.present.document import Document
+from slopewise.present.files import DOCUMENT_FORMATS, SUFFIXES, OutputFormat
 from slopewise.present.labelled import Labelled
-from slopewise.present.output import SUFFIXES
-from slopewise.present.result import OutputFormat, Result
+from slopewise.present.result import Result
 from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame, DataOptions, Lang, NewData, PathLike
 
@@ -222,7 +222,7 @@ class PenalisedFit(Result):
         from slopewise.features.save.files import write_model
 
         suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else ""
-        if format is None and SUFFIXES.get(suffix, "json") == "json":
+        if format is None and SUFFIXES.get(suffix) not in {*DOCUMENT_FORMATS} - {"json"}:
             write_model(self._model, path)
         else:
             super().save(path, format)

@@ -17,18 +17,13 @@ from slopewise.errors import OptionError
 from slopewise.features.penalised.compute import point_request
 from slopewise.features.penalised.result import model_of
 from slopewise.features.predict.compute.predictor import INTERVALS
-from slopewise.features.predict.request import (
-    SCALES,
-    Outcome,
-    PredictionRequest,
-    request_for,
-)
+from slopewise.features.predict.request import SCALES, Outcome, PredictionRequest, request_for
 from slopewise.features.save.api import load
 from slopewise.fit import Fit, fitted_of
 from slopewise.formula.names import resolve
 from slopewise.language.catalogue import word
-from slopewise.present.files import format_of, is_stream
-from slopewise.present.output import FRAME_FORMATS, SUFFIXES, write_frames
+from slopewise.present.files import TABLE_FORMATS, format_of, is_stream
+from slopewise.present.output import write_frames
 from slopewise.sources.files.originals import Originals
 from slopewise.sources.table import Partition
 
@@ -39,12 +34,12 @@ TYPED_FORMATS = ("json", "parquet", "xlsx")
 @click.argument("model", type=options.FILE)
 @click.argument("file", type=options.FILE)
 @click.option("--interval", type=click.Choice(INTERVALS), default=INTERVALS[0])
-@options.probability_option("--level", 0.95)
+@options.level
 @click.option("--scale", type=click.Choice(SCALES), default=SCALES[0])
 @click.option("--weights", metavar="COLUMN")
 @click.option("--keep", multiple=True, metavar="COLUMN")
 @click.option("--keep-all", is_flag=True)
-@options.output(*FRAME_FORMATS)
+@options.output(*TABLE_FORMATS)
 @options.lang
 @options.reading
 def command(
@@ -90,7 +85,7 @@ def _refuse_given(*names: str) -> None:
 def _implied_format(output: str) -> str:
     if is_stream(output):
         return "text" if sys.stdout.isatty() else "csv"
-    return format_of(output, {end: name for end, name in SUFFIXES.items() if name in FRAME_FORMATS})
+    return format_of(output, TABLE_FORMATS)
 
 
 def _frames(request: PredictionRequest, originals: Originals) -> Iterator[pl.DataFrame]:

@@ -20,9 +20,9 @@ from slopewise.inference.statistics import check_probability
 from slopewise.inference.tidy import tidy_columns
 from slopewise.language.catalogue import say
 from slopewise.present.document import Document, Heading
-from slopewise.present.files import PathLike, format_of
-from slopewise.present.output import SUFFIXES
+from slopewise.present.files import format_of
 from slopewise.present.result import Result
+from slopewise.typing import PathLike
 
 FORMATS = ("html", "markdown", "latex", "docx", "text")
 SectionName = Literal["findings", "plots", "tables", "assumptions", "derivation"]
@@ -79,7 +79,7 @@ def report_of(
     check_probability("alpha", alpha)
     check_choice("derivation", derivation, (True, False))
     if path is not None:
-        format_of(path, {suffix: name for suffix, name in SUFFIXES.items() if name in FORMATS})
+        format_of(path, FORMATS)
     subject = Subject(fit.completed, lambda: fit.rows, lang)
     point, findings = _point(subject, at), findings_of(fit, alpha)
     answers = Answers(subject, findings, alpha, point, lambda: errors_for(fit, True))

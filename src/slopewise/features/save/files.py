@@ -24,7 +24,8 @@ from slopewise.features.save.schema import (
     Damaged,
     check,
 )
-from slopewise.present.files import PathLike, atomic_path
+from slopewise.present.files import atomic_path
+from slopewise.typing import PathLike
 
 FIRST_BYTES = 4096
 

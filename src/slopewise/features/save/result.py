@@ -11,7 +11,7 @@ from slopewise.features.save.files import write_model
 from slopewise.features.save.privacy import without_traces
 from slopewise.features.save.updating import check_updatable, with_rows
 from slopewise.inference.fitted import Fitted
-from slopewise.present.files import PathLike
+from slopewise.typing import PathLike
 
 
 def without_rows(fit: Fitted) -> Fitted:

@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import emit
+from slopewise.cli.output import printed
 from slopewise.features.select.api import select
 from slopewise.features.select.compute.search import CRITERIA, METHODS
+from slopewise.present.result import Result
 
 
 @click.command("select")
@@ -19,17 +20,13 @@ from slopewise.features.select.compute.search import CRITERIA, METHODS
 @click.option("--alpha-remove", type=float)
 @click.option("--f-enter", type=float)
 @click.option("--f-remove", type=float)
-@options.output()
-@options.lang
+@printed
 @options.weighting
 @options.scheduler
 @options.reading
-def command(
-    file: str, formula: str | None, format: str | None, output: str | None, **keywords: Any
-) -> None:
+def command(file: str, **keywords: Any) -> Result:
     """
     slopewise select examples/boston.csv "MEDV ~ ." --method best --criterion cp
     slopewise select examples/boston.csv "MEDV ~ ." --criterion f --f-enter 4
     """
-    selection = select(formula, file, **options.given(keywords))
-    emit(selection, format, output, table=selection.tidy)
+    return select(data=file, **options.given(keywords))

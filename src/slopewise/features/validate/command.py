@@ -5,36 +5,19 @@ from typing import Any
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import emit
-from slopewise.features.ols.api import ols
-from slopewise.typing import Lang
+from slopewise.cli.fitting import Fitter, with_fit
+from slopewise.cli.output import printed
+from slopewise.present.result import Result
 
 
 @click.command("validate")
-@options.file_and_formula
+@with_fit
 @click.option("--folds", type=int)
-@click.option("--seed", default=0, show_default=True)
+@options.seed
 @click.option("--by", metavar="COLUMN")
 @click.option("--forward", metavar="COLUMN")
 @click.option("--new", type=options.FILE)
-@options.output()
-@options.lang
-@options.fitting
-def command(
-    file: str,
-    formula: str | None,
-    folds: int | None,
-    seed: int,
-    by: str | None,
-    forward: str | None,
-    new: str | None,
-    format: str | None,
-    output: str | None,
-    lang: Lang,
-    **fitting: Any,
-) -> None:
+@printed
+def command(fit: Fitter, **asked: Any) -> Result:
     """slopewise validate examples/boston.csv "MEDV ~ RM + LSTAT" --folds 5"""
-    errors = ols(formula, file, **options.given(fitting)).cross_validate(
-        folds, seed=seed, by=by, forward=forward, new=new, lang=lang
-    )
-    emit(errors, format, output, table=errors.tidy)
+    return fit().cross_validate(**asked)

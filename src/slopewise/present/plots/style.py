@@ -18,8 +18,9 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from slopewise.errors import check_choice
-from slopewise.present.files import PathLike, atomic_path, format_of
+from slopewise.present.files import PICTURE_FORMATS, atomic_path, format_of
 from slopewise.present.plots.fonts import choose_fonts, labels, literal, make_literal, without_boxes
+from slopewise.typing import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -36,7 +37,6 @@ DASHES: tuple[Any, ...] = ("-", (0, (5, 2)), (0, (1, 1.5)), "-.", (0, (5, 1.5, 1
 SIZE = (6.4, 4.2)
 MOST_POINTS = 5000
 _BINS, _FEW_BINS = (160, 110), (60, 50)
-FORMATS = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
@@ -143,7 +143,7 @@ def figure_bytes(figure: Figure, format: str, dpi: int = 160) -> bytes:
     """A figure as "png", "svg" or "pdf". Only SVG can show Hangul without a Korean font."""
     import matplotlib
 
-    check_choice("format", format, tuple(FORMATS.values()))
+    check_choice("format", format, PICTURE_FORMATS)
     buffer = io.BytesIO()
     with matplotlib.rc_context(_SAVING), without_boxes(figure, format):
         figure.savefig(buffer, format=format, dpi=dpi, metadata=_UNDATED[format])
@@ -153,7 +153,7 @@ def figure_bytes(figure: Figure, format: str, dpi: int = 160) -> bytes:
 def save_figure(figure: Figure, path: PathLike, format: str | None = None) -> None:
     """Write a figure as PNG, SVG or PDF, by the suffix of `path` unless `format` says."""
     with atomic_path(path) as draft:
-        draft.write_bytes(figure_bytes(figure, format or format_of(path, FORMATS)))
+        draft.write_bytes(figure_bytes(figure, format or format_of(path, PICTURE_FORMATS)))
 
 
 @contextmanager
