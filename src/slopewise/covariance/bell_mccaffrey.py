@@ -76,7 +76,7 @@ def _on_shared_columns(roots: Floats, signs: Floats, own: int, width: int) -> tu
 
 
 def _references(blocks: HatBlocks, counts: Indices) -> Iterator[tuple[Indices, Satterthwaite]]:
-    """Fits that have as many clusters as each other are stacked."""
+    """Each fit's `Satterthwaite`. Fits with the same number of clusters are stacked together."""
     order, starts = np.argsort(blocks.fits, kind="stable"), np.cumsum(counts) - counts
     factors = blocks.factors(-0.5)
     for count in np.unique(counts[counts > 1]):

@@ -24,13 +24,13 @@ from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import Codes
 
 REDUNDANT = 1e-10  # an eigenvalue of the scaled dummies' products that is this small is zero
-EVEN = 1e-13  # and so is a squared coefficient of variation
+EVEN = 1e-13  # weights with a smaller squared coefficient of variation count as constant
 
 
 def products_with_effects(
     model: ScoredModel, names: tuple[str, ...], apart: bool = False
 ) -> ClusterProducts:
-    """As `cluster_products`. A model with absorbed effects takes a second pass."""
+    """`cluster_products`, with the dummies of any absorbed effects. Those take a second pass."""
     products = cluster_products(model, names, apart)
     if not model.absorbed:
         return products

@@ -21,7 +21,7 @@ from slopewise.sources.keys import Codes, taken
 from slopewise.sources.table import Column
 
 MOST_PRODUCTS = 1 << 25  # over all the clusters
-ROUNDING = 2.0**-46  # of a cross-product, beside its columns' lengths
+ROUNDING = 2.0**-46  # the error of a cross-product, relative to its columns' lengths
 
 
 class ClusterProducts(NamedTuple):
@@ -37,7 +37,7 @@ class ClusterProducts(NamedTuple):
     labels: tuple[Column, ...]
     fits: Column | None  # in a batch, each cluster's fit
     apart: bool
-    own: int = 0  # so many last columns of X are dummies that mean other levels in each cluster
+    own: int = 0  # how many of X's last columns are dummies for each cluster's own levels
 
     @property
     def fit_numbers(self) -> Indices:

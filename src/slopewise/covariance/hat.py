@@ -20,7 +20,7 @@ from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 
-LEAST_EIGENVALUE = 1e-11  # beside the largest. One below this is rounding, and stands for zero
+LEAST_EIGENVALUE = 1e-11  # relative to the largest; a smaller one is rounding, and counts as zero
 
 
 class HatBlocks(NamedTuple):
@@ -34,7 +34,7 @@ class HatBlocks(NamedTuple):
     pulled: Floats  # roots·K·Uᵀe: the residuals' coordinates, each times its eigenvalue less 1
 
     def factors(self, power: float) -> Floats:
-        """The eigenvalues of B to a negative power, as a pseudo-inverse has them."""
+        """The eigenvalues of B to a negative power. Zero stays zero, as in a pseudo-inverse."""
         return np.where(self.eigenvalues > 0, self.eigenvalues, np.inf) ** power
 
     def adjusted_scores(self, power: float) -> Floats:

@@ -12,7 +12,7 @@ from slopewise.covariance.model import ScoredModel
 from slopewise.errors import Note
 from slopewise.numerics.lanes import Floats
 
-LEAST_SHARE = 1e-13  # of a direction's squared length. Less than this is rounding
+LEAST_SHARE = 1e-13  # a smaller share of a direction's squared length is only rounding
 
 
 class Irreplaceable(NamedTuple):

@@ -15,7 +15,7 @@ from slopewise.sources.timeline import Calendar
 
 
 class Options(NamedTuple):
-    """The keywords beside `vcov`. A kind is given only those that it lists in `options`."""
+    """The keywords that go with `vcov`. A kind gets only those that it lists in `options`."""
 
     lags: int | None = None
     cluster: tuple[str, ...] = ()  # the exact names of columns
@@ -27,7 +27,7 @@ class Meat(NamedTuple):
 
     sums: Floats  # of squared scores, corrected. The estimator applies the bread
     df: Indices
-    settled: "Covariance"  # with what the first fit's rows decided, such as its number of lags
+    settled: "Covariance"  # itself, with what the first fit's rows decided, such as the lags
     complement: Floats | float = 1.0  # the least 1 − leverage that a score was divided by
     joined: Floats | Indices | int = 0  # how many scores make up a total, in which they may cancel
     unsigned: Floats | None = None  # if a part was subtracted, the sums with it added instead
@@ -35,16 +35,16 @@ class Meat(NamedTuple):
 
     @property
     def gross(self) -> Floats:
-        """The size of what was added up in each entry of the diagonal."""
+        """The diagonal as if nothing had been subtracted, which sets the size of its rounding."""
         return np.abs((self.sums if self.unsigned is None else self.unsigned).diagonal(0, 1, 2))
 
 
 class Notation(NamedTuple):
-    """What `explain` needs a covariance's formula to be written with. Symbols are in TeX."""
+    """The counts and TeX symbols with which `explain` writes a covariance's formula."""
 
     nobs: int
     rank: int
-    frequency: str  # a row's, or nothing
+    frequency: str  # the symbol for a row's frequency, or "" if there are none
     weight: str
     inverse: str  # of XᵀX
 
@@ -62,7 +62,7 @@ class Covariance:
     allows_serial_correlation: ClassVar[bool] = False  # between any rows that are near in time
     follows_order: ClassVar[bool] = False  # it depends on the order of the rows
     joins: ClassVar[Literal["nothing", "neighbours", "periods", "clusters"]] = "nothing"
-    needs_whitened_rows: ClassVar[bool] = False  # and its meat is then stated for their columns
+    needs_whitened_rows: ClassVar[bool] = False  # it calls `Scores.whitened`
     has_own_df: ClassVar[bool] = False  # each test has its own degrees of freedom
     reference: ClassVar[Any] = None  # the class of the `Reference` that its meat may hold
 
@@ -77,7 +77,7 @@ class Covariance:
 
     @property
     def clusters(self) -> tuple[str, ...]:
-        """Those of its labels whose groups it takes to be independent of one another."""
+        """The columns of cluster labels. Different clusters are taken to be independent."""
         return self.labels if self.joins == "clusters" else ()
 
     @property
@@ -89,7 +89,7 @@ class Covariance:
 
     @classmethod
     def asked(cls, name: str, options: Options) -> Self:
-        """From one of `names`, and options that have yet to be checked."""
+        """The covariance that one of `names` asks for. It must check the options itself."""
         return cls()
 
     @classmethod
@@ -116,7 +116,7 @@ class Covariance:
     def meat(self, model: ScoredModel) -> Meat:
         raise NotImplementedError
 
-    # Wording. These two, and the notes of `formulas`, are keys within the `explain` catalogue.
+    # Wording. The next two, and the notes of `formulas`, are keys in the `explain` catalogue.
 
     assumption: ClassVar[str] = "independent"  # in its table `assume`
     about_df: ClassVar[tuple[str, ...]] = ()  # where the degrees of freedom of a test come from
@@ -138,7 +138,7 @@ class Covariance:
         yield from ()
 
     def remarks(self, meat: Floats) -> Iterator[Note]:
-        """What is amiss with one fit's meat."""
+        """Notes on anything that is wrong with one fit's meat."""
         yield from ()
 
     def why_no_variance(self, names: list[str]) -> Note:

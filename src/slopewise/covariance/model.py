@@ -33,7 +33,7 @@ class WhitenedRows(NamedTuple):
     columns: Floats  # (width, rows), orthonormal over all of a fit's rows
     residuals: Floats
     weights: Floats | None  # the analytic weights themselves
-    constant: Any = None  # a model with absorbed effects needs it
+    constant: Any = None  # the constant column, which absorbed effects need
 
 
 class Scores(Protocol):
@@ -77,7 +77,7 @@ class ScoredModel(Protocol):
     timeline: Timeline | None  # for a covariance that `follows_order`, if the model has one
     width: int  # the columns of a score
     cell_sets: int  # how many of a score's sparse columns one row fills
-    rounding: float  # a cautious error in a leverage
+    rounding: float  # a bound on the rounding error of a leverage
 
     def sum(
         self,

@@ -128,7 +128,7 @@ def _stretch(lags: Indices, sparse: bool, scores: Scores) -> Stretch:
 
 
 def _join(lags: Indices, left: Stretch, right: Stretch) -> Stretch:
-    """The seam adds what the rows beside it give together, less what each side gave alone."""
+    """Join two stretches. The rows near the join count together, in place of each side alone."""
     reach = lags * ((left.tail.sizes > 0) & (right.head.sizes > 0))
     sides = left.tail.last(reach), right.head.first(reach)
     together, before, after = (rows.squared_windows(lags + 1) for rows in (stacked(sides), *sides))

@@ -16,8 +16,8 @@ from slopewise.errors import Note
 from slopewise.numerics.lanes import Floats
 
 USUAL_ERROR = 1e-12  # a meat is summed in float64
-ENTRY_ERROR = 2.0**-48  # a cautious relative error in each of its entries
-MOST_ERROR = 1e-6  # in a variance that is shown with no count of its digits
+ENTRY_ERROR = 2.0**-48  # a bound on the relative error of each of its entries
+MOST_ERROR = 1e-6  # the relative error allowed in a variance whose digits are not reported
 NEAR_ONE = 0.1  # a leverage that is this near to 1 magnifies rounding
 
 
@@ -29,7 +29,7 @@ class Sandwich(NamedTuple):
     """
 
     meat: Floats
-    gross: Floats  # the size of what was added up in each entry of its diagonal
+    gross: Floats  # its diagonal as if nothing had cancelled, which sets the size of rounding
     df: int
     fvalue: float = math.nan  # Wald's overall F
     error: float = USUAL_ERROR  # relative, in the worst standard error of a coefficient
@@ -38,7 +38,7 @@ class Sandwich(NamedTuple):
     df_overall: float | None = None  # of the overall F's denominator, if not `df`
 
     def df_of(self, directions: Floats) -> Any:
-        """Of a t test along each direction: an array, or one number if they are all the same."""
+        """The degrees of freedom of a t test along each direction, or one number for them all."""
         return self.df if self.reference is None else self.reference.each(directions)
 
     def joint(self, basis: Floats) -> tuple[float, float]:
@@ -49,7 +49,7 @@ class Sandwich(NamedTuple):
         return float(scale), float(df)
 
     def inflation(self, directions: Floats) -> Floats:
-        """Of any combinations of the coefficients, or NaN where too few digits would be sure."""
+        """Each direction's inflation, or NaN where too few of its digits could be trusted."""
         inflation = inflation_of(directions, self.meat)
         least = least_inflation(_parts(self.gross, directions))
         return np.where(inflation > least, inflation, np.nan)
@@ -61,7 +61,7 @@ def least_inflation(parts: Any) -> Any:
 
 
 class RoundingErrors(NamedTuple):
-    """Cautious relative errors in each fit's worst standard error, by their cause."""
+    """Bounds on the relative rounding error of each fit's worst standard error, by cause."""
 
     swamped: Floats  # a variance is a small difference of the meat's large entries
     cancelled: Floats  # a total is a small difference of large scores

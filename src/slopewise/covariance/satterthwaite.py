@@ -13,10 +13,10 @@ import numpy as np
 
 from slopewise.numerics.lanes import Floats
 
-RUN = 16  # clusters that are paired with each other directly, at the least
+RUN = 16  # the fewest clusters whose pairs are formed directly, in one step
 ROOM = 1 << 18  # numbers that are worked on at a time
 MOST_ROOM = 1 << 26
-LEAST_SHARE = 1e-12  # of the largest mean variance. One below this is rounding
+LEAST_SHARE = 1e-12  # a mean variance below this share of the largest is only rounding
 
 
 class Satterthwaite(NamedTuple):

@@ -25,7 +25,7 @@ ROOM = 1 << 16  # numbers that are worked on at a time
 
 
 class Refits(NamedTuple):
-    """The outcome of some draws, along the directions of a hypothesis."""
+    """The refitted departures and cluster scores of some draws, along a hypothesis."""
 
     departures: Floats  # (draws, q)
     scores: Floats  # (draws, q, cells)
@@ -101,7 +101,7 @@ class WildBootstrap:
             yield departures, self._products(scores, scores)
 
     def spread(self, direction: Floats) -> float:
-        """The sample's own standard error, on the scale that the draws' are."""
+        """The sample's own standard error, on the same scale as those of the draws."""
         scores = (self.scores[:, : len(direction)] @ direction)[None, None]
         return math.sqrt(self._products(scores, scores).item())
 

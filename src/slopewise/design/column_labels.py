@@ -9,7 +9,7 @@ from slopewise.sources.table import Table
 
 
 def distinct_labels(labels: Mapping[str, str]) -> dict[str, str]:
-    """Survey files often give several items one label, which would not tell them apart."""
+    """The labels that only one column has. Survey files often give several items the same one."""
     texts = [*labels.values()]
     return {name: text for name, text in labels.items() if texts.count(text) == 1}
 

@@ -68,7 +68,7 @@ class Derivatives:
         return self._mixed([*map(self.of, arguments_of(node))], used / used.sum(axis=0))
 
     def _mixed(self, slopes: list[Slope], shares: Any) -> Slope:
-        """Each row's own mixture of slopes. One with no share in a row may be undefined there."""
+        """A weighted sum of slopes, row by row. One may be undefined where its share is zero."""
         parts = [np.where(w > 0, w * slope[0], 0.0) for slope, w in zip(slopes, shares) if slope]
         return (reduce(np.add, parts), None) if parts else None
 

@@ -54,7 +54,7 @@ def is_text(node: Node) -> bool:
 
 
 def smooth_arguments(node: Node) -> tuple[Expression, ...]:
-    """Those in which a node has a slope. It is flat between jumps in the others."""
+    """The arguments in which a node is differentiable. In the others it is a step function."""
     function = function_in(node)
     if isinstance(node, Factor) or function in STEP_FUNCTIONS:
         return ()

@@ -19,7 +19,7 @@ def learn(rows: Rows, transforms: dict[Call | Expansion, Transform] | None = Non
     transforms = transforms or transforms_of(rows.plan.formula)
     pending = {node: transform.learn() for node, transform in transforms.items()}
     results: dict[Call | Expansion, Any] = {}
-    checked = rows.checked and not rows.table.in_memory  # memory is fitted within the same call
+    checked = rows.checked and not rows.table.in_memory  # memory cannot change within a call
     while pending:
         reductions = {}
         for node, learning in list(pending.items()):

@@ -52,7 +52,7 @@ def new_rows_for(table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> T
 def _shifts_to_make(
     table: Table, plan: Plan, read: Sequence[str]
 ) -> tuple[tuple[Name, ...], dict[str, Kind], list[str]]:
-    """The lags that the table lacks, the raw columns that they need, and that of the units."""
+    """The lags that the table lacks, the raw columns that they need, and any column of units."""
     timing = plan.timing
     wanted = [s for s in timing.shifts if s.name in read] if timing else []
     if timing is None or not (wanted := [s for s in wanted if s.name not in table.names]):
@@ -158,7 +158,7 @@ class Renamed(Wrapper):
 
 
 class MadeUp(Partition):
-    """Values that come from no table."""
+    """A partition of values that were made up for a question, and come from no table."""
 
     def __init__(self, chunk: Chunk) -> None:
         self.chunk = chunk

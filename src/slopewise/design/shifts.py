@@ -64,7 +64,7 @@ def with_shifts(
 
 
 def with_shifts_again(table: Table, timing: Timing, shifts: Sequence[Name]) -> Extended:
-    """Some of a model's shifts for new rows, by the step and the transforms that it learned."""
+    """Add some of a model's lags to new rows, with the step and transforms that it learned."""
 
     def define(table: Table, definitions: Definitions) -> Table:
         return PreparedTable(table, replace(timing.preparation, definitions=definitions))

@@ -15,7 +15,7 @@ from slopewise.sources.timeline import Calendar
 class Timing:
     calendar: Calendar
     shifts: tuple[Name, ...] = ()  # each lag, lead or difference, after those that it is made from
-    preparation: Preparation = field(default_factory=Preparation)  # of what they and it read
+    preparation: Preparation = field(default_factory=Preparation)  # the definitions that both use
 
     @property
     def shifted(self) -> tuple[str, ...]:
@@ -33,7 +33,7 @@ class Timing:
 def shifts_in(
     nodes: Iterable[Node], definitions: Mapping[str, Expression] = {}
 ) -> tuple[Name, ...]:
-    """Those that the nodes use, even through defined columns, each after those that it uses."""
+    """The lags, leads and differences in some nodes or their definitions, innermost first."""
     visited: set[str] = set()
 
     def within(node: Node) -> Iterator[Name]:

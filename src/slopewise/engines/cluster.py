@@ -65,7 +65,7 @@ class DaskEngine(Engine):
             return self._wait(futures[0]).result()
 
     def _bundles(self, items: list[Item]) -> list[list[Item]]:
-        """Neighbouring items share a task. A bundle of 2ᵏ items is a whole subtree of the merge,
+        """Group neighbouring items into tasks. A bundle of 2ᵏ is a whole subtree of the merge,
         so bundling does not change the result."""
         length, fewest = MOST_ITEMS_PER_TASK, self._enough_tasks()
         while length > 1 and len(items) < length * fewest:
@@ -121,7 +121,7 @@ class DaskEngine(Engine):
             futures.clear()
 
     def _shared(self, function: Callable[[Any], Any]) -> tuple[Any, ...]:
-        """What tasks call with an item, and then any futures that it takes after that.
+        """The function for tasks to call, followed by any futures that it takes after the item.
 
         A function that carries much, such as absorbed effects, is sent once and not in each task.
         """
@@ -129,7 +129,7 @@ class DaskEngine(Engine):
 
         if len(pickled := pickle.dumps(function)) < LARGE_FUNCTION_BYTES:
             return (function,)
-        with warnings.catch_warnings():  # scattered, it would be lost with its worker
+        with warnings.catch_warnings():  # `scatter` would lose it if its worker died
             warnings.filterwarnings("ignore", "Sending large graph")
             return _call_shared, self._submit(partial(pickle.loads, pickled))
 
@@ -229,10 +229,9 @@ def connect(address: str) -> Iterator[Any]:
         _wait_for_a_worker(client, address)
         yield client
     finally:
-        usual = logging.root.manager.disable
         logging.disable(logging.ERROR)  # Dask logs a traceback if the scheduler has gone
         client.close()
-        logging.disable(usual)
+        logging.disable(logging.NOTSET)
 
 
 def _wait_for_a_worker(client: Any, address: str) -> None:

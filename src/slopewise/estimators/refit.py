@@ -26,7 +26,7 @@ def refit(fit: Fitted, formula: Formula) -> Fitted:
 def fitted_without(
     fit: Fitted, plan: Plan, excluded: np.ndarray | None, causes: Iterable[str]
 ) -> Fitted:
-    """The excluded rows are counted as missing, under the names of the columns that cause it."""
+    """Fit a plan without some rows, which count as missing in the columns named by `causes`."""
     table = fit.rows.table
     if excluded is not None:
         label = f"[{', '.join(causes)}]"

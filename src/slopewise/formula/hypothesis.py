@@ -105,7 +105,7 @@ def parse_hypothesis(
 
 
 class _SideReader:
-    """Turns the trees of a hypothesis into sums of multiples."""
+    """Turns each side of a hypothesis into a linear combination of the coefficients."""
 
     def __init__(
         self, parser: Parser, names: tuple[str, ...], params: NDArray[np.float64] | None

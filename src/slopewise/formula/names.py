@@ -65,9 +65,8 @@ class Vocabulary(NameIndex):
             return found[0]
         if not found:
             shown = typed if len(typed) <= 200 else f"{typed[:200]}..."
-            raise self._with_nearest(
-                FormulaError(f"formula.{self.noun}.unknown", name=repr(shown)), typed
-            )
+            error = FormulaError(f"formula.{self.noun}.unknown", name=repr(shown))
+            raise self._with_nearest(error, typed)
         if len(set(found)) == 1:
             raise DataError(f"formula.{self.noun}.repeated", count=len(found), name=repr(found[0]))
         raise FormulaError(f"formula.{self.noun}.ambiguous", name=repr(typed), names=_either(found))

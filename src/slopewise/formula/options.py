@@ -31,7 +31,7 @@ class OptionReader:
         self.parser = parser
 
     def options(self, function: str, given: Mapping[str, Tree]) -> Options:
-        """Checked, and in one form, so that two spellings of a call are the same variable."""
+        """A call's options in one standard form, so that two spellings are the same variable."""
         read = {name: self._read(name, given[name]) for name in OPTIONS[function] if name in given}
         if "df" in read and "knots" in read:
             raise self._error("df_or_knots", given["knots"])

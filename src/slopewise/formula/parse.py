@@ -57,7 +57,7 @@ def parse(text: str, names: tuple[str, ...], reserved: tuple[str, ...] = ()) -> 
 
 
 def _is_unambiguous(formula: Formula, vocabulary: Vocabulary) -> bool:
-    """Whether the formula reads back. It does not if it has log(x) and a column is so named."""
+    """Whether the formula's text parses back. With log(x) and a column of that name, it fails."""
     try:
         list(Lexer(str(formula), vocabulary, GRAMMAR).tokens())
     except (FormulaError, LimitError):
@@ -131,7 +131,7 @@ class _ExpandedFormula:
         return instrumented, instruments
 
     def _offsets(self, tree: Tree) -> dict[Node, Tree]:
-        """Offsets are found first, because a dot leaves their columns out."""
+        """The offsets in a tree. They are found first, because a dot leaves their columns out."""
         if function_of(tree) == "offset":
             return {self.variables.column(self.variables.arguments(tree, "x")["x"]): tree}
         parts = () if tree.kind == "call" else tree.parts

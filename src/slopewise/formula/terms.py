@@ -131,9 +131,8 @@ class Formula:
 
     def __hash__(self) -> int:
         """Hash only the labels, since each fit looks its formula up in several caches."""
-        return hash(
-            (self.response.label, *[v.label for term in self.terms for v in term.variables])
-        )
+        labels = [variable.label for term in self.terms for variable in term.variables]
+        return hash((self.response.label, *labels))
 
     def __str__(self) -> str:
         """The formula with `.` and `*` written out. It parses back to an equal formula."""

@@ -50,7 +50,7 @@ class Lexer:
         grammar: Collection[str],
         fallbacks: Collection[str] = (),
     ) -> None:
-        """The `fallbacks` are functions that yield to a name which is spelt as their call."""
+        """`fallbacks` are functions whose call, such as log(x), gives way to a name so spelt."""
         if not isinstance(text, str):
             raise FormulaError("formula.not_text", kind=type(text).__name__)
         if len(text) > MAX_LENGTH:

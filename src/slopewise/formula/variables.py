@@ -1,4 +1,4 @@
-"""A tree read as arithmetic: the left side, and whatever stands inside a function."""
+"""Read a tree as arithmetic, as is done for the response and for a function's arguments."""
 
 import math
 import re
@@ -178,13 +178,9 @@ class Variables:
 
     def _power(self, base: Expression, tree: Tree, depth: int) -> Expression:
         exponent = self._expression(tree, depth)
-        if isinstance(exponent, Constant):
-            self._check_degree(abs(float(exponent.value)), tree)
-        return Operation("^", base, exponent)
-
-    def _check_degree(self, degree: float, tree: Tree) -> None:
-        if degree > MAX_DEGREE:
+        if isinstance(exponent, Constant) and abs(float(exponent.value)) > MAX_DEGREE:
             raise self.error("formula.degree_too_high", tree, LimitError, limit=MAX_DEGREE)
+        return Operation("^", base, exponent)
 
     def _call(self, call: Tree, depth: int) -> Expression:
         function = FUNCTIONS[call.value]

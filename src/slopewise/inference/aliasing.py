@@ -30,14 +30,14 @@ from slopewise.numerics.lanes import Floats
 Flags = NDArray[np.bool_]
 
 NEGLIGIBLE = 1e-9  # a column with a smaller share of a relation is not part of it
-ROUNDING = 1e-13  # nor is one that is this small beside the relation's constant
+ROUNDING = 1e-13  # nor is one that is this small relative to the relation's constant
 
 
 class Candidate(NamedTuple):
-    """Columns that go together or not at all."""
+    """Columns that are dropped together or not at all."""
 
     columns: Sequence[int]
-    above: Sequence[int] = ()  # of interactions that contain them, whose relations do not count
+    above: Sequence[int] = ()  # columns of the interactions that contain them, to be set aside
 
 
 def solve_identified(plan: Plan, layout: Layout, raw: Gram, own: Sequence[str] = ()) -> Solution:
@@ -80,7 +80,7 @@ def candidates_of(plan: Plan, layout: Layout, own: Sequence[str] = ()) -> Iterat
 def columns_to_drop(
     factor: Floats, lengths: Floats, constants: Floats, candidates: Iterator[Candidate]
 ) -> Flags:
-    """Fits × columns, from what `eliminate` found in the formula's order, with fits last."""
+    """Flags, as fits × columns. The arrays are from `eliminate`, with the fits on a last axis."""
     empty, relations = _relations(factor, lengths, constants)
     involved = np.asarray(relations.any(axis=(0, 1)))
     dropped = empty.copy()

@@ -29,7 +29,7 @@ from slopewise.numerics.lanes import (
 )
 
 MEASURES = ("leverage", "std_resid", "student_resid", "cooks_d", "dffits")
-LEAST_ROUNDING = 1e-12  # in 1 − h, and in the share of the SSE that the other rows hold
+LEAST_ROUNDING = 1e-12  # the error assumed in 1 − h, and in the other rows' share of the SSE
 
 
 class FitConstants(NamedTuple):
@@ -47,7 +47,7 @@ def constants_of(estimate: Estimate) -> FitConstants:
 
 
 def directions_of(estimate: Estimate) -> Floats:
-    """Unit vectors, on the whitened columns, of each column's part that no other explains."""
+    """For each column, the part that the others do not explain, as a whitened unit vector."""
     return (estimate.root / estimate.unscaled_errors).T
 
 

@@ -35,7 +35,7 @@ def notes_on_covariance(estimate: Estimate) -> list[Note]:
 
 
 def notes_on_data(estimate: Estimate) -> list[Note]:
-    """Those that say which rows and formula were used."""
+    """The notes that say which rows and formula were used."""
     census = estimate.moments.census
     return [*estimate.remarks, *notes_on_plan(estimate.plan), *census.notes, *notes_on_rows(census)]
 
@@ -130,7 +130,7 @@ def _inflated(estimate: Estimate) -> dict[str, float]:
 
 
 def _relation(estimate: Estimate, column: int) -> str:
-    """As `total = a + b`."""
+    """What makes a column redundant, as text such as `total = a + b`."""
     names, parts = estimate.design.names, []
     for j, weight in enumerate(estimate.solution.relation(column)):
         if weight:

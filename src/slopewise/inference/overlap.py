@@ -16,7 +16,7 @@ from slopewise.numerics.lanes import Floats
 
 # What is kept of each fitted row. Its whitened columns follow.
 PLACE, RESPONSE, WEIGHT, FREQUENCY, RESIDUAL, WHITENED = range(6)
-AGREEMENT = 1e-10  # relative: changing one row in a billion moves a fit by more
+AGREEMENT = 1e-10  # a relative tolerance; changing one row in a billion moves a fit by more
 
 
 def table_size(fit: Fitted) -> int:
@@ -41,7 +41,7 @@ def overlap(small: Fitted, large: Fitted) -> Overlap:
 
 
 def how_data_differs(small: Fitted, large: Fitted) -> str:
-    """As `Overlap.differing`. Models without their rows are judged by what they say of them."""
+    """What differs, as in `Overlap`. Models that lack their rows are compared by their counts."""
     if small.source is not None and large.source is not None:
         return overlap(small, large).differing
     ours, theirs = (_all_but_terms(fit.estimate) for fit in (small, large))
@@ -50,7 +50,7 @@ def how_data_differs(small: Fitted, large: Fitted) -> str:
 
 
 def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
-    """Nesting needs no pass if the larger's columns of the same names reproduce the smaller."""
+    """Find nesting without a pass, where the larger model has the smaller's columns by name."""
     places = {name: place for place, name in enumerate(large.design.names)}
     if _all_but_terms(small) != _all_but_terms(large) or not places.keys() >= set(
         small.design.names

@@ -22,7 +22,7 @@ POINTS = 24
 
 
 class Smearing(NamedTuple):
-    """Of u = √w·e/σ, with what else the rows say about undoing the response's transform."""
+    """The distribution of u = √w·e/σ, and what else is needed to undo the response's transform."""
 
     diagonal: Floats  # of the recurrence's Jacobi matrix
     beside: Floats  # the entries next to that diagonal

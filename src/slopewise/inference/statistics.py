@@ -15,7 +15,7 @@ from slopewise.sources.columns.distinct import distinct_floats
 
 PROMISED_DIGITS = 10
 MOST_DIGITS = 15.0
-LAST_ROUNDINGS = 2e-15  # of the few float64 operations that finish any figure
+LAST_ROUNDINGS = 2e-15  # the relative error of the few float64 operations that finish any figure
 
 
 def ratio(numerator: Any, denominator: Any) -> Any:
@@ -58,7 +58,7 @@ def digits_of(error: Any) -> Any:
 
 
 def log_likelihood(nobs: Any, residual_length: Any, log_weight: Any) -> Any:
-    """Of normal errors, at its maximum over σ²."""
+    """The log-likelihood under normal errors, at its maximum over σ²."""
     log_variance = -2 * np.log(ratio(np.sqrt(nobs), residual_length))
     return (log_weight - nobs * (np.log(2 * np.pi) + log_variance + 1)) / 2
 
@@ -83,7 +83,7 @@ class Statistics:
     explained_length: Any  # √SSR
     log_weight: Any  # Σ log w
     is_weighted: Any  # by weights or by frequencies
-    error: Any  # relative, and cautious: the worst in a coefficient or standard error
+    error: Any  # a bound on the relative rounding error of any coefficient or standard error
 
     @property
     def df_absorbed(self) -> Any:
@@ -105,12 +105,12 @@ class Statistics:
 
     @property
     def df_params(self) -> Any:
-        """Those of each coefficient's t, where a covariance gives each test its own."""
+        """The degrees of freedom of each coefficient's t, which some covariances set one by one."""
         return self.df_tests
 
     @property
     def df_overall(self) -> Any:
-        """Those of the overall F's denominator, likewise."""
+        """The degrees of freedom of the overall F's denominator."""
         return self.df_tests
 
     @property

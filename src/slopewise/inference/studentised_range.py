@@ -22,7 +22,7 @@ def range_tail(q: Any, means: int, df: Any) -> Floats:
 
 
 def range_critical(tail: float, means: int, df: Any) -> Floats:
-    """It lies between the values that one pair, and Bonferroni's rule for all pairs, would give."""
+    """The q with P(Q > q) = tail. It is sought between one pair's value and Bonferroni's bound."""
     from scipy.optimize.elementwise import find_root
 
     bracket = t_critical(df, tail / 2), 1.5 * t_critical(df, tail / (means * (means - 1)))

@@ -18,7 +18,7 @@ class SumOfSquares(NamedTuple):
     among_cells: Floats | None = None
 
     def of(self, matrix: Matrix, total: Floats | None = None) -> Floats:
-        """Times each row's weight. `total` is the first sum, if known. It is completed in place."""
+        """Its value in each row, times the weight. A known first sum, `total`, is added to."""
         total = combine_and_square(matrix, self.combinations, 0)[0] if total is None else total
         if self.among_cells is None:
             return total
@@ -50,7 +50,7 @@ class Variance(NamedTuple):
 
 
 def variance_of(whitening: Combinations, sandwich: Sandwich | None, dense: int) -> Variance:
-    """With no sandwich, the variance is the leverage."""
+    """How to find each row's variance. With no sandwich, that is its leverage."""
     if sandwich is None:
         return Variance(_shortened(whitening, dense))
     meat = sandwich.meat

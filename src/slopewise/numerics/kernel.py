@@ -58,7 +58,7 @@ def forced(chosen: str) -> Iterator[None]:
 
 
 def blocks_in(size: int) -> float:
-    """For estimates of `steps`: as many blocks of `BLOCK` rows would cost what long blocks do."""
+    """The cost of interpreting so many rows, in short blocks, for an estimate of `steps`."""
     return 1 + size / 2048
 
 

@@ -35,7 +35,7 @@ def expanded(columns: Sequence[Floats], monomials: Monomials) -> Floats:
 
 
 def cross_products(columns: Sequence[Floats], monomials: Monomials) -> Floats:
-    """In float64, and without BLAS, whose threads would contend with those of a pass."""
+    """The new columns' cross-products. BLAS is avoided, as its threads would compete with ours."""
     size, order = len(columns[0]), len(monomials)
     if size * order**2 <= WORTH_A_KERNEL:
         values = expanded(columns, monomials)

@@ -56,7 +56,7 @@ class WantedColumns:
 
 @dataclass(frozen=True)
 class DaskPartition(Partition):
-    """Holds a recipe for the rows, which a cluster runs on a worker as a task of its own."""
+    """`recipe` is Dask's delayed partition, which a cluster computes as a task of its own."""
 
     request: WantedColumns
     number: int

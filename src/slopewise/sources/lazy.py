@@ -1,4 +1,4 @@
-"""A polars LazyFrame as a table, streamed in flat memory by running its query once per pass."""
+"""A polars LazyFrame as a table. Each pass streams its query again, so memory stays flat."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -11,7 +11,7 @@ from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, Wrapp
 
 
 class MaskedTable(Table):
-    """`excluded` has an entry for each row. Only a model that needs the label loses those rows."""
+    """`excluded` has a flag for each row. A model drops those rows if `label` is among its keys."""
 
     def __init__(self, table: Table, label: str, excluded: NDArray[np.bool_]) -> None:
         self.table, self.label, self.excluded = table, label, excluded

@@ -24,7 +24,7 @@ REMEMBERED_CELLS = 1 << 22  # 16 MB of codes
 FEWEST_ROWS = 1 << 11  # keeps the cost per partition small in a very wide table
 LARGE_CHUNK_ROWS = 1 << 13  # shorter chunks are quicker to join than to visit one by one
 ROWS_PER_LEVEL = 6
-WATCHED_CELLS = 1 << 17  # copied from the columns that a fit does not read
+WATCHED_CELLS = 1 << 17  # sampled from the columns that a fit does not read, to notice edits
 
 
 class MemoryTable(Table):
@@ -70,7 +70,7 @@ class MemoryTable(Table):
         runs = _stored_runs(size, variables)
         in_place = len(runs) + sum(vector.view is not None for vector in variables.values())
         in_place += len(self.settled.keys() & identifiers.keys())
-        # A pass may keep sums for each level that a partition has, and these must not outnumber
+        # A pass may keep sums for each level in a partition, and those sums must not outnumber
         # its rows.
         scattered = [_levels_among_neighbours(self.settled.get(name)) for name in identifiers]
         fewest = ROWS_PER_LEVEL * max(scattered, default=0)
@@ -250,7 +250,7 @@ def _seams(size: int, runs: Mapping[str, ChunkStarts]) -> list[int]:
 
 
 def _levels_among_neighbours(labels: Column | None) -> int:
-    """The range of the codes of a few consecutive rows: small if they are sorted by the labels."""
+    """About how many levels a run of rows has. That is few if the rows are sorted by them."""
     middle = 0 if labels is None else len(labels.values) // 2
     return int(np.ptp(labels.values[middle : middle + FEWEST_ROWS])) if labels and middle else 0
 

@@ -42,6 +42,6 @@ def in_time_order(table: Table, within: Sequence[str] = (), *, strict: bool = Tr
 def _steps(
     times: NDArray[np.int64], series: NDArray[np.int32], order: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    """From each dated row to the next of its series, when the rows are taken in this order."""
+    """The change in time from each dated row to the next of its series, in this order of rows."""
     order = order[(times[order] >= 0) & (series[order] >= 0)]
     return np.diff(times[order])[np.diff(series[order]) == 0]

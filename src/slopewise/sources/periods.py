@@ -86,12 +86,12 @@ def _whole(name: str, values: Floats, locate: Callable[[int], object]) -> Indice
 
 
 def _common_divisor(ticks: Indices) -> int:
-    """The first rows nearly always show that it is 1."""
+    """The greatest common divisor. The first rows nearly always show that it is 1."""
     return 1 if np.gcd.reduce(ticks[:4096]) == 1 else max(int(np.gcd.reduce(ticks)), 1)
 
 
 def _digits_of_dates(numbers: Indices) -> int:
-    """Counted as numbers, 202312 and 202401 would have a gap of 88 between them."""
+    """6 or 8 if the numbers spell dates, or else 0. As numbers, 202312 and 202401 are 89 apart."""
     least, most = int(numbers.min()), int(numbers.max())
     for digits, scale in ((6, 100), (8, 10_000)):
         if 1800 * scale <= least and most < 2200 * scale and least // 100 < most // 100:
@@ -126,7 +126,7 @@ def _of_dates(distinct: Floats, times: Column, tick: Tick | None) -> tuple[Indic
 
 
 def _on_the_clock(instants: Indices, times: Column) -> Indices:
-    """Local midnight is on another day in UTC, and summer time moves it by an hour."""
+    """The instants in local time, since local midnight may fall on another day in UTC."""
     if times.zone is None:
         return instants
     zone, microsecond = times.zone, timedelta(microseconds=1)
@@ -136,7 +136,7 @@ def _on_the_clock(instants: Indices, times: Column) -> Indices:
 
 
 def _monthly(days: Indices, months: NDArray[np.datetime64]) -> bool:
-    """One date in each month, unless they are whole weeks apart and drift through the months."""
+    """Whether the dates are monthly. Those that are whole weeks apart and drift are not."""
     apart = np.diff(np.sort(days)).astype(np.int64)
     if not len(apart) or apart.min() < SHORTEST_MONTH or len(np.unique(months)) < len(days):
         return False
@@ -165,7 +165,7 @@ def _first_day(name: str, text: str) -> float:
 
 
 def times_of(name: str, levels: Any, chosen: Indices) -> Column:
-    """Some levels of a column of times that was read as labels, as its values would be."""
+    """The times that some levels stand for, where the time column was read as labels."""
     levels = np.asarray(comparable(levels))[chosen]
     if len(levels) and not isinstance(levels[0], date | np.datetime64 | np.number | int | float):
         distinct, codes = np.unique(levels.astype(str), return_inverse=True)

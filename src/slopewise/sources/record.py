@@ -1,4 +1,4 @@
-"""What the passes over a table have read, so that a later pass can be held to the same rows."""
+"""What the passes over a table have read, so that a later pass can be checked against it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,7 +29,7 @@ WAVE_ROUNDING, SIZE_ROUNDING = 1e-13, 1e-10
 
 
 class Fingerprints(NamedTuple):
-    """Those of the columns of some consecutive rows."""
+    """The fingerprint of each column, over some consecutive rows."""
 
     rows: int
     readings: tuple[ColumnUse, ...]
@@ -38,7 +38,7 @@ class Fingerprints(NamedTuple):
 
     @classmethod
     def of(cls, chunk: Chunk, known: Mapping[str, Floats] = {}) -> "Fingerprints":
-        """`known` has those of the columns that a kernel has summed already."""
+        """`known` holds the fingerprints that a kernel has already summed, by column."""
         sums = {(name, False): each for name, each in known.items()}
         rest: dict[ColumnUse, Any] = {
             (name, False): chunk.stored.get(name) or _as_numbers(chunk.columns[name])
@@ -65,18 +65,18 @@ class Record:
     """The fingerprint that each column of a table had when it was first read."""
 
     title: Phrase
-    is_query: bool = False  # which is run again for each pass, and need not keep its order
+    is_query: bool = False  # a query runs again for each pass, and may change its rows' order
     needs_order: bool = False  # something has been matched to the rows by position
     order_varies: bool = False  # a pass has met the same rows in another order
     rows: int | None = None
     columns: dict[ColumnUse, tuple[complex, float]] = field(default_factory=dict)
 
     def copy(self, needs_order: bool = False) -> "Record":
-        """For a table that adds columns of its own to these rows."""
+        """A separate record, for a table that adds columns of its own to these rows."""
         return replace(self, needs_order=needs_order, columns=dict(self.columns))
 
     def check(self, met: Fingerprints, in_order: bool) -> None:
-        """Refuse rows that have changed. Only a query's may come in another order, if allowed."""
+        """Refuse rows that have changed. A query's rows may be reordered, unless order matters."""
         if self.rows not in (None, met.rows):
             raise changed(self.title)
         found = dict(zip(met.readings, zip(met.waves.tolist(), met.sizes.tolist())))

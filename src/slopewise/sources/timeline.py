@@ -38,7 +38,7 @@ class Calendar(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Timeline:
     size: int  # the table's rows, including any that have no time or no unit
-    order: Indices | None  # the others, unit by unit and in time. None if all are so already
+    order: Indices | None  # the rows that have both, by unit and time; None if already so
     places: Indices  # in that order
     step: Step
     span: int  # how many periods there are from the first to the last
@@ -49,7 +49,7 @@ class Timeline:
 
     @cached_property
     def steps(self) -> Indices:
-        """How far each row of the order is from the one before."""
+        """The difference in place between each row and the one before it, in order."""
         steps = np.empty_like(self.places)
         np.subtract(self.places[1:], self.places[:-1], out=steps[1:])
         steps[:1] = APART

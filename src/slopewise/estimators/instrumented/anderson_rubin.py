@@ -32,7 +32,7 @@ class AndersonRubin(NamedTuple):
         return WaldTest(statistic, self.effects.shape[1], self.df_denominator)
 
     def confidence_set(self, alpha: float) -> list[tuple[float, float]]:
-        """Its intervals, in order. There may be none, or several, and an end may be infinite."""
+        """The set's intervals, in order. There may be none or several, and ends may be infinite."""
         count = self.effects.shape[1]
         critical = f_critical(count, self.df_denominator, alpha)
         ends = self._crossings(count * critical)
@@ -65,7 +65,7 @@ class AndersonRubin(NamedTuple):
 def anderson_rubin(
     stages: Stages, fitter: AuxiliaryFitter, first: AuxiliaryFit
 ) -> AndersonRubin | None:
-    """For one instrumented column, whose first stage is given. None if the test is undefined."""
+    """The test for one instrumented column, given its first stage, or None if it is undefined."""
     count, column = stages.excluded, stages.observed.take(stages.instrumented)
     at_estimate = fitter.fit(stages.instruments.beside(stages.residual))
     sigma, meat = at_estimate.sigma, at_estimate.last_meat(count)

@@ -18,7 +18,7 @@ from slopewise.inference.solution import Solution
 from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.lanes import Floats
 
-NEGLIGIBLE = 1e-9  # of the length of all the effects
+NEGLIGIBLE = 1e-9  # an effect below this share of the length of them all counts as zero
 
 
 class WaldTest(NamedTuple):
@@ -68,7 +68,7 @@ class AuxiliaryFit(Estimate):
         return self.sandwich.joint(np.pad(directions, ((self.rank - len(directions), 0), (0, 0))))
 
     def test_of_last(self, count: int) -> WaldTest:
-        """That the last `count` columns that were kept add nothing.
+        """Test that the last `count` columns that were kept add nothing.
 
         The first stage of x:g is exactly zero outside a group, so a robust covariance finds no
         variance there. A direction that has neither a variance nor an effect is not counted.
@@ -87,7 +87,7 @@ class AuxiliaryFit(Estimate):
 
 
 class AuxiliaryFitter:
-    """The rows are needed only under a robust covariance."""
+    """Fits the auxiliary regressions of one estimate. Only a robust covariance needs the rows."""
 
     def __init__(self, whole: Estimate, rows: Rows | None) -> None:
         self.whole, self.rows, self.uncounted_df = whole, rows, 0

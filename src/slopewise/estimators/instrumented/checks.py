@@ -17,11 +17,11 @@ from slopewise.inference.statistics import f_tail, ratio
 from slopewise.numerics.lanes import Floats
 
 WEAK_F = 10.0  # the rule of Staiger and Stock (1997)
-SOME_ABSORBED = 0.05  # of the rows
+SOME_ABSORBED = 0.05  # absorbed parameters per row, above which Sargan's test is corrected
 
 
 class InstrumentCheck(NamedTuple):
-    """A check that is only a measure has no degrees of freedom and no p-value."""
+    """One test of the instruments. A mere measure has no degrees of freedom and no p-value."""
 
     check: str
     term: str | None
@@ -37,7 +37,7 @@ class InstrumentCheck(NamedTuple):
 
 
 class StageCoefficients(NamedTuple):
-    """Of one instrumented column, with an entry for each instrument."""
+    """The first stage of one instrumented column, with an entry for each instrument."""
 
     response: str
     estimates: Floats
@@ -65,7 +65,7 @@ class InstrumentFindings(NamedTuple):
 
 
 def examine(estimate: Estimate, stages: Stages, rows: Rows | None) -> InstrumentFindings:
-    """Under a robust covariance, each auxiliary regression takes a pass over the rows."""
+    """Test the instruments. Under a robust covariance, each regression takes a pass over rows."""
     if not len(stages.instrumented):
         return InstrumentFindings([], [], None)
     fitter = AuxiliaryFitter(estimate, rows)

@@ -15,7 +15,7 @@ class UnsupportedType(Exception):
 
 
 class Vector(ABC):
-    """Making one copies nothing, or raises UnsupportedType."""
+    """Wraps a column without copying it. A column that no model can use raises UnsupportedType."""
 
     kind: Kind
     view: NDArray[Any] | None = None  # every row as float64, where the memory is already that
@@ -27,10 +27,10 @@ class Vector(ABC):
 
     @abstractmethod
     def labels(self, rows: slice) -> Column:
-        """Some rows as exact identifiers."""
+        """Some rows as labels: codes into levels that keep their exact values."""
 
     def stored_chunks(self) -> Sequence[Stored]:
-        """Where there is no single view: the whole column as runs that kernels can read, if any."""
+        """The column in pieces that kernels can read in place, where it has no single `view`."""
         return ()
 
     def chunk_count(self) -> int:
