@@ -21,11 +21,13 @@ from slopewise.present.labelled import Labelled
 from slopewise.present.tables import table_of
 from slopewise.typing import (
     Adjustment,
+    Axes,
     ColumnLike,
     ColumnsLike,
     DaskClient,
     DataFrame,
     DataOptions,
+    Figure,
     Lang,
     MatrixLike,
     NewData,
@@ -44,9 +46,6 @@ from slopewise.typing import (
 )
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from slopewise.features.anova.result import AnovaSummary
     from slopewise.features.calibrate.result import Calibration
     from slopewise.features.diagnose.result import Diagnosis

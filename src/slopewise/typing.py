@@ -77,6 +77,13 @@ class SupportsSavefig(Protocol):
     def savefig(self, fname: Any) -> None: ...
 
 
+if TYPE_CHECKING:  # matplotlib is slow to import, and most programs draw nothing
+    from matplotlib.axes import Axes as Axes
+    from matplotlib.figure import Figure as Figure
+else:
+    Axes, Figure = object, SupportsSavefig
+
+
 Lang: TypeAlias = Literal["en", "ko"]
 """A language. A call that is given none uses that of `set_language`."""
 Vcov: TypeAlias = Literal[

@@ -13,15 +13,16 @@ Blocks take any iterable, and freeze it.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from itertools import zip_longest
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from slopewise.errors import Note
 from slopewise.language.inline import Code, Math, Strong, Text, join  # noqa: F401
 from slopewise.language.numbers import Number, number
+from slopewise.typing import Figure as Picture
 
-if TYPE_CHECKING:
-    import matplotlib.figure
-
+# Makes a matplotlib figure. It is called only by the formats that show one.
+Drawing: TypeAlias = Callable[[], Picture]
 
 # Text; a number formatted by `language.numbers`; a bare number; or None for a blank.
 Cell: TypeAlias = str | float | None
@@ -116,6 +117,12 @@ class Tabular:
         _freeze(self, header=names, rows=cells, align=align, caption=caption, rules=above)
         _freeze(self, footnotes=tuple(footnotes), groups=tuple(groups))
 
+    @classmethod
+    def of_columns(cls, columns: Iterable[tuple[str, Iterable[Cell]]], **options: Any) -> "Tabular":
+        """From each column's heading and cells. A short column ends in blanks."""
+        header, cells = zip(*columns)
+        return cls(header, zip_longest(*cells), **options)
+
     def changed(self, **fields: Any) -> "Tabular":
         return Tabular(**(vars(self) | fields))
 
@@ -178,9 +185,9 @@ class Equation:
 
 @dataclass(frozen=True)
 class Figure:
-    """A plot. `draw` is called only by formats that show it; `alt` says in words what it shows."""
+    """A plot. `alt` says in words what it shows."""
 
-    draw: "Callable[[], matplotlib.figure.Figure]"
+    draw: Drawing
     caption: str = ""
     alt: str = ""
     small: bool = False  # drawn for half a page's width, so that two can stand side by side

@@ -5,24 +5,23 @@ from collections.abc import Iterator, Sequence
 from slopewise.errors import Note
 from slopewise.features.anova.compute.effect_sizes import partial_eta_squared
 from slopewise.features.anova.compute.table import Anova
-from slopewise.features.summary.document import method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, fixed, p_value
-from slopewise.present.document import Cell, Code, Document, Notes, Paragraph, Tabular
+from slopewise.present.document import Cell, Document, Notes, Tabular
+from slopewise.present.estimates import method_footnotes, model_line
 from slopewise.present.terms import labelled
 
 
 def anova_document(estimate: Estimate, anova: Anova, notes: Sequence[Note], lang: str) -> Document:
-    model = Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula))))
+    model = model_line(estimate.plan.formula, lang)
     title = say(lang, "anova.title")
     if anova.type is not None:
         title = say(lang, "anova.title_typed", type="I" * anova.type)
     table = anova_table(estimate, anova, lang)
     if anova.type:
-        table = table.changed(
-            rows=[(labelled(estimate, name), *rest) for name, *rest in table.rows]
-        )
+        rows = [(labelled(estimate, name), *rest) for name, *rest in table.rows]
+        table = table.changed(rows=rows)
     return Document(title, lang, [model, table, Notes(notes)])
 
 
@@ -43,12 +42,8 @@ def anova_table(estimate: Estimate, anova: Anova, lang: str) -> Tabular:
     columns["anova.p"] = [p_value(row.p_value) for row in tested]
     if anova.type:
         columns["anova.partial_eta_sq"] = [*map(fixed, partial_eta_squared(anova))]
-    return Tabular(
-        [say(lang, key) for key in columns],
-        zip(*[[*cells, *[None] * (len(rows) - len(cells))] for cells in columns.values()]),
-        rules=[-1],
-        footnotes=_footnotes(estimate, anova, lang),
-    )
+    headed = [(say(lang, key), cells) for key, cells in columns.items()]
+    return Tabular.of_columns(headed, rules=[-1], footnotes=_footnotes(estimate, anova, lang))
 
 
 def _footnotes(estimate: Estimate, anova: Anova, lang: str) -> Iterator[str]:

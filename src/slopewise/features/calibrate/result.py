@@ -10,13 +10,13 @@ import numpy as np
 
 from slopewise.errors import Note, OptionError
 from slopewise.features.calibrate.compute import Readings, readings_of
-from slopewise.features.effects.document import model_line
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.statistics import check_probability
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, interval_ends, percent, significant
+from slopewise.language.numbers import column, percent, significant
 from slopewise.present.document import Document, Notes, Tabular
+from slopewise.present.estimates import Columns, interval_columns, model_line
 from slopewise.present.result import Result
 from slopewise.present.terms import labelled
 
@@ -57,20 +57,17 @@ class Calibration(Result):
         return {"y": self._readings.y.copy(), **dict(figures)}
 
     def _document(self) -> Document:
-        found, lang, tail = self._readings, self.lang, (1 - self._level) / 2
+        found, lang = self._readings, self.lang
         x, y = (labelled(self._estimate, name) for name in (found.variable, found.response))
         estimates, low, high = found.figures.T
-        table = Tabular(
-            [y, x, percent(tail), percent(1 - tail)],
-            zip(
-                [significant(each, 8, trim=True) for each in found.y],
-                column(estimates),
-                *interval_ends(low, high),
-            ),
-            footnotes=[say(lang, "calibrate.method", x=x, level=percent(self._level))],
-        )
+        columns: Columns = [(y, [significant(each, 8, trim=True) for each in found.y])]
+        columns += [(x, column(estimates)), *interval_columns(low, high, 1 - self._level)]
+        method = say(lang, "calibrate.method", x=x, level=percent(self._level))
+        table = Tabular.of_columns(columns, footnotes=[method])
         title = say(lang, "calibrate.title", x=x, y=y)
-        return Document(title, lang, [model_line(self._estimate, lang), table, Notes(found.notes)])
+        return Document(
+            title, lang, [model_line(self._estimate.plan.formula, lang), table, Notes(found.notes)]
+        )
 
 
 def calibration_of(fit: Fitted, y: Any, level: float, weights: Any, lang: str) -> Calibration:

@@ -62,18 +62,16 @@ def _pairs(correlations: Correlations, labels: Mapping[str, str], lang: str) -> 
         footnotes.append(say(lang, "correlate.strongest", shown=MOST_PAIRS, count=len(shown)))
         shown = np.argsort(-np.abs(columns["estimate"]), kind="stable")[:MOST_PAIRS]
     symbol = "r" if correlations.method == "pearson" else say(lang, "correlate.rho")
-    header = ["x", "y", symbol, "n", say(lang, "summary.t"), say(lang, "anova.df")]
-    header += [say(lang, "anova.p"), percent(alpha / 2), percent(1 - alpha / 2)]
-    formats: dict[str, Callable[[Any], Cell]] = {
-        "x": labels.get,
-        "y": labels.get,
-        "estimate": fixed,
-    }
-    formats |= {"nobs": count, "statistic": fixed}
-    formats |= {"df": count, "p_value": p_value, "conf_low": fixed, "conf_high": fixed}
-    return Tabular(
-        header,
-        ([show(columns[name][i]) for name, show in formats.items()] for i in shown),
-        caption=say(lang, "correlate.pairs"),
-        footnotes=footnotes,
-    )
+    formats: list[tuple[str, str, Callable[[Any], Cell]]] = [
+        ("x", "x", labels.get),
+        ("y", "y", labels.get),
+        (symbol, "estimate", fixed),
+        ("n", "nobs", count),
+        (say(lang, "summary.t"), "statistic", fixed),
+        (say(lang, "anova.df"), "df", count),
+        (say(lang, "anova.p"), "p_value", p_value),
+        (percent(alpha / 2), "conf_low", fixed),
+        (percent(1 - alpha / 2), "conf_high", fixed),
+    ]
+    cells = [(heading, [show(columns[name][i]) for i in shown]) for heading, name, show in formats]
+    return Tabular.of_columns(cells, caption=say(lang, "correlate.pairs"), footnotes=footnotes)

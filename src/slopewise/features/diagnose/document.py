@@ -19,13 +19,14 @@ from slopewise.present.document import (
     Tabular,
     join,
 )
+from slopewise.present.estimates import model_line
 
 MOST_TERMS_SHOWN = 30
 FAR_VALUES = ("missing_codes", "leverage")  # These can look like a curve, so they are shown first.
 
 
 def diagnosis_document(formula: str, findings: Findings, lang: str, command_line: bool) -> Document:
-    model = Paragraph(say(lang, "summary.model", formula=Code(formula)))
+    model = model_line(formula, lang)
     blocks = [model, *diagnosis_blocks(findings, lang, command_line)]
     return Document(say(lang, "diagnose.title"), lang, blocks)
 

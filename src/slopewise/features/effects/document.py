@@ -7,11 +7,11 @@ from typing import Any
 from slopewise.design.levels import name_of, plain_level
 from slopewise.errors import Note
 from slopewise.features.effects.compute.estimates import SLOPE, EffectTable
-from slopewise.features.summary.document import covariance_name, own_df_column
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say, word
-from slopewise.language.numbers import column, fixed, interval_ends, p_value, percent, significant
-from slopewise.present.document import Code, Document, DocumentBlock, Notes, Paragraph, Tabular
+from slopewise.language.numbers import column, significant
+from slopewise.present.document import Document, Notes, Tabular
+from slopewise.present.estimates import Columns, covariance_name, estimate_columns, model_line
 from slopewise.present.terms import labelled
 
 # The notes without which a table of means cannot be read. They stand under it, as in a paper.
@@ -19,11 +19,9 @@ _ON_METHOD = ("effects.held", "effects.balanced", "effects.observed", "effects.a
 
 
 def effects_document(estimate: Estimate, table: EffectTable, lang: str, alpha: float) -> Document:
-    blocks: list[DocumentBlock] = [
-        model_line(estimate, lang),
-        *_with_notes(effects_table(estimate, table, lang, alpha), table.notes, lang),
-    ]
-    return Document(title_of(estimate, table, lang), lang, blocks)
+    blocks = _with_notes(effects_table(estimate, table, lang, alpha), table.notes, lang)
+    model = model_line(estimate.plan.formula, lang)
+    return Document(title_of(estimate, table, lang), lang, [model, *blocks])
 
 
 def _with_notes(table: Tabular, notes: Sequence[Note], lang: str) -> tuple[Tabular, Notes]:
@@ -32,15 +30,11 @@ def _with_notes(table: Tabular, notes: Sequence[Note], lang: str) -> tuple[Tabul
     return table.changed(footnotes=footnotes), Notes(n for n in notes if n not in method)
 
 
-def model_line(estimate: Estimate, lang: str) -> Paragraph:
-    return Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula))))
-
-
 def effects_table(
     estimate: Estimate, table: EffectTable, lang: str, alpha: float, caption: str = ""
 ) -> Tabular:
     numbers = table.numbers(alpha)
-    columns: list[tuple[str, Sequence[Any]]] = []
+    columns: Columns = []
     if table.terms:
         headings = say(lang, "effects.variable"), say(lang, "effects.contrast")
         slope = say(lang, "effects.slope")
@@ -57,20 +51,21 @@ def effects_table(
         plain = column(numbers["back_transformed"], 4)
         columns.append((say(lang, "effects.back_transformed"), plain))
         footnotes.insert(0, say(lang, "effects.turned_back", response=response_of(estimate)))
-    header, cells = zip(*columns)
     if table.terms:
         footnotes.insert(0, say(lang, "effects.meaning", response=response_of(estimate)))
-    return Tabular(header, zip(*cells), caption=caption, footnotes=footnotes)
+    return Tabular.of_columns(columns, caption=caption, footnotes=footnotes)
 
 
 def pairs_document(
     estimate: Estimate, pairs: Mapping[str, Any], notes: Sequence[Note], lang: str, alpha: float
 ) -> Document:
     figures, errors = _figures(estimate, pairs, "effects.difference", lang, alpha)
-    header, cells = zip((say(lang, "effects.contrast"), pairs["contrast"]), *figures)
-    table = Tabular(header, zip(*cells), footnotes=[errors])
+    contrasts = say(lang, "effects.contrast"), pairs["contrast"]
+    table = Tabular.of_columns([contrasts, *figures], footnotes=[errors])
     title = say(lang, "effects.pairs_title", response=response_of(estimate))
-    return Document(title, lang, [model_line(estimate, lang), *_with_notes(table, notes, lang)])
+    return Document(
+        title, lang, [model_line(estimate.plan.formula, lang), *_with_notes(table, notes, lang)]
+    )
 
 
 def contrast_labels(means: EffectTable, pairs: Sequence[tuple[int, int]]) -> list[str]:
@@ -82,23 +77,13 @@ def contrast_labels(means: EffectTable, pairs: Sequence[tuple[int, int]]) -> lis
 
 def _figures(
     estimate: Estimate, numbers: Mapping[str, Any], heading: str, lang: str, alpha: float
-) -> tuple[list[tuple[str, Sequence[Any]]], str]:
+) -> tuple[Columns, str]:
     """The columns from the estimate to its interval, and the footnote on their covariance."""
-    columns: list[tuple[str, Sequence[Any]]] = [
-        (say(lang, heading), column(numbers["estimate"])),
-        (say(lang, "summary.std_error"), column(numbers["std_error"], digits=2)),
-    ]
-    if "p_value" in numbers:
-        columns += [
-            (say(lang, "summary.t"), [*map(fixed, numbers["statistic"])]),
-            (say(lang, "summary.p"), [*map(p_value, numbers["p_value"])]),
-        ]
-    own_df = own_df_column(estimate, numbers.get("df", estimate.df_tests), len(numbers["estimate"]))
-    columns += [(say(lang, "summary.df"), cells) for cells in own_df]
-    low, high = interval_ends(numbers["conf_low"], numbers["conf_high"])
-    columns += [(percent(alpha / 2), low), (percent(1 - alpha / 2), high)]
-    key = "effects.errors_own_df" if own_df else "effects.errors"
-    return columns, say(lang, key, kind=covariance_name(estimate, lang), df=estimate.df_tests)
+    if has_own_df := estimate.covariance.has_own_df:
+        numbers = {"df": [estimate.df_tests] * len(numbers["estimate"]), **numbers}
+    key = "effects.errors_own_df" if has_own_df else "effects.errors"
+    footnote = say(lang, key, kind=covariance_name(estimate, lang), df=estimate.df_tests)
+    return estimate_columns(numbers, lang, alpha, heading=heading, brief=True), footnote
 
 
 def kind_of(table: EffectTable) -> str:

@@ -1,9 +1,7 @@
 """Plots of average slopes and adjusted means, with their confidence intervals."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -24,10 +22,7 @@ from slopewise.present.plots.style import (
     panels,
 )
 from slopewise.present.terms import labelled
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 MOST_PANELS, MOST_LINES, MOST_ROWS = 12, 14, 120
 MOST_ACROSS = 12  # levels whose names fit side by side

@@ -24,12 +24,9 @@ from slopewise.inference.statistics import check_probability
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
-from slopewise.typing import Lang
+from slopewise.typing import Axes, Figure, Lang
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
     from slopewise.features.effects.compute.pairs import PairTable
 
 PairAdjustment = Literal["tukey", "holm", "bonferroni", "none"]
@@ -62,7 +59,7 @@ class Effects(Result):
         rows = records_of(self._columns())
         return {"formula": self._fit.formula, "effects": rows}
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """Points with intervals, or a curve with a band over four or more values of a number.
 
         Args:

@@ -8,7 +8,7 @@ from slopewise.errors import DataError, ModelError
 from slopewise.estimators.instrumented.checks import InstrumentFindings
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.statistics import ratio, t_critical, two_sided
+from slopewise.inference.tidy import t_columns
 
 
 def examined(fit: Fitted) -> tuple[TwoStage, InstrumentFindings]:
@@ -40,14 +40,8 @@ def coefficient_columns(
         np.array([getattr(each, field) for each in stages]).ravel()
         for field in ("estimates", "std_errors", "df")
     )
-    t, margin = ratio(params, errors), t_critical(df, alpha / 2) * errors
     return {
         "response": [each.response for each in stages for _ in names],
         "term": [*names] * len(stages),
-        "estimate": params,
-        "std_error": errors,
-        "statistic": t,
-        "p_value": two_sided(df, t),
-        "conf_low": params - margin,
-        "conf_high": params + margin,
+        **t_columns(params, errors, df, alpha),
     }

@@ -12,45 +12,21 @@ from slopewise.estimators.instrumented.checks import (
 )
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.estimators.instrumented.wording import label_of, on_confidence_set
-from slopewise.features.first_stage.compute import coefficient_columns
+from slopewise.inference.tidy import t_columns
 from slopewise.language.catalogue import say, word
-from slopewise.language.numbers import (
-    column,
-    count,
-    fixed,
-    interval_ends,
-    p_value,
-    percent,
-    significant,
-)
+from slopewise.language.numbers import count, fixed, p_value, percent, significant
 from slopewise.present.document import Bullets, Cell, DocumentBlock, Tabular
-from slopewise.present.tables import records_of
+from slopewise.present.estimates import estimate_columns
 
 
 def first_stage_tables(
     estimate: TwoStage, findings: InstrumentFindings, alpha: float, lang: str
 ) -> Iterator[Tabular]:
-    rows = records_of(coefficient_columns(estimate, findings, alpha))
-    names = ("term", "estimate", "std_error", "t", "p")
-    header = [say(lang, f"summary.{name}") for name in names]
+    terms = say(lang, "summary.term"), estimate.stages.instrument_names
     for stage in findings.first_stages:
-        own = [row for row in rows if row["response"] == stage.response]
-
-        def numbers(name: str, own: list[dict[str, float]] = own) -> list[float]:
-            return [math.nan if row[name] is None else row[name] for row in own]
-
-        yield Tabular(
-            [*header, percent(alpha / 2), percent(1 - alpha / 2)],
-            zip(
-                estimate.stages.instrument_names,
-                column(numbers("estimate"), 4),
-                column(numbers("std_error")),
-                map(fixed, numbers("statistic")),
-                map(p_value, numbers("p_value")),
-                *interval_ends(numbers("conf_low"), numbers("conf_high")),
-            ),
-            caption=say(lang, "first_stage.stage", name=stage.response),
-        )
+        numbers = t_columns(stage.estimates, stage.std_errors, stage.df, alpha)
+        caption = say(lang, "first_stage.stage", name=stage.response)
+        yield Tabular.of_columns([terms, *estimate_columns(numbers, lang, alpha)], caption=caption)
     if findings.checks:
         yield _checks_table(estimate, findings, lang)
 

@@ -12,7 +12,8 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.statistics import check_probability
 from slopewise.language.catalogue import say
-from slopewise.present.document import Code, Document, Notes, Paragraph
+from slopewise.present.document import Document, Notes
+from slopewise.present.estimates import model_line
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame
@@ -50,9 +51,8 @@ class FirstStage(Result):
         return self._table(coefficient_columns(self._estimate, self._findings, self._alpha))
 
     def _document(self) -> Document:
-        formula = Code(str(self._estimate.plan.formula))
         blocks = [
-            Paragraph(say(self.lang, "summary.model", formula=formula)),
+            model_line(self._estimate.plan.formula, self.lang),
             *first_stage_blocks(self._estimate, self._findings, self._alpha, self.lang),
             Notes(self._notes()),
         ]

@@ -9,17 +9,9 @@ import numpy as np
 from slopewise.errors import Note
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.language.catalogue import say
-from slopewise.language.numbers import column, count, fixed, interval_ends, p_value, percent
-from slopewise.present.document import (
-    Cell,
-    Code,
-    Document,
-    DocumentBlock,
-    Notes,
-    Paragraph,
-    Tabular,
-)
-from slopewise.present.terms import shown_term
+from slopewise.language.numbers import column, count, fixed, p_value
+from slopewise.present.document import Cell, Document, DocumentBlock, Notes, Paragraph, Tabular
+from slopewise.present.estimates import estimate_columns, model_line, term_column
 
 Labels = Mapping[str, Sequence[str]]  # columns that tell the fits apart
 
@@ -41,7 +33,7 @@ def fits_document(
     alpha: float,
 ) -> Document:
     blocks: list[DocumentBlock] = [
-        Paragraph(say(lang, "summary.model", formula=Code(heading.formula))),
+        model_line(heading.formula, lang),
         *map(Paragraph, _described(heading, lang)),
         _coefficients(heading, labels, batch, lang, alpha),
         _statistics(labels, batch, lang),
@@ -68,27 +60,14 @@ def _described(heading: BatchDescription, lang: str) -> Iterator[str]:
 def _coefficients(
     heading: BatchDescription, labels: Labels, batch: Batch, lang: str, alpha: float
 ) -> Tabular:
-    size, (low, high) = len(batch.terms), batch.conf_int(alpha)
-    fits = np.flatnonzero(batch.status <= Status.NO_RESIDUAL_DF)
-
-    def flat(values: Any) -> Any:
-        return values[:, fits].T.ravel()
-
-    names = [say(lang, f"summary.{name}") for name in ("term", "estimate", "std_error", "t", "p")]
+    fits = np.flatnonzero(batch.status <= Status.NO_RESIDUAL_DF).tolist()
+    numbers = {name: each[:, fits].T.ravel() for name, each in batch.tidy_columns(alpha).items()}
+    keys = ([each[fit] for fit in fits for _ in batch.terms] for each in labels.values())
+    columns = [*zip(_header(labels, lang), keys), term_column(batch.terms * len(fits), lang)]
     errors = "groups.errors" if heading.window is None else "groups.window_errors"
     footnote = say(lang, errors, kind=batch.covariance.label)
-    cells: list[Any] = [
-        *[[each[fit] for fit in fits.tolist() for _ in range(size)] for each in labels.values()],
-        [shown_term(term, lang) for term in batch.terms] * len(fits),
-        column(flat(batch.params), 4),
-        column(flat(batch.bse)),
-        map(fixed, flat(batch.tvalues)),
-        map(p_value, flat(batch.pvalues)),
-        *interval_ends(flat(low), flat(high)),
-    ]
-    return Tabular(
-        [*_header(labels, lang), *names, percent(alpha / 2), percent(1 - alpha / 2)],
-        zip(*cells),
+    return Tabular.of_columns(
+        [*columns, *estimate_columns(numbers, lang, alpha)],
         caption=say(lang, "groups.coefficients"),
         footnotes=[footnote] if batch.covariance.is_robust else [],
     )

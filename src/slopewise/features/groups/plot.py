@@ -1,9 +1,7 @@
 """The coefficients of many fits: their paths over windows, and their intervals in groups."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +10,7 @@ from slopewise.language.numbers import percent
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.present.plots.style import BLUE, GREY, PALETTE, figure_of, panels
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 MOST_STEPS = 2000  # more than a figure has pixels across
 MOST_PATHS = 200

@@ -25,11 +25,9 @@ from slopewise.language.characters import visible
 from slopewise.present.labelled import Labelled
 from slopewise.sources.keys import composed_label
 from slopewise.sources.record import changed
-from slopewise.typing import DataFrame, Lang
+from slopewise.typing import DataFrame, Figure, Lang
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from slopewise.features.groups.summary import FitsSummary
 
 
@@ -146,7 +144,7 @@ class Fits:
         *,
         alpha: float = 0.05,
         lang: Lang | None = None,
-    ) -> "Figure":
+    ) -> Figure:
         """Draw each term's path with a confidence band, or its interval in each group.
 
         Args:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +18,7 @@ from slopewise.present.result import Result
 from slopewise.present.tables import records_of
 from slopewise.present.terms import shown_term
 from slopewise.sources.keys import grouped, labels_of, sorting_order, taken
-from slopewise.typing import DataFrame
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from slopewise.typing import DataFrame, Figure
 
 MOST_SHOWN, SHOWN_OF_MANY = 30, 8
 MOST_LINES = 100_000
@@ -99,9 +96,7 @@ class FitsSummary(Result):
         }
 
 
-def plot_of(
-    fits: KeyedBatch, terms: str | Sequence[str] | None, alpha: float, lang: str
-) -> "Figure":
+def plot_of(fits: KeyedBatch, terms: str | Sequence[str] | None, alpha: float, lang: str) -> Figure:
     from slopewise.features.groups.plot import Bands, CoefficientSeries, plot_intervals, plot_paths
 
     wanted = list(fits.terms if terms is None else [terms] if isinstance(terms, str) else terms)

@@ -1,12 +1,11 @@
 """A test of a linear hypothesis: what was claimed, what was estimated, and the verdict."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from slopewise.errors import Note
 from slopewise.features.hypothesis.compute.bootstrap import BootstrapTest
 from slopewise.features.hypothesis.compute.wald import LinearTest
-from slopewise.features.summary.document import PFormat, method_footnotes
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import (
@@ -20,6 +19,7 @@ from slopewise.language.numbers import (
 )
 from slopewise.present.document import (
     Callout,
+    Cell,
     Code,
     Document,
     DocumentBlock,
@@ -28,6 +28,7 @@ from slopewise.present.document import (
     Paragraph,
     Tabular,
 )
+from slopewise.present.estimates import PFormat, method_footnotes, model_line
 
 _COMPLEMENTS = {">": "≤", "<": "≥"}
 
@@ -36,7 +37,7 @@ def hypothesis_document(
     estimate: Estimate, test: LinearTest, notes: Sequence[Note], lang: str, show_p: PFormat
 ) -> Document:
     blocks = [
-        Paragraph(say(lang, "summary.model", formula=Code(str(estimate.plan.formula)))),
+        model_line(estimate.plan.formula, lang),
         *map(Paragraph, _hypotheses(test, lang)),
         _estimates(estimate, test, lang, show_p),
         _statistic(test, lang, show_p),
@@ -61,29 +62,21 @@ def _hypotheses(test: LinearTest, lang: str) -> tuple[str, str]:
 
 
 def _estimates(estimate: Estimate, test: LinearTest, lang: str, show_p: PFormat) -> Tabular:
-    names: tuple[str, ...] = ("hypothesis.restriction", "hypothesis.estimate", "hypothesis.value")
-    names += (
-        "summary.std_error",
-        "summary.t",
-        "hypothesis.p",
-        "hypothesis.lower",
-        "hypothesis.upper",
-    )
-    low, high = test.interval
+    low, high = interval_ends(*test.interval)
+    columns: dict[str, Iterable[Cell]] = {
+        "hypothesis.restriction": test.labels,
+        "hypothesis.estimate": column(test.estimates, 4),
+        "hypothesis.value": [significant(value, 12, trim=True) for value in test.values],
+        "summary.std_error": column(test.std_errors),
+        "summary.t": map(fixed, test.tvalues),
+        "hypothesis.p": map(show_p, test.pvalues),
+        "hypothesis.lower": low,
+        "hypothesis.upper": high,
+    }
+    header = [say(lang, key, level=percent(1 - test.alpha)) for key in columns]
     footnotes = [say(lang, "hypothesis.each_alone")] if test.is_joint else []
-    return Tabular(
-        [say(lang, name, level=percent(1 - test.alpha)) for name in names],
-        zip(
-            test.labels,
-            column(test.estimates, 4),
-            [significant(value, 12, trim=True) for value in test.values],
-            column(test.std_errors),
-            map(fixed, test.tvalues),
-            map(show_p, test.pvalues),
-            *interval_ends(low, high),
-        ),
-        footnotes=[*footnotes, *_method(estimate, test, lang)],
-    )
+    footnotes += _method(estimate, test, lang)
+    return Tabular(header, zip(*columns.values()), footnotes=footnotes)
 
 
 def _method(estimate: Estimate, test: LinearTest, lang: str) -> Iterator[str]:

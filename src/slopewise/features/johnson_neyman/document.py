@@ -1,27 +1,30 @@
 """The regions of significance in words, with the simple slopes."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from slopewise.features.effects.compute.estimates import SLOPE
-from slopewise.features.effects.document import effects_table, model_line, response_of
+from slopewise.features.effects.document import effects_table, response_of
 from slopewise.features.johnson_neyman.compute import Moderation, Region
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, p_value, percent, significant
-from slopewise.present.document import Bullets, Document, DocumentBlock, Figure, Notes, Paragraph
+from slopewise.present.document import (
+    Bullets,
+    Document,
+    DocumentBlock,
+    Drawing,
+    Figure,
+    Notes,
+    Paragraph,
+)
+from slopewise.present.estimates import model_line
 from slopewise.present.terms import labelled
 
-if TYPE_CHECKING:
-    import matplotlib.figure
 
-
-def moderation_document(
-    found: Moderation, draw: "Callable[[], matplotlib.figure.Figure]", lang: str
-) -> Document:
+def moderation_document(found: Moderation, draw: Drawing, lang: str) -> Document:
     estimate, names = found.line.estimate, names_of(found, lang)
     caption = say(lang, "johnson_neyman.simple_slopes", **names)
     blocks: list[DocumentBlock] = [
-        model_line(estimate, lang),
+        model_line(estimate.plan.formula, lang),
         Paragraph(_on_change(found, lang)),
         effects_table(estimate, found.simple_slopes, lang, found.alpha, caption),
         Paragraph(_on_bounds(found, lang)),

@@ -1,6 +1,6 @@
 """A slope across the range of its moderator, with its confidence band."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,15 +10,12 @@ from slopewise.features.plots.plot.marks import entitle, legend, signed
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import percent
 from slopewise.present.plots.style import BLUE, DASHES, GREY, INK, canvas, figure_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 POINTS = 60  # in each region
 
 
-def plot_regions(found: Moderation, lang: str, ax: "Axes | None") -> "Figure":
+def plot_regions(found: Moderation, lang: str, ax: Axes | None) -> Figure:
     """The line is solid where the slope is significant, and dashed where it is not."""
     names, drawn = names_of(found, lang), dict[str, Any]()
     with canvas(ax) as ax:
@@ -41,7 +38,7 @@ def plot_regions(found: Moderation, lang: str, ax: "Axes | None") -> "Figure":
     return figure_of(ax)
 
 
-def _mark_bound(ax: "Axes", found: Moderation, bound: float, place: int) -> None:
+def _mark_bound(ax: Axes, found: Moderation, bound: float, place: int) -> None:
     """Its value is written towards the middle, and lower for each, so that none overlap."""
     side = 1 if bound < found.line.lowest + found.line.half_range else -1
     ax.axvline(bound, color=INK, lw=1, ls=":")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slopewise.errors import Note, OptionError, check_choice
 from slopewise.features.effects.result import effect_columns
@@ -13,10 +13,7 @@ from slopewise.inference.statistics import check_probability
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -30,7 +27,7 @@ class JohnsonNeyman(Result):
         """The moderator's values at which p equals alpha, ascending, even outside the data."""
         return self._found.bounds
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """The slope across the moderator's range, with its confidence band and the bounds.
 
         Args:

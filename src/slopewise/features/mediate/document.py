@@ -1,30 +1,31 @@
 """A mediation analysis: its paths, its effects, what they show and what they assume."""
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
-from slopewise.features.effects.document import model_line
 from slopewise.features.mediate.compute.effects import Decomposition, PathEffect
 from slopewise.features.mediate.compute.paths import Equations, sobel_tests
 from slopewise.features.mediate.compute.tables import FIGURES, path_columns
-from slopewise.features.summary.document import method_footnotes
 from slopewise.features.tables.compute.rows import references_of
 from slopewise.language.catalogue import say
 from slopewise.language.inline import join
 from slopewise.language.numbers import Number, column, fixed, p_value, percent, significant
-from slopewise.present.document import Document, DocumentBlock, Figure, Notes, Paragraph, Tabular
+from slopewise.present.document import (
+    Document,
+    DocumentBlock,
+    Drawing,
+    Figure,
+    Notes,
+    Paragraph,
+    Tabular,
+)
+from slopewise.present.estimates import method_footnotes, model_line
 from slopewise.present.terms import labelled
 
-if TYPE_CHECKING:
-    import matplotlib.figure
 
-
-def mediation_document(
-    found: Decomposition, draw: "Callable[[], matplotlib.figure.Figure]", lang: str
-) -> Document:
+def mediation_document(found: Decomposition, draw: Drawing, lang: str) -> Document:
     equations, names = found.equations, names_of(found.equations)
     blocks: list[DocumentBlock] = [
-        model_line(equations.outcome.estimate, lang),
+        model_line(equations.outcome.estimate.plan.formula, lang),
         _paths_table(found, lang),
         _effects_table(found, lang),
         _sobel_table(found, lang),

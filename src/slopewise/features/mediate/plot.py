@@ -1,7 +1,7 @@
 """The path diagram: a box for each variable, and an arrow for each coefficient."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slopewise.errors import LimitError
 from slopewise.features.mediate.compute.effects import Decomposition
@@ -12,10 +12,7 @@ from slopewise.language.catalogue import say
 from slopewise.language.numbers import column
 from slopewise.present.plots.style import DASHES, INK, canvas, figure_of
 from slopewise.present.significance import STARS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 MOST_MEDIATORS = 10
 # In inches, which are also the axes' units.
@@ -25,7 +22,7 @@ LETTERS = 16  # in a line of a box
 Position = tuple[float, float]
 
 
-def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure":
+def path_diagram(found: Decomposition, lang: str, ax: Axes | None) -> Figure:
     """Mediators stand above and below the direct path. A dashed arrow is not significant."""
     equations, count = found.equations, len(found.equations.mediators)
     if count > MOST_MEDIATORS:
@@ -53,7 +50,7 @@ def path_diagram(found: Decomposition, lang: str, ax: "Axes | None") -> "Figure"
     return figure_of(ax)
 
 
-def _box(ax: "Axes", centre: Position, name: str) -> None:
+def _box(ax: Axes, centre: Position, name: str) -> None:
     from matplotlib.patches import Rectangle
 
     corner = centre[0] - BOX_WIDTH / 2, centre[1] - BOX_HEIGHT / 2
@@ -66,7 +63,7 @@ def _box(ax: "Axes", centre: Position, name: str) -> None:
 
 
 def _arrow(
-    ax: "Axes",
+    ax: Axes,
     start: Position,
     end: Position,
     paths: list[MediationPath],

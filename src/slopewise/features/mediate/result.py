@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from slopewise.errors import Note
 from slopewise.features.mediate.compute.effects import Decomposition
@@ -16,11 +16,7 @@ from slopewise.inference.fitted import Fitted
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
-from slopewise.typing import DataFrame
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, DataFrame, Figure
 
 Value = TypeVar("Value")
 
@@ -85,7 +81,7 @@ class Mediation(Result, Generic[Value]):
         """
         return self._table(self._effects(sums=True))
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
+    def plot(self, ax: Axes | None = None) -> Figure:
         """The path diagram.
 
         Args:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from slopewise.estimators.penalised.model import PenalisedModel
@@ -11,10 +9,7 @@ from slopewise.estimators.penalised.tuning import Tuning
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import significant
 from slopewise.present.plots.style import BLUE, GREY, INK, PALETTE, VERMILION, canvas, figure_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 COLOURS = PALETTE[:-1]  # the last marks the chosen penalty
 MOST_NAMED = 2 * len(COLOURS)

@@ -19,11 +19,7 @@ from slopewise.present.files import DOCUMENT_FORMATS, SUFFIXES, OutputFormat
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
-from slopewise.typing import DataFrame, DataOptions, Lang, NewData, PathLike
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, DataFrame, DataOptions, Figure, Lang, NewData, PathLike
 
 INFERENCE = ("bse", "tvalues", "pvalues", "conf_int", "cov_params", "test", "anova")
 

@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
 from slopewise.features.plots.plot.kinds import draw
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.inference.fitted import Fitted
+from slopewise.typing import Axes, Figure
 
 
 def plot_of(

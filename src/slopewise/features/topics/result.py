@@ -21,7 +21,8 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_data
 from slopewise.language.catalogue import say
-from slopewise.present.document import Code, Document, DocumentBlock, Notes, Paragraph
+from slopewise.present.document import Document, DocumentBlock, Notes, Paragraph
+from slopewise.present.estimates import model_line
 from slopewise.present.result import Result
 
 
@@ -50,7 +51,7 @@ class WorkedTopic(Result):
     def _document(self) -> Document:
         sheet, plan = TopicSheet(self._estimate, self.lang), self._estimate.plan
         blocks: list[DocumentBlock] = [
-            Paragraph(say(self.lang, "summary.model", formula=Code(str(plan.formula)))),
+            model_line(plan.formula, self.lang),
             Notes(self._notes()),
             Paragraph(say(self.lang, "explain.digits")),
         ]

@@ -1,18 +1,15 @@
 """A model before and after a transform."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from slopewise.features.plots.plot.kinds import draw
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.language.catalogue import say
 from slopewise.present.plots.style import figure_of, panels
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from slopewise.typing import Figure
 
 
-def before_and_after(subjects: Sequence[Subject]) -> "Figure":
+def before_and_after(subjects: Sequence[Subject]) -> Figure:
     """A column for each model: its scatter plot, if it has one term, over its residuals."""
     is_simple = len(subjects[0].estimate.plan.formula.terms) == 1
     kinds = ["scatter", "residuals"] if is_simple else ["residuals"]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from slopewise.inference.fitted import Fitted
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from slopewise.typing import Figure
 
 Public = TypeVar("Public")
 
@@ -54,7 +52,7 @@ class Transforms(Result, Generic[Public]):
     def _notes(self) -> Sequence[Note]:
         return self._powers.notes
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the model as it is, beside the best candidate.
 
         Returns:

@@ -6,7 +6,8 @@ from typing import Any
 from slopewise.errors import Note
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import fixed, significant
-from slopewise.present.document import Code, Document, Notes, Paragraph, Tabular
+from slopewise.present.document import Document, Notes, Tabular
+from slopewise.present.estimates import model_line
 
 
 def validation_document(
@@ -33,5 +34,5 @@ def validation_document(
             if row["method"] != "k_fold"
         ],
     )
-    model = Paragraph(say(lang, "summary.model", formula=Code(formula)))
+    model = model_line(formula, lang)
     return Document(say(lang, "validate.title"), lang, [model, table, Notes(notes)])

@@ -20,12 +20,10 @@ from typing import TYPE_CHECKING, Any
 from slopewise.errors import check_choice
 from slopewise.present.files import PICTURE_FORMATS, atomic_path, format_of
 from slopewise.present.plots.fonts import choose_fonts, labels, literal, make_literal, without_boxes
-from slopewise.typing import PathLike
+from slopewise.typing import Axes, Figure, PathLike
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
     from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.

@@ -34,7 +34,7 @@ from slopewise.features.predict.compute.predictor import Flags, Predictor
 from slopewise.formula.names import resolve
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_on_data, some
-from slopewise.inference.statistics import ratio, t_critical, two_sided
+from slopewise.inference.tidy import t_columns
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
 
@@ -56,18 +56,11 @@ class EffectTable(NamedTuple):
     turning_back: TurningBack | None = None  # for means on the response's original scale
 
     def numbers(self, alpha: float) -> dict[str, Floats]:
-        estimates, std_errors, df = self.forms.estimates, self.forms.std_errors, self.forms.df
-        margin = t_critical(df, alpha / 2) * std_errors
-        statistic = ratio(estimates, std_errors)
-        tests = {"statistic": statistic, "p_value": two_sided(df, statistic)}
-        numbers = {
-            "estimate": estimates,
-            "std_error": std_errors,
-            **(tests if self.terms else {}),
-            "conf_low": estimates - margin,
-            "conf_high": estimates + margin,
-            **({"df": df} if np.ndim(df) else {}),
-        }
+        forms = self.forms
+        numbers = t_columns(forms.estimates, forms.std_errors, forms.df, alpha)
+        if not self.terms:  # nobody asks whether a mean is zero
+            del numbers["statistic"], numbers["p_value"]
+        numbers |= {"df": forms.df} if np.ndim(forms.df) else {}
         return numbers if self.turning_back is None else self.turning_back.applied_to(numbers)
 
 

@@ -10,8 +10,9 @@ from slopewise.features.effects.compute.estimates import MOST_EFFECTS, EffectTab
 from slopewise.features.predict.compute.linear_forms import linear_forms
 from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.inference.multiplicity import adjusted
-from slopewise.inference.statistics import ratio, t_critical, two_sided
+from slopewise.inference.statistics import t_critical
 from slopewise.inference.studentised_range import range_critical, range_tail
+from slopewise.inference.tidy import t_columns
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
 
@@ -35,7 +36,8 @@ def pairs_of(predictor: Predictor, means: EffectTable, adjust: str, alpha: float
     high, low = means.vectors
     vectors = np.array(add((high[later], low[later]), (-high[earlier], -low[earlier])))
     forms = linear_forms(predictor, vectors, np.ones(size, bool))
-    t = ratio(forms.estimates, forms.std_errors)
+    numbers = t_columns(forms.estimates, forms.std_errors, forms.df, alpha)
+    t = numbers["statistic"]
     # The family holds only the comparisons that could be made, and the means that are in them.
     made = ~np.isnan(t)
     tests, compared = int(made.sum()), len(np.union1d(earlier[made], later[made]))
@@ -43,12 +45,9 @@ def pairs_of(predictor: Predictor, means: EffectTable, adjust: str, alpha: float
         p_values = range_tail(math.sqrt(2) * np.abs(t), compared, forms.df)
         critical = range_critical(alpha, compared, forms.df) / math.sqrt(2)
     else:
-        p_values = adjusted(two_sided(forms.df, t), "none" if adjust == "tukey" else adjust)
+        p_values = adjusted(numbers["p_value"], "none" if adjust == "tukey" else adjust)
         critical = t_critical(forms.df, alpha / 2 / (1 if adjust == "none" else max(tests, 1)))
-    numbers = {
-        "estimate": forms.estimates,
-        "std_error": forms.std_errors,
-        "statistic": t,
+    numbers |= {
         "p_value": p_values,
         "conf_low": forms.estimates - critical * forms.std_errors,
         "conf_high": forms.estimates + critical * forms.std_errors,

@@ -21,10 +21,10 @@ from slopewise.features.explain.document.matrices import MOST_TERMS
 from slopewise.features.explain.document.meaning import whose
 from slopewise.features.explain.document.variation import fitted_value
 from slopewise.features.explain.document.worksheet import BETA, MSE, SXX, Blocks, Worksheet, datum
-from slopewise.features.summary.document import coefficient_table
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import p_value, percent, significant
 from slopewise.present.document import Bullets, Callout, Equation, Math, Paragraph, join
+from slopewise.present.estimates import coefficient_table
 
 SIGNS = {"two-sided": r"\ne", "greater": ">", "less": "<"}
 

@@ -21,15 +21,8 @@ from slopewise.features.explain.document import (
 from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.inference.notes import notes_of
 from slopewise.language.catalogue import say
-from slopewise.present.document import (
-    Bullets,
-    Code,
-    Document,
-    DocumentBlock,
-    Heading,
-    Notes,
-    Paragraph,
-)
+from slopewise.present.document import Bullets, Document, DocumentBlock, Heading, Notes
+from slopewise.present.estimates import model_line
 
 
 def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[DocumentBlock]:
@@ -44,12 +37,8 @@ def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[Docu
 
 
 def explanation_document(work: Derivation, lang: str) -> Document:
-    formula = Code(str(work.estimate.plan.formula))
     title = "explain.stages.title" if work.estimate.plan.formula.instrumented else "explain.title"
-    opening: list[DocumentBlock] = [
-        Paragraph(say(lang, "summary.model", formula=formula)),
-        Notes(notes_of(work.estimate)),
-    ]
+    opening = model_line(work.estimate.plan.formula, lang), Notes(notes_of(work.estimate))
     return Document(say(lang, title), lang, [*opening, *explanation_blocks(work, lang)])
 
 

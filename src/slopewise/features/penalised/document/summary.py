@@ -11,7 +11,6 @@ from slopewise.language.numbers import count, fixed, significant
 from slopewise.numerics.lanes import Floats
 from slopewise.present.document import (
     Cell,
-    Code,
     Document,
     DocumentBlock,
     Facts,
@@ -19,6 +18,7 @@ from slopewise.present.document import (
     Paragraph,
     Tabular,
 )
+from slopewise.present.estimates import model_line
 from slopewise.present.terms import shown_term
 
 MOST_WITH_ZEROS = 30  # predictors, beyond which those with a zero coefficient are only counted
@@ -26,7 +26,7 @@ MOST_WITH_ZEROS = 30  # predictors, beyond which those with a zero coefficient a
 
 def penalised_document(model: PenalisedModel, notes: Sequence[Note], lang: str) -> Document:
     blocks: list[DocumentBlock] = [
-        Paragraph(say(lang, "summary.model", formula=Code(str(model.plan.formula)))),
+        model_line(model.plan.formula, lang),
         _coefficients(model, lang),
         Facts(_facts(model, lang)),
         *_choice(model, lang),

@@ -8,7 +8,6 @@ from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.features.explain.document.arithmetic import Calculation, dot, given, shown, worked
 from slopewise.language.catalogue import say
 from slopewise.present.document import (
-    Code,
     Document,
     DocumentBlock,
     Equation,
@@ -18,6 +17,7 @@ from slopewise.present.document import (
     Paragraph,
     Tabular,
 )
+from slopewise.present.estimates import model_line
 
 TABLE_DIGITS = 10
 
@@ -37,7 +37,7 @@ def worked_ridge(model: PenalisedModel, notes: Sequence[Note], lang: str) -> Doc
         return [Heading(say(lang, f"penalised.worked.{key}")), Paragraph(text)]
 
     blocks = [
-        Paragraph(say(lang, "summary.model", formula=Code(str(model.plan.formula)))),
+        model_line(model.plan.formula, lang),
         *section("objective"),
         Equation(
             r"\frac{\sum w_i e_i^2}{2 \sum w_i} + \frac{\lambda}{2} \sum b_j^2"

@@ -1,9 +1,7 @@
 """Plots that need no rows: the coefficients, the test of one, and the contours of D."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +11,11 @@ from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.plots.compute.shapes import contours, squared_deviations, t_density
 from slopewise.features.plots.plot.marks import MUTED, entitle, folded, legend, signed
 from slopewise.features.plots.plot.subject import Subject, Terms
-from slopewise.features.summary.document import covariance_name
 from slopewise.language.numbers import fixed, p_value, percent, significant
+from slopewise.present.estimates import covariance_name
 from slopewise.present.plots.style import BLUE, GREY, INK, VERMILION, canvas, figure_of
 from slopewise.present.terms import shown_term
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 MOST_COEFFICIENTS = 60
 FARTHEST_T = 8.0  # past this, the density would be squeezed into a spike

@@ -1,8 +1,6 @@
 """The event-study plot, with time running across."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,7 @@ from slopewise.features.plots.plot.marks import entitle, signed
 from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.language.numbers import percent
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, figure_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from slopewise.typing import Figure
 
 LETTERS_ACROSS = 70  # of the periods' names, side by side
 

@@ -1,9 +1,7 @@
 """An interaction: the fit along one predictor, with a line for each value of its moderator."""
 
-from __future__ import annotations
-
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +12,7 @@ from slopewise.features.plots.plot.subject import Subject, value_text
 from slopewise.features.report.compute.interactions import Interaction
 from slopewise.language.numbers import percent
 from slopewise.present.plots.style import DASHES, PALETTE, figure_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 DODGE = 0.3  # how much of a level's width its lines share
 

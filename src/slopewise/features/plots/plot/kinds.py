@@ -1,11 +1,9 @@
 """The kinds of plot of a fit, by name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slopewise.errors import OptionError, check_choice
 from slopewise.features.plots.plot.coefficients import coefficients, contour, t_test
@@ -19,10 +17,7 @@ from slopewise.features.plots.plot.subject import Subject
 from slopewise.inference.estimate import Ability
 from slopewise.inference.statistics import check_probability
 from slopewise.present.plots.style import SIZE
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 # Each takes the subject, the user's axes or None, a size in inches, and then its own options.
 KINDS: dict[str, Callable[..., Figure]] = {

@@ -1,11 +1,9 @@
 """The pieces that plots of a fit are put together from."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +15,7 @@ from slopewise.language.characters import width
 from slopewise.numerics.lanes import Floats
 from slopewise.present.plots.fonts import literal
 from slopewise.present.plots.style import BLUE, INK, MOST_POINTS, VERMILION, canvas, panels
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from slopewise.typing import Axes
 
 MUTED = "#59636C"
 MOST_NAMED = 3

@@ -1,8 +1,6 @@
 """The simple regression model as textbooks draw it: a normal curve at each of some x."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,7 @@ from slopewise.features.plots.plot.subject import Subject
 from slopewise.inference.estimate import Estimate
 from slopewise.language.numbers import significant
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, figure_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from slopewise.typing import Figure
 
 PLACES = (-1.2, -0.4, 0.4, 1.2)  # in standard deviations of x from its mean
 HEIGHT = 0.5  # of a curve, in the same units

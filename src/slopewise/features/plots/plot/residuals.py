@@ -1,9 +1,7 @@
 """The four plots that check a model's assumptions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,12 +10,9 @@ from slopewise.features.plots.compute.shapes import cooks_contour, normal_quanti
 from slopewise.features.plots.plot.marks import MUTED, draw_trend, entitle, entitle_all, name_rows
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.present.plots.style import GREY, VERMILION, canvas, draw_points, figure_of, panels
+from slopewise.typing import Axes, Figure
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-Panel = Callable[[Subject, "Axes", str], None]  # the text is a remark to go under its title
+Panel = Callable[[Subject, Axes, str], None]  # the text is a remark to go under its title
 
 COOKS_DISTANCES = (0.5, 1.0)
 

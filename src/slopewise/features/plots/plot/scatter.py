@@ -1,9 +1,7 @@
 """The data and the fit: with the bands around it, or with the deviations from it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,10 +25,7 @@ from slopewise.present.plots.style import (
     draw_points,
     figure_of,
 )
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+from slopewise.typing import Axes, Figure
 
 MARKERS = "os^DvPX"  # so that levels stay apart in black and white
 MOST_DEVIATIONS = 600

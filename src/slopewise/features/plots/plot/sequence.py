@@ -1,9 +1,7 @@
 """The residuals in the order of the rows, and their histogram."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +10,7 @@ from slopewise.features.plots.compute.sample import sample_of
 from slopewise.features.plots.plot.marks import draw_trend, entitle
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, draw_points, figure_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from slopewise.typing import Figure
 
 MOST_JOINED = 300  # points; lines between more would hide them
 FEWEST_FOR_TREND = 30

@@ -19,7 +19,7 @@ from slopewise.features.report.compute.conclusions import harms_of, suspect_assu
 from slopewise.features.report.document.findings import Answers
 from slopewise.features.report.document.instruments import instrument_findings
 from slopewise.features.report.document.interactions import interaction_blocks
-from slopewise.features.summary.document import coefficient_table, model_facts
+from slopewise.features.summary.document import model_facts
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_of
 from slopewise.present.document import (
@@ -33,6 +33,7 @@ from slopewise.present.document import (
     Paragraph,
     join,
 )
+from slopewise.present.estimates import coefficient_table
 
 WIDE, SMALL = (5.4, 3.8), (4.0, 3.3)  # inches; a phone shows either at about 3.6
 MOST_IN_TITLE = 3

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from slopewise.errors import Note, check_choice, some
-from slopewise.features.summary.document import STYLES, covariance_name
 from slopewise.features.tables.compute.models import TabledModel
 from slopewise.features.tables.document.setting import TableSetting
 from slopewise.formula.terms import Term
@@ -14,6 +13,7 @@ from slopewise.language.catalogue import say
 from slopewise.language.inline import Symbol, Text
 from slopewise.language.numbers import Number, count, degrees, fixed
 from slopewise.present.document import Cell
+from slopewise.present.estimates import STATISTIC_FORMATS, covariance_name
 
 CellRow = list[Cell]
 OWN = "estimator"  # stands for all the statistics that the estimators add
@@ -147,7 +147,7 @@ def _name(label: Note) -> str:
 
 def _shown(table: TableSetting, statistic: Statistic) -> Cell:
     formats = {"fixed": table.bounded, "significant": table.statistic, "p_value": table.p}
-    return (STYLES | formats)[statistic.style](statistic.value)
+    return (STATISTIC_FORMATS | formats)[statistic.style](statistic.value)
 
 
 def _statistics(table: TableSetting) -> Iterator[tuple[str, str, Callable[[TabledModel], Cell]]]:
