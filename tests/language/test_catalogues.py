@@ -130,7 +130,8 @@ def test_every_key_is_used():
         return is_suffixed or any(tail in texts or wanted.fullmatch(tail) for tail in tails)
 
     # Help is found by the options' names, and tests/cli holds it to them.
-    assert [key for key in ENGLISH if ".help." not in key and not is_used(key)] == []
+    keys = (key.removeprefix("in_app.") for key in ENGLISH if ".help." not in key)
+    assert [key for key in keys if not is_used(key)] == []
 
 
 def test_every_english_sentence_is_translated():
@@ -174,3 +175,10 @@ def test_korean_keeps_to_one_set_of_terms():
     """검정 is a test, and 상호작용 an interaction. Requests end in 십시오."""
     avoided = re.compile("검사|교호작용|고전적|공분산 추정|상수항|결측치|관측치|세요")
     assert {key: found for key, text in KOREAN.items() if (found := avoided.findall(text))} == {}
+
+
+@pytest.mark.parametrize("sentences", [ENGLISH, KOREAN])
+def test_the_app_rewords_real_keys_without_naming_options(sentences):
+    reworded = {k[len("in_app.") :]: v for k, v in sentences.items() if k.startswith("in_app.")}
+    assert [key for key, text in reworded.items() if fields(text) - fields(sentences[key])] == []
+    assert [key for key, text in reworded.items() if re.search(r"[a-z]=|--[a-z]", text)] == []

@@ -22,6 +22,7 @@ from slopewise.app.sources import MOST_BYTES, MOST_MEGABYTES, File
 from slopewise.app.views.export import FILES
 from slopewise.app.views.page import shell
 from slopewise.app.words import listen_for_notes, message_of, words
+from slopewise.language.catalogue import prefer
 from slopewise.typing import Lang
 
 LOOPBACK = "127.0.0.1"
@@ -36,6 +37,7 @@ def serve(file: File | None, port: int, lang: Lang | None, announce: Callable[[s
         raise OptionError("app.port_taken", port=str(port)) from None
     host, token = f"{LOOPBACK}:{listener.getsockname()[1]}", secrets.token_urlsafe(24)
     listen_for_notes()
+    prefer("in_app")
     with listener, scratch.folder() as folder:
         tempfile.tempdir = str(folder)  # so that Shiny's own folders are removed with ours
         app = guarded(Starlette(routes=[Mount(f"/{token}", _app(file, lang))]), host, token)

@@ -32,6 +32,7 @@ _LOCALES = Path(__file__).with_name("locales")
 _FEATURES = Path(__file__).parents[1] / "features"
 _SPAN = re.compile(r"\$\$|\$[^$]+\$|`[^`]+`|[^$`]+|.")
 _LISTS = (list, tuple, set, frozenset)
+_preferred: list[str] = []
 
 
 class _Span(NamedTuple):
@@ -100,7 +101,14 @@ def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
 @cache
 def _sentence(lang: str, key: str) -> tuple[_Span, ...]:
     area, _, name = key.partition(".")
-    return spans(_cached_catalogue(lang, area)[name])
+    preferred = (_cached_catalogue(lang, each).get(key) for each in _preferred)
+    return spans(next(filter(None, preferred), None) or _cached_catalogue(lang, area)[name])
+
+
+def prefer(area: str) -> None:
+    """From now on, say this area's version of each key that it has, in the whole process."""
+    _preferred.append(area)
+    _sentence.cache_clear()
 
 
 def spans(sentence: str) -> tuple[_Span, ...]:

@@ -1,6 +1,6 @@
 """The data as it was read, in cells that can be edited, beside the plot that they change."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
@@ -20,6 +20,7 @@ from slopewise.app.views.widgets import (
     sends,
     text_box,
 )
+from slopewise.app.words import answer_label
 
 PAGE_ROWS = 10
 PAGE_COLUMNS = 20
@@ -31,7 +32,8 @@ def data_view(screen: Screen) -> TagChild:
     if screen.sheet is None:
         return waiting(screen.say("data.reading"))
     source, sheet = screen.study.source, screen.sheet
-    answers = [button(_answer(screen, c), sends("answer", options=c)) for c in sheet.choices]
+    lang = screen.view.lang
+    answers = [button(answer_label(lang, c), sends("answer", options=c)) for c in sheet.choices]
     table, width = None, sheet.frame.width
     if isinstance(source, Grid):
         table, width = _grid(screen, source), len(source.rows[0])
@@ -51,19 +53,6 @@ def data_view(screen: Screen) -> TagChild:
             class_="cells beside" if 0 < width <= FEW_COLUMNS else "cells",
         ),
     )
-
-
-def _answer(screen: Screen, choice: Mapping[str, Any]) -> str:
-    """The label of one of the answers to the reader's question."""
-    name, value = next(iter(choice.items()))
-    value = value[-1] if isinstance(value, list) else value
-    if name == "decimal":
-        return screen.say("answer.comma" if value == "," else "answer.point")
-    if name in ("dayfirst", "transpose", "totals"):
-        return screen.say(f"answer.{name}_{str(value).lower()}")
-    if name in ("na", "text", "numbers", "header", "sheet", "encoding", "latest_year"):
-        return screen.say(f"answer.{name}", value=str(value))
-    return f"{name} = {value}"
 
 
 def _table(screen: Screen) -> Tag:

@@ -144,7 +144,8 @@ def _advanced(screen: Screen) -> Tag:
         if name in lists and isinstance(value, str):
             controls.append(labelled(say(f"model.{name}"), select(lists[name], value, does)))
         else:  # a remedy set it
-            controls.append(removable(f"{name} = {value}", say("remove"), does))
+            chosen = say("model.set", name=say(f"model.{name}"), value=value)
+            controls.append(removable(chosen, say("remove"), does))
     return fold(
         say("model.advanced"),
         *controls,
