@@ -6,9 +6,11 @@ from functools import cached_property, reduce
 import numpy as np
 
 from slopewise.design.calculate import Calculator
+from slopewise.design.crossed import with_crossed
 from slopewise.design.functions import Flags
 from slopewise.design.functions import is_missing as is_missing
 from slopewise.design.plan import Plan
+from slopewise.design.roles import label_columns
 from slopewise.design.transforms.registry import transforms_in
 from slopewise.formula.names import describe
 from slopewise.formula.terms import columns_in
@@ -18,7 +20,8 @@ from slopewise.sources.table import Partition
 
 class Evaluator(Calculator):
     def __init__(self, plan: Plan, partition: Partition) -> None:
-        super().__init__(partition.load(), plan.kinds, plan.learned, partition.locate)
+        chunk = with_crossed(partition.load(), plan.keys)
+        super().__init__(chunk, plan.kinds, plan.learned, partition.locate)
         self.plan, self.partition = plan, partition
         self.fingerprints: dict[str, Floats] = {}  # of the columns that a kernel has read
         self.is_wanted: Callable[[], Flags] | None = None  # set if an estimator drops rows
@@ -32,7 +35,7 @@ class Evaluator(Calculator):
         """The rows that are left out as incomplete, by the column or the call that causes it."""
         chunk, optional = self.chunk, self.plan.optional_columns
         causes = {n: is_missing(chunk.columns[n]) for n in chunk.columns if n not in optional}
-        causes |= {name: is_missing(column) for name, column in chunk.labels.items()}
+        causes |= {name: is_missing(chunk.labels[name]) for name in label_columns(chunk.labels)}
         if not self.plan.calls_with_own_gaps:
             return causes
         so_far = self.only_for(self._without(causes))

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from slopewise.design.kinds import kind_of, required_parts
 from slopewise.design.preparation import Preparation, PreparedTable
+from slopewise.design.roles import label_columns
 from slopewise.design.timing import Timing
 from slopewise.design.transforms.registry import Learned, bases_in
 from slopewise.errors import DataError, LimitError
@@ -171,7 +172,7 @@ class Plan:
     @cached_property
     def required_labels(self) -> tuple[str, ...]:
         """A row needs these, though they make no column."""
-        return tuple(dict.fromkeys(chain(self.keys, *self.formula.absorbed_columns)))
+        return label_columns(chain(self.keys, *self.formula.absorbed_columns))
 
     @cached_property
     def _required(self) -> tuple[Expression, ...]:
@@ -237,19 +238,19 @@ def plan_for(
     for name in (weights, frequencies):
         if name is not None and table.kinds([name])[0] in ("text", "date"):
             raise DataError("design.text_weights", name=name)
-    plan = _checked_plan(formula, table.kinds(names), weights, frequencies, keys)
+    plan = _checked_plan(formula, table.kinds(names), weights, frequencies, *keys)
     return (
         replace(plan, preparation=table.preparation) if isinstance(table, PreparedTable) else plan
     )
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=128, typed=True)
 def _checked_plan(
     formula: Formula,
     kinds: tuple[Kind, ...],
     weights: str | None,
     frequencies: str | None,
-    keys: tuple[str, ...],
+    *keys: str,
 ) -> Plan:
     plan = Plan(formula, dict(zip(value_columns(formula), kinds)), weights, frequencies, keys)
     response = formula.response.node

@@ -1,9 +1,10 @@
 """Options that give columns a role in a model, by name or as vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from slopewise.errors import OptionError
+from slopewise.formula.names import Vocabulary
 
 
 def one_or_more(value: Any) -> list[Any]:
@@ -28,3 +29,23 @@ def several(role: str, value: Any) -> dict[str, Any]:
         if len(value) == 2:
             raise OptionError("design.named_twice", role=role, name=value[0])
     return {role: value}
+
+
+class CrossedName(str):
+    """The name of such labels. A table loads their parts, and `with_crossed` combines them."""
+
+
+def column_for(role: str, text: str, names: Sequence[str]) -> str:
+    """The column that is meant. Clusters may also be a combination of columns."""
+    vocabulary = Vocabulary(names)
+    parts = [part.strip().strip("`") for part in text.replace("^", ":").split(":")]
+    is_crossed = role.startswith("cluster") and len(parts) > 1 and all(parts)
+    if not is_crossed or vocabulary.matches(text):
+        return vocabulary.resolve(text)
+    return CrossedName(":".join(map(vocabulary.resolve, parts)))
+
+
+def label_columns(names: Iterable[str]) -> tuple[str, ...]:
+    """The columns that a table must load for these labels."""
+    parts = (name.split(":") if isinstance(name, CrossedName) else [name] for name in names)
+    return tuple(dict.fromkeys(part for own in parts for part in own))

@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 
 from slopewise.design.learn import learn
 from slopewise.design.plan import Plan
+from slopewise.design.roles import label_columns
 from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
 from slopewise.inference.estimate import Estimate
@@ -38,7 +39,7 @@ def fit_rows(rows: Rows, precise: bool = False) -> tuple[Estimate, Rows]:
     """Learn the plan's transforms, and fit it by the estimator that it asks for."""
     plan, labels = rows.plan, rows.table.labels
     if plan.keys:
-        rows.table.settle_labels(plan.keys, THREADS.map)
+        rows.table.settle_labels(label_columns(plan.keys), THREADS.map)
     estimate, rows = estimator_for(plan).fit(learn(rows), precise)
     if own := {name: labels[name] for name in (*plan.columns, *plan.labels) if name in labels}:
         estimate = replace(estimate, column_labels=own)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from slopewise.design.plan import plan_for, variables_of
 from slopewise.design.prepare import prepare
+from slopewise.design.roles import column_for, label_columns
 from slopewise.design.roles import several as several
 from slopewise.design.rows import Rows
 from slopewise.design.timing import shifts_in
@@ -13,7 +14,7 @@ from slopewise.engines.choose import engine_for
 from slopewise.engines.engine import Engine
 from slopewise.errors import FormulaError, Note, OptionError, some
 from slopewise.features.calculated import columns_needing_numbers
-from slopewise.formula.names import formula_of, resolve
+from slopewise.formula.names import formula_of
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Formula
 from slopewise.sources.frames import array_table
@@ -89,10 +90,10 @@ def open_rows(
     client = None if isinstance(timed, Extended) else client  # held rows stay in this process
     table, engine = prepare_table(timed, reading, client, frequencies)
     columns = {
-        role: resolve(value, table.names) if isinstance(value, str) else f"({role})"
+        role: column_for(role, value, table.names) if isinstance(value, str) else f"({role})"
         for role, value in given.items()
     }
-    reserved = (*columns.values(), *table.row_names)
+    reserved = (*label_columns(columns.values()), *table.row_names)
     notes: tuple[Note, ...] = ()
     if arrays:
         *predictors, response = (name for name in source.names if name not in vectors)
@@ -151,7 +152,8 @@ def read_options(keywords: Mapping[str, Any]) -> "Settings | None":
 def _array_table(x: Any, y: Any, vectors: Mapping[str, Any], intercept: bool) -> Table:
     """Booleans stay zeros and ones: as a factor, the first would bring a constant back in."""
     table = array_table(x, y, vectors)
-    for vector in () if intercept else table.vectors(table.names).values():
+    names = [name for name in table.names if name not in table.row_names]
+    for vector in () if intercept else table.vectors(names).values():
         if vector.kind == "boolean":
             vector.kind = "number"
     return table

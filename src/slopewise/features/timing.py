@@ -7,13 +7,13 @@ from typing import Any
 from slopewise.design.plan import Plan, labelled_column, value_columns, variables_of
 from slopewise.design.preparation import Preparation, as_labels
 from slopewise.design.prepare import parsed_preparation, prepared
+from slopewise.design.roles import column_for, label_columns
 from slopewise.design.rows import Rows
 from slopewise.design.shifts import with_shifts
 from slopewise.design.timing import Timing, shifts_in
 from slopewise.engines.engine import Engine
 from slopewise.engines.threads import THREADS
 from slopewise.errors import Note, OptionError
-from slopewise.formula.names import resolve
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Formula, Name, columns_in
 from slopewise.inference.estimate import Estimate
@@ -41,7 +41,7 @@ def timed_source(
     """
     preparation = parsed_preparation(source.names, *preparing)
     definitions, names = preparation.definitions, (*source.names, *preparation.definitions)
-    roles = {role: resolve(name, names) for role, name in roles.items()}
+    roles = {role: column_for(role, name, names) for role, name in roles.items()}
     calendar = Calendar(roles["time"], roles.get("unit"))
     if calendar.time == calendar.unit:
         raise OptionError("time.same_column", name=calendar.time)
@@ -73,7 +73,7 @@ def _read_by(
 ) -> tuple[list[str], list[str]]:
     """The raw columns that will be wanted as values, and those wanted as labels."""
     values = [roles[role] for role in ("time", "weights", "frequencies") if role in roles]
-    labels = [name for name in roles.values() if name not in values]
+    labels = [name for name in label_columns(roles.values()) if name not in values]
     values += columns_in(*preparation.expressions, *[each.shift for each in shifts if each.shift])
     if formula is not None:
         values += value_columns(formula)

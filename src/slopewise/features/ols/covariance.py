@@ -5,9 +5,8 @@ from typing import Any
 
 from slopewise.covariance.choice import choose
 from slopewise.design.preparation import PreparedTable
-from slopewise.design.roles import several
+from slopewise.design.roles import column_for, several
 from slopewise.errors import OptionError
-from slopewise.formula.names import resolve
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.robust import with_covariance
 from slopewise.sources.frames import with_columns
@@ -34,7 +33,7 @@ def under_covariance(fit: Fitted, vcov: str | None, lags: int | None, cluster: A
 def with_column(table: Table, role: str, labels: Any) -> tuple[Table, str]:
     """A table that has the labels, and the name of their column."""
     if isinstance(labels, str):
-        return table, resolve(labels, table.names)
+        return table, column_for(role, labels, table.names)
     if isinstance(table, PreparedTable):  # the vector has an entry for each row before the subset
         source, name = with_column(table.table, role, labels)
         return PreparedTable(source, table.preparation), name

@@ -1,10 +1,13 @@
 """The first rows of the data, with their residuals and the labels that may group them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from slopewise.design.crossed import with_crossed
+from slopewise.design.roles import label_columns
 from slopewise.design.rows import Rows
 from slopewise.inference.passes import Scored
 from slopewise.numerics.lanes import Floats
@@ -47,8 +50,8 @@ def labelled(first: FirstRows, rows: Rows, names: Sequence[str]) -> LabelledRows
     """This reads only as many partitions as hold the first rows."""
     names = list(dict.fromkeys(names))
     parts: list[Mapping[str, Column]] = []
-    for partition in rows.table.partitions(rows.plan.columns, names, MOST_ROWS):
-        parts += rows.engine.map(_labels, [partition])
+    for partition in rows.table.partitions(rows.plan.columns, label_columns(names), MOST_ROWS):
+        parts += rows.engine.map(partial(_labels, names), [partition])
         if sum(len(part[names[0]].values) for part in parts) >= len(first.residuals):
             break
     kept = np.flatnonzero(~np.isnan(first.residuals))
@@ -60,5 +63,5 @@ def labelled(first: FirstRows, rows: Rows, names: Sequence[str]) -> LabelledRows
     return LabelledRows(residuals, first.whitened[:, kept], labels)
 
 
-def _labels(partition: Partition) -> Mapping[str, Column]:
-    return dict(partition.load().labels)
+def _labels(names: Sequence[str], partition: Partition) -> Mapping[str, Column]:
+    return dict(with_crossed(partition.load(), names).labels)

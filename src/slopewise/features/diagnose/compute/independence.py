@@ -7,6 +7,8 @@ from scipy import special
 
 from slopewise.covariance.cluster import FEW_CLUSTERS
 from slopewise.covariance.newey_west import default_lags
+from slopewise.design.crossed import with_crossed
+from slopewise.design.roles import label_columns
 from slopewise.features.diagnose.compute.evidence import TOO_WIDE, Evidence
 from slopewise.features.diagnose.compute.finding import (
     LEVEL,
@@ -203,7 +205,8 @@ def _units_are_clustered(evidence: Evidence, unit: str) -> bool:
         return bool(evidence.clusters)
     table = evidence.rows.table
     assert isinstance(table, TimedTable)
-    labels = table.held.load((), [unit, *evidence.clusters]).labels
+    chunk = table.held.load((), label_columns([unit, *evidence.clusters]))
+    labels = with_crossed(chunk, evidence.clusters).labels
     pairs = (grouped([labels[unit], labels[way]])[1] for way in evidence.clusters)
     return any(len(np.unique(own.values)) == len(own.values) for own, _ in pairs)
 

@@ -1,16 +1,19 @@
 """Find repeated values, such as −999 or 99, that lie so far from the rest as to look like codes."""
 
 import math
+import operator
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from slopewise.engines.engine import Engine, merge_pairs
 from slopewise.features.diagnose.compute.scaled_rows import ScaledRows
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
-from slopewise.sources.table import Column
+from slopewise.sources.table import Column, Partition, Table
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]
 _REPEATED = [int(digit * digits) for digit in "678" for digits in range(2, 6)]
@@ -75,6 +78,17 @@ def code_counts_in(
     return CodeCounts(
         {name: _column_ends(x[~np.isnan(x)], None, possible[name]) for name, x in values.items()}
     )
+
+
+def usual_codes_in(table: Table, names: Sequence[str], engine: Engine) -> tuple[CodeCounts, int]:
+    """The counts of the usual codes in some columns, and the number of rows."""
+    merge = partial(merge_pairs, CodeCounts.merged, operator.add)
+    return engine.reduce(_usual_codes, merge, table.partitions(names))
+
+
+def _usual_codes(partition: Partition) -> tuple[CodeCounts, int]:
+    chunk = partition.load()
+    return code_counts_in(chunk.columns, dict.fromkeys(chunk.columns, USUAL_CODES)), chunk.size
 
 
 def code_counts_of(scaled: ScaledRows, possible: Mapping[str, frozenset[float]]) -> CodeCounts:

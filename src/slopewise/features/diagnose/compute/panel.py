@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from slopewise.design.block import Codes
+from slopewise.design.roles import label_columns
 from slopewise.design.rows import Rows
 from slopewise.errors import SlopewiseError
 from slopewise.features.diagnose.compute.first_rows import FirstRows, LabelledRows, labelled
@@ -39,7 +40,8 @@ class Units(NamedTuple):
 
 def correlated_units(first: FirstRows, rows: Rows, clusters: Sequence[str]) -> list[Units]:
     """The columns of units, beginning with the one whose residuals differ most surely."""
-    used = [*rows.plan.columns, *(name for name in rows.plan.labels if name not in clusters)]
+    own = label_columns(clusters)
+    used = [*rows.plan.columns, *(name for name in rows.plan.labels if name not in own)]
     names = [name for name in dict.fromkeys([*clusters, *rows.table.names]) if name not in used]
     names, periods = names[:MOST_COLUMNS_TRIED], used[:MOST_COLUMNS_TRIED]
     if not names:
