@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -23,12 +23,13 @@ from slopewise.engines.threads import THREADS
 from slopewise.errors import LimitError
 from slopewise.moments.census import Census, census_of, merge_censuses
 from slopewise.moments.whole import SMALL, Moments, merge, moments_of_block, tidy_levels
-from slopewise.moments.wide import moments_if_wide
+from slopewise.moments.wide import MANY_COLUMNS, ROWS_PER_COLUMN, moments_if_wide
 from slopewise.numerics import gram
 from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.reorder import kept_rows, reordered, rows_between
 from slopewise.numerics.sorting import sort_by_code
+from slopewise.sources.subsets import Coarse
 from slopewise.sources.table import Chunk, Wrapper
 
 # From each block's count of kept rows to those rows' folds. It may read ahead in the counts.
@@ -45,6 +46,12 @@ class FoldMoments(NamedTuple):
     whole: Moments
     grams: list[Gram]
     counts: list[int]  # of observations
+
+    def trials(self, is_forward: bool) -> Iterator[tuple[Gram, Gram]]:
+        """Each fold, after the rows that it is predicted from: all others, or the earlier ones."""
+        if is_forward:
+            return zip(accumulate(self.grams[:-1], gram.plus), self.grams[1:])
+        return ((gram.plus(self.whole.gram, fold, -1), fold) for fold in self.grams)
 
 
 class _FoldPart(NamedTuple):
@@ -88,7 +95,7 @@ def moments_of_folds(
     precise_up_to = SMALL / folds if precise is None else math.inf if precise else 0.0
     visit, merge_parts = partial(_of_block, folds, precise_up_to, shared), partial(_merge, plan)
     if rows.engine is THREADS:
-        dealt = _with_folds(rows.map(_marked), dealer)
+        dealt = _with_folds(_coarsened(rows, folds).map(_marked), dealer)
         part = THREADS.reduce(lambda pair: visit(*pair), merge_parts, dealt)
     else:  # a cluster's workers cannot wait for one another, so they first count their rows
         hands = dealer(list(rows.map(_count_kept)))
@@ -103,6 +110,15 @@ def moments_of_folds(
     each = [fold for fold in each if fold.kept]
     grams = [_like(plan, fold, whole) for fold in each]
     return FoldMoments(whole, grams, [fold.nobs for fold in each])
+
+
+def _coarsened(rows: Rows, folds: int) -> Rows:
+    """Longer partitions for a wide table, where merging the folds costs as much as many rows."""
+    if (columns := rows.plan.response_column + 1) < MANY_COLUMNS:
+        return rows
+    size = next(iter(rows.partitions())).load().size
+    factor = ROWS_PER_COLUMN * folds * columns // max(size, 1)  # as large as the folds' moments
+    return rows._replace(table=Coarse(rows.table, factor)) if factor > 1 else rows
 
 
 def _like(plan: Plan, fold: Moments, whole: Moments) -> Gram:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.numerics.double import add, add_to, exact_sum, multiply
+from slopewise.numerics.double import Double, add, add_to, exact_sum, multiply
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import Floats, anywhere, each, get
 
@@ -45,9 +45,11 @@ class Gram(NamedTuple):
 
     def centred_products(self) -> Floats:
         """Σ w·(xᵢ − x̄ᵢ)(xⱼ − x̄ⱼ) for the columns after the constant, in the data's own units."""
-        lower = np.tril(self.sums[0] + self.sums[1])
-        sums, totals, scale = (lower + np.tril(lower, -1).T)[1:, 1:], lower[1:, 0], self.scale[1:]
-        return (sums - np.outer(totals, totals) / self.weight) / np.outer(scale, scale)
+        lower = self.sums[0, 1:, 1:] + self.sums[1, 1:, 1:]
+        sums = np.where(np.tri(len(lower), dtype=np.bool_), lower, lower.T)
+        totals, scale = self.sums[0, 1:, 0] + self.sums[1, 1:, 0], self.scale[1:]
+        sums -= np.divide(np.outer(totals, totals, out=lower), self.weight, out=lower)
+        return sums if (scale == 1).all() else sums / np.outer(scale, scale)
 
     def exact_shift(self, j: int) -> Decimal:
         """What was taken off a column, in the data's own units."""
@@ -158,8 +160,16 @@ def rebased(gram: Gram, like: Gram) -> Gram:
 
 def plus(gram: Gram, other: Gram, sign: float = 1.0) -> Gram:
     """Add some rows, or with a `sign` of −1 take them out. The shifts and scales must be equal."""
-    sums = add((gram.sums[0], gram.sums[1]), (sign * other.sums[0], sign * other.sums[1]))
-    return gram._replace(sums=np.array(sums))
+    sums = gram.sums.copy()
+    total, part = sums.reshape(2, -1), other.sums.reshape(2, -1)
+    _plus(total[:1], total[1:], part, float(sign), steps=10 + sums.size / 200)
+    return gram._replace(sums=sums)
+
+
+@Kernel
+def _plus(high: Floats, low: Floats, other: Floats, sign: float) -> None:
+    for j in each(other.shape[1]):
+        add_to(high, low, 0, j, (sign * get(other, 0, j), sign * get(other, 1, j)))
 
 
 @helper
@@ -213,14 +223,14 @@ def _merge(
     """With u′ = r·u + g, Σu′ᵢu′ⱼ = rᵢrⱼ·Σuᵢuⱼ + rᵢ·Σuᵢ·gⱼ + gᵢ·Σu′ⱼ."""
     old_high, old_low, high, low = old[0], old[1], new[0], new[1]
     old_order, order = len(columns), shift.shape[1]
-    ratio, gaps, moved = np.ones(old_order), np.zeros((2, old_order)), np.zeros((2, old_order))
+    ratio, gaps, moved = np.ones((1, old_order)), np.zeros((2, old_order)), np.zeros((2, old_order))
     for f in range(len(fits)):
         fit, weight = fits[f], (get(old_high, f, 0), get(old_low, f, 0))
         if weight[0] == 0.0 or not (adding or weight[0] > heaviest[fit]):
             continue
-        heaviest[fit] = weight[0]
+        heaviest[fit], is_straight = weight[0], True  # so far, each column keeps its place
         for i in range(old_order):
-            ratio[i] = r = scale[fit, columns[i]] / old_scale[f, i]
+            ratio[0, i] = r = scale[fit, columns[i]] / old_scale[f, i]
             if not adding:
                 shift[fit, columns[i]] = old_shift[f, i] * r
                 continue
@@ -229,13 +239,34 @@ def _merge(
             first = get(old_high, f, row) * r, get(old_low, f, row) * r
             gaps[0, i], gaps[1, i] = gap
             moved[0, i], moved[1, i] = add(first, multiply(gap, weight))
-            for j in each(i + 1):
-                s = ratio[j]
-                value = get(old_high, f, row + j) * r * s, get(old_low, f, row + j) * r * s
-                if anywhere(get(gaps, 0, j) != 0.0):
-                    value = add(value, multiply(first, (get(gaps, 0, j), get(gaps, 1, j))))
-                if gap[0] != 0.0:
-                    value = add(value, multiply(gap, (get(moved, 0, j), get(moved, 1, j))))
-                if anywhere(value[0] != 0.0):  # most entries for the cells of a factor are zero
+            own, is_straight = (r, first, gap), is_straight and columns[i] == i
+            if is_straight and old_shift[f, i] != 0.0:  # with no branch, this loop becomes SIMD
+                start = _place(i, 0, order, packed)
+                for j in each(i + 1):
+                    value = get(old_high, f, row + j), get(old_low, f, row + j)
+                    value = _restated(value, own, ratio, gaps, moved, j)
+                    add_to(high, low, fit, start + j, value)
+                continue
+            for j in each(i + 1):  # most entries for the cells of a factor are zero
+                value = get(old_high, f, row + j), get(old_low, f, row + j)
+                if anywhere((value[0] != 0.0) | (get(gaps, 0, j) != 0.0)) or gap[0] != 0.0:
+                    value = _restated(value, own, ratio, gaps, moved, j)
                     a, b = np.maximum(columns[i], columns[j]), np.minimum(columns[i], columns[j])
                     add_to(high, low, fit, _place(a, b, order, packed), value)
+
+
+@helper
+def _restated(
+    value: Double,
+    own: tuple[float, Double, Double],
+    ratio: Floats,
+    gaps: Floats,
+    moved: Floats,
+    j: Any,
+) -> Double:
+    """Σu′ᵢu′ⱼ, from Σuᵢuⱼ and column i's `own` rᵢ, rᵢ·Σuᵢ and gᵢ."""
+    (r, first, gap), s = own, get(ratio, 0, j)
+    value = add(
+        (value[0] * r * s, value[1] * r * s), multiply(first, (get(gaps, 0, j), get(gaps, 1, j)))
+    )
+    return add(value, multiply(gap, (get(moved, 0, j), get(moved, 1, j))))

@@ -7,6 +7,7 @@ from sklearn.linear_model import ElasticNet, Ridge
 
 import slopewise as sw
 from slopewise.moments.folds import at_random
+from slopewise.numerics.kernel import forced
 
 each_share = pytest.mark.parametrize("l1_ratio", [0, 0.3, 1])
 
@@ -117,3 +118,46 @@ def test_the_observations_of_a_table_of_frequencies_are_spread_over_the_folds():
     table = {"x": [0, 0, 1, 1], "y": [0, 1, 0, 1], "n": [803, 205, 301, 707]}
     fit = sw.lasso("y ~ x", table, frequencies="n")
     assert fit.nobs == 2016 and fit.params["x"] == pytest.approx(707 / 1008 - 205 / 1008, abs=0.01)
+
+
+@each_share
+@pytest.mark.parametrize("spelt", [False, True])
+def test_with_a_time_each_span_is_predicted_from_the_past_alone(l1_ratio, spelt):
+    x, y, w = sample("binary")
+    time, unit = np.divmod(np.random.default_rng(0).permutation(len(y)), 3)
+    table = {"a": x[:, 0], "b": x[:, 1], "y": y + time, "w": w, "unit": unit, "time": time}
+    if spelt:
+        table["time"] = np.array([f"{2000 + each // 4}Q{each % 4 + 1}" for each in time])
+    penalties, options = [1, 0.1, 0.01], {"l1_ratio": l1_ratio, "weights": "w"}
+
+    def squares(penalty, start):
+        past, span = time < start, (start <= time) & (time < start + 7)
+        rows = ({name: own[some] for name, own in table.items()} for some in (past, span))
+        predicted = sw.lasso("y ~ a + b", next(rows), penalty, **options).predict(next(rows))
+        return w[span] @ (table["y"][span] - predicted["fitted"].to_numpy()) ** 2
+
+    mse = [sum(squares(each, at) for at in (9, 16, 23)) / w[time >= 9].sum() for each in penalties]
+    fit = sw.lasso("y ~ a + b", table, penalties, folds=3, time="time", unit="unit", **options)
+    assert_allclose(fit.validation()["mse"], mse, 1e-9)
+    assert "3-fold cross-validation forward in time" in " ".join(str(fit).split())
+
+
+def test_two_times_are_too_few_to_choose_a_penalty():
+    table = {"x": [1, 2, 4, 3], "y": [2, 1, 5, 5], "t": [1, 2, 1, 2], "firm": [1, 1, 2, 2]}
+    with pytest.raises(sw.DataError, match="Give the penalty"):
+        sw.lasso("y ~ x", table, time="t", unit="firm")
+    assert sw.lasso("y ~ x", table, 0.1, time="t", unit="firm").nobs == 4
+
+
+@pytest.mark.parametrize("mode", ["compiled", "interpreted"])
+@pytest.mark.parametrize("l1_ratio", [0.5, 1])
+@pytest.mark.parametrize(("rows", "shared"), [(600, 0), (600, 3), (110, 1)])
+def test_a_path_with_many_active_columns_is_optimal(rows, shared, l1_ratio, mode):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows, 130)) + shared * rng.normal(size=(rows, 1))
+    y = x @ rng.normal(size=130) + rng.normal(size=rows)
+    with forced(mode):
+        path = sw.lasso(x=x, y=y, penalty=1e-4, l1_ratio=l1_ratio).path()
+    for (penalty,), step in path.group_by("penalty"):
+        params = step["estimate"].to_numpy()
+        assert worst_violation(x, y, np.ones(rows), params, penalty, l1_ratio) < 1e-9

@@ -27,8 +27,8 @@ def test_a_formula_predicts_as_least_squares_does_when_there_is_no_penalty():
 
 def test_lags_go_by_time():
     data = DATA.with_row_index("t").with_columns(before=pl.col("a").shift())
-    lagged = sw.lasso("y ~ lag(a) + b", data, time="t")
-    assert_allclose(lagged.params, sw.lasso("y ~ before + b", data).params)
+    lagged = sw.lasso("y ~ lag(a) + b", data, 0.01, time="t")
+    assert_allclose(lagged.params, sw.lasso("y ~ before + b", data, 0.01).params)
 
 
 def test_rows_that_are_left_out_take_no_place_in_a_fold():
@@ -128,7 +128,7 @@ def test_a_wide_table_is_summed_as_the_kernel_would_sum_it(penalty, monkeypatch)
     data = DATA.select("y", "a", "g", "w", n=rng.integers(3, size=len(DATA)), flat=0.1, **columns)
     options = {"formula": "y ~ . + I(x0^2) + a:g", "weights": "w", "frequencies": "n"}
     expected = sw.ridge(data=data, penalty=penalty, **options)
-    for module in ("moments.wide", "estimators.penalised.fitting"):
+    for module in ("moments.wide", "moments.folds", "estimators.penalised.fitting"):
         monkeypatch.setattr(f"slopewise.{module}.MANY_COLUMNS", 0)
     monkeypatch.setattr("slopewise.moments.wide.ROWS_PER_COLUMN", 99)
     found = sw.ridge(data=data, penalty=penalty, **options)

@@ -79,7 +79,7 @@ def test_a_saved_model_is_scored_on_new_rows(formula, tmp_path):
     ("options", "words"),
     [
         ({"by": "g", "forward": "a"}, "only one"),
-        ({"forward": "g"}, "numbers or dates"),
+        ({"forward": "g"}, "whole numbers, dates, or periods"),
         ({"by": [None, *[1, 2] * 39, 1]}, "missing in 1"),
         ({"by": [1] * 80}, "no group"),
         ({"by": "g", "folds": 9}, "from 2 to"),

@@ -35,6 +35,7 @@ from slopewise.moments.folds import (
     at_random,
     moments_of_folds,
 )
+from slopewise.moments.splits import Split, split_in_time
 from slopewise.moments.whole import Moments, moments_of_rows
 from slopewise.moments.wide import MANY_COLUMNS
 from slopewise.numerics.lanes import Floats
@@ -62,8 +63,11 @@ def fit_penalised(
     if is_given and (folds is not None or rule != "min"):
         raise OptionError("penalised.error.nothing_to_choose")
     rows = learn(rows)
+    is_forward = rows.plan.timing is not None
     # A single pass has no other to be checked against.
-    rows = rows._replace(checked=bool(rows.plan.learned) or rows.engine is not THREADS)
+    rows = rows._replace(
+        checked=bool(rows.plan.learned) or is_forward or rows.engine is not THREADS
+    )
     by_fold = None if is_given else _moments_of_folds(rows, folds, seed)
     plan, moments = rows.plan, by_fold.whole if by_fold else _moments_of_all(rows)
     design = _checked_design(plan, moments)
@@ -77,8 +81,10 @@ def fit_penalised(
         usual = problem.usual_penalties()
         penalties = np.append(usual[usual > penalties[0]][::WARM_UP], penalties)
     path = CoefficientPath(penalties, problem.solutions(penalties))
-    drawn_by = None if isinstance(folds, ListedFolds) else int(seed)
-    tuning = by_fold and tuned(by_fold, design.coding, whole, problem, penalties, drawn_by, rule)
+    drawn_by = None if is_forward or isinstance(folds, ListedFolds) else int(seed)
+    tuning = by_fold and tuned(
+        by_fold, is_forward, design.coding, whole, problem, penalties, drawn_by, rule
+    )
     place = tuning.place(rule) if tuning else -1
     chosen, solution = float(penalties[place]), path.solutions[place]
     names = design.names[plan.formula.intercept :]
@@ -113,15 +119,28 @@ def _moments_of_folds(rows: Rows, folds: int | ListedFolds | None, seed: int) ->
     if isinstance(folds, ListedFolds):
         count, least = int(folds.labels.max(initial=0)) + 1, 2
         dealer: Dealer = partial(as_listed, folds.labels)
-    elif folds is None or (isinstance(folds, Integral) and folds >= 2):
+    elif not (folds is None or (isinstance(folds, Integral) and folds >= 2)):
+        raise OptionError("penalised.error.bad_folds", folds=repr(folds))
+    elif rows.plan.timing is not None:  # random folds would predict the past from the future
+        split = _split_in_time(rows, folds, rows.plan.timing.calendar.time)
+        return moments_of_folds(rows, split.parts, split.dealer)
+    else:
         count, least = int(folds or USUAL_FOLDS), int(folds or 2)
         dealer = partial(at_random, count, seed)
-    else:
-        raise OptionError("penalised.error.bad_folds", folds=repr(folds))
     moments = moments_of_folds(rows, count, dealer, shared=True)
     if moments.whole.nobs > 1 and len(moments.grams) < least:
         raise OptionError("validate.error.bad_folds", folds=count, rows=moments.whole.kept)
     return moments
+
+
+def _split_in_time(rows: Rows, folds: int | None, time: str) -> Split:
+    try:
+        return split_in_time(rows, None, folds, time)
+    except DataError as error:
+        if error.note.code == "validate.error.not_times":
+            check_rows(rows.plan, moments_of_rows(rows))  # with no rows at all, that is the cause
+            error.then("penalised.error.few_times")
+        raise
 
 
 def _checked_penalties(penalty: Any) -> Floats | None:

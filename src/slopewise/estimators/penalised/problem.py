@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.design.coding import Coding
-from slopewise.estimators.penalised.solver import lasso_path, ridge_path, spectrum_of
+from slopewise.estimators.penalised.solver import lasso_path
+from slopewise.estimators.penalised.spectrum import ridge_path, spectrum_of
 from slopewise.inference.solution import coded
 from slopewise.numerics.eliminate import EPSILON
-from slopewise.numerics.gram import Gram
+from slopewise.numerics.gram import Gram, Indices
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.matrices import quiet_product
 
 LEAST_VARIATION = 1e-12  # of a column's sum of squares in all the rows; less is rounding
 PENALTIES = 100
@@ -51,7 +51,8 @@ def covariation_of(raw: Gram, coding: Coding) -> tuple[Covariation, Floats]:
     """With the scale of each column."""
     gram = coded(raw, with_constant_first(coding))
     unscaled = gram._replace(scale=np.ones_like(gram.scale))
-    gaps, covariances = gram.sums[0, 1:, 0] / gram.weight, unscaled.centred_products() / gram.weight
+    gaps, covariances = gram.sums[0, 1:, 0] / gram.weight, unscaled.centred_products()
+    covariances /= gram.weight
     return Covariation(gram.weight, gram.shift[1:], gaps, covariances), gram.scale[1:]
 
 
@@ -72,7 +73,7 @@ class PenalisedProblem(NamedTuple):
     def solutions(self, penalties: Floats) -> Floats:
         """The standardised coefficients over the response's unit, for each falling penalty."""
         used = np.flatnonzero(self.units[:-1])
-        products, targets = self.products.take(used, 0).take(used, 1), self.products[-1, used]
+        products, targets = _among(self.products, used), self.products[-1, used]
         with np.errstate(over="ignore"):
             l1, l2 = penalties * self.l1_ratio / self.response_unit, penalties * (1 - self.l1_ratio)
         found, sparse = np.zeros((len(penalties), len(self.units) - 1)), l1 > 0
@@ -92,7 +93,7 @@ class PenalisedProblem(NamedTuple):
         active, l2 = np.flatnonzero(solution), penalty * (1 - self.l1_ratio)
         if not l2:
             return float(len(active))
-        sizes, _ = spectrum_of(self.products[np.ix_(active, active)])
+        sizes, _ = spectrum_of(_among(self.products, active))
         return float((sizes / (sizes + l2)).sum())
 
     def usual_penalties(self) -> Floats:
@@ -117,7 +118,9 @@ def problem_of(
         products = products + np.outer(own.means, own.means)
         units[-1] = np.sqrt(products[-1, -1])
     inverse = reciprocals(units)
-    return PenalisedProblem(products * np.outer(inverse, inverse), units / scale, l1_ratio)
+    standardised = np.outer(inverse, inverse)
+    standardised *= products
+    return PenalisedProblem(standardised, units / scale, l1_ratio)
 
 
 def reciprocals(units: Floats) -> Floats:
@@ -131,5 +134,14 @@ def residual_weights(slopes: Floats) -> Floats:
 def mean_squares(products: Floats, weights: Floats) -> Floats:
     """Of each combination of the columns."""
     used = np.flatnonzero(weights.any(axis=0))  # a lasso may use few of them
-    products, weights = products.take(used, 0).take(used, 1), weights[:, used]
-    return np.maximum((quiet_product(weights, products) * weights).sum(axis=1), 0.0)
+    products, weights = _among(products, used), weights.take(used, 1)
+    # Taken a row at a time, a small product does not wake BLAS's threads, which would then spin.
+    mapped = weights @ products if len(used) > 512 else (weights[:, None] @ products)[:, 0]
+    return np.maximum((mapped * weights).sum(axis=1), 0.0)
+
+
+def _among(products: Floats, columns: Indices) -> Floats:
+    """The products of some columns, which are in order."""
+    if (count := len(columns)) and columns[-1] == count - 1:
+        return np.ascontiguousarray(products[:count, :count])
+    return products.take(columns, 0).take(columns, 1)

@@ -6,150 +6,215 @@ penalty. Unlike coordinate descent, it ends at the exact answer and is not slowe
 """
 
 import math
+from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.linalg import qr_delete
-from scipy.linalg.blas import dtpsv
-from scipy.linalg.lapack import dpotrf, dpstrf, dtpttr, dtrttp
+from scipy.linalg.lapack import dpotrf, dtrttp
 
 from slopewise.errors import ModelError
-from slopewise.numerics.gram import entry
-from slopewise.numerics.lanes import Floats
+from slopewise.numerics.gram import Indices, entry
+from slopewise.numerics.kernel import Kernel, helper
+from slopewise.numerics.lanes import Floats, each, where
+from slopewise.numerics.triangles import (
+    dot,
+    dot_rows,
+    remove_column,
+    solve_lower,
+    solve_upper,
+    sum_rows,
+)
 
 LEAST_PIVOT = 1e-14  # of a column's square; what is smaller is rounding
 TOLERANCE = 1e-13  # of the optimality conditions, for a response whose size is 1
 ROUNDING = 2e-15  # of a gradient, relative to its terms
 MOST_STEPS = 100  # for each column, at one penalty
+FEW_COLUMNS = 100  # active ones, below which a new R costs less than making do with the old
+LEAST_GAIN = 20  # the factor by which each round with an old R must cut the error
+UNSETTLED = -1
 
-
-def ridge_path(products: Floats, targets: Floats, l2: Floats) -> Floats:
-    """b = (G + l2·I)⁻¹c, with a row for each penalty, from one decomposition of G."""
-    sizes, directions = spectrum_of(products)
-    along = targets @ directions
-    path = (along / (sizes + l2[:, None])) @ directions.T
-    across = targets - directions @ along  # in directions whose eigenvalues are lost in rounding
-    if len(sizes) < len(targets) and np.abs(across).max() > TOLERANCE:
-        across -= directions @ (across @ directions)  # once more, since little was left
-        path += across / l2[:, None]
-    return path
-
-
-def spectrum_of(products: Floats) -> tuple[Floats, Floats]:
-    """The eigenvalues that are more than rounding, and their vectors.
-
-    With more columns than rows there are few, and a pivoted Cholesky factor finds their span.
-    """
-    if not len(products):
-        return np.zeros(0), products
-    root, order, rank, _ = dpstrf(products, LEAST_PIVOT * products.diagonal().max())
-    if 2 * rank > len(products):
-        sizes, directions = np.linalg.eigh(products)
-    else:
-        spanning = np.triu(root[:rank]).T[np.argsort(order)]
-        directions, lengths, _ = np.linalg.svd(spanning, full_matrices=False)
-        sizes = lengths**2
-    real = sizes > LEAST_PIVOT * sizes.max()
-    return sizes[real], directions[:, real]
+Objective: TypeAlias = tuple[Floats, Floats, float, float]  # G, c, l1 and l2
 
 
 def lasso_path(products: Floats, targets: Floats, l1: Floats, l2: Floats) -> Floats:
-    """With a row for each pair of penalties."""
-    search = _SignSearch(products, targets)
-    return np.array([search.solve(*pair) for pair in zip(l1.tolist(), l2.tolist())])
+    """With a row for each pair of penalties.
 
-
-class _SignSearch:
-    """The active columns, their signs, and R for which RᵀR is their part of G + l2·I.
-
-    R is packed column by column, so a new column is simply added at its end.
+    The first `count` columns in `order` are active. R, which is packed in `root`, has RᵀR for their
+    part of G + l2·I. So the elastic net must find it afresh from time to time.
     """
+    size, count, done = len(targets), 0, 0
+    order, root, path = np.arange(size), np.zeros(entry(size, 0)), np.zeros((len(l1), size))
+    signs, b = np.zeros((2, size))
+    rounding = ROUNDING * products.diagonal().max(initial=0.0)
+    while done < len(l1):
+        if count and not _factorise(products, order[:count], l2[done], root):
+            b[:], count = 0.0, 0  # l2 is lost in rounding, so the columns are admitted afresh
+        problem = products, targets, rounding, l1[done:], l2[done:]
+        steps = np.count_nonzero(l2 == l2[done]) * (20 + size / 8)
+        count, solved = _search(*problem, count, order, signs, root, b, path[done:], steps=steps)
+        if count == UNSETTLED:
+            raise ModelError("penalised.error.unsettled")
+        done += solved
+    return path
 
-    def __init__(self, products: Floats, targets: Floats) -> None:
-        size = len(targets)
-        self.products, self.targets, self.l2 = products, targets, 0.0
-        self.coefficients, self.signs = np.zeros((2, size))
-        self.order, self.count = np.zeros(size, np.int64), 0
-        self.root = np.zeros(entry(size, 0))
-        self.largest = products.diagonal().max(initial=0.0)
 
-    @property
-    def active(self) -> np.ndarray:
-        return self.order[: self.count]
+def _factorise(products: Floats, active: Indices, l2: float, root: Floats) -> bool:
+    square = products.take(active, 0).take(active, 1)
+    square.flat[:: len(active) + 1] += l2
+    upper, failed = dpotrf(square.T, clean=False, overwrite_a=True)
+    root[: entry(len(active), 0)] = dtrttp(upper)[0]
+    return not failed
 
-    def solve(self, l1: float, l2: float) -> Floats:
-        if l2 != self.l2:
-            self._factorise(l2)
-        for _ in range(MOST_STEPS * (1 + len(self.targets))):
-            active = self.active
-            whitened = self._divided(self.targets[active] - l1 * self.signs[active], True)
-            if self._advance(self._divided(whitened)) and not self._admit(l1, whitened):
-                return self.coefficients.copy()
-        raise ModelError("penalised.error.unsettled")
 
-    def _divided(self, values: Floats, transposed: bool = False) -> Floats:
-        """R⁻¹ times the values, or R⁻ᵀ."""
-        return dtpsv(self.count, self.root, values, trans=transposed) if self.count else values
+@Kernel
+def _search(
+    products: Floats,
+    targets: Floats,
+    rounding: float,
+    l1: Floats,
+    l2: Floats,
+    count: int,
+    order: Indices,
+    signs: Floats,
+    root: Floats,
+    b: Floats,
+    path: Floats,
+) -> tuple[int, int]:
+    """Fill rows of the path while R, which is for l2[0], serves. Returns `count` and how many.
 
-    def _advance(self, goal: Floats) -> bool:
-        """Move to the minimum for these signs, or stop and drop the first column to reach zero."""
-        active = self.active
-        crossing = np.flatnonzero(goal * self.signs[active] <= 0)
-        if not len(crossing):
-            self.coefficients[active] = goal
-            return True
-        now = self.coefficients[active]
-        left, beyond = np.abs(now[crossing]), np.abs(goal[crossing])
-        shares = np.divide(left, left + beyond, out=np.zeros_like(left), where=left > 0)
-        self.coefficients[active] = now + shares.min() * (goal - now)
-        self._drop(int(crossing[shares.argmin()]))
-        return False
+    At a smaller l2, R charges too much by `spare`. Adding spare·b to the targets pays that back,
+    and doing so again with each new b closes in on the answer: it is the proximal-point method.
+    """
+    repaid, change = np.empty(len(b)), np.empty(len(b))
+    for step in range(len(l1)):
+        spare, error, last_error = l2[0] - l2[step], math.inf, math.inf
+        while error > TOLERANCE:
+            if spare and (count < FEW_COLUMNS or LEAST_GAIN * error > last_error):
+                return count, step
+            for j in each(len(b)):
+                repaid[j], change[j] = targets[j] + spare * b[j], b[j]
+            count = _settle(
+                (products, repaid, l1[step], l2[0]), rounding, count, order, signs, root, b
+            )
+            if count == UNSETTLED:
+                return count, step
+            for j in each(len(b)):
+                change[j] -= b[j]
+            last_error, error = error, spare * math.sqrt(dot(change, change))
+        for j in each(len(b)):
+            path[step, j] = b[j]
+    return count, len(l1)
 
-    def _admit(self, l1: float, whitened: Floats) -> bool:
-        """Add columns whose gradient exceeds l1, and still does once those before them are in."""
-        rows = self.active if 3 * self.count < len(self.targets) else slice(None)
-        gradient = self.targets - np.einsum("i,ij->j", self.coefficients[rows], self.products[rows])
-        tolerance = TOLERANCE + ROUNDING * self.largest * np.abs(self.coefficients).sum()
-        excess = np.where(self.signs, 0.0, np.abs(gradient) - l1)
-        candidates = np.flatnonzero(excess > tolerance)
-        if not len(candidates):
-            return False
-        before, whitened = self.count, np.append(whitened, np.zeros(len(candidates)))
-        for j in candidates[np.argsort(-excess[candidates], kind="stable")].tolist():
-            count, sign = self.count, math.copysign(1.0, gradient[j])
-            column = self._divided(self.products[j, self.active], True)
-            pull = self.targets[j] - column @ whitened[:count] - sign * l1
-            if count > before and sign * pull <= tolerance:
-                continue
-            pivot = self._append(j, sign, column)
-            if pivot**2 < 100 * LEAST_PIVOT * self.products[j, j]:
-                break  # It depends on the others, so the next step trades it for one of them.
-            whitened[count] = pull / pivot
-        return True
 
-    def _append(self, j: int, sign: float, column: Floats) -> float:
-        start, count, square = entry(self.count, 0), self.count, self.products[j, j] + self.l2
-        pivot = math.sqrt(max(square - column @ column, LEAST_PIVOT * square))
-        self.root[start : start + count], self.root[start + count] = column, pivot
-        self.order[count], self.signs[j], self.count = j, sign, count + 1
-        return pivot
+@helper
+def _settle(
+    problem: Objective,
+    rounding: float,
+    count: int,
+    order: Indices,
+    signs: Floats,
+    root: Floats,
+    b: Floats,
+) -> int:
+    """Drop and admit columns until b is the minimum. Returns how many are then active."""
+    products, targets, l1 = problem[:3]
+    whitened, goal, before = np.empty(len(b)), np.empty(len(b)), count
+    for _ in range(MOST_STEPS * (1 + len(b))):
+        if count <= before:  # otherwise `_admit` has kept R⁻ᵀ(c − l1·signs) up to date
+            for k in each(count):
+                whitened[k] = targets[order[k]] - l1 * signs[order[k]]
+            solve_lower(root, count, whitened)
+        for k in each(count):
+            goal[k] = whitened[k]
+        solve_upper(root, count, goal)
+        before, leaving = count, _advance(b, signs, order[:count], goal)
+        if leaving < count:
+            _drop(leaving, count, order, root, b)
+            count -= 1
+        else:
+            gradient = _gradient(products, targets, count, order, b)
+            tolerance = TOLERANCE + rounding * dot(b, signs)
+            count = _admit(problem, gradient, tolerance, count, order, signs, root, whitened)
+        if count == before:
+            return count
+    return UNSETTLED
 
-    def _drop(self, place: int) -> None:
-        j, count = self.order[place], self.count - 1
-        if place < count:
-            root = dtpttr(count + 1, self.root[: entry(count + 1, 0)])[0]
-            rotations = np.eye(count + 1, order="F")
-            root = qr_delete(rotations, root, place, 1, "col", True, False)[1]
-            self.root[: entry(count, 0)] = dtrttp(root[:count])[0]
-        self.order[place:count] = self.order[place + 1 : count + 1]
-        self.coefficients[j], self.signs[j], self.count = 0.0, 0.0, count
 
-    def _factorise(self, l2: float) -> None:
-        self.l2, active = l2, self.active
-        if len(active):
-            square = self.products.take(active, 0).take(active, 1)
-            square.flat[:: len(active) + 1] += l2
-            root, failed = dpotrf(square.T, clean=False, overwrite_a=True)
-            if failed:  # l2 is lost in rounding, so the columns have to be admitted afresh
-                self.coefficients[:], self.signs[:], self.count = 0.0, 0.0, 0
-            else:
-                self.root[: entry(len(active), 0)] = dtrttp(root)[0]
+@helper
+def _advance(b: Floats, signs: Floats, active: Indices, goal: Floats) -> Any:
+    """Move to the minimum for these signs, or stop where a coefficient first reaches zero.
+
+    Returns that coefficient's place among the active ones, or else their count.
+    """
+    count = len(active)
+    shares = np.full(count + 1, math.inf)  # of the way, at which each would reach zero
+    for k in each(count):
+        left, beyond = abs(b[active[k]]), -goal[k] * signs[active[k]]
+        shares[k] = where(beyond >= 0.0, where(left > 0.0, left / (left + beyond), 0.0), math.inf)
+    leaving = shares.argmin()
+    if shares[leaving] == math.inf:
+        for k in each(count):
+            b[active[k]] = goal[k]
+        return count
+    for k in each(count):
+        b[active[k]] += shares[leaving] * (goal[k] - b[active[k]])
+    return leaving
+
+
+@helper
+def _drop(place: int, count: int, order: Indices, root: Floats, b: Floats) -> None:
+    remove_column(root, count, place)
+    j = order[place]
+    for k in each(count - 1 - place):
+        order[place + k] = order[place + k + 1]
+    order[count - 1], b[j] = j, 0.0
+
+
+@helper
+def _gradient(products: Floats, targets: Floats, count: int, order: Indices, b: Floats) -> Floats:
+    """c − Gb for the inactive columns, and 0 for the rest, from whichever rows of G are fewer."""
+    gradient, inactive = np.zeros(len(b)), order[count:]
+    if count < len(inactive):
+        fitted = sum_rows(products, order[:count], b)
+        for k in each(len(inactive)):
+            gradient[inactive[k]] = targets[inactive[k]] - fitted[inactive[k]]
+    else:
+        fitted = dot_rows(products, inactive, b)
+        for k in each(len(inactive)):
+            gradient[inactive[k]] = targets[inactive[k]] - fitted[k]
+    return gradient
+
+
+@helper
+def _admit(
+    problem: Objective,
+    gradient: Floats,
+    tolerance: float,
+    count: int,
+    order: Indices,
+    signs: Floats,
+    root: Floats,
+    whitened: Floats,
+) -> int:
+    """Add columns whose gradient exceeds l1, and still does once the steeper ones are in."""
+    products, targets, l1, l2 = problem
+    before, steepness = count, np.abs(gradient)
+    for _ in range(len(order) - before):
+        j = steepness.argmax()
+        if not steepness[j] - l1 > tolerance:
+            break
+        steepness[j], sign = 0.0, math.copysign(1.0, gradient[j])
+        column = root[entry(count, 0) : entry(count, count)]
+        for k in each(count):
+            column[k] = products[j, order[k]]
+        solve_lower(root, count, column)
+        pull = targets[j] - dot(column, whitened[:count]) - sign * l1
+        if count > before and sign * pull <= tolerance:
+            continue
+        square = products[j, j] + l2
+        pivot = math.sqrt(max(square - dot(column, column), LEAST_PIVOT * square))
+        root[entry(count, count)], whitened[count], signs[j] = pivot, pull / pivot, sign
+        order[(order == j).argmax()] = order[count]
+        order[count], count = j, count + 1
+        if pivot**2 < 100 * LEAST_PIVOT * products[j, j]:
+            break  # It depends on the others, so the next step trades it for one of them.
+    return count

@@ -1,10 +1,12 @@
 """Choose a penalty by cross-validation, from the moments of the folds."""
 
+from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from slopewise.design.coding import Coding
+from slopewise.engines.threads import THREADS
 from slopewise.estimators.penalised.problem import (
     Covariation,
     PenalisedProblem,
@@ -15,7 +17,7 @@ from slopewise.estimators.penalised.problem import (
     residual_weights,
 )
 from slopewise.moments.folds import FoldMoments
-from slopewise.numerics.gram import plus
+from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
 
 PenaltyRule: TypeAlias = Literal["min", "1se"]
@@ -27,7 +29,7 @@ class Tuning(NamedTuple):
     errors: Floats
     std_errors: Floats
     folds: int
-    seed: int | None  # None if the folds were given
+    seed: int | None  # None unless the folds were drawn at random
     rule: PenaltyRule
 
     def place(self, rule: PenaltyRule) -> int:
@@ -39,6 +41,7 @@ class Tuning(NamedTuple):
 
 def tuned(
     moments: FoldMoments,
+    is_forward: bool,
     coding: Coding,
     whole: Covariation,
     problem: PenalisedProblem,
@@ -46,17 +49,26 @@ def tuned(
     seed: int | None,
     rule: PenaltyRule,
 ) -> Tuning:
-    """Each training set is standardised afresh, so that nothing of its fold leaks into it."""
-    errors, weights = [], [fold.weight for fold in moments.grams]
-    for fold in moments.grams:
-        held_out, scale = covariation_of(fold, coding)
-        training, _ = covariation_of(plus(moments.whole.gram, fold, -1), coding)
-        own = problem_of(training, whole, scale, coding.intercept, problem.l1_ratio)
-        units = own.units * scale
-        residuals = residual_weights(own.solutions(penalties) * units[-1] * reciprocals(units[:-1]))
-        residuals /= problem.response_unit * scale[-1]
-        offsets = held_out.gaps - training.gaps if coding.intercept else held_out.means
-        errors.append(mean_squares(held_out.covariances, residuals) + (residuals @ offsets) ** 2)
+    visit = partial(_errors, coding, whole, problem, penalties)
+    errors = list(THREADS.map(visit, moments.trials(is_forward)))
+    weights = [fold.weight for fold in moments.grams[is_forward:]]
     mean = np.average(errors, axis=0, weights=weights)
     variance = np.average((errors - mean) ** 2, axis=0, weights=weights) / (len(errors) - 1)
     return Tuning(mean, np.sqrt(variance), len(errors), seed, rule)
+
+
+def _errors(
+    coding: Coding,
+    whole: Covariation,
+    problem: PenalisedProblem,
+    penalties: Floats,
+    trial: tuple[Gram, Gram],
+) -> Floats:
+    """Each training set is standardised afresh, so that nothing of its fold leaks into it."""
+    (training, scale), (held_out, _) = (covariation_of(gram, coding) for gram in trial)
+    own = problem_of(training, whole, scale, coding.intercept, problem.l1_ratio)
+    units = own.units * scale
+    residuals = residual_weights(own.solutions(penalties) * units[-1] * reciprocals(units[:-1]))
+    residuals /= problem.response_unit * scale[-1]
+    offsets = held_out.gaps - training.gaps if coding.intercept else held_out.means
+    return mean_squares(held_out.covariances, residuals) + (residuals @ offsets) ** 2

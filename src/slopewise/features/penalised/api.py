@@ -31,8 +31,8 @@ def ridge(
         formula, data: as in `ols`. There may be more columns than rows.
         penalty: λ. By default, cross-validation chooses among 100. A list gives the candidates.
         rule: "min" chooses the least error, and "1se" the largest λ within a standard error of it.
-        folds: how many folds; ten by default.
-        seed: fixes which rows fall in each fold.
+        folds: how many folds; ten by default. With `time`, each is predicted from earlier times.
+        seed: fixes which rows fall in each fold, where they are drawn at random.
         lang: the language of errors, and of all that the result prints.
         fitting: keywords of `ols`, such as x, y, weights, subset, client and a file's options.
 
@@ -66,8 +66,8 @@ def lasso(
         penalty: λ. By default, cross-validation chooses among 100. A list gives the candidates.
         l1_ratio: α. It is 1 for the lasso, and between 0 and 1 for the elastic net.
         rule: "min" chooses the least error, and "1se" the largest λ within a standard error of it.
-        folds: how many folds; ten by default.
-        seed: fixes which rows fall in each fold.
+        folds: how many folds; ten by default. With `time`, each is predicted from earlier times.
+        seed: fixes which rows fall in each fold, where they are drawn at random.
         lang: the language of errors, and of all that the result prints.
         fitting: keywords of `ols`, such as x, y, weights, subset, client and a file's options.
 

@@ -11,11 +11,12 @@ from slopewise.errors import Note, OptionError, check_seed
 from slopewise.features.new_data import rows_to_add
 from slopewise.features.ols.covariance import with_column
 from slopewise.features.predict.compute.predictor import predictor_of
-from slopewise.features.validate.compute import errors, splits
+from slopewise.features.validate.compute import errors
 from slopewise.features.validate.compute.errors import FoldErrors, PredictionError
 from slopewise.features.validate.document import validation_document
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_data, without_folder
+from slopewise.moments import splits
 from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
@@ -140,14 +141,15 @@ def _split(
     fit: Fitted, folds: int | None, seed: int, by: Any, forward: Any
 ) -> tuple[str, splits.Split, str]:
     """The method, its folds, and the column that they follow."""
+    kept = fit.estimate.moments.kept
     if by is None and forward is None:
-        return "k_fold", splits.split_at_random(fit.estimate, folds, seed), ""
+        return "k_fold", splits.split_at_random(kept, folds, seed), ""
     role, labels = ("by", by) if forward is None else ("forward", forward)
     table, name = with_column(fit.rows.table, role, labels)
     rows = fit.rows._replace(table=table)
     if forward is None:
-        return "by_group", splits.split_by_group(fit.estimate, rows, folds, seed, name), name
-    return "forward", splits.split_in_time(fit.estimate, rows, folds, name), name
+        return "by_group", splits.split_by_group(rows, kept, folds, seed, name), name
+    return "forward", splits.split_in_time(rows, kept, folds, name), name
 
 
 def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any], lang: str) -> CrossValidation:

@@ -24,7 +24,7 @@ def build(
     function: Callable[..., Any], helpers: Iterable[Callable[..., Any]], signature: tuple[Any, ...]
 ) -> tuple[CompileResult, bytes]:
     """Compile a kernel for one signature. Returns it ready to call, and as bytes for `load`."""
-    from slopewise.numerics.native import tables  # noqa: F401 (importing it extends Numba)
+    from slopewise.numerics.native import tables, triangles  # noqa: F401 (they extend Numba)
     from slopewise.numerics.native.simd import OPTIONS
 
     for helper in set(helpers) - _registered:

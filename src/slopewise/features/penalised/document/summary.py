@@ -87,6 +87,8 @@ def _choice(model: PenalisedModel, lang: str) -> Iterator[DocumentBlock]:
     names = ("rule_heading", "penalty", "cv_rmse", "nonzero")
     kind = "given" if tuning.seed is None else "drawn"
     folds = say(lang, f"penalised.folds.{kind}", folds=tuning.folds, seed=tuning.seed)
+    if timing := model.plan.timing:
+        folds = say(lang, "penalised.folds.forward", folds=tuning.folds, name=timing.calendar.time)
     count_tried = len(tuning.errors)
     yield Paragraph(say(lang, f"penalised.chosen.{tuning.rule}", folds=folds, count=count_tried))
     yield Tabular([say(lang, f"penalised.{name}") for name in names], rows)

@@ -1,9 +1,7 @@
 """Errors of prediction: leaving out each row, leaving out each fold, and on new rows."""
 
 import math
-from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +10,6 @@ from slopewise.design.block import Block
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError
 from slopewise.features.predict.compute.predictor import BYTES_PER_ROW, Predictor
-from slopewise.features.validate.compute.splits import Split
 from slopewise.formula.terms import columns_in
 from slopewise.inference.constant import on_constant
 from slopewise.inference.estimate import Estimate
@@ -22,6 +19,7 @@ from slopewise.inference.solution import Solution, coded, solve
 from slopewise.inference.statistics import ratio
 from slopewise.inference.variance import SumOfSquares, variance_of
 from slopewise.moments.folds import moments_of_folds
+from slopewise.moments.splits import Split
 from slopewise.numerics.combine import Combinations, combine_and_square
 from slopewise.numerics.gram import Gram, plus
 from slopewise.numerics.lanes import Floats
@@ -86,21 +84,16 @@ def _press(outputs: Combinations, leverage: SumOfSquares, unit: float, block: Bl
 
 def errors_of_folds(estimate: Estimate, rows: Rows, split: Split) -> FoldErrors:
     """Each fold is predicted by a model that is solved from the moments of other folds."""
-    whole, grams, counts = moments_of_folds(
-        rows, split.parts, split.dealer, estimate.moments.precise
-    )
-    coding = estimate.design.coding
+    moments = moments_of_folds(rows, split.parts, split.dealer, estimate.moments.precise)
+    whole, coding = moments.whole.gram, estimate.design.coding
     coding = coding.select([*estimate.solution.kept.tolist(), coding.size - 1])
-    total = float(estimate.total_length)
-    training: Iterator[Gram] = (plus(whole.gram, fold, -1) for fold in grams)
+    total, counts = float(estimate.total_length), moments.counts[split.is_forward :]
     if split.is_forward:
-        training, later = accumulate(grams, plus), plus(whole.gram, grams[0], -1)
-        grams, counts = grams[1:], counts[1:]
-        total = _total_length(estimate, later)
-    full = solve(whole.gram, coding)
+        total = _total_length(estimate, plus(whole, moments.grams[0], -1))
+    full = solve(whole, coding)
     lengths = [
-        _held_out_length(solve(rest, coding), coded(fold, coding), full)
-        for fold, rest in zip(grams, training)
+        _held_out_length(solve(training, coding), coded(held_out, coding), full)
+        for training, held_out in moments.trials(split.is_forward)
     ]
     return FoldErrors(PredictionError(math.hypot(*lengths), sum(counts), total), lengths, counts)
 

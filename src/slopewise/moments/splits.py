@@ -11,10 +11,11 @@ import numpy as np
 from slopewise.design.block import Block, Codes
 from slopewise.design.rows import Rows
 from slopewise.errors import DataError, OptionError
-from slopewise.inference.estimate import Estimate
 from slopewise.moments.folds import USUAL_FOLDS, Dealer, as_listed, at_random
 from slopewise.numerics.reorder import kept_rows
+from slopewise.sources.columns.codes import encode_array
 from slopewise.sources.keys import grouped, joined, sorting_order, taken
+from slopewise.sources.periods import as_times
 from slopewise.sources.table import Column
 
 
@@ -29,16 +30,14 @@ class Split(NamedTuple):
         return self.folds + self.is_forward
 
 
-def split_at_random(estimate: Estimate, folds: int | None, seed: int) -> Split:
-    folds = _checked(folds, estimate.moments.kept)
+def split_at_random(kept: int, folds: int | None, seed: int) -> Split:
+    folds = _checked(folds, kept)
     return Split(folds, partial(at_random, folds, seed))
 
 
-def split_by_group(
-    estimate: Estimate, rows: Rows, folds: int | None, seed: int, name: str
-) -> Split:
+def split_by_group(rows: Rows, kept: int, folds: int | None, seed: int, name: str) -> Split:
     """From the largest group down, each joins the fold that has the fewest rows so far."""
-    codes, groups = _in_order(estimate, rows, name)
+    codes, groups = _in_order(_kept_labels(rows, kept, name))
     if groups < 2:
         raise DataError("validate.error.one_group", name=name)
     folds, sizes = _checked(folds, groups), np.bincount(codes)
@@ -52,10 +51,13 @@ def split_by_group(
     return Split(folds, partial(as_listed, fold_of[codes]))
 
 
-def split_in_time(estimate: Estimate, rows: Rows, folds: int | None, name: str) -> Split:
+def split_in_time(rows: Rows, kept: int | None, folds: int | None, name: str) -> Split:
     """The folds have equally many times, and the first part takes those that are left over."""
-    codes, times = _in_order(estimate, rows, name)
-    if times < 3 or rows.table.kinds([name])[0] not in ("number", "date"):
+    column, [kind] = _kept_labels(rows, kept, name), rows.table.kinds([name])
+    if kind == "text":  # it may spell periods, such as 2024Q1
+        column = encode_array(as_times(name, column).values, np.zeros(len(column.values), np.bool_))
+    codes, times = _in_order(column)
+    if times < 3:
         raise DataError("validate.error.not_times", name=name)
     folds = _checked(folds, times - 1)
     from_last = (times - 1 - codes) // (times // (folds + 1))
@@ -63,12 +65,17 @@ def split_in_time(estimate: Estimate, rows: Rows, folds: int | None, name: str) 
     return Split(folds, partial(as_listed, parts), is_forward=True)
 
 
-def _in_order(estimate: Estimate, rows: Rows, name: str) -> tuple[Codes, int]:
-    """Each kept row's place among the sorted values of a column, and how many those are."""
+def _kept_labels(rows: Rows, kept: int | None, name: str) -> Column:
+    """`kept` is how many rows a fit has kept, if some of them might lack the label."""
     labelled = rows._replace(plan=replace(rows.plan, keys=(*rows.plan.keys, name)))
     column = joined(list(labelled.map(partial(_labels, name))))
-    if missing := estimate.moments.kept - len(column.values):
+    if kept is not None and (missing := kept - len(column.values)):
         raise DataError("validate.error.missing_labels", name=name, count=missing)
+    return column
+
+
+def _in_order(column: Column) -> tuple[Codes, int]:
+    """Each row's place among the sorted values of a column, and how many those are."""
     codes, keys = grouped([column._replace(declared=False)])
     places = np.argsort(sorting_order(keys)).astype(np.int32)
     return places[codes], len(places)
