@@ -222,8 +222,8 @@ def _accumulate(
             for j in range(dense):
                 noise[j] += (recent[j, j] - mass[j, 0]) ** 2
             _weigh_cells(high, cells, carriers, start, count, undo, mass, noise)
-        add_to_lookups(high, dense, start, count, undo, levels)
         add_cell_products(high, low, dense, cells, carriers, start, count, undo, recent, recent_low)
+        add_to_lookups(high, dense, start, count, undo, levels)
         if blocks % FOLD == 0:
             _fold(recent, recent_low, order if blocks % cell_fold == 0 else dense, sums)
     _fold(recent, recent_low, order, sums)

@@ -34,7 +34,6 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
-from slopewise.numerics.lines import transpose
 from slopewise.numerics.lookups import Lookups, gather, order_of, scatter
 
 NO_CELLS = np.zeros((0, 0), np.int32)
@@ -109,9 +108,8 @@ def fetch_block(columns: Columns, start: int, count: int, high: Floats, low: Flo
 def subtract_lookups(columns: Columns, start: int, count: int, high: Floats) -> None:
     order = order_of(lookups_of(columns))
     if order:
-        by_row, by_column = new_rows(order), new_block(order)
-        gather(lookups_of(columns), start, count, by_row)
-        transpose(by_row, count, order, by_column)
+        by_column = new_block(order)
+        gather(lookups_of(columns), start, count, by_column)
         for j in range(len(columns)):
             own = looked_up(columns, j)
             for at in range(0, count if own >= 0 else 0, width()):
@@ -123,16 +121,16 @@ def subtract_lookups(columns: Columns, start: int, count: int, high: Floats) -> 
 def add_to_lookups(
     high: Floats, dense: int, start: int, count: int, factor: float, lookups: Lookups
 ) -> None:
-    """Add w and each w·(x − shift) of a centred block, times a factor, to each row's lines."""
-    order = order_of(lookups)
-    if order:
-        by_row, by_column = new_rows(order), new_block(order)
+    """Add w and each w·(x − shift), times a factor, to each row's lines.
+
+    They are made from a centred block, in its place.
+    """
+    if order_of(lookups):
         for at in range(0, count, width()):
             root = load(high, 0, at) * factor
-            for j in range(order):
-                store(by_column, j, at, load(high, j, at) * root if j < dense else splat(0.0))
-        transpose(by_column, order, count, by_row)
-        scatter(lookups, start, count, by_row)
+            for j in range(dense):
+                store(high, j, at, load(high, j, at) * root)
+        scatter(lookups, start, count, high, dense)
 
 
 @helper

@@ -56,7 +56,3 @@ def summed(values: Lanes) -> Lanes:
 def transpose(source: Floats, rows: int, columns: int, target: Floats) -> None:
     """Between a block and a table. Compiled, it moves whole squares, so both must have room."""
     target[:columns, :rows] = source[:rows, :columns].T
-
-
-def prefetch(table: Floats, i: Any) -> None:
-    """Start to bring a row of any matrix into the cache. Compiled, this never faults."""

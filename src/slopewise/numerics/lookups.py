@@ -62,13 +62,16 @@ def order_of(lookups: Lookups) -> int:
     return lookups.order
 
 
-def gather(lookups: Lookups, start: int, count: int, by_row: NDArray[np.float64]) -> None:
-    """Put in each row of `by_row` the sum of the lines that the block's row reaches."""
-    by_row[:count] = sum(table[at] for table, at in lookups.part(start, start + count).places())
+def gather(lookups: Lookups, start: int, count: int, block: NDArray[np.float64]) -> None:
+    """Fill a block with the sum of the lines that each of its rows reaches."""
+    places = lookups.part(start, start + count).places()
+    block[:, :count] = np.transpose(sum(table[at] for table, at in places))
 
 
-def scatter(lookups: Lookups, start: int, count: int, by_row: NDArray[np.float64]) -> None:
-    """Add each row of `by_row` to the lines that the block's row reaches."""
+def scatter(
+    lookups: Lookups, start: int, count: int, block: NDArray[np.float64], columns: int
+) -> None:
+    """Add a block's first columns to the lines that each row reaches. It is padded with zeros."""
     for table, places in lookups.part(start, start + count).places():
-        for column, values in zip(table.T, by_row[:count].T):
+        for column, values in zip(table.T, block[:columns, :count]):
             np.add.at(column, places, values)

@@ -38,9 +38,9 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
-from slopewise.numerics.lines import prefetch
+from slopewise.numerics.lines import new_table
+from slopewise.numerics.lookups import Lookups, scatter
 from slopewise.numerics.products import TILE_OVERHANG, add_cell_products, add_products
-from slopewise.numerics.scatter import add_at
 
 Codes = NDArray[np.int32]
 
@@ -88,13 +88,13 @@ def total_scores(
     Then each row's score in the one cell that it has in each set, as (sets, rows).
     """
     size, columns, dense, _, cells, carriers = matrix
-    totals, carried = np.zeros((groups, dense)), np.zeros((len(carriers), size))
+    totals, carried = new_table(groups + 1, dense), np.zeros((len(carriers), size))
     steps = 15 * (dense + len(carriers)) * blocks_in(size)
-    codes = np.require(codes, np.int32, ["C", "W"])  # one type of array, so one compilation
+    lines = Lookups([totals], [codes])  # a row that is left out may have no group
     found = _total_scores(
-        size, columns, dense, cells, carriers, *residual[:3], codes, totals, carried, steps=steps
+        size, columns, dense, cells, carriers, *residual[:3], lines, carried, steps=steps
     )
-    return totals, carried, ScoreSummary(*found)
+    return totals[:-1, :dense], carried, ScoreSummary(*found)
 
 
 @Kernel
@@ -164,8 +164,7 @@ def _total_scores(
     weights: Floats,
     shift: Floats,
     scale: Floats,
-    codes: Codes,
-    totals: Floats,
+    totals: Lookups,
     carried: Floats,
 ) -> tuple[int, float]:
     high, low = new_block(len(columns)), new_block(len(columns))
@@ -173,22 +172,18 @@ def _total_scores(
     kept, squares = 0, 0.0
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
-        if abs(codes[start + count - 1] - codes[start + max(count - 2, 0)]) > 1:  # out of order
-            for r in each(count):
-                prefetch(totals, codes[start + r])
         kept += _prepare(columns, start, count, shift, scale, high, low)
         combine_block(high, zeros, dense, cells, carriers, start, count, weights, 0, False, room)
         squares += _sum_of_squares(room, count)
-        for r in each(count):
-            is_kept = get(high, 0, r) > 0.0
-            if anywhere(is_kept):  # a row left out holds zeros, and may have no group
-                group, residual = codes[start + r] * is_kept, get(room, RESIDUAL, r)
-                for j in range(dense - 1):
-                    add_at(totals, group, j, residual * get(high, j, r))
-                add_at(totals, group, dense - 1, where(is_kept, 1.0, 0.0))
         for s in range(len(carriers)):
             for r in each(count):
                 put(carried, s, start + r, get(high, carriers[s], r) * get(room, RESIDUAL, r))
+        for at in range(0, count, width()):
+            residual, is_kept = load(room, RESIDUAL, at), load(high, 0, at) > 0.0
+            for j in range(dense - 1):
+                store(high, j, at, load(high, j, at) * residual)
+            store(high, dense - 1, at, where(is_kept, 1.0, 0.0))
+        scatter(totals, start, count, high, dense)
     return kept, squares
 
 

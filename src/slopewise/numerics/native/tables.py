@@ -1,10 +1,13 @@
-"""Teaches Numba the operations on tables: those of `lines` and of `lookups`."""
+"""Teaches Numba the operations on tables: those of `lines` and of `lookups`.
+
+A table has a line for each row of the data, and a block has one for each column. Values pass
+between the two a *square* at a time, which is transposed in the processor's registers.
+"""
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import carray, types
 from numba.core import cgutils
 from numba.extending import register_jitable
 
@@ -12,7 +15,16 @@ from slopewise.numerics import lanes, lines, lookups
 from slopewise.numerics.lanes import HIGH, LOOKED_UP, LOOKUPS
 from slopewise.numerics.lookups import CODES, COUNT, FIRST, LAST, ORDER, SIZE, TABLE
 from slopewise.numerics.native.memory import INLINED, compile_as, lanes_at, prefetch_at, reader
-from slopewise.numerics.native.simd import DOUBLES, INT32, INT64, OPTIONS, WIDTH, Emitter, teach
+from slopewise.numerics.native.simd import (
+    DOUBLE,
+    DOUBLES,
+    INT32,
+    INT64,
+    OPTIONS,
+    WIDTH,
+    Emitter,
+    teach,
+)
 
 CACHED = 1 << 20  # bytes of a table that stay near the processor
 
@@ -21,25 +33,32 @@ _code_at = reader(INT32, types.int64, "sext")
 
 
 def _store_at(address: int, values: Any) -> None: ...
-def _transpose_square(source: Any, i: int, j: int, target: Any) -> None: ...
+def _room_for_square() -> Any: ...
+def _transpose_square(source: Any, i: int, j: int, target: Any, k: int, m: int) -> None: ...
 
 
 def _emit_store(call: Emitter) -> Any:
     return call.ir.store(call.values[1], call.ir.inttoptr(call.values[0], DOUBLES.as_pointer()), 8)
 
 
+def _emit_room(call: Emitter) -> Any:
+    room = cgutils.alloca_once(call.ir, ir.ArrayType(DOUBLES, WIDTH))
+    return call.ir.bitcast(room, DOUBLE.as_pointer())
+
+
 def _emit_transpose(call: Emitter) -> Any:
     """To transpose a square, interleave its upper and lower rows log₂(WIDTH) times."""
-    (source, i, j, target), half = call.values, WIDTH // 2
+    half = WIDTH // 2
 
-    def pointer(position: int, array: Any, row: Any, column: Any) -> Any:
+    def pointers(position: int) -> list[Any]:
         kind = call.kinds[position]
-        array = call.context.make_array(kind)(call.context, call.ir, array)
-        entry = cgutils.get_item_pointer(call.context, call.ir, kind, array, [row, column])
-        return call.ir.bitcast(entry, DOUBLES.as_pointer())
+        array = call.context.make_array(kind)(call.context, call.ir, call.values[position])
+        row, column = (call.cast(position + step, types.intp) for step in (1, 2))
+        places = ([call.ir.add(row, INT64(k)), column] for k in range(WIDTH))
+        entries = (cgutils.get_item_pointer(call.context, call.ir, kind, array, p) for p in places)
+        return [call.ir.bitcast(entry, DOUBLES.as_pointer()) for entry in entries]
 
-    places = [pointer(0, source, call.ir.add(i, INT64(k)), j) for k in range(WIDTH)]
-    rows = [call.ir.load(place, align=8) for place in places]
+    rows = [call.ir.load(place, align=8) for place in pointers(0)]
     orders = [
         ir.VectorType(INT32, WIDTH)([start + k // 2 + k % 2 * WIDTH for k in range(WIDTH)])
         for start in (0, half)
@@ -47,12 +66,13 @@ def _emit_transpose(call: Emitter) -> Any:
     for _ in range(half.bit_length()):
         pairs = zip(rows[:half], rows[half:])
         rows = [call.ir.shuffle_vector(a, b, order) for a, b in pairs for order in orders]
-    for k, row in enumerate(rows):
-        call.ir.store(row, pointer(3, target, call.ir.add(j, INT64(k)), i), align=8)
+    for row, place in zip(rows, pointers(3)):
+        call.ir.store(row, place, align=8)
 
 
 teach(_store_at, lambda address, values: types.none, _emit_store)
-teach(_transpose_square, lambda source, i, j, target: types.none, _emit_transpose)
+teach(_room_for_square, lambda: types.CPointer(types.float64), _emit_room)
+teach(_transpose_square, lambda source, i, j, target, k, m: types.none, _emit_transpose)
 
 
 def _add_line(table: Any, i: int, at: int, values: Any) -> None:
@@ -62,7 +82,7 @@ def _add_line(table: Any, i: int, at: int, values: Any) -> None:
 def _transpose(source: Any, rows: int, columns: int, target: Any) -> None:
     for i in range(0, rows, WIDTH):
         for j in range(0, columns, WIDTH):
-            _transpose_square(source, i, j, target)
+            _transpose_square(source, i, j, target, j, i)
 
 
 @register_jitable(**INLINED)
@@ -73,45 +93,77 @@ def _described(description: int, lookup: int, start: int) -> tuple[int, int, int
 
 
 @register_jitable(**INLINED)
-def _prefetch_next(description: int, lookup: int, start: int, count: int) -> None:
-    """The next block's lines, if they are scattered over a large table."""
-    table, last, codes, first = _described(description, lookup, start + count)
+def _line_of(described: tuple[int, int, int, int], r: int, pitch: int) -> int:
+    table, last, codes, first = described
+    return table + pitch * min((_code_at(codes + 4 * r) - first) & 0xFFFFFFFF, last)
+
+
+@register_jitable(**INLINED)
+def _prefetch_next(description: int, start: int, count: int) -> None:
+    """The next block's codes, and its lines if they are scattered over a large table."""
     pitch, rows = 8 * _whole_at(description + 8 * ORDER), _whole_at(description + 8 * SIZE)
     rows = min(count, rows - start - count)
-    if rows > 0 and last * pitch > CACHED and abs(_code_at(codes) - _code_at(codes - 4)) > 1:
-        for at in range(0, pitch, 64):
-            for r in range(rows):
-                prefetch_at(table + pitch * (_code_at(codes + 4 * r) - first) + at)
-
-
-def _prefetch(table: Any, i: int) -> None:
-    address = np.int64(table.ctypes.data) + i * table.strides[0]
-    prefetch_at(address)
-    prefetch_at(address + table.strides[0] - 8)
-
-
-def _gather(description: int, start: int, count: int, by_row: Any) -> None:
-    order = _whole_at(description + 8 * ORDER)
     for lookup in range(_whole_at(description + 8 * COUNT)):
-        table, last, codes, first = _described(description, lookup, start)
-        for at in range(0, order, WIDTH):
-            for r in range(count):
-                row = min((_code_at(codes + 4 * r) - first) & 0xFFFFFFFF, last)
-                values = lanes_at(table + 8 * (row * order + at))
-                lanes.store(by_row, r, at, values + lanes.load(by_row, r, at) if lookup else values)
-        _prefetch_next(description, lookup, start, count)
+        table, last, codes, first = _described(description, lookup, start + count)
+        for at in range(0, 4 * count, 64):
+            prefetch_at(codes + 4 * count + at)
+        if rows > 0 and last * pitch > CACHED and abs(_code_at(codes) - _code_at(codes - 4)) > 1:
+            for at in range(0, pitch, 64):
+                for r in range(rows):
+                    prefetch_at(table + pitch * (_code_at(codes + 4 * r) - first) + at)
 
 
-def _scatter(description: int, start: int, count: int, by_row: Any) -> None:
-    order = _whole_at(description + 8 * ORDER)
+@register_jitable(**INLINED)
+def _gather_square(description: int, start: int, rows: int, j: int, block: Any, at: int) -> None:
+    """Past the last of so many rows, that row is taken again."""
+    square = carray(_room_for_square(), (WIDTH, WIDTH))
+    pitch = 8 * _whole_at(description + 8 * ORDER)
+    for k in range(WIDTH):
+        lanes.store(square, k, 0, 0.0)
     for lookup in range(_whole_at(description + 8 * COUNT)):
-        table, last, codes, first = _described(description, lookup, start)
-        for at in range(0, order, WIDTH):
-            for r in range(count):
-                row = min((_code_at(codes + 4 * r) - first) & 0xFFFFFFFF, last)
-                address = table + 8 * (row * order + at)
-                _store_at(address, lanes_at(address) + lanes.load(by_row, r, at))
-        _prefetch_next(description, lookup, start, count)
+        described = _described(description, lookup, start + at)
+        for k in range(WIDTH):
+            address = _line_of(described, min(k, rows - 1), pitch) + 8 * j
+            lines.add_line(square, k, 0, lanes_at(address))
+    _transpose_square(square, 0, 0, block, j, at)
+
+
+def _gather(description: int, start: int, count: int, block: Any) -> None:
+    whole = count - count % WIDTH
+    for j in range(0, _whole_at(description + 8 * ORDER), WIDTH):
+        for at in range(0, whole, WIDTH):
+            _gather_square(description, start, WIDTH, j, block, at)
+        if whole < count:
+            _gather_square(description, start, count - whole, j, block, whole)
+    _prefetch_next(description, start, count)
+
+
+@register_jitable(**INLINED)
+def _scatter_square(
+    description: int, start: int, rows: int, j: int, block: Any, columns: int, at: int
+) -> None:
+    """Past the last of so many rows the block holds zeros, which go to that row's lines."""
+    square = carray(_room_for_square(), (WIDTH, WIDTH))
+    pitch = 8 * _whole_at(description + 8 * ORDER)
+    for k in range(WIDTH):
+        values = lanes.load(block, j + k, at) if j + k < columns else lanes.splat(0.0)
+        lanes.store(square, k, 0, values)
+    _transpose_square(square, 0, 0, square, 0, 0)
+    for lookup in range(_whole_at(description + 8 * COUNT)):
+        described = _described(description, lookup, start + at)
+        for k in range(WIDTH):
+            address = _line_of(described, min(k, rows - 1), pitch) + 8 * j
+            _store_at(address, lanes_at(address) + lanes.load(square, k, 0))
+
+
+def _scatter(description: int, start: int, count: int, block: Any, columns: int) -> None:
+    whole = count - count % WIDTH
+    for j in range(0, columns, WIDTH):
+        for at in range(0, whole, WIDTH):
+            _scatter_square(description, start, WIDTH, j, block, columns, at)
+        if whole < count:
+            _scatter_square(description, start, count - whole, j, block, columns, whole)
+    _prefetch_next(description, start, count)
 
 
 compile_as(lines.across, lambda table: range(0, table.shape[1], WIDTH))
@@ -119,7 +171,6 @@ compile_as(lines.line, lambda table, i, at: lanes.load(table, i, at))
 compile_as(lines.leading, lambda table, i: lanes.get(table, i, 0))
 compile_as(lines.put_line, lambda table, i, at, values: lanes.store(table, i, at, values))
 compile_as(lines.add_line, _add_line)
-compile_as(lines.prefetch, _prefetch)
 compile_as(lines.summed, lambda values: values)
 compile_as(lines.transpose, _transpose, OPTIONS)
 compile_as(lookups.order_of, lambda description: _whole_at(description + 8 * ORDER))
