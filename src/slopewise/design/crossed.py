@@ -12,7 +12,7 @@ from slopewise.sources.table import Chunk, Column
 
 def with_crossed(chunk: Chunk, names: Iterable[str]) -> Chunk:
     """The chunk with each combination among these labels, if it has the parts."""
-    crossed = {
+    crossed: dict[str, Column] = {
         name: _combined([chunk.labels[part] for part in name.split(":")])
         for name in names
         if isinstance(name, CrossedName) and chunk.labels.keys() >= set(name.split(":"))

@@ -13,7 +13,7 @@ from slopewise.design.timing import shifts_in
 from slopewise.engines.choose import engine_for
 from slopewise.engines.engine import Engine
 from slopewise.errors import FormulaError, Note, OptionError, some
-from slopewise.features.calculated import columns_needing_numbers
+from slopewise.features.calculated import columns_needing_numbers, notes_on_items
 from slopewise.formula.names import formula_of
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Formula
@@ -121,7 +121,8 @@ def open_rows(
         plan = timed_plan(plan, table, timing, needs_order)
     if isinstance(source, MemoryTable):
         source.watch_others(plan.preparation.raw_columns((*plan.columns, *plan.labels)))
-    return Opened(Rows(table, plan, engine), columns, notes)
+    rows = Rows(table, plan, engine)
+    return Opened(rows, columns, (*notes, *notes_on_items(rows)))
 
 
 def open_data(

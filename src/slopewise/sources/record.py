@@ -94,6 +94,13 @@ class Record:
             raise DataError("rows.order_varies")
         self.rows, self.columns = met.rows, found | self.columns
 
+    def differs_from(self, other: "Record", name: str) -> bool:
+        """Whether two tables of one length are known to hold different values under a name."""
+        ours, theirs = (each.columns.get((name, False)) for each in (self, other))
+        if ours is None or theirs is None or self.rows != other.rows:
+            return False
+        return abs(ours[0] - theirs[0]) > SIZE_ROUNDING * ours[1]
+
 
 def changed(title: Phrase) -> DataError:
     return DataError("rows.changed", title=title)

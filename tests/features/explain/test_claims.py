@@ -386,6 +386,7 @@ class SummaryCase(Case):
 # Claims that only fits with time, splines or the small-sample cluster covariances make.
 WITH_OPTIONS = by_key(
     {
+        "anova.no_wald": lambda c, s: np.isnan(c.fit.fvalue),
         "assume.AR1 error.serial_meaning serial.design": lambda c, s: "errors" in c.options,
         "serial.rho": lambda c, s: agrees(s.rho, c.fit.rho),
         "serial.weighted": lambda c, s: "errors" in c.options and "weights" in c.options,
@@ -456,6 +457,7 @@ def test_every_claim_about_time_and_few_clusters_is_true():
         ("y ~ ns(x, df=2)", {"time": "i", "vcov": "HAC"}),
         ("y ~ x", {**panel, "vcov": "HAC"}),
         ("y ~ x", {**panel, "vcov": "DK"}),
+        ("y ~ x + t + C(w)", {"cluster": "u"}),
         ("y ~ x", {"cluster": "u", "vcov": "CR2", "weights": "w"}),
         ("y ~ x", {"cluster": "u", "vcov": "CR3", "frequencies": "w"}),
     ]:

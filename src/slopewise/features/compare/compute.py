@@ -41,6 +41,8 @@ def nested_test(fits: Sequence[Fitted], names: Sequence[str], at: int) -> Nested
     if differing:
         raise _refusal(differing, fits[at - 1], fits[at], pair).then("compare.error.untested")
     if _effects(small) != _effects(large):
+        if name_in_doubt := _two_meanings(fits[restricted], fits[full]):
+            return Note("compare.two_meanings", {**pair, "name": name_in_doubt})
         return _test_of_effects(small, large, (restricted, full), names[full], pair)
     if departure is None:
         return Note("compare.not_nested", pair)
@@ -66,17 +68,33 @@ def _wald_test(
     if small.plan.errors != large.plan.errors:
         return Note("compare.other_errors", pair)
     own, all_names = set(small.design.names), large.design.names
-    if not own < set(all_names) or small.rank == large.rank or _effects(small) != _effects(large):
+    is_nested = own < set(all_names) and _effects(small) == _effects(large)
+    inner, outer = (set(each.plan.formula.instrumented) for each in (small, large))
+    instruments_alike = inner == outer.intersection(small.plan.formula.all_terms)
+    if not (is_nested and instruments_alike) or small.rank == large.rank:
         return Note("compare.other_columns", pair)
     if differing := how_data_differs(*(fits[place] for place in places)):
         first, second = (fits[place] for place in sorted(places))
         raise _refusal(differing, first, second, pair).then("compare.error.untested")
+    if name_in_doubt := _two_meanings(*(fits[place] for place in places)):
+        return Note("compare.two_meanings", {**pair, "name": name_in_doubt})
     columns = np.array([j for j, each in enumerate(all_names) if each in own], np.int64)
     restrictions = ColumnSpace(combinations_in(large.solution)).restrictions(columns)
     source = source_of(large, name, Whitener(large.solution).together(restrictions))
     if large.residual_length and math.isnan(source.statistic):
         return Note("compare.singular", pair)
     return NestedTest(*places, source._replace(length=math.nan), source.df_denom, math.nan)
+
+
+def _two_meanings(small: Fitted, large: Fitted) -> str:
+    """A column that differs between two fits, for the tests that find nesting by names alone."""
+    plans, records = zip(*((fit.rows.plan, fit.rows.table.record) for fit in (small, large)))
+    inner, outer = ((*plan.columns, *plan.labels) for plan in plans)
+    for name in filter(outer.__contains__, inner):
+        ours, theirs = (plan.preparation.definitions_for([name]) for plan in plans)
+        if ours != theirs or (all(records) and records[0].differs_from(records[1], name)):
+            return name
+    return ""
 
 
 def _parameters(estimate: Estimate) -> int:
@@ -117,6 +135,8 @@ def _test_of_effects(
 
 def on_common_rows(fits: Sequence[Fitted]) -> list[Fitted]:
     """Each model fitted again, under its own covariance, on the rows that all of them used."""
+    if len({fit.rows.plan.preparation.subset for fit in fits}) > 1:
+        raise ModelError("compare.error.other_subsets")
     if len(sizes := {table_size(fit) for fit in fits}) > 1:
         raise ModelError("compare.error.other_tables", smaller=min(sizes), larger=max(sizes))
     masks = [kept_rows(fit) for fit in fits]
@@ -124,7 +144,10 @@ def on_common_rows(fits: Sequence[Fitted]) -> list[Fitted]:
     if not common.any():
         raise ModelError("compare.error.no_common_row").then("compare.error.untested")
     gaps = dict.fromkeys(name for fit in fits for name in fit.estimate.moments.census.gaps)
-    return [_without(fit, kept & ~common, gaps) for fit, kept in zip(fits, masks)]
+    refitted = [_without(fit, kept & ~common, gaps) for fit, kept in zip(fits, masks)]
+    # Leaving rows out can make singletons, which only the models with those effects drop.
+    is_settled = all(fit.estimate.moments.kept == common.sum() for fit in refitted)
+    return refitted if is_settled else on_common_rows(refitted)
 
 
 def _without(fit: Fitted, excluded: np.ndarray, gaps: Iterable[str]) -> Fitted:

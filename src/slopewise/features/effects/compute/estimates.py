@@ -80,8 +80,15 @@ def average_slopes(
     around = {e.name: spreads[e.name] for e in within if e.is_numeric and e.name not in grid}
     grid |= {name: spread.typical() for name, spread in around.items()}
     notes = [*_on_weights(estimate, weighted), *_on_range(grid, spreads)]
+    # Changing an absorbed column changes the row's effect too, which a slope would leave out.
+    absorbed = {name for names in estimate.plan.formula.absorbed_columns for name in names}
+    if refused := [each.name for each in chosen if each.name in absorbed]:
+        raise ModelError("effects.absorbed", names=refused)
     if not chosen:
-        chosen = [each for each in inputs.values() if each not in groups and _has_slope(each)]
+        if left_out := [name for name in inputs if name in absorbed]:
+            notes.append(Note("effects.absorbed", {"names": left_out}))
+        free = [each for each in inputs.values() if each.name not in absorbed]
+        chosen = [each for each in free if each not in groups and _has_slope(each)]
         if flat := [each.name for each in inputs.values() if not _has_slope(each)]:
             notes.append(Note("effects.no_slope", {"names": flat}))
     _check_slopes(chosen, inputs)

@@ -202,7 +202,8 @@ def anova(sheet: Worksheet) -> Blocks:
     )
     if work.is_robust and work.sse:
         wald = {"f": float(estimate.fvalue), "p": p_value(estimate.f_pvalue)}
-        yield sheet.text("anova.robust" + "_weighted" * sheet.is_weighted, **wald)
+        key = "anova.robust" + "_weighted" * sheet.is_weighted
+        yield sheet.text(key if estimate.f_pvalue >= 0 else "anova.no_wald", **wald)
     elif work.sse:
         yield from _overall_test(sheet)
 

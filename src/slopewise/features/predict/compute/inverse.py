@@ -39,7 +39,10 @@ def inverse_of(plan: Plan, start: Expression | None = None) -> Steps | None:
             return None
         node = undone[0]
         steps += undone[1]
-    return tuple(steps)
+    # A difference, or a lag of a transform, is not in the units of the column inside it.
+    shift = node.shift
+    is_plain = shift is None or (shift.function != "diff" and isinstance(shift.argument, Name))
+    return tuple(steps) if is_plain else None
 
 
 def _outermost(node: Expression, plan: Plan) -> tuple[Expression, list[InverseStep]] | None:
