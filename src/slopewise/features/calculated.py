@@ -25,8 +25,7 @@ def notes_on_items(rows: Rows) -> list[Note]:
     items = [item for call in calls if call.function == "rowmean" for item in arguments_of(call)]
     if not items:
         return []
-    from slopewise.features.describe.compute import notes_on_codes
-    from slopewise.features.diagnose.compute.missing_codes import usual_codes_in
+    from slopewise.inference.missing_codes import notes_on_codes, usual_codes_in
 
     def sources(node: Expression) -> list[str]:
         """The columns behind an item, but not through an ifelse(), which may deal with a code."""

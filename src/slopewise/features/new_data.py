@@ -23,9 +23,8 @@ from slopewise.sources.frames import array_table, is_a
 from slopewise.sources.open import is_paths, open_table
 from slopewise.sources.table import Table
 
-_DAY_OR_TRUTH = re.compile(
-    r"\d{4}-\d\d-\d\d|True$|False$"
-)  # levels that a file may spell otherwise
+# Levels that a file may spell otherwise.
+_DAY_OR_TRUTH = re.compile(r"\d{4}-\d\d-\d\d|True$|False$")
 
 
 class CodedModel(Protocol):

@@ -58,11 +58,8 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
     estimate = fit.estimate
     estimate.require("calibrate", "mean_variance")
     inputs, responses = inputs_of(estimate), columns_in(estimate.plan.formula.response.node)
-    if (
-        [(e.kind, e.is_numeric, e.jumps) for e in inputs.values()] != [("number", True, False)]
-        or len(responses) > 1
-        or estimate.plan.timing
-    ):
+    is_smooth = [e.kind == "number" and e.is_numeric and not e.jumps for e in inputs.values()]
+    if is_smooth != [True] or len(responses) > 1 or estimate.plan.timing:
         raise ModelError("calibrate.error.one_predictor")
     (variable,) = inputs.values()
     low, high = _range_of(fit, variable)

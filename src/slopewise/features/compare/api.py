@@ -72,10 +72,8 @@ def compare(
         outcomes = [nested_test(models, called, at) for at in range(1, len(models))]
         tests += [each for each in outcomes if isinstance(each, NestedTest)]
         notes += [each for each in outcomes if isinstance(each, Note)]
-    if (
-        not tests
-        and len({(fit.estimate.nobs, fit.estimate.plan.formula.response) for fit in models}) > 1
-    ):
+    samples = {(fit.estimate.nobs, fit.estimate.plan.formula.response) for fit in models}
+    if not tests and len(samples) > 1:
         notes.append(Note("compare.different_data"))
     pandas = all(fit.pandas for fit in models)
     steps = {each.full: each for each in tests if each.full > each.restricted}

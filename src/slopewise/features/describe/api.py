@@ -10,12 +10,12 @@ from slopewise.design.column_labels import item_labels
 from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
 from slopewise.errors import DataError, LimitError, Note, OptionError
-from slopewise.features.describe.compute import describe_columns, notes_on_codes
+from slopewise.features.describe.compute import describe_columns
 from slopewise.features.describe.result import Description
-from slopewise.features.diagnose.compute.missing_codes import code_counts_in, codes_between
 from slopewise.features.inputs import open_data
 from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import resolve
+from slopewise.inference.missing_codes import code_counts_in, codes_between, notes_on_codes
 from slopewise.inference.notes import some
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.subsets import Held

@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.levels import name_of, plain_level
-from slopewise.errors import Note, some
-from slopewise.features.diagnose.compute.missing_codes import CodeCounts, likely_codes
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import (
     Keys,
@@ -138,14 +136,3 @@ def _groups(labels: Sequence[Column]) -> tuple[list[Members], Keys]:
     order, rows = sorting_order(keys), np.argsort(codes, kind="stable")
     edges: Any = np.searchsorted(codes[rows], np.arange(len(order) + 1))
     return [rows[edges[g] : edges[g + 1]] for g in order], tuple(taken(key, order) for key in keys)
-
-
-def notes_on_codes(counts: CodeCounts, nobs: int) -> Iterator[Note]:
-    found = [
-        f"{name} = {code:g}"
-        for name, ends in counts.by_column.items()
-        if ends.counts
-        for code, _ in likely_codes(ends, nobs)
-    ]
-    if found:
-        yield Note("describe.likely_codes", {"codes": some(found)})

@@ -57,13 +57,8 @@ def _figures(each: Descriptives) -> list[Cell]:
     in_units = each.mean, each.sd, each.min, each.median, each.max
     is_extreme = decimals > 8 or max(abs(each.min), abs(each.max)) >= 1e12
     shown = [significant(x, 4) if is_extreme else fixed(x, decimals) for x in in_units]
-    return [
-        count(each.nobs),
-        count(each.missing),
-        *shown,
-        fixed(each.skew, 2),
-        fixed(each.kurtosis, 2),
-    ]
+    shape = fixed(each.skew, 2), fixed(each.kurtosis, 2)
+    return [count(each.nobs), count(each.missing), *shown, *shape]
 
 
 def _level(each: LevelCount, lang: str) -> list[Cell]:

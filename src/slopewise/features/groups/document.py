@@ -1,70 +1,58 @@
 """The summary of many fits: a table of their coefficients, and one of their statistics."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from slopewise.errors import Note
+from slopewise.features.groups.tables import KeyedBatch
 from slopewise.inference.batch.estimates import Batch, Status
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, count, fixed, p_value
+from slopewise.numerics.gram import Indices
 from slopewise.present.document import Cell, Document, DocumentBlock, Notes, Paragraph, Tabular
 from slopewise.present.estimates import estimate_columns, model_line, term_column
 
 Labels = Mapping[str, Sequence[str]]  # columns that tell the fits apart
 
 
-class BatchDescription(NamedTuple):
-    formula: str
-    by: list[str]
-    window: Any  # None for groups, and "" for an expanding window
-    on: list[str]
-    fits: int
-
-
 def fits_document(
-    heading: BatchDescription,
-    labels: Labels,
-    batch: Batch,
-    notes: Sequence[Note],
-    lang: str,
-    alpha: float,
+    fits: KeyedBatch, shown: Indices, notes: Sequence[Note], lang: str, alpha: float
 ) -> Document:
+    batch, keys = fits.batch.take(shown), fits.fit_keys
+    columns = keys.in_polars().columns(shown)
+    labels = {name: ["" if v is None else str(v) for v in c] for name, c in columns.items()}
     blocks: list[DocumentBlock] = [
-        model_line(heading.formula, lang),
-        *map(Paragraph, _described(heading, lang)),
-        _coefficients(heading, labels, batch, lang, alpha),
+        model_line(fits.formula, lang),
+        Paragraph(_described(fits, lang)),
+        _coefficients(labels, batch, keys.rolling, lang, alpha),
         _statistics(labels, batch, lang),
         Notes(notes),
     ]
-    title = "groups.title_groups" if heading.window is None else "groups.title_windows"
+    title = "groups.title_windows" if keys.rolling else "groups.title_groups"
     return Document(say(lang, title), lang, blocks)
 
 
-def _described(heading: BatchDescription, lang: str) -> Iterator[str]:
-    _, by, window, on, fits = heading
-    if window is None:
-        yield say(lang, "groups.groups", by=by, count=fits)
-        return
-    if isinstance(window, Integral):
-        described = say(lang, "groups.rows", count=window)
+def _described(fits: KeyedBatch, lang: str) -> str:
+    keys = fits.fit_keys
+    if not keys.rolling:
+        return say(lang, "groups.groups", by=list(keys.labels), count=len(fits))
+    if isinstance(keys.window, Integral):
+        described = say(lang, "groups.rows", count=keys.window)
     else:
-        described = str(window) or say(lang, "groups.expanding")
-    for key, names in (("groups.on", on), ("groups.within", by)):
-        described = say(lang, key, window=described, names=names) if names else described
-    yield say(lang, "groups.window", window=described)
+        described = say(lang, "groups.expanding") if keys.window is None else str(keys.window)
+    for key, names in (("groups.on", keys.times), ("groups.within", keys.labels)):
+        described = say(lang, key, window=described, names=list(names)) if names else described
+    return say(lang, "groups.window", window=described)
 
 
-def _coefficients(
-    heading: BatchDescription, labels: Labels, batch: Batch, lang: str, alpha: float
-) -> Tabular:
+def _coefficients(labels: Labels, batch: Batch, rolling: bool, lang: str, alpha: float) -> Tabular:
     fits = np.flatnonzero(batch.status <= Status.NO_RESIDUAL_DF).tolist()
     numbers = {name: each[:, fits].T.ravel() for name, each in batch.tidy_columns(alpha).items()}
     keys = ([each[fit] for fit in fits for _ in batch.terms] for each in labels.values())
     columns = [*zip(_header(labels, lang), keys), term_column(batch.terms * len(fits), lang)]
-    errors = "groups.errors" if heading.window is None else "groups.window_errors"
+    errors = "groups.window_errors" if rolling else "groups.errors"
     footnote = say(lang, errors, kind=batch.covariance.label)
     return Tabular.of_columns(
         [*columns, *estimate_columns(numbers, lang, alpha)],

@@ -1,17 +1,15 @@
 """What tells the fits of a batch apart, as columns of the types that the data had."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
+from slopewise.features.columns import pandas_column, polars_column
 from slopewise.inference.batch.groups import Groups
 from slopewise.inference.batch.windows import WindowFits
-from slopewise.moments.durations import DAY, microseconds
 from slopewise.sources.frames import is_a
-from slopewise.sources.keys import comparable, labels_of, taken
+from slopewise.sources.keys import labels_of, taken
 from slopewise.sources.table import Column
 
 
@@ -31,18 +29,21 @@ class FitKeys:
         columns = [labels_of(column) for column in self.labels.values()]
         return columns[0] if len(columns) == 1 else list(zip(*columns))
 
+    def in_polars(self) -> "FitKeys":
+        return replace(self, pandas=False, dtypes={}, index=None)
+
     def columns(self, fits: Any) -> dict[str, Any]:
         """For a table whose rows belong to these fits."""
         columns = {"row": fits} if self.rolling else {}
         for name, column in {**self.labels, **self.times}.items():
-            make = _pandas_column if self.pandas else polars_column
+            make = pandas_column if self.pandas else polars_column
             series = make(taken(column, fits), self.dtypes.get(name))
             columns[f"{name}_key" if name in columns else name] = series
         return columns
 
     def text(self, words: Any, codes: Any) -> Any:
         """A long column of few words, made without a Python string for each row."""
-        make = _pandas_column if self.pandas else polars_column
+        make = pandas_column if self.pandas else polars_column
         return make(Column("text", codes, words), None)
 
 
@@ -58,14 +59,6 @@ def window_keys(rolls: WindowFits, data: Any, on: str | None, window: Any) -> Fi
     return FitKeys(labels, index is not None, dtypes, True, window, times, index)
 
 
-def dates_of(days: Any) -> Any:
-    """Days since 1970 as NumPy's dates, with a time of day only if some have one."""
-    ticks = microseconds(np.nan_to_num(days))
-    dates = ticks.view("M8[us]") if (ticks % DAY).any() else (ticks // DAY).view("M8[D]")
-    dates[np.isnan(days)] = "NaT"
-    return dates
-
-
 def _shown(name: str) -> str:
     """A vector passed as by= is the column "(by)"."""
     return name[1:-1] if name.startswith(("(by", "(on)")) and name.endswith(")") else name
@@ -77,36 +70,3 @@ def _dtypes(data: Any, names: tuple[str, ...]) -> dict[str, Any]:
     if is_a(data, "polars", "DataFrame") or is_a(data, "pandas", "DataFrame"):
         return {name: data[name].dtype for name in names if name in data.columns}
     return {}
-
-
-def polars_column(column: Column, dtype: Any) -> Any:
-    import polars as pl
-
-    if column.kind == "text":
-        levels = comparable(column.levels)
-        series = pl.Series(levels, strict=False)
-        if dtype is not None and dtype != pl.Object:
-            series = series.cast(dtype)
-        places = column.values
-        if places.min(initial=0) < 0:
-            places = np.where(places < 0, len(levels), places)
-            series = series.extend_constant(None, 1).rechunk()
-        return series[places.astype(np.uint32)]
-    values = dates_of(column.values) if column.kind == "date" else column.values
-    series = pl.Series(values, nan_to_null=True)
-    return series.cast(dtype) if dtype is not None and dtype != pl.Duration else series
-
-
-def _pandas_column(column: Column, dtype: Any) -> Any:
-    import pandas as pd
-
-    if column.kind == "text":
-        levels = pd.Series(column.levels, dtype=dtype).array
-        return levels.take(column.values, allow_fill=True)
-    if column.kind != "date":
-        is_number = dtype is not None and dtype.kind in "iuf"
-        return pd.Series(column.values).astype(dtype).array if is_number else column.values
-    dates = pd.Series(dates_of(column.values))
-    if getattr(dtype, "tz", None) is not None:
-        dates = dates.dt.tz_localize("UTC")
-    return (dates.astype(dtype) if dtype is not None and dtype.kind == "M" else dates).array

@@ -12,13 +12,13 @@ from slopewise.arguments import asked_language, chosen_language, public_methods
 from slopewise.errors import ModelError, Note, SlopewiseError, some
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.groups.keys import FitKeys
-from slopewise.features.groups.notes import notes_on_batch
 from slopewise.features.groups.tables import STATUSES, KeyedBatch
 from slopewise.fit import Fit
 from slopewise.inference.batch.estimates import Status
 from slopewise.inference.batch.groups import Groups
 from slopewise.inference.batch.windows import WindowFits
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.notes import notes_on_plan, notes_on_rows
 from slopewise.inference.robust import with_covariance
 from slopewise.inference.statistics import check_probability
 from slopewise.language.characters import visible
@@ -173,11 +173,8 @@ class Fits:
             >>> fits.keys()
             [0, 1]
         """
-        return (
-            range(len(self))
-            if self._keyed.fit_keys.rolling
-            else list(self._keyed.fit_keys.of_groups)
-        )
+        keys = self._keyed.fit_keys
+        return range(len(self)) if keys.rolling else list(keys.of_groups)
 
     def items(self) -> Iterator[tuple[Hashable, Fit]]:
         """Go through the full fits. This holds the model's columns in memory.
@@ -240,14 +237,8 @@ class Fits:
         moved = np.abs(estimate.params - params) > tolerance * scale
         if estimate.nobs != expected.nobs[0] or moved.any():
             raise changed(rows.table.title)
-        return Fit(
-            Fitted(
-                with_covariance(estimate, rows, self._keyed.batch.covariance),
-                rows,
-                self._keyed.fit_keys.pandas,
-            ),
-            self.lang,
-        )
+        estimate = with_covariance(estimate, rows, self._keyed.batch.covariance)
+        return Fit(Fitted(estimate, rows, self._keyed.fit_keys.pandas), self.lang)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(replace(self, _source=None))
@@ -265,6 +256,11 @@ class Fits:
 
 
 def fits_of(source: Groups | WindowFits, keys: FitKeys, notes: tuple[Note, ...]) -> Fits:
-    plan = source.rows.plan
-    notes = (*source.rows.table.notes, *notes, *notes_on_batch(plan, source.census))
+    plan, census = source.rows.plan, source.census
+    notes = (*source.rows.table.notes, *notes, *notes_on_plan(plan), *census.notes)
+    notes += tuple(notes_on_rows(census))
+    notes += tuple(
+        Note("fit.date", {"name": n}) for n, kind in plan.kinds.items() if kind == "date"
+    )
+    notes += (Note("groups.learned"),) if plan.learned else ()
     return Fits(KeyedBatch(source.batch, str(plan.formula), keys, notes), source)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from slopewise.errors import LimitError, Note, OptionError
-from slopewise.features.groups.document import BatchDescription, fits_document
-from slopewise.features.groups.keys import dates_of
+from slopewise.features.columns import dates_of
+from slopewise.features.groups.document import fits_document
 from slopewise.features.groups.tables import KeyedBatch
 from slopewise.inference.batch.estimates import Status
 from slopewise.language.catalogue import say
@@ -30,8 +30,8 @@ class FitsSummary(Result):
     """Many fits as tables, from `Fits.summary`."""
 
     _fits: KeyedBatch
-    _alpha: float = 0.05
-    _full: bool = False
+    _alpha: float
+    _full: bool
 
     def _document(self) -> Document:
         fits, keys, notes = self._fits, self._fits.fit_keys, self._notes()
@@ -40,17 +40,9 @@ class FitsSummary(Result):
             shown = shown[-SHOWN_OF_MANY:] if keys.rolling else shown[:SHOWN_OF_MANY]
             code = "groups.last_shown" if keys.rolling else "groups.first_shown"
             notes.insert(0, Note(code, {"shown": len(shown), "count": len(fits)}))
-        if len(shown) * len(fits.terms) > MOST_LINES:
-            raise LimitError(
-                "groups.error.too_long", lines=len(shown) * len(fits.terms), limit=MOST_LINES
-            )
-        columns = replace(keys, pandas=False, dtypes={}).columns(shown)
-        labels = {name: ["" if v is None else str(v) for v in c] for name, c in columns.items()}
-        window = None if not keys.rolling else "" if keys.window is None else keys.window
-        heading = BatchDescription(
-            fits.formula, list(keys.labels), window, list(keys.times), len(fits)
-        )
-        return fits_document(heading, labels, fits.batch.take(shown), notes, self.lang, self._alpha)
+        if (lines := len(shown) * len(fits.terms)) > MOST_LINES:
+            raise LimitError("groups.error.too_long", lines=lines, limit=MOST_LINES)
+        return fits_document(fits, shown, notes, self.lang, self._alpha)
 
     def tidy(self) -> DataFrame:
         """The coefficients of all the fits.
@@ -70,8 +62,7 @@ class FitsSummary(Result):
     @property
     def _plain(self) -> KeyedBatch:
         """The same fits, with tables in polars."""
-        keys = replace(self._fits.fit_keys, pandas=False, dtypes={}, index=None)
-        return replace(self._fits, fit_keys=keys)
+        return replace(self._fits, fit_keys=self._fits.fit_keys.in_polars())
 
     def _notes(self) -> list[Note]:
         batch = self._fits.batch
@@ -101,12 +92,8 @@ def plot_of(fits: KeyedBatch, terms: str | Sequence[str] | None, alpha: float, l
 
     wanted = list(fits.terms if terms is None else [terms] if isinstance(terms, str) else terms)
     if not 0 < len(wanted) <= MOST_PANELS:
-        raise OptionError(
-            "groups.error.too_many_terms",
-            limit=MOST_PANELS,
-            count=len(wanted),
-            example=str(list(fits.terms[-2:])),
-        )
+        values = {"count": len(wanted), "example": str(list(fits.terms[-2:]))}
+        raise OptionError("groups.error.too_many_terms", limit=MOST_PANELS, **values)
     places = Labelled(np.arange(len(fits.terms)), fits.terms)[wanted]
     low, high = fits.batch.conf_int(alpha)
     names, keys = [shown_term(fits.terms[place], lang) for place in places], fits.fit_keys

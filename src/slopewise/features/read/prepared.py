@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from slopewise.errors import Note
-from slopewise.features.groups.keys import polars_column
+from slopewise.features.columns import polars_column
 from slopewise.features.inputs import open_data
 from slopewise.formula.names import resolve
 from slopewise.sources.files import Settings, read_frame

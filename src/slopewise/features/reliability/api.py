@@ -12,11 +12,11 @@ from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
 from slopewise.design.rows import Rows
 from slopewise.errors import DataError, Note, OptionError
-from slopewise.features.describe.compute import notes_on_codes
 from slopewise.features.inputs import open_data
 from slopewise.features.reliability.compute import ItemAnalysis, code_counts, item_analysis
 from slopewise.features.reliability.result import Reliability
 from slopewise.formula.names import formula_of, resolve
+from slopewise.inference.missing_codes import notes_on_codes
 from slopewise.inference.notes import notes_on_rows, some
 from slopewise.moments.whole import moments_of_rows
 from slopewise.typing import DaskClient, DataLike, DataOptions, Lang

@@ -8,11 +8,7 @@ import numpy as np
 
 from slopewise.design.block import Block
 from slopewise.design.rows import Rows
-from slopewise.features.diagnose.compute.missing_codes import (
-    CodeCounts,
-    code_counts_in,
-    codes_between,
-)
+from slopewise.inference.missing_codes import CodeCounts, code_counts_in, codes_between
 from slopewise.moments.whole import Moments
 from slopewise.numerics.lanes import Floats
 

@@ -97,11 +97,7 @@ def range_fields(plan: Plan, lowest: Floats, highest: Floats) -> dict[str, Any]:
 
 
 def _covariance(estimate: Estimate) -> dict[str, Any]:
-    kind, details, sandwich = (
-        estimate.covariance.kind,
-        estimate.covariance.details,
-        estimate.sandwich,
-    )
+    kind, sandwich = estimate.covariance.kind, estimate.sandwich
     if sandwich is None:
         return {"kind": kind, "meat": None, "df": None, "f": math.nan, "details": {}, "notes": []}
     return {
@@ -110,7 +106,7 @@ def _covariance(estimate: Estimate) -> dict[str, Any]:
         "df": sandwich.df,
         "f": sandwich.fvalue,
         "details": {
-            **details,
+            **estimate.covariance.details,
             "error": sandwich.error,
             "gross": sandwich.gross.tolist(),
             **_reference(sandwich),

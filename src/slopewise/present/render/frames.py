@@ -21,13 +21,12 @@ _PAGE = 10_000
 _CHUNK = 100_000
 
 
-def table_of(frame: pl.DataFrame, *, caption: str = "", digits: int = 4) -> Tabular:
-    """A data frame as a document's table, with the decimals of each column aligned."""
-    columns = [_cells(series, digits) for series in frame]
-    return Tabular(frame.columns, zip(*columns), caption=caption)
+def _page(frame: pl.DataFrame) -> Document:
+    """A data frame as a document of one table, with the decimals of each column aligned."""
+    return Document("", "en", [Tabular(frame.columns, zip(*map(_cells, frame)))])
 
 
-def _cells(series: pl.Series, digits: int) -> list[Cell]:
+def _cells(series: pl.Series) -> list[Cell]:
     values = series.to_list()
     if series.dtype.is_integer():  # No commas: it may be a year or a key.
         return [None if value is None else numbers.Number(str(value), value) for value in values]
@@ -37,7 +36,7 @@ def _cells(series: pl.Series, digits: int) -> list[Cell]:
     shown = iter(
         map(numbers.exact_p, present)
         if series.name.endswith(("p_value", "pvalue"))
-        else numbers.column(present, decimals=digits, digits=digits - 1)
+        else numbers.column(present, decimals=4)
     )
     return [None if value is None else next(shown) for value in values]
 
@@ -49,10 +48,10 @@ def pages(frames: Iterable[pl.DataFrame]) -> Iterator[Document]:
     for frame in frames:
         held = frame if held is None else pl.concat([held, frame], how="vertical_relaxed")
         while len(held) > _PAGE:
-            yield Document("", "en", [table_of(held[:_PAGE])])
+            yield _page(held[:_PAGE])
             held = held[_PAGE:]
     if held is not None:
-        yield Document("", "en", [table_of(held)])
+        yield _page(held)
 
 
 def csv_pieces(frames: Iterable[pl.DataFrame]) -> Iterator[str]:

@@ -41,13 +41,10 @@ def sheets_of(document: Document) -> list[WorkbookSheet]:
             case Tabular():
                 name = block.caption or heading or say(lang, "document.table", n=len(sheets) + 1)
                 header, *rows = _with_columns_of_stars([block.flat_header, *block.rows])
-                sheets.append(
-                    WorkbookSheet(name, header, [*map(_values, [*rows, *zip(block.footnotes)])])
-                )
+                cells = [*map(_values, [*rows, *zip(block.footnotes)])]
+                sheets.append(WorkbookSheet(name, header, cells))
             case Facts(items):
-                sheets.append(
-                    WorkbookSheet(say(lang, "document.facts"), (), [*map(_values, items)])
-                )
+                sheets.append(WorkbookSheet(say(lang, "document.facts"), (), map(_values, items)))
             case Notes(items):
                 notes = [[word(item, lang)] for item in items]
                 sheets.append(WorkbookSheet(say(lang, "document.notes"), (), notes))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.design.coding import Coding, Design, sum_coded_design
+from slopewise.design.coding import Design, sum_coded_design
 from slopewise.design.nesting import uneven_nests
 from slopewise.design.recoding import recoding
 from slopewise.errors import Note, OptionError
@@ -48,7 +48,7 @@ class SourceOfVariation(NamedTuple):
 
 class Anova(NamedTuple):
     type: int | None
-    tested: tuple[SourceOfVariation, ...]  # the regression, or each term
+    tested: list[SourceOfVariation]  # the regression, or each term
     residual: SourceOfVariation
     total: SourceOfVariation | None  # only where the rows add up to it
     notes: tuple[Note, ...]
@@ -74,19 +74,15 @@ def anova(estimate: Estimate, type: int | None = None) -> Anova:
     residual = SourceOfVariation("residual", estimate.df_resid, estimate.residual_length)
     notes: tuple[Note, ...] = ()
     if type is None:
-        df, overall = (
-            int(estimate.df_model),
-            (float(estimate.fvalue), float(estimate.f_pvalue), estimate.df_overall),
-        )
-        tested: tuple[SourceOfVariation, ...] = (
-            SourceOfVariation("regression", df, estimate.explained_length, *overall),
-        )
+        df = int(estimate.df_model)
+        overall = float(estimate.fvalue), float(estimate.f_pvalue), estimate.df_overall
+        tested = [SourceOfVariation("regression", df, estimate.explained_length, *overall)]
         total = SourceOfVariation("total", df + residual.df, float(estimate.total_length))
     else:
         total = None
         design = _design_for(estimate, type)
         as_whitened = type == 1 and not len(estimate.solution.dropped)
-        tested = tuple(_in_sequence(estimate) if as_whitened else _adjusted(estimate, design, type))
+        tested = list(_in_sequence(estimate) if as_whitened else _adjusted(estimate, design, type))
         notes = tuple(_notes(estimate, design, type, tested))
     return Anova(type, tested, residual, total, notes, estimate.covariance.has_own_df)
 
@@ -122,12 +118,7 @@ def _in_sequence(estimate: Estimate) -> Iterator[SourceOfVariation]:
 def _adjusted(estimate: Estimate, design: Design, type: int) -> Iterator[SourceOfVariation]:
     """Each term after the earlier ones (type 1), all that do not contain it (2), or all (3)."""
     terms, whitener = estimate.plan.formula.terms, Whitener(estimate.solution)
-    is_own = design is estimate.design
-    span = (
-        ColumnSpace(combinations_in(estimate.solution))
-        if is_own
-        else _recoded(estimate, design.coding)
-    )
+    span = _span_of(estimate, design)
     for t, containing in enumerate(_containing(terms)):
         ignored = {1: list(range(t + 1, len(terms))), 2: containing, 3: []}[type]
         matrix, given = span.restrictions(_without(design, [t, *ignored])), 0
@@ -159,18 +150,19 @@ def _without(design: Design, terms: list[int]) -> Indices:
     return np.delete(np.arange(len(design.names)), [j for t in terms for j in design.spans[t]])
 
 
-def _recoded(estimate: Estimate, coding: Coding) -> ColumnSpace:
-    """Another coding's columns, as combinations of those that the fit kept."""
+def _span_of(estimate: Estimate, design: Design) -> ColumnSpace:
+    """The columns of a design, as combinations of those that the fit kept."""
     own = combinations_in(estimate.solution)
-    other = recoding(estimate.plan, estimate.moments.layout, estimate.design.coding, coding)
+    if design is estimate.design:
+        return ColumnSpace(own)
+    other = recoding(estimate.plan, estimate.layout, estimate.design.coding, design.coding)
     product = own @ other
-    return ColumnSpace(
-        np.where(np.abs(product) > CANCELLED * np.abs(own) @ np.abs(other), product, 0.0)
-    )
+    is_real = np.abs(product) > CANCELLED * np.abs(own) @ np.abs(other)
+    return ColumnSpace(np.where(is_real, product, 0.0))
 
 
 def _notes(
-    estimate: Estimate, design: Design, type: int, tested: tuple[SourceOfVariation, ...]
+    estimate: Estimate, design: Design, type: int, tested: list[SourceOfVariation]
 ) -> Iterator[Note]:
     if short := [row.term for row, span in zip(tested, design.spans) if row.df < len(span)]:
         yield Note("anova.fewer_df", {"terms": short})

@@ -20,20 +20,12 @@ from slopewise.features.diagnose.compute.finding import (
 )
 from slopewise.features.diagnose.compute.first_rows import FirstRows, first_rows_of
 from slopewise.features.diagnose.compute.lagged import LaggedSums, lagged_sums_of
-from slopewise.features.diagnose.compute.missing_codes import (
-    CodeCounts,
-    code_counts_of,
-    possible_codes,
-)
 from slopewise.features.diagnose.compute.panel import Units, correlated_units
 from slopewise.features.diagnose.compute.predictors import NumericPredictor, numeric_predictors
 from slopewise.features.diagnose.compute.replicates import Replicates, replicates_of
 from slopewise.features.diagnose.compute.scaled_rows import ScaledRows, Scaling, scaling_of
 from slopewise.features.diagnose.compute.suggested_terms import suggested_formula
-from slopewise.features.diagnose.compute.unit_effects import (
-    PlacedResiduals,
-    placed_residuals_of,
-)
+from slopewise.features.diagnose.compute.unit_effects import PlacedResiduals, placed_residuals_of
 from slopewise.inference.collinearity import (
     TermInflation,
     condition_indices,
@@ -41,6 +33,7 @@ from slopewise.inference.collinearity import (
     without_repeats,
 )
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.missing_codes import CodeCounts, code_counts_in, possible_codes
 from slopewise.inference.passes import Replay, Scored
 from slopewise.inference.residuals import ResidualSums, residual_sums_of
 from slopewise.numerics.lanes import Floats
@@ -180,7 +173,8 @@ def _gather(
     scored: Scored,
 ) -> Gathered:
     scaled = ScaledRows(scaling, scored)
-    gathered = Gathered(extremes_of(scaled), first_rows_of(scored), code_counts_of(scaled, codes))
+    counts = code_counts_in(scored.block.source.chunk.columns, codes, scaled.kept, scaled.counts)
+    gathered = Gathered(extremes_of(scaled), first_rows_of(scored), counts)
     if not (scaling.fit.sigma and scaled.size):
         return gathered
     sums = residual_sums_of(scaling.fit.sigma, scored)

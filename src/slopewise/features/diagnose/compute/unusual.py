@@ -24,8 +24,8 @@ from slopewise.features.diagnose.compute.leverage_points import (
     count_leverage_points,
     logarithm_remedy,
 )
-from slopewise.features.diagnose.compute.missing_codes import likely_codes
 from slopewise.inference.influence import constants_of, studentised
+from slopewise.inference.missing_codes import likely_codes
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.columns.codes import plain
 from slopewise.sources.memory import MemoryTable

@@ -32,13 +32,14 @@ class TextbookMeat:
     inverse: Floats
     k: int = 0  # the parameters that a correction counts
     most_rows: ClassVar[float] = np.inf
+    is_dense: ClassVar[bool] = False  # it holds every column of a factor for each row
 
     def rows(self, rows: Rows) -> Rows:
         return rows
 
     def room(self, estimate: Estimate) -> int:
-        """Bytes for each row."""
-        return room_for(estimate)
+        """The bytes that it needs for each row."""
+        return 24 * estimate.rank if self.is_dense else room_for(estimate)
 
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Any:
         return 0
@@ -59,8 +60,7 @@ def room_for(estimate: Estimate) -> int:
 
 
 class White(TextbookMeat):
-    def room(self, estimate: Estimate) -> int:
-        return 24 * estimate.rank
+    is_dense = True
 
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> Floats:
         x, squares = plain.x, plain.counts * (plain.weights * e) ** 2
@@ -83,11 +83,10 @@ class LaggedScores(NamedTuple):
 
 
 class TextbookNeweyWest(TextbookMeat):
+    is_dense = True
+
     def rows(self, rows: Rows) -> Rows:
         return rows.in_time_order()
-
-    def room(self, estimate: Estimate) -> int:
-        return 24 * estimate.rank
 
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> LaggedScores:
         scores = dense(plain.x) * (plain.weights * e)[:, None]
@@ -117,13 +116,10 @@ class TextbookNeweyWest(TextbookMeat):
 class ScoresInTime(TextbookMeat):
     """Newey-West on a timeline, and Driscoll-Kraay. Each score finds its lags by its place."""
 
-    most_rows = 1_000_000
+    most_rows, is_dense = 1_000_000, True
 
     def rows(self, rows: Rows) -> Rows:
         return rows.in_time_order()
-
-    def room(self, estimate: Estimate) -> int:
-        return 24 * estimate.rank
 
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Any]:
         places = places_in(block.source.partition)
@@ -150,9 +146,8 @@ class TotalsInTime(ScoresInTime):
     def part(self, plain: PlainRows, e: Floats, block: Block, chosen: Any) -> list[Any]:
         labels = block.source.chunk.labels[self.asked.time]
         scores = dense(plain.x) * (plain.counts * plain.weights * e)[:, None]
-        return [(times_of(self.asked.time, labels.levels, labels.values[chosen]), scores)] * bool(
-            len(scores)
-        )
+        times = times_of(self.asked.time, labels.levels, labels.values[chosen])
+        return [(times, scores)] if len(scores) else []
 
     def covariance(self, parts: list[Any], mse: float, n: float) -> Floats:
         times, scores = zip(*parts)

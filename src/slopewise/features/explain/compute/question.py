@@ -23,9 +23,7 @@ class Question:
     alternative: str = "two-sided"
     alpha: float = 0.05
     at: Any = None  # the value of the only predictor, or values by column
-    term: str | None = (
-        None  # the coefficient to test; by default the first slope, or instrumented one
-    )
+    term: str | None = None  # the coefficient to test; `focus` says which it is by default
 
     def __post_init__(self) -> None:
         null: Any = self.null

@@ -2,6 +2,7 @@
 
 from decimal import Decimal
 
+from slopewise.errors import some
 from slopewise.features.explain.compute.sums import decimal
 from slopewise.features.explain.document.arithmetic import (
     DIGITS,
@@ -20,9 +21,17 @@ from slopewise.features.explain.document.errors import V
 from slopewise.features.explain.document.matrices import MOST_TERMS
 from slopewise.features.explain.document.meaning import whose
 from slopewise.features.explain.document.variation import fitted_value
-from slopewise.features.explain.document.worksheet import BETA, MSE, SXX, Blocks, Worksheet, datum
+from slopewise.features.explain.document.worksheet import (
+    BETA,
+    MSE,
+    SXX,
+    Blocks,
+    Worksheet,
+    datum,
+    p_equation,
+)
 from slopewise.language.maths import tex_number
-from slopewise.language.numbers import p_value, percent, significant
+from slopewise.language.numbers import percent, significant
 from slopewise.present.document import Bullets, Callout, Equation, Math, Paragraph, join
 from slopewise.present.estimates import coefficient_table
 
@@ -66,9 +75,8 @@ def t_test(sheet: Worksheet) -> Blocks:
         "greater": rf"P(T \ge {t})",
         "less": rf"P(T \le {t})",
     }
-    p = p_value(test.p_value)
     yield sheet.text("test.p_value")
-    yield Equation(f"p = {chance[side]} {'' if p.startswith('<') else '='} {tex_number(p)}")
+    yield p_equation(chance[side], test.p_value)
     verdict = "rejected" if test.p_value < question.alpha else "not_rejected"
     values = {"t": shown(test.statistic, digits), "alpha": percent(question.alpha)}
     yield Callout(sheet.say(f"test.{verdict}", claim=Math(f"{beta} {SIGNS[side]} {c}"), **values))
@@ -159,9 +167,8 @@ def prediction(sheet: Worksheet) -> Blocks:
     elif work.shape != "mean":
         yield Equation(f"x_0 = {tex_number(datum(point.x[-1]))}")
     formulas = {"line": r"\hat\beta_0 + \hat\beta_1 x_0", "origin": r"\hat\beta_1 x_0"}
-    formula = {**formulas, "mean": r"\hat\beta_0", "matrix": rf"\mathbf{{x}}_0^\top {BETA}"}[
-        work.shape
-    ]
+    formulas |= {"mean": r"\hat\beta_0", "matrix": rf"\mathbf{{x}}_0^\top {BETA}"}
+    formula = formulas[work.shape]
     numbers, digits = fitted_value(sheet, point.x), resolving(point.fitted, point.se)
     if work.estimate.plan.formula.offsets:
         yield sheet.text("predict.offset")
@@ -191,15 +198,16 @@ def _where(sheet: Worksheet) -> Paragraph:
         return sheet.text("predict.anywhere")
     settings = [
         f"{name} = {datum(Decimal(value)) if isinstance(value, float) else value}"
-        for name, value in list(point.at.items())[:MOST_TERMS]
+        for name, value in point.at.items()
     ]
-    settings += ["..."] * (len(point.at) > MOST_TERMS)
     keys = ["predict.at"]
     if point.borrowed and sheet.work.given != "rows":
         keys.append("given.at_means")
     elif point.borrowed:
         keys.append("predict.chosen" if len(point.borrowed) == len(point.at) else "predict.filled")
-    return sheet.text(*keys, y=_predicted(sheet), settings=settings, names=point.borrowed)
+    return sheet.text(
+        *keys, y=_predicted(sheet), settings=some(settings, MOST_TERMS), names=point.borrowed
+    )
 
 
 def _predicted(sheet: Worksheet) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 from slopewise.design.plan import variables_of
 from slopewise.design.timing import shifts_in
 from slopewise.design.transforms.registry import bases_in
+from slopewise.errors import some
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, with_gaps
 from slopewise.features.plots.plot.model import has_normal_curves, normal_curves
@@ -31,11 +32,8 @@ def model(sheet: Worksheet) -> Blocks:
     variance = r"\sigma^2" if plan.weights is None else r"\sigma^2 / w_i"
     effects = [term.label for term in plan.formula.absorbed]
     own, all_own = (r" + \alpha_i", r" + \boldsymbol{\alpha}") if effects else ("", "")
-    errors = (
-        ""
-        if work.is_robust or plan.formula.instrumented or plan.errors
-        else rf", \quad \varepsilon_i \sim N(0, {variance})"
-    )
+    is_normal = not (work.is_robust or plan.formula.instrumented or plan.errors)
+    errors = rf", \quad \varepsilon_i \sim N(0, {variance})" if is_normal else ""
     if work.shape == "matrix":
         yield Equation(
             rf"Y_i &= {_linear_predictor(sheet)}{own} + \varepsilon_i",
@@ -119,8 +117,7 @@ def _columns(sheet: Worksheet) -> Blocks:
         "weights": [plan.weights] if plan.weights else [],
     }.items():
         if names:
-            listed = names[:MOST_LISTED] + ["..."] * (len(names) > MOST_LISTED)
-            items.append(sheet.say(f"columns.{key}", names=listed))
+            items.append(sheet.say(f"columns.{key}", names=some(names, MOST_LISTED)))
     yield Bullets(items)
 
 

@@ -16,8 +16,8 @@ from slopewise.features.explain.document.arithmetic import (
     tex,
 )
 from slopewise.language.catalogue import say
-from slopewise.language.maths import tex_matrix, tex_name
-from slopewise.language.numbers import count
+from slopewise.language.maths import tex_matrix, tex_name, tex_number
+from slopewise.language.numbers import count, p_value
 from slopewise.present.document import Cell, DocumentBlock, Equation, Math, Paragraph, Tabular, join
 from slopewise.present.terms import shown_term
 
@@ -199,3 +199,8 @@ def grid(
         return tex(fed(entry(i, j), digits), digits_for(entry(i, j), digits))
 
     return tex_matrix([cell(i, j) for j in columns] for i in rows)
+
+
+def p_equation(chance: str, p: float) -> Equation:
+    text = p_value(p)
+    return Equation(f"p = {chance} {'' if text.startswith('<') else '='} {tex_number(text)}")

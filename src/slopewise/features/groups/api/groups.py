@@ -4,10 +4,11 @@ from typing import Any, Unpack
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose
+from slopewise.design.roles import several
 from slopewise.errors import OptionError
 from slopewise.features.groups.keys import group_keys
 from slopewise.features.groups.result import Fits, fits_of
-from slopewise.features.inputs import Opened, open_rows, several
+from slopewise.features.inputs import Opened, open_rows
 from slopewise.inference.batch.groups import fit_groups
 from slopewise.typing import ColumnLike, ColumnsLike, DaskClient, DataLike, DataOptions, Lang, Vcov
 

@@ -8,24 +8,17 @@ import numpy as np
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose
+from slopewise.design.roles import several
 from slopewise.errors import DataError, OptionError
 from slopewise.features.groups.api.groups import names_of
 from slopewise.features.groups.keys import window_keys
 from slopewise.features.groups.result import Fits, fits_of
-from slopewise.features.inputs import open_rows, several
+from slopewise.features.inputs import open_rows
 from slopewise.inference.batch.windows import WindowRequest, fit_windows
 from slopewise.moments.durations import Duration
 from slopewise.moments.rolling import window_of
 from slopewise.sources.frames import is_a
-from slopewise.typing import (
-    ColumnLike,
-    ColumnsLike,
-    DaskClient,
-    DataLike,
-    DataOptions,
-    Lang,
-    Vcov,
-)
+from slopewise.typing import ColumnLike, ColumnsLike, DaskClient, DataLike, DataOptions, Lang, Vcov
 
 
 @public
@@ -83,12 +76,8 @@ def rolling(
     if time is not None:
         kind = opened.rows.table.kinds([time])[0]
         if kind == "text" or (isinstance(span, Duration) and kind != "date"):
-            raise DataError(
-                "groups.error.not_dates"
-                if isinstance(span, Duration)
-                else "groups.error.not_times",
-                name=time,
-            )
+            key = "not_dates" if isinstance(span, Duration) else "not_times"
+            raise DataError(f"groups.error.{key}", name=time)
     request = WindowRequest(span, time, names_of(opened, groups), min_count, covariance)
     fitted = fit_windows(opened.rows, request)
     return fits_of(fitted, window_keys(fitted, data, time, window), opened.notes)

@@ -21,11 +21,8 @@ def hypothesis_of(
     """From restrictions such as "x = 1", "x > 0" or "a = 0, b = c", or else from whole terms."""
     asked = terms if text is None else text
     parts = [asked] if isinstance(asked, str) else asked
-    if (
-        not (parts and isinstance(parts, list | tuple))
-        or not all(isinstance(each, str) for each in parts)
-        or (text is not None and terms is not None)
-    ):
+    is_text = isinstance(parts, list | tuple) and all(isinstance(each, str) for each in parts)
+    if not (is_text and parts) or (text is not None and terms is not None):
         raise OptionError("hypothesis.not_given")
     if text is None:
         return _terms_are_zero(estimate, parts)

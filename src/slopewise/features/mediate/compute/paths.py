@@ -15,7 +15,7 @@ from slopewise.errors import FormulaError, ModelError, OptionError
 from slopewise.estimators.refit import refit
 from slopewise.features.effects.compute.readings import columns_of
 from slopewise.formula.names import resolve
-from slopewise.formula.terms import Formula, Term, columns_in
+from slopewise.formula.terms import Formula, Term
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.restrictions import combinations_in
@@ -114,18 +114,15 @@ def equations_of(outcome: Fitted, treatment: str, mediators: Sequence[str]) -> E
     return Equations(cause, tuple(between), tuple(of_mediators), refit(outcome, reduced), outcome)
 
 
-def sobel_error(a: MediationPath, b: MediationPath) -> float:
-    """The standard error of a·b to the first order (Sobel, 1982)."""
-    return float(np.hypot(b.estimate * a.std_error, a.estimate * b.std_error))
-
-
 def sobel_tests(equations: Equations) -> dict[str, Floats]:
-    """For each of the treatment's columns, and within it for each mediator."""
+    """Sobel's (1982) test of a·b, for each of the treatment's columns and then each mediator."""
     from scipy.special import ndtr
 
     pairs = [pair for column in zip(*equations.a) for pair in zip(column, equations.b)]
     products = np.array([a.estimate * b.estimate for a, b in pairs])
-    errors = np.array([sobel_error(a, b) for a, b in pairs])
+    errors = np.array(
+        [np.hypot(b.estimate * a.std_error, a.estimate * b.std_error) for a, b in pairs]
+    )
     z = ratio(products, errors)
     return {"estimate": products, "std_error": errors, "statistic": z, "p_value": 2 * ndtr(-abs(z))}
 
@@ -146,7 +143,7 @@ def _term_of(formula: Formula, name: str) -> Term:
         term = by_name[resolve(name, tuple(by_name))]
     except FormulaError as error:
         raise error.recast(OptionError).then("mediate.error.not_in_formula") from None
-    own = columns_in(*[variable.node for variable in term.variables])
+    own = columns_of(term)
     for other in formula.terms:
         shared = [column for column in own if column in columns_of(other)]
         if shared and (other != term or len(term.variables) > 1):

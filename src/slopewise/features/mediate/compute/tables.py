@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from slopewise.features.anova.compute.effect_sizes import standardised
 from slopewise.features.mediate.compute.effects import Decomposition, PathEffect
 from slopewise.features.mediate.compute.paths import sobel_tests
+from slopewise.inference.standardised import standardised
 from slopewise.inference.tidy import tidy_columns
 
 FIGURES = ("estimate", "std_error", "conf_low", "conf_high")

@@ -5,13 +5,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from slopewise.features.anova.compute.effect_sizes import standardised
 from slopewise.features.compare.compute import NestedTest
 from slopewise.features.tables.compute.rows import CoefficientRow, references_of
 from slopewise.formula.terms import Call, Name, columns_in
 from slopewise.inference.collinearity import vif
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.standardised import standardised
 from slopewise.numerics.lanes import Floats
 
 

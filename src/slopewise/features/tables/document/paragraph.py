@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from slopewise.features.anova.compute.effect_sizes import standardised
 from slopewise.features.effects.phrases import listed
 from slopewise.features.tables.compute.models import has_betas, meaning_of
 from slopewise.features.tables.compute.rows import CoefficientRow
@@ -12,6 +11,7 @@ from slopewise.features.tables.document.setting import TableSetting
 from slopewise.features.tables.document.thesis import column_names
 from slopewise.inference.collinearity import vif
 from slopewise.inference.notes import HIGH_VIF
+from slopewise.inference.standardised import standardised
 from slopewise.language.inline import Symbol, join
 from slopewise.language.numbers import count, degrees, fixed, percent
 
@@ -55,12 +55,8 @@ def _on_model(table: TableSetting, place: int) -> Iterator[str]:
         yield table.say(f"{key}.{_verdict(table, p)}", model=name, test=test)
     # A step's own sentence has its gain, so the share explained is given for the first and last.
     is_between = model.step is not None and place < len(table.models) - 1
-    if (
-        not is_between
-        and estimate.is_centred
-        and has_betas(estimate)
-        and not math.isnan(estimate.rsquared)
-    ):
+    is_share = estimate.is_centred and has_betas(estimate) and not math.isnan(estimate.rsquared)
+    if is_share and not is_between:
         rsquared = table.bounded(estimate.rsquared)
         share = fixed(100 * estimate.rsquared, len(rsquared.partition(".")[2]) - 2) + "%"
         values = {"r2": R2, "value": rsquared, "adjusted": table.bounded(estimate.rsquared_adj)}

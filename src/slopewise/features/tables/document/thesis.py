@@ -6,12 +6,12 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from slopewise.features.anova.compute.effect_sizes import standardised
 from slopewise.features.tables.compute.models import has_betas
 from slopewise.features.tables.compute.rows import CoefficientRow
 from slopewise.features.tables.document.foot import OWN, CellRow, specification_rows, statistic_rows
 from slopewise.features.tables.document.setting import TableSetting
 from slopewise.inference.collinearity import vif
+from slopewise.inference.standardised import standardised
 from slopewise.language.inline import Symbol
 from slopewise.language.numbers import Number, percent
 from slopewise.numerics.lanes import Floats

@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from slopewise.errors import LimitError, ModelError
-from slopewise.features.plots.compute.sample import MOST_ROWS, PlottedRows, sample_of
+from slopewise.features.plots.compute.sample import MOST_ROWS, MOST_VALUES, PlottedRows, sample_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
-
-MOST_VALUES = 2_000_000  # rows × columns
 
 
 def check_scatter(estimate: Estimate) -> None:

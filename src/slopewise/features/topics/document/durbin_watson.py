@@ -5,9 +5,9 @@ from decimal import Decimal
 from slopewise.features.explain.compute.sums import ROUNDING, decimal, unless_noise
 from slopewise.features.explain.document.arithmetic import given, square, tex, worked
 from slopewise.features.explain.document.inference import SIGNS
-from slopewise.features.explain.document.worksheet import Blocks, with_gaps
+from slopewise.features.explain.document.worksheet import Blocks, p_equation
 from slopewise.features.topics.compute.durbin_watson import SerialTest
-from slopewise.features.topics.document.sheet import TopicSheet, cell, p_equation, shown_places
+from slopewise.features.topics.document.sheet import TopicSheet, cell
 from slopewise.language.numbers import fixed, p_value, percent
 from slopewise.present.document import Callout, Cell, Equation, Math, Tabular
 
@@ -66,12 +66,6 @@ def _table(sheet: TopicSheet, test: SerialTest, e: list[Decimal], noise: Decimal
         steps = (cell(step), cell(step**2)) if t else (None, None)
         return [t + 1, cell(e[t]), *steps, cell(e[t] ** 2)]
 
-    places = shown_places(len(e))
-    totals = [sheet.say("column.total"), None, None, cell(test.squared_steps), cell(test.sse)]
-    return Tabular(
-        map(Math, ["t", "e_t", "e_t - e_{t-1}", STEP, "e_t^2"]),
-        [*(["⋮"] * 5 if t is None else row(t) for t in with_gaps(places)), totals],
-        align="r" * 5,
-        rules=[-1],
-        footnotes=[sheet.say("shortened", rows=len(e))] if len(places) < len(e) else [],
-    )
+    header: list[str] = [*map(Math, ["t", "e_t", "e_t - e_{t-1}", STEP, "e_t^2"])]
+    totals: list[Cell] = [None, None, cell(test.squared_steps), cell(test.sse)]
+    return sheet.long_table(header, row, len(e), totals)

@@ -12,10 +12,10 @@ from slopewise.features.explain.document.arithmetic import (
     total,
     worked,
 )
-from slopewise.features.explain.document.worksheet import MSE, SSE, Blocks, with_gaps
+from slopewise.features.explain.document.worksheet import MSE, SSE, Blocks, p_equation
 from slopewise.features.plots.plot.subject import value_text
 from slopewise.features.topics.compute.f_tests import ExtraSumOfSquares, LackOfFit, PartialF
-from slopewise.features.topics.document.sheet import TopicSheet, cell, p_equation, shown_places
+from slopewise.features.topics.document.sheet import TopicSheet, cell
 from slopewise.inference.notes import some
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import count, p_value, percent
@@ -128,16 +128,9 @@ def _settings_table(sheet: TopicSheet, work: LackOfFit) -> Tabular:
         squares = cell(work.pure[j]), cell(work.lack[j])
         return [j + 1, *settings, count(work.counts[j]), *centres, *squares]
 
-    places = shown_places(size)
-    totals: list[Cell] = [sheet.say("column.total"), *[None] * len(predictors), sheet.estimate.nobs]
-    totals += [None, None, cell(work.test.error), cell(work.test.extra)]
-    return Tabular(
-        header,
-        [*(["⋮"] * len(header) if j is None else row(j) for j in with_gaps(places)), totals],
-        align="r" * len(header),
-        rules=[-1],
-        footnotes=[sheet.say("shortened", rows=size)] if len(places) < size else [],
-    )
+    totals: list[Cell] = [*[None] * len(predictors), sheet.estimate.nobs, None, None]
+    totals += [cell(work.test.error), cell(work.test.extra)]
+    return sheet.long_table(header, row, size, totals)
 
 
 def _decision(

@@ -1,16 +1,15 @@
 """What the topics share: the language, their numbered steps, and the end of a test."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from slopewise.features.explain.compute.sums import decimal
 from slopewise.features.explain.document.arithmetic import DIGITS, shown
+from slopewise.features.explain.document.worksheet import with_gaps
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
-from slopewise.language.maths import tex_number
-from slopewise.language.numbers import p_value
-from slopewise.present.document import Equation, Heading, Paragraph, join
+from slopewise.present.document import Cell, Heading, Paragraph, Tabular, join
 
 MOST_ROWS = 30  # of a table that is shown in full
 FIRST, LAST = 8, 4  # shown of a longer one
@@ -29,15 +28,20 @@ class TopicSheet(NamedTuple):
     def step(self, number: int, key: str) -> Heading:
         return Heading(f"{number}. " + self.say(f"step.{key}"), 1)
 
+    def long_table(
+        self, header: list[str], row: Callable[[int], list[Cell]], size: int, totals: list[Cell]
+    ) -> Tabular:
+        """All of its rows, or else the first and last few, over a row of totals."""
+        places = range(size) if size <= MOST_ROWS else [*range(FIRST), *range(size - LAST, size)]
+        rows = (["⋮"] * len(header) if at is None else row(at) for at in with_gaps(places))
+        return Tabular(
+            header,
+            [*rows, [self.say("column.total"), *totals]],
+            align="r" * len(header),
+            rules=[-1],
+            footnotes=[self.say("shortened", rows=size)] if size > MOST_ROWS else [],
+        )
+
 
 def cell(value: float | Decimal, digits: int = DIGITS) -> str:
     return shown(value if isinstance(value, Decimal) else decimal(value), digits)
-
-
-def shown_places(size: int) -> Sequence[int]:
-    return range(size) if size <= MOST_ROWS else [*range(FIRST), *range(size - LAST, size)]
-
-
-def p_equation(chance: str, p: float) -> Equation:
-    text = p_value(p)
-    return Equation(f"p = {chance} {'' if text.startswith('<') else '='} {tex_number(text)}")

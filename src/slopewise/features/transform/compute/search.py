@@ -44,9 +44,7 @@ def search_powers(estimate: Estimate, rows: Rows, only: str | None = None) -> Po
     sums = power_sums(estimate, rows, response, predictors)
     current_powers = {p.term: p.current for p in predictors}
     candidates = []
-    for y_power, (predictor, x_power, sse) in _residual_squares(
-        estimate, sums, response, predictors
-    ):
+    for y_power, predictor, x_power, sse in _residual_squares(estimate, sums, response, predictors):
         terms, x_powers = list(formula.terms), dict(current_powers)
         if predictor is not None:
             terms[predictor.term] = Term((variable_of(raised(predictor.node, x_power)),))
@@ -64,20 +62,19 @@ def search_powers(estimate: Estimate, rows: Rows, only: str | None = None) -> Po
         aic = 2 * (parameters - llf)
         candidates.append(PowerChoice(changed, y_power, name, x_power, llf, aic, is_current))
     candidates.sort(key=lambda each: (round(each.aic, 6), not each.is_current))
-    has_profile = len(response.powers) == len(GRID) and estimate.has_constant
-    box_cox = (
-        box_cox_of(estimate, rows, response, sums.residual[: len(GRID)]) if has_profile else None
-    )
+    box_cox = None
+    if len(response.powers) == len(GRID) and estimate.has_constant:
+        box_cox = box_cox_of(estimate, rows, response, sums.residual[: len(GRID)])
     return Powers(tuple(candidates), box_cox, (*notes, *notes_on_data(estimate)))
 
 
 def _residual_squares(
     estimate: Estimate, sums: PowerSums, response: PowerBase, predictors: list[PowerBase]
-) -> Iterator[tuple[float, tuple[PowerBase | None, float, float]]]:
+) -> Iterator[tuple[float, PowerBase | None, float, float]]:
     """The SSE for each power of the response: with the terms as they are, and with one swapped."""
     y_powers = [(i, power) for i, power in enumerate(response.powers) if power in LADDER]
     for i, y_power in y_powers:
-        yield y_power, (None, 1.0, max(sums.residual[i], sums.rounding_floor[i]))
+        yield y_power, None, 1.0, max(sums.residual[i], sums.rounding_floor[i])
     directions, start = directions_of(estimate), len(response.powers)
     for predictor in predictors:
         # Without this predictor, each residual regains its projection on the predictor's own part.
@@ -86,5 +83,5 @@ def _residual_squares(
             if x_power != predictor.current and sums.residual[j]:
                 syy, sxx = sums.residual[i] + regained[i] ** 2, sums.residual[j] + regained[j] ** 2
                 sxy = sums.products[i, j] + regained[i] * regained[j]
-                yield y_power, (predictor, x_power, max(syy - sxy**2 / sxx, sums.rounding_floor[i]))
+                yield y_power, predictor, x_power, max(syy - sxy**2 / sxx, sums.rounding_floor[i])
         start += len(predictor.powers)

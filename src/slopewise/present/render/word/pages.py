@@ -28,6 +28,7 @@ from slopewise.present.document import (
     Paragraph,
     Tabular,
 )
+from slopewise.present.plots.style import figure_bytes
 from slopewise.present.render.word.runs import SIDES, add_maths, element, fill
 from slopewise.present.render.word.tables import add_table, fits_in, panels
 
@@ -112,7 +113,6 @@ class WordWriter:
         return fill(self.file.add_paragraph(style=style), text)
 
     def figure(self, block: Figure) -> None:
-        from slopewise.present.plots.style import figure_bytes
 
         drawn, holder = block.draw(), self.file.add_paragraph()
         size = Pt(min(LINE, 72 * drawn.get_figwidth()))

@@ -48,14 +48,8 @@ def _with_columns(table: Tabular, columns: Sequence[int]) -> Tabular:
     def cut(row: Sequence[str]) -> list[str]:
         return [row[j] for j in columns if row]
 
-    return Tabular(
-        cut(table.header),
-        map(cut, table.rows),
-        align="".join(cut(table.align)),
-        rules=table.rules,
-        footnotes=table.footnotes,
-        groups=cut(table.groups),
-    )
+    head = {"header": cut(table.header), "groups": cut(table.groups)}
+    return table.changed(rows=map(cut, table.rows), align="".join(cut(table.align)), **head)
 
 
 def add_table(file: Any, table: Tabular, line: float) -> None:

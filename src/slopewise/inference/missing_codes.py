@@ -5,12 +5,12 @@ import operator
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from slopewise.engines.engine import Engine, merge_pairs
-from slopewise.features.diagnose.compute.scaled_rows import ScaledRows
+from slopewise.errors import Note, some
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Column, Partition, Table
@@ -71,13 +71,18 @@ def codes_between(lowest: float, highest: float) -> frozenset[float]:
 
 
 def code_counts_in(
-    columns: Mapping[str, Column], possible: Mapping[str, frozenset[float]]
+    columns: Mapping[str, Column],
+    possible: Mapping[str, frozenset[float]],
+    rows: Any = slice(None),
+    copies: Floats | None = None,
 ) -> CodeCounts:
-    """Of columns that no model has fitted, each in all the rows that it has."""
-    values = {name: columns[name].values for name in possible}
-    return CodeCounts(
-        {name: _column_ends(x[~np.isnan(x)], None, possible[name]) for name, x in values.items()}
-    )
+    """Count the possible codes in some rows, each of which stands for so many `copies`."""
+    found = {}
+    for name, codes in possible.items():
+        values = columns[name].values[rows]
+        known = ~gaps if (gaps := np.isnan(values)).any() else slice(None)
+        found[name] = _column_ends(values[known], None if copies is None else copies[known], codes)
+    return CodeCounts(found)
 
 
 def usual_codes_in(table: Table, names: Sequence[str], engine: Engine) -> tuple[CodeCounts, int]:
@@ -89,16 +94,6 @@ def usual_codes_in(table: Table, names: Sequence[str], engine: Engine) -> tuple[
 def _usual_codes(partition: Partition) -> tuple[CodeCounts, int]:
     chunk = partition.load()
     return code_counts_in(chunk.columns, dict.fromkeys(chunk.columns, USUAL_CODES)), chunk.size
-
-
-def code_counts_of(scaled: ScaledRows, possible: Mapping[str, frozenset[float]]) -> CodeCounts:
-    columns = scaled.scored.block.source.chunk.columns
-    return CodeCounts(
-        {
-            name: _column_ends(columns[name].values[scaled.kept], scaled.counts, codes)
-            for name, codes in possible.items()
-        }
-    )
 
 
 def _column_ends(values: Floats, copies: Floats | None, codes: frozenset[float]) -> ColumnEnds:
@@ -136,3 +131,14 @@ def _is_far(value: float, lowest: float, highest: float, share: float) -> bool:
     if is_only_negative or (abs(value) > 9 and gap > UNMISTAKABLE_GAP):
         return True
     return gap > USUAL_GAP and share <= USUAL_SHARE
+
+
+def notes_on_codes(counts: CodeCounts, nobs: int) -> Iterator[Note]:
+    found = [
+        f"{name} = {code:g}"
+        for name, ends in counts.by_column.items()
+        if ends.counts
+        for code, _ in likely_codes(ends, nobs)
+    ]
+    if found:
+        yield Note("describe.likely_codes", {"codes": some(found)})
