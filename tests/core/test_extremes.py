@@ -116,7 +116,7 @@ def test_params_act_as_a_series_would():
 
 
 def test_condition_number_of_a_wide_model(monkeypatch):
-    monkeypatch.setattr("slopewise.inference.conditioning.WIDE", 5)
+    monkeypatch.setattr("slopewise.inference.collinearity.WIDE", 5)
     y, *columns = np.random.default_rng(3).normal(size=(31, 100))
     x = np.transpose(columns)
     checks = sw.ols(x=x, y=y, intercept=False).summary().to_dict()["checks"]

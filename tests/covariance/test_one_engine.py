@@ -134,6 +134,14 @@ def test_groups_that_span_many_blocks(options, monkeypatch):
         assert_same(fits, side, sw.ols("y ~ x", rows, weights="w", **options))
 
 
+@pytest.mark.parametrize("role", ["weights", "frequencies"])
+def test_weights_in_a_column_with_no_name(role):
+    data = sample(np.random.default_rng(10), 60)
+    right, unnamed = sw.ols("y ~ x", data, **{role: "f"}), data.rename(columns={"f": ""})
+    for fits in batches("y ~ x", unnamed, **{role: ""}):
+        assert_same(fits, -1, right)
+
+
 def test_a_group_claims_no_more_digits_than_hold():
     arm = np.arange(200) % 2
     y = 1 + np.random.default_rng(0).normal(size=200) * np.where(arm, 1e7, 1)

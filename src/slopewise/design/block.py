@@ -17,10 +17,9 @@ from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.differences import quasi_differenced
 from slopewise.numerics.effects.levels import densified
 from slopewise.numerics.lanes import Columns, Floats
+from slopewise.sources.keys import Codes
 from slopewise.sources.table import Column, Partition
 from slopewise.sources.timed import TimedRows, carryover_in
-
-Codes = NDArray[np.int32]
 
 LARGEST_WEIGHT = 1e120  # beyond this weight, or its inverse, sums of squares leave float64's range
 MOST_OBSERVATIONS = 2**53  # float64 counts no further
@@ -40,13 +39,13 @@ class Block(NamedTuple):
 
     @property
     def given_weights(self) -> Floats | None:
-        """As the data has them. Under AR(1) errors, `weights` are those of the transformed rows."""
+        """The data's own weights. Under AR(1) errors, `weights` are of the transformed rows."""
         name = self.source.plan.weights
         return None if name is None else self.source.chunk.columns[name].values
 
     @property
     def response(self) -> Floats:
-        """As observed, with no offset taken off."""
+        """The response as observed, with no offset subtracted."""
         return self.source.values(numeric(self.source.plan.formula.response))[0]
 
 
@@ -57,7 +56,7 @@ def make_block(plan: Plan, partition: Partition, layout: Layout | None = None) -
 def block_of(source: Evaluator, layout: Layout | None) -> Block:
     """Code factors by a given layout, or by the levels that the partition has.
 
-    Where errors carry over, each row loses a share of the one before it.
+    Under AR(1) errors the rows are quasi-differenced, if the partition says by how much.
     """
     block = observed_block(source, layout)
     if source.plan.errors is None:
@@ -113,15 +112,9 @@ def observed_block(source: Evaluator, layout: Layout | None) -> Block:
             row *= len(layout[f].values)
             row += np.maximum(codes[f], 0)
         row += start
-    carriers = np.array(carrier_columns(plan), np.int64)
+    carriers = np.array(plan.carrier_columns, np.int64)
     matrix = Matrix(chunk.size, Columns(high, low), dense, starts[-1], cells, carriers)
     return Block(matrix, layout, codes, weights, frequencies, source)
-
-
-def carrier_columns(plan: Plan) -> list[int]:
-    """For each set of cells, the position in a matrix of the column that multiplies it."""
-    after = plan.response_column + 1
-    return [after + plan.carriers.index(s.carrier) if s.carrier else 0 for s in plan.cell_sets]
 
 
 def _weights(source: Evaluator, name: str | None, whole: bool) -> Floats | None:
@@ -161,13 +154,12 @@ def _coded(source: Evaluator, factor: Variable, known: Levels | None) -> tuple[C
         known = Levels(tuple({name_of(level): level for level in values}.values()), declared)
     places = known.places_of(values)
     if (places < 0).any():
-        levels = some(known.names, 10)
         source.refuse(
             np.append(places < 0, False)[codes],
             "design.new_level",
             lambda row: name_of(values[codes[row]]),
             name=factor.label,
-            levels=levels,
+            levels=some(known.names, 10),
         )
     if not np.array_equal(places, range(len(places))):
         codes = np.append(places, np.int32(-1)).take(codes)
@@ -189,3 +181,7 @@ def _factor_column(source: Evaluator, factor: Variable) -> Column:
     levels = np.unique(values[~np.isnan(values)])
     codes = np.where(np.isnan(values), -1, np.searchsorted(levels, values)).astype(np.int32)
     return Column("text", codes, levels.tolist())
+
+
+def carrier_columns(plan: Plan) -> list[int]:
+    return plan.carrier_columns

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from slopewise.design.levels import Layout, Levels, cell_starts, shapes
+from slopewise.design.levels import Layout, Levels, cell_grids
 from slopewise.design.nesting import Nest
-from slopewise.design.plan import CellSet, Plan, Product, covers, pieces_of
+from slopewise.design.plan import Plan, Product, pieces_of
 from slopewise.errors import FormulaError, some
 from slopewise.formula.names import composed
 from slopewise.formula.terms import BasisColumn, Factor, Term, Variable
@@ -100,12 +100,8 @@ def columns_at_named_bases(plan: Plan, layout: Layout) -> Iterator[int]:
     terms, named = plan.formula.terms, _named_bases(plan, layout)
     for term, subterms, span in zip(terms, _subterms(plan, terms), design_of(plan, layout).spans):
         if len(term.variables) > 1:
-            columns = (
-                each
-                for subterm in subterms
-                for each in _columns(plan, layout, term, subterm, False)
-            )
-            for j, (_, _, levels) in zip(span, columns):
+            parts = (_columns(plan, layout, term, subterm, False) for subterm in subterms)
+            for j, (_, _, levels) in zip(span, chain.from_iterable(parts)):
                 if any(levels.get(f) == base for f, base in named.items()):
                     yield j
 
@@ -222,7 +218,7 @@ def place_of_base(variable: Variable, base: str, levels: Levels) -> int:
 class RawColumns:
     def __init__(self, plan: Plan, layout: Layout) -> None:
         self.dense = {pieces: j for j, pieces in enumerate(plan.dense, 1)}
-        self.sets = list(zip(plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)))
+        self.grids = cell_grids(plan, layout)
 
     def entries(
         self, carrier: Product, uses: dict[int, SignedSum], factors: tuple[int, ...]
@@ -230,11 +226,10 @@ class RawColumns:
         """The raw cells that add up to a column, over all the levels of any other factor."""
         if not factors:
             return [(self.dense[carrier], 1.0)]
-        wanted = CellSet(carrier, factors)
-        cell_set, start, shape = next(each for each in self.sets if covers(each[0], wanted))
-        entries: SignedSum = [(start, 1.0)]
-        for position, (f, size) in enumerate(zip(cell_set.factors, shape)):
-            stride = math.prod(shape[position + 1 :])
+        grid = next(g for g in self.grids if g.carrier == carrier and {*factors} <= {*g.factors})
+        entries: SignedSum = [(grid.columns.start, 1.0)]
+        for position, (f, size) in enumerate(zip(grid.factors, grid.shape)):
+            stride = math.prod(grid.shape[position + 1 :])
             levels = uses.get(f) or [(level, 1.0) for level in range(size)]
             entries = [(at + stride * level, a * b) for at, a in entries for level, b in levels]
         return entries

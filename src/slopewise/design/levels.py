@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.plan import Plan, check_width
+from slopewise.design.plan import Plan, Product, check_width
 from slopewise.formula.names import composed
 from slopewise.numerics.gram import Indices
 
@@ -58,26 +58,60 @@ def name_of(level: Level) -> str:
     return str(int(level) if is_whole else level)
 
 
-def shapes(plan: Plan, layout: Layout) -> list[tuple[int, ...]]:
-    return [tuple(len(layout[f].values) for f in cell_set.factors) for cell_set in plan.cell_sets]
+class CellGrid(NamedTuple):
+    """A `CellSet` with its place among the raw columns. `shape` counts each factor's levels."""
+
+    carrier: Product
+    factors: tuple[int, ...]
+    columns: slice
+    shape: tuple[int, ...]
+
+
+def cell_grids(plan: Plan, layout: Layout) -> list[CellGrid]:
+    grids, start = [], plan.response_column + 1
+    for carrier, factors in plan.cell_sets:
+        shape = tuple(len(layout[f].values) for f in factors)
+        grids.append(CellGrid(carrier, factors, slice(start, start + math.prod(shape)), shape))
+        start += math.prod(shape)
+    check_width(start - 2)
+    return grids
 
 
 def cell_starts(plan: Plan, layout: Layout) -> list[int]:
     """The raw column at which each set of cells starts, and then the number of raw columns."""
-    starts = [plan.response_column + 1]
-    for shape in shapes(plan, layout):
-        starts.append(starts[-1] + math.prod(shape))
-    check_width(starts[-1] - 2)
-    return starts
+    return [plan.response_column + 1, *[grid.columns.stop for grid in cell_grids(plan, layout)]]
+
+
+def raw_owners(plan: Plan, layout: Layout) -> Indices:
+    """For each raw column, the column of a block that holds its values: for a cell, its carrier."""
+    starts = cell_starts(plan, layout)
+    cells = np.repeat(np.array(plan.carrier_columns, np.int64), np.diff(starts))
+    return np.append(np.arange(starts[0]), cells)
 
 
 def raw_places(plan: Plan, layout: Layout, within: Layout) -> Indices:
     """Where each raw column of one layout is in another that has all its levels."""
     places = [np.arange(plan.response_column + 1)]
     moved = [outer.places_of(inner.values) for inner, outer in zip(layout, within)]
-    for cell_set, start, shape in zip(
-        plan.cell_sets, cell_starts(plan, within), shapes(plan, within)
-    ):
-        grid = np.arange(math.prod(shape)).reshape(shape)
-        places.append(start + grid[np.ix_(*[moved[f] for f in cell_set.factors])].ravel())
+    for _, factors, columns, shape in cell_grids(plan, within):
+        grid = np.arange(columns.start, columns.stop).reshape(shape)
+        places.append(grid[np.ix_(*[moved[f] for f in factors])].ravel())
     return np.concatenate(places)
+
+
+def occupied(
+    plan: Plan, layout: Layout, filled: NDArray[np.bool_], factors: Sequence[int]
+) -> NDArray[np.bool_]:
+    """Which combinations of some factors' levels have rows, with an axis for each factor.
+
+    `filled` says which raw columns are not all zero. Any leading axes, for many fits, are kept.
+    """
+    fits = filled.shape[:-1]
+    found = np.zeros((*fits, *[len(layout[f].values) for f in factors]), np.bool_)
+    for grid in cell_grids(plan, layout):
+        if set(factors) <= set(grid.factors):
+            cells = filled[..., grid.columns].reshape(*fits, *grid.shape)
+            axes = [len(fits) + grid.factors.index(f) for f in factors]
+            cells = np.moveaxis(cells, axes, range(len(fits), found.ndim))
+            found |= cells.any(axis=tuple(range(found.ndim, cells.ndim)))
+    return found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.levels import Layout, cell_starts, shapes
+from slopewise.design.levels import Layout, occupied
 from slopewise.design.plan import Plan
 from slopewise.numerics.gram import Gram
 
@@ -23,7 +23,7 @@ class Nest(NamedTuple):
 
 
 def outers_of(plan: Plan) -> dict[int, tuple[int, ...]]:
-    """For each nested factor, those it is nested in: they are in all its terms, and in others."""
+    """For each nested factor, its outer ones. Those are in all its terms, and also in others."""
     uses = [set(plan.factors_in(term)) for term in plan.formula.terms]
     companions = {
         f: set.intersection(*[u for u in uses if f in u]) for f in sorted(set().union(*uses))
@@ -38,18 +38,7 @@ def outers_of(plan: Plan) -> dict[int, tuple[int, ...]]:
 def uneven_nests(plan: Plan, layout: Layout, gram: Gram) -> list[Nest]:
     """The nests whose outer levels do not all hold the same inner ones, outermost first."""
     nests = [
-        Nest(inner, outers, _occupied(plan, layout, gram, (*outers, inner)))
+        Nest(inner, outers, occupied(plan, layout, gram.filled, (*outers, inner)))
         for inner, outers in outers_of(plan).items()
     ]
     return sorted((nest for nest in nests if not nest.occupied.all()), key=lambda n: len(n.outers))
-
-
-def _occupied(plan: Plan, layout: Layout, gram: Gram, factors: Sequence[int]) -> NDArray[np.bool_]:
-    found = np.zeros([len(layout[f].values) for f in factors], np.bool_)
-    filled, starts = gram.filled, cell_starts(plan, layout)
-    for cells, start, stop, shape in zip(plan.cell_sets, starts, starts[1:], shapes(plan, layout)):
-        if set(factors) <= set(cells.factors):
-            axes = [cells.factors.index(f) for f in factors]
-            ordered = np.moveaxis(filled[start:stop].reshape(shape), axes, range(len(axes)))
-            found |= ordered.reshape(*found.shape, -1).any(axis=-1)
-    return found

@@ -53,14 +53,15 @@ class Plan:
     frequencies: str | None = None
     keys: tuple[str, ...] = ()  # columns of cluster or group labels: a row needs these too
     learned: Learned = field(default_factory=dict)
-    preparation: Preparation = field(
-        default_factory=Preparation
-    )  # which makes the rows from raw ones
+    preparation: Preparation = field(default_factory=Preparation)  # the subset and definitions
     unread: frozenset[Variable] = frozenset()  # instruments, where only a prediction is wanted
     timing: Timing | None = None
-    errors: Literal["AR1"] | None = (
-        None  # the process that they follow, if they are not independent
-    )
+    errors: Literal["AR1"] | None = None  # their process, if they are not independent
+
+    @property
+    def is_weighted(self) -> bool:
+        """By weights or by frequencies."""
+        return self.weights is not None or self.frequencies is not None
 
     def _is_factor(self, variable: Variable, term: Term) -> bool:
         if kind_of(variable.node, self.kinds) == "text":
@@ -108,7 +109,7 @@ class Plan:
 
     @cached_property
     def has_unit_effects(self) -> bool:
-        """Whether it is of a panel, and gives each unit an effect, absorbed or as a factor."""
+        """Whether each unit of a panel has its own effect, absorbed or as a factor."""
         if self.timing is None or (unit := self.timing.calendar.unit) is None:
             return False
         alone = [term.variables[0] for term in self.formula.terms if len(term.variables) == 1]
@@ -117,12 +118,18 @@ class Plan:
 
     @property
     def has_dense_cells(self) -> bool:
-        """Absorbing effects fills each cell's column, as quasi-differencing does."""
+        """Whether cells are stored as whole columns, as they are once rows are transformed."""
         return bool((self.formula.absorbed or self.errors) and self.cell_sets)
 
     @cached_property
     def carriers(self) -> tuple[Product, ...]:
         return tuple(dict.fromkeys(each.carrier for each in self.cell_sets if each.carrier))
+
+    @cached_property
+    def carrier_columns(self) -> list[int]:
+        """For each set of cells, the position in a block's matrix of the column that it carries."""
+        after = self.response_column + 1
+        return [after + self.carriers.index(s.carrier) if s.carrier else 0 for s in self.cell_sets]
 
     @cached_property
     def response(self) -> Expression:
@@ -144,7 +151,7 @@ class Plan:
         return tuple(plain.get(each) if self.reads(each) else None for each in self.products)
 
     def reads(self, pieces: Product) -> bool:
-        """A column that is not read holds zeros."""
+        """Whether a product is needed. An `unread` one is filled with zeros."""
         unread = (v for v in self.unread if v not in self.factors)
         return not any(piece in pieces for v in unread for piece in pieces_of(v))
 
@@ -171,7 +178,7 @@ class Plan:
 
     @cached_property
     def required_labels(self) -> tuple[str, ...]:
-        """A row needs these, though they make no column."""
+        """The labels without which a row is left out, though they make no column."""
         return label_columns(chain(self.keys, *self.formula.absorbed_columns))
 
     @cached_property
@@ -186,7 +193,7 @@ class Plan:
 
     @cached_property
     def optional_columns(self) -> frozenset[str]:
-        """Those that only such calls read. A row may be fitted without them."""
+        """The columns that only `calls_with_own_gaps` read. A row may be fitted without them."""
         required = [part.name for part in self._required if isinstance(part, Name)]
         read = frozenset(columns_in(*self.calls_with_own_gaps))
         return read.difference(required, (self.weights, self.frequencies))
@@ -195,21 +202,12 @@ class Plan:
     def bytes_per_row(self) -> int:
         """Roughly what making a block allocates."""
         bases = bases_in(*[variable.node for variable in variables_of(self.formula)])
-        curves = sum(
-            node.size for node, basis in bases.items() if basis.is_piecewise
-        )  # one word each
-        derived = max(self.plain_names.count(None) - curves, 0) + (
-            bool(self.learned) and not curves
-        )
-        weighted = self.weights is not None or self.frequencies is not None
-        carried = 32 * (len(self.products) + 3) if self.errors else 0
-        return (
-            carried
-            + 32 * derived
-            + 8 * curves
-            + 16 * weighted
-            + 6 * (len(self.factors) + len(self.cell_sets))
-        )
+        curves = sum(node.size for node, basis in bases.items() if basis.is_piecewise)
+        derived = max(self.plain_names.count(None) - curves, 0)
+        derived += bool(self.learned) and not curves
+        differenced = len(self.products) + 3 if self.errors else 0
+        codes = len(self.factors) + len(self.cell_sets)
+        return 32 * (derived + differenced) + 8 * curves + 16 * self.is_weighted + 6 * codes
 
     def for_prediction(self) -> "Plan":
         """The plan for new rows. Their response is zero, so a residual is minus the prediction."""
@@ -239,9 +237,9 @@ def plan_for(
         if name is not None and table.kinds([name])[0] in ("text", "date"):
             raise DataError("design.text_weights", name=name)
     plan = _checked_plan(formula, table.kinds(names), weights, frequencies, *keys)
-    return (
-        replace(plan, preparation=table.preparation) if isinstance(table, PreparedTable) else plan
-    )
+    if isinstance(table, PreparedTable):
+        return replace(plan, preparation=table.preparation)
+    return plan
 
 
 @lru_cache(maxsize=128, typed=True)

@@ -1,11 +1,9 @@
 """One coding's columns as combinations of another's. This is algebra, and needs no data."""
 
-import math
-
 import numpy as np
 
 from slopewise.design.coding import Coding
-from slopewise.design.levels import Layout, cell_starts, shapes
+from slopewise.design.levels import Layout, cell_grids, cell_starts
 from slopewise.design.plan import Plan
 from slopewise.numerics.lanes import Floats
 
@@ -23,14 +21,11 @@ def _in_monomials(plan: Plan, layout: Layout, coding: Coding) -> Floats:
 
     A monomial is a numeric column times indicators of levels other than a factor's first.
     """
-    starts = cell_starts(plan, layout)
-    raw = np.zeros((starts[-1], coding.size))
+    raw = np.zeros((cell_starts(plan, layout)[-1], coding.size))
     raw[coding.source, coding.target] = coding.sign
-    rows: dict[object, Floats] = {
-        (carrier, ()): row for carrier, row in zip(((), *plan.dense), raw)
-    }
-    for (carrier, factors), start, shape in zip(plan.cell_sets, starts, shapes(plan, layout)):
-        cells = raw[start : start + math.prod(shape)].reshape(*shape, -1)
+    rows: dict[object, Floats] = {(each, ()): row for each, row in zip(((), *plan.dense), raw)}
+    for carrier, factors, columns, shape in cell_grids(plan, layout):
+        cells = raw[columns].reshape(*shape, -1)
         for axis in range(len(shape)):  # the first level's indicator is 1 less all the others
             levels = np.moveaxis(cells, axis, 0)
             levels[1:] -= levels[0]

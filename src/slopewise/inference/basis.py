@@ -19,16 +19,16 @@ from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.combine import Combinations, combine
 from slopewise.numerics.double import add, divide, multiply
 from slopewise.numerics.eliminate import EPSILON
-from slopewise.numerics.gram import Indices
+from slopewise.numerics.gram import Indices, symmetric
 from slopewise.numerics.lanes import Columns, Floats
 
 CANCELLATION_IN_PRODUCTS = 50.0  # leaves 12 digits
 CANCELLATION_AMONG_CELLS = 400.0  # leaves 10. Crossed factors cancel as the root of their levels
-PARTS_CAUTION = 8  # a sum of all the parts' sizes is cautious already, as their errors are random
+PARTS_CAUTION = 8  # the parts' errors are random, so adding their sizes overstates them this much
 
 
 class Basis(NamedTuple):
-    """What a block needs to be scored. Its *working* matrix is laid out as any other."""
+    """How to turn a block's matrix into the *working* columns in which its scores are summed."""
 
     residual: Combinations  # on the working columns, in units of σ
     replacements: Combinations | None = None  # the residual, and then the new dense columns
@@ -66,13 +66,12 @@ class Whitening(NamedTuple):
 
     @property
     def rounding(self) -> float:
-        """A cautious error in a leverage."""
+        """A bound on the rounding error of a leverage."""
         return 4 * EPSILON * self.cancellation**2
 
     def meat(self, lower: Floats) -> Floats:
-        """From the lower triangle of a sum of squared scores."""
-        lower = np.tril(lower)
-        meat = self.weights @ (lower + np.tril(lower, -1).T) @ self.weights.T
+        """The whitened meat, from the lower triangle of a sum of squared working scores."""
+        meat = self.weights @ symmetric(lower) @ self.weights.T
         return (meat + meat.T) / 2
 
     def gross(self, diagonal: Floats, meat: Floats) -> Floats:
@@ -81,18 +80,18 @@ class Whitening(NamedTuple):
 
 
 def unit_of(estimate: Estimate) -> float:
-    """σ, or for a perfect fit anything that keeps its rounding in range."""
+    """What residuals are divided by: σ, or in a perfect fit the size of their rounding."""
     return estimate.sigma or estimate.solution.rounding or 1.0
 
 
 def bases_of(estimate: Estimate) -> Iterator[tuple[Basis, Whitening]]:
-    """The bases that should serve, from the cheapest to the surest."""
+    """The bases to try, from the cheapest to the most accurate."""
     raw, moments = combinations_of(estimate, estimate.score_columns), estimate.moments
     norms = np.sqrt(moments.gram.sums[0].diagonal())
     rank, dense, unit = estimate.rank, estimate.plan.response_column + 1, unit_of(estimate)
     residual, whitened = raw.weights[:, :1], raw.weights[:, 1:]
 
-    # A fit takes the precise path where that is free, or where its residuals cancel.
+    # A precise fit skips the raw columns: it is either small, or has residuals that cancel.
     cancellation = _cancellation(whitened[0], norms)
     has_dense_cells = estimate.plan.has_dense_cells
     if not moments.precise and cancellation <= CANCELLATION_IN_PRODUCTS:
@@ -172,10 +171,8 @@ def _replaced(
     unused = np.zeros((len(on_dense), 1))
     weights = np.hstack((unused, on_dense, unused, on_cells))
     carrier_scales = replacements.scale[len(replacements.scale) - len(carrier_shifts) :]
-    shift, scale = (
-        np.append(np.zeros(dense), carrier_shifts),
-        np.append(np.ones(dense), carrier_scales),
-    )
+    shift = np.append(np.zeros(dense), carrier_shifts)
+    scale = np.append(np.ones(dense), carrier_scales)
     residual = np.zeros((2, 1, weights.shape[1]))
     residual[0, 0, dense - 1] = 1 / unit
     basis = Basis(Combinations(residual, shift, scale, 0), replacements, sparse)
@@ -198,16 +195,10 @@ def _peel(whitened: Floats, dense: int) -> tuple[Floats, Floats, Floats]:
             multipliers.append(ratios[0])
             rows, columns = np.flatnonzero(ratios[0]), np.flatnonzero(high[k])
             part = np.ix_(rows, columns)
-            step = multiply(
-                (-ratios[0][rows, None], -ratios[1][rows, None]),
-                (high[k, columns], low[k, columns]),
-            )
+            column = -ratios[0][rows, None], -ratios[1][rows, None]
+            step = multiply(column, (high[k, columns], low[k, columns]))
             high[part], low[part] = add((high[part], low[part]), step)
             high[:, j] = low[:, j] = high[k] = low[k] = 0.0
-    shape = len(pivots), 2, high.shape[1]
+    in_words = np.reshape(pivots, (len(pivots), 2, high.shape[1])).swapaxes(0, 1)
     on_pivots = np.reshape(multipliers, (len(pivots), len(high))).T
-    return (
-        np.reshape(pivots, shape).swapaxes(0, 1),
-        on_pivots,
-        np.array((high, low))[..., dense:],
-    )
+    return in_words, on_pivots, np.array((high, low))[..., dense:]

@@ -11,11 +11,12 @@ import numpy as np
 
 from slopewise.design.coding import Coding, Design
 from slopewise.formula.terms import columns_in
-from slopewise.inference.conditioning import unshifted_products
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.solution import solve
-from slopewise.numerics.gram import Indices
+from slopewise.numerics.gram import symmetric
 from slopewise.numerics.lanes import Floats
+
+WIDE = 500  # columns, beyond which a full SVD is too slow for a summary
 
 
 class TermInflation(NamedTuple):
@@ -32,8 +33,9 @@ class TermInflation(NamedTuple):
 
 def vif(estimate: Estimate) -> Floats:
     """1/(1 − Rⱼ²) = Sⱼⱼ·(XᵀX)⁻¹ⱼⱼ for each column; NaN for the intercept and a dropped column."""
-    columns, result = _predictors(estimate), np.full(len(estimate.params), np.nan)
-    lengths = np.sqrt(_products(estimate, estimate.design.coding.intercept).diagonal()[columns])
+    intercept, result = estimate.design.coding.intercept, np.full(len(estimate.params), np.nan)
+    columns = estimate.solution.kept[int(intercept) :]
+    lengths = np.sqrt(_products(estimate, intercept).diagonal()[columns])
     unscaled_errors = estimate.unscaled_errors[columns] / estimate.solution.gram.scale[columns]
     result[columns] = np.maximum(np.square(lengths * unscaled_errors), 1.0)
     return result
@@ -74,10 +76,22 @@ def condition_indices(estimate: Estimate, centred: bool = False) -> Floats:
     return np.maximum(largest * np.linalg.svd(inverse, compute_uv=False)[::-1], 1.0)
 
 
-def without_repeats(estimate: Estimate) -> Estimate:
-    """For the functions above: the model less each term that reads only what earlier ones do.
+def condition_number(estimate: Estimate) -> float:
+    """‖X‖·‖X⁺‖ over the kept columns. It changes with the units, so no warning rests on it."""
+    kept = estimate.solution.kept
+    if not len(kept):
+        return math.nan
+    scale = estimate.solution.gram.scale[kept]
+    units = scale.min() / scale
+    products = _products(estimate, centred=False)[np.ix_(kept, kept)] * np.outer(units, units)
+    root = estimate.root[:, kept] / scale.max()
+    return math.sqrt(_norm(products)) * _norm(root) * float(scale.max()) / float(scale.min())
 
-    Those are powers and interactions. Where dummies span a constant, an intercept is put in.
+
+def without_repeats(estimate: Estimate) -> Estimate:
+    """The model without the powers and interactions of columns that earlier terms already use.
+
+    Their collinearity is by design. Where dummies span a constant, an intercept is put in.
     """
     design, read = estimate.design, set[str]()
     leading = int(estimate.has_constant)
@@ -98,8 +112,15 @@ def without_repeats(estimate: Estimate) -> Estimate:
     return replace(estimate, design=Design((), tuple(spans), coding), solution=solution)
 
 
-def _predictors(estimate: Estimate) -> Indices:
-    return estimate.solution.kept[int(estimate.design.coding.intercept) :]
+def _norm(matrix: Floats) -> float:
+    """The largest singular value. Lanczos's iteration spares a wide model the cubic cost."""
+    if len(matrix) <= WIDE:
+        return float(np.linalg.norm(matrix, 2))
+    from scipy.sparse.linalg import svds
+
+    peak, start = np.abs(matrix).max(), np.random.default_rng(0).normal(size=len(matrix))
+    [largest] = svds(matrix / peak, 1, tol=1e-6, v0=start, return_singular_vectors=False)
+    return float(peak * largest)
 
 
 def _scaled_root(estimate: Estimate) -> Floats:
@@ -107,9 +128,10 @@ def _scaled_root(estimate: Estimate) -> Floats:
 
 
 def _products(estimate: Estimate, centred: bool) -> Floats:
-    """Of the columns as the Gram scales them, which cannot overflow."""
+    """XᵀX in float64. The columns keep the Gram matrix's scales, so that it cannot overflow."""
     gram = estimate.solution.gram
-    if not centred:
-        return unshifted_products(gram)
-    lower = gram.sums[0]
-    return lower + np.tril(lower, -1).T - np.outer(lower[:, 0], lower[:, 0] / lower[0, 0])
+    shifted = symmetric(gram.sums[0])
+    if centred:
+        return shifted - np.outer(shifted[0], shifted[0] / shifted[0, 0])
+    half = np.outer(gram.shift, shifted[0] + gram.shift * shifted[0, 0] / 2)
+    return shifted + half + half.T

@@ -10,7 +10,7 @@ from slopewise.inference.solution import coded, solve
 from slopewise.inference.statistics import ratio
 from slopewise.moments.whole import Moments
 from slopewise.numerics.double import add, divide, multiply
-from slopewise.numerics.gram import Gram, Indices
+from slopewise.numerics.gram import Gram, Indices, symmetric
 from slopewise.numerics.lanes import Floats
 
 # Where less than this share of a length is left, the rank rule decides whether any is.
@@ -32,7 +32,7 @@ def undefined(count: int) -> CorrelationMatrix:
 
 
 def correlations_from(rows: Rows, moments: Moments, count: int) -> tuple[CorrelationMatrix, float]:
-    """The coefficients, and a cautious relative error of 1 − r²."""
+    """Correlate the last `count` columns, given the others, and bound the error of 1 − r²."""
     if not moments.kept:
         return undefined(count), 0.0
     coding = design_of(rows.plan, moments.layout).coding
@@ -48,14 +48,11 @@ def correlations_from(rows: Rows, moments: Moments, count: int) -> tuple[Correla
     flat = [j for j in np.flatnonzero(lengths <= SUSPICIOUS * sizes[first:]) if is_explained(j)]
     lengths[flat] = np.nan
     scales = np.outer(lengths, lengths)
-    variances = multiply(
-        (high.diagonal()[:, None], low.diagonal()[:, None]), (high.diagonal(), low.diagonal())
-    )
+    squares = np.array([high.diagonal(), low.diagonal()])
+    variances = multiply(tuple(squares[:, :, None]), tuple(squares))
     determinants = add(variances, multiply((-high, -low), (high, low)))[0]
-    r, unexplained = (
-        np.clip(ratio(high, scales), -1, 1),
-        np.clip(ratio(determinants, scales**2), 0, 1),
-    )
+    r = np.clip(ratio(high, scales), -1, 1)
+    unexplained = np.clip(ratio(determinants, scales**2), 0, 1)
     pairs = above_diagonal(count)
     for i, j in zip(*np.nonzero(pairs & (unexplained < SUSPICIOUS**2))):
         if is_explained(i, j):
@@ -78,23 +75,18 @@ def correlations_from(rows: Rows, moments: Moments, count: int) -> tuple[Correla
 
 def _partialled(gram: Gram, given: Indices, first: int) -> tuple[Floats, Floats]:
     """Sxy − Sxz·Szy/Szz for each given z in turn, in two words, and the noise in what is left."""
-    sums, noise = _mirrored(gram.sums), gram.noise.copy()
+    sums, noise = symmetric(gram.sums), gram.noise.copy()
     for z in given:
         later = slice(z + 1, None)
         slopes = divide(tuple(-sums[:, later, z, None]), tuple(sums[:, z, z]))
         taken = multiply(slopes, tuple(sums[:, z, later]))
         sums[:, later, later] = add(tuple(sums[:, later, later]), taken)
         noise[later] += np.abs(slopes[0][:, 0]) * noise[z]
-    return _mirrored(sums[:, first:, first:]), noise[first:]
-
-
-def _mirrored(lower: Floats) -> Floats:
-    return np.where(above_diagonal(lower.shape[-1]), lower.swapaxes(-1, -2), lower)
+    return symmetric(sums[:, first:, first:]), noise[first:]
 
 
 def above_diagonal(count: int) -> Any:
-    places = np.arange(count)
-    return places[:, None] < places
+    return ~np.tri(count, dtype=np.bool_)
 
 
 def _is_explained(gram: Gram, coding: Coding, columns: list[int]) -> bool:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.inference.solution import Solution
+from slopewise.design.coding import Coding
+from slopewise.inference.solution import Solution, mapping_of, shift_and_scale
 from slopewise.numerics.combine import pull_back
-from slopewise.numerics.eliminate import factorise
 from slopewise.numerics.gram import Gram, Indices, LinearMap, transform
 from slopewise.numerics.lanes import Floats
 
@@ -22,6 +22,11 @@ class MappedColumns(NamedTuple):
     mapping: LinearMap
     shift: Floats
     scale: Floats
+
+    @classmethod
+    def of(cls, raw: Gram, coding: Coding) -> "MappedColumns":
+        """A model's columns, and then its response."""
+        return cls(raw, mapping_of(raw, coding), *shift_and_scale(raw, coding))
 
     def take(self, columns: Sequence[int] | Indices) -> "MappedColumns":
         """Some of them, each at most once, in a new order."""
@@ -59,22 +64,14 @@ class MappedColumns(NamedTuple):
         return self.combined(weights, self.shift[-1])
 
     def gram(self) -> Gram:
-        size, target, source, weight = self.mapping
-        sums, unabsorbed = np.zeros((2, size, size)), self.raw.unabsorbed
-        noise = transform(self.raw, self.mapping, sums)
-        if unabsorbed is not None:
-            unabsorbed = np.bincount(target, np.abs(weight[0]) * unabsorbed[source], size).astype(
-                float
-            )
-        return Gram(sums, self.shift, self.scale, noise, unabsorbed)
+        return transform(*self)
 
     def solved(self) -> Solution:
         """The regression of the last column on the others."""
-        gram = self.gram()
-        return Solution(gram, *factorise(gram.sums, gram.shift, gram.unabsorbed))
+        return Solution.of(self.gram())
 
 
 def raw_column(raw: Gram, j: int) -> MappedColumns:
-    """As it was summed, with its shift left off."""
+    """Raw column j as it was summed, which is with its shift subtracted."""
     mapping = LinearMap(1, np.array([0]), np.array([j]), np.array([[1.0], [0.0]]))
     return MappedColumns(raw, mapping, np.zeros(1), raw.scale[j : j + 1])

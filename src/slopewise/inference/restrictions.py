@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from slopewise.errors import ModelError
 from slopewise.inference.solution import Solution
-from slopewise.numerics.combine import pull_back
 from slopewise.numerics.eliminate import LENGTH
-from slopewise.numerics.gram import Indices, LinearMap, safe_scale
+from slopewise.numerics.gram import Indices, safe_scale
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.matrices import in_two_words, matrix_product
 
-CANCELLED = 1e-11  # a sum this small, beside its terms, is their rounding
+CANCELLED = 1e-11  # a sum this small, relative to its terms, is only their rounding error
 MAGNIFICATION_IN_FLOATS = 1e3  # up to this much, float64 leaves 13 digits
 LARGEST = 1e290  # beyond this, a double-double product overflows
 
@@ -81,8 +81,8 @@ class Whitener:
 def are_estimable(solution: Solution, contrasts: Floats) -> NDArray[np.bool_]:
     """Whether each column of `contrasts` keeps every relation that made a column redundant."""
     relations = (solution.factor[0, solution.dropped] * solution.gram.scale)[:, :-1]
-    slack = 1e-7 * np.abs(relations[:, contrasts.any(axis=1)]).max(axis=1, initial=0.0)
-    return (np.abs(relations @ contrasts) <= np.maximum(slack, 1e-9)[:, None]).all(axis=0)
+    tolerance = 1e-7 * np.abs(relations[:, contrasts.any(axis=1)]).max(axis=1, initial=0.0)
+    return (np.abs(relations @ contrasts) <= np.maximum(tolerance, 1e-9)[:, None]).all(axis=0)
 
 
 def _orthonormalising(columns: Floats) -> Floats:
@@ -92,11 +92,7 @@ def _orthonormalising(columns: Floats) -> Floats:
 
 def _times(left: Floats, right: Floats) -> Floats:
     """left·right in double-double, where `left` has two words and `right` is often sparse."""
-    rows, columns = right.nonzero()
-    entries = np.zeros((2, len(rows)))
-    entries[0] = right[rows, columns]
-    mapping = LinearMap(len(right), rows.copy(), columns.copy(), entries)
-    return pull_back(left, mapping, np.ones(left.shape[1]), right.shape[1])
+    return matrix_product(left, in_two_words(right), exact=True)
 
 
 def echelon(matrix: Floats, width: int) -> tuple[Indices, Floats]:

@@ -13,7 +13,7 @@ from slopewise.covariance import Covariance
 from slopewise.covariance.model import Scores, Squares, WhitenedRows, least_complement
 from slopewise.covariance.sandwich import NEAR_ONE
 from slopewise.covariance.totals import Totals, sparse_array
-from slopewise.design.block import Block, Codes
+from slopewise.design.block import Block
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
@@ -26,6 +26,7 @@ from slopewise.numerics.combine import combine
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.products import TILE_OVERHANG
 from slopewise.numerics.scores import Discount, ScoreSummary, square_scores, total_scores
+from slopewise.sources.keys import Codes
 from slopewise.sources.table import Column
 from slopewise.sources.timed import steps_in
 

@@ -1,7 +1,7 @@
 """Solve a model, or any submodel, from the cross-products of the raw columns."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ from slopewise.numerics.eliminate import (
     factorise,
     triangular_root,
 )
-from slopewise.numerics.gram import Gram, Indices, LinearMap, transform, with_constant
+from slopewise.numerics.gram import Gram, Indices, LinearMap, transform
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.matrices import in_two_words, quiet_product
 
@@ -38,6 +38,11 @@ class Solution(NamedTuple):
     gram: Gram  # of the model's columns, and then the response
     factor: Floats
     facts: Floats
+
+    @classmethod
+    def of(cls, gram: Gram) -> "Solution":
+        """The regression of the last column on the others."""
+        return cls(gram, *factorise(gram.sums, gram.shift, gram.unabsorbed))
 
     @property
     def kept(self) -> Indices:
@@ -101,7 +106,7 @@ class Solution(NamedTuple):
         return pull_back(self.factor[:, -1:], columns, 1 / self.gram.scale[-1:], width)
 
     def whitening_weights(self, columns: LinearMap, width: int) -> Floats:
-        """Each whitened column, in the same form."""
+        """Each whitened column, as weights of the same kind as `residual_weights`."""
         kept = self.kept
         return pull_back(self.factor[:, kept], columns, 1 / self.facts[LENGTH, kept], width)
 
@@ -118,15 +123,15 @@ class Solution(NamedTuple):
 
     @property
     def own_lengths(self) -> Floats:
-        """Of each column's residual on those before it, and 0 for a dropped column."""
+        """The length of each column's residual on those before it, or 0 if it was dropped."""
         return self.facts[LENGTH, :-1] / self.gram.scale[:-1]
 
     def residual_length_in(self, other: Gram) -> float:
         """√SSE of these coefficients in other rows, summed with the same shifts and scales."""
-        size, sums = len(other.shift), np.zeros((2, 1, 1))
-        weights = np.ascontiguousarray(self.factor[:, -1])
-        transform(other, LinearMap(1, np.zeros(size, np.int64), np.arange(size), weights), sums)
-        return math.sqrt(max(sums.sum(), 0.0)) / float(other.scale[-1])
+        size, weights = len(other.shift), np.ascontiguousarray(self.factor[:, -1])
+        mapping = LinearMap(1, np.zeros(size, np.int64), np.arange(size), weights)
+        residual = transform(other, mapping, np.zeros(1), other.scale[-1:])
+        return math.sqrt(max(residual.sums.sum(), 0.0)) / float(other.scale[-1])
 
     def triangle(self) -> tuple[Floats, float]:
         """R of [X y] = QR for scaled columns of full rank, and the response's scale."""
@@ -151,7 +156,7 @@ class Solution(NamedTuple):
         return shifted, unshifted
 
     def errors(self, df_resid: float) -> tuple[float, float]:
-        """Cautious relative errors: the worst in a coefficient or standard error, and in √SSE.
+        """Bounds on relative rounding errors: in any coefficient or standard error, and in √SSE.
 
         To first order, an error δG in the cross-products moves β by (XᵀX)⁻¹·δG·(−β, 1).
         """
@@ -172,8 +177,7 @@ class Solution(NamedTuple):
 
 
 def solve(raw: Gram, coding: Coding) -> Solution:
-    gram = coded(raw, coding)
-    return Solution(gram, *factorise(gram.sums, gram.shift, gram.unabsorbed))
+    return Solution.of(coded(raw, coding))
 
 
 def solve_without(raw: Gram, coding: Coding, dropped: NDArray[np.bool_]) -> Solution:
@@ -191,27 +195,27 @@ def coded(raw: Gram, coding: Coding) -> Gram:
     """The cross-products of a model's columns."""
     if coding.is_identity and coding.size == len(raw.shift):
         return raw
-    sums, scale = np.zeros((2, coding.size, coding.size)), np.zeros(coding.size)
-    noise = transform(raw, mapping_of(raw, coding), sums)
+    return transform(raw, mapping_of(raw, coding), *shift_and_scale(raw, coding))
+
+
+def shift_and_scale(raw: Gram, coding: Coding) -> tuple[Floats, Floats]:
+    """Those of a model's columns. A column that is a sum of cells has the sum of their shifts."""
+    shift, scale = np.zeros(coding.size), np.ones(coding.size)
     scale[coding.target] = raw.scale[coding.source]
-    unabsorbed: Any = None
-    if raw.unabsorbed is not None:
-        parts = np.abs(coding.sign) * raw.unabsorbed[coding.source]
-        unabsorbed = np.bincount(coding.target, parts, coding.size)
-    return Gram(sums, shift_of(raw, coding), scale, noise, unabsorbed)
-
-
-def shift_of(raw: Gram, coding: Coding) -> Floats:
-    """What is left off each of a model's columns. One that adds up cells adds up their shifts."""
-    if not coding.intercept:
-        return np.zeros(coding.size)
-    shifts = coding.sign * raw.shift[coding.source]
-    return np.bincount(coding.target, shifts, coding.size).astype(float)
+    if coding.intercept:
+        np.add.at(shift, coding.target, coding.sign * raw.shift[coding.source])
+    return shift, scale
 
 
 def mapping_of(raw: Gram, coding: Coding) -> LinearMap:
-    """An intercept absorbs the columns' shifts. Without one they are put back."""
-    shifts = np.zeros((2, len(coding.source)))
-    if not coding.intercept:
-        shifts[0] = raw.shift[coding.source]
-    return with_constant(coding.size, coding.target, coding.source, coding.sign, shifts)
+    """A model's columns as weights on the raw ones, which are shifted.
+
+    An intercept makes up for the shifts. Without one, each is added back as a multiple of column 0.
+    """
+    size, target, source, weight, intercept, _ = coding
+    if not intercept:
+        shifted = np.flatnonzero(raw.shift[source])
+        target = np.append(target, target[shifted])
+        weight = np.append(weight, raw.shift[source[shifted]])
+        source = np.append(source, np.zeros_like(shifted))
+    return LinearMap(size, target, source, in_two_words(weight))

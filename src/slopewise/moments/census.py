@@ -26,6 +26,10 @@ class Census(NamedTuple):
     def total(self) -> int:
         return self.kept + self.incomplete + self.weightless + self.singletons
 
+    def check_any_kept(self) -> None:
+        if not self.kept:
+            raise self.with_causes(ModelError("model.no_rows"))
+
     def with_causes(self, error: ModelError) -> ModelError:
         """An error about too few rows, followed by why the others were left out."""
         if self.weightless:
@@ -39,14 +43,18 @@ class Census(NamedTuple):
         return error
 
 
-def census_of(block: Block) -> Census:
-    """For a block whose rows no kernel has counted."""
-    chunk, usable = block.source.chunk, block.source.usable
-    present = tuple(
-        np.bincount(codes[usable], minlength=len(levels.values)) > 0
+def present_levels(block: Block, kept: slice | NDArray[np.bool_]) -> tuple[NDArray[np.bool_], ...]:
+    """For each factor, which of its levels occur in the kept rows."""
+    return tuple(
+        np.bincount(codes[kept], minlength=len(levels.values)) > 0
         for codes, levels in zip(block.codes, block.layout)
     )
-    kept = int(np.count_nonzero(usable))
+
+
+def census_of(block: Block) -> Census:
+    """Count a block's rows, where no kernel has done so while summing them."""
+    chunk, usable = block.source.chunk, block.source.usable
+    kept, present = int(np.count_nonzero(usable)), present_levels(block, usable)
     if kept == chunk.size:
         return Census(kept, 0, 0, {}, present, chunk.notes)
     missing = block.source.missing()

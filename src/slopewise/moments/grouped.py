@@ -12,12 +12,10 @@ from slopewise.design.levels import Layout, cell_starts, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
-from slopewise.moments.batch import check_room, counts_of, pack
+from slopewise.moments.batch import check_room, segments_of
 from slopewise.moments.census import Census, census_of, merge_censuses
-from slopewise.numerics.gram import Indices
-from slopewise.numerics.grams import Grams, pool
+from slopewise.numerics.gram import Grams, Indices, merge_fits
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.segments import scales_of, sum_segments
 from slopewise.numerics.sorting import sort_by_code
 from slopewise.sources.keys import Keys, grouped, matched
 from slopewise.sources.subsets import Coarse
@@ -28,7 +26,7 @@ STREAMED_CELLS = 1 << 22  # 32 MB of a file at a time
 
 
 class GroupMoments(NamedTuple):
-    """In no particular order. A group whose rows were all left out is here too."""
+    """The groups are in no particular order, and include any whose rows were all left out."""
 
     keys: Keys
     grams: Grams
@@ -60,7 +58,7 @@ def moments_of_groups(rows: Rows, by: tuple[str, ...]) -> GroupMoments:
     return rows.reduce(partial(_of_block, by), partial(_merge, rows.plan))
 
 
-def runs_of(by: tuple[str, ...], block: Block) -> tuple[Keys, Indices, Indices]:
+def rows_by_group(by: tuple[str, ...], block: Block) -> tuple[Keys, Indices, Indices]:
     """A block's groups, its usable rows group by group, and the edges between the groups."""
     codes, keys = grouped([block.source.chunk.labels[name] for name in by])
     if not block.source.usable.all():
@@ -69,13 +67,11 @@ def runs_of(by: tuple[str, ...], block: Block) -> tuple[Keys, Indices, Indices]:
 
 
 def _of_block(by: tuple[str, ...], block: Block) -> GroupMoments:
-    keys, order, edges = runs_of(by, block)
-    starts, stops = edges[:-1], edges[1:]
-    _check_room(len(starts), block.matrix.width)
-    packed = pack(block, order)
-    grams = sum_segments(packed, starts, stops, scales_of(packed, starts, stops))
-    counts = counts_of(block, order, starts, stops)
-    return GroupMoments(keys, grams, block.layout, *counts, census_of(block))
+    keys, order, edges = rows_by_group(by, block)
+    _check_room(len(edges) - 1, block.matrix.width)
+    groups = segments_of(block, order, edges[:-1], edges[1:])
+    grams, census = groups.grams(), census_of(block)
+    return GroupMoments(keys, grams, block.layout, groups.nobs, groups.log_weight, census)
 
 
 def _merge(plan: Plan, left: GroupMoments, right: GroupMoments) -> GroupMoments:
@@ -90,7 +86,7 @@ def _merge(plan: Plan, left: GroupMoments, right: GroupMoments) -> GroupMoments:
         log_weight[groups] += each.log_weight
         parts.append((each.grams, groups, raw_places(plan, each.layout, layout)))
     census = merge_censuses(layout, (left.census, left.layout), (right.census, right.layout))
-    return GroupMoments(keys, pool(count, width, *parts), layout, nobs, log_weight, census)
+    return GroupMoments(keys, merge_fits(count, width, *parts), layout, nobs, log_weight, census)
 
 
 def _check_room(groups: int, width: int) -> None:

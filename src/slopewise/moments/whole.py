@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sized
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.block import Block, carrier_columns
+from slopewise.design.block import Block
 from slopewise.design.evaluate import is_missing
-from slopewise.design.levels import Layout, cell_starts, raw_places, shapes
+from slopewise.design.levels import Layout, cell_starts, occupied, raw_owners, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.moments.census import Census, census_of, merge_censuses
@@ -48,7 +48,7 @@ def moments_of_rows(rows: Rows, precise: bool = False) -> Moments:
 
 
 def moments_of_block(precise_up_to: float, block: Block, levels: Lookups = NO_LOOKUPS) -> Moments:
-    """`levels` are as for `accumulate`."""
+    """Summed precisely up to a size, in rows × columns². `levels` are as for `accumulate`."""
     matrix, source = block.matrix, block.source
     precise = matrix.size * matrix.dense**2 <= precise_up_to
     by_row = block.weights is not None or block.frequencies is not None or source.plan.carriers
@@ -59,9 +59,10 @@ def moments_of_block(precise_up_to: float, block: Block, levels: Lookups = NO_LO
     if not tally.ordinary:
         _check_finite(block, tally)
     if not precise and tally.kept and not 1e-60 < tally.gram.sums[0, 0, 0] < 1e60:
+        # The fast path bounds its error with fourth powers, which such weights would overflow.
         for table in levels.tables:
             table[:] = 0.0
-        return moments_of_block(math.inf, block, levels)  # the fast path's noise is a fourth power
+        return moments_of_block(math.inf, block, levels)
     kept = slice(None) if tally.kept == matrix.size else marks
     nobs, log_weight = tally.kept, 0.0
     counts = None if block.frequencies is None else block.frequencies[kept]
@@ -116,11 +117,10 @@ def tidy_levels(plan: Plan, moments: Moments) -> Moments:
 def _on_common_scales(plan: Plan, moments: Moments) -> Gram:
     """Contrasts add up cells of one carrier, which separate partitions may have scaled apart."""
     sums, shift, scale, noise, _ = moments.gram
-    starts = cell_starts(plan, moments.layout)
-    carriers = np.repeat([0, *carrier_columns(plan)], np.diff([0, *starts]))
+    owners = raw_owners(plan, moments.layout)
     filled, common = sums[0].diagonal() > 0, scale.copy()
-    for carrier in np.unique(carriers[filled & (carriers > 0)]):
-        common[carriers == carrier] = scale[filled & (carriers == carrier)].min()
+    for carrier in np.unique(owners[filled & (owners > plan.response_column)]):
+        common[owners == carrier] = scale[filled & (owners == carrier)].min()
     ratio = np.divide(common, scale, out=np.zeros_like(scale), where=filled)
     return Gram(sums * np.outer(ratio, ratio), shift, common, noise * ratio)
 
@@ -128,22 +128,13 @@ def _on_common_scales(plan: Plan, moments: Moments) -> Gram:
 def _present_levels(
     block: Block, tally: Tally, kept: slice | NDArray[np.bool_]
 ) -> tuple[NDArray[np.bool_], ...]:
-    """Which levels the kept rows have. Cells that carry the constant show it in their sums."""
+    """Which levels the kept rows have. The sums show it, except for a factor seen only in x:g."""
     plan, layout = block.source.plan, block.layout
-    found: dict[int, Any] = {}
-    filled = tally.gram.filled
-    for cell_set, start, shape in zip(
-        plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)
-    ):
-        if not cell_set.carrier:
-            cells = filled[start : start + math.prod(shape)].reshape(shape)
-            for axis, f in enumerate(cell_set.factors):
-                found[f] = np.moveaxis(cells, axis, 0).reshape(shape[axis], -1).any(axis=1)
-    for f, levels in enumerate(layout):
-        if f not in found:
-            found[f] = np.zeros(len(levels.values), np.bool_)
-            found[f][block.codes[f][kept]] = True
-    return tuple(found[f] for f in range(len(layout)))
+    found = tuple(occupied(plan, layout, tally.gram.filled, [f]) for f in range(len(layout)))
+    for f, present in enumerate(found):
+        if all(each.carrier for each in plan.cell_sets if f in each.factors):  # x may be all zeros
+            present[block.codes[f][kept]] = True
+    return found
 
 
 def _gaps(block: Block, tally: Tally) -> dict[str, int]:

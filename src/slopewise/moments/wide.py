@@ -7,7 +7,7 @@ until it is compiled. The folds of a wide table are such rows.
 import numpy as np
 
 from slopewise.design.block import Block
-from slopewise.moments.census import Census
+from slopewise.moments.census import Census, present_levels
 from slopewise.moments.whole import Moments
 from slopewise.numerics.accumulate import FAST_ERROR
 from slopewise.numerics.effects.levels import densified
@@ -42,10 +42,6 @@ def moments_if_wide(block: Block) -> Moments | None:
     sums = np.zeros((2, matrix.width, matrix.width))
     sums[0] = np.tril(columns @ columns.T)
     gram = Gram(sums, shift, np.ones(matrix.width), np.sqrt(FAST_ERROR * sums[0].diagonal()))
-    present = tuple(
-        np.bincount(codes[kept], minlength=len(levels.values)) > 0
-        for codes, levels in zip(block.codes, block.layout)
-    )
-    census = Census(raw.shape[1], 0, 0, {}, present, ())
+    census = Census(raw.shape[1], 0, 0, {}, present_levels(block, kept), ())
     nobs = census.kept if block.frequencies is None else int(block.frequencies.sum())
     return Moments(gram, block.layout, census, False, nobs, 0.0, raw.min(axis=1), raw.max(axis=1))

@@ -12,7 +12,7 @@ from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import Floats, Lanes, anywhere, get, put, sqrt, where
 
 # A column is redundant if its residual is this small relative to the terms that cancelled in it.
-# Redundant columns come out below 2e-16, and the hardest is_kept ones (NIST's Filip) above 3e-10.
+# Redundant columns come out below 2e-16, and the hardest kept ones (NIST's Filip) above 3e-10.
 RANK_TOLERANCE = 2.0**-46
 EPSILON = 2.0**-52
 
@@ -26,7 +26,7 @@ INVERSE, INVERSE_LOW = 5, 6  # 1/dᵢ in two words, or 0 for a dropped column
 COEFFICIENT = 7  # NaN for a dropped column
 UNSCALED_ERROR = 8  # √(XᵀX)⁻¹ᵢᵢ, the standard error over σ; NaN for a dropped column
 EFFECT = 9  # the response's component along qᵢ
-GIVEN_NORM = 10  # ‖xᵢ‖ before any effects were absorbed, or 0. The data's rounding follows that
+GIVEN_NORM = 10  # ‖xᵢ‖ before any effects were absorbed, or 0; it sets the size of rounding
 FACTS = 11
 
 
@@ -38,10 +38,8 @@ def eliminate(high: Floats, low: Floats, facts: Floats) -> None:
         shift, square = get(facts, SHIFT, i), get(high, i, i)
         unshifted = square + shift * (2.0 * get(high, 0, i) + shift * get(high, 0, 0))
         # If shifting made the column much longer, its rounding errors follow the longer length.
-        norm, given = (
-            sqrt(where(unshifted > square / 64.0, unshifted, square / 64.0)),
-            get(facts, GIVEN_NORM, i),
-        )
+        norm = sqrt(where(unshifted > square / 64.0, unshifted, square / 64.0))
+        given = get(facts, GIVEN_NORM, i)
         # Rounding can leave an absorbed column a negative square, and so a norm of NaN.
         put(facts, NORM, i, where(norm > given, norm, given))
     for i in range(order):

@@ -1,6 +1,5 @@
 """Cross-products of columns, in double-double: how they merge, and how they change basis."""
 
-from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -12,7 +11,6 @@ from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import Floats, anywhere, each, get
 
 Indices = NDArray[np.int64]
-Stacked = tuple[Floats, Floats, Floats]  # several fits' sums (2, fits, entries), shifts and scales
 
 
 class Gram(NamedTuple):
@@ -46,7 +44,7 @@ class Gram(NamedTuple):
     def centred_products(self) -> Floats:
         """Σ w·(xᵢ − x̄ᵢ)(xⱼ − x̄ⱼ) for the columns after the constant, in the data's own units."""
         lower = self.sums[0, 1:, 1:] + self.sums[1, 1:, 1:]
-        sums = np.where(np.tri(len(lower), dtype=np.bool_), lower, lower.T)
+        sums = symmetric(lower)
         totals, scale = self.sums[0, 1:, 0] + self.sums[1, 1:, 0], self.scale[1:]
         sums -= np.divide(np.outer(totals, totals, out=lower), self.weight, out=lower)
         return sums if (scale == 1).all() else sums / np.outer(scale, scale)
@@ -68,6 +66,20 @@ class Gram(NamedTuple):
         return lists if unabsorbed is None else {**lists, "unabsorbed": unabsorbed}
 
 
+class Grams(NamedTuple):
+    """A `Gram` for each of many fits, such as groups or windows."""
+
+    sums: Floats  # (2, fits, entries): high and low words of the lower triangles, row by row
+    shift: Floats  # (fits, m)
+    scale: Floats
+
+    def take(self, fits: Indices) -> "Grams":
+        return Grams(self.sums.take(fits, axis=1), self.shift[fits], self.scale[fits])
+
+    def squares(self, columns: Indices) -> Floats:
+        return self.sums[0][:, entry(columns, columns)]
+
+
 class LinearMap(NamedTuple):
     """A sparse linear map: entry e adds weight[e] times column source[e] to column target[e]."""
 
@@ -83,22 +95,20 @@ def safe_scale(peak: Floats) -> Floats:
     return np.ldexp(1.0, -np.clip(exponent, -1000, 1000))
 
 
-def with_constant(
-    size: int, target: Indices, source: Indices, weight: Floats, constant: Floats
-) -> LinearMap:
-    """The map in which each entry also adds `constant`, in two words, times column 0."""
-    shifted = np.flatnonzero(constant[0])
-    weights = np.zeros((2, len(target) + len(shifted)))
-    weights[0, : len(target)], weights[:, len(target) :] = weight, constant[:, shifted]
-    targets = np.concatenate((target, target[shifted]))
-    return LinearMap(size, targets, np.concatenate((source, np.zeros_like(shifted))), weights)
+def symmetric(lower: Floats) -> Floats:
+    """The whole matrix from its lower triangle. Matrices may be stacked on the leading axes."""
+    return np.where(np.tri(lower.shape[-1], dtype=np.bool_), lower, lower.swapaxes(-1, -2))
 
 
-def transform(gram: Gram, mapping: LinearMap, sums: Floats) -> Floats:
-    """Add the cross-products of the mapped columns to `sums`, and return their noise."""
-    noise = np.zeros(mapping.size)
-    _transform(gram.sums, gram.noise, *mapping[1:], sums, noise, steps=len(mapping.target) ** 2)
-    return noise
+def transform(gram: Gram, mapping: LinearMap, shift: Floats, scale: Floats) -> Gram:
+    """The cross-products of the mapped columns, whose shifts and scales are given."""
+    size, target, source, weight = mapping
+    sums, noise, unabsorbed = np.zeros((2, size, size)), np.zeros(size), None
+    _transform(gram.sums, gram.noise, target, source, weight, sums, noise, steps=len(target) ** 2)
+    if gram.unabsorbed is not None:
+        parts = np.abs(weight[0]) * gram.unabsorbed[source]
+        unabsorbed = np.bincount(target, parts, size).astype(float)
+    return Gram(sums, shift, scale, noise, unabsorbed)
 
 
 @Kernel
@@ -126,20 +136,14 @@ def _transform(
 def select(gram: Gram, columns: Indices) -> Gram:
     """Some of the columns, in a new order that still starts with the constant."""
     size = len(columns)
-    sums, ones = np.zeros((2, size, size)), np.array([np.ones(size), np.zeros(size)])
-    noise = transform(gram, LinearMap(size, np.arange(size), columns, ones), sums)
-    unabsorbed = None if gram.unabsorbed is None else gram.unabsorbed[columns]
-    return Gram(sums, gram.shift[columns], gram.scale[columns], noise, unabsorbed)
+    mapping = LinearMap(size, np.arange(size), columns, np.array([np.ones(size), np.zeros(size)]))
+    return transform(gram, mapping, gram.shift[columns], gram.scale[columns])
 
 
 def merge(size: int, *parts: tuple[Gram, Indices]) -> Gram:
     """Pool sets of rows. Each Gram comes with the places of its columns among `size` columns."""
-    only = np.zeros(1, np.int64)
-    as_fits = [
-        ((gram.sums.reshape(2, 1, -1), gram.shift[None], gram.scale[None]), only, places)
-        for gram, places in parts
-    ]
-    sums, [shift], [scale] = merge_fits(1, size, as_fits, packed=False)
+    as_fits = [(_as_one_fit(gram), np.arange(1), places) for gram, places in parts]
+    sums, [shift], [scale] = merge_fits(1, size, *as_fits, packed=False)
     noise = np.zeros(size)
     for gram, places in parts:
         ratio = scale[places] / gram.scale
@@ -151,11 +155,15 @@ def merge(size: int, *parts: tuple[Gram, Indices]) -> Gram:
 
 def rebased(gram: Gram, like: Gram) -> Gram:
     """The cross-products of some rows under the shifts and scales of `like`, which has them all."""
-    size, only, sums = len(gram.shift), np.zeros(1, np.int64), np.zeros_like(gram.sums)
-    old = gram.sums.reshape(2, 1, -1), gram.shift[None], gram.scale[None]
-    new = sums.reshape(2, 1, -1), like.shift[None], like.scale[None]
-    _merge(*old, only, np.arange(size), False, True, np.zeros(1), *new, steps=30 * size)
-    return like._replace(sums=sums)
+    size, result = len(gram.shift), like._replace(sums=np.zeros_like(gram.sums))
+    old, new = _as_one_fit(gram), _as_one_fit(result)
+    _merge(*old, np.arange(1), np.arange(size), False, True, np.zeros(1), *new, steps=30 * size)
+    return result
+
+
+def _as_one_fit(gram: Gram) -> Grams:
+    """A view of the same arrays, in which the sums are a whole square and not a packed triangle."""
+    return Grams(gram.sums.reshape(2, 1, -1), gram.shift[None], gram.scale[None])
 
 
 def plus(gram: Gram, other: Gram, sign: float = 1.0) -> Gram:
@@ -184,14 +192,14 @@ def _place(i: Any, j: Any, order: int, packed: bool) -> Any:
 
 
 def merge_fits(
-    count: int, order: int, parts: Sequence[tuple[Stacked, Indices, Indices]], packed: bool
-) -> Stacked:
+    count: int, order: int, *parts: tuple[Grams, Indices, Indices], packed: bool = True
+) -> Grams:
     """Pool the rows of `count` fits. A part comes with the places of its fits and its columns.
 
     Each matrix is flattened: as its lower triangle if `packed`, and otherwise as a whole square.
     """
     shift, scale = np.zeros((count, order)), np.ones((count, order))
-    if any((own_scale != 1).any() for (_, _, own_scale), _, _ in parts):
+    if any((own.scale != 1).any() for own, _, _ in parts):
         scale[:] = np.inf
         for (own_sums, own_shift, own_scale), fits, columns in parts:
             j, at = np.arange(len(columns)), np.ix_(fits, columns)
@@ -203,7 +211,7 @@ def merge_fits(
         for old, fits, columns in parts:
             steps = len(fits) * len(columns) * (30 if adding else 0.2)
             _merge(*old, fits, columns, packed, adding, heaviest, sums, shift, scale, steps=steps)
-    return sums, shift, scale
+    return Grams(sums, shift, scale)
 
 
 @Kernel
@@ -220,7 +228,10 @@ def _merge(
     shift: Floats,
     scale: Floats,
 ) -> None:
-    """With u′ = r·u + g, Σu′ᵢu′ⱼ = rᵢrⱼ·Σuᵢuⱼ + rᵢ·Σuᵢ·gⱼ + gᵢ·Σu′ⱼ."""
+    """Add one part's sums to the new ones, or if not `adding`, only offer its shifts.
+
+    With u′ = r·u + g for the new columns, Σu′ᵢu′ⱼ = rᵢrⱼ·Σuᵢuⱼ + rᵢ·Σuᵢ·gⱼ + gᵢ·Σu′ⱼ.
+    """
     old_high, old_low, high, low = old[0], old[1], new[0], new[1]
     old_order, order = len(columns), shift.shape[1]
     ratio, gaps, moved = np.ones((1, old_order)), np.zeros((2, old_order)), np.zeros((2, old_order))

@@ -30,7 +30,6 @@ def matrix_product(left: Floats, right: Floats, exact: bool) -> Floats:
     if not exact:
         return in_two_words(quiet_product(left[0], right[0]))
     rows, columns = (np.ascontiguousarray(each) for each in np.nonzero(right[0]))
-    mapping = LinearMap(
-        right.shape[1], rows, columns, np.ascontiguousarray(right[:, rows, columns])
-    )
+    entries = np.ascontiguousarray(right[:, rows, columns])
+    mapping = LinearMap(right.shape[1], rows, columns, entries)
     return pull_back(left, mapping, np.ones(left.shape[1]), right.shape[2])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from slopewise.numerics.blocks import new_block, zero_block
-from slopewise.numerics.gram import Indices
+from slopewise.numerics.gram import Indices, symmetric
 from slopewise.numerics.kernel import Kernel, blocks_in
 from slopewise.numerics.lanes import (
     HIGH,
@@ -45,8 +45,7 @@ def cross_products(columns: Sequence[Floats], monomials: Monomials) -> Floats:
     sums, given = np.zeros((2, order, order)), Columns(columns, [None] * len(columns))
     steps = (order + 4) ** 2 * blocks_in(size) / 2
     _cross_products(size, given, starts, factors, sums[0], sums[1], steps=steps, large=True)
-    lower = sums[0] + sums[1]
-    return lower + np.tril(lower, -1).T
+    return symmetric(sums[0] + sums[1])
 
 
 @Kernel

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from slopewise.numerics.blocks import centre_block_precisely, new_block
 from slopewise.numerics.combine import combine_block
 from slopewise.numerics.double import add_to
-from slopewise.numerics.gram import Indices, safe_scale
-from slopewise.numerics.grams import Grams, entry
+from slopewise.numerics.gram import Grams, Indices, entry, safe_scale
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import (
     BLOCK,

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.numerics.double import add, exact_sum, multiply, normalised
-from slopewise.numerics.gram import Indices
-from slopewise.numerics.grams import Grams, entry
+from slopewise.numerics.gram import Grams, Indices, entry
 from slopewise.numerics.kernel import Kernel
 from slopewise.numerics.lanes import Floats, get, load, put, sqrt, store, width
 from slopewise.numerics.segments import PackedRows

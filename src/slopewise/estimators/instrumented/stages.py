@@ -12,10 +12,10 @@ import numpy as np
 from slopewise.design.coding import Coding, coding_of, design_of, design_of_terms
 from slopewise.design.plan import Plan
 from slopewise.inference.mapped import MappedColumns
-from slopewise.inference.solution import Solution, mapping_of, shift_of, solve_without
+from slopewise.inference.solution import Solution, solve_without
 from slopewise.moments.whole import Moments
 from slopewise.numerics.eliminate import NORM
-from slopewise.numerics.gram import Gram, Indices
+from slopewise.numerics.gram import Indices
 
 
 class Stages(NamedTuple):
@@ -61,13 +61,13 @@ def stages_of(plan: Plan, moments: Moments, ordinary: Solution) -> Stages:
     formula, design = plan.formula, design_of(plan, moments.layout)
     exogenous = [term for term in formula.terms if term not in formula.instrumented]
     first, size = design.spans[len(exogenous)].start, len(design.names)
-    observed = _columns(moments.gram, design.coding)
+    observed = MappedColumns.of(moments.gram, design.coding)
 
     # A redundant regressor is still an instrument if it takes an instrumented column to make it.
     idle = {j for j in ordinary.dropped if j < first and not ordinary.relation(j)[first:].any()}
     available = design_of_terms(plan, moments.layout, [*exogenous, *formula.instruments])
     used = [j for j in range(len(available.names)) if j not in idle]
-    instruments = _columns(moments.gram, available.coding).take(used)
+    instruments = MappedColumns.of(moments.gram, available.coding).take(used)
 
     projected = observed.take(range(first)).beside(
         *(_projection(observed.take([j]), instruments) for j in range(first, size)),
@@ -88,12 +88,6 @@ def stages_of(plan: Plan, moments: Moments, ordinary: Solution) -> Stages:
     )
 
 
-def _columns(raw: Gram, coding: Coding) -> MappedColumns:
-    scale = np.ones(coding.size)
-    scale[coding.target] = raw.scale[coding.source]
-    return MappedColumns(raw, mapping_of(raw, coding), shift_of(raw, coding), scale)
-
-
 def _projection(column: MappedColumns, instruments: MappedColumns) -> MappedColumns:
     stage = instruments.beside(column)
     return stage.fitted(stage.solved())
@@ -102,18 +96,15 @@ def _projection(column: MappedColumns, instruments: MappedColumns) -> MappedColu
 def _second_stage(
     observed: MappedColumns, projected: MappedColumns, ordinary: Solution, intercept: bool
 ) -> Solution:
-    # A projection holds the rounding of the column that it came from, however short it is.
+    # A projection has the rounding error of the column that it came from, however short it is.
     gram = projected.gram()
-    gram = gram._replace(
-        noise=np.hypot(gram.noise, ordinary.gram.noise * (gram.noise != ordinary.gram.noise)),
-        unabsorbed=np.maximum(
-            ordinary.facts[NORM], 0 if gram.unabsorbed is None else gram.unabsorbed
-        ),
-    )
+    noise = np.hypot(gram.noise, ordinary.gram.noise * (gram.noise != ordinary.gram.noise))
+    norms = np.maximum(ordinary.facts[NORM], 0 if gram.unabsorbed is None else gram.unabsorbed)
+    gram = gram._replace(noise=noise, unabsorbed=norms)
     as_they_are = coding_of([[(j, 1.0)] for j in range(len(gram.shift))], intercept)
     second = solve_without(gram, as_they_are, np.isnan(ordinary.coefficients))
     residual = observed.residual(second).gram()
     length = math.sqrt(abs(residual.sums[0, 0, 0])) / residual.scale[0]
-    # No coefficients leave less than those of least squares, and a perfect fit stays perfect.
+    # The SSE cannot be below that of least squares, and a perfect fit stays perfect.
     least = ordinary.residual_length
     return second.with_residual_length(least and max(length, least))

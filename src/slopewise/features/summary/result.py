@@ -8,7 +8,7 @@ import numpy as np
 from slopewise.errors import Note, OptionError, check_choice
 from slopewise.features.summary.document import summary_document
 from slopewise.features.tables.layout import STYLES, layout_of
-from slopewise.inference.conditioning import condition_number
+from slopewise.inference.collinearity import condition_number
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.multiplicity import ADJUSTMENTS, adjusted
 from slopewise.inference.notes import notes_of

@@ -8,8 +8,8 @@ from slopewise.design.coding import Coding
 from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
 from slopewise.inference.aliasing import candidates_of, columns_to_drop
-from slopewise.numerics.gram import Indices
-from slopewise.numerics.grams import Grams, solve_all
+from slopewise.numerics.eliminate_many import solve_all
+from slopewise.numerics.gram import Grams, Indices
 
 TILE_ENTRIES = 1 << 20  # of the triangular factors that are held at a time
 

@@ -19,7 +19,7 @@ ARITHMETIC_ERROR = 2.0**-100  # relative, in a cross-product once it is summed a
 
 
 class Status(IntEnum):
-    """What there is to know about one fit. Where several things hold, the last is given."""
+    """How one fit went. Where several apply, it gets the one with the highest number."""
 
     OK = 0
     PERFECT_FIT = 1
@@ -61,16 +61,14 @@ class Sandwiches(NamedTuple):
     @classmethod
     def blank(cls, count: int, k: int, covariance: Covariance) -> "Sandwiches":
         inflation, effects, constant = np.empty((3, count, k))
-        df, tests = (
-            np.empty(count, np.int64),
-            np.empty((count, (k + 2) * bool(covariance.reference))),
-        )
+        df = np.empty(count, np.int64)
+        tests = np.empty((count, k + 2 if covariance.reference else 0))
         return cls(np.empty((count, k, k)), inflation, effects, constant, df, tests)
 
 
 @dataclass(eq=False)
 class Batch(Statistics):
-    """Filled in a part at a time, and read only once it is whole."""
+    """The statistics of many fits. Its arrays are filled in parts, before any statistic is read."""
 
     terms: tuple[str, ...]
     params: Floats
@@ -110,6 +108,7 @@ class Batch(Statistics):
         return replace(self, **dict(zip(_ARRAYS, parts)), sandwiches=each)
 
     def flag(self, chosen: NDArray[np.bool_], status: Status) -> None:
+        """Give some fits a status, and blank out the numbers that it leaves undefined."""
         fits = np.flatnonzero(chosen)
         if not len(fits):
             return
@@ -151,9 +150,8 @@ class Batch(Statistics):
         """A t distribution's tail takes longer than a fit, so the threads share the work."""
         t, df = self.tvalues, self.df_params
         parts = [slice(start, start + 4096) for start in range(0, len(self.nobs), 4096)]
-        return np.hstack(
-            list(THREADS.map(lambda fits: two_sided(df[..., fits], t[:, fits]), parts))
-        )
+        tails = THREADS.map(lambda fits: two_sided(df[..., fits], t[:, fits]), parts)
+        return np.hstack(list(tails))
 
     @property
     def fvalue(self) -> Floats:

@@ -3,26 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from slopewise.covariance import Covariance
-from slopewise.covariance.totals import ranges
 from slopewise.design.block import Block
 from slopewise.design.learn import learn
 from slopewise.design.rows import Rows
-from slopewise.engines.engine import merge_pairs
 from slopewise.engines.threads import THREADS
-from slopewise.errors import ModelError
 from slopewise.inference.batch.estimates import Batch, Status
-from slopewise.inference.batch.scoring import Result, RunScores, ScoredBatch, Segments
+from slopewise.inference.batch.scoring import ScoredBatch
 from slopewise.inference.batch.solution import BatchWhitening, Solver
-from slopewise.moments.batch import check_plain, counts_of, pack
+from slopewise.moments.batch import Segments, check_plain, segments_of
 from slopewise.moments.census import Census
-from slopewise.moments.grouped import coarsened, moments_of_groups, runs_of
+from slopewise.moments.grouped import coarsened, moments_of_groups, rows_by_group
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.segments import SegmentWeights
 from slopewise.numerics.sorting import sort_by_code
 from slopewise.sources.keys import Keys, grouped, places_in, sorting_order, taken
 from slopewise.sources.record import changed
@@ -67,8 +64,7 @@ def fit_groups(rows: Rows, by: tuple[str, ...], covariance: Covariance) -> Group
     rows = learn(rows.in_time_order(by) if covariance.follows_order else rows)
     coarse = coarsened(rows, by)
     moments = moments_of_groups(coarse, by)
-    if not moments.nobs.any():
-        raise no_rows(moments.census)
+    moments.census.check_any_kept()
     order = sorting_order(moments.keys)
     keys = tuple(taken(key, order) for key in moments.keys)
     solver = Solver(rows.plan, moments.layout, moments.census.present)
@@ -98,55 +94,28 @@ class ScoredGroups(ScoredBatch):
     def __init__(
         self, rows: Rows, by: tuple[str, ...], keys: Keys, batch: Batch, whitening: BatchWhitening
     ) -> None:
-        super().__init__(
-            batch, whitening, rows.plan.frequencies is not None, rows.plan.weights is not None
-        )
+        super().__init__(batch, whitening, rows.plan)
         self.rows, self.by, self.keys = rows, by, keys
 
-    def visit_rows(
-        self,
-        weights: SegmentWeights,
-        visit: Callable[[RunScores], Result],
-        merge: Callable[[Result, Result], Result],
-    ) -> tuple[Result, Floats]:
-        visitor = partial(_visit, self.by, self.keys, weights, visit)
-        result, (nobs, squares) = self.rows.reduce(
-            visitor,
-            partial(merge_pairs, merge, np.add),
-            in_order=self.batch.covariance.follows_order,
-        )
-        moved = np.abs(self.variance_of(squares) - 1) > 1e-9 + 99 * self.batch.error
+    def reduce(self, visit: Callable[[Segments], Any], merge: Callable[[Any, Any], Any]) -> Any:
+        on_block = partial(_on_segments, self.by, self.keys, visit)
+        return self.rows.reduce(on_block, merge, in_order=self.batch.covariance.follows_order)
+
+    def check(self, nobs: Floats) -> None:
+        moved = np.abs(self.variance - 1) > 1e-9 + 99 * self.batch.error
         if (nobs != self.nobs).any() or moved.any():
             raise changed(self.rows.table.title)
-        return result, squares
 
 
-def _visit(
-    by: tuple[str, ...],
-    known: Keys,
-    weights: SegmentWeights,
-    visit: Callable[[RunScores], Result],
-    block: Block,
-) -> tuple[Result, Floats]:
-    """What `visit` makes of a block, and each group's observations and squared residuals in it."""
-    keys, order, edges = runs_of(by, block)
+def _on_segments(
+    by: tuple[str, ...], known: Keys, visit: Callable[[Segments], Any], block: Block
+) -> Any:
+    """Visit a block with a segment for each known group. One that the block lacks is empty."""
+    keys, order, edges = rows_by_group(by, block)
     groups = places_in(known, keys)
     own = np.flatnonzero(groups >= 0)
-    starts, stops = np.zeros((2, len(weights.factors)), np.int64)
+    starts, stops = np.zeros((2, len(known[0].values)), np.int64)
     starts[groups[own]], stops[groups[own]] = edges[own], edges[own + 1]
-    nobs = counts_of(block, order, starts, stops)[0]
-    strays = len(order) - (stops - starts).sum()  # rows of a new group, which must not pass unseen
-
-    def places() -> Indices:
-        return order[ranges(starts, stops - starts)]
-
-    labels = block.source.chunk.labels
-    runs = Segments(
-        pack(block, order), starts, stops, places, block.frequencies, block.weights, labels
-    )
-    scores = RunScores(runs, weights)
-    return visit(scores), np.array([nobs + strays, scores.squared_residuals()])
-
-
-def no_rows(census: Census) -> ModelError:
-    return census.with_causes(ModelError("model.no_rows"))
+    segments = segments_of(block, order, starts, stops)
+    strays = len(order) - (stops - starts).sum()  # rows of a new group, which must fail the check
+    return visit(segments._replace(nobs=segments.nobs + strays))

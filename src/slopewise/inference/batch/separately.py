@@ -2,56 +2,30 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from slopewise.covariance import Covariance
-from slopewise.covariance.totals import ranges
-from slopewise.design.block import Block
 from slopewise.engines.threads import THREADS
 from slopewise.errors import LimitError
 from slopewise.inference.batch.estimates import Batch, Sandwiches, Status
-from slopewise.inference.batch.scoring import Result, RunScores, ScoredBatch, Segments
+from slopewise.inference.batch.scoring import ScoredBatch
 from slopewise.inference.batch.solution import BatchWhitening, Solver
-from slopewise.moments.batch import check_room
+from slopewise.moments.batch import Segments, check_room
 from slopewise.numerics.gram import Indices
-from slopewise.numerics.lanes import Floats
-from slopewise.numerics.segments import PackedRows, SegmentWeights, scales_of, sum_segments
 
 TILE_WORK = 1 << 18  # of the windows that a thread takes at a time
 MOST_ROBUST_ROWS = 2_000_000_000  # in all the windows together: a minute or two of work
 
 
-class WindowRows(NamedTuple):
-    """Window w holds the packed rows from starts[w] up to stops[w]."""
-
-    block: Block
-    order: Indices | None  # where each packed row is in the block, if not in its own place
-    packed: PackedRows
-    starts: Indices
-    stops: Indices
-    nobs: Indices
-
-    def work(self, windows: Indices) -> Indices:
-        """A running total of the cost of fitting some windows separately."""
-        sizes = self.stops[windows] - self.starts[windows]
-        return np.cumsum((sizes + 64) * len(self.packed.owners) // 4)
-
-    def runs(self, windows: Indices) -> Segments:
-        block, starts, stops = self.block, self.starts[windows], self.stops[windows]
-
-        def places() -> Indices:
-            rows = ranges(starts, stops - starts)
-            return rows if self.order is None else self.order[rows]
-
-        labels = block.source.chunk.labels
-        return Segments(
-            self.packed, starts, stops, places, block.frequencies, block.weights, labels
-        )
+def running_cost(rows: Segments, windows: Indices) -> Indices:
+    """A running total of the work of fitting some windows separately."""
+    sizes = rows.stops[windows] - rows.starts[windows]
+    return np.cumsum((sizes + 64) * len(rows.packed.owners) // 4)
 
 
-def fit_robustly(solver: Solver, rows: WindowRows, covariance: Covariance) -> Batch:
+def fit_robustly(solver: Solver, rows: Segments, covariance: Covariance) -> Batch:
     """Each window has its own residuals, so neighbours can share none of a robust meat."""
     count, k, total = len(rows.nobs), len(solver.terms), int((rows.stops - rows.starts).sum())
     if total > MOST_ROBUST_ROWS:
@@ -64,19 +38,18 @@ def fit_robustly(solver: Solver, rows: WindowRows, covariance: Covariance) -> Ba
     return batch
 
 
-def fit_separately(solver: Solver, rows: WindowRows, windows: Indices, into: Batch) -> None:
+def fit_separately(solver: Solver, rows: Segments, windows: Indices, into: Batch) -> None:
     """Fit some of a batch's windows under its covariance, with SSEs summed from the residuals."""
 
     def fit(part: Indices) -> None:
-        runs = rows.runs(part)
-        bounds = runs.rows, runs.starts, runs.stops
-        grams = sum_segments(*bounds, scales_of(*bounds))
+        own = rows.take(part)
+        grams = own.grams()
         whitening = solver.blank_whitening(grams)
-        batch = solver.solve(grams, rows.nobs[part], whitening)
-        ScoredWindows(runs, batch, whitening).complete(into.covariance)
+        batch = solver.solve(grams, own.nobs, whitening)
+        ScoredWindows(own, batch, whitening).complete(into.covariance)
         into.put(part, batch)
 
-    tiles = rows.work(windows) // TILE_WORK
+    tiles = running_cost(rows, windows) // TILE_WORK
     edges = [*np.flatnonzero(np.diff(tiles, prepend=-1)), len(windows)]
     list(THREADS.map(fit, [windows[start:stop] for start, stop in pairwise(edges)]))
 
@@ -84,15 +57,9 @@ def fit_separately(solver: Solver, rows: WindowRows, windows: Indices, into: Bat
 class ScoredWindows(ScoredBatch):
     """The rows are at hand, so all of them are one block."""
 
-    def __init__(self, runs: Segments, batch: Batch, whitening: BatchWhitening) -> None:
-        super().__init__(batch, whitening, runs.frequencies is not None, runs.weights is not None)
-        self.runs = runs
+    def __init__(self, segments: Segments, batch: Batch, whitening: BatchWhitening) -> None:
+        super().__init__(batch, whitening, segments.block.source.plan)
+        self.segments = segments
 
-    def visit_rows(
-        self,
-        weights: SegmentWeights,
-        visit: Callable[[RunScores], Result],
-        merge: Callable[[Result, Result], Result],
-    ) -> tuple[Result, Floats]:
-        scores = RunScores(self.runs, weights)
-        return visit(scores), scores.squared_residuals()
+    def reduce(self, visit: Callable[[Segments], Any], merge: Callable[[Any, Any], Any]) -> Any:
+        return visit(self.segments)

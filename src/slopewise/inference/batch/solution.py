@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.coding import Coding, design_of
-from slopewise.design.levels import Layout, Levels, cell_starts, raw_places, shapes
+from slopewise.design.levels import Layout, Levels, occupied, raw_places
 from slopewise.design.plan import Plan
 from slopewise.errors import FormulaError, ModelError
 from slopewise.formula.terms import Factor
@@ -16,17 +16,16 @@ from slopewise.inference.batch.estimates import ARITHMETIC_ERROR, Batch, Status
 from slopewise.inference.constant import constant_as_response, explained_of, on_constant
 from slopewise.inference.statistics import ratio
 from slopewise.numerics.double import add
-from slopewise.numerics.gram import Indices
-from slopewise.numerics.grams import (
+from slopewise.numerics.eliminate_many import (
     EXPLAINED,
     IN_COLUMNS,
     IN_RESPONSE,
     RANK,
     RESIDUAL,
-    Grams,
     SolvedGrams,
     solve_all,
 )
+from slopewise.numerics.gram import Grams, Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.segments import SegmentWeights
 
@@ -44,7 +43,7 @@ class BatchWhitening(NamedTuple):
 
 
 class LevelCoding(NamedTuple):
-    """The model for some of the levels."""
+    """The model's coding for a fit that has only some of the levels."""
 
     layout: Layout
     coding: Coding
@@ -52,7 +51,10 @@ class LevelCoding(NamedTuple):
 
 
 class Solver:
-    """`raw` has the levels that the moments were summed by, and `present` says which occur."""
+    """Solves a plan's model for each of many fits.
+
+    `raw` has the levels that the moments were summed by, and `present` says which of them occur.
+    """
 
     def __init__(self, plan: Plan, raw: Layout, present: tuple[Flags, ...]) -> None:
         self.plan, self.raw = plan, raw
@@ -84,10 +86,8 @@ class Solver:
             own = grams if isinstance(fits, slice) else grams.take(fits)
             self._solve(own, coding, columns, batch, fits, whitening)
             for some, order in reorderings(self.plan, layout, coding, own, batch.rank[fits]):
-                again, places = (
-                    coding.select([*order, len(order)]),
-                    np.arange(len(nobs))[fits][some],
-                )
+                again = coding.select([*order, len(order)])
+                places = np.arange(len(nobs))[fits][some]
                 self._solve(own.take(some), again, columns[order], batch, places, whitening)
         batch.flag(batch.status == Status.NO_BASE_LEVEL, Status.NO_BASE_LEVEL)
         weight, short = grams.sums[0, :, 0].copy(), batch.rank < len(self.terms)
@@ -103,7 +103,7 @@ class Solver:
         return batch
 
     def blank(self, count: int) -> Batch:
-        return Batch.blank(self.terms, count, bool(self.plan.weights or self.plan.frequencies))
+        return Batch.blank(self.terms, count, self.plan.is_weighted)
 
     def blank_whitening(self, grams: Grams) -> BatchWhitening:
         (count, width), size = grams.shift.shape, len(self.terms)
@@ -157,7 +157,7 @@ class Solver:
     def _by_levels(
         self, grams: Grams, batch: Batch
     ) -> Iterator[tuple[Indices | slice, LevelCoding | None]]:
-        """The fits that share a coding. Most absent levels change none: their columns are empty."""
+        """The sets of fits that share a coding. Most absent levels only leave a column empty."""
         wanted = []
         for factor, present in zip(self.plan.factors, self._levels_present(grams)):
             batch.flag(np.logical_not(present.all(axis=1)), Status.ABSENT_LEVEL)
@@ -188,18 +188,13 @@ class Solver:
         return False
 
     def _levels_present(self, grams: Grams) -> list[Flags]:
-        plan, count = self.plan, len(grams.shift)
-        found = [np.zeros((count, len(levels.values)), np.bool_) for levels in self.raw]
-        starts = cell_starts(plan, self.raw)
-        for cell_set, start, stop, shape in zip(
-            plan.cell_sets, starts, starts[1:], shapes(plan, self.raw)
-        ):
-            cells = (grams.squares(np.arange(start, stop)) > 0).reshape(count, *shape)
-            for axis, f in enumerate(cell_set.factors, 1):
-                found[f] |= cells.any(axis=tuple(a for a in range(1, cells.ndim) if a != axis))
+        """For each factor, which of the layout's levels each fit has."""
+        if not self.layout:
+            return []
+        filled = grams.squares(np.arange(grams.shift.shape[1])) > 0
         return [
-            flags[:, raw.places_of(levels.values)]
-            for flags, raw, levels in zip(found, self.raw, self.layout)
+            occupied(self.plan, self.raw, filled, [f])[:, self.raw[f].places_of(levels.values)]
+            for f, levels in enumerate(self.layout)
         ]
 
     def _coding(self, flags: list[Flags]) -> LevelCoding | None:

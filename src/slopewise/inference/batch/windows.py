@@ -15,16 +15,14 @@ from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError
 from slopewise.inference.batch.estimates import Batch, Status
-from slopewise.inference.batch.groups import no_rows
-from slopewise.inference.batch.separately import WindowRows, fit_robustly, fit_separately
+from slopewise.inference.batch.separately import fit_robustly, fit_separately, running_cost
 from slopewise.inference.batch.solution import Solver
 from slopewise.inference.statistics import ratio
-from slopewise.moments.batch import check_plain, check_room, counts_of, pack
+from slopewise.moments.batch import Segments, check_plain, check_room, segments_of
 from slopewise.moments.census import Census, census_of
 from slopewise.moments.durations import Duration
 from slopewise.moments.rolling import Windows, windows_of
-from slopewise.numerics.gram import Indices
-from slopewise.numerics.grams import entry
+from slopewise.numerics.gram import Indices, entry
 from slopewise.numerics.lanes import BLOCK, Floats
 from slopewise.numerics.segments import PackedRows, scales_of
 from slopewise.numerics.sliding import pivots_of, sum_halves, sum_windows
@@ -33,8 +31,8 @@ from slopewise.sources.subsets import Held, Picked
 from slopewise.sources.table import Column
 
 TILE_BYTES = 2 << 20  # of the sums that a thread holds at a time
-FAR = 2.0**-40  # with less of a sum of squares left after centring, its anchor was far off
-FAINT = 2.0**-300  # beside its column's largest value, one below this has no digits to square
+FAR = 2.0**-40  # if centring leaves less than this share of a sum of squares, it has cancelled
+FAINT = 2.0**-300  # a value this small, relative to its column's largest, underflows when squared
 REFITTED_ROWS = 1 << 28  # a few seconds' work on doubtful windows, each fitted on its own
 
 
@@ -74,8 +72,7 @@ def fit_windows(rows: Rows, request: WindowRequest) -> WindowFits:
     rows = learn(Rows(Picked(held), rows.plan))
     block = make_block(rows.plan, next(iter(rows.partitions())))
     size, census, usable = block.matrix.size, census_of(block), block.source.usable
-    if not usable.any():
-        raise no_rows(census)
+    census.check_any_kept()
     solver = Solver(rows.plan, block.layout, census.present)
     check_room(size, 2 * len(solver.terms), "windows")
     keys = tuple(held.labels[name] for name in request.by)
@@ -91,15 +88,15 @@ def fit_windows(rows: Rows, request: WindowRequest) -> WindowFits:
         order = np.flatnonzero(kept) if order is None else order[kept]
     if not stops.any():
         raise DataError("model.no_times", name=request.on)
-    nobs, log_weight = counts_of(block, order, starts, stops)
-    packed = WindowRows(block, order, pack(block, order), starts, stops, nobs)
+    segments = segments_of(block, order, starts, stops)
     if request.covariance.is_robust:
-        batch = fit_robustly(solver, packed, request.covariance)
+        batch = fit_robustly(solver, segments, request.covariance)
     else:
-        batch = _slide(solver, packed)
-    batch.log_weight = log_weight
+        batch = _slide(solver, segments)
+    batch.log_weight = segments.log_weight
+
     if request.min_count is not None:
-        batch.flag(nobs < request.min_count, Status.TOO_FEW_ROWS)
+        batch.flag(segments.nobs < request.min_count, Status.TOO_FEW_ROWS)
     elif isinstance(request.window, int):
         batch.flag(windows.stops - windows.starts < request.window, Status.WINDOW_NOT_FULL)
     if windows.order is not None:
@@ -119,8 +116,9 @@ def _times(held: Held, on: str) -> tuple[Column, Floats]:
     return exact._replace(zone=times.zone), np.append(ranks_of(exact), np.nan)[exact.values]
 
 
-def _slide(solver: Solver, windows: WindowRows) -> Batch:
-    _, _, rows, starts, stops, nobs = windows
+def _slide(solver: Solver, windows: Segments) -> Batch:
+    """Fit the windows from running sums, and then each one whose digits are in doubt on its own."""
+    _, _, rows, starts, stops, nobs, _ = windows
     count, pivots = len(starts), pivots_of(starts, stops)
     scale = scales_of(rows, np.array([0]), np.array([stops.max()]))[0]
     tile = max(TILE_BYTES // (16 * entry(len(rows.owners), 0)) // BLOCK, 1) * BLOCK
@@ -144,7 +142,8 @@ def _slide(solver: Solver, windows: WindowRows) -> Batch:
     list(THREADS.map(solve, range(len(firsts))))
     batch.error[doubtful] = 1.0
     imprecise = np.flatnonzero(batch.is_imprecise)
-    fit_separately(solver, windows, imprecise[windows.work(imprecise) <= REFITTED_ROWS], batch)
+    affordable = imprecise[running_cost(windows, imprecise) <= REFITTED_ROWS]
+    fit_separately(solver, windows, affordable, batch)
     batch.flag(batch.is_imprecise, Status.FEW_DIGITS)
     batch.flag(doubtful & (batch.error == 1), Status.OUT_OF_RANGE)
     return batch

@@ -13,7 +13,7 @@ import numpy as np
 from slopewise.design.block import Block, make_block, observed_block
 from slopewise.design.derivatives import Derivatives
 from slopewise.design.evaluate import Evaluator
-from slopewise.design.levels import Layout, Level, Levels, cell_starts, plain_level, shapes
+from slopewise.design.levels import Layout, Level, Levels, cell_grids, cell_starts, plain_level
 from slopewise.design.new_rows import MadeUp
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
@@ -102,15 +102,12 @@ def _move_cells(
     shares = np.full(len(levels.values), 1 / len(levels.values))
     if level is not None:
         shares = 1.0 * (np.arange(len(shares)) == levels.values.index(level))
-    starts = cell_starts(plan, layout)
-    for cell_set, start, stop, shape in zip(
-        plan.cell_sets, starts, starts[1:], shapes(plan, layout)
-    ):
-        if factor in cell_set.factors:
-            axis = 1 + cell_set.factors.index(factor)
-            pooled = means[:, start:stop].reshape(-1, *shape).sum(axis)
+    for _, factors, columns, shape in cell_grids(plan, layout):
+        if factor in factors:
+            axis = 1 + factors.index(factor)
+            pooled = means[:, columns].reshape(-1, *shape).sum(axis)
             moved = np.moveaxis(pooled[..., None] * shares, -1, axis)
-            means[:, start:stop] = moved.reshape(len(means), -1)
+            means[:, columns] = moved.reshape(len(means), -1)
 
 
 def _mix_cells(plan: Plan, layout: Layout, means: Floats, mixture: Mixture) -> None:

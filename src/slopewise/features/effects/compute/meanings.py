@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from slopewise.design.coding import place_of_base
-from slopewise.design.levels import cell_starts, shapes
+from slopewise.design.levels import cell_grids
 from slopewise.design.plan import pieces_of
 from slopewise.features.predict.compute.linear_forms import linear_forms
 from slopewise.features.predict.compute.predictor import Predictor
@@ -142,9 +142,9 @@ def _values_in(estimate: Estimate, term: Term, column: int) -> dict[Variable, in
     plan, layout, coding = estimate.plan, estimate.moments.layout, estimate.design.coding
     values = dict.fromkeys(term.variables, 1)
     raw = coding.source[(coding.target == column) & (coding.sign > 0)][0]
-    for cells, start, shape in zip(plan.cell_sets, cell_starts(plan, layout), shapes(plan, layout)):
-        if start <= raw < start + math.prod(shape):
-            for f, place in zip(cells.factors, np.unravel_index(raw - start, shape)):
+    for _, factors, columns, shape in cell_grids(plan, layout):
+        if columns.start <= raw < columns.stop:
+            for f, place in zip(factors, np.unravel_index(raw - columns.start, shape)):
                 values[plan.factors[f]] = int(place)
     return values
 

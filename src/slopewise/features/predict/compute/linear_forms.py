@@ -4,8 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.design.block import carrier_columns
-from slopewise.design.levels import cell_starts
+from slopewise.design.levels import raw_owners
 from slopewise.features.predict.compute.predictor import Flags, Predictor, tolerance_of
 from slopewise.numerics.combine import Combinations
 from slopewise.numerics.double import add, multiply
@@ -48,9 +47,7 @@ def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> Linea
 def _centred(predictor: Predictor, vectors: Any) -> Floats:
     """Scaled and shifted as the fit's columns were, with a column for each form."""
     plan, (_, shift, scale, _) = predictor.plan, predictor.residual
-    starts = cell_starts(plan, predictor.estimate.moments.layout)
-    cells = np.repeat(np.array(carrier_columns(plan), np.intp), np.diff(starts))
-    owner = np.append(np.arange(starts[0]), cells)
+    owner = raw_owners(plan, predictor.estimate.moments.layout)
     if plan.has_dense_cells:
         owner = np.arange(len(owner))
     moved = multiply(vectors[:, :, :1], (-shift[owner], 0.0))

@@ -1,4 +1,4 @@
-"""The cross-products of many fits: how they pool, and how they are solved side by side."""
+"""Run `eliminate` on many fits side by side, one in each lane."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from slopewise.numerics.eliminate import (
     UNSCALED_ERROR,
     eliminate,
 )
-from slopewise.numerics.gram import Indices, entry, merge_fits
+from slopewise.numerics.gram import Grams, Indices, entry
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import BLOCK, Floats, get, put, splat, sqrt, store, where, width
 
@@ -30,20 +30,6 @@ IN_RESPONSE = 4  # the same for the response
 TOTALS = 5
 
 
-class Grams(NamedTuple):
-    """A `Gram` for each fit."""
-
-    sums: Floats  # (2, fits, entries): high and low words of the lower triangles, row by row
-    shift: Floats  # (fits, m)
-    scale: Floats
-
-    def take(self, fits: Indices) -> "Grams":
-        return Grams(self.sums.take(fits, axis=1), self.shift[fits], self.scale[fits])
-
-    def squares(self, columns: Indices) -> Floats:
-        return self.sums[0][:, entry(columns, columns)]
-
-
 class SolvedGrams(NamedTuple):
     """What `eliminate` finds, in the data's own units, with the fits on the last axis."""
 
@@ -54,11 +40,6 @@ class SolvedGrams(NamedTuple):
     lengths: Floats  # and (m, fits): ‖qᵢ‖
     effects: Floats  # the scaled response's component along qᵢ
     constants: Floats  # Uᵢ₀ for unshifted columns
-
-
-def pool(count: int, order: int, *parts: tuple[Grams, Indices, Indices]) -> Grams:
-    """Add sets of fits together. Each comes with the places of its fits and of its columns."""
-    return Grams(*merge_fits(count, order, parts, packed=True))
 
 
 def solve_all(
