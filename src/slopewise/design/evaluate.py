@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Evaluator(Calculator):
         super().__init__(chunk, plan.kinds, plan.learned, partition.locate)
         self.plan, self.partition = plan, partition
         self.fingerprints: dict[str, Floats] = {}  # of the columns that a kernel has read
+        self.scores: dict[int, Any] = {}  # what replays that share a pass have found, by estimate
         self.is_wanted: Callable[[], Flags] | None = None  # set if an estimator drops rows
 
     @cached_property

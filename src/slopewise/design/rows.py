@@ -5,7 +5,6 @@ the passes before it, since a file, an array or the result of a query can change
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -13,6 +12,7 @@ from slopewise.design.block import Block, block_of
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
+from slopewise.design.sharing import Reduction, Request, served
 from slopewise.engines.engine import Engine, merge_pairs
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError
@@ -24,16 +24,6 @@ from slopewise.sources.timed import by_calendar
 Result = TypeVar("Result")
 
 BYTES_PER_BLOCK = 6 << 20
-
-
-@dataclass
-class Deferred:
-    """A reduction that runs during the next pass, so that the rows are read once for both."""
-
-    function: Callable[[Block], Any]
-    merge: Callable[[Any, Any], Any]
-    room: int
-    result: Any = None
 
 
 class BlockMaker(Protocol):
@@ -56,7 +46,6 @@ class Rows(NamedTuple):
     plan: Plan
     engine: Engine = THREADS
     layout: Layout | None = None  # None until the levels are known: each block has its own
-    deferred: Deferred | None = None
     checked: bool = True  # false for memory that was read earlier in the same call
     maker: BlockMaker | None = None
 
@@ -105,18 +94,16 @@ class Rows(NamedTuple):
         *,
         in_order: bool = False,
     ) -> Result:
-        """What the function makes of each block, merged in order."""
-        deferred = self.deferred
-        if deferred is None or deferred.result is not None:
-            partitions = self.partitions(room)
-            return self.reduce_columns(self.on_columns(function), merge, partitions, in_order)
-        result, deferred.result = self._replace(deferred=None).reduce(
-            partial(_both, function, deferred.function),
-            partial(merge_pairs, merge, deferred.merge),
-            max(room, deferred.room),
-            in_order=in_order,
-        )
+        """What the function makes of each block, merged in order. See also `sharing.together`."""
+        reduction = Reduction(function, merge, room, in_order)
+        result: Result = served(Request(reduction, tuple(map(id, self)), self._reduce))
         return result
+
+    def _reduce(self, reduction: Reduction) -> Any:
+        function, merge, room, in_order = reduction
+        return self.reduce_columns(
+            self.on_columns(function), merge, self.partitions(room), in_order
+        )
 
     def reduce_columns(
         self,
@@ -142,10 +129,6 @@ class Rows(NamedTuple):
     @property
     def _record(self) -> Record | None:
         return self.table.record if self.checked else None
-
-
-def _both(first: Callable[[Block], Any], second: Callable[[Block], Any], block: Block) -> Any:
-    return first(block), second(block)
 
 
 def _on_block(

@@ -57,7 +57,7 @@ class LeastSquares(Estimate):
         """The last steps of `fit`, once the moments are known to be accurate enough."""
         self.check_degrees_of_freedom()
         estimate = replace(self, remarks=tuple(map(without_folder, rows.table.notes)))
-        rows = rows._replace(layout=self.moments.layout, deferred=None, checked=True)
+        rows = rows._replace(layout=self.moments.layout, checked=True)
         # In a near-perfect fit the SSE cancels even in double-double, but the residuals do not.
         if 0 < self.residual_length < 1e9 * self.solution.rounding:
             estimate = estimate.with_residual_length(Replay(estimate, rows).residual_length())

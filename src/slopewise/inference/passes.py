@@ -13,7 +13,7 @@ import numpy as np
 
 from slopewise.design.block import Block, carrier_columns
 from slopewise.design.levels import cell_starts
-from slopewise.design.rows import Deferred, Rows
+from slopewise.design.rows import Rows
 from slopewise.engines.engine import merge_pairs
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.combine import Combinations, combine, combine_and_square
@@ -110,7 +110,7 @@ class Replay:
         )
         unit = estimate.residual_length or estimate.solution.rounding or 1.0
         perfect = estimate.residual_length == 0
-        self._score = partial(_score, combinations, unit, perfect, leverages, whitened)
+        self._score = _Scorer(id(estimate), combinations, unit, perfect, leverages, whitened)
         self._room = 48 + 8 * estimate.rank * whitened
 
     def map(self, visit: Callable[[Scored], Result], *, in_order: bool = True) -> Iterator[Result]:
@@ -130,22 +130,22 @@ class Replay:
         room: int = 0,
     ) -> Result:
         """What `visit` makes of each block, merged in order."""
-        each = self.deferred(visit, merge)
-        result, seen = self.rows.reduce(each.function, each.merge, each.room + room)
+        result, seen = self._reduce(visit, merge, room)
         check_unchanged(self.estimate, self.rows, seen)
         return result
 
-    def deferred(
-        self, visit: Callable[[Scored], Result], merge: Callable[[Result, Result], Result]
-    ) -> Deferred:
-        """A reduction to share another's pass. Its result is paired with what it has `Seen`."""
-        merge_both = partial(merge_pairs, merge, Seen.merged)
-        return Deferred(partial(self._score, visit), merge_both, self._room)
-
     def residual_length(self) -> float:
         """√SSE, summed from the residuals themselves, where the moments have lost its digits."""
-        each = self.deferred(len, max)
-        return self.rows.reduce(each.function, each.merge, each.room)[1].residual_length
+        return self._reduce(len, max)[1].residual_length
+
+    def _reduce(
+        self,
+        visit: Callable[[Scored], Result],
+        merge: Callable[[Result, Result], Result],
+        room: int = 0,
+    ) -> tuple[Result, Seen]:
+        merge_both = partial(merge_pairs, merge, Seen.merged)
+        return self.rows.reduce(partial(self._score, visit), merge_both, self._room + room)
 
 
 def check_unchanged(estimate: Estimate, rows: Rows, seen: Seen) -> None:
@@ -156,30 +156,51 @@ def check_unchanged(estimate: Estimate, rows: Rows, seen: Seen) -> None:
         raise changed(rows.table.title)
 
 
-def _score(
-    combinations: Combinations,
-    unit: float,
-    perfect: bool,
-    leverages: bool,
-    whitened: bool,
-    visit: Callable[[Scored], Result],
-    block: Block,
-) -> tuple[Result, Seen]:
-    if whitened:
-        result = combine(block.matrix, combinations)
-        hat = np.einsum("ij,ij->j", result[1:], result[1:]) if leverages else None
-        scored = Scored(block, result[0], hat, result[1:])
-    elif leverages:
-        scored = Scored(block, *combine_and_square(block.matrix, combinations, 1))
-    else:
-        scored = Scored(block, combine(block.matrix, combinations)[0])
-    for values in (scored.residuals, scored.whitened) if block.flipped is not None else ():
-        if values is not None:
-            values[..., block.flipped] *= -1
-    residuals = scored.residuals
-    left_out = np.isnan(residuals)
-    relative = (residuals[~left_out] if left_out.any() else residuals) / unit
-    seen = Seen(len(relative), unit * math.sqrt(np.square(relative, out=relative).sum()))
-    if perfect:
-        residuals[~left_out] = 0.0
-    return visit(scored), seen
+class _Scores(NamedTuple):
+    residuals: Floats
+    leverages: Floats | None
+    whitened: Floats | None
+    seen: Seen
+
+
+class _Scorer(NamedTuple):
+    """Scores a block for a visit. Replays that share a pass also share their scores."""
+
+    estimate_id: int
+    combinations: Combinations
+    unit: float
+    perfect: bool
+    leverages: bool
+    whitened: bool
+
+    def __call__(self, visit: Callable[[Scored], Result], block: Block) -> tuple[Result, Seen]:
+        found = block.source.scores.get(self.estimate_id)
+        if found is None or not self._suffice(found):
+            found = block.source.scores[self.estimate_id] = self._scores(block)
+        leverages = found.leverages if self.leverages else None
+        whitened = found.whitened if self.whitened else None
+        return visit(Scored(block, found.residuals, leverages, whitened)), found.seen
+
+    def _suffice(self, found: _Scores) -> bool:
+        lacks_leverages = self.leverages and found.leverages is None
+        return not (lacks_leverages or (self.whitened and found.whitened is None))
+
+    def _scores(self, block: Block) -> _Scores:
+        leverages = whitened = None
+        if self.leverages and not self.whitened:
+            residuals, leverages = combine_and_square(block.matrix, self.combinations, 1)
+        else:
+            outputs = combine(block.matrix, self.combinations)
+            residuals, whitened = outputs[0], outputs[1:] if self.whitened else None
+            if self.leverages:
+                leverages = np.einsum("ij,ij->j", outputs[1:], outputs[1:])
+        for values in (residuals, whitened) if block.flipped is not None else ():
+            if values is not None:
+                values[..., block.flipped] *= -1
+        kept = ~np.isnan(residuals)
+        relative = residuals / self.unit
+        squares = np.fmax(np.square(relative, out=relative), 0.0, out=relative)  # NaN becomes 0
+        seen = Seen(int(np.count_nonzero(kept)), self.unit * math.sqrt(squares.sum()))
+        if self.perfect:
+            residuals[kept] = 0.0
+        return _Scores(residuals, leverages, whitened, seen)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.design.rows import Deferred, Rows
+from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -105,11 +105,6 @@ def residual_sums(estimate: Estimate, rows: Rows) -> ResidualSums:
     replay = Replay(estimate, rows.in_time_order(strict=False))
     sums = replay.reduce(partial(residual_sums_of, estimate.sigma or 1.0), ResidualSums.merged)
     return sums.of_order(rows)
-
-
-def deferred_residual_sums(estimate: Estimate, rows: Rows) -> Deferred:
-    visit = partial(residual_sums_of, estimate.sigma or 1.0)
-    return Replay(estimate, rows).deferred(visit, ResidualSums.merged)
 
 
 def residual_sums_of(sigma: float, scored: Scored) -> ResidualSums:

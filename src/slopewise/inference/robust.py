@@ -64,7 +64,7 @@ def _sandwich(
         errors = errors_of(meat, gross[None], directions, inflation, whitening.rounding)
         magnified = max(errors.leverage[0], errors.cancelled[0]) > MAGNIFIED
         if magnified and estimate.can_refine and not estimate.moments.precise:
-            return _sandwich(*estimate.fit(rows._replace(deferred=None), precise=True), covariance)
+            return _sandwich(*estimate.fit(rows, precise=True), covariance)
         # A variance so small that the basis's own rounding may show in it is worth another pass.
         is_visible = (inflation > 10**PROMISED_DIGITS * whitening.rounding).all()
         if not estimate.sigma or (is_visible and digits_of(errors.swamped[0]) >= PROMISED_DIGITS):

@@ -16,7 +16,18 @@ from slopewise.design.rows import Rows
 from slopewise.formula.terms import Expression
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
-from slopewise.numerics.lanes import Floats
+from slopewise.numerics.blocks import room_for
+from slopewise.numerics.kernel import Kernel, blocks_in
+from slopewise.numerics.lanes import (
+    Floats,
+    block_rows,
+    load,
+    multiply_add,
+    splat,
+    store,
+    total,
+    width,
+)
 
 POINTS = 24
 
@@ -91,8 +102,8 @@ def _smearing_of(
     if not rate:
         return found
     peak = rate * (u.max() if rate > 0 else u.min())
-    total = np.einsum("i,i", counts, np.exp(rate * u - peak))
-    return found._replace(rate=rate, log_mean=float(peak + np.log(total / found.nobs)))
+    summed = np.einsum("i,i", counts, np.exp(rate * u - peak))
+    return found._replace(rate=rate, log_mean=float(peak + np.log(summed / found.nobs)))
 
 
 def common_sign(values: Floats) -> float:
@@ -101,15 +112,39 @@ def common_sign(values: Floats) -> float:
 
 def condensed(points: Floats, counts: Floats, size: int = POINTS) -> Smearing:
     """Lanczos's recurrence for points that each stand for some observations."""
-    total = float(counts.sum())
-    current, previous, step = np.sqrt(counts / total), np.zeros(len(points)), 0.0
-    diagonal, steps = [], []
-    for _ in range(size):
-        following = points * current - step * previous
-        diagonal.append(np.einsum("i,i", following, current))
-        following -= diagonal[-1] * current
-        steps.append(step := np.sqrt(np.einsum("i,i", following, following)))
+    nobs = float(counts.sum())
+    count, diagonal, steps = len(points), np.zeros(size), np.zeros(size)
+    vectors = room_for(3, count)
+    vectors[:, count:] = vectors[2] = 0.0
+    vectors[0, :count], vectors[1, :count] = points, np.sqrt(counts / nobs)
+    work = 12 * size * blocks_in(count)
+    found = _lanczos(count, vectors, diagonal, steps, steps=work)
+    return Smearing(diagonal[:found], steps[: found - 1], nobs)
+
+
+@Kernel
+def _lanczos(size: int, vectors: Floats, diagonal: Floats, steps: Floats) -> int:
+    """`vectors` are the points, and two polynomials' values there, which take turns as the later.
+
+    Returns how many terms were found. Each polynomial is stored before it is scaled to length 1.
+    """
+    end = -(-size // block_rows()) * block_rows()
+    step, scale = 0.0, 1.0
+    for k in range(len(diagonal)):
+        current, other, along, squares = 1 + k % 2, 2 - k % 2, splat(0.0), splat(0.0)
+        for at in range(0, end, width()):
+            value = load(vectors, current, at) * scale
+            following = load(vectors, 0, at) * value - load(vectors, other, at) * step
+            store(vectors, current, at, value)
+            store(vectors, other, at, following)
+            along = multiply_add(following, value, along)
+        diagonal[k] = total(along)
+        for at in range(0, end, width()):
+            following = load(vectors, other, at) - load(vectors, current, at) * diagonal[k]
+            store(vectors, other, at, following)
+            squares = multiply_add(following, following, squares)
+        steps[k] = step = math.sqrt(total(squares))
         if step < 1e-12:  # there are no more distinct points
-            break
-        current, previous = following / step, current
-    return Smearing(np.array(diagonal), np.array(steps[:-1]), total)
+            return k + 1
+        scale = 1.0 / step
+    return len(diagonal)

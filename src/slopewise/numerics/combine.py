@@ -130,7 +130,11 @@ def combine_block(
         elif weight != 0.0:
             for at in range(0, count, width()):
                 store(out, 0, at, multiply_add(load(high, j, at), weight, load(out, 0, at)))
-    for s in range(len(carriers)):
+    for s in range(0 if exact else len(carriers)):
+        carrier, own, by_cell = high[carriers[s]], cells[s, start:], weights[0, k]
+        for r in each(count):
+            put(out, 0, r, multiply_add(carrier[r], by_cell[np.uint32(own[r])], get(out, 0, r)))
+    for s in range(len(carriers) if exact else 0):
         for r in each(count):
             cell = cells[s, start + r]
             carried = get(high, carriers[s], r), get(low, carriers[s], r)

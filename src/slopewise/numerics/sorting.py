@@ -25,3 +25,14 @@ def _sort_by_code(codes: NDArray[np.int32], order: Indices, edges: Indices) -> N
         if codes[row] >= 0:
             order[edges[codes[row] + 1]] = row
             edges[codes[row] + 1] += 1
+
+
+def largest(values: NDArray[np.float64], count: int) -> NDArray[np.intp]:
+    """The places of so many of the largest values, in no order. NaN is less than any number."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    # The least of the maxima of `count` runs is no more than any value that is wanted.
+    runs = np.linspace(0, len(values), count, endpoint=False, dtype=np.intp)
+    rivals = np.flatnonzero(~(values < np.fmax.reduceat(values, runs).min()))
+    order = np.argpartition(np.fmin(-values[rivals], np.inf), count - 1)
+    return rivals[order[:count]]

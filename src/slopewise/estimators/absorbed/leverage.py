@@ -54,7 +54,7 @@ def with_leverage(rows: Rows, within: Within) -> WithLeverage | None:
     if sum(others) > MOST_LEVELS or groups * sum(others) > MOST_ENTRIES:
         return None
     effects = within.places.effects
-    found = survey(rows._replace(maker=None, layout=None, deferred=None), effects)
+    found = survey(rows._replace(maker=None, layout=None), effects)
     places = Places([effects[e] for e in found.order], found.directories)
     weights = np.where(found.weights[0] > 0, found.weights[0], np.inf)
     if (whitened := _whitened(found)) is None:

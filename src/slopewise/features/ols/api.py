@@ -1,10 +1,12 @@
 """Fit one model."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Literal, Unpack
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose, groups_by_time
+from slopewise.design.sharing import together
 from slopewise.errors import ModelError, OptionError, check_choice
 from slopewise.estimators.choice import fit_rows
 from slopewise.features.from_summary.compute.correlations import refuse_correlation_matrix
@@ -12,7 +14,7 @@ from slopewise.features.inputs import open_rows, several
 from slopewise.features.timing import notes_on_lags
 from slopewise.fit import Fit
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.residuals import deferred_residual_sums
+from slopewise.inference.residuals import residual_sums
 from slopewise.inference.robust import with_covariance
 from slopewise.typing import (
     ColumnLike,
@@ -119,6 +121,7 @@ def ols(
             )
         )
     # Reading costs most, so the covariance's pass also gathers what a summary will need.
-    sums = deferred_residual_sums(estimate, rows)
-    estimate = with_covariance(estimate, rows._replace(deferred=sums), covariance)
-    return Fit(Fitted(estimate, rows, pandas, known_sums=sums.result[0].of_order(rows)))
+    estimate, sums = together(
+        partial(with_covariance, estimate, rows, covariance), partial(residual_sums, estimate, rows)
+    )
+    return Fit(Fitted(estimate, rows, pandas, known_sums=sums))

@@ -18,9 +18,11 @@ from slopewise.errors import ModelError, Note, OptionError, check_choice
 from slopewise.features.new_data import open_new
 from slopewise.features.predict.compute.inverse import Steps, guesses_a_root, inverse_of, is_curved
 from slopewise.features.predict.compute.original_scale import (
+    Tables,
     errors_for,
     on_original_scale,
     signs_from_moments,
+    tables_for,
 )
 from slopewise.features.predict.compute.predictor import (
     BYTES_PER_ROW,
@@ -71,11 +73,12 @@ class Forecast:
     weight: float = 1.0  # of rows that have none of their own
     steps: Steps = ()  # back to the original scale
     errors: Smearing | None = None
+    tables: Tables | None = None
     columns: tuple[str, ...] = COLUMNS
 
     @property
     def room(self) -> int:
-        return BYTES_PER_ROW + (0 if self.errors is None else 96)
+        return BYTES_PER_ROW + (0 if self.errors is None else 24)
 
     def __call__(self, block: Block) -> Outcome:
         found = self.predictor.predict(self.interval, self.level, block, self.weight)
@@ -88,7 +91,9 @@ class Forecast:
             with np.errstate(divide="ignore"):
                 weights = self.weight if block.weights is None else block.weights
                 sigma = self.predictor.estimate.sigma / np.sqrt(weights)
-            found = on_original_scale(found, self.steps, self.errors, sigma, self.interval)
+            found = on_original_scale(
+                found, self.steps, self.errors, sigma, self.interval, self.tables
+            )
             troubles["no_mean"] = _gaps(found.fitted) - missing
         return Outcome(found, +troubles, block.source.chunk.notes)
 
@@ -138,6 +143,8 @@ def request_for(
     if interval == "prediction":
         fit.estimate.require('interval="prediction"', "mean_variance")
     forecast = Forecast(predictor_of(fit), interval, level)
+    if new is not None and isinstance(weights, Real):
+        forecast = replace(forecast, weight=_checked(weights))
     if scale == "original":
         has_weights = weights is not None or fit.estimate.plan.weights is not None
         forecast = _turning_back(fit, forecast, has_weights)
@@ -149,8 +156,6 @@ def request_for(
             raise ModelError("predict.error.no_rows")
         table, rows = fit.rows.table, fit.estimate.rows_to_predict(fit.rows)
     else:
-        if isinstance(weights, Real):
-            forecast = replace(forecast, weight=_checked(weights))
         table, rows = _new_rows(fit, new, weights, weighted, reading)
     unweighted = weighted and weights is None and rows.plan.weights is None
     return PredictionRequest(
@@ -181,8 +186,9 @@ def _turning_back(fit: Fitted, forecast: Forecast, weighted: bool) -> Forecast:
     if not steps:
         return forecast
     errors = errors_for(fit, weighted) or normal_smearing()
+    tables = tables_for(fit, weighted, forecast.weight)
     errors = errors._replace(signs=errors.signs or signs_from_moments(fit.estimate, steps))
-    return replace(forecast, steps=steps, errors=errors)
+    return replace(forecast, steps=steps, errors=errors, tables=tables)
 
 
 def _remarks(

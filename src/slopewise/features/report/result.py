@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self, get_args
 
-from slopewise.design.levels import name_of
+from slopewise.design.levels import Level, name_of
+from slopewise.design.sharing import together
 from slopewise.errors import Note, OptionError, check_choice, some
 from slopewise.features.diagnose.result import findings_of
 from slopewise.features.effects.compute.settings import inputs_of
@@ -13,7 +14,7 @@ from slopewise.features.explain.document import derive, explanation_blocks
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.features.predict.compute.original_scale import errors_for
 from slopewise.features.report.document.findings import Answers
-from slopewise.features.report.document.page import report_document
+from slopewise.features.report.document.page import added_columns, report_document
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.statistics import check_probability
@@ -81,12 +82,16 @@ def report_of(
     if path is not None:
         format_of(path, FORMATS)
     subject = Subject(fit.completed, lambda: fit.rows, lang)
-    point, findings = _point(subject, at), findings_of(fit, alpha)
-    answers = Answers(subject, findings, alpha, point, lambda: errors_for(fit, True))
-    steps = []
-    if derivation and fit.estimate.rank:  # with no coefficient there is nothing to derive
-        work = derive(fit.completed, fit.rows, Question(alpha=alpha, at=at))
-        steps = explanation_blocks(work, lang, level=2)
+    values = _values_at(subject, at)
+    derives = derivation and fit.estimate.rank  # with no coefficient there is nothing to derive
+    findings, _, errors, work = together(
+        lambda: findings_of(fit, alpha),
+        lambda: subject.sample_with(added_columns(subject)),
+        lambda: errors_for(fit, True) if fit.estimate.can("mean_variance") else None,
+        lambda: derives and derive(fit.completed, fit.rows, Question(alpha=alpha, at=at)),
+    )
+    answers = Answers(subject, findings, alpha, _point(subject, values), errors)
+    steps = explanation_blocks(work, lang, level=2) if derives else []
     page = Report(
         fit,
         alpha,
@@ -99,9 +104,9 @@ def report_of(
     return page
 
 
-def _point(subject: Subject, at: Any) -> dict[str, float]:
-    """The user's values as plots hold them, with a level as its place."""
-    inputs, point = inputs_of(subject.estimate), {}
+def _values_at(subject: Subject, at: Any) -> dict[str, Level]:
+    """The user's values by name. They are checked before any row is read."""
+    inputs = inputs_of(subject.estimate)
     if at is None:
         return {}
     subject.estimate.require("at", "mean_variance")
@@ -109,14 +114,21 @@ def _point(subject: Subject, at: Any) -> dict[str, float]:
         if len(inputs) != 1:
             raise OptionError("report.error.bad_at", at=repr(at))
         at = dict.fromkeys(inputs, at)
-    for name, given in at.items():
+    for name in at:
         if name not in inputs:
             listed = ", ".join(list(inputs)[:20]) or "none"
             raise OptionError("report.error.no_such_predictor", name=repr(name), predictors=listed)
-        value, levels = inputs[name].value_of(given), subject.sample.predictors[name].levels
+    return {name: inputs[name].value_of(given) for name, given in at.items()}
+
+
+def _point(subject: Subject, values: Mapping[str, Level]) -> dict[str, float]:
+    """Those values as plots hold them, with a level as its place."""
+    point = {}
+    for name, value in values.items():
+        levels = subject.sample.predictors[name].levels
         if levels and name_of(value) not in levels:
             raise OptionError(
-                "report.error.no_such_level", name=name, given=given, levels=some(levels)
+                "report.error.no_such_level", name=name, given=value, levels=some(levels)
             )
         point[name] = float(levels.index(name_of(value)) if levels else value)
     return point

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from slopewise.design.sharing import together
 from slopewise.errors import DataError
 from slopewise.features.new_data import rows_to_add
 from slopewise.features.predict.compute.original_scale import errors_for
@@ -17,7 +18,8 @@ from slopewise.typing import PathLike
 def without_rows(fit: Fitted) -> Fitted:
     """It keeps what a summary and a back-transform would have asked the rows for."""
     try:
-        sums, errors = fit.residual_sums, errors_for(fit, fit.estimate.plan.weights is not None)
+        weighted = fit.estimate.plan.weights is not None
+        sums, errors = together(lambda: fit.residual_sums, lambda: errors_for(fit, weighted))
         estimate = fit.completed
     except DataError:  # the rows have changed or gone, and the estimate does not need them
         estimate, sums, errors = fit.estimate, None, None

@@ -217,7 +217,7 @@ def _density(
         norm=LogNorm(1, max(counts.max(), 2)),
         extent=(extent[0], extent[1], extent[2], extent[3]),
         origin="lower",
-        interpolation="nearest",
+        interpolation="none",  # so that SVG and PDF hold the cells, and not a larger copy
         zorder=0.9,
     )
     image.set_data(np.ma.masked_equal(counts, 0))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from slopewise.features.diagnose.compute.scaled_rows import ScaledRows
 from slopewise.inference.influence import Influence
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.sorting import largest
 
 MOST_EXTREME = 24  # rows remembered for each of three ways to be unusual
 
@@ -43,6 +44,4 @@ def extremes_of(scaled: ScaledRows) -> Extremes:
 
 
 def _largest(measures: Floats) -> NDArray[np.int64]:
-    if measures.shape[1] <= MOST_EXTREME:
-        return np.arange(measures.shape[1])
-    return np.unique(np.argpartition(np.fmin(-measures, 1.0), MOST_EXTREME)[:, :MOST_EXTREME])
+    return np.unique([largest(each, MOST_EXTREME) for each in measures])

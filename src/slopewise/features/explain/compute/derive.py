@@ -5,6 +5,7 @@ from functools import partial
 
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
+from slopewise.design.sharing import together
 from slopewise.errors import OptionError
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.compute.agreement import Agreement, agreement_of
@@ -58,13 +59,16 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
     columns = with_first_stage(TextbookColumns(kept_coding(estimate), instruments), estimate, rows)
     predicting = estimate.plan.for_prediction()
     visit = partial(_read, columns, predicting)
-    ends, totals = Replay(estimate, rows).reduce(visit, _merge, room=room_for(estimate))
+    (ends, totals), signs = together(
+        lambda: Replay(estimate, rows).reduce(visit, _merge, room=room_for(estimate)),
+        lambda: signs_from_rows(estimate, rows),
+    )
     with localcontext(WIDE):
         sample, point = (
             sample_of(ends, estimate.moments.kept),
             point_for(predicting, question.at, ends.settings),
         )
-        work = Derivation(estimate, question, sample, *point, signs_from_rows(estimate, rows))
+        work = Derivation(estimate, question, sample, *point, signs)
         work.counted = counted_parameters(estimate, rows)
         work.agreement = agreement_of(work, textbook(estimate, rows, columns, totals))
     return work

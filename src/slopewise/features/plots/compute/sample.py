@@ -20,6 +20,8 @@ from slopewise.inference.influence import (
 )
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.sorting import largest
+from slopewise.sources.columns.distinct import distinct_integers
 from slopewise.sources.table import Kind
 
 MOST_ROWS = 100_000
@@ -50,6 +52,9 @@ class Points(NamedTuple):
     def take(self, rows: Any) -> "Points":
         return Points._make(each[rows] for each in self)
 
+    def moved(self, rows: int) -> "Points":
+        return self._replace(position=self.position + rows)
+
     @staticmethod
     def joined(parts: Iterable["Points"]) -> "Points":
         return Points._make(map(np.concatenate, zip(*parts)))
@@ -68,6 +73,7 @@ class PlottedRows(NamedTuple):
     points: Points
     predictors: Mapping[str, Variate]
     total: int  # rows fitted
+    added: tuple[int, ...] = ()  # the columns that the points' `added` are for
 
     @property
     def is_whole(self) -> bool:
@@ -77,6 +83,21 @@ class PlottedRows(NamedTuple):
     def shares(self) -> Floats:
         """What each row counts for in a summary, which the extreme rows must not tilt."""
         return self.points.frequency * self.points.drawn
+
+
+class _Gathered(NamedTuple):
+    """What is kept of some consecutive rows. Positions count from the first of them."""
+
+    size: int
+    drawn: list[tuple[int, Points]]  # each part with the row from which its positions count
+    extremes: Points
+
+    def merged(self, later: "_Gathered") -> "_Gathered":
+        drawn = self.drawn + [(self.size + start, part) for start, part in later.drawn]
+        rivals = Points.joined([self.extremes, later.extremes.moved(self.size)])
+        return _Gathered(
+            self.size + later.size, drawn, rivals.take(_is_extreme(*_measures(rivals)))
+        )
 
 
 def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> PlottedRows:
@@ -89,23 +110,14 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Plot
     chance = min(MOST_ROWS, MOST_VALUES // (1 + len(names))) / total
     isolating = directions_of(estimate)[list(added)] / estimate.unscaled_errors[list(added), None]
     visit = partial(_visit, constants_of(estimate), chance, isolating, numbers, texts)
-
-    drawn: list[Points] = []
-    extremes: list[Points] = []
-    start = 0
-    for found, size in Replay(estimate, rows, leverages=True, whitened=bool(added)).map(
-        visit, in_order=False
-    ):
-        found = found._replace(position=found.position + start)
-        start += size
-        drawn.append(found.take(found.drawn))
-        rivals = Points.joined([*extremes, found])
-        extremes = [rivals.take(_is_extreme(*_measures(rivals)))] if chance < 1 else []
-    points = Points.joined([*drawn, *(each.take(~each.drawn) for each in extremes)])
+    replay = Replay(estimate, rows, leverages=True, whitened=bool(added))
+    _, drawn, extremes = replay.reduce(visit, _Gathered.merged)
+    parts = [part.moved(start) for start, part in drawn]
+    points = Points.joined([*parts, extremes.take(~extremes.drawn)])
 
     variates = {n: _numeric(n, plan.kinds[n], v) for n, v in zip(numbers, points.numbers.T)}
     variates |= {n: _coded(inputs[n], v) for n, v in zip(texts, points.texts.T)}
-    return PlottedRows(points, {name: variates[name] for name in names}, total)
+    return PlottedRows(points, {name: variates[name] for name in names}, total, tuple(added))
 
 
 def _visit(
@@ -115,35 +127,38 @@ def _visit(
     numbers: list[str],
     texts: list[str],
     scored: Scored,
-) -> tuple[Points, int]:
+) -> _Gathered:
     block, influence = scored.block, Influence(fit, scored)
     chunk, response, residual = block.source.chunk, block.response, scored.raw_residuals
-    chosen = drawn = ~np.isnan(scored.residuals)
+    drawn, extreme = ~np.isnan(scored.residuals), np.zeros(chunk.size, np.bool_)
     if chance < 1:
         # A block does not know its place in the table, so its own rows give the seed.
         generator = np.random.default_rng(crc32(response[:4096].tobytes()))
-        drawn = drawn & (generator.random(chunk.size) < chance)
         measures = influence.std_resid, response - residual, influence.leverage, influence.cooks_d
-        chosen = chosen & (drawn | _is_extreme(*measures))
-    at = np.flatnonzero(chosen)
+        extreme = drawn & _is_extreme(*measures)
+        drawn &= generator.random(chunk.size, np.float32) < chance
+    at = np.flatnonzero(drawn | extreme)
     weight, count = (
         np.ones(len(at)) if each is None else each[at]
         for each in (block.given_weights, block.frequencies)
     )
     added = np.empty((len(at), 0))
     if scored.whitened is not None:
-        added = (isolating @ scored.whitened[:, at] / np.sqrt(weight * count)).T
+        added = (
+            np.einsum("jk,ki->ji", isolating, scored.whitened.take(at, 1)) / np.sqrt(weight * count)
+        ).T
     values, labels = np.empty((len(at), len(numbers))), np.empty((len(at), len(texts)), object)
     for j, name in enumerate(numbers):
         values[:, j] = chunk.columns[name].values[at]
     for j, name in enumerate(texts):
         column = chunk.labels.get(name) or chunk.columns[name]
-        used, places = np.unique(column.values[at], return_inverse=True)
+        places, used = distinct_integers(column.values[at])
         spelled = [name_of(plain_level(column.levels[code])) for code in used.tolist()]
         labels[:, j] = np.array(spelled, object)[places]
     by_row = drawn, response, residual, influence.std_resid, influence.leverage, influence.cooks_d
     picked = [each[at] for each in by_row]
-    return Points._make([at, *picked, weight, count, added, values, labels]), chunk.size
+    points = Points._make([at, *picked, weight, count, added, values, labels])
+    return _Gathered(chunk.size, [(0, points.take(points.drawn))], points.take(extreme[at]))
 
 
 def _measures(points: Points) -> tuple[Floats, Floats, Floats, Floats]:
@@ -153,10 +168,9 @@ def _measures(points: Points) -> tuple[Floats, Floats, Floats, Floats]:
 def _is_extreme(
     std_resid: Floats, fitted: Floats, leverage: Floats, cooks_d: Floats
 ) -> NDArray[np.bool_]:
-    flags = np.full(len(fitted), len(fitted) <= EXTREMES)
-    if not flags.all():
-        for smallest_first in (std_resid, -std_resid, fitted, -fitted, -leverage, -cooks_d):
-            flags[np.argpartition(smallest_first, EXTREMES)[:EXTREMES]] = True  # NaN sorts last
+    flags = np.zeros(len(fitted), np.bool_)
+    for measure in (std_resid, -std_resid, fitted, -fitted, leverage, cooks_d):
+        flags[largest(measure, EXTREMES)] = True
     return flags
 
 
@@ -168,4 +182,5 @@ def _coded(column: Input, labels: NDArray[np.object_]) -> Variate:
     """A factor's levels are in the model's order. Other text is only ever compared."""
     name, levels = column.name, column.levels.names if column.levels else sorted(set(labels))
     places = dict(zip(levels, range(len(levels))))
-    return Variate(name, "text", np.array([places[each] for each in labels], float), tuple(levels))
+    values = np.fromiter(map(places.__getitem__, labels.tolist()), float, len(labels))
+    return Variate(name, "text", values, tuple(levels))

@@ -13,6 +13,7 @@ from slopewise.features.plots.compute.shapes import trend
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.language.characters import width
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.sorting import largest
 from slopewise.present.plots.fonts import literal
 from slopewise.present.plots.style import BLUE, INK, MOST_POINTS, VERMILION, canvas, panels
 from slopewise.typing import Axes
@@ -167,7 +168,8 @@ def name_rows(ax: Axes, subject: Subject, positions: Any, x: Floats, y: Floats, 
     (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
     wide, tall = np.divide(ax.bbox.size, ax.figure.dpi)  # inches
     placed: list[tuple[float, float]] = []
-    for row in np.argsort(-size)[: min(MOST_NAMED, len(x) // 3)]:
+    leading = np.sort(largest(size, MOST_NAMED))
+    for row in leading[np.argsort(-size[leading], kind="stable")][: len(x) // 3]:
         across, up = (x[row] - left) / (right - left), (y[row] - bottom) / (top - bottom)
         name = subject.row_name(int(positions[row]))
         reach = (0.2 + 0.14 * width(name)) / wide

@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.errors import ModelError, OptionError
 from slopewise.features.effects.compute.readings import columns_of
-from slopewise.features.plots.compute.sample import Variate, sample_of
+from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.plots.compute.shapes import correlation
 from slopewise.features.plots.plot.coefficients import strongest
 from slopewise.features.plots.plot.marks import (
@@ -44,7 +44,7 @@ def added_variable(subject: Subject, ax: Any, size: Any, term: Terms = None) -> 
     columns, shortened = strongest(
         subject, _some(chosen or subject.slopes), MOST_CHOSEN if chosen else MOST_PANELS
     )
-    sample = sample_of(estimate, subject.rows(), columns)
+    sample = subject.sample_with(columns)
     points, up = sample.points, subject.say("given_others", name=subject.response)
     with grid(ax, len(columns), size) as axes:
         for each, j, x in zip(axes, columns, points.added.T):

@@ -1,7 +1,7 @@
 """What every plot of a fit starts from."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -32,6 +32,7 @@ class Subject:
     estimate: Estimate
     rows: Callable[[], Rows]
     lang: str
+    _samples: list[PlottedRows] = field(default_factory=list)
 
     def say(self, key: str, /, **values: Any) -> str:
         return say(self.lang, f"plots.{key}", **values)
@@ -40,9 +41,17 @@ class Subject:
     def response(self) -> str:
         return self.estimate.plan.formula.response.label
 
-    @cached_property
+    @property
     def sample(self) -> PlottedRows:
-        return sample_of(self.estimate, self.rows())
+        return self._samples[0] if self._samples else self.sample_with(())
+
+    def sample_with(self, added: Sequence[int]) -> PlottedRows:
+        """A sample that has the added-variable residuals of these columns."""
+        for each in self._samples:
+            if each.added == tuple(added):
+                return each
+        self._samples.append(sample := sample_of(self.estimate, self.rows(), added))
+        return sample
 
     @cached_property
     def surface(self) -> Surface:

@@ -1,7 +1,7 @@
 """A report's answers to the three questions: related? how closely? what does it predict?"""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -52,7 +52,7 @@ class Answers:
     findings: Findings
     alpha: float
     at: Mapping[str, float]  # where the user wants a prediction; a level is given by its place
-    smearing: Callable[[], Smearing | None]
+    smearing: Smearing | None
 
     def say(self, key: str, /, **values: Any) -> str:
         subject = self.subject
@@ -251,7 +251,7 @@ class Answers:
         if not (steps := inverse_of(plan)):
             return subject.response, mean, new
         sigma = subject.estimate.sigma / math.sqrt(surface.weight)
-        errors = self.smearing() or normal_smearing()
+        errors = self.smearing or normal_smearing()
         mean, new = (
             on_original_scale(found, steps, errors, sigma, interval)
             for found, interval in zip((mean, new), intervals)

@@ -15,6 +15,7 @@ from slopewise.features.plots.plot.interaction import plot_interaction
 from slopewise.features.plots.plot.kinds import can_draw, draw
 from slopewise.features.plots.plot.residuals import PANELS
 from slopewise.features.plots.plot.scatter import view_of
+from slopewise.features.plots.plot.subject import Subject
 from slopewise.features.report.compute.conclusions import harms_of, suspect_assumptions
 from slopewise.features.report.document.findings import Answers
 from slopewise.features.report.document.instruments import instrument_findings
@@ -125,14 +126,21 @@ def _plots(answers: Answers) -> Iterator[Figure]:
             yield Figure(drawing, answers.say(f"caption.{key}", **names))
     if len(subject.slopes) > 1:
         yield _figure(answers, "coefficients", alpha=alpha)
-    if view is None and len(subject.slopes) > 1 and can_draw(subject, "added_variable"):
-        columns = strongest(subject, subject.slopes, MOST_ADDED)[0]
+    if view is None and (columns := added_columns(subject)):
         yield _figure(answers, "added_variable", term=[estimate.design.names[j] for j in columns])
     if len(subject.slopes) == 1 and estimate.residual_length:
         if can_draw(subject, "deviations"):
             yield _figure(answers, "deviations", small=True)
         if estimate.pvalues[subject.slopes[0]] >= 0:
             yield _figure(answers, "t", small=True, alpha=alpha)
+
+
+def added_columns(subject: Subject) -> list[int]:
+    """The columns that get added-variable plots, unless one plot can show all the predictors."""
+    if len(subject.slopes) < 2 or not can_draw(subject, "added_variable"):
+        return []
+    is_one_factor = len(subject.strengths) == 1 and subject.estimate.plan.factors
+    return [] if is_one_factor else strongest(subject, subject.slopes, MOST_ADDED)[0]
 
 
 def _tables(answers: Answers, completed: Estimate) -> Iterator[DocumentBlock]:
