@@ -43,3 +43,13 @@ def test_effects_alone_are_reported_with_their_share(lang):
     fit = sw.ols("violent ~ 1 | state", "examples/crime.csv")
     text = str(fit.report(lang=lang))
     assert f"{100 * fit.rsquared:.1f}%" in text and "no variation" not in text
+
+
+@pytest.mark.parametrize(("base", "is_drawn"), [(-1, True), (2, False)])
+def test_an_event_study_is_drawn(base, is_drawn):
+    firm, year = np.divmod(np.arange(120), 6)
+    y = np.random.default_rng(0).normal(size=120)
+    data = {"firm": firm, "period": year - 3, "treated": firm % 2, "y": y}
+    fit = sw.ols(f"y ~ treated:C(period, base={base}) | firm + period", data)
+    plots = fit.report(derivation=False).section("plots").to_html()
+    assert ("measured from the reference period" in plots) == is_drawn

@@ -3,6 +3,8 @@
 The effects are contrasts of cells, so they do not depend on which redundant column a fit dropped.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from slopewise.design.coding import RawColumns, place_of_base
 from slopewise.design.levels import Levels
 from slopewise.design.plan import Plan, variables_of
-from slopewise.errors import ModelError, OptionError
+from slopewise.errors import ModelError, OptionError, SlopewiseError
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Factor, Term, columns_in
 from slopewise.inference.estimate import Estimate
@@ -61,6 +63,16 @@ def event_study(estimate: Estimate, typed: str | None, alpha: float) -> EventStu
     if np.isfinite(estimates).sum() < 2:
         raise ModelError("plots.error.no_event_effects", term=term.label)
     return EventStudy(plan.factors[time].label, layout[time], reference, estimates, margins)
+
+
+def event_terms(estimate: Estimate) -> Iterator[str]:
+    """The terms that are surely event studies, since their reference is a period such as −1."""
+    for term in estimate.plan.formula.terms:
+        bases = (each.node.base for each in term.variables if isinstance(each.node, Factor))
+        if any(isinstance(base, int | float) and base < 0 for base in bases):
+            with suppress(SlopewiseError):
+                event_study(estimate, term.label, 0.05)
+                yield term.label
 
 
 def _term(plan: Plan, typed: str | None) -> Term:

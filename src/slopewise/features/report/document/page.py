@@ -10,6 +10,7 @@ from slopewise.features.anova.document import anova_table
 from slopewise.features.diagnose.document import diagnosis_blocks
 from slopewise.features.effects.phrases import listed
 from slopewise.features.first_stage.document import first_stage_tables
+from slopewise.features.plots.compute.event_study import event_terms
 from slopewise.features.plots.plot.coefficients import strongest
 from slopewise.features.plots.plot.interaction import plot_interaction
 from slopewise.features.plots.plot.kinds import can_draw, draw
@@ -54,6 +55,7 @@ def report_document(
     panels = [kind for kind in PANELS if estimate.residual_length and can_draw(subject, kind)]
     if isinstance(estimate, TwoStage):  # its residuals are correlated with its fitted values
         opening, panels = "instrumented.opening", [kind for kind in panels if kind == "qq"]
+    plots = list(_plots(answers))
     opening = "opening_serial" if estimate.plan.errors else opening
     blocks: list[DocumentBlock] = [
         Paragraph(say(opening, formula=formula, n=int(estimate.nobs))),
@@ -61,7 +63,8 @@ def report_document(
         *_findings(answers),
         *_cautions(answers),
         Notes(notes_of(estimate)),
-        *([Heading(say("plots")), *plots] if (plots := [*_plots(answers)]) else []),
+        *[Heading(say("plots"))] * bool(plots),
+        *plots,
         Heading(say("tables")),
         *_tables(answers, completed),
         Heading(say("assumptions")),
@@ -109,6 +112,8 @@ def _cautions(answers: Answers) -> Iterator[DocumentBlock]:
 
 def _plots(answers: Answers) -> Iterator[Figure]:
     subject, alpha = answers.subject, answers.alpha
+    for term in event_terms(subject.estimate):
+        yield _figure(answers, "event", term=term, alpha=alpha)
     if not subject.estimate.can("mean_variance", "sums_of_squares"):  # to plot the data and the fit
         if subject.slopes:
             yield _figure(answers, "coefficients", alpha=alpha)
