@@ -235,3 +235,18 @@ def test_the_commands(run, raw, by_hand, tmp_path):
     predicted = pl.read_csv(output.stdout.encode())
     np.testing.assert_allclose(predicted["fitted"], expected)
     assert predicted["age"].to_list() == by_hand.age.tolist()
+
+
+@pytest.mark.parametrize("boundary", ["", ", Boundary.knots=c(-1, 1.5)"])
+@pytest.mark.parametrize("gappy", [False, True])
+def test_knots_come_from_the_fitted_rows_in_every_pass(gappy, boundary, monkeypatch, tmp_path):
+    monkeypatch.setattr(quantiles, "FIRST_SAMPLE", 50)
+    x, z, other, y = np.random.default_rng(0).normal(size=(4, 3000))
+    w = np.where(other > 1, 0.0, 2.0) if gappy else np.ones(3000)
+    z[(x < -0.5) & (y > 0) & gappy] = np.nan
+    data = {"x": x, "z": z, "other": other, "w": w, "y": y}
+    fit = sw.ols(f"y ~ other + z + ns(x, 4{boundary})", data, weights="w")
+    fit.save(tmp_path / "model.json")
+    (knots,) = json.loads((tmp_path / "model.json").read_text())["transforms"].values()
+    used = ~np.isnan(z) & (w > 0) & (((x >= -1) & (x <= 1.5)) | (not boundary))
+    np.testing.assert_allclose(knots[1:-1], np.quantile(x[used], [0.25, 0.5, 0.75]), atol=1e-15)

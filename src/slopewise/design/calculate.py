@@ -207,7 +207,7 @@ class Calculator:
         if node.operator in COMPARISONS:
             left, right = self._comparable(node, ordered=node.operator not in ("==", "!="))
             holds = functions.COMPARE[node.operator](left, right)
-            return functions.truth(holds, np.isnan(left) | np.isnan(right))
+            return functions.truth(holds, functions.missing_in(left, right))
         left = self.values(node.left)[0]
         unsettled = left != 0 if node.operator == "&" else ~(np.abs(left) > 0)
         right = self.only_for(self.usable & unsettled).values(node.right)[0]

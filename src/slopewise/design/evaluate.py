@@ -31,7 +31,7 @@ class Evaluator(Calculator):
     @cached_property
     def usable(self) -> Flags:
         """Which rows have every value and some weight. Kernels work this out faster themselves."""
-        return self._without(self.missing())
+        return self.usable_without(self.missing())
 
     def missing(self) -> dict[str, Flags]:
         """The rows that are left out as incomplete, by the column or the call that causes it."""
@@ -40,7 +40,7 @@ class Evaluator(Calculator):
         causes |= {name: is_missing(chunk.labels[name]) for name in label_columns(chunk.labels)}
         if not self.plan.calls_with_own_gaps:
             return causes
-        so_far = self.only_for(self._without(causes))
+        so_far = self.only_for(self.usable_without(causes))
         for call in self.plan.calls_with_own_gaps:
             if transforms_in(call).keys() <= self.learned.keys():  # it may still be learning
                 gaps = unexplained = is_missing(so_far.column(call))
@@ -50,7 +50,8 @@ class Evaluator(Calculator):
                 causes[describe(call)] = unexplained  # such as a value outside a cut's breaks
         return causes
 
-    def _without(self, causes: dict[str, Flags]) -> Flags:
+    def usable_without(self, causes: dict[str, Flags]) -> Flags:
+        """The rows that have some weight, and that none of these causes leaves out."""
         usable = ~reduce(np.logical_or, causes.values(), np.zeros(self.chunk.size, np.bool_))
         if self.is_wanted:
             usable &= self.is_wanted()

@@ -35,6 +35,14 @@ def is_missing(column: Column) -> Flags:
     return column.values < 0 if column.kind == "text" else np.isnan(column.values)
 
 
+def missing_in(left: Floats, right: Floats) -> Flags:
+    """Where either is missing. A constant is one number repeated, and is looked at only once."""
+    for column, other in ((left, right), (right, left)):
+        if other.strides == (0,) and not np.isnan(other[:1]).any():
+            return np.isnan(column)
+    return np.isnan(left) | np.isnan(right)
+
+
 def truth(holds: Flags, unknown: Flags) -> Floats:
     """A condition as 1, 0 or missing."""
     result = holds.astype(np.float64)
@@ -46,13 +54,13 @@ def truth(holds: Flags, unknown: Flags) -> Floats:
 def either(left: Floats, right: Floats) -> Floats:
     """True if one side is, even where the other is missing."""
     holds = (np.abs(left) > 0) | (np.abs(right) > 0)
-    return truth(holds, ~holds & (np.isnan(left) | np.isnan(right)))
+    return truth(holds, ~holds & missing_in(left, right))
 
 
 def both(left: Floats, right: Floats) -> Floats:
     """False if one side is, even where the other is missing."""
     holds = (left != 0) & (right != 0)
-    return truth(holds, holds & (np.isnan(left) | np.isnan(right)))
+    return truth(holds, holds & missing_in(left, right))
 
 
 def chosen(test: Floats, yes: Column, no: Column) -> Column:
@@ -69,10 +77,11 @@ def chosen(test: Floats, yes: Column, no: Column) -> Column:
 
 def row_mean(items: Sequence[Floats], least: int) -> Floats:
     """The mean of the items that each row has, if it has at least that many."""
-    total = reduce(np.add, items)
-    gaps = np.flatnonzero(np.isnan(total))
-    mean = total / len(items)
-    if len(gaps):
+    mean = np.add(items[0], items[1]) if len(items) > 1 else np.array(items[0])
+    for item in items[2:]:
+        mean += item
+    mean /= len(items)
+    if len(gaps := np.flatnonzero(np.isnan(mean))):
         partial = np.array([item[gaps] for item in items])
         count = np.count_nonzero(~np.isnan(partial), axis=0)
         mean[gaps] = np.nansum(partial, axis=0) / np.where(count >= least, count, np.nan)

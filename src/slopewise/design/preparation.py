@@ -21,7 +21,7 @@ from slopewise.sources.memory import MemoryTable
 from slopewise.sources.subsets import Joined
 from slopewise.sources.table import TALLY, Chunk, Column, Kind, Partition, Table, Wrapper
 
-ROWS_AT_ONCE = 1 << 17  # so that the steps of a calculation take little memory
+ROWS_AT_ONCE = 1 << 18  # so that the steps of a calculation take little memory
 ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
@@ -216,9 +216,10 @@ class DefinedColumns(Calculator):
         return super().column(node)
 
     def _arithmetic(self, operator: str, left: Values, right: Values) -> tuple[Values, bool]:
-        with np.errstate(all="ignore"):
+        faults: list[str] = []  # the processor flags them, and a missing value is none
+        with np.errstate(all="call", under="ignore", call=lambda fault, _: faults.append(fault)):
             result = ARITHMETIC[operator](left[0], right[0])
-        return (result, None), bool(np.isfinite(result).all())
+        return (result, None), not faults
 
 
 def as_labels(column: Column) -> Column:

@@ -1,5 +1,7 @@
 """Read one expression on its own: a defined column, a subset's condition or a scale's item."""
 
+from functools import lru_cache
+
 from slopewise.formula.names import Vocabulary, describe, enclose, quote
 from slopewise.formula.parse import GRAMMAR
 from slopewise.formula.syntax import Parser
@@ -8,6 +10,7 @@ from slopewise.formula.tokens import Lexer
 from slopewise.formula.variables import Variables
 
 
+@lru_cache(maxsize=256)
 def parse_expression(text: str, names: tuple[str, ...]) -> Expression:
     """Operators are arithmetic and logic here, as they are inside I()."""
     parser = Parser(Lexer(text, Vocabulary(names), GRAMMAR))

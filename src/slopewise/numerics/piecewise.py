@@ -4,13 +4,27 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from slopewise.numerics.blocks import new_block, new_rows, room_for
 from slopewise.numerics.kernel import Kernel, blocks_in
-from slopewise.numerics.lanes import Floats, each
+from slopewise.numerics.lanes import (
+    HIGH,
+    Columns,
+    Floats,
+    block_rows,
+    each,
+    fetch,
+    get,
+    load,
+    multiply_add,
+    splat,
+    store,
+    where,
+    width,
+)
+from slopewise.numerics.lines import across, leading, line, new_table, put_line, transpose
 
 CUBIC = 4  # coefficients; the kernel is unrolled for this many, and lower degrees are padded
-FEW_BREAKS = 32  # up to here, comparing with each is quicker than a binary search
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,42 +46,52 @@ class PiecewisePolynomials:
 
     def at(self, x: Floats) -> Floats:
         """A row for each polynomial. A missing x gives missing values."""
-        x = np.require(x, np.float64, ["C", "W"])
-        if len(self.breaks) > FEW_BREAKS:
-            pieces = np.searchsorted(self.breaks, x, "right").astype(np.uint16)
-        else:
-            passed = np.zeros(len(x), np.uint8)
-            for point in self.breaks:
-                passed += (x >= point).view(np.uint8)
-            pieces = passed.astype(np.uint16)
-        starts, coefficients = np.append(self.breaks[0], self.breaks), self._padded
-        values = np.empty((coefficients.shape[1], len(x)))
-        steps = 4 * len(values) * blocks_in(len(x))
-        _horner(len(x), x, pieces, starts, 1 / self.unit, coefficients, values, steps=steps)
-        return values
+        values = room_for(self.coefficients.shape[1], len(x))
+        steps = (4 * len(values) + len(self.breaks)) * blocks_in(len(x))
+        points = Columns([np.asarray(x, np.float64)], [None])
+        _horner(len(x), points, self.breaks, 1 / self.unit, self._table, values, steps=steps)
+        return values[:, : len(x)]
 
     @cached_property
-    def _padded(self) -> Floats:
-        missing = max(CUBIC - self.coefficients.shape[2], 0)
-        return np.ascontiguousarray(np.pad(self.coefficients, ((0, 0), (0, 0), (0, missing))))
+    def _table(self) -> Floats:
+        """A row of coefficients for each piece and power."""
+        pieces, columns, powers = self.coefficients.shape
+        table = new_table(pieces, max(powers, CUBIC), columns)
+        table[:, :powers, :columns] = self.coefficients.transpose(0, 2, 1)
+        return table.reshape(-1, table.shape[2])
 
 
 @Kernel
 def _horner(
-    size: int,
-    x: Floats,
-    pieces: NDArray[np.uint16],
-    starts: Floats,
-    scale: float,
-    c: Floats,
-    values: Floats,
+    size: int, points: Columns, breaks: Floats, scale: float, table: Floats, values: Floats
 ) -> None:
-    for row in each(size):
-        p = pieces[row]
-        t = (x[row] - starts[p]) * scale
-        for j in range(c.shape[1]):
-            value = c[p, j, c.shape[2] - 1]
-            if c.shape[2] > 4:  # tested apart, so that a cubic pays nothing for the loop
-                for power in range(c.shape[2] - 2, 2, -1):
-                    value = value * t + c[p, j, power]
-            values[j, row] = ((value * t + c[p, j, 2]) * t + c[p, j, 1]) * t + c[p, j, 0]
+    """The rows' pieces are found side by side. Then each row's polynomials are evaluated so."""
+    powers, order = len(table) // (len(breaks) + 1), table.shape[1]
+    offsets, firsts = new_block(1), new_block(1)
+    by_row, by_column, offset_by_row = new_rows(order), new_block(order), offsets.reshape((-1, 1))
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
+        fetch(points, 0, HIGH, start, count, offsets)
+        for at in range(0, count, width()):
+            x, origin, piece = load(offsets, 0, at), splat(breaks[0]), splat(0.0)
+            for point in breaks:
+                origin, piece = (
+                    where(x >= point, point, origin),
+                    where(x >= point, piece + 1.0, piece),
+                )
+            store(offsets, 0, at, (x - origin) * scale)
+            store(firsts, 0, at, piece * powers)
+        for at in across(table):
+            for r in each(count):
+                t, first = leading(offset_by_row, r), np.int64(get(firsts, 0, r))
+                value = line(table, first + powers - 1, at)
+                if powers > CUBIC:  # tested apart, so that a cubic pays nothing for the loop
+                    for power in range(powers - 2, 2, -1):
+                        value = multiply_add(value, t, line(table, first + power, at))
+                for power in range(2, -1, -1):
+                    value = multiply_add(value, t, line(table, first + power, at))
+                put_line(by_row, r, at, value)
+        transpose(by_row, count, order, by_column)
+        for j in range(len(values)):
+            for at in range(0, count, width()):
+                store(values, j, start + at, load(by_column, j, at))

@@ -13,12 +13,13 @@ import numpy as np
 
 from slopewise.design.transforms.protocol import Reduction
 from slopewise.formula.terms import Expression
+from slopewise.numerics.brackets import sifted
 from slopewise.numerics.elementwise import Values
 from slopewise.numerics.lanes import Floats
 
-FIRST_SAMPLE = 2048  # values from each partition
+FIRST_SAMPLE = 1 << 14  # values from each partition
 MOST_KEPT = 1 << 17  # values in one sample
-MARGIN = 2.0  # over √(sample size): four standard errors of a share, at least
+MARGIN = 1.75  # over √(sample size): three and a half standard errors of a share, at least
 
 Bracket: TypeAlias = tuple[float, float]
 
@@ -30,26 +31,28 @@ class Sample(NamedTuple):
     high: float
     counts: Floats  # of those below `low`, at it, strictly between the ends, and at `high`
     values: Floats
-    frequencies: Floats
+    frequencies: Floats | float  # how many observations each value stands for
     is_complete: bool
 
     def merged(self, other: "Sample") -> "Sample":
-        values = np.append(self.values, other.values)
-        frequencies = np.append(self.frequencies, other.frequencies)
+        values, frequencies = np.concatenate((self.values, other.values)), self.frequencies
         step = 1 + len(values) // MOST_KEPT
+        if np.ndim(frequencies) or np.ndim(other.frequencies) or frequencies != other.frequencies:
+            spelt = [np.broadcast_to(each.frequencies, len(each.values)) for each in (self, other)]
+            frequencies = np.concatenate(spelt)[::step]
         return Sample(
             min(self.low, other.low),
             max(self.high, other.high),
             self.counts + other.counts,
             values[::step],
-            frequencies[::step] * step,
+            frequencies * step,
             self.is_complete and other.is_complete and step == 1,
         )
 
     def in_order(self) -> "Sample":
-        """With the values sorted, and their frequencies accumulated."""
-        if (self.frequencies == self.frequencies[:1]).all():  # sorting alone is much quicker
-            return self._replace(values=np.sort(self.values), frequencies=self.frequencies.cumsum())
+        """With the values sorted, and their frequencies accumulated if each has its own."""
+        if not isinstance(self.frequencies, np.ndarray):
+            return self._replace(values=np.sort(self.values))
         order = np.argsort(self.values)
         return self._replace(
             values=self.values[order], frequencies=self.frequencies[order].cumsum()
@@ -58,7 +61,9 @@ class Sample(NamedTuple):
     def value_at(self, share: float) -> float:
         if not 0 <= share < 1:
             return self.low if share < 0 else self.high
-        place = np.searchsorted(self.frequencies, share * self.frequencies[-1], "right")
+        place = int(share * len(self.values))
+        if isinstance(self.frequencies, np.ndarray):
+            place = int(self.frequencies.searchsorted(share * self.frequencies[-1], "right"))
         return float(self.values[min(place, len(self.values) - 1)])
 
 
@@ -111,27 +116,28 @@ def _between(low: float, high: float, share: float) -> float:
 
 
 def _observed(within: Bracket, x: Floats, counts: Floats | None) -> tuple[Floats, Floats | None]:
-    if counts is None and within == (-math.inf, math.inf) and not np.isnan(x).any():
-        return x, None
     kept = (within[0] <= x) & (x <= within[1]) & (True if counts is None else counts > 0)
-    return x[kept], None if counts is None else counts[kept]
-
-
-def _count(rows: Any, counts: Floats | None) -> float:
-    return float(np.count_nonzero(rows) if counts is None else counts @ rows)
+    own = None if counts is None else counts[kept]
+    return x[kept], None if own is None or (own == 1).all() else own
 
 
 def _sample(ends: Bracket, counts: list[float], x: Floats, own: Floats | None, most: int) -> Sample:
     step = (1 + len(x) // most) | 1  # odd, so that it does not fall in with alternating rows
-    values = x[::step].copy()
-    frequencies = np.full(len(values), float(step)) if own is None else own[::step] * step
-    return Sample(*ends, np.array(counts), values, frequencies, step == 1)
+    frequencies = float(step) if own is None else own[::step] * step
+    return Sample(*ends, np.array(counts, float), x[::step].copy(), frequencies, step == 1)
+
+
+def _ends(x: Floats) -> Bracket:
+    return float(x.min(initial=math.inf)), float(x.max(initial=-math.inf))
 
 
 def _overview(within: Bracket, columns: list[Values], counts: Floats | None) -> Sample:
     """All the values count as lying between the ends, since other partitions may go further."""
-    x, counts = _observed(within, columns[0][0], counts)
-    ends = float(x.min(initial=math.inf)), float(x.max(initial=-math.inf))
+    x = columns[0][0]
+    ends = _ends(x)
+    if counts is not None or not (within[0] <= ends[0] and ends[1] <= within[1]):  # or has a NaN
+        x, counts = _observed(within, x, counts)
+        ends = _ends(x)
     total = len(x) if counts is None else counts.sum()
     return _sample(ends, [0.0, 0.0, total, 0.0], x, counts, FIRST_SAMPLE)
 
@@ -139,16 +145,26 @@ def _overview(within: Bracket, columns: list[Values], counts: Floats | None) -> 
 def _bracketed(
     within: Bracket, brackets: list[Bracket], columns: list[Values], counts: Floats | None
 ) -> list[Sample]:
-    x, counts = _observed(within, columns[0][0], counts)
+    x, outside = columns[0][0], (within[0], -math.inf)  # it only counts those below the range
+    rows, below = sifted(x, counts, np.array([*brackets, outside], float))
+    near, own = x.take(rows), None
+    if counts is not None:
+        near, own = _observed(within, near, counts.take(rows))
+    if own is None:
+        near.sort()
+    else:
+        order = np.argsort(near)
+        near, own = near[order], own[order]
     samples = []
-    for low, high in brackets:
-        below = x < low
-        rows = np.flatnonzero((x <= high) & ~below)
-        near, own = x[rows], None if counts is None else counts[rows]
-        inside, at_high = (low < near) & (near < high), (low < near) & (near == high)
-        tally = [_count(below, counts), *(_count(r, own) for r in (near == low, inside, at_high))]
-        own = None if own is None else own[inside]
-        samples.append(_sample((low, high), tally, near[inside], own, MOST_KEPT))
+    for ends, under in zip(brackets, below - below[-1]):
+        (start, last), (first, stop) = (near.searchsorted(ends, side) for side in ("left", "right"))
+        last = max(first, last)  # if the two ends are equal, all count as being at the low one
+        inside = slice(first, last)
+        runs = slice(start, first), inside, slice(last, stop)
+        tally = [under, *(len(near[run]) if own is None else own[run].sum() for run in runs)]
+        samples.append(
+            _sample(ends, tally, near[inside], None if own is None else own[inside], MOST_KEPT)
+        )
     return samples
 
 
