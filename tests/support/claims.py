@@ -29,6 +29,7 @@ MORE_FORMULAS = [
 # These models are all of least squares. Sentences on instruments are held to their numbers in
 # first_stage/test_verdicts.py, and those on absorbed effects in report/test_absorbed.py.
 OF_OTHER_ESTIMATORS = re.compile(
+    r"effects_alone|"
     r"(within|stages|instrumented|weak_instruments|overidentification)(\..*)?|absorbed"
     r"|step\.(within|\w+_stage)|assume\.(relevant|exogenous)|question\.(effect|strong|valid)"
     r"|cause\.instruments|why\.(just_identified|absorbed|many_absorbed)"

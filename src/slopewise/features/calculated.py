@@ -1,4 +1,4 @@
-"""Which columns a formula needs as numbers, so that a labelled one can give its codes."""
+"""The columns that a formula calculates with: which must be numbers, and which may hide codes."""
 
 from slopewise.design.kinds import calculated_with, required_parts
 from slopewise.design.plan import variables_of

@@ -281,7 +281,9 @@ CLAIMS = {
 }
 # Labels, definitions and advice say nothing about the data. The remedies have their own test.
 # These need `time=`, and their verdicts are held to the numbers in test_claims_in_time.py.
-IN_TIME = re.compile(r"serial\..*|order_in_.*|why\.(few_units|no_distribution|no_neighbours)")
+IN_TIME = re.compile(
+    r"serial\..*|order_in_.*|go_by_p|why\.(few_units|no_distribution|no_neighbours)"
+)
 NO_CLAIM = re.compile(
     r"(column|assumption|check|verdict|row|help|error)\..*|try_.*|"
     r"title|about|order|widening|counted_from_one"

@@ -3,6 +3,7 @@
 The effects are contrasts of cells, so they do not depend on which redundant column a fit dropped.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -69,7 +70,7 @@ def event_terms(estimate: Estimate) -> Iterator[str]:
     """The terms that are surely event studies, since their reference is a period such as −1."""
     for term in estimate.plan.formula.terms:
         bases = (each.node.base for each in term.variables if isinstance(each.node, Factor))
-        if any(isinstance(base, int | float) and base < 0 for base in bases):
+        if any(re.fullmatch(r"-\d+", base or "") for base in bases):
             with suppress(SlopewiseError):
                 event_study(estimate, term.label, 0.05)
                 yield term.label
