@@ -14,7 +14,7 @@ from slopewise.design.timing import shifts_in
 from slopewise.errors import DataError, FormulaError, Note, some
 from slopewise.formula.names import composed, resolve
 from slopewise.formula.terms import Name, columns_in
-from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, Wrapper
+from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, TableView, Wrapper
 
 
 def new_rows_for(table: Table, plan: Plan, renamed: Mapping[str, str] = {}) -> Table:
@@ -68,7 +68,7 @@ def _shifts_to_make(
     return shifts, kinds, [name for name in calendar.columns[1:] if name in raw]
 
 
-class NewRows(Table):
+class NewRows(TableView):
     """A table under the model's names for its columns, which must be of the kinds it knows.
 
     Factors are read as labels, so that the number 6 finds the level "6".
@@ -82,9 +82,8 @@ class NewRows(Table):
         factors: Collection[str],
         renamed: Mapping[str, str],
     ) -> None:
-        self.table, self.title, self.index = table, table.title, table.index
-        self.in_memory = table.in_memory
-        self.record = None  # no later pass has to meet these rows again
+        super().__init__(table)
+        self.index, self.record = table.index, None  # no later pass has to meet these rows again
         self.names = tuple(dict.fromkeys([*kinds, *labels]))
         self._own = {name: renamed.get(name) or _found(name, table) for name in self.names}
         self._factors = factors
@@ -105,10 +104,6 @@ class NewRows(Table):
                     found=Note(f"design.kind.{kind}"),
                     fitted=Note(f"design.kind.{fitted}"),
                 )
-
-    @property
-    def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
-        return self.table.notes
 
     @property
     def source(self) -> Table:

@@ -7,24 +7,17 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, Wrapper
+from slopewise.sources.table import Chunk, Column, Partition, Table, TableView, Wrapper
 
 
-class MaskedTable(Table):
+class MaskedTable(TableView):
     """`excluded` has a flag for each row. A model drops those rows if `label` is among its keys."""
 
     def __init__(self, table: Table, label: str, excluded: NDArray[np.bool_]) -> None:
-        self.table, self.label, self.excluded = table, label, excluded
-        self.title, self.names, self.notes = table.title, table.names, table.notes
-        self.in_memory, self.index, self.labels = table.in_memory, table.index, table.labels
+        super().__init__(table)
+        self.label, self.excluded, self.index = label, excluded, table.index
         self.record = table.record and table.record.copy(needs_order=True)
         self.starts: dict[object, list[int]] = {}  # only loading a partition tells its size
-
-    def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
-        return self.table.kinds(columns)
-
-    def source_positions(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        return self.table.source_positions(rows)
 
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None

@@ -7,7 +7,7 @@ from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,48 +15,18 @@ from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.sources.keys import taken
 from slopewise.sources.memory import MemoryTable
-from slopewise.sources.subsets import Held
+from slopewise.sources.subsets import Held, HeldRows, HeldView
 from slopewise.sources.table import Chunk, Column, Kind, Partition, Table
-
-Positions: TypeAlias = slice | Indices
 
 ROWS_AT_ONCE = 1 << 17
 
 
-@dataclass(frozen=True, eq=False)
-class HeldRows(Partition):
-    held: Held
-    rows: Positions
-    columns: Sequence[str]
-    labels: Sequence[str]
-    has_notes: bool = False  # those of the whole table go with one partition
-
-    def load(self) -> Chunk:
-        whole, rows = self.held.load(self.columns, self.labels), self.rows
-        return Chunk(
-            rows.stop - rows.start if isinstance(rows, slice) else len(rows),
-            {name: taken(column, rows) for name, column in whole.columns.items()},
-            {name: taken(column, rows) for name, column in whole.labels.items()},
-            whole.notes if self.has_notes else (),
-        )
-
-    def locate(self, row: int) -> Note:
-        rows = self.rows
-        return self.held.locate(int(rows.start + row if isinstance(rows, slice) else rows[row]))
-
-
-class Positioned(Table):
+class Positioned(HeldView):
     """The base of such tables."""
 
     def __init__(self, held: Held) -> None:
-        self.held, self.table = held, held.table
-        table = held.table
-        self.title, self.names, self.notes = table.title, table.names, table.notes
-        self.labels, self.row_names = table.labels, table.row_names
-        self.is_in_place = isinstance(table, MemoryTable | Extended)
-
-    def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
-        return self.table.kinds(columns)
+        super().__init__(held)
+        self.is_in_place = isinstance(held.table, MemoryTable | Extended)
 
     def settle_labels(self, labels: Sequence[str], map: Callable[..., Iterable[Any]]) -> None:
         self.table.settle_labels(labels, map)

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from operator import methodcaller
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.errors import Note
+from slopewise.numerics.gram import Indices
 from slopewise.sources.keys import composed_label, composed_levels, joined, listed, taken
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.record import Fingerprints
-from slopewise.sources.table import Chunk, Column, Kind, Partition, Table, merged_notes
+from slopewise.sources.table import Chunk, Column, Partition, Table, TableView, merged_notes
+
+Positions: TypeAlias = slice | Indices
 
 
 class Joined(Partition):
@@ -83,16 +87,32 @@ class Held:
         self.labels |= chunk.labels
 
 
-class _View(Table):
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.title, self.names, self.notes = table.title, table.names, table.notes
+@dataclass(frozen=True, eq=False)
+class HeldRows(Partition):
+    held: Held
+    rows: Positions
+    columns: Sequence[str]
+    labels: Sequence[str]
+    has_notes: bool = False  # the table's notes count its rows, so only one partition has them
 
-    def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
-        return self.table.kinds(columns)
+    def load(self) -> Chunk:
+        whole, rows = self.held.load(self.columns, self.labels), self.rows
+        return _part_of(whole if self.has_notes else whole._replace(notes=()), rows, self.labels)
+
+    def locate(self, row: int) -> Note:
+        rows = self.rows
+        return self.held.locate(int(rows.start + row if isinstance(rows, slice) else rows[row]))
 
 
-class Coarse(_View):
+class HeldView(TableView):
+    """A view whose columns come from a `Held` table."""
+
+    def __init__(self, held: Held) -> None:
+        super().__init__(held.table)
+        self.held, self.in_memory, self.is_query = held, True, False
+
+
+class Coarse(TableView):
     """All the rows, in partitions that are `factor` times as long."""
 
     def __init__(self, table: Table, factor: int) -> None:
@@ -108,48 +128,42 @@ class Coarse(_View):
         return list(coarse) if isinstance(fine, Sequence) else coarse
 
 
-class Picked(_View):
+class Picked(HeldView):
     """The rows at some positions, in the order given, or else all of them in one partition."""
 
-    def __init__(self, held: Held, rows: NDArray[np.int64] | None = None) -> None:
-        super().__init__(held.table)
-        self.held, self.rows, self.record = held, rows, None  # held columns cannot change
+    def __init__(self, held: Held, rows: Indices | None = None) -> None:
+        super().__init__(held)
+        self.rows, self.record = rows, None  # held columns cannot change
         if held.table.index is not None:
             self.index = held.table.index if rows is None else held.table.index[rows]
 
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> list[Partition]:
-        self.held.load(columns, labels)  # before threads ask for them at once
-        if self.rows is None or len(self.rows) <= (max_rows or len(self.rows)):
-            return [_PickedRows(self.held, self.rows, columns, labels)]
-        parts = np.array_split(self.rows, -(-len(self.rows) // (max_rows or 1)))
-        return [_PickedRows(self.held, rows, columns, labels) for rows in parts]
+        size = self.held.load(columns, labels).size  # before threads ask for them at once
+        parts: Sequence[Positions] = [slice(0, size)]
+        if self.rows is not None:
+            parts = np.array_split(self.rows, -(-len(self.rows) // (max_rows or size or 1)) or 1)
+        return [HeldRows(self.held, rows, columns, labels, rows is parts[0]) for rows in parts]
+
+    def source_positions(self, rows: Indices) -> Indices:
+        return self.table.source_positions(rows if self.rows is None else self.rows[rows])
 
 
-@dataclass(frozen=True, eq=False)
-class _PickedRows(Partition):
-    held: Held
-    rows: NDArray[np.int64] | None
-    columns: Sequence[str]
-    labels: Sequence[str]
-
-    def load(self) -> Chunk:
-        chunk = self.held.load(self.columns, self.labels)
-        return chunk if self.rows is None else _part_of(chunk, self.rows, self.labels)
-
-    def locate(self, row: int) -> Note:
-        return self.held.locate(row if self.rows is None else int(self.rows[row]))
-
-
-class Filtered(_View):
+class Filtered(TableView):
     """The rows that have certain labels, found again on each pass so that none is held."""
-
-    in_memory = False
 
     def __init__(self, table: Table, wanted: Mapping[str, Any]) -> None:
         super().__init__(table)
-        self.wanted, self.is_query = wanted, table.is_query
+        self.wanted, self.in_memory = wanted, False
+
+    def source_positions(self, rows: Indices) -> Indices:
+        return self.table.source_positions(self._positions[rows])
+
+    @cached_property
+    def _positions(self) -> Indices:
+        chunks = (part.load() for part in self.table.partitions((), list(self.wanted)))
+        return np.flatnonzero(np.concatenate([_matches(each, self.wanted) for each in chunks]))
 
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
@@ -159,27 +173,33 @@ class Filtered(_View):
             yield _FilteredRows(partition, self.wanted, labels)
 
 
+@dataclass(frozen=True, eq=False)
 class _FilteredRows(Partition):
-    def __init__(self, whole: Partition, wanted: Mapping[str, Any], labels: Sequence[str]) -> None:
-        self.whole, self.wanted, self.labels = whole, wanted, labels
+    whole: Partition
+    wanted: Mapping[str, Any]
+    labels: Sequence[str]
 
     def load(self) -> Chunk:
         chunk = self.whole.load()
-        return _part_of(chunk, self._rows(chunk), self.labels)
+        return _part_of(chunk, np.flatnonzero(_matches(chunk, self.wanted)), self.labels)
 
     def locate(self, row: int) -> Note:
-        return self.whole.locate(int(self._rows(self.whole.load())[row]))
-
-    def _rows(self, chunk: Chunk) -> NDArray[np.int64]:
-        chosen = np.ones(chunk.size, np.bool_)
-        for name, label in self.wanted.items():
-            column, wanted = chunk.labels[name], composed_label(label)
-            matches = [level == wanted for level in listed(composed_levels(column.levels))]
-            chosen &= np.array([*matches, False])[column.values]
-        return np.flatnonzero(chosen)
+        rows = np.flatnonzero(_matches(self.whole.load(), self.wanted))
+        return self.whole.locate(int(rows[row]))
 
 
-def _part_of(chunk: Chunk, rows: NDArray[np.int64], labels: Sequence[str]) -> Chunk:
+def _matches(chunk: Chunk, wanted: Mapping[str, Any]) -> NDArray[np.bool_]:
+    """Which rows have all the wanted labels."""
+    chosen = np.ones(chunk.size, np.bool_)
+    for name, label in wanted.items():
+        column, spelt = chunk.labels[name], composed_label(label)
+        matches = [level == spelt for level in listed(composed_levels(column.levels))]
+        chosen &= np.array([*matches, False])[column.values]
+    return chosen
+
+
+def _part_of(chunk: Chunk, rows: Positions, labels: Sequence[str]) -> Chunk:
+    size = rows.stop - rows.start if isinstance(rows, slice) else len(rows)
     columns = {name: taken(column, rows) for name, column in chunk.columns.items()}
     kept = {name: taken(chunk.labels[name], rows) for name in labels}
-    return Chunk(len(rows), columns, kept, chunk.notes)
+    return Chunk(size, columns, kept, chunk.notes)

@@ -48,7 +48,7 @@ class Partition(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Wrapper(Partition):
-    """A partition that is made from another, which a cluster can replace with the rows it holds."""
+    """A partition made from another. On a cluster, the inner one is swapped for a worker's rows."""
 
     partition: Partition
 
@@ -120,3 +120,22 @@ class Table(ABC):
         Whatever a load has to copy takes a few megabytes. A caller that will allocate for each row
         passes `max_rows`, which a file may overshoot a little.
         """
+
+
+class TableView(Table):
+    """A table that is made from another, and is like it in all that a subclass leaves alone."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.title, self.names = table, table.title, table.names
+        self.labels, self.row_names = table.labels, table.row_names
+        self.in_memory, self.is_query = table.in_memory, table.is_query
+
+    @property
+    def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
+        return self.table.notes
+
+    def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
+        return self.table.kinds(columns)
+
+    def source_positions(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        return self.table.source_positions(rows)

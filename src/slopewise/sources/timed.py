@@ -11,19 +11,19 @@ from slopewise.errors import Note
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import with_one_spelling
-from slopewise.sources.positioned import HeldRows, Positioned, Positions
-from slopewise.sources.subsets import Held
+from slopewise.sources.positioned import Positioned
+from slopewise.sources.subsets import Held, HeldRows, Positions
 from slopewise.sources.table import Chunk, Partition, Table
 from slopewise.sources.timeline import Calendar, Timeline, timeline_of
 
 
 class Carryover(NamedTuple):
-    """How much of each row's error is left from the fitted row before it. All are by position."""
+    """Under AR(1), how much of each row's error is left from the fitted row before it."""
 
-    earlier: Indices  # that row. Where there is none, any fitted row stands in
-    gaps: NDArray[np.int32]  # indexes the next two, by how many periods earlier it is
-    shares: Floats  # ρ to that power, or 0 where there is no such row
-    scales: Floats  # which give what is new in each error one variance
+    earlier: Indices  # for each row, that row. Where there is none, any fitted row stands in
+    gaps: NDArray[np.int32]  # for each row, the place of its gap in time in the next two arrays
+    shares: Floats  # ρ to the power of each gap, or 0 where there is no earlier row
+    scales: Floats  # the factors that give all the innovations the same variance
     exact: bool  # the rows are to be transformed in double-double
     residuals: Floats | None = None  # y − ŷ, once it is known
 
@@ -84,14 +84,14 @@ def places_in(partition: Partition) -> Indices | None:
 
 
 def steps_in(partition: Partition) -> Indices | None:
-    """Likewise, how far each row is from the one before."""
+    """How far each row is from the one before, if the rows come in the order of a timeline."""
     if isinstance(partition, TimedRows) and partition.table.in_order:
         return partition.table.timeline.steps[partition.run]
     return None
 
 
 def carryover_in(partition: Partition) -> Carryover | None:
-    """That of a partition's own rows, if their errors carry over."""
+    """The `Carryover` of a partition's own rows, or None unless their errors follow AR(1)."""
     if not isinstance(partition, TimedRows) or (whole := partition.table.carryover) is None:
         return None
     rows, residuals = partition.positions, whole.residuals
@@ -103,7 +103,7 @@ def carryover_in(partition: Partition) -> Carryover | None:
 
 
 def timeline_for(table: Table, calendar: Calendar, map: Callable[..., Iterable[Any]]) -> Timeline:
-    """It is found once for a table."""
+    """A table's timeline, which is found once and then kept on the table."""
     if table.timeline is None:
         table.settle_labels(calendar.columns[1:], map)
         held = Held(table, map)

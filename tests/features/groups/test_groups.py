@@ -221,3 +221,28 @@ def test_months_as_pandas_periods_are_groups_in_order_of_time():
     fits = sw.ols_by("y ~ x", data.assign(month=days.dt.to_period("M")), by="month")
     assert list(fits.params["x"]) == pytest.approx([1, 2, 3])
     assert fits["2024-02"].nobs == 29
+
+
+def alternating(size):
+    x, noise = np.random.default_rng(0).normal(size=(2, size))
+    return pl.DataFrame({"x": x, "y": x + noise, "k": np.arange(size) % 2, "w": 1 + noise**2})
+
+
+@pytest.mark.parametrize("form", [pl.DataFrame.clone, pl.DataFrame.lazy], ids=["held", "streamed"])
+def test_a_groups_own_fit_numbers_its_rows_as_the_data_does(form):
+    data = alternating(60)
+    data[41, "y"] = 40
+    fit = sw.ols_by("y ~ x", form(data), by="k")[1]
+    assert fit.augment()["row"].to_list() == list(range(2, 61, 2))
+    assert "Row 42 is an outlier" in str(fit.diagnose())
+
+
+def test_a_windows_own_fit_numbers_its_rows_as_the_data_does():
+    fit = sw.rolling("y ~ x", alternating(60), window=10)[29]
+    assert fit.augment()["row"].to_list() == list(range(21, 31))
+
+
+def test_a_large_groups_own_fit_counts_the_subset_once(monkeypatch):
+    monkeypatch.setattr("slopewise.design.rows.BYTES_PER_BLOCK", 0)
+    fits = sw.ols_by("y ~ x", alternating(20_000), by="k", weights="w", subset="x > -1")
+    assert fits[1].notes == fits.notes != []
