@@ -19,7 +19,8 @@ findings plots tables coefficients statistics anova assumptions derivation predi
 caution association comparisons given_others span mean confidence prediction doubt.see
 question.related question.closely question.predicts question.depends simple.line simple.slope
 simple.difference simple.interval simple.p caption.observed caption.coefficients caption.t
-caption.added_variable caption.deviations caption.residuals caption.qq caption.leverage caption.event"""
+caption.added_variable caption.deviations caption.residuals caption.qq caption.leverage
+caption.event"""
 
 
 def with_verdict(case, verdict):
