@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Collection, Mapping
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache, wraps
 from inspect import signature
 from types import FunctionType
-from typing import Any, ParamSpec, TypeVar, cast, get_args
+from typing import Any, ParamSpec, TypeVar, cast, dataclass_transform, get_args
 
 from slopewise.errors import OptionError, SlopewiseError, check_choice
 from slopewise.language.catalogue import languages
@@ -61,6 +62,17 @@ def public_methods(cls: Class) -> Class:
         elif isinstance(member, property) and member.fget:
             setattr(cls, name, member.getter(public(member.fget)))
     return cls
+
+
+@dataclass_transform(frozen_default=True)
+class Public:
+    """What users hold. Each subclass is a frozen dataclass, and its methods are public calls."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.__name__ != "Collected":  # which still applies the decorator itself
+            dataclass(frozen=True, repr=False, eq=False)(cls)
+        public_methods(cls)
 
 
 @public

@@ -1,17 +1,18 @@
 """The fitted model that users hold. Each method hands its question to one feature.
 
-A feature is imported when it is first asked, which keeps start-up short.
+A feature is imported when it is first asked, which keeps start-up short. A method's `lang` is not
+passed on, since `arguments.public` makes it the language of the whole call.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import numpy as np
 
-from slopewise.arguments import asked_language, chosen_language, public_methods
+from slopewise.arguments import Public, asked_language, chosen_language
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.tidy import glance_columns, tidy_columns
@@ -61,9 +62,7 @@ if TYPE_CHECKING:
     from slopewise.features.validate.result import CrossValidation
 
 
-@public_methods
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Public):
     """A fitted linear model. It cannot be changed: methods return new objects.
 
     An undefined statistic is NaN, and `notes` says why.
@@ -278,7 +277,7 @@ class Fit:
         """
         from slopewise.features.summary.result import summary_of
 
-        return summary_of(self._fitted, alpha, style, chosen_language(lang), adjust, layout)
+        return summary_of(self._fitted, alpha, style, adjust, layout)
 
     def with_vcov(
         self,
@@ -336,8 +335,7 @@ class Fit:
         """
         from slopewise.features.hypothesis.result import hypothesis_test
 
-        asked = hypothesis, terms, alpha, bootstrap, seed
-        return hypothesis_test(self._fitted, *asked, chosen_language(lang))
+        return hypothesis_test(self._fitted, hypothesis, terms, alpha, bootstrap, seed)
 
     def anova(self, type: Literal[1, 2, 3] | None = None) -> DataFrame:
         """The analysis of variance, as a table.
@@ -373,7 +371,7 @@ class Fit:
         """
         from slopewise.features.anova.result import anova_of
 
-        return anova_of(self._fitted, type, chosen_language(lang))
+        return anova_of(self._fitted, type)
 
     def effect_sizes(self, type: Literal[1, 2, 3] = 2) -> DataFrame:
         """How large each effect is, on scales that have no units.
@@ -452,7 +450,7 @@ class Fit:
         """
         from slopewise.features.calibrate.result import calibration_of
 
-        return calibration_of(self._fitted, y, level, new_weight, chosen_language(lang))
+        return calibration_of(self._fitted, y, level, new_weight)
 
     def slopes(
         self,
@@ -485,7 +483,7 @@ class Fit:
         """
         from slopewise.features.effects.result import slopes_of
 
-        return slopes_of(self._fitted, variables, at, by, weighted, alpha, chosen_language(lang))
+        return slopes_of(self._fitted, variables, at, by, weighted, alpha)
 
     def means(
         self,
@@ -519,9 +517,7 @@ class Fit:
         """
         from slopewise.features.effects.result import means_of
 
-        return means_of(
-            self._fitted, variables, at, others, scale, weighted, alpha, chosen_language(lang)
-        )
+        return means_of(self._fitted, variables, at, others, scale, weighted, alpha)
 
     def johnson_neyman(
         self,
@@ -551,7 +547,7 @@ class Fit:
         """
         from slopewise.features.johnson_neyman.result import johnson_neyman_of
 
-        return johnson_neyman_of(self._fitted, variable, by, weighted, alpha, chosen_language(lang))
+        return johnson_neyman_of(self._fitted, variable, by, weighted, alpha)
 
     def diagnose(
         self, lang: Lang | None = None, *, alpha: float = 0.05, order: int = 1
@@ -573,7 +569,7 @@ class Fit:
         """
         from slopewise.features.diagnose.result import diagnosis_of
 
-        return diagnosis_of(self._fitted, alpha, order, chosen_language(lang))
+        return diagnosis_of(self._fitted, alpha, order)
 
     def fixed_effects(self) -> DataFrame:
         """Recover the effects that the formula absorbs after `|`.
@@ -629,7 +625,7 @@ class Fit:
         """
         from slopewise.features.transform.result import transforms_of
 
-        return transforms_of(self._fitted, predictor, Fit, chosen_language(lang))
+        return transforms_of(self._fitted, predictor, Fit)
 
     def first_stage(self, *, alpha: float = 0.05, lang: Lang | None = None) -> FirstStage:
         """Show the first stage of a fit with instruments, and test the instruments.
@@ -649,7 +645,7 @@ class Fit:
         """
         from slopewise.features.first_stage.result import first_stage_of
 
-        return first_stage_of(self._fitted, alpha, chosen_language(lang))
+        return first_stage_of(self._fitted, alpha)
 
     def cross_validate(
         self,
@@ -683,9 +679,7 @@ class Fit:
         """
         from slopewise.features.validate.result import cross_validation_of
 
-        return cross_validation_of(
-            self._fitted, folds, seed, by, forward, new, reading, chosen_language(lang)
-        )
+        return cross_validation_of(self._fitted, folds, seed, by, forward, new, reading)
 
     def explain(
         self,
@@ -723,7 +717,7 @@ class Fit:
         from slopewise.features.explain.result import explanation_of
 
         asked = {"null": null, "alternative": alternative, "at": at, "term": term}
-        return explanation_of(self._fitted, topic, alpha, asked, chosen_language(lang))
+        return explanation_of(self._fitted, topic, alpha, asked)
 
     def plot(
         self,
@@ -752,7 +746,7 @@ class Fit:
         """
         from slopewise.features.plots.result import plot_of
 
-        return plot_of(self._fitted, kind, options, ax, chosen_language(lang))
+        return plot_of(self._fitted, kind, options, ax)
 
     def report(
         self,
@@ -780,7 +774,7 @@ class Fit:
         """
         from slopewise.features.report.result import report_of
 
-        return report_of(self._fitted, path, chosen_language(lang), alpha, at, derivation)
+        return report_of(self._fitted, path, chosen_language(), alpha, at, derivation)
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, without its rows. `slopewise.load` reads it back.

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from slopewise.arguments import chosen_language, public, public_methods
+from slopewise.arguments import public, public_methods
 from slopewise.covariance.choice import choose
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, OptionError, SlopewiseError, check_choice, require
@@ -27,11 +27,7 @@ require("sklearn", "sklearn", "slopewise.sklearn")
 
 from sklearn.base import BaseEstimator, RegressorMixin  # noqa: E402
 from sklearn.model_selection import BaseCrossValidator, check_cv  # noqa: E402
-from sklearn.utils.validation import (  # noqa: E402
-    _check_sample_weight,
-    check_is_fitted,
-    validate_data,
-)
+from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data  # noqa: E402
 
 Splits: TypeAlias = int | BaseCrossValidator | Iterable[tuple[VectorLike, VectorLike]]
 
@@ -177,7 +173,7 @@ class PenalisedRegressor(LinearRegressor):
             if not np.isscalar(self.penalty):  # a search may try one penalty beside a list of them
                 choice = {"folds": _folds_of(self.cv, X, y, sample_weight), "rule": self.rule}
             model = fit_penalised(rows, self.penalty, self.l1_ratio, seed=self.seed, **choice)
-        self.fit_, self.penalty_ = PenalisedFit(model, lang=chosen_language()), model.penalty
+        self.fit_, self.penalty_ = PenalisedFit(model), model.penalty
         self.intercept_ = float(model.params[0]) if self.fit_intercept else 0.0
         self.coef_ = model.params[bool(self.fit_intercept) :].copy()
         return self

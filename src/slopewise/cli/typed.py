@@ -35,7 +35,7 @@ def numbers_of(option: str, typed: str) -> list[float]:
 
 
 def _grouped(words: list[str]) -> bool:
-    """As "1,200, 1,350" or "1,5, 2,5": commas with and without a space may mean two things."""
+    """Whether a comma may be part of a number, as in "1,200, 1,350" or "1,5, 2,5"."""
     tight = [word.strip(",") for word in words if "," in word.strip(",")]
     return len(words) > 1 and all(_THOUSANDS.fullmatch(w) or w.count(",") == 1 for w in tight)
 
@@ -52,7 +52,7 @@ def columns_of(xs: Sequence[str], y: str) -> dict[str, list[float]]:
 
 
 def point_of(values: Sequence[str]) -> str | dict[str, str] | None:
-    """From --at 6.5, or from --at a=1 --at b=2, which may also be written --at "a=1, b=2"."""
+    """Read --at 6.5, or --at a=1 --at b=2, which may also be written --at "a=1, b=2"."""
     if len(values) <= 1 and "=" not in "".join(values):
         return values[0] if values else None
     point: dict[str, str] = {}

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from slopewise.design.plan import plan_for, variables_of
+from slopewise.design.preparation import PreparedTable
 from slopewise.design.prepare import prepare
 from slopewise.design.roles import column_for, label_columns
 from slopewise.design.roles import several as several
@@ -17,10 +18,11 @@ from slopewise.features.calculated import columns_needing_numbers, notes_on_item
 from slopewise.formula.names import formula_of
 from slopewise.formula.parse import parse
 from slopewise.formula.terms import Formula
-from slopewise.sources.frames import array_table
+from slopewise.sources.frames import array_table, with_columns
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.open import open_table
 from slopewise.sources.positioned import Extended
+from slopewise.sources.subsets import Held
 from slopewise.sources.table import Table
 
 if TYPE_CHECKING:
@@ -183,3 +185,21 @@ def _obvious_formula(
     predictor, response = numbers
     note = Note("fit.default_formula", {"response": response, "predictor": predictor})
     return formula_of(response, [predictor], intercept), (note,)
+
+
+def with_column(table: Table, role: str, labels: Any) -> tuple[Table, str]:
+    """A table that has the labels, and the name of their column."""
+    if isinstance(labels, str):
+        return table, column_for(role, labels, table.names)
+    if isinstance(table, PreparedTable):  # the vector has an entry for each row before the subset
+        source, name = with_column(table.table, role, labels)
+        return PreparedTable(source, table.preparation), name
+    if isinstance(table, Extended):
+        source, name = with_column(table.table, role, labels)
+        return Extended(Held(source), table.added, table.as_labels), name
+    if not isinstance(table, MemoryTable):
+        raise OptionError("sources.unmatched_vector", role=role, table=table.title)
+    name = f"({role})"
+    while name in table.names:
+        name += "_"
+    return with_columns(table, [(name, labels)], table.index), name

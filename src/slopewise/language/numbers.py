@@ -109,12 +109,12 @@ def _room(power: int) -> int:
 
 
 def p_value(p: float) -> PValue:
-    """As documents write it: 0.032, or "< 0.001"."""
+    """A p-value as documents write it: 0.032, or "< 0.001"."""
     return PValue("< 0.001", float(p)) if p < 0.001 else rounded_p(p)
 
 
 def rounded_p(p: float) -> PValue:
-    """0.032, or 0.000."""
+    """A p-value to three decimals, even if that makes it 0.000."""
     return PValue(fixed(p, 3), float(p))
 
 

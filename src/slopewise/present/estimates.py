@@ -18,7 +18,7 @@ from slopewise.language.numbers import (
     percent,
     significant,
 )
-from slopewise.present.document import Cell, Code, Paragraph, Tabular
+from slopewise.present.document import Cell, Code, Document, Paragraph, Tabular
 from slopewise.present.terms import shown_term
 
 PFormat: TypeAlias = Callable[[float], Number]
@@ -92,3 +92,8 @@ def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
         yield say(lang, key, time=calendar.time, unit=calendar.unit, step=calendar.step.note)
     for note in (*estimate.footnotes(), *covariance.footnotes(estimate.df_tests)):
         yield word(note, lang)
+
+
+def without_model_line(document: Document) -> Document:
+    """As a paper would print a document that opens with a `model_line`."""
+    return Document(document.title, document.lang, document.blocks[1:])

@@ -3,10 +3,10 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, field
 from typing import Any
 
-from slopewise.arguments import public_methods
+from slopewise.arguments import Public, chosen_language
 from slopewise.errors import Note
 from slopewise.language.catalogue import word
 from slopewise.present.document import Document
@@ -17,20 +17,15 @@ from slopewise.present.tables import records_of, table_of
 from slopewise.typing import DataFrame, PathLike
 
 
-@public_methods
-@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Result(ABC):
+class Result(Public, ABC):
     """What every result does: it prints, shows itself in a notebook, and converts to any format."""
 
-    # A feature writes `_document` and `_columns`, and the rest follows. Its own dataclass needs
-    # `repr=False`, to keep the one here, and the names of its fields start with an underscore.
-
-    lang: str
+    # A feature writes `_document` and `_columns`, and the rest follows. The names of its own fields
+    # start with an underscore.
+    _: KW_ONLY
+    lang: str = field(default_factory=chosen_language)  # that of the call which makes it
     _pandas: bool = False  # tables come back as pandas
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        public_methods(cls)
+    _remarks: Sequence[Note] = ()  # the notes, unless `_notes` works them out
 
     @abstractmethod
     def _document(self) -> Document:
@@ -45,11 +40,14 @@ class Result(ABC):
         return self._document()
 
     def _notes(self) -> Sequence[Note]:
-        return ()
+        return self._remarks
 
     def _contents(self) -> dict[str, Any]:
         """All of `to_dict` but the notes."""
-        return {"rows": records_of(self._columns())}
+        return {"rows": self._rows()}
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return records_of(self._columns())
 
     def _table(self, columns: Mapping[str, Any]) -> DataFrame:
         return table_of(columns, self._pandas)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import slopewise as sw
 from slopewise.cli.main import main
-from slopewise.features.effects.compute.settings import Spread
+from slopewise.inference.variables import Spread
 
 NESTED = {
     "site": [site for site in "PQR" for _ in range(6)],

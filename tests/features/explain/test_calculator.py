@@ -10,7 +10,7 @@ import pytest
 from support.calculator import redo, rounds_to, sides
 
 import slopewise as sw
-from slopewise.features.explain.document.arithmetic import given, step
+from slopewise.present.arithmetic import given, step
 from slopewise.present.document import Equation
 
 

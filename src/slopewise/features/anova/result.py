@@ -1,6 +1,5 @@
 """An analysis of variance, to print or to export."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from slopewise.errors import Note, check_choice
@@ -11,10 +10,9 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.present.document import Document
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of, table_of
+from slopewise.present.tables import table_of
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class AnovaSummary(Result):
     """An analysis of variance, from `Fit.anova_summary`. `tidy` is the table of `Fit.anova`."""
 
@@ -25,11 +23,7 @@ class AnovaSummary(Result):
         return self._anova.columns()
 
     def _contents(self) -> dict[str, Any]:
-        return {
-            "formula": self._fit.formula,
-            "type": self._anova.type,
-            "terms": records_of(self._anova.columns()),
-        }
+        return {"formula": self._fit.formula, "type": self._anova.type, "terms": self._rows()}
 
     def _document(self) -> Document:
         return anova_document(self._fit.estimate, self._anova, self._notes(), self.lang)
@@ -38,9 +32,9 @@ class AnovaSummary(Result):
         return (*self._anova.notes, *notes_of(self._fit.estimate))
 
 
-def anova_of(fit: Fitted, type: int | None, lang: str) -> AnovaSummary:
+def anova_of(fit: Fitted, type: int | None) -> AnovaSummary:
     fit.estimate.require("anova", "sums_of_squares")
-    return AnovaSummary(fit, anova(fit.estimate, type), lang=lang, _pandas=fit.pandas)
+    return AnovaSummary(fit, anova(fit.estimate, type), _pandas=fit.pandas)
 
 
 def effect_sizes_of(fit: Fitted, type: int) -> Any:

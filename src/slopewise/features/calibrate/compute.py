@@ -10,13 +10,13 @@ from slopewise.design.new_rows import MadeUp
 from slopewise.design.plan import numeric
 from slopewise.errors import DataError, ModelError, Note
 from slopewise.features.effects.compute.averages import reference_block
-from slopewise.features.effects.compute.settings import Input, inputs_of, spreads_of
 from slopewise.features.predict.compute.inverse import inverse_of, roots_in, undo
 from slopewise.features.predict.compute.predictor import Predictions, Predictor, predictor_of
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_data
+from slopewise.inference.variables import Input, inputs_of, spreads_of
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.roots import crossings
 from slopewise.sources.table import Chunk, Column
@@ -32,7 +32,7 @@ class CalibrationCurve(NamedTuple):
     weight: float
 
     def at(self, x: Floats) -> Predictions:
-        """NaN wherever the formula is undefined, as log(x) is below zero."""
+        """The prediction band at each x, or NaN where the formula is undefined, as log(−1) is."""
         name = self.variable.name
         try:
             block = reference_block(
@@ -83,7 +83,7 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
 
 
 def _range_of(fit: Fitted, variable: Input) -> tuple[float, float]:
-    """Of x in the data. Without rows it is read from the range of a column, such as log(x)."""
+    """The range of x in the data. Without rows, it is found from a column such as log(x)."""
     plan, moments = fit.estimate.plan, fit.estimate.moments
     for j, (piece, *others) in enumerate(plan.dense if fit.source is None else (), 1):
         steps = None if others else inverse_of(plan, piece)

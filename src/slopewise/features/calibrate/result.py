@@ -1,14 +1,12 @@
 """Values read back from a calibration curve, to print or to export."""
 
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from slopewise.errors import Note, OptionError
+from slopewise.errors import OptionError
 from slopewise.features.calibrate.compute import Readings, readings_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
@@ -21,7 +19,6 @@ from slopewise.present.result import Result
 from slopewise.present.terms import labelled
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Calibration(Result):
     """What `Fit.calibrate` gives. `tidy` has a row for each y: y, estimate, conf_low, conf_high."""
 
@@ -49,9 +46,6 @@ class Calibration(Result):
         values = self._readings.figures[:, place].tolist()
         return values[0] if self._is_single else tuple(values)
 
-    def _notes(self) -> Sequence[Note]:
-        return self._readings.notes
-
     def _columns(self) -> dict[str, Any]:
         figures = zip(("estimate", "conf_low", "conf_high"), self._readings.figures.T.copy())
         return {"y": self._readings.y.copy(), **dict(figures)}
@@ -70,7 +64,7 @@ class Calibration(Result):
         )
 
 
-def calibration_of(fit: Fitted, y: Any, level: float, weights: Any, lang: str) -> Calibration:
+def calibration_of(fit: Fitted, y: Any, level: float, weights: Any) -> Calibration:
     check_probability("level", level)
     values = np.array(np.nan)
     with suppress(TypeError, ValueError):
@@ -83,5 +77,5 @@ def calibration_of(fit: Fitted, y: Any, level: float, weights: Any, lang: str) -
         raise OptionError("calibrate.error.bad_weight")
     readings = readings_of(fit, values.ravel(), level, float(weights))
     return Calibration(
-        fit.estimate, readings, level, not values.ndim, lang=lang, _pandas=fit.pandas
+        fit.estimate, readings, level, not values.ndim, _remarks=readings.notes, _pandas=fit.pandas
     )

@@ -83,7 +83,7 @@ def compare(
     ]
     setting = TableSetting(tabled, options, lang)
     check_statistics(setting)
-    return Comparison(setting, style, tuple(tests), tuple(notes), lang=lang, _pandas=pandas)
+    return Comparison(setting, style, tuple(tests), lang=lang, _remarks=notes, _pandas=pandas)
 
 
 def _named(fits: tuple[Any, ...], names: Any) -> tuple[tuple[Fit, ...], tuple[str, ...]]:

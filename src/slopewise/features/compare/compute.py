@@ -9,17 +9,17 @@ import numpy as np
 from slopewise.errors import ModelError, Note
 from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.estimators.refit import fitted_without
-from slopewise.features.anova.compute.table import SourceOfVariation, source_of
 from slopewise.inference.constant import explained_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.hypotheses import SourceOfVariation, source_of
 from slopewise.inference.overlap import how_data_differs, kept_rows, overlap, table_size
 from slopewise.inference.restrictions import ColumnSpace, Whitener, combinations_in
 from slopewise.inference.statistics import f_tail, ratio
 
 
 class NestedTest(NamedTuple):
-    """Of the larger of two models against the smaller, by the larger's error and covariance."""
+    """The F test of a smaller model within a larger, by the larger one's error and covariance."""
 
     restricted: int  # the models' places
     full: int

@@ -1,6 +1,5 @@
 """Models side by side, to print or to export."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,14 +21,12 @@ from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Comparison(Result):
     """Models side by side, from `compare`."""
 
     _setting: TableSetting
     _style: str
     _nested: tuple[NestedTest, ...]
-    _remarks: tuple[Note, ...]
 
     @property
     def _models(self) -> list[Fitted]:
@@ -91,7 +88,7 @@ class Comparison(Result):
 
     def _contents(self) -> dict[str, Any]:
         return {
-            "terms": records_of(self._columns()),
+            "terms": self._rows(),
             "models": records_of(self._glance_columns()),
             "tests": records_of(self._test_columns()),
         }

@@ -5,7 +5,7 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from slopewise.arguments import chosen_language, public
+from slopewise.arguments import public
 from slopewise.design.column_labels import item_labels
 from slopewise.errors import DataError, Note, OptionError, check_choice
 from slopewise.features.correlate.compute.coefficients import Correlations, check_enough
@@ -68,7 +68,6 @@ def correlate(
     check_choice("method", method, METHODS)
     check_choice("missing", missing, MISSING)
     check_probability("alpha", alpha)
-    lang = chosen_language(lang)
     if weights is not None and method == "spearman":
         raise OptionError("correlate.error.weighted_ranks")
     source: object = data
@@ -93,9 +92,8 @@ def correlate(
         *_on_data(variables, skipped, moments, pairwise),
     ]
     labels = item_labels(table, [*variables.names, *variables.given])
-    return Correlation(
-        result, labels, (*notes, *_on_undefined(result)), lang=lang, _pandas=table.index is not None
-    )
+    notes += _on_undefined(result)
+    return Correlation(result, labels, _remarks=notes, _pandas=table.index is not None)
 
 
 def _is_vector(data: Any) -> bool:

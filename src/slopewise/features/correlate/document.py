@@ -21,7 +21,7 @@ def correlation_document(
     labels: Mapping[str, str],
     notes: Sequence[Note],
     lang: str,
-    brief: bool = False,
+    brief: bool,
 ) -> Document:
     """A brief one has only the matrix, if there is one."""
     title = say(lang, f"correlate.{correlations.method}{'_partial' if correlations.given else ''}")

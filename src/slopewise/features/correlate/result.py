@@ -1,25 +1,20 @@
 """Correlations, to read by name, to print or to export."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
-from slopewise.errors import Note
 from slopewise.features.correlate.compute.coefficients import Correlations
 from slopewise.features.correlate.document import correlation_document
 from slopewise.present.document import Document
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Correlation(Result):
     """Correlations, from `correlate`. `tidy` has each pair's coefficient, test and interval."""
 
     _correlations: Correlations
     _labels: Mapping[str, str]
-    _remarks: tuple[Note, ...]
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -36,9 +31,6 @@ class Correlation(Result):
         """The two-sided p-values, laid out as `matrix` is."""
         return Labelled(self._correlations.pvalues, self.names, self.names)
 
-    def _notes(self) -> Sequence[Note]:
-        return self._remarks
-
     def _columns(self) -> dict[str, Any]:
         return self._correlations.columns()
 
@@ -48,13 +40,12 @@ class Correlation(Result):
             "columns": list(self.names),
             "given": list(self._correlations.given),
             "matrix": self.matrix.tolist(),
-            "pairs": records_of(self._correlations.columns()),
+            "pairs": self._rows(),
         }
 
-    def _document(self) -> Document:
-        return correlation_document(self._correlations, self._labels, self._remarks, self.lang)
+    def _document(self, brief: bool = False) -> Document:
+        found, labels = self._correlations, self._labels
+        return correlation_document(found, labels, self._remarks, self.lang, brief)
 
     def _exhibit(self) -> Document:
-        return correlation_document(
-            self._correlations, self._labels, self._remarks, self.lang, brief=True
-        )
+        return self._document(brief=True)

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from slopewise.arguments import chosen_language, public
+from slopewise.arguments import public
 from slopewise.design.column_labels import item_labels
 from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
@@ -59,7 +59,6 @@ def describe(
         >>> sw.describe(boston, ["MEDV", "RM"], by="CHAS").tidy()["nobs"].to_list()
         [471, 35, 471, 35]
     """
-    lang = chosen_language(lang)
     if not isinstance(frequencies, str | None):
         raise OptionError("prepare.items_are_text")
     opened, engine = open_data(data, reading, client, frequencies)
@@ -110,7 +109,7 @@ def describe(
     if lost := int(np.any([chunk.labels[name].values < 0 for name in groups], axis=0).sum()):
         notes.append(Note("describe.no_group", {"count": lost}))
     labels = item_labels(table, [*kinds, *groups])
-    return Description(described, labels, tuple(notes), lang=lang, _pandas=table.index is not None)
+    return Description(described, labels, _remarks=notes, _pandas=table.index is not None)
 
 
 def _counts(name: str, column: Column, held: Held) -> Floats:

@@ -1,12 +1,10 @@
 """Descriptive statistics, to read, to print or to export."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from slopewise.errors import Note
 from slopewise.features.describe.compute import Described, Descriptives, LevelCount
 from slopewise.features.describe.document import description_document
 from slopewise.present.document import Document
@@ -16,13 +14,11 @@ from slopewise.sources.keys import labels_of
 from slopewise.typing import DataFrame
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Description(Result):
     """What `describe` gives. `tidy()` has a row for each numeric column in each group."""
 
     _described: Described
     _labels: Mapping[str, str]
-    _remarks: tuple[Note, ...]
 
     def counts(self) -> DataFrame:
         """Count the levels of the categorical columns.
@@ -37,15 +33,12 @@ class Description(Result):
         """
         return self._table(self._columns_of(self._described.levels, LevelCount._fields))
 
-    def _notes(self) -> Sequence[Note]:
-        return self._remarks
-
     def _columns(self) -> dict[str, Any]:
         return self._columns_of(self._described.numbers, Descriptives._fields)
 
     def _contents(self) -> dict[str, Any]:
         counts = self._columns_of(self._described.levels, LevelCount._fields)
-        return {"rows": records_of(self._columns()), "counts": records_of(counts)}
+        return {"rows": self._rows(), "counts": records_of(counts)}
 
     def _columns_of(self, entries: Sequence[Any], fields: Sequence[str]) -> dict[str, Any]:
         columns: dict[str, Any] = {}

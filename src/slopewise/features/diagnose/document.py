@@ -34,7 +34,7 @@ def diagnosis_document(formula: str, findings: Findings, lang: str, command_line
 def diagnosis_blocks(
     findings: Findings, lang: str, command_line: bool = False
 ) -> list[DocumentBlock]:
-    """With no title or headings, so that they fit under a report's own."""
+    """The diagnosis with no title or headings, so that it fits under a report's own."""
     warned = {name: _warned(name, checks) for name, checks in findings.by_assumption.items()}
     blocks = [_headline(findings, sum(map(bool, warned.values())), lang)]
     if any(name in FAR_VALUES and f.verdict == "warning" for name, f in findings.by_check.items()):
@@ -64,7 +64,7 @@ def _name(assumption: str, lang: str) -> str:
 
 
 def _warned(assumption: str, checks: Mapping[str, Finding]) -> list[Finding]:
-    """Tests that share a remedy say the same thing, so one speaks for them: a panel's, if any."""
+    """The warnings to print. Tests with one remedy say the same, so only one of them is shown."""
     warned = [each for each in checks.values() if each.verdict == "warning"]
     if assumption == "unusual_rows":
         return warned

@@ -1,7 +1,6 @@
 """What the checks of a fit found, to print or to export."""
 
 import json
-from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -24,7 +23,6 @@ from slopewise.typing import DataFrame
 MOST_LAGS = 400
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Diagnosis(Result):
     """What the checks of a fit found, from `Fit.diagnose`.
 
@@ -74,7 +72,7 @@ class Diagnosis(Result):
 
     def _contents(self) -> dict[str, Any]:
         """`checks` has the rows of `tidy`, and `vif` those of `vif`."""
-        checks = records_of(self._columns())
+        checks = self._rows()
         for record, finding in zip(checks, self._findings.by_check.values()):
             record["rows"] = [r if isinstance(r, int | float) else str(r) for r in finding.rows]
         return {
@@ -122,14 +120,12 @@ def _options_of(remedy: Remedy) -> dict[str, Any]:
     return cleared | json.loads(remedy.options)
 
 
-def diagnosis_of(fit: Fitted, alpha: float, order: int, lang: str) -> Diagnosis:
+def diagnosis_of(fit: Fitted, alpha: float, order: int) -> Diagnosis:
     check_probability("alpha", alpha)
     most = max(min(int(fit.estimate.df_resid) - 1, MOST_LAGS), 1)
     if isinstance(order, bool) or not isinstance(order, Integral) or not 1 <= order <= most:
         raise OptionError("diagnose.error.bad_order", order=repr(order), most=most)
-    return Diagnosis(
-        fit.estimate, findings_of(fit, alpha, int(order)), lang=lang, _pandas=fit.pandas
-    )
+    return Diagnosis(fit.estimate, findings_of(fit, alpha, int(order)), _pandas=fit.pandas)
 
 
 @remembered

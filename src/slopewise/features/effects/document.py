@@ -69,7 +69,7 @@ def pairs_document(
 
 
 def contrast_labels(means: EffectTable, pairs: Sequence[tuple[int, int]]) -> list[str]:
-    """As `B - A`. A column that has one value in all the means is left out."""
+    """Labels such as `B - A`. A column that has one value in all the means is left out."""
     varying = [_value_labels(means, name) for name, own in means.keys.items() if len(set(own)) > 1]
     names = [" ".join(row) for row in zip(*varying)]
     return [f"{names[later]} - {names[earlier]}" for later, earlier in pairs]

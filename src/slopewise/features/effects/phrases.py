@@ -68,7 +68,7 @@ def comparison_fields(
 
 
 def conditions_text(conditions: Iterable[Condition], lang: str) -> str:
-    """As `g = north and z = 0`."""
+    """A phrase such as `g = north and z = 0`."""
     return listed(
         [
             say(

@@ -1,14 +1,12 @@
 """Average slopes and adjusted means, to print, export or plot."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from slopewise.arguments import chosen_language
-from slopewise.errors import Note, OptionError, check_choice
+from slopewise.errors import OptionError, check_choice
 from slopewise.features.effects.compute.estimates import (
     OTHERS,
     EffectTable,
@@ -23,7 +21,6 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.statistics import check_probability
 from slopewise.present.document import Document
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 from slopewise.typing import Axes, Figure, Lang
 
 if TYPE_CHECKING:
@@ -35,7 +32,6 @@ CURVE_POINTS = 49
 FEWEST_FOR_CURVE = 4
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Effects(Result):
     """Average slopes or adjusted means, from `Fit.slopes` or `Fit.means`.
 
@@ -51,13 +47,9 @@ class Effects(Result):
     def _document(self) -> Document:
         return effects_document(self._fit.estimate, self._estimates, self.lang, self._alpha)
 
-    def _notes(self) -> Sequence[Note]:
-        return self._estimates.notes
-
     def _contents(self) -> dict[str, Any]:
         """`effects` has the rows of `tidy`."""
-        rows = records_of(self._columns())
-        return {"formula": self._fit.formula, "effects": rows}
+        return {"formula": self._fit.formula, "effects": self._rows()}
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """Points with intervals, or a curve with a band over four or more values of a number.
@@ -100,13 +92,12 @@ class Effects(Result):
         from slopewise.features.effects.compute.pairs import pairs_of
 
         table = pairs_of(predictor_of(self._fit), self._estimates, adjust, self._alpha)
-        return Pairs(self, table, lang=chosen_language(lang or self.lang), _pandas=self._pandas)
+        return Pairs(self, table, _remarks=table.notes, _pandas=self._pandas)
 
     def _columns(self) -> dict[str, Any]:
         return effect_columns(self._estimates, self._alpha)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Pairs(Result):
     """Differences between adjusted means, from `Effects.pairs`.
 
@@ -117,13 +108,8 @@ class Pairs(Result):
     _pairs: "PairTable"
 
     def _document(self) -> Document:
-        means = self._means
-        return pairs_document(
-            means._fit.estimate, self._columns(), self._notes(), self.lang, means._alpha
-        )
-
-    def _notes(self) -> Sequence[Note]:
-        return self._pairs.notes
+        estimate, alpha = self._means._fit.estimate, self._means._alpha
+        return pairs_document(estimate, self._columns(), self._remarks, self.lang, alpha)
 
     def _columns(self) -> dict[str, Any]:
         numbers = {name: values.copy() for name, values in self._pairs.numbers.items()}
@@ -141,12 +127,12 @@ def effect_columns(table: EffectTable, alpha: float) -> dict[str, Any]:
 
 
 def slopes_of(
-    fit: Fitted, variables: Any, at: Any, by: Any, weighted: bool, alpha: float, lang: str
+    fit: Fitted, variables: Any, at: Any, by: Any, weighted: bool, alpha: float
 ) -> Effects:
     check_choice("weighted", weighted, (False, True))
     names, within = _names("variables", variables), _names("by", by)
     compute = partial(average_slopes, predictor_of(fit), fit.rows, names, within, weighted=weighted)
-    return _effects(fit, compute, at, alpha, lang)
+    return _effects(fit, compute, at, alpha)
 
 
 def means_of(
@@ -157,7 +143,6 @@ def means_of(
     scale: str,
     weighted: bool,
     alpha: float,
-    lang: str,
 ) -> Effects:
     fit.estimate.require("means", "mean_variance")
     check_choice("others", others, OTHERS)
@@ -170,19 +155,18 @@ def means_of(
         table = adjusted_means(predictor_of(fit), fit.rows, names, others, values, weighted)
         return table._replace(turning_back=back)
 
-    return _effects(fit, compute, at, alpha, lang)
+    return _effects(fit, compute, at, alpha)
 
 
-def _effects(
-    fit: Fitted, compute: Callable[..., EffectTable], at: Any, alpha: float, lang: str
-) -> Effects:
+def _effects(fit: Fitted, compute: Callable[..., EffectTable], at: Any, alpha: float) -> Effects:
     check_probability("alpha", alpha)
     if not isinstance(at, Mapping | None):
         raise OptionError("effects.error.bad_at", at=repr(at))
     values = {str(k): [v] if is_single(v) else list(v) for k, v in (at or {}).items()}
     if not all(values.values()):
         raise OptionError("effects.error.no_values")
-    return Effects(fit, compute, values, compute(values), alpha, lang=lang, _pandas=fit.pandas)
+    table = compute(values)
+    return Effects(fit, compute, values, table, alpha, _remarks=table.notes, _pandas=fit.pandas)
 
 
 def _names(option: str, given: Any) -> Sequence[str]:

@@ -7,8 +7,8 @@ import click
 from slopewise.cli import options
 from slopewise.cli.output import chosen_format, emit
 from slopewise.cli.typed import point_of
-from slopewise.features.explain.compute.question import RELATIONS
 from slopewise.features.from_summary.command import any_data, fit_of
+from slopewise.inference.hypotheses import RELATIONS
 from slopewise.typing import Topic
 
 

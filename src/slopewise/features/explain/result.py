@@ -1,7 +1,7 @@
 """A fit's worked solution, to print or to export."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from slopewise.features.explain.compute.derive import Derivation, derive, derive_from_summary
@@ -13,7 +13,6 @@ from slopewise.present.document import Document
 from slopewise.present.result import Result
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Explanation(Result):
     """A worked solution, from `Fit.explain`.
 
@@ -37,7 +36,7 @@ class Explanation(Result):
 
 
 def explanation_of(
-    fit: Fitted, topic: str | None, alpha: float, asked: Mapping[str, Any], lang: str
+    fit: Fitted, topic: str | None, alpha: float, asked: Mapping[str, Any]
 ) -> Explanation | WorkedTopic:
     """`asked` has the other keywords of `explain`, at their defaults where they were not given."""
     options = {name: value for name, value in asked.items() if value is not None}
@@ -45,10 +44,10 @@ def explanation_of(
     if topic is not None:
         if not question.null:
             del options["null"]
-        return worked_topic(fit, topic, alpha, options, lang)
+        return worked_topic(fit, topic, alpha, options)
     question = replace(question, **options)
     if fit.source is None and (given := fit.summary_form):
         work = derive_from_summary(fit.estimate, question, given)
     else:
         work = derive(fit.completed, fit.rows, question)
-    return Explanation(work, lang=lang, _pandas=fit.pandas)
+    return Explanation(work, _pandas=fit.pandas)

@@ -1,9 +1,8 @@
 """The first stage of a fit with instruments, to print or to export."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from slopewise.errors import ModelError, Note
+from slopewise.errors import ModelError
 from slopewise.estimators.instrumented.checks import InstrumentFindings
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.first_stage.compute import check_columns, coefficient_columns, examined
@@ -19,7 +18,6 @@ from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class FirstStage(Result):
     """The first stage and the tests of the instruments, from `Fit.first_stage`.
 
@@ -65,17 +63,15 @@ class FirstStage(Result):
         """An end of the set that is infinite is None, as JSON has no infinity."""
         inverted = self._findings.anderson_rubin
         return {
-            "checks": records_of(self._columns()),
+            "checks": self._rows(),
             "coefficients": records_of(
                 coefficient_columns(self._estimate, self._findings, self._alpha)
             ),
             "anderson_rubin": inverted and [*map(list, inverted.confidence_set(self._alpha))],
         }
 
-    def _notes(self) -> tuple[Note, ...]:
-        return notes_of(self._estimate)
 
-
-def first_stage_of(fit: Fitted, alpha: float, lang: str) -> FirstStage:
+def first_stage_of(fit: Fitted, alpha: float) -> FirstStage:
     check_probability("alpha", alpha)
-    return FirstStage(*examined(fit), alpha, lang=lang, _pandas=fit.pandas)
+    estimate, findings = examined(fit)
+    return FirstStage(estimate, findings, alpha, _remarks=notes_of(estimate), _pandas=fit.pandas)

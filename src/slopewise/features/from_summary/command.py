@@ -71,13 +71,13 @@ def model_of(file: str | None, formula: str | None, given: dict[str, Any]) -> tu
 
 
 def _refuse_extra_arguments() -> None:
-    """`explain` lets them through, so that a list of numbers with no quotes gets its own error."""
+    """Refuse stray words. click lets them by, so that unquoted numbers get their own error."""
     if extra := click.get_current_context().args:
         raise OptionError("from_summary.error.extra_argument", word=extra[0])
 
 
 def _by_name(option: str, typed: tuple[str, ...]) -> dict[str, float]:
-    """From "y=15.1, x=5.9", in one option or in several."""
+    """Read values typed as "y=15.1, x=5.9", in one option or in several."""
     text, found = " ".join(typed), {}
     for name, value in (settings := _SETTING.findall(text)):
         found[name.strip()] = numbers_of(f"--{option} {name.strip()}", value)[0]

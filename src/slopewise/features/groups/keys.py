@@ -33,7 +33,7 @@ class FitKeys:
         return replace(self, pandas=False, dtypes={}, index=None)
 
     def columns(self, fits: Any) -> dict[str, Any]:
-        """For a table whose rows belong to these fits."""
+        """The key columns of a table whose rows belong to these fits."""
         columns = {"row": fits} if self.rolling else {}
         for name, column in {**self.labels, **self.times}.items():
             make = pandas_column if self.pandas else polars_column

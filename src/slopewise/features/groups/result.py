@@ -1,14 +1,14 @@
 """Many fits of one model: one for each group, or for each row's window."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from slopewise.arguments import asked_language, chosen_language, public_methods
+from slopewise.arguments import Public, asked_language, chosen_language
 from slopewise.errors import ModelError, Note, SlopewiseError, some
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.groups.keys import FitKeys
@@ -49,9 +49,7 @@ def _by_fit(name: str) -> Labelled:
     return cast(Labelled, property(values, doc=f"Each fit's `{name}`, as in `Fit`."))
 
 
-@public_methods
-@dataclass(frozen=True, eq=False, repr=False)
-class Fits:
+class Fits(Public):
     """A fit for each group, from `ols_by`, or for each row's window, from `rolling`.
 
     `fits[key]` is one group's full `Fit`. The key of a window is its row's position.
@@ -134,9 +132,8 @@ class Fits:
         """
         from slopewise.features.groups.summary import FitsSummary
 
-        lang = chosen_language(lang)
         check_probability("alpha", alpha)
-        return FitsSummary(self._keyed, alpha, full, lang=lang)
+        return FitsSummary(self._keyed, alpha, full)
 
     def plot(
         self,
@@ -160,8 +157,7 @@ class Fits:
         """
         from slopewise.features.groups.summary import plot_of
 
-        lang = chosen_language(lang)
-        return plot_of(self._keyed, terms, alpha, lang)
+        return plot_of(self._keyed, terms, alpha, chosen_language())
 
     def keys(self) -> Sequence[Hashable]:
         """The labels of the groups, or the positions of the windows.

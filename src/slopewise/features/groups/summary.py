@@ -1,7 +1,7 @@
 """Many fits, to print, to export or to plot."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from slopewise.language.catalogue import say
 from slopewise.present.document import Document
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 from slopewise.present.terms import shown_term
 from slopewise.sources.keys import grouped, labels_of, sorting_order, taken
 from slopewise.typing import DataFrame, Figure
@@ -25,7 +24,6 @@ MOST_LINES = 100_000
 MOST_PANELS = 12
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class FitsSummary(Result):
     """Many fits as tables, from `Fits.summary`."""
 
@@ -82,7 +80,7 @@ class FitsSummary(Result):
         """`terms` has the rows of `tidy`, and `model` those of `glance`."""
         return {
             "formula": self._fits.formula,
-            "terms": records_of(self._columns()),
+            "terms": self._rows(),
             "model": self._plain.glance().to_dicts(),
         }
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from slopewise.errors import Note
 from slopewise.features.hypothesis.compute.bootstrap import BootstrapTest
-from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.hypotheses import LinearTest
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import (
     column,

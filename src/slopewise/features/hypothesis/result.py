@@ -1,26 +1,25 @@
 """The result of testing a hypothesis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from slopewise.errors import Note
 from slopewise.features.hypothesis.compute.bootstrap import BootstrapTest, bootstrap_test
 from slopewise.features.hypothesis.compute.question import hypothesis_of
-from slopewise.features.hypothesis.compute.wald import LinearTest, linear_test
 from slopewise.features.hypothesis.document import hypothesis_document
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.hypotheses import LinearTest, linear_test
 from slopewise.inference.notes import notes_of
 from slopewise.language.numbers import exact_p, p_value
 from slopewise.numerics.lanes import Floats
 from slopewise.present.document import Document
+from slopewise.present.estimates import PFormat
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class HypothesisTest(Result):
     """The test of a hypothesis, from `Fit.test`. `tidy` tests each restriction alone.
 
@@ -48,9 +47,8 @@ class HypothesisTest(Result):
     @property
     def df(self) -> float | tuple[int, float]:
         """The degrees of freedom of t, or the pair of F."""
-        return (
-            (self._test.df_num, self._test.df_denom) if self._test.is_joint else self._test.df_denom
-        )
+        test = self._test
+        return (test.df_num, test.df_denom) if test.is_joint else test.df_denom
 
     @property
     def estimate(self) -> float | Labelled:
@@ -80,19 +78,14 @@ class HypothesisTest(Result):
         return self._table({name: [value] for name, value in self._whole().items()})
 
     def _contents(self) -> dict[str, Any]:
-        restrictions = records_of(self._columns())
-        return {**self._whole(), "restrictions": restrictions}
+        return {**self._whole(), "restrictions": self._rows()}
 
-    def _document(self) -> Document:
-        return hypothesis_document(
-            self._fit.estimate, self._test, self._notes(), self.lang, exact_p
-        )
+    def _document(self, show_p: PFormat = exact_p) -> Document:
+        return hypothesis_document(self._fit.estimate, self._test, self._notes(), self.lang, show_p)
 
     def _exhibit(self) -> Document:
         """Beside other tables, a small p-value is written as theirs are."""
-        return hypothesis_document(
-            self._fit.estimate, self._test, self._notes(), self.lang, p_value
-        )
+        return self._document(p_value)
 
     def _whole(self) -> dict[str, Any]:
         whole = {
@@ -140,7 +133,6 @@ def hypothesis_test(
     alpha: float,
     bootstrap: int | None,
     seed: int,
-    lang: str,
 ) -> HypothesisTest:
     hypothesis = hypothesis_of(fit.estimate, text, terms)
     if bootstrap is None:
@@ -148,4 +140,4 @@ def hypothesis_test(
     else:
         estimate, test = bootstrap_test(fit.estimate, fit.rows, hypothesis, alpha, bootstrap, seed)
         fit = replace(fit, estimate=estimate)
-    return HypothesisTest(fit, test, lang=lang, _pandas=fit.pandas)
+    return HypothesisTest(fit, test, _pandas=fit.pandas)

@@ -11,18 +11,12 @@ import numpy as np
 
 from slopewise.errors import ModelError
 from slopewise.features.effects.compute.estimates import EffectTable, average_slopes, inputs_named
-from slopewise.features.effects.compute.settings import (
-    Input,
-    Spread,
-    inputs_of,
-    masses_of,
-    spreads_of,
-)
 from slopewise.features.predict.compute.predictor import predictor_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.passes import Replay, Scored
 from slopewise.inference.statistics import ratio, t_critical, two_sided
+from slopewise.inference.variables import Input, Spread, inputs_of, masses_of, spreads_of
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.roots import crossings
 
@@ -61,7 +55,7 @@ class SlopeLine(NamedTuple):
         return float(rise / self.half_range), two_sided(self.estimate.df_of(whitened), t).item()
 
     def bounds(self, alpha: float) -> Floats:
-        """Where |t| meets its critical value. With u = tan φ, one search covers the whole line."""
+        """The moderator's values at which |t| is critical. Writing u = tan φ covers them all."""
 
         def excess(angles: Floats) -> Floats:
             slopes, margins = self._with_margins(np.array([np.cos(angles), np.sin(angles)]), alpha)

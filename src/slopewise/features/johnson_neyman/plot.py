@@ -6,9 +6,9 @@ import numpy as np
 
 from slopewise.features.johnson_neyman.compute import Moderation
 from slopewise.features.johnson_neyman.document import names_of, value_label
-from slopewise.features.plots.plot.marks import entitle, legend, signed
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import percent
+from slopewise.present.plots.labels import entitle, legend, signed
 from slopewise.present.plots.style import BLUE, DASHES, GREY, INK, canvas, figure_of
 from slopewise.typing import Axes, Figure
 
@@ -39,7 +39,7 @@ def plot_regions(found: Moderation, lang: str, ax: Axes | None) -> Figure:
 
 
 def _mark_bound(ax: Axes, found: Moderation, bound: float, place: int) -> None:
-    """Its value is written towards the middle, and lower for each, so that none overlap."""
+    """Draw a bound. Each label faces the middle and is set lower, so that none overlap."""
     side = 1 if bound < found.line.lowest + found.line.half_range else -1
     ax.axvline(bound, color=INK, lw=1, ls=":")
     ax.annotate(

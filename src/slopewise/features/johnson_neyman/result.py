@@ -1,22 +1,19 @@
 """The regions in which a moderated slope is significant, to print, export or plot."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from slopewise.errors import Note, OptionError, check_choice
+from slopewise.errors import OptionError, check_choice
 from slopewise.features.effects.result import effect_columns
 from slopewise.features.johnson_neyman.compute import Moderation, moderation_of
 from slopewise.features.johnson_neyman.document import moderation_document
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.statistics import check_probability
 from slopewise.present.document import Document
+from slopewise.present.estimates import without_model_line
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 from slopewise.typing import Axes, Figure
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class JohnsonNeyman(Result):
     """What `Fit.johnson_neyman` gives. `tidy` has the simple slopes, as `Fit.slopes` gives them."""
 
@@ -48,12 +45,7 @@ class JohnsonNeyman(Result):
         return moderation_document(self._found, self.plot, self.lang)
 
     def _exhibit(self) -> Document:
-        """A paper has no line with the formula."""
-        whole = self._document()
-        return Document(whole.title, whole.lang, whole.blocks[1:])
-
-    def _notes(self) -> Sequence[Note]:
-        return self._found.simple_slopes.notes
+        return without_model_line(self._document())
 
     def _columns(self) -> dict[str, Any]:
         return effect_columns(self._found.simple_slopes, self._found.alpha)
@@ -63,12 +55,12 @@ class JohnsonNeyman(Result):
             "formula": str(self._found.line.estimate.plan.formula),
             "bounds": list(self.bounds),
             "regions": [region._asdict() for region in self._found.regions],
-            "simple_slopes": records_of(self._columns()),
+            "simple_slopes": self._rows(),
         }
 
 
 def johnson_neyman_of(
-    fit: Fitted, variable: str, by: str, weighted: bool, alpha: float, lang: str
+    fit: Fitted, variable: str, by: str, weighted: bool, alpha: float
 ) -> JohnsonNeyman:
     check_probability("alpha", alpha)
     check_choice("weighted", weighted, (False, True))
@@ -76,4 +68,4 @@ def johnson_neyman_of(
         if not isinstance(name, str):
             raise OptionError("johnson_neyman.error.not_a_name", option=option, given=repr(name))
     found = moderation_of(fit, variable, by, alpha, weighted)
-    return JohnsonNeyman(found, lang=lang, _pandas=fit.pandas)
+    return JohnsonNeyman(found, _remarks=found.simple_slopes.notes, _pandas=fit.pandas)

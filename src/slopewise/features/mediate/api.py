@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Literal, Unpack, get_args
 
-from slopewise.arguments import chosen_language, public
+from slopewise.arguments import public
 from slopewise.design.roles import one_or_more
 from slopewise.errors import OptionError, check_choice
 from slopewise.features.mediate.compute.effects import decompose
 from slopewise.features.mediate.compute.paths import equations_of
 from slopewise.features.mediate.result import Mediation
 from slopewise.features.ols.api import ols
-from slopewise.fit import Fit, fitted_of
+from slopewise.fit import fitted_of
 from slopewise.inference.statistics import check_probability
 from slopewise.typing import ColumnLike, DaskClient, DataLike, DataOptions, Lang
 
@@ -34,7 +34,7 @@ def mediate(
     client: DaskClient | None = None,
     lang: Lang | None = None,
     **reading: Unpack[DataOptions],
-) -> Mediation[Fit]:
+) -> Mediation:
     """Estimate a treatment's direct effect, and its indirect effects through parallel mediators.
 
     Args:
@@ -67,4 +67,4 @@ def mediate(
     )
     outcome = fitted_of(fit)
     found = decompose(equations_of(outcome, treatment, names), bootstrap, seed, alpha)
-    return Mediation(found, Fit, lang=chosen_language(lang), _pandas=outcome.pandas)
+    return Mediation(found, _remarks=found.notes, _pandas=outcome.pandas)

@@ -7,9 +7,9 @@ from slopewise.errors import LimitError
 from slopewise.features.mediate.compute.effects import Decomposition
 from slopewise.features.mediate.compute.paths import MediationPath
 from slopewise.features.mediate.document import label_in, on_covariates
-from slopewise.features.plots.plot.marks import folded, signed
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column
+from slopewise.present.plots.labels import folded, signed
 from slopewise.present.plots.style import DASHES, INK, canvas, figure_of
 from slopewise.present.significance import STARS
 from slopewise.typing import Axes, Figure
@@ -70,7 +70,7 @@ def _arrow(
     alpha: float,
     along: float | None,
 ) -> None:
-    """Its coefficients are written that far `along` it. The head is always solid."""
+    """Draw a path, with its coefficients at the fraction `along` of its length."""
     dashes = DASHES[0] if any(path.p_value < alpha for path in paths) else DASHES[1]
     ax.plot(*zip(start, end), color=INK, lw=1.1, ls=dashes)
     head = {"arrowstyle": "-|>", "color": INK, "shrinkA": 0, "shrinkB": 0, "mutation_scale": 15}
@@ -85,7 +85,7 @@ def _between(start: Position, end: Position, share: float) -> Position:
 
 
 def _label(paths: list[MediationPath], form: str = "{}") -> str:
-    """As `a = 0.412***`. A treatment with several columns has a line for each."""
+    """A label such as `a = 0.412***`, with a line for each of the treatment's columns."""
     names: Iterable[str] = [
         path.symbol + (path.source[path.source.find("[") :] if len(paths) > 1 else "")
         for path in paths

@@ -1,10 +1,7 @@
 """A mediation analysis, to print, export or draw."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-from slopewise.errors import Note
 from slopewise.features.mediate.compute.effects import Decomposition
 from slopewise.features.mediate.compute.tables import (
     decomposition_columns,
@@ -12,17 +9,15 @@ from slopewise.features.mediate.compute.tables import (
     sobel_columns,
 )
 from slopewise.features.mediate.document import mediation_document
-from slopewise.inference.fitted import Fitted
+from slopewise.fit import Fit
 from slopewise.present.document import Document
+from slopewise.present.estimates import without_model_line
 from slopewise.present.result import Result
 from slopewise.present.tables import records_of
 from slopewise.typing import Axes, DataFrame, Figure
 
-Value = TypeVar("Value")
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Mediation(Result, Generic[Value]):
+class Mediation(Result):
     """What `mediate` gives.
 
     `tidy` has the total effect, the direct effect and the indirect effect through each mediator:
@@ -30,7 +25,6 @@ class Mediation(Result, Generic[Value]):
     """
 
     _found: Decomposition
-    _wrap: Callable[[Fitted], Value]
 
     @property
     def nobs(self) -> int:
@@ -38,9 +32,9 @@ class Mediation(Result, Generic[Value]):
         return self._found.equations.outcome.estimate.nobs
 
     @property
-    def fits(self) -> tuple[Value, ...]:
+    def fits(self) -> tuple[Fit, ...]:
         """The fit of each mediator, then of the response without the mediators and with them."""
-        return tuple(map(self._wrap, self._found.equations.fits))
+        return tuple(map(Fit, self._found.equations.fits))
 
     def paths(self) -> DataFrame:
         """The coefficients a, b, c and c′, with their t tests.
@@ -102,20 +96,14 @@ class Mediation(Result, Generic[Value]):
         return mediation_document(self._found, self.plot, self.lang)
 
     def _exhibit(self) -> Document:
-        """A paper has no line with the formula."""
-        whole = self._document()
-        return Document(whole.title, whole.lang, whole.blocks[1:])
-
-    def _notes(self) -> Sequence[Note]:
-        return self._found.notes
+        return without_model_line(self._document())
 
     def _columns(self) -> dict[str, Any]:
         return self._effects(sums=False)
 
     def _effects(self, sums: bool) -> dict[str, Any]:
-        return decomposition_columns(
-            self._found, [e for e in self._found.effects if e.is_sum == sums]
-        )
+        chosen = [each for each in self._found.effects if each.is_sum == sums]
+        return decomposition_columns(self._found, chosen)
 
     def _contents(self) -> dict[str, Any]:
         found = self._found
@@ -124,7 +112,7 @@ class Mediation(Result, Generic[Value]):
             "nobs": self.nobs,
             "bootstrap": found.resamples,
             "seed": found.seed,
-            "effects": records_of(self._columns()),
+            "effects": self._rows(),
             "total_indirect": records_of(self._effects(sums=True)),
             "paths": records_of(path_columns(found)),
             "sobel": records_of(sobel_columns(found)),

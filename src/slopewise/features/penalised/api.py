@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Unpack
 
-from slopewise.arguments import chosen_language, public
+from slopewise.arguments import public
 from slopewise.estimators.penalised.fitting import fit_penalised
 from slopewise.features.inputs import open_rows
 from slopewise.features.penalised.result import PenalisedFit
@@ -95,4 +95,4 @@ def _fitted(
     roles, inputs = ({name: reading.pop(name, None) for name in each} for each in (ROLES, INPUTS))
     rows, _, notes = open_rows(formula, data, roles, **inputs, reading=reading)
     model = fit_penalised(rows, penalty, l1_ratio, folds, seed, rule, notes)
-    return PenalisedFit(model, lang=chosen_language(), _pandas=rows.table.index is not None)
+    return PenalisedFit(model, _pandas=rows.table.index is not None)

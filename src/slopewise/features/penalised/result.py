@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
@@ -18,7 +17,6 @@ from slopewise.present.document import Document
 from slopewise.present.files import DOCUMENT_FORMATS, SUFFIXES, OutputFormat
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 from slopewise.typing import Axes, DataFrame, DataOptions, Figure, Lang, NewData, PathLike
 
 INFERENCE = ("bse", "tvalues", "pvalues", "conf_int", "cov_params", "test", "anova")
@@ -28,7 +26,6 @@ class NoStandardErrors(ModelError, AttributeError):
     """A penalised fit lacks these attributes on purpose."""
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class PenalisedFit(Result):
     """A model from `ridge` or `lasso`. It has no standard errors or p-values, and keeps no rows.
 
@@ -180,7 +177,7 @@ class PenalisedFit(Result):
         Example:
             >>> text = str(sw.ridge("MEDV ~ RM", boston).summary("ko"))
         """
-        return PenalisedFit(self._model, lang=chosen_language(lang), _pandas=self._pandas)
+        return PenalisedFit(self._model, _pandas=self._pandas)
 
     def explain(self, lang: Lang | None = None) -> WorkedRidge:
         """A ridge fit with up to six predictors, worked by hand in steps that a calculator redoes.
@@ -202,7 +199,7 @@ class PenalisedFit(Result):
             raise ModelError("penalised.error.not_worked")
         if (count := len(model.predictors)) > MOST_WORKED:
             raise LimitError("penalised.error.too_many_to_work", count=count, limit=MOST_WORKED)
-        return WorkedRidge(self, lang=chosen_language(lang), _pandas=self._pandas)
+        return WorkedRidge(self, _pandas=self._pandas)
 
     def save(self, path: PathLike, format: OutputFormat | None = None) -> None:
         """Write the model as JSON, which `slopewise.load` reads back, or its table as a document.
@@ -257,7 +254,7 @@ class PenalisedFit(Result):
     def _contents(self) -> dict[str, Any]:
         names = "formula", "nobs", "penalty", "penalty_min", "penalty_1se", "l1_ratio"
         facts = {name: getattr(self, name) for name in (*names, "rsquared", "df_model")}
-        return {"model": facts, "coefficients": records_of(self._columns())}
+        return {"model": facts, "coefficients": self._rows()}
 
     def _notes(self) -> list[Note]:
         return list(notes_on_model(self._model))
@@ -268,7 +265,6 @@ class PenalisedFit(Result):
         return penalised_document(self._model, self._notes(), self.lang)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class WorkedRidge(Result):
     """The steps of a ridge fit, from `PenalisedFit.explain`. `tidy` has its coefficients."""
 

@@ -7,9 +7,9 @@ import click
 from slopewise.cli import options
 from slopewise.cli.fitting import Fitter, with_fit
 from slopewise.cli.output import remark
-from slopewise.features.explain.compute.question import RELATIONS
 from slopewise.features.plots.plot.kinds import KINDS, check_plot
 from slopewise.fit import fitted_of
+from slopewise.inference.hypotheses import RELATIONS
 from slopewise.inference.notes import notes_of
 from slopewise.language.catalogue import word
 from slopewise.present.files import PICTURE_FORMATS, format_of

@@ -51,11 +51,11 @@ class Outcome(NamedTuple):
 
 
 class Forecaster(Protocol):
-    """Called on each block. It pickles."""
+    """What makes the predictions for one block. It can be sent to a worker."""
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Those of its `Predictions` that users get."""
+        """The fields of its `Predictions` that users get."""
 
     @property
     def room(self) -> int: ...
@@ -122,7 +122,7 @@ class PredictionRequest:
 
     @property
     def notes(self) -> list[Note]:
-        """On the blocks so far. The fitted rows' own notes are in the fit's summary."""
+        """The notes on the blocks so far. Those on the fitted rows are in the fit's summary."""
         read = () if self.table is self.rows.table else self.table.notes
         counted = (Note(f"predict.{key}", {"count": n}) for key, n in self.troubles.items())
         return [*read, *self.remarks, *counted]

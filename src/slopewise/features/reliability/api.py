@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from slopewise.arguments import chosen_language, public
+from slopewise.arguments import public
 from slopewise.design.column_labels import item_labels
 from slopewise.design.plan import plan_for
 from slopewise.design.prepare import notes_on_definitions, with_items
@@ -51,7 +51,6 @@ def reliability(
         >>> round(sw.reliability(survey, ["q1", "q2", "6 - q3"]).alpha, 3)
         0.946
     """
-    lang = chosen_language(lang)
     if not isinstance(frequencies, str | None):
         raise OptionError("prepare.items_are_text")
     opened, engine = open_data(data, reading, client, frequencies)
@@ -74,7 +73,7 @@ def reliability(
     notes += [*notes_on_rows(moments.census), *_cautions(analysis)]
     notes += notes_on_codes(code_counts(analysis.names, moments, rows), moments.kept)
     labels = item_labels(table, names)
-    return Reliability(analysis, labels, tuple(notes), lang=lang, _pandas=table.index is not None)
+    return Reliability(analysis, labels, _remarks=notes, _pandas=table.index is not None)
 
 
 def _cautions(analysis: ItemAnalysis) -> Iterator[Note]:

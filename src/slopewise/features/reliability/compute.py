@@ -32,7 +32,7 @@ class ItemAnalysis(NamedTuple):
 
     @property
     def standardised_alpha(self) -> float:
-        """That of the items' correlations."""
+        """The α of the items' correlations, in place of their covariances."""
         sds = np.where(self.sds > 0, self.sds, np.nan)
         return alpha_of(self.covariances / np.outer(sds, sds))
 

@@ -1,24 +1,19 @@
 """A scale's reliability, to read, to print or to export."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
-from slopewise.errors import Note
 from slopewise.features.reliability.compute import ItemAnalysis
 from slopewise.features.reliability.document import reliability_document
 from slopewise.present.document import Document
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Reliability(Result):
     """What `reliability` gives. `tidy()` has a row for each item."""
 
     _analysis: ItemAnalysis
     _labels: Mapping[str, str]
-    _remarks: tuple[Note, ...]
 
     @property
     def alpha(self) -> float:
@@ -35,9 +30,6 @@ class Reliability(Result):
         """The number of observations that have every item."""
         return self._analysis.nobs
 
-    def _notes(self) -> Sequence[Note]:
-        return self._remarks
-
     def _columns(self) -> dict[str, Any]:
         analysis = self._analysis
         return {
@@ -50,7 +42,7 @@ class Reliability(Result):
 
     def _contents(self) -> dict[str, Any]:
         alphas = {"alpha": self.alpha, "standardized_alpha": self.standardized_alpha}
-        return {**alphas, "nobs": self.nobs, "items": records_of(self._columns())}
+        return {**alphas, "nobs": self.nobs, "items": self._rows()}
 
     def _document(self) -> Document:
         return reliability_document(self._analysis, self._labels, self._remarks, self.lang)

@@ -1,14 +1,13 @@
 """A fit's report, to show or to save."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, Self, get_args
 
 from slopewise.design.levels import Level, name_of
 from slopewise.design.sharing import together
 from slopewise.errors import Note, OptionError, check_choice, some
 from slopewise.features.diagnose.result import findings_of
-from slopewise.features.effects.compute.settings import inputs_of
 from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.document import derive, explanation_blocks
 from slopewise.features.plots.plot.subject import Subject
@@ -19,6 +18,7 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
 from slopewise.inference.statistics import check_probability
 from slopewise.inference.tidy import tidy_columns
+from slopewise.inference.variables import inputs_of
 from slopewise.language.catalogue import say
 from slopewise.present.document import Document, Heading
 from slopewise.present.files import format_of
@@ -29,7 +29,6 @@ FORMATS = ("html", "markdown", "latex", "docx", "text")
 SectionName = Literal["findings", "plots", "tables", "assumptions", "derivation"]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Report(Result):
     """A report, from `Fit.report`. `tidy` has a row for each coefficient."""
 
@@ -92,13 +91,8 @@ def report_of(
     )
     answers = Answers(subject, findings, alpha, _point(subject, values), errors)
     steps = explanation_blocks(work, lang, level=2) if derives else []
-    page = Report(
-        fit,
-        alpha,
-        report_document(answers, fit.completed, steps, command_line),
-        lang=lang,
-        _pandas=fit.pandas,
-    )
+    document = report_document(answers, fit.completed, steps, command_line)
+    page = Report(fit, alpha, document, lang=lang, _pandas=fit.pandas)
     if path is not None:
         page.save(path)
     return page

@@ -1,6 +1,6 @@
 """Read a saved model."""
 
-from slopewise.arguments import chosen_language, public
+from slopewise.arguments import public
 from slopewise.features.penalised.result import PenalisedFit
 from slopewise.features.save.encode import StoredModel
 from slopewise.features.save.files import read_model
@@ -28,6 +28,6 @@ def load(path: PathLike, *, lang: Lang | None = None) -> Fit | PenalisedFit:
     """
     model = read_model(path)
     if not isinstance(model, StoredModel):
-        return PenalisedFit(model, lang=chosen_language())
+        return PenalisedFit(model)
     estimate, sums, smearing = model
     return Fit(Fitted(estimate, known_sums=sums, known_errors=smearing))

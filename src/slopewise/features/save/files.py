@@ -61,7 +61,7 @@ def read_model(path: PathLike) -> StoredModel | PenalisedModel:
 
 
 def checksum(fields: dict[str, Any]) -> str:
-    """Of the content, so that spacing, line endings and the order of keys may change."""
+    """A hash of the content alone, so that spacing and the order of keys may change."""
     text = json.dumps(fields, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
 
@@ -95,7 +95,7 @@ def _check_path(path: Any) -> None:
 
 
 def _strict(value: Any) -> Any:
-    """In JSON's own types."""
+    """The same value in JSON's own types. A number that is not finite becomes text."""
     if isinstance(value, np.ndarray):
         return value.tolist() if np.isfinite(value).all() else _strict(value.tolist())
     if isinstance(value, dict):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, Unpack
 
-from slopewise.arguments import chosen_language, public
+from slopewise.arguments import public
 from slopewise.errors import FormulaError, OptionError, check_choice
 from slopewise.features.ols.api import ols
 from slopewise.features.select.compute.f_to_enter import Thresholds, f_steps, thresholds_of
@@ -56,7 +56,6 @@ def select(
     measure = criterion.lower() if isinstance(criterion, str) else criterion
     check_choice("method", method, METHODS)
     check_choice("criterion", measure, CRITERIA)
-    lang = chosen_language(lang)
     levels = {"alpha_enter": alpha_enter, "alpha_remove": alpha_remove}
     thresholds = _thresholds(method, measure, levels | {"f_enter": f_enter, "f_remove": f_remove})
     if robust := fitting.keys() & {"vcov", "lags", "cluster"}:
@@ -69,7 +68,7 @@ def select(
         estimate = estimate.fit(full.rows, precise=True)[0]  # submodels need the rank rule
     search = TermSearch(Submodels(estimate), measure, kept)
     steps = tuple(f_steps(search, method, thresholds) if thresholds else search.run(method))
-    return Selection(full, search, method, thresholds, steps, lang=lang, _pandas=full.pandas)
+    return Selection(full, search, method, thresholds, steps, _pandas=full.pandas)
 
 
 def _thresholds(method: str, measure: str, options: dict[str, float | None]) -> Thresholds | None:

@@ -1,6 +1,6 @@
 """The outcome of a search for terms."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +27,6 @@ AFTER_SELECTION = Note("select.optimistic")
 MOST_FOR_TABLE = 20  # candidates; with more, the best of each size is found only when asked for
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Selection(Result):
     """A search for terms, from `select`. `tidy` has each step, and the model that it led to."""
 
@@ -87,7 +86,7 @@ class Selection(Result):
         return self._method == "best" and len(candidates) <= MOST_FOR_TABLE
 
     def _contents(self) -> dict[str, Any]:
-        contents = {"formula": self.formula, "steps": records_of(self._columns())}
+        contents = {"formula": self.formula, "steps": self._rows()}
         if self._shows_subsets:
             contents["subsets"] = records_of(self._subset_columns)
         return contents

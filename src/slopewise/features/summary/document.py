@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from slopewise.errors import Note
+from slopewise.inference.collinearity import condition_number
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitted import Fitted
 from slopewise.inference.residuals import ResidualSums, normality_p
 from slopewise.language.catalogue import say, word
 from slopewise.language.numbers import count, exact_p, fixed, p_value, rounded_p, significant
@@ -18,18 +20,12 @@ from slopewise.present.estimates import (
 
 
 def summary_document(
-    estimate: Estimate,
-    residuals: ResidualSums | None,
-    condition: float,
-    notes: Sequence[Note],
-    lang: str,
-    alpha: float = 0.05,
-    adjust: str = "none",
-    alone: bool = True,
+    fit: Fitted, notes: Sequence[Note], lang: str, alpha: float, adjust: str, alone: bool
 ) -> Document:
     """Alone, it writes p-values as statsmodels does, so that the two can be read side by side."""
     rounded, exact = (rounded_p, exact_p) if alone else (p_value, p_value)
-    checks = [*_on_residuals(residuals, rounded, exact), ("condition", significant(condition, 3))]
+    estimate, checks = fit.completed, list(_on_residuals(fit.residual_sums, rounded, exact))
+    checks.append(("condition", significant(condition_number(estimate), 3)))
     blocks: list[DocumentBlock] = [
         model_line(estimate.plan.formula, lang),
         coefficient_table(estimate, lang, alpha, adjust, rounded),

@@ -1,10 +1,10 @@
 """A fit's summary, to print or to export."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slopewise.arguments import chosen_language
 from slopewise.errors import Note, OptionError, check_choice
 from slopewise.features.summary.document import summary_document
 from slopewise.features.tables.layout import STYLES, layout_of
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from slopewise.features.tables.document.setting import TableSetting
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Summary(Result):
     """A fit's summary, from `Fit.summary`.
 
@@ -48,22 +47,12 @@ class Summary(Result):
         return self._document(alone=False)
 
     def _document(self, alone: bool = True) -> Document:
-        estimate, notes = self._fit.completed, self._notes()
+        notes = self._notes()
         if self._thesis is not None:
             from slopewise.features.tables.document.page import thesis_document
 
             return thesis_document(self._thesis, notes)
-        condition = condition_number(estimate)
-        return summary_document(
-            estimate,
-            self._fit.residual_sums,
-            condition,
-            notes,
-            self.lang,
-            self._alpha,
-            self._adjust,
-            alone,
-        )
+        return summary_document(self._fit, notes, self.lang, self._alpha, self._adjust, alone)
 
     def _contents(self) -> dict[str, Any]:
         """`terms` has the rows of `tidy`, and `model` that of `glance`."""
@@ -77,7 +66,7 @@ class Summary(Result):
         covariance = estimate.covariance
         return {
             "formula": self._fit.formula,
-            "terms": records_of(self._columns()),
+            "terms": self._rows(),
             "model": records_of(glance_columns(self._fit.estimate))[0],
             "covariance": {
                 "kind": covariance.kind,
@@ -111,7 +100,7 @@ class Summary(Result):
 
 
 def summary_of(
-    fit: Fitted, alpha: float, style: str, lang: str, adjust: str, options: TableOptions
+    fit: Fitted, alpha: float, style: str, adjust: str, options: TableOptions
 ) -> Summary:
     check_probability("alpha", alpha)
     check_choice("style", style, STYLES)
@@ -119,8 +108,10 @@ def summary_of(
     for option, value in options.items():
         if value is not None and style != "thesis":
             raise OptionError("tables.error.thesis_only", option=option)
-    thesis = _thesis_table(fit, alpha, adjust, options, lang) if style == "thesis" else None
-    return Summary(fit, alpha, adjust, thesis, lang=lang, _pandas=fit.pandas)
+    thesis = (
+        _thesis_table(fit, alpha, adjust, options, chosen_language()) if style == "thesis" else None
+    )
+    return Summary(fit, alpha, adjust, thesis, _pandas=fit.pandas)
 
 
 def _thesis_table(

@@ -14,7 +14,7 @@ MOST_DIGITS = 10
 
 
 class TableLayout(NamedTuple):
-    """None leaves the choice to the table."""
+    """The options of a table. Where one is None, the table chooses for itself."""
 
     keep: tuple[str, ...] | None
     drop: tuple[str, ...]

@@ -1,12 +1,11 @@
 """A topic worked by hand, to print or to export."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from decimal import localcontext
 from inspect import signature
 from typing import Any, NamedTuple
 
-from slopewise.errors import ModelError, Note, OptionError, check_choice
+from slopewise.errors import ModelError, OptionError, check_choice
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.explain.compute.sums import WIDE
 from slopewise.features.explain.document.worksheet import Blocks
@@ -40,7 +39,6 @@ TOPICS = {
 }
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class WorkedTopic(Result):
     """One topic worked by hand, from `Fit.explain(topic=...)`. `tidy` has its results."""
 
@@ -65,17 +63,12 @@ class WorkedTopic(Result):
             blocks += TOPICS[self._topic].write(sheet, self._work)
         return Document(sheet.say(f"title.{self._topic}"), self.lang, blocks)
 
-    def _notes(self) -> list[Note]:
-        return notes_on_data(self._estimate)
-
     def _columns(self) -> Mapping[str, Any]:
         with localcontext(WIDE):
             return dict(self._work.columns())
 
 
-def worked_topic(
-    fit: Fitted, topic: str, alpha: float, options: Mapping[str, Any], lang: str
-) -> WorkedTopic:
+def worked_topic(fit: Fitted, topic: str, alpha: float, options: Mapping[str, Any]) -> WorkedTopic:
     """`options` are the other keywords that `explain` was given."""
     check_choice("topic", topic, tuple(TOPICS))
     compute = TOPICS[topic].compute
@@ -86,4 +79,5 @@ def worked_topic(
         raise ModelError("topics.error.not_ordinary")
     with localcontext(WIDE):
         work = compute(fit, **options, **({"alpha": alpha} if "alpha" in known else {}))
-    return WorkedTopic(fit.estimate, topic, work, lang=lang, _pandas=fit.pandas)
+    notes = notes_on_data(fit.estimate)
+    return WorkedTopic(fit.estimate, topic, work, _remarks=notes, _pandas=fit.pandas)

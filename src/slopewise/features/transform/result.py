@@ -1,13 +1,11 @@
 """Powers of the response and predictors, ranked."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from slopewise.errors import Note
 from slopewise.estimators.refit import refit
 from slopewise.features.transform.compute.box_cox import BoxCox
 from slopewise.features.transform.compute.search import Powers, search_powers
@@ -16,19 +14,17 @@ from slopewise.formula.names import resolve
 from slopewise.inference.fitted import Fitted
 from slopewise.present.document import Document
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 from slopewise.typing import Figure
 
-Public = TypeVar("Public")
+Model = TypeVar("Model")
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Transforms(Result, Generic[Public]):
+class Transforms(Result, Generic[Model]):
     """Ranked powers, from `Fit.transforms`. `tidy` has a row for each candidate, best first."""
 
     _before: Fitted
     _powers: Powers
-    _publish: Callable[[Fitted], Public]  # makes the `Fit` that users hold
+    _publish: Callable[[Fitted], Model]  # makes the `Fit` that users hold
 
     @property
     def formula(self) -> str:
@@ -36,7 +32,7 @@ class Transforms(Result, Generic[Public]):
         return str(self._powers.candidates[0].formula)
 
     @cached_property
-    def fit(self) -> Public:
+    def fit(self) -> Model:
         """The best candidate, fitted."""
         return self._publish(self._after)
 
@@ -48,9 +44,6 @@ class Transforms(Result, Generic[Public]):
     def box_cox(self) -> BoxCox | None:
         """The response's most likely `power`, and the `low` and `high` of its 95% interval."""
         return self._powers.box_cox
-
-    def _notes(self) -> Sequence[Note]:
-        return self._powers.notes
 
     def plot(self) -> Figure:
         """Draw the model as it is, beside the best candidate.
@@ -70,7 +63,7 @@ class Transforms(Result, Generic[Public]):
 
     def _contents(self) -> dict[str, Any]:
         box_cox = self.box_cox and self.box_cox._asdict()
-        return {"candidates": records_of(self._columns()), "box_cox": box_cox}
+        return {"candidates": self._rows(), "box_cox": box_cox}
 
     def _document(self) -> Document:
         return transforms_document(self._powers, self.lang)
@@ -88,10 +81,9 @@ class Transforms(Result, Generic[Public]):
 
 
 def transforms_of(
-    fit: Fitted, predictor: str | None, publish: Callable[[Fitted], Public], lang: str
-) -> Transforms[Public]:
+    fit: Fitted, predictor: str | None, publish: Callable[[Fitted], Model]
+) -> Transforms[Model]:
     fit.estimate.require("transforms", "refitting", "likelihood")
     only = None if predictor is None else resolve(predictor, fit.estimate.plan.columns)
-    return Transforms(
-        fit, search_powers(fit.estimate, fit.rows, only), publish, lang=lang, _pandas=fit.pandas
-    )
+    powers = search_powers(fit.estimate, fit.rows, only)
+    return Transforms(fit, powers, publish, _remarks=powers.notes, _pandas=fit.pandas)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from slopewise.errors import Note, OptionError, check_seed
+from slopewise.features.inputs import with_column
 from slopewise.features.new_data import rows_to_add
-from slopewise.features.ols.covariance import with_column
 from slopewise.features.predict.compute.predictor import predictor_of
 from slopewise.features.validate.compute import errors
 from slopewise.features.validate.compute.errors import FoldErrors, PredictionError
@@ -19,11 +18,9 @@ from slopewise.inference.notes import notes_on_data, without_folder
 from slopewise.moments import splits
 from slopewise.present.document import Document
 from slopewise.present.result import Result
-from slopewise.present.tables import records_of
 from slopewise.typing import DataFrame
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class CrossValidation(Result):
     """Errors of prediction, from `Fit.cross_validate`.
 
@@ -35,7 +32,6 @@ class CrossValidation(Result):
     _errors: Mapping[str, PredictionError]  # by method; the last is the one that was asked for
     _folds: FoldErrors
     _settings: Mapping[str, Any]  # for the methods' names
-    _remarks: tuple[Note, ...] = ()
 
     @property
     def press(self) -> float:
@@ -75,11 +71,11 @@ class CrossValidation(Result):
         return self._table({"fold": numbers, "nobs": np.array(counts), "rmse": rmse})
 
     def _contents(self) -> dict[str, Any]:
-        return {"errors": records_of(self._columns())}
+        return {"errors": self._rows()}
 
     def _document(self) -> Document:
-        rows, formula = records_of(self._columns()), self._fit.formula
-        return validation_document(formula, rows, self._settings, self._notes(), self.lang)
+        formula, notes = self._fit.formula, self._notes()
+        return validation_document(formula, self._rows(), self._settings, notes, self.lang)
 
     def _columns(self) -> dict[str, Any]:
         found = self._errors.values()
@@ -108,7 +104,6 @@ def cross_validation_of(
     forward: Any,
     new: Any,
     reading: Mapping[str, Any],
-    lang: str,
 ) -> CrossValidation:
     check_seed(seed)
     if isinstance(forward, bool):
@@ -120,7 +115,7 @@ def cross_validation_of(
     if ways > 1 or (new is not None and folds is not None):
         raise OptionError("validate.error.one_way")
     if new is not None:
-        return _score_of(fit, new, reading, lang)
+        return _score_of(fit, new, reading)
     if reading:
         raise OptionError("validate.error.no_new_rows", name=next(iter(reading)))
     estimate = fit.estimate
@@ -134,7 +129,7 @@ def cross_validation_of(
     by_fold = errors.errors_of_folds(estimate, rows, split)
     settings = {"folds": split.folds, "seed": seed, "name": name}
     found[method] = by_fold.together
-    return CrossValidation(fit, found, by_fold, settings, lang=lang, _pandas=fit.pandas)
+    return CrossValidation(fit, found, by_fold, settings, _pandas=fit.pandas)
 
 
 def _split(
@@ -152,7 +147,7 @@ def _split(
     return "forward", splits.split_in_time(rows, kept, folds, name), name
 
 
-def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any], lang: str) -> CrossValidation:
+def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any]) -> CrossValidation:
     estimate = fit.estimate
     for role in ("weights", "frequencies"):
         if getattr(estimate.plan, role) == f"({role})":
@@ -166,7 +161,6 @@ def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any], lang: str) -> C
         {"fitted": errors.error_of_fitted(estimate), "new_rows": error},
         FoldErrors(error, [error.length], [error.nobs]),
         {"count": error.nobs},
-        (*remarks, *map(without_folder, rows.table.notes)),
-        lang=lang,
+        _remarks=(*remarks, *map(without_folder, rows.table.notes)),
         _pandas=fit.pandas,
     )

@@ -80,7 +80,7 @@ def lacks_font(artist: Artist) -> bool:
 
 @contextmanager
 def without_boxes(figure: Artist, format: str) -> Iterator[None]:
-    """Around the saving of a figure: its Hangul is drawn, or left to the viewer, or refused."""
+    """Save a figure within this: its Hangul is then drawn, left to the viewer, or refused."""
     from matplotlib import rc_context
 
     choose_fonts(figure)

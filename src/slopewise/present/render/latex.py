@@ -183,7 +183,7 @@ def _widths(columns: Iterable[Sequence[str]]) -> list[int]:
 
 
 def _shrunk(latex: str, characters: int) -> str:
-    """Scaled down, if it must be, to stay on the page."""
+    """Scale a block down if it would otherwise run off the page."""
     if characters <= _LINE:
         return latex
     return _environment("adjustbox", latex, options=r"{max width=\linewidth}")

@@ -10,9 +10,9 @@ from slopewise.design.coding import Design, sum_coded_design
 from slopewise.design.nesting import uneven_nests
 from slopewise.design.recoding import recoding
 from slopewise.errors import Note, OptionError
-from slopewise.features.hypothesis.compute.wald import wald_f
 from slopewise.formula.terms import Term
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.hypotheses import SourceOfVariation, source_of
 from slopewise.inference.restrictions import (
     CANCELLED,
     ColumnSpace,
@@ -21,29 +21,9 @@ from slopewise.inference.restrictions import (
     combinations_in,
     echelon,
 )
-from slopewise.inference.statistics import f_tail, ratio
 from slopewise.numerics.gram import Indices
 
 TYPES = (None, 1, 2, 3)
-
-
-class SourceOfVariation(NamedTuple):
-    """A source of variation: one row of the table."""
-
-    term: str
-    df: int
-    length: float  # the root of its sum of squares
-    statistic: float = math.nan
-    p_value: float = math.nan
-    df_denom: float = math.nan
-
-    @property
-    def sum_sq(self) -> float:
-        return self.length * self.length
-
-    @property
-    def mean_sq(self) -> float:
-        return self.length * ratio(self.length, self.df)
 
 
 class Anova(NamedTuple):
@@ -94,15 +74,6 @@ def _design_for(estimate: Estimate, type: int) -> Design:
     return sum_coded_design(plan, moments.layout, uneven_nests(plan, moments.layout, moments.gram))
 
 
-def source_of(
-    estimate: Estimate, term: str, departure: Departure, given: int = 0
-) -> SourceOfVariation:
-    """The row for some restrictions, of which the first `given` are taken as true."""
-    gaps, (fvalue, df) = departure.gaps[given:], wald_f(estimate, departure, given)
-    p_value = float(f_tail(len(gaps), df, fvalue))
-    return SourceOfVariation(term, len(gaps), math.hypot(*gaps), fvalue, p_value, df)
-
-
 def _in_sequence(estimate: Estimate) -> Iterator[SourceOfVariation]:
     """Type 1: each term after those before it, which is how the columns were whitened."""
     solution = estimate.solution
@@ -116,7 +87,7 @@ def _in_sequence(estimate: Estimate) -> Iterator[SourceOfVariation]:
 
 
 def _adjusted(estimate: Estimate, design: Design, type: int) -> Iterator[SourceOfVariation]:
-    """Each term after the earlier ones (type 1), all that do not contain it (2), or all (3)."""
+    """Test each term after the earlier ones (type 1), those not containing it (2), or all (3)."""
     terms, whitener = estimate.plan.formula.terms, Whitener(estimate.solution)
     span = _span_of(estimate, design)
     for t, containing in enumerate(_containing(terms)):

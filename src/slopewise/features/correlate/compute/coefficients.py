@@ -34,7 +34,7 @@ class Correlations:
 
     @property
     def interval(self) -> tuple[Floats, Floats]:
-        """By Fisher's z. For ranks, its variance is that of Bonett and Wright (2000)."""
+        """Fisher's z interval. For ranks, the variance of z is that of Bonett and Wright (2000)."""
         r, unexplained, _, df = self.coefficients
         z = np.arcsinh(ratio(r, np.sqrt(unexplained)))
         variance = ratio(1 + r**2 / 2 if self.method == "spearman" else 1.0, df - 1)

@@ -29,7 +29,7 @@ class CorrelatedColumns(NamedTuple):
     frequencies: str | None = None
 
     def rows_in(self, table: Table, engine: Engine = THREADS) -> Rows:
-        """As a model whose moments hold every cross-product, with the given columns first."""
+        """The rows of a model whose moments hold all the cross-products, the given ones first."""
         *others, last = (*self.given, *self.names)
         plan = plan_for(formula_of(last, others), table, self.weights, self.frequencies)
         return Rows(table, plan, engine)
@@ -38,7 +38,7 @@ class CorrelatedColumns(NamedTuple):
 def correlations_of(
     variables: CorrelatedColumns, rows: Rows, ranked: bool, pairwise: bool
 ) -> tuple[CorrelationMatrix, Moments]:
-    """The moments are of the complete rows, and tell what was missing."""
+    """The coefficients, and the moments of the complete rows, which tell what was missing."""
     coefficients, moments = pearson(rows, len(variables.names))
     gappy = pairwise and len(variables.names) > 2 and moments.census.gaps.keys() & variables.names
     if gappy:

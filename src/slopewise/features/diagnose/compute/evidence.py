@@ -56,7 +56,10 @@ class AllErrors(NamedTuple):
 
 
 class Gathered(NamedTuple):
-    """A part is None where it was not gathered. Comments list regressors, then the response."""
+    """What the pass collects. A part is None if it was not needed.
+
+    The comment on an auxiliary regression lists its regressors, and then its response.
+    """
 
     extremes: Extremes
     first_rows: FirstRows
@@ -104,7 +107,7 @@ class Evidence:
 
     @property
     def has_leverage_one(self) -> bool:
-        """Such a row's residual is always 0, so every sandwich takes it to have no error."""
+        """Whether some row's residual must be 0. A sandwich then takes it to have no error."""
         return bool((self.gathered.extremes.measures[LEVERAGE] == 1).any())
 
     @cached_property
@@ -202,7 +205,7 @@ def white_columns(predictors: int) -> int:
 
 
 def _spread(scaled: ScaledRows, predictors: Floats, products: bool) -> Auxiliary:
-    """The squared residuals on some predictors. Only frequencies weight this regression."""
+    """Regress the squared residuals on some predictors, weighted only by any frequencies."""
     roots = np.broadcast_to(1.0, scaled.size) if scaled.counts is None else np.sqrt(scaled.counts)
     places = range(1, len(predictors) + 1)
     monomials: list[tuple[int, ...]] = [(j,) for j in places]
@@ -215,7 +218,7 @@ def _spread(scaled: ScaledRows, predictors: Floats, products: bool) -> Auxiliary
 
 
 def _curve(scaled: ScaledRows, squared: list[NumericPredictor]) -> Auxiliary:
-    """The powers use the centred ŷ, which spans the same columns and loses no digits."""
+    """Regress the residuals on powers of ŷ. Centring ŷ keeps their span, and saves digits."""
     scaling, centred = scaled.scaling, scaled.fitted
     fitted = centred if scaling.has_constant else centred + scaling.centre
     square = scaled.root_weights * fitted * centred

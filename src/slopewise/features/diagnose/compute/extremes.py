@@ -27,7 +27,7 @@ class Extremes(NamedTuple):
         return Extremes(self.size + later.size, positions[chosen], measures[:, chosen])
 
     def ranked(self, measure: int) -> "Extremes":
-        """Those for which it is defined, from the largest down."""
+        """The rows for which a measure is defined, from its largest value down."""
         values = self.measures[measure]
         order = np.argsort(-values, kind="stable")[: np.count_nonzero(values >= 0)][:MOST_EXTREME]
         return Extremes(self.size, self.positions[order], self.measures[:, order])

@@ -39,7 +39,7 @@ def first_rows_of(scored: Scored) -> FirstRows:
 
 
 class LabelledRows(NamedTuple):
-    """Those of the first rows that were fitted."""
+    """The first rows of the data, without those that were left out of the fit."""
 
     residuals: Floats  # with a mean square of 1
     whitened: Floats

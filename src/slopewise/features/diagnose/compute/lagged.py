@@ -48,7 +48,7 @@ class LaggedSums(NamedTuple):
     tail: Run
 
     def merged(self, later: "LaggedSums") -> "LaggedSums":
-        """The seam adds what the rows beside it give together, less what each side gave alone."""
+        """Add both sums, and the products that reach across the boundary between them."""
         order, sides = self.products.with_lags.shape[1], (self.tail, later.head)
         both, left, right = (_products(run, order) for run in (Run.then(*sides), *sides))
         parts = zip(self.products, later.products, both, left, right)
@@ -66,7 +66,7 @@ def lagged_sums_of(scaled: ScaledRows, order: int) -> LaggedSums:
 
 
 def _with_copies(values: Floats, counts: Floats, order: int) -> LaggedSums:
-    """A copy of a row that follows enough others has no differences, and is its own lags."""
+    """The sums when rows repeat. Past the first few, a copy's lags are all equal to itself."""
     written = np.minimum(counts, max(order, 2))
     run, further = Run(np.repeat(values, written.astype(int), axis=1), None), counts - written
     pairs, chains, zaz, zaaz, with_lags = _products(run, order)

@@ -22,7 +22,7 @@ class NumericPredictor(NamedTuple):
 
 
 def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
-    """Those that are terms by themselves, and vary. No column of a spline stands for its x."""
+    """The numeric predictors that are terms by themselves, and vary. Splines are left out."""
     plan, moments, gram = estimate.plan, estimate.moments, estimate.moments.gram
     for term in plan.formula.terms:
         variable, *others = term.variables

@@ -26,7 +26,7 @@ VARIATION_THAT_MATTERS = 0.15  # the standard deviation of the rows' variances, 
 
 
 def breusch_pagan(evidence: Evidence) -> Finding:
-    """As studentised by Koenker (1981): n·R² of the squared residuals on the predictors."""
+    """Koenker's (1981) studentised form: n·R² of the squared residuals on the predictors."""
     spread = evidence.gathered.spread
     if evidence.obstacle or not spread:
         return evidence.obstacle or TOO_WIDE

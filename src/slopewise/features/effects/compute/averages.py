@@ -17,9 +17,9 @@ from slopewise.design.levels import Layout, Level, Levels, cell_grids, cell_star
 from slopewise.design.new_rows import MadeUp
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
-from slopewise.features.effects.compute.settings import Input, masses_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
+from slopewise.inference.variables import Input, masses_of
 from slopewise.numerics.double import add, divide, multiply
 from slopewise.numerics.elementwise import Values
 from slopewise.numerics.lanes import Floats
@@ -203,7 +203,7 @@ class _Summer(NamedTuple):
                 sums[0] += np.bincount(places, weights, math.prod(shape)).reshape(shape)
 
     def _total(self, high: Floats, low: Floats | None) -> Any:
-        """About the first value, so that a large mean keeps the digits of a small spread."""
+        """Sum each group about the first value, so that a large mean costs no digits."""
         rest = (high - high[0] if low is None else high - high[0] + low) * self.counts
         size = len(self.sizes)
         total = rest.sum() if size == 1 else np.bincount(self.group, rest, size)

@@ -21,13 +21,6 @@ from slopewise.features.effects.compute.averages import (
     reference_block,
 )
 from slopewise.features.effects.compute.nested import balanced_family, observed_family
-from slopewise.features.effects.compute.settings import (
-    Input,
-    Landmarks,
-    Spread,
-    inputs_of,
-    spreads_of,
-)
 from slopewise.features.effects.compute.turning_back import TurningBack
 from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
 from slopewise.features.predict.compute.predictor import Flags, Predictor
@@ -35,6 +28,7 @@ from slopewise.formula.names import resolve
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_on_data, some
 from slopewise.inference.tidy import t_columns
+from slopewise.inference.variables import Input, Landmarks, Spread, inputs_of, spreads_of
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
 
@@ -217,7 +211,7 @@ def _check_slopes(chosen: Sequence[Input], inputs: Mapping[str, Input]) -> None:
 def _reference(
     inputs: Mapping[str, Input], grid: ReferenceGrid, spreads: Mapping[str, Spread]
 ) -> ReferenceGrid:
-    """Numbers at their means, and every level that moving cells cannot stand in for."""
+    """The reference grid: numbers at their means, and the levels that must be set row by row."""
     reference: ReferenceGrid = {}
     for name, each in inputs.items():
         if name in grid or each.is_numeric:

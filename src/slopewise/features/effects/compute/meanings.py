@@ -59,7 +59,7 @@ class GroupLine(NamedTuple):
 
 
 def meaning_of(estimate: Estimate, column: int) -> Meaning:
-    """Of any estimated column but the intercept."""
+    """What a coefficient means. The column must have been estimated, and not be the intercept."""
     plan = estimate.plan
     term = term_of(estimate, column)
     if any(is_entangled(estimate, variable) for variable in term.variables):
@@ -120,7 +120,7 @@ def term_of(estimate: Estimate, column: int) -> Term:
 
 
 def is_entangled(estimate: Estimate, variable: Variable) -> bool:
-    """It has several columns that move together, or shares a column of the data with another."""
+    """Whether a variable has several columns, or reads the same data as another variable."""
     plan = estimate.plan
     others = [v.node for t in plan.formula.terms for v in t.variables if v != variable]
     raw = plan.preparation.raw_columns

@@ -9,8 +9,8 @@ from slopewise.design.levels import Layout
 from slopewise.design.nesting import Nest, uneven_nests
 from slopewise.design.rows import Rows
 from slopewise.features.effects.compute.averages import Average, Mixture, Setting, averages_of
-from slopewise.features.effects.compute.settings import Input
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.variables import Input
 from slopewise.numerics.lanes import Floats
 
 
@@ -77,7 +77,7 @@ class Family(NamedTuple):
 def balanced_family(
     estimate: Estimate, inputs: Mapping[str, Input], grouped: Sequence[Input] = ()
 ) -> Family:
-    """Factors that the rows are `grouped` by stay as they are, and so do their nests."""
+    """The nested factors, with equal shares. Those that `grouped` names keep their own cells."""
     plan, moments = estimate.plan, estimate.moments
     free = {each.factor: name for name, each in inputs.items() if each not in grouped}
     nests = {
@@ -96,7 +96,7 @@ def observed_family(
     weighted: bool,
     grouped: Sequence[Input] = (),
 ) -> Family:
-    """Each cell weighs as much as its rows do."""
+    """The nested factors, with each cell weighted by its share of the rows."""
     family = balanced_family(estimate, inputs, grouped)
     if not family.names:
         return family

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from slopewise.features.effects.compute.settings import inputs_of
 from slopewise.features.predict.compute.inverse import LOGARITHMS
 from slopewise.formula.terms import Call, Factor, Name, Term, Variable, columns_in
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.variables import inputs_of
 from slopewise.numerics.lanes import Floats
 
 TENTH_MORE = 1.1  # the step for a predictor whose logarithm is taken
@@ -39,7 +39,7 @@ def columns_of(term: Term) -> tuple[str, ...]:
 
 
 def readings_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
-    """Only for a predictor that one term has to itself: x means nothing alone beside x² or x:g."""
+    """Interpret each predictor that has one term to itself. Beside x², x has no one slope."""
     formula, inputs = estimate.plan.formula, inputs_of(estimate)
     raw = estimate.plan.preparation.raw_columns
     uses = Counter(name for term in formula.terms for name in raw(columns_of(term)))
@@ -67,7 +67,7 @@ def readings_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
 
 
 def step_of(estimate: Estimate, variable: Variable) -> tuple[str, Stride, float]:
-    """What takes the step, the kind of step, and how far that moves a numeric variable."""
+    """The predictor's name, its kind of step, and how far that step moves the variable."""
     node = variable.node
     if base_size := _logarithm(node):
         return columns_in(node)[0], "tenth", math.log(TENTH_MORE) / base_size

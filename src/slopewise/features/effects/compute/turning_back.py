@@ -23,7 +23,7 @@ class TurningBack(NamedTuple):
     sigma: float
 
     def applied_to(self, numbers: dict[str, Floats]) -> dict[str, Floats]:
-        """The means as `predict` gives them, and then the plain inverse of each, with no errors."""
+        """Put the means on the original scale as `predict` does, and add their plain inverses."""
         unflagged = np.zeros(len(numbers["estimate"]), bool)
         estimates, errors, low, high = (numbers[name] for name in FIGURES)
         found = Predictions(estimates, errors, low, high, unflagged, unflagged)
@@ -34,7 +34,7 @@ class TurningBack(NamedTuple):
 
 
 def turning_back(fit: Fitted, others: str) -> TurningBack | None:
-    """None if the response is already on its own scale."""
+    """The way back to the response's own scale, or None if the model is already on it."""
     estimate, response = fit.estimate, fit.estimate.plan.formula.response
     if (steps := inverse_of(estimate.plan)) is None:
         raise ModelError("effects.error.no_inverse", response=response.label)

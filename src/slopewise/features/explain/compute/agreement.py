@@ -50,7 +50,10 @@ def agreement_of(solved: Solved, hand: Textbook) -> Agreement:
 
 
 def _account_for(losses: list[Loss], comparisons: list[CheckedQuantity]) -> bool:
-    """Judged on quantities that cannot be near zero by chance. A loss may strike twice."""
+    """Whether the losses explain the disagreement in the SSE and the standard errors.
+
+    Other quantities may be near zero by chance. A loss may be suffered twice.
+    """
     steady = min(each.digits for each in comparisons if each.quantity in ("sse", "std_error"))
     return steady >= ENOUGH_DIGITS - 1 - 2 * sum(loss.digits for loss in losses)
 

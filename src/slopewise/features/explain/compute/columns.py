@@ -58,7 +58,7 @@ def plain_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
 
 
 def fitted_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
-    """Less any absorbed effects, and any share of earlier rows. Only the engine can find those."""
+    """The rows as they were fitted: without absorbed effects, and transformed under AR(1)."""
     plan = block.source.plan
     if not (plan.formula.absorbed or plan.errors):
         return plain_rows(coding, block, chosen)

@@ -37,7 +37,7 @@ class Derivation(Solved):
 
 
 def derive_from_summary(estimate: Estimate, question: Question, given: str) -> Derivation:
-    """With no rows to show, and the means to stand in for an observed point."""
+    """The derivation of a fit that has no rows. By default it predicts at the means."""
     predicting = estimate.plan.for_prediction()
     means = dict(zip(estimate.plan.plain_names, estimate.moments.gram.means[1:].tolist()))
     point = point_for(predicting, question.at, [{name: means[name] for name in predicting.columns}])

@@ -251,7 +251,7 @@ class AdjustedClusters(Clusters):
 
 
 def _power(matrix: Floats, power: float) -> Floats:
-    """Of a pseudo-inverse, where an eigenvalue is zero but for rounding."""
+    """A power of a symmetric matrix. Eigenvalues that are zero but for rounding stay zero."""
     if not np.isfinite(matrix).all():
         return matrix
     values, vectors = np.linalg.eigh(matrix)
@@ -270,7 +270,7 @@ TEXTBOOK = {
 
 
 def meat_for(estimate: Estimate, rows: Rows, inverse: Floats) -> TextbookMeat | None:
-    """None where there is no second computation, and the standard errors go unchecked."""
+    """The second computation of this covariance, or None if its errors must go unchecked."""
     meat = TEXTBOOK.get(type(estimate.covariance))
     if meat is TextbookNeweyWest and estimate.plan.timing:
         meat = ScoresInTime

@@ -9,12 +9,11 @@ import numpy as np
 
 from slopewise.errors import ModelError, OptionError, check_choice
 from slopewise.estimators.instrumented.estimate import TwoStage
-from slopewise.formula.hypothesis import Relation, parse_hypothesis
+from slopewise.formula.hypothesis import parse_hypothesis
 from slopewise.formula.names import enclose
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.hypotheses import RELATIONS
 from slopewise.inference.statistics import check_probability
-
-RELATIONS: dict[str, Relation] = {"two-sided": "=", "greater": ">", "less": "<"}
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ import numpy as np
 from slopewise.design.block import make_block
 from slopewise.features.explain.compute.columns import dense, kept_coding, plain_rows
 from slopewise.features.explain.compute.point import Point, PointValues
-from slopewise.features.explain.compute.question import RELATIONS, Question
+from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.compute.sample import ShownRows
 from slopewise.features.explain.compute.sums import ROUNDING, WorkedSums, decimal, unless_noise
-from slopewise.features.hypothesis.compute.wald import LinearTest
 from slopewise.features.predict.compute.inverse import inverse_of, is_curved, turned_back
 from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.formula.terms import Name, columns_in
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.statistics import f_critical, f_tail, ratio, t_critical
+from slopewise.inference.hypotheses import coefficient_test
+from slopewise.inference.statistics import f_critical, f_tail, t_critical
 from slopewise.numerics.lanes import Floats
 
 
@@ -52,7 +52,10 @@ class WorkedPrediction(NamedTuple):
 
 
 class Solved:
-    """Columns are numbered among those that were kept. Use it in the `WIDE` decimal context."""
+    """The engine's numbers, as decimals. Use it in the `WIDE` decimal context.
+
+    Columns are numbered among those that were estimated.
+    """
 
     def __init__(
         self,
@@ -134,11 +137,11 @@ class Solved:
 
     @cached_property
     def _undone(self) -> Floats:
-        """Its inverse. The root is lower triangular, and this way round needs no row swaps."""
+        """The inverse of `_directions`, which is lower triangular. Transposing avoids row swaps."""
         return np.asarray(np.linalg.inv(self._directions.T).T, np.float64)
 
     def _coefficient(self, column: int) -> Decimal:
-        """Zero, if it is no more than the data's own rounding and nothing beside its error."""
+        """The coefficient, or 0 if it is mere rounding and tiny beside its standard error."""
         estimate = self.estimate
         noise = decimal(estimate.solution.rounding)
         if estimate.sigma:
@@ -148,17 +151,13 @@ class Solved:
 
     def _t_test(self) -> Test:
         question, j = self.question, self.focus
-        null, beta, se = (np.array([float(v)]) for v in (question.null, self.beta[j], self.se[j]))
-        with np.errstate(over="ignore"):
-            t = ratio(beta - null, se)
-        t[np.abs(beta - null) <= np.spacing(np.abs(null))] *= 0
-        relation, df = RELATIONS[question.alternative], self.df(j)
-        test = LinearTest(("",), relation, null, beta, se, t, np.nan, 1, df, question.alpha, ())
-        critical = -test.critical if relation == "<" else test.critical
+        asked = question.null, question.alternative, question.alpha
+        test = coefficient_test(float(self.beta[j]), float(self.se[j]), self.df(j), *asked)
+        critical = -test.critical if test.relation == "<" else test.critical
         return Test(decimal(test.statistic), test.p_value, decimal(critical))
 
     def _f_test(self) -> Test:
-        """The classical one, which the table of sums of squares leads to."""
+        """The classical F test, which the table of sums of squares leads to."""
         estimate = self.estimate
         f = self.ssr / int(estimate.df_model) / self.mse
         df = int(estimate.df_model), int(estimate.df_resid)

@@ -26,7 +26,7 @@ class WorkedSums:
     """Columns are numbered among those that were kept, and the response is −1."""
 
     def __init__(self, estimate: Estimate, solution: Solution | None = None) -> None:
-        """Of the estimate's own solution, or of another on the same rows."""
+        """The sums of the estimate's own solution, or of another one on the same rows."""
         solution = solution or estimate.solution
         self.gram, self.places = (
             solution.gram,

@@ -1,9 +1,9 @@
 """The last step: the textbook formulas beside the engine, and why they differ where they do."""
 
 from slopewise.features.explain.compute.agreement import ENOUGH_DIGITS, CheckedQuantity
-from slopewise.features.explain.document.arithmetic import shown
 from slopewise.features.explain.document.worksheet import MSE, SSE, SXX, SXY, SYY, Blocks, Worksheet
 from slopewise.language.numbers import count
+from slopewise.present.arithmetic import shown
 from slopewise.present.document import Bullets, Callout, Math, Tabular, join
 
 SHOWN_DIGITS = 15

@@ -4,7 +4,8 @@ from decimal import Decimal
 
 from slopewise.covariance.kind import Notation
 from slopewise.errors import Note
-from slopewise.features.explain.document.arithmetic import (
+from slopewise.features.explain.document.worksheet import BETA, MSE, SXX, Blocks, Worksheet
+from slopewise.present.arithmetic import (
     DIGITS,
     fed,
     fewest_digits,
@@ -15,7 +16,6 @@ from slopewise.features.explain.document.arithmetic import (
     square,
     worked,
 )
-from slopewise.features.explain.document.worksheet import BETA, MSE, SXX, Blocks, Worksheet
 from slopewise.present.document import Equation, Math
 
 M, V = r"\mathbf{M}", r"\mathbf{V}"

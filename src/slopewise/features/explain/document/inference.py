@@ -4,19 +4,6 @@ from decimal import Decimal
 
 from slopewise.errors import some
 from slopewise.features.explain.compute.sums import decimal
-from slopewise.features.explain.document.arithmetic import (
-    DIGITS,
-    given,
-    interval_digits,
-    resolving,
-    root,
-    shown,
-    square,
-    stated,
-    tex,
-    worked,
-    worked_interval,
-)
 from slopewise.features.explain.document.errors import V
 from slopewise.features.explain.document.matrices import MOST_TERMS
 from slopewise.features.explain.document.meaning import whose
@@ -32,6 +19,19 @@ from slopewise.features.explain.document.worksheet import (
 )
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import percent, significant
+from slopewise.present.arithmetic import (
+    DIGITS,
+    given,
+    interval_digits,
+    resolving,
+    root,
+    shown,
+    square,
+    stated,
+    tex,
+    worked,
+    worked_interval,
+)
 from slopewise.present.document import Bullets, Callout, Equation, Math, Paragraph, join
 from slopewise.present.estimates import coefficient_table
 

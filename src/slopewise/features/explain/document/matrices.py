@@ -2,19 +2,11 @@
 
 from decimal import Decimal
 
-from slopewise.features.explain.document.arithmetic import (
-    DIGITS,
-    dot,
-    fed,
-    fewest_digits,
-    reproduces,
-    tex,
-    worked,
-)
 from slopewise.features.explain.document.meaning import interaction, meaning
 from slopewise.features.explain.document.sums import coefficient_digits
 from slopewise.features.explain.document.worksheet import BETA, Blocks, Worksheet, X, Y, datum, grid
 from slopewise.language.maths import tex_matrix, tex_name, tex_number
+from slopewise.present.arithmetic import DIGITS, dot, fed, fewest_digits, reproduces, tex, worked
 from slopewise.present.document import Equation
 
 MOST_ROWS = 10  # of X, written in full

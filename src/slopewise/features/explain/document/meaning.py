@@ -6,11 +6,11 @@ from decimal import Decimal
 from slopewise.features.effects.compute.meanings import GroupLine, group_lines, meaning_of, term_of
 from slopewise.features.effects.compute.readings import step_of
 from slopewise.features.effects.phrases import comparison_fields, conditions_text
-from slopewise.features.explain.document.arithmetic import shown
 from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import significant
 from slopewise.numerics.lanes import Floats
+from slopewise.present.arithmetic import shown
 from slopewise.present.document import Bullets, Math, Paragraph, Tabular, join
 
 ROUND = 3  # digits of a number that is quoted in a sentence
@@ -109,7 +109,7 @@ def _line(sheet: Worksheet, line: GroupLine) -> list[str]:
 
 
 def _added(sheet: Worksheet, multiples: Floats, value: float) -> str:
-    """As β̂₁ + β̂₃ = 2.74."""
+    """A sum of coefficients with its value, such as β̂₁ + β̂₃ = 2.74."""
     if math.isnan(value):
         return sheet.say("lines.undetermined")
     terms = [

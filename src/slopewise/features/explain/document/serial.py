@@ -2,8 +2,8 @@
 
 from slopewise.estimators.prais_winsten import rho_of
 from slopewise.features.explain.compute.sums import decimal
-from slopewise.features.explain.document.arithmetic import shown
 from slopewise.features.explain.document.worksheet import Blocks, Worksheet, cell_digits
+from slopewise.present.arithmetic import shown
 from slopewise.present.document import Cell, Equation
 
 

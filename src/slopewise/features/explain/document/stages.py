@@ -4,7 +4,6 @@ from decimal import Decimal
 
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.explain.compute.sums import WorkedSums, decimal
-from slopewise.features.explain.document.arithmetic import DIGITS, dot, worked
 from slopewise.features.explain.document.matrices import MOST_TERMS, coefficients, cross_products
 from slopewise.features.explain.document.worksheet import (
     BETA,
@@ -16,6 +15,7 @@ from slopewise.features.explain.document.worksheet import (
     with_gaps,
 )
 from slopewise.features.first_stage.document import first_stage_blocks
+from slopewise.present.arithmetic import DIGITS, dot, worked
 from slopewise.present.document import Equation, Math
 
 Z, PI = r"\mathbf{Z}", r"\hat{\boldsymbol{\pi}}"

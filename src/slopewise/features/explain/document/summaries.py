@@ -2,18 +2,10 @@
 
 from decimal import Decimal
 
-from slopewise.features.explain.document.arithmetic import given, square, tex, worked
 from slopewise.features.explain.document.matrices import cross_products
-from slopewise.features.explain.document.worksheet import (
-    SXX,
-    SXY,
-    SYY,
-    Blocks,
-    Worksheet,
-    Y,
-    datum,
-)
+from slopewise.features.explain.document.worksheet import SXX, SXY, SYY, Blocks, Worksheet, Y, datum
 from slopewise.language.maths import tex_number
+from slopewise.present.arithmetic import given, square, tex, worked
 from slopewise.present.document import Equation
 
 

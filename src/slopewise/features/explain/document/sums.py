@@ -1,16 +1,6 @@
 """From the table of sums to the coefficients, for a model with at most one predictor."""
 
 from slopewise.features.effects.compute.meanings import meaning_of
-from slopewise.features.explain.document.arithmetic import (
-    Calculation,
-    given,
-    resolving,
-    square,
-    stated,
-    step,
-    tex,
-    worked,
-)
 from slopewise.features.explain.document.meaning import ROUND, direction, meaning
 from slopewise.features.explain.document.worksheet import (
     SXX,
@@ -22,6 +12,16 @@ from slopewise.features.explain.document.worksheet import (
     datum,
 )
 from slopewise.language.maths import tex_number
+from slopewise.present.arithmetic import (
+    Calculation,
+    given,
+    resolving,
+    square,
+    stated,
+    step,
+    tex,
+    worked,
+)
 from slopewise.present.document import Equation, Math
 
 
@@ -142,7 +142,7 @@ def coefficients(sheet: Worksheet) -> Blocks:
 
 
 def _algebra(sheet: Worksheet) -> Blocks:
-    """From the normal equations to the slope."""
+    """The steps from the normal equations to the slope."""
     x, xx, y, xy = map(sheet.sum, ("x_i", "x_i^2", "y_i", "x_i y_i"))
     yield sheet.text("solve.divide", size=Math(sheet.size))
     yield Equation(r"b_0 = \bar{y} - b_1 \bar{x}")
@@ -157,7 +157,7 @@ def _algebra(sheet: Worksheet) -> Blocks:
 
 
 def coefficient_digits(sheet: Worksheet, j: int) -> int:
-    """Enough to place the coefficient within its standard error."""
+    """How many digits place the coefficient within its standard error."""
     return resolving(sheet.work.beta[j], sheet.work.se[j])
 
 
@@ -167,7 +167,7 @@ def _estimate(sheet: Worksheet, j: int, formula: str, calculation: Calculation) 
 
 
 def _round_digits(sheet: Worksheet) -> int:
-    """Few digits, but not so few that the line would miss data that is far from zero."""
+    """The digits of the rounded line: few, but enough to pass through data far from zero."""
     work = sheet.work
     last = len(work.names) - 1
     rows = work.sample.x

@@ -2,22 +2,6 @@
 
 from decimal import Decimal
 
-from slopewise.features.explain.document.arithmetic import (
-    DIGITS,
-    MOST_DIGITS,
-    Calculation,
-    WorkedStep,
-    dot,
-    given,
-    resolving,
-    root,
-    shown,
-    square,
-    stated,
-    step,
-    tex,
-    worked,
-)
 from slopewise.features.explain.document.matrices import MOST_TERMS
 from slopewise.features.explain.document.meaning import ROUND, direction
 from slopewise.features.explain.document.worksheet import (
@@ -38,6 +22,22 @@ from slopewise.features.explain.document.worksheet import (
 )
 from slopewise.language.maths import tex_name, tex_number
 from slopewise.language.numbers import Number, count, p_value, percent
+from slopewise.present.arithmetic import (
+    DIGITS,
+    MOST_DIGITS,
+    Calculation,
+    WorkedStep,
+    dot,
+    given,
+    resolving,
+    root,
+    shown,
+    square,
+    stated,
+    step,
+    tex,
+    worked,
+)
 from slopewise.present.document import Cell, Equation, Math, Tabular
 
 MSR = r"\mathrm{MSR}"
@@ -107,7 +107,7 @@ def _residual_table(sheet: Worksheet, unit: Decimal) -> Tabular:
 
 
 def _at(value: Decimal, place: int) -> Number:
-    """Rounded at the digit worth 10^place, so that a column's points line up."""
+    """A value rounded at the digit worth 10^place, so that a column's points line up."""
     digits = value.adjusted() - place + 1
     if -12 <= place <= 6 and digits <= MOST_DIGITS:
         return Number(f"{value:z.{max(-place, 0)}f}", float(value))

@@ -7,17 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from slopewise.features.explain.compute.derive import Derivation
 from slopewise.features.explain.compute.solved import WorkedPrediction
-from slopewise.features.explain.document.arithmetic import (
-    DIGITS,
-    digits_for,
-    fed,
-    resolving,
-    shown,
-    tex,
-)
 from slopewise.language.catalogue import say
 from slopewise.language.maths import tex_matrix, tex_name, tex_number
 from slopewise.language.numbers import count, p_value
+from slopewise.present.arithmetic import DIGITS, digits_for, fed, resolving, shown, tex
 from slopewise.present.document import Cell, DocumentBlock, Equation, Math, Paragraph, Tabular, join
 from slopewise.present.terms import shown_term
 
@@ -63,7 +56,7 @@ class Worksheet(NamedTuple):
 
     @property
     def is_weighted(self) -> bool:
-        """By precision. Frequencies only repeat rows, so they change no statistic's name."""
+        """Whether there are analytic weights. Frequencies only repeat rows, and do not count."""
         plan = self.work.estimate.plan
         return plan.weights is not None and not plan.errors  # whose transformation takes them in
 
@@ -174,7 +167,7 @@ def datum(value: Decimal, digits: int = 10) -> str:
 
 
 def cell_digits(column: Sequence[Decimal]) -> int:
-    """Enough to tell a column's values apart."""
+    """How many digits tell a column's values apart."""
     return resolving(max(map(abs, column)), (max(column) - min(column)) / 100, DIGITS + 1)
 
 

@@ -79,7 +79,7 @@ def _filled(pairs: MatrixCells) -> MatrixCells:
 
 
 def matrix_of(pairs: MatrixCells, names: Sequence[str]) -> list[list[Fraction]]:
-    """Either triangle will do. Where there are both, they must agree."""
+    """The whole matrix, from either triangle. Where both are given, they must agree."""
 
     def entry(a: str, b: str) -> Fraction:
         found = [exact(f"r({a}, {b})", pairs[key]) for key in ((a, b), (b, a)) if key in pairs]
@@ -101,7 +101,7 @@ def matrix_of(pairs: MatrixCells, names: Sequence[str]) -> list[list[Fraction]]:
 
 
 def refuse_correlation_matrix(rows: Rows, size: int | None = None) -> None:
-    """Its rows are variables, so a fit to them means nothing. `size` counts them, if known."""
+    """Refuse to fit a correlation matrix as if it were data. `size` counts its rows, if known."""
     table = rows.table.source
     if size is not None and size > len(table.names) + SPARE_ROWS:
         return
@@ -114,7 +114,7 @@ def refuse_correlation_matrix(rows: Rows, size: int | None = None) -> None:
 
 
 def _could_be_matrix(table: Table, columns: Sequence[str]) -> bool:
-    """Judged by columns that the fit has read already, since the others may be many."""
+    """A quick first test, on the columns that the fit has read, since the others may be many."""
     for partition in table.partitions([name for name in columns if name in table.names]):
         chunk = partition.load()
         has_one = (np.isclose(column.values, 1).any() for column in chunk.columns.values())

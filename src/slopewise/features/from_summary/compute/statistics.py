@@ -18,7 +18,7 @@ EITHER = {"sum_x": "mean_x", "sum_y": "mean_y", "sum_xx": "sxx", "sum_yy": "syy"
 
 
 class SummaryStatistics(NamedTuple):
-    """Of the predictors, and then the response."""
+    """The statistics of the predictors, and then of the response."""
 
     n: int
     means: list[Fraction]

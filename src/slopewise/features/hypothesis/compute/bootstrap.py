@@ -17,10 +17,10 @@ from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, OptionError, check_seed
 from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.estimators.instrumented.resampling import columns_of_both_stages
-from slopewise.features.hypothesis.compute.wald import LinearTest, linear_test
 from slopewise.formula.hypothesis import Hypothesis, Relation
 from slopewise.inference.basis import whitened_basis
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.hypotheses import LinearTest, linear_test
 from slopewise.inference.passes import combinations_of
 from slopewise.inference.restrictions import Whitener, echelon
 from slopewise.inference.robust import with_covariance

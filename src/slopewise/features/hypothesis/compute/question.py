@@ -18,7 +18,7 @@ from slopewise.numerics.gram import Indices
 def hypothesis_of(
     estimate: Estimate, text: str | Sequence[str] | None, terms: str | Sequence[str] | None = None
 ) -> Hypothesis:
-    """From restrictions such as "x = 1", "x > 0" or "a = 0, b = c", or else from whole terms."""
+    """Read restrictions such as "x = 1", "x > 0" or "a = 0, b = c", or else whole terms."""
     asked = terms if text is None else text
     parts = [asked] if isinstance(asked, str) else asked
     is_text = isinstance(parts, list | tuple) and all(isinstance(each, str) for each in parts)
@@ -66,7 +66,7 @@ def _as_printed(estimate: Estimate, typed: str, labels: Collection[str]) -> list
 
 
 def _check_estimable(estimate: Estimate, hypothesis: Hypothesis, dropped: Indices) -> None:
-    """A row must weigh a dropped column as it weighs the combination that the column equals."""
+    """Refuse a restriction whose value depends on which redundant column was dropped."""
     solution, names = estimate.solution, estimate.design.names
     if not len(dropped):
         return

@@ -60,7 +60,7 @@ def _rotation(root: Floats) -> tuple[Floats, Floats]:
 
 
 def _columns(rotation: Floats, unit: float, scored: Scored) -> Floats:
-    """For one observation of each fitted row: the rotated columns, the residual, its frequency."""
+    """The rotated columns, residual and frequency of each fitted row, counted once."""
     assert scored.whitened is not None
     kept, frequencies = ~np.isnan(scored.residuals), scored.block.frequencies
     counts = np.ones(np.count_nonzero(kept)) if frequencies is None else frequencies[kept]

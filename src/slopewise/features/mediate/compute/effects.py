@@ -8,10 +8,10 @@ import numpy as np
 
 from slopewise.errors import ModelError, Note
 from slopewise.features.effects.compute.readings import columns_of
-from slopewise.features.effects.compute.settings import inputs_of, spreads_of
 from slopewise.features.mediate.compute.bootstrap import resampled_paths
 from slopewise.features.mediate.compute.paths import Equations, sobel_tests
 from slopewise.inference.notes import notes_of
+from slopewise.inference.variables import inputs_of, spreads_of
 from slopewise.numerics.lanes import Floats
 
 
@@ -45,7 +45,7 @@ class Decomposition(NamedTuple):
 
     @property
     def indirect(self) -> list[PathEffect]:
-        """Those through one mediator, in the order of `sobel_tests`."""
+        """The effects that pass through one mediator, in the order of `sobel_tests`."""
         return [each for each in self.effects if each.mediator is not None]
 
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from slopewise.errors import Note
 from slopewise.estimators.penalised.model import PenalisedModel
-from slopewise.features.explain.document.arithmetic import Calculation, dot, given, shown, worked
 from slopewise.language.catalogue import say
+from slopewise.present.arithmetic import Calculation, dot, given, shown, worked
 from slopewise.present.document import (
     Document,
     DocumentBlock,

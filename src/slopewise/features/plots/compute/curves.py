@@ -36,7 +36,7 @@ class Surface:
         self.weight = float(self.quantiles(sample.points.weight, 0.5))
 
     def quantiles(self, values: Floats, shares: Any, among: Any = True) -> Any:
-        """Always values that occur, at which the model is sure to be defined."""
+        """Quantiles that are observed values, so that the model is sure to be defined there."""
         weights = self.sample.shares * among
         known = ~np.isnan(values)  # rowmean() can do without an item
         return np.quantile(values[known], shares, method="inverted_cdf", weights=weights[known])

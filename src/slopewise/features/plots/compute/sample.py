@@ -10,15 +10,10 @@ from numpy.typing import NDArray
 
 from slopewise.design.levels import name_of, plain_level
 from slopewise.design.rows import Rows
-from slopewise.features.effects.compute.settings import Input, inputs_of
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.influence import (
-    FitConstants,
-    Influence,
-    constants_of,
-    directions_of,
-)
+from slopewise.inference.influence import FitConstants, Influence, constants_of, directions_of
 from slopewise.inference.passes import Replay, Scored
+from slopewise.inference.variables import Input, inputs_of
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.sorting import largest
 from slopewise.sources.columns.distinct import distinct_integers

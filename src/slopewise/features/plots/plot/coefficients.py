@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from slopewise.errors import ModelError, OptionError, some
-from slopewise.features.explain.compute.question import RELATIONS, Question
-from slopewise.features.hypothesis.compute.wald import LinearTest
+from slopewise.features.explain.compute.question import Question
 from slopewise.features.plots.compute.shapes import contours, squared_deviations, t_density
-from slopewise.features.plots.plot.marks import MUTED, entitle, folded, legend, signed
 from slopewise.features.plots.plot.subject import Subject, Terms
+from slopewise.inference.hypotheses import LinearTest, coefficient_test
 from slopewise.language.numbers import fixed, p_value, percent, significant
 from slopewise.present.estimates import covariance_name
+from slopewise.present.plots.labels import MUTED, entitle, folded, legend, signed
 from slopewise.present.plots.style import BLUE, GREY, INK, VERMILION, canvas, figure_of
 from slopewise.present.terms import shown_term
 from slopewise.typing import Axes, Figure
@@ -114,21 +114,16 @@ def t_test(
 
 
 def _test(subject: Subject, term: Terms, question: Question) -> tuple[str, LinearTest]:
-    null, relation, alpha = question.null, RELATIONS[question.alternative], question.alpha
     estimate = subject.estimate
-    columns = subject.columns(term) or _usual(subject)[:1]
-    names = [estimate.design.names[j] for j in columns]
-    if len(names) > 1:
+    j, *others = subject.columns(term) or _usual(subject)[:1]
+    names = [estimate.design.names[column] for column in (j, *others)]
+    if others:
         raise OptionError("plots.error.one_coefficient", names=some(names))
-    values, errors = estimate.params[columns], estimate.bse[columns]
-    if not errors[0] > 0:
+    if not estimate.bse[j] > 0:
         key = "plots.error.no_standard_error" if estimate.sigma else "plots.error.no_t"
         raise ModelError(key, name=names[0])
-    t = (values - null) / errors
-    numbers = np.array([null], float), values, errors, t, math.nan
-    test = LinearTest(
-        (names[0],), relation, *numbers, 1, estimate.df_of_param(columns[0]), alpha, ()
-    )
+    asked = question.null, question.alternative, question.alpha
+    test = coefficient_test(estimate.params[j], estimate.bse[j], estimate.df_of_param(j), *asked)
     return shown_term(names[0], subject.lang), test
 
 

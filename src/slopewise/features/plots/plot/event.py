@@ -7,9 +7,9 @@ import numpy as np
 from slopewise.errors import OptionError
 from slopewise.features.plots.compute.event_study import event_study
 from slopewise.features.plots.plot.coefficients import about_errors
-from slopewise.features.plots.plot.marks import entitle, signed
 from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.language.numbers import percent
+from slopewise.present.plots.labels import entitle, signed
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, figure_of
 from slopewise.typing import Figure
 

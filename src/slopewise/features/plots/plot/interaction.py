@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from slopewise.features.effects.document import landmark_label
-from slopewise.features.plots.plot.marks import entitle, entitle_all, grid, legend, scale_for
+from slopewise.features.plots.plot.marks import grid, scale_for
 from slopewise.features.plots.plot.scatter import MARKERS
 from slopewise.features.plots.plot.subject import Subject, value_text
 from slopewise.features.report.compute.interactions import Interaction
 from slopewise.language.numbers import percent
+from slopewise.present.plots.labels import entitle, entitle_all, legend
 from slopewise.present.plots.style import DASHES, PALETTE, figure_of
 from slopewise.typing import Axes, Figure
 

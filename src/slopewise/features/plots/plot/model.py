@@ -6,10 +6,10 @@ import numpy as np
 
 from slopewise.errors import ModelError
 from slopewise.estimators.least_squares import LeastSquares
-from slopewise.features.plots.plot.marks import entitle
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.inference.estimate import Estimate
 from slopewise.language.numbers import significant
+from slopewise.present.plots.labels import entitle
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, figure_of
 from slopewise.typing import Figure
 
@@ -27,7 +27,7 @@ def has_normal_curves(estimate: Estimate) -> bool:
 
 
 def normal_curves(subject: Subject, ax: Any, size: Any) -> Figure:
-    """It needs no rows."""
+    """Draw the line, with a normal curve at each of four values of x. This needs no rows."""
     estimate = subject.estimate
     if not has_normal_curves(estimate):
         raise ModelError("plots.error.not_a_line")

@@ -12,22 +12,18 @@ from slopewise.features.effects.compute.readings import columns_of
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.plots.compute.shapes import correlation
 from slopewise.features.plots.plot.coefficients import strongest
-from slopewise.features.plots.plot.marks import (
-    LETTERS_PER_INCH,
-    MUTED,
-    draw_trend,
-    entitle,
-    entitle_all,
-    folded,
-    grid,
-    name_rows,
-    scale_for,
-    signed,
-    spread_out,
-)
+from slopewise.features.plots.plot.marks import draw_trend, grid, name_rows, scale_for, spread_out
 from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.language.characters import width
 from slopewise.language.numbers import fixed, significant
+from slopewise.present.plots.labels import (
+    LETTERS_PER_INCH,
+    MUTED,
+    entitle,
+    entitle_all,
+    folded,
+    signed,
+)
 from slopewise.present.plots.style import BLUE, INK, VERMILION, draw_points, figure_of, triangle
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ import numpy as np
 
 from slopewise.errors import ModelError, OptionError
 from slopewise.features.plots.compute.shapes import cooks_contour, normal_quantiles
-from slopewise.features.plots.plot.marks import MUTED, draw_trend, entitle, entitle_all, name_rows
+from slopewise.features.plots.plot.marks import draw_trend, name_rows
 from slopewise.features.plots.plot.subject import Subject
+from slopewise.present.plots.labels import MUTED, entitle, entitle_all
 from slopewise.present.plots.style import GREY, VERMILION, canvas, draw_points, figure_of, panels
 from slopewise.typing import Axes, Figure
 

@@ -9,11 +9,12 @@ from slopewise.errors import OptionError
 from slopewise.features.plots.compute.curves import FittedCurve
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.plots.compute.shapes import squared_deviations
-from slopewise.features.plots.plot.marks import entitle, legend, scale_for, signed, spread_out
+from slopewise.features.plots.plot.marks import scale_for, spread_out
 from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.formula.terms import Name
 from slopewise.language.numbers import fixed, percent, significant
 from slopewise.numerics.lanes import Floats
+from slopewise.present.plots.labels import entitle, legend, signed
 from slopewise.present.plots.style import (
     BLUE,
     GREY,
@@ -53,7 +54,7 @@ class Group(NamedTuple):
 
 
 def view_of(subject: Subject, term: Terms = None) -> ScatterView | None:
-    """None where no one predictor stands out, and the fitted values must stand for them all."""
+    """What to draw along x. With None, no one predictor stands out, and ŷ takes its place."""
     predictors, chosen = subject.predictors, subject.variates(term)
     if not chosen:
         chosen = sorted(predictors, key=lambda each: bool(each.levels))
@@ -201,7 +202,7 @@ def _against_fitted(subject: Subject, ax: Any, size: Any, deviating: bool) -> Fi
 
 
 def _equation(subject: Subject, view: ScatterView) -> str:
-    """Only for a straight line."""
+    """The fitted equation, or nothing if the model is not a straight line."""
     estimate = subject.estimate
     formula, params = estimate.plan.formula, estimate.params
     plain = estimate.plan.dense == ((Name(view.along.name),),) and view.along.kind == "number"

@@ -7,8 +7,9 @@ import numpy as np
 
 from slopewise.errors import ModelError
 from slopewise.features.plots.compute.sample import sample_of
-from slopewise.features.plots.plot.marks import draw_trend, entitle
+from slopewise.features.plots.plot.marks import draw_trend
 from slopewise.features.plots.plot.subject import Subject
+from slopewise.present.plots.labels import entitle
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, draw_points, figure_of
 from slopewise.typing import Figure
 
@@ -18,7 +19,7 @@ MOST_BINS = 80
 
 
 def in_order(subject: Subject, ax: Any, size: Any) -> Figure:
-    """In time order if the fit has one, and otherwise as the rows came."""
+    """Plot the residuals in time order if the fit has one, and otherwise as the rows came."""
     rows, timing = subject.rows(), subject.estimate.plan.timing
     if rows.order_varies and timing is None:
         raise ModelError("plots.error.no_order")
@@ -43,7 +44,7 @@ def in_order(subject: Subject, ax: Any, size: Any) -> Figure:
 
 
 def histogram(subject: Subject, ax: Any, size: Any) -> Figure:
-    """Under the normal curve that the model assumes."""
+    """Plot the residuals' histogram under the normal curve that the model assumes."""
     if not subject.estimate.residual_length:
         raise ModelError("plots.error.perfect")
     sample, sigma = subject.sample, float(subject.estimate.sigma)

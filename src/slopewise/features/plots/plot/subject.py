@@ -75,7 +75,7 @@ class Subject:
 
     @cached_property
     def predictors(self) -> list[Variate]:
-        """Those that the fitted values depend on."""
+        """The predictors that the fitted values depend on."""
         offsets = columns_in(*[each.node for each in self.estimate.plan.formula.offsets])
         found = self.sample.predictors.values()
         return [each for each in found if each.name in self.strengths or each.name in offsets]
@@ -126,7 +126,7 @@ class Subject:
         return self.say("held", values=self.settings(values)) if values else ""
 
     def settings(self, values: Mapping[str, float]) -> list[str]:
-        """As `x = 3`."""
+        """A text such as `x = 3` for each value."""
         predictors = self.sample.predictors
         return [f"{name} = {value_text(predictors[name], at)}" for name, at in values.items()]
 

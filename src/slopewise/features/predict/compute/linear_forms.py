@@ -45,7 +45,7 @@ def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> Linea
 
 
 def _centred(predictor: Predictor, vectors: Any) -> Floats:
-    """Scaled and shifted as the fit's columns were, with a column for each form."""
+    """The vectors, scaled and shifted as the fit's columns were. Each becomes a column."""
     plan, (_, shift, scale, _) = predictor.plan, predictor.residual
     owner = raw_owners(plan, predictor.estimate.moments.layout)
     if plan.has_dense_cells:

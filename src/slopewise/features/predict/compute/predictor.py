@@ -201,7 +201,7 @@ def _refuse_infinities(block: Block, plan: Plan) -> None:
 
 
 def tolerance_of(estimate: Estimate, distance: Floats, of_rows: Any = True) -> Floats:
-    """A fitted row may hold all of a relation's rounding, and distance, √leverage, magnifies it."""
+    """How far a row may miss a relation between columns. Leverage magnifies the rounding."""
     mean_weight = estimate.moments.gram.weight / estimate.moments.kept
     return 2 * (of_rows / np.sqrt(mean_weight) + distance)
 

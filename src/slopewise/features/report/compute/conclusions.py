@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from slopewise.features.anova.compute.table import SourceOfVariation, anova
+from slopewise.features.anova.compute.table import anova
 from slopewise.features.diagnose.compute import Findings
 from slopewise.features.diagnose.compute.finding import Finding
 from slopewise.features.effects.compute.meanings import term_of
@@ -15,6 +15,7 @@ from slopewise.features.effects.compute.readings import Interpretation, columns_
 from slopewise.features.report.compute.interactions import Interaction, is_interaction
 from slopewise.formula.terms import Expansion
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.hypotheses import SourceOfVariation
 
 CLOSENESS = ((0.64, "close"), (0.25, "moderate"), (-math.inf, "loose"))  # R², so |r| of 0.8, 0.5
 MANY_ROWS = 100  # from here on, estimates are near normal unless the errors are very skewed
@@ -53,7 +54,7 @@ def closeness_of(estimate: Estimate, adjusted: bool = True) -> str:
 
 
 def misses_a_pattern(findings: Findings) -> bool:
-    """Then the model's tests and R² understate how the variables are related."""
+    """Whether a check of linearity failed. The tests and R² then understate the relation."""
     return any(each.verdict == "warning" for each in findings.by_assumption["linearity"].values())
 
 
@@ -81,7 +82,7 @@ def term_verdicts(
 
 
 def curved_predictors(estimate: Estimate) -> list[str]:
-    """Those outside any interaction that have several columns, and so no one slope."""
+    """The predictors outside any interaction that have several columns, and so no one slope."""
     plan, sizes = estimate.plan, Counter[str]()
     terms = plan.formula.terms
     joined = {name for term in terms if is_interaction(term, terms) for name in columns_of(term)}
@@ -95,7 +96,10 @@ def curved_predictors(estimate: Estimate) -> list[str]:
 def readings_to_tell(
     estimate: Estimate, alpha: float, verdicts: TermVerdicts
 ) -> list[Interpretation]:
-    """Among several, one is worth words only if it, its term and the model are significant."""
+    """The coefficients to put into words. If there are several, each must be significant.
+
+    So must its term, and the whole model.
+    """
     readings = sorted(readings_of(estimate, alpha), key=lambda each: -abs(each.t))
     readings = [each for each in readings if each.difference]
     if estimate.df_model == 1:
@@ -136,7 +140,7 @@ def harms_of(estimate: Estimate, findings: Findings) -> dict[Harm, list[str]]:
 
 
 def suspect_assumptions(findings: Findings) -> list[str]:
-    """Those that a test rejects at the report's level, though none raised an alarm."""
+    """The assumptions that a test rejects at the report's level, but without an alarm."""
     verdicts = {
         assumption: {each.verdict for each in checks.values()}
         for assumption, checks in findings.by_assumption.items()

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.plan import pieces_of
-from slopewise.features.anova.compute.table import SourceOfVariation, source_of
 from slopewise.features.effects.compute.averages import Average, averages_of
 from slopewise.features.effects.compute.meanings import Meaning, meaning_of
 from slopewise.features.effects.compute.readings import (
@@ -21,14 +20,15 @@ from slopewise.features.effects.compute.readings import (
     reading_of,
     step_of,
 )
-from slopewise.features.effects.compute.settings import Landmarks, inputs_of, landmarks_of
 from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.predict.compute.linear_forms import linear_forms
 from slopewise.formula.terms import Operation, Term, Variable, columns_in
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.hypotheses import SourceOfVariation, source_of
 from slopewise.inference.restrictions import ColumnSpace, Whitener, combinations_in
 from slopewise.inference.statistics import ratio, t_critical, t_tail
+from slopewise.inference.variables import Landmarks, inputs_of, landmarks_of
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
 
@@ -107,7 +107,7 @@ class Interaction:
 
     @cached_property
     def test(self) -> SourceOfVariation:
-        """Of all its terms at once. For one term, this is its row in a type II table."""
+        """The joint test of all its terms. For one term, this is its row in a type II table."""
         estimate = self.estimate
         spans = zip(estimate.plan.formula.terms, estimate.design.spans)
         own = [j for term, span in spans if term in self.terms for j in span]
@@ -117,7 +117,7 @@ class Interaction:
 
     @property
     def is_nested(self) -> bool:
-        """As g:x is without x. Its test asks if all slopes are zero, and not if they differ."""
+        """Whether it is like g:x without x, whose test asks if all the slopes are zero."""
         plan = self.estimate.plan
         present = {frozenset(term.variables) for term in plan.formula.terms}
         return any(
@@ -158,7 +158,7 @@ class Interaction:
 
     @cached_property
     def effects(self) -> list[SimpleEffect]:
-        """Only those that the data determine."""
+        """The simple effects that the data determine."""
         estimate, surface, name, asked = self.estimate, self.surface, self.focal.name, self.asked
         differences, errors, dfs = self._differences(
             [({**where, name: ends[0]}, {**where, name: ends[1]}) for where, ends in asked]
@@ -214,7 +214,7 @@ class Interaction:
         return landmarks_of(around.tolist(), float(values.min()), float(values.max()))
 
     def _is_continuous(self, variate: Variate) -> bool:
-        """It can be set to values that no row has."""
+        """Whether a predictor can be set to values that no row has."""
         cut = columns_in(*[each.node for each in self.estimate.plan.factors])
         return not variate.levels and variate.name not in cut and len(np.unique(variate.values)) > 3
 
@@ -265,7 +265,7 @@ def interactions_of(surface: Surface, alpha: float) -> list[Interaction]:
 
 
 def is_interaction(term: Term, terms: Sequence[Term]) -> bool:
-    """Written with a colon, or by hand as I(x * z) beside x or z."""
+    """Whether a term joins columns: with a colon, or by hand as I(x * z) beside x or z."""
     names, node = set(columns_of(term)), term.variables[0].node
     is_product = isinstance(node, Operation) and node.operator == "*"
     by_hand = is_product and any(set(columns_of(other)) < names for other in terms)

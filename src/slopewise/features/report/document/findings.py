@@ -208,7 +208,7 @@ class Answers:
             yield Strong(self.say("extrapolates"))
 
     def _predictions(self) -> Iterator[Tabular]:
-        """Across the predictor with the strongest coefficient."""
+        """A table of predictions across the predictor that has the strongest coefficient."""
         subject = self.subject
         if not subject.strengths:
             return

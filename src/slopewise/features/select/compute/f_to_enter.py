@@ -30,7 +30,7 @@ class Thresholds(NamedTuple):
 
 
 def thresholds_of(given: dict[str, float], method: str) -> Thresholds:
-    """From any of alpha_enter, alpha_remove, f_enter and f_remove."""
+    """Check and complete any of alpha_enter, alpha_remove, f_enter and f_remove."""
     kinds = {name.split("_")[0] for name in given}
     if len(kinds) > 1:
         raise OptionError("select.error.two_kinds")

@@ -55,7 +55,7 @@ class CoefficientRow(NamedTuple):
 
 
 def rows_of(estimates: Sequence[Estimate]) -> list[CoefficientRow]:
-    """In the order in which they first appear, but with each term's rows together."""
+    """A row for each coefficient, in order of appearance, but with each term's rows together."""
     rows: dict[frozenset[str], CoefficientRow] = {}
     for model, estimate in enumerate(estimates):
         for j, term, parts in _coefficients(estimate):
@@ -114,7 +114,7 @@ def references_of(estimate: Estimate) -> dict[str, NamePart]:
 def chosen_rows(
     rows: Sequence[CoefficientRow], keep: Sequence[str] | None, drop: Sequence[str]
 ) -> list[CoefficientRow]:
-    """Those that `keep` names, in its order, less those that `drop` names."""
+    """The rows that `keep` names, in its order, less those that `drop` names."""
     everything = range(len(rows))
     kept = everything if keep is None else [i for name in keep for i in _named(rows, "keep", name)]
     dropped = {i for name in drop for i in _named(rows, "drop", name)}
@@ -139,7 +139,7 @@ def _spellings(row: CoefficientRow) -> Iterator[str]:
 
 
 def spellings_of(term: Term) -> list[str]:
-    """As it is printed and as it is typed, with b:a for a:b."""
+    """A term's names: as it is printed and as it is typed, and also as b:a for a:b."""
     return [
         name for each in (term, Term(term.variables[::-1])) for name in (each.label, each.source)
     ]

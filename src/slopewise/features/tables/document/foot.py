@@ -101,7 +101,7 @@ def _inclusions(table: TableSetting) -> Iterator[CellRow]:
 
 
 def statistic_rows(table: TableSetting, default: Sequence[str]) -> list[CellRow]:
-    """Those that the user chose, or else the default ones. A row that no model has is left out."""
+    """The statistics that the user chose, or else the default ones, if any model has them."""
     chosen = default if table.layout.statistics is None else table.layout.statistics
     # Some take a pass over the data, so only those that were chosen are worked out.
     rows = {
@@ -141,7 +141,7 @@ def _heading(table: TableSetting, label: Note) -> str:
 
 
 def _name(label: Note) -> str:
-    """Such as rsquared_within or first_stage_f: the end of the key of the statistic's own name."""
+    """The name that chooses a statistic, such as first_stage_f. It ends the key of its label."""
     return str(label.values.get("check", label).code.rpartition(".")[2])
 
 

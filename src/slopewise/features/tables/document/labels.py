@@ -112,7 +112,7 @@ class Labeller:
 
 
 def _base(node: Node) -> Node:
-    """Of a square or a cube."""
+    """The base of a square or a cube, and otherwise the node itself."""
     match node:
         case Operation("^", base, Constant(2 | 3)):
             return base

@@ -19,7 +19,7 @@ MOST_REPORTED = 12  # with more coefficients than this, only their number is giv
 
 
 def results_paragraph(table: TableSetting) -> str:
-    """Each model in turn, and then the coefficients of the last."""
+    """Report each model in turn, and then the coefficients of the last."""
     last = len(table.models) - 1
     sentences = []
     for place in range(last + 1):

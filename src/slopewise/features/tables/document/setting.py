@@ -39,14 +39,14 @@ class TableSetting:
         return say(self.lang, f"tables.{key}", **values)
 
     def places(self, model: int) -> list[int]:
-        """Of the coefficients that the table shows of a model."""
+        """The positions of the coefficients that the table shows of a model."""
         return [row.places[model] for row in self.rows if model in row.places]
 
     # Numbers.
 
     @cached_property
     def decimals(self) -> int:
-        """Of all that is in the data's units: enough for the smallest standard error to show."""
+        """The decimals of numbers in the data's units: enough to show the least standard error."""
         if self.layout.digits is not None:
             return self.layout.digits
         pairs = [
@@ -84,7 +84,7 @@ class TableSetting:
         return fixed(value, DECIMALS if self.layout.digits is None else max(self.layout.digits, 2))
 
     def bounded(self, value: float) -> Number:
-        """Such as R², which APA style writes with no zero before the point."""
+        """A statistic that cannot pass 1, such as R². APA style leaves off its leading zero."""
         return self.trimmed(self.statistic(value))
 
     def p(self, p: float) -> Number:
@@ -147,7 +147,7 @@ class TableSetting:
 
     @cached_property
     def hidden_dummies(self) -> list[CoefficientRow]:
-        """Those of the factors that are left out whole."""
+        """The dummies of the factors that are left out whole."""
         shown = {row.term_key for row in self.rows}
         return [row for row in self.hidden if row.is_dummy and row.term_key not in shown]
 

@@ -11,12 +11,12 @@ import scipy
 
 from slopewise.design.timing import shifts_in
 from slopewise.errors import ModelError, check_choice
-from slopewise.features.explain.compute.question import RELATIONS
 from slopewise.features.explain.compute.sums import decimal
 from slopewise.features.topics.compute.ratios import chance_negative, quantile
 from slopewise.features.topics.compute.rows import check_scatter, check_size
 from slopewise.formula.terms import Node, columns_in
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.hypotheses import RELATIONS
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
 

@@ -50,7 +50,7 @@ def chance_negative(weights: Floats, removed: Floats | None = None) -> float:
 
 
 def quantile(values: Floats, probability: float) -> float:
-    """Of the ratio that has these νⱼ."""
+    """A quantile of d, when the νⱼ are these values."""
     mean, size = values.mean(), len(values)
     spread = math.sqrt(2 * values.var() / (size + 2))
     # By Cantelli's inequality, no distribution has its quantile outside these.

@@ -3,12 +3,12 @@
 from decimal import Decimal
 
 from slopewise.features.explain.compute.sums import ROUNDING, decimal, unless_noise
-from slopewise.features.explain.document.arithmetic import given, square, tex, worked
 from slopewise.features.explain.document.inference import SIGNS
 from slopewise.features.explain.document.worksheet import Blocks, p_equation
 from slopewise.features.topics.compute.durbin_watson import SerialTest
 from slopewise.features.topics.document.sheet import TopicSheet, cell
 from slopewise.language.numbers import fixed, p_value, percent
+from slopewise.present.arithmetic import given, square, tex, worked
 from slopewise.present.document import Callout, Cell, Equation, Math, Tabular
 
 STEP = "(e_t - e_{t-1})^2"

@@ -3,15 +3,6 @@
 from decimal import Decimal
 
 from slopewise.features.explain.compute.sums import decimal
-from slopewise.features.explain.document.arithmetic import (
-    given,
-    resolving,
-    square,
-    stated,
-    tex,
-    total,
-    worked,
-)
 from slopewise.features.explain.document.worksheet import MSE, SSE, Blocks, p_equation
 from slopewise.features.plots.plot.subject import value_text
 from slopewise.features.topics.compute.f_tests import ExtraSumOfSquares, LackOfFit, PartialF
@@ -19,6 +10,7 @@ from slopewise.features.topics.document.sheet import TopicSheet, cell
 from slopewise.inference.notes import some
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import count, p_value, percent
+from slopewise.present.arithmetic import given, resolving, square, stated, tex, total, worked
 from slopewise.present.document import Callout, Cell, Equation, Math, Tabular, join
 from slopewise.present.terms import shown_term
 

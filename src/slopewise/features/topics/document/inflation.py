@@ -1,10 +1,10 @@
 """The variance inflation factor."""
 
-from slopewise.features.explain.document.arithmetic import given, resolving, root, tex, worked
 from slopewise.features.explain.document.worksheet import SSE, SST, Blocks
 from slopewise.features.topics.compute.inflation import InflatedColumn, Inflations
 from slopewise.features.topics.document.sheet import TopicSheet, cell
 from slopewise.inference.notes import HIGH_VIF, some
+from slopewise.present.arithmetic import given, resolving, root, tex, worked
 from slopewise.present.document import Callout, Equation, Math, Tabular, join
 
 VIF = r"\mathrm{VIF}_j"

@@ -6,13 +6,13 @@ import numpy as np
 
 from slopewise.errors import some
 from slopewise.features.explain.compute.sums import ROUNDING, WorkedSums, decimal, unless_noise
-from slopewise.features.explain.document.arithmetic import given, root, square, stated, worked
 from slopewise.features.explain.document.worksheet import MSE, SXX, Blocks, X
 from slopewise.features.topics.compute.influence import RowInfluences
 from slopewise.features.topics.document.sheet import FIRST, LAST, MOST_ROWS, TopicSheet, cell
 from slopewise.inference.notes import MOST_LISTED
 from slopewise.language.numbers import column
 from slopewise.numerics.lanes import Floats
+from slopewise.present.arithmetic import given, root, square, stated, worked
 from slopewise.present.document import Bullets, Equation, Math, Tabular
 
 

@@ -5,10 +5,10 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from slopewise.features.explain.compute.sums import decimal
-from slopewise.features.explain.document.arithmetic import DIGITS, shown
 from slopewise.features.explain.document.worksheet import with_gaps
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
+from slopewise.present.arithmetic import DIGITS, shown
 from slopewise.present.document import Cell, Heading, Paragraph, Tabular, join
 
 MOST_ROWS = 30  # of a table that is shown in full

@@ -19,7 +19,7 @@ ROWS_AT_ONCE = 1 << 14  # so that all the powers stay in the cache
 
 
 class PowerSums(NamedTuple):
-    """For the powers u of the response and then of each predictor."""
+    """The sums for each power u: first those of the response, and then of each predictor."""
 
     effects: Floats  # Zᵀu
     residual: Floats  # ‖u‖² − ‖Zᵀu‖², and 0 where that is lost in rounding

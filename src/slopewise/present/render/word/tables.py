@@ -96,7 +96,7 @@ def _align(paragraph: Any, cell: MergedCell, side: str, indent: float, size: flo
 
 
 def _indent(column: Sequence[str], room: float, size: float) -> float:
-    """From a cell's right margin to the last digit, so that the numbers stand in the middle."""
+    """The space after a column's last digits that puts its numbers in the middle."""
     digits, hanging = _extent(column)
     return max(size * hanging, (room - 2 * MARGIN - size * digits) / 2)
 

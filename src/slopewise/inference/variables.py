@@ -131,7 +131,7 @@ def masses_of(block: Block, weighted: bool) -> Floats:
 
 
 def landmarks_of(around: Iterable[float], lowest: float, highest: float) -> Landmarks:
-    """Name the mean and the values either side of it. One past the data gives way to its end."""
+    """Label the mean and the values either side. One outside the data moves to the data's end."""
     named = zip(around, ("below", "mean", "above"))
     return dict(
         (lowest, "lowest")
@@ -144,7 +144,7 @@ def landmarks_of(around: Iterable[float], lowest: float, highest: float) -> Land
 
 
 class Spread(NamedTuple):
-    """Of a column over the fitted rows."""
+    """A numeric column's mean, variation and range over the fitted rows."""
 
     total: float = 0.0  # the rows' masses
     mean: float = 0.0

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,7 @@ from slopewise.covariance.wald import wald
 from slopewise.errors import ModelError, Note
 from slopewise.formula.hypothesis import Hypothesis, Relation
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.restrictions import (
-    Departure,
-    Whitener,
-    echelon,
-)
+from slopewise.inference.restrictions import Departure, Whitener, echelon
 from slopewise.inference.statistics import (
     check_probability,
     f_critical,
@@ -25,6 +22,8 @@ from slopewise.inference.statistics import (
     two_sided,
 )
 from slopewise.numerics.lanes import Floats
+
+RELATIONS: dict[str, Relation] = {"two-sided": "=", "greater": ">", "less": "<"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,7 @@ class LinearTest:
 
     @property
     def pvalues(self) -> Floats:
-        """Of each restriction alone."""
+        """The p-value of each restriction alone."""
         if self.relation == "=":
             return 2 * t_tail(self.df_each, np.abs(self.tvalues))
         return t_tail(self.df_each, self.tvalues if self.relation == ">" else -self.tvalues)
@@ -140,6 +139,18 @@ def linear_test(estimate: Estimate, hypothesis: Hypothesis, alpha: float = 0.05)
     )
 
 
+def coefficient_test(
+    value: float, std_error: float, df: float, null: float, alternative: str, alpha: float
+) -> LinearTest:
+    """The t test of one coefficient, from its value and its standard error."""
+    nulls, values, errors = np.array([[null], [value], [std_error]], float)
+    with np.errstate(over="ignore"):
+        t = ratio(values - nulls, errors)
+    t[np.abs(values - nulls) <= np.spacing(np.abs(nulls))] *= 0  # they differ only by rounding
+    relation = RELATIONS[alternative]
+    return LinearTest(("",), relation, nulls, values, errors, t, math.nan, 1, df, alpha, ())
+
+
 def _on_curves(estimate: Estimate, hypothesis: Hypothesis, alpha: float) -> Iterator[Note]:
     """Where a divisor could be zero, a ratio's exact interval is endless (Fieller, 1954)."""
     if hypothesis.curved:
@@ -175,3 +186,31 @@ def wald_f(estimate: Estimate, departure: Departure, given: int = 0) -> tuple[fl
         return fvalue, estimate.df_tests
     scale, df = sandwich.joint(directions)
     return fvalue * scale, df
+
+
+class SourceOfVariation(NamedTuple):
+    """One row of an analysis of variance."""
+
+    term: str
+    df: int
+    length: float  # the root of its sum of squares
+    statistic: float = math.nan
+    p_value: float = math.nan
+    df_denom: float = math.nan
+
+    @property
+    def sum_sq(self) -> float:
+        return self.length * self.length
+
+    @property
+    def mean_sq(self) -> float:
+        return self.length * ratio(self.length, self.df)
+
+
+def source_of(
+    estimate: Estimate, term: str, departure: Departure, given: int = 0
+) -> SourceOfVariation:
+    """The row for some restrictions, of which the first `given` are taken as true."""
+    gaps, (fvalue, df) = departure.gaps[given:], wald_f(estimate, departure, given)
+    p_value = float(f_tail(len(gaps), df, fvalue))
+    return SourceOfVariation(term, len(gaps), math.hypot(*gaps), fvalue, p_value, df)

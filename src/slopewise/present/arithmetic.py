@@ -30,7 +30,7 @@ _OPERATIONS: dict[str, Callable[..., Decimal]] = {
 
 
 def rounded(value: Decimal, digits: int) -> Decimal:
-    """To significant digits, but never short of the units while it is written in full."""
+    """Round to significant digits, but keep all the digits before the point."""
     if not value.is_finite() or not value:
         return value
     if value.adjusted() < SHORT:
@@ -39,7 +39,7 @@ def rounded(value: Decimal, digits: int) -> Decimal:
 
 
 def shown(value: Decimal, digits: int = DIGITS) -> Number:
-    """As `numbers.significant`, for values that may be beyond the range of a float."""
+    """Format as `numbers.significant` does, for values that may be too large for a float."""
     near = rounded(value, digits).normalize()
     if not near.is_finite() or not near:
         return Number("0" if near.is_zero() else "NaN", float(value))
@@ -62,7 +62,7 @@ def fed(value: Decimal, digits: int) -> Decimal:
 
 
 def resolving(value: Decimal, spread: Decimal, digits: int = DIGITS) -> int:
-    """Enough digits of a value to show three of its spread, however far it is from zero."""
+    """How many digits of a value show three digits of its spread, however large the value."""
     if not (value and spread and spread.is_finite()):
         return digits
     return min(MOST_DIGITS, max(digits, value.adjusted() - spread.adjusted() + 3))
