@@ -7,11 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from support import stored_models
 
 import slopewise as sw
+from slopewise.covariance.choice import kind_names
+from slopewise.design.transforms.registry import TRANSFORMS
+from slopewise.estimators.choice import ESTIMATORS
+from slopewise.features.save.schema import FILE, PENALISED_FILE
 
 RELEASED = Path(__file__).with_name("released")
 EXPECTED = json.loads((RELEASED / "expected.json").read_text("utf-8"))
+STORED = json.loads((stored_models.FOLDER / "expected.json").read_text("utf-8"))
 RESPONSES = ["y", "log(y)", "sqrt(y)", "I(y^(1/3))", "I(1 / y)", "log(y / (90 - y))", "I(y^2)"]
 
 
@@ -115,3 +121,25 @@ def test_version_2_stays_readable(wages):
     fit, new = sw.ols("log(wage) ~ age + edu", wages, vcov="HC1"), wages.drop_nulls()
     found, right = (each.predict(new, scale="original").to_numpy() for each in (model, fit))
     assert_allclose(found, right, rtol=1e-10)
+
+
+@pytest.mark.parametrize("name", stored_models.CASES)
+def test_stored_models_of_version_2_give_what_their_fits_gave(name, tmp_path):
+    stored, right = sw.load(stored_models.FOLDER / f"{name}.json"), STORED["models"][name]
+    stored.save(tmp_path / "again.json")
+    for model in (stored, sw.load(tmp_path / "again.json")):
+        assert list(model.terms) == right["terms"] and str(model) == str(stored)
+        found = stored_models.figures_of(model, STORED["new"])
+        for figure, values in right["figures"].items():
+            assert_allclose(found[figure], values, rtol=1e-9, err_msg=figure)
+
+
+def test_every_part_of_version_2_has_a_stored_model():
+    paths = [stored_models.FOLDER / f"{name}.json" for name in stored_models.CASES]
+    files = [json.loads(path.read_text("utf-8")) for path in paths]
+    fits = [file for file in files if "penalised" not in file]
+    assert {file["covariance"]["kind"] for file in fits} == set(kind_names())
+    assert len({file["estimator"]["name"] for file in fits}) == len(ESTIMATORS)
+    assert {name.split("(")[0] for file in files for name in file["transforms"]} == set(TRANSFORMS)
+    for field in FILE | PENALISED_FILE:
+        assert any(file.get(field) for file in files), field
