@@ -19,7 +19,7 @@ from slopewise.sources.columns.codes import encode_array
 from slopewise.sources.keys import taken
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.subsets import Joined
-from slopewise.sources.table import TALLY, Chunk, Column, Kind, Partition, Table, Wrapper
+from slopewise.sources.table import TALLY, Chunk, Column, Kind, Partition, Table, TableView, Wrapper
 
 ROWS_AT_ONCE = 1 << 18  # so that the steps of a calculation take little memory
 ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
@@ -82,23 +82,18 @@ class Preparation:
         return reached
 
 
-class PreparedTable(Table):
+class PreparedTable(TableView):
     """A table with the defined columns added, and only the subset's rows. Nothing is held.
 
     `coded` is the same table with codes in place of value labels, for the calculations.
     """
 
     def __init__(self, table: Table, preparation: Preparation, coded: Table | None = None) -> None:
-        self.table, self.preparation, self.coded = table, preparation, coded or table
-        self.title, self.names = table.title, (*table.names, *preparation.definitions)
-        self.in_memory, self.is_query = table.in_memory, table.is_query
-        self.labels, self.row_names = table.labels, table.row_names
+        super().__init__(table)
+        self.preparation, self.coded = preparation, coded or table
+        self.names = (*table.names, *preparation.definitions)
         if table.record is None:
             self.record = None
-
-    @property
-    def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
-        return self.table.notes
 
     @cached_property
     def index(self) -> Any:  # type: ignore[override]

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from slopewise.design.block import Block, carrier_columns
+from slopewise.design.block import Block
 from slopewise.design.levels import cell_starts
 from slopewise.design.rows import Rows
 from slopewise.engines.engine import merge_pairs
@@ -90,7 +90,7 @@ def _on_raw_columns(estimate: Estimate, weights: Floats) -> Combinations:
     shift, scale = np.zeros(1 + len(plan.products)), np.ones(1 + len(plan.products))
     shift[:dense], scale[:dense] = raw.shift[:dense], raw.scale[:dense]
     starts = cell_starts(plan, estimate.moments.layout)
-    scale[carrier_columns(plan)] = raw.scale[starts[:-1]]
+    scale[plan.carrier_columns] = raw.scale[starts[:-1]]
     if plan.has_dense_cells:
         shift, scale = raw.shift, raw.scale
     cancellation = (np.abs(weights[0, 1:]) * np.sqrt(raw.sums[0].diagonal())).max(initial=0.0)
