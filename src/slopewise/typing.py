@@ -90,6 +90,8 @@ Vcov: TypeAlias = Literal[
     "classical", "HC0", "HC1", "HC2", "HC3", "HAC", "DK", "cluster", "CR2", "CR3"
 ]
 """A covariance of the coefficients."""
+ErrorModel: TypeAlias = Literal["independent", "AR1"]
+"""What the errors are taken to follow, which decides the estimator."""
 TableStyle: TypeAlias = Literal["standard", "thesis"]
 """The layout of a table of coefficients."""
 ThesisColumn: TypeAlias = Literal["B", "SE", "beta", "t", "p", "tolerance", "VIF", "CI"]

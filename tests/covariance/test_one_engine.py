@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 import slopewise as sw
 from slopewise.covariance import Covariance, choice
 from slopewise.covariance.kind import Meat
+from slopewise.covariance.totals import Totals
 from slopewise.design import rows as design_rows
 from slopewise.inference.batch import separately
 
@@ -218,3 +219,32 @@ def test_a_new_kind_needs_only_its_class_and_the_list(monkeypatch):
     assert "unequal variance" not in str(fit)
     assert "sandwich" in str(fit.explain())
     assert str(fit.diagnose())
+
+
+@dataclass(frozen=True)
+class RowByRow(Covariance):
+    """HC3 again, from the rows themselves, as a kind such as HC4 would have to be written."""
+
+    names = ("row by row",)
+    needs_whitened_rows = needs_leverage = True
+
+    def meat(self, model):
+        def squares(scores):
+            rows = scores.whitened()
+            copies = 1 if rows.frequencies is None else np.maximum(rows.frequencies, 1)
+            own = rows.columns * rows.residuals / (1 - rows.leverages) / np.sqrt(copies)
+            return Totals(np.nan_to_num(own).T, fits=scores.fits).squared()
+
+        return Meat(model.sum(squares, add), model.df_resid, self)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + g", "y ~ x | firm", "y ~ g | x ~ z"])
+def test_a_new_kind_can_use_each_observations_leverage(formula, monkeypatch):
+    listed = [*choice.kinds(), RowByRow]
+    monkeypatch.setattr(choice, "kinds", lambda: listed)
+    data = sample(np.random.default_rng(11), 400).eval("z = x / x.std() + t / 50")
+    options = {"weights": "w", "frequencies": "f"}
+    right = sw.ols(formula, data, vcov="HC3", **options)
+    assert_allclose(sw.ols(formula, data, vcov="row by row", **options).bse, right.bse, 1e-9)
+    for fits in batches(formula, data, vcov="row by row", **options) if "|" not in formula else ():
+        assert_same(fits, -1, right)

@@ -122,6 +122,12 @@ def test_a_feature_is_refused_with_the_reason(estimator, data, monkeypatch):
         assert str(refusal.value).endswith(str(say(lang, "fit.perfect")))
 
 
+def test_an_error_model_that_is_not_listed_for_a_formula_is_refused(data, monkeypatch):
+    monkeypatch.delitem(ESTIMATORS, ("effects", "AR1"))
+    with pytest.raises(sw.OptionError, match="errors cannot be 'AR1'"):
+        sw.ols("y ~ x | firm", data, **AR1)
+
+
 def test_each_reason_is_in_every_language(estimator):
     assert all(say(lang, key) for key in estimator.lacks.values() for lang in languages())
 

@@ -12,7 +12,7 @@ from slopewise.cli.help import FITTING, OUTPUT, READING, SharedOption
 from slopewise.errors import OptionError
 from slopewise.language.catalogue import languages
 from slopewise.present.files import DOCUMENT_FORMATS
-from slopewise.typing import TableStyle
+from slopewise.typing import ErrorModel, TableStyle
 
 Decorator = Callable[[Any], Any]
 
@@ -111,7 +111,7 @@ calendar = together(
 
 timing = together(
     calendar,
-    _fitting_option("--errors", type=click.Choice(["independent", "AR1"])),
+    _fitting_option("--errors", type=click.Choice(get_args(ErrorModel))),
 )
 
 scheduler = _fitting_option("--scheduler", "client", metavar="ADDRESS", callback=_client)

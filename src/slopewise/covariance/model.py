@@ -5,20 +5,19 @@ them, so every array here has the fits on its first axis, even where there is on
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.covariance.totals import Totals
+from slopewise.engines.engine import Result
 from slopewise.errors import Phrase, SlopewiseError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import Codes
 from slopewise.sources.table import Column
 from slopewise.sources.timeline import Timeline
-
-Result = TypeVar("Result")
 
 
 class Squares(NamedTuple):
@@ -33,7 +32,17 @@ class WhitenedRows(NamedTuple):
     columns: Floats  # (width, rows), orthonormal over all of a fit's rows
     residuals: Floats
     weights: Floats | None  # the analytic weights themselves
+    frequencies: Floats | None
     constant: Any = None  # the constant column, which absorbed effects need
+    absorbed_leverage: Floats | None = None  # what effects add, if the kind `needs_leverage`
+
+    @property
+    def leverages(self) -> Floats:
+        """The leverage of one of each row's observations."""
+        total = np.einsum("ij,ij->j", self.columns, self.columns)
+        if self.absorbed_leverage is not None:
+            total += self.absorbed_leverage
+        return total if self.frequencies is None else total / np.maximum(self.frequencies, 1.0)
 
 
 class Scores(Protocol):

@@ -59,7 +59,7 @@ def block_of(source: Evaluator, layout: Layout | None) -> Block:
     Under AR(1) errors the rows are quasi-differenced, if the partition says by how much.
     """
     block = observed_block(source, layout)
-    if source.plan.errors is None:
+    if not source.plan.has_ar1_errors:
         return block
     partition, matrix = source.partition, densified(block.matrix)
     if not isinstance(partition, TimedRows) or (carried := carryover_in(partition)) is None:
@@ -181,7 +181,3 @@ def _factor_column(source: Evaluator, factor: Variable) -> Column:
     levels = np.unique(values[~np.isnan(values)])
     codes = np.where(np.isnan(values), -1, np.searchsorted(levels, values)).astype(np.int32)
     return Column("text", codes, levels.tolist())
-
-
-def carrier_columns(plan: Plan) -> list[int]:
-    return plan.carrier_columns

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain, product
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from slopewise.design.kinds import kind_of, required_parts
 from slopewise.design.preparation import Preparation, PreparedTable
@@ -28,6 +28,7 @@ from slopewise.formula.terms import (
     columns_in,
 )
 from slopewise.sources.table import Kind, Table
+from slopewise.typing import ErrorModel
 
 Product: TypeAlias = tuple[Expression, ...]  # the empty product is the constant
 
@@ -56,7 +57,12 @@ class Plan:
     preparation: Preparation = field(default_factory=Preparation)  # the subset and definitions
     unread: frozenset[Variable] = frozenset()  # instruments, where only a prediction is wanted
     timing: Timing | None = None
-    errors: Literal["AR1"] | None = None  # their process, if they are not independent
+    errors: ErrorModel | None = None  # None where they are independent
+
+    @property
+    def has_ar1_errors(self) -> bool:
+        """If so, each row of a block is less a share of the one before it."""
+        return self.errors == "AR1"
 
     @property
     def is_weighted(self) -> bool:
@@ -119,7 +125,7 @@ class Plan:
     @property
     def has_dense_cells(self) -> bool:
         """Whether cells are stored as whole columns, as they are once rows are transformed."""
-        return bool((self.formula.absorbed or self.errors) and self.cell_sets)
+        return bool((self.formula.absorbed or self.has_ar1_errors) and self.cell_sets)
 
     @cached_property
     def carriers(self) -> tuple[Product, ...]:
@@ -205,7 +211,7 @@ class Plan:
         curves = sum(node.size for node, basis in bases.items() if basis.is_piecewise)
         derived = max(self.plain_names.count(None) - curves, 0)
         derived += bool(self.learned) and not curves
-        differenced = len(self.products) + 3 if self.errors else 0
+        differenced = len(self.products) + 3 if self.has_ar1_errors else 0
         codes = len(self.factors) + len(self.cell_sets)
         return 32 * (derived + differenced) + 8 * curves + 16 * self.is_weighted + 6 * codes
 

@@ -7,22 +7,20 @@ shows that the columns still belong together where a query's rows may come in an
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.design.block import Block
 from slopewise.design.levels import cell_starts
 from slopewise.design.rows import Rows
-from slopewise.engines.engine import merge_pairs
+from slopewise.engines.engine import Result, merge_pairs
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.combine import Combinations, combine, combine_and_square
 from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.record import changed
 from slopewise.sources.timed import carryover_in
-
-Result = TypeVar("Result")
 
 CANCELLATION_IN_FLOATS = 1e3  # up to this much, float64 leaves a whitened column 13 digits
 
@@ -50,7 +48,7 @@ class Scored(NamedTuple):
     @property
     def whole_errors(self) -> Floats:
         """`residuals`, together with any part that is carried over from earlier rows."""
-        if self.block.source.plan.errors is None:
+        if not self.block.source.plan.has_ar1_errors:
             return self.residuals
         weights = self.block.given_weights
         return self.raw_residuals * (1.0 if weights is None else np.sqrt(weights))
@@ -105,9 +103,8 @@ class Replay:
         self, estimate: Estimate, rows: Rows, *, leverages: bool = False, whitened: bool = False
     ) -> None:
         self.estimate, self.rows = estimate, rows
-        combinations = combinations_of(
-            estimate, estimate.score_columns if leverages or whitened else None
-        )
+        columns = estimate.score_columns if leverages or whitened else None
+        combinations = combinations_of(estimate, columns)
         unit = estimate.residual_length or estimate.solution.rounding or 1.0
         perfect = estimate.residual_length == 0
         self._score = _Scorer(id(estimate), combinations, unit, perfect, leverages, whitened)
@@ -115,10 +112,8 @@ class Replay:
 
     def map(self, visit: Callable[[Scored], Result], *, in_order: bool = True) -> Iterator[Result]:
         """What `visit` makes of each block. The check comes after the last."""
-        seen = Seen(0, 0.0)
-        for result, part in self.rows.map(
-            partial(self._score, visit), self._room, in_order=in_order
-        ):
+        seen, on_block = Seen(0, 0.0), partial(self._score, visit)
+        for result, part in self.rows.map(on_block, self._room, in_order=in_order):
             seen = seen.merged(part)
             yield result
         check_unchanged(self.estimate, self.rows, seen)

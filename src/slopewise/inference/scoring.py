@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from slopewise.design.block import Block
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
-from slopewise.engines.engine import merge_pairs
+from slopewise.engines.engine import Result, merge_pairs
 from slopewise.errors import SlopewiseError
 from slopewise.inference.basis import Basis, Whitening, unit_of
 from slopewise.inference.estimate import Estimate
@@ -30,11 +30,9 @@ from slopewise.sources.keys import Codes
 from slopewise.sources.table import Column
 from slopewise.sources.timed import steps_in
 
-Result = TypeVar("Result")
-
 
 class ScoredFit:
-    """The `Model` that a covariance sees in one fit. Scores are in a basis's working columns."""
+    """The `ScoredModel` of one fit. Scores are in a basis's working columns."""
 
     def __init__(
         self,
@@ -52,7 +50,7 @@ class ScoredFit:
         self.nobs = np.array([estimate.nobs])
         self.df_resid = np.array([estimate.df_correction(rows, covariance.clusters)])
         self.has_frequencies = estimate.plan.frequencies is not None
-        self.has_weights = estimate.plan.weights is not None and not estimate.plan.errors
+        self.has_weights = estimate.plan.weights is not None and not estimate.plan.has_ar1_errors
         self.absorbed = estimate.plan.formula.absorbed_columns
         self.width, self.rounding = whitening.weights.shape[1], whitening.rounding
         is_sparse = basis.sparse and not estimate.plan.has_dense_cells
@@ -70,9 +68,8 @@ class ScoredFit:
         keys = tuple(dict.fromkeys(fitted.keys + self.covariance.labels))
         if keys != fitted.keys:
             rows = rows._replace(plan=replace(fitted, keys=keys))
-        form = (
-            _leverage_form(self.whitening) if self.covariance.needs_leverage else np.zeros((0, 0))
-        )
+        needs_leverage = self.covariance.needs_leverage
+        form = _leverage_form(self.whitening) if needs_leverage else np.zeros((0, 0))
         scoring = partial(BlockScores, fitted, basis, form, least_complement(self.rounding))
         result, seen = rows.reduce(
             partial(_visit, scoring, visit),
@@ -144,7 +141,7 @@ class BlockScores:
         return self.totals(np.arange(size, dtype=np.int32), size)[0]
 
     def whitened(self) -> WhitenedRows:
-        basis, matrix = self.basis, self.block.matrix
+        basis, block, matrix = self.basis, self.block, self.block.matrix
         assert basis.replacements is not None  # as `whitened_basis` makes it
         combined = combine(matrix, basis.replacements)
         residuals = combined[0] * basis.residual.weights.max()  # in units of σ
@@ -152,8 +149,10 @@ class BlockScores:
         self.seen = ScoreSummary(len(fitted), float(np.square(fitted).sum()))
         with np.errstate(invalid="ignore"):  # a row that is left out may have any weight
             constant = np.ones(matrix.size) if matrix.weights is None else np.sqrt(matrix.weights)
-        weights = None if self.fitted.errors else self.block.weights  # or they are transformed away
-        return WhitenedRows(combined[1:], residuals, weights, constant)
+        weights = None if self.fitted.has_ar1_errors else block.weights  # AR(1) takes them in
+        return WhitenedRows(
+            combined[1:], residuals, weights, block.frequencies, constant, block.absorbed_leverage
+        )
 
 
 def _visit(
@@ -168,14 +167,14 @@ def _added(left: ScoreSummary, right: ScoreSummary) -> ScoreSummary:
 
 
 def _leverage_form(whitening: Whitening) -> Floats:
-    """A leverage is the squared length of a whitened row."""
+    """The quadratic form that gives a working row's leverage: its squared length once whitened."""
     inverse = whitening.weights.T @ whitening.weights
     form = np.tril(inverse) + np.tril(inverse, -1)
     return np.vstack((form, np.zeros((TILE_OVERHANG, len(form)))))
 
 
 def _check_labelled(fitted: Plan, name: str, block: Block) -> None:
-    """Labels that the fit did not read must not change its rows."""
+    """Refuse a fitted row that lacks a label, where the fit itself did not read that column."""
     labels = block.source.chunk.labels
     unlabelled = labels[name].values < 0
     if unlabelled.any():

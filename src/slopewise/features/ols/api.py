@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Literal, Unpack
+from typing import Unpack, get_args
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose, groups_by_time
@@ -22,6 +22,7 @@ from slopewise.typing import (
     DaskClient,
     DataLike,
     DataOptions,
+    ErrorModel,
     Lang,
     MatrixLike,
     Vcov,
@@ -44,7 +45,7 @@ def ols(
     cluster: ColumnsLike | None = None,
     time: ColumnLike | None = None,
     unit: ColumnLike | None = None,
-    errors: Literal["independent", "AR1"] | None = None,
+    errors: ErrorModel | None = None,
     client: DaskClient | None = None,
     lang: Lang | None = None,
     **reading: Unpack[DataOptions],
@@ -83,7 +84,7 @@ def ols(
         0.548
     """
     clusters = several("cluster", cluster)
-    check_choice("errors", errors or "independent", ("independent", "AR1"))
+    check_choice("errors", errors or "independent", get_args(ErrorModel))
     if errors == "AR1" and time is None:
         raise OptionError("time.needed", what='errors="AR1"')
     opened = open_rows(
@@ -98,7 +99,9 @@ def ols(
         reading=reading,
         needs_order=errors == "AR1" or not groups_by_time(vcov),
     )
-    plan = replace(opened.rows.plan, errors="AR1") if errors == "AR1" else opened.rows.plan
+    plan = opened.rows.plan
+    if errors and errors != "independent":
+        plan = replace(plan, errors=errors)
     names = [opened.columns[role] for role in clusters if role in opened.columns]
     covariance = choose(vcov, lags, names, plan.timing.calendar if plan.timing else None)
     try:
@@ -111,15 +114,8 @@ def ols(
         estimate = replace(estimate, remarks=estimate.remarks + notes)
     pandas = rows.table.index is not None
     if not covariance.is_robust or rows.table.in_memory or plan.timing:
-        return Fit(
-            Fitted(
-                with_covariance(
-                    estimate, rows._replace(checked=not rows.table.in_memory), covariance
-                ),
-                rows,
-                pandas,
-            )
-        )
+        again = rows._replace(checked=not rows.table.in_memory)
+        return Fit(Fitted(with_covariance(estimate, again, covariance), rows, pandas))
     # Reading costs most, so the covariance's pass also gathers what a summary will need.
     estimate, sums = together(
         partial(with_covariance, estimate, rows, covariance), partial(residual_sums, estimate, rows)

@@ -1,9 +1,10 @@
 """The fields of a saved model, in each version, and the check that a file has them."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from slopewise.covariance.choice import kind_names
 from slopewise.errors import DataError
+from slopewise.typing import ErrorModel
 
 FORMAT, VERSION = "slopewise-model", 2
 NOT_FINITE = ("nan", "inf", "-inf")  # strict JSON has no such numbers, so they are text
@@ -58,7 +59,7 @@ MODEL = {
             "preparation": PREPARATION,
         }
     ),
-    "errors": Optional({"AR1"}),
+    "errors": Optional({*get_args(ErrorModel)} - {"independent"}),
     "factors": [{"name": str, "levels": list, "declared": bool}],
     "coefficients": {"terms": [str], "estimates": [float], "std_errors": [float]},
     "rows": {**ROWS, "log_weight": float},

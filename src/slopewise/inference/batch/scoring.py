@@ -62,10 +62,10 @@ class SegmentScores:
     def squared(self, power: int) -> Squares:
         # A row that stands for f observations has f times their leverage, and √f times their
         # columns and their residual.
-        frequencies, least = self.block.frequencies, np.ones(len(self.sizes))
-        divisors = 1.0 if frequencies is None else frequencies[self.places]
+        frequencies, least = self._at_rows(self.block.frequencies), np.ones(len(self.sizes))
+        divisors = 1.0 if frequencies is None else frequencies
         if power:
-            complement = 1 - np.einsum("ij,ij->j", self.columns, self.columns) / divisors
+            complement = 1 - WhitenedRows(self.columns, self.residuals, None, frequencies).leverages
             filled, starts = np.flatnonzero(self.sizes), np.cumsum(self.sizes) - self.sizes
             least[filled] = np.minimum.reduceat(complement, starts[filled])
             divisors = divisors * np.maximum(complement, EPSILON) ** power
@@ -79,8 +79,11 @@ class SegmentScores:
         return Totals((self.columns * self.residuals).T, fits=self.fits)
 
     def whitened(self) -> WhitenedRows:
-        weights = None if self.block.weights is None else self.block.weights[self.places]
-        return WhitenedRows(np.nan_to_num(self.columns), np.nan_to_num(self.residuals), weights)
+        counts = map(self._at_rows, (self.block.weights, self.block.frequencies))
+        return WhitenedRows(np.nan_to_num(self.columns), np.nan_to_num(self.residuals), *counts)
+
+    def _at_rows(self, values: Floats | None) -> Floats | None:
+        return None if values is None else values[self.places]
 
 
 class ScoredBatch:

@@ -46,7 +46,7 @@ def ends_of(columns: TextbookColumns, predicting: Plan, scored: Scored) -> Ends:
     chosen = _ends(np.flatnonzero(~np.isnan(scored.residuals)))
     block = scored.block
     x, y, weights, counts, _ = given = fitted_rows(columns.coding, block, chosen)
-    if block.source.plan.formula.absorbed or block.source.plan.errors:
+    if block.source.plan.formula.absorbed or block.source.plan.has_ar1_errors:
         given = plain_rows(columns.coding, observed_block(block.source, block.layout), chosen)
     instruments = np.empty((len(chosen), 0))
     if columns.instruments is not None:

@@ -32,7 +32,7 @@ def model(sheet: Worksheet) -> Blocks:
     variance = r"\sigma^2" if plan.weights is None else r"\sigma^2 / w_i"
     effects = [term.label for term in plan.formula.absorbed]
     own, all_own = (r" + \alpha_i", r" + \boldsymbol{\alpha}") if effects else ("", "")
-    is_normal = not (work.is_robust or plan.formula.instrumented or plan.errors)
+    is_normal = not (work.is_robust or plan.formula.instrumented or plan.has_ar1_errors)
     errors = rf", \quad \varepsilon_i \sim N(0, {variance})" if is_normal else ""
     if work.shape == "matrix":
         yield Equation(
@@ -124,7 +124,7 @@ def _columns(sheet: Worksheet) -> Blocks:
 def _assumptions(sheet: Worksheet) -> list[str]:
     estimate = sheet.work.estimate
     independence = estimate.covariance.assumption
-    if estimate.plan.errors and not estimate.covariance.allows_serial_correlation:
+    if estimate.plan.has_ar1_errors and not estimate.covariance.allows_serial_correlation:
         independence = independence if estimate.covariance.clusters else "AR1"
     is_instrumented = bool(estimate.plan.formula.instrumented)
     mean = ["relevant", "exogenous"] if is_instrumented else ["linear"]

@@ -45,7 +45,7 @@ def explanation_document(work: Derivation, lang: str) -> Document:
 def _steps(work: Derivation) -> Iterator[tuple[str, Callable[[Worksheet], Blocks]]]:
     yield "model", model.model
     formula = work.estimate.plan.formula
-    if work.estimate.plan.errors:
+    if work.estimate.plan.has_ar1_errors:
         yield "serial", serial.transformation
     elif formula.absorbed:
         yield "within", within.transformation

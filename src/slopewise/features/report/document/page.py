@@ -56,7 +56,7 @@ def report_document(
     if isinstance(estimate, TwoStage):  # its residuals are correlated with its fitted values
         opening, panels = "instrumented.opening", [kind for kind in panels if kind == "qq"]
     plots = list(_plots(answers))
-    opening = "opening_serial" if estimate.plan.errors else opening
+    opening = "opening_serial" if estimate.plan.has_ar1_errors else opening
     blocks: list[DocumentBlock] = [
         Paragraph(say(opening, formula=formula, n=int(estimate.nobs))),
         Heading(say("findings")),
