@@ -34,3 +34,10 @@ def test_only_results_are_collected(sample):
     for results in ([], fit.summary(), [fit], {"a": fit.tidy()}, {1: fit.summary()}, "text"):
         with pytest.raises(sw.OptionError):
             sw.collect(results)
+
+
+def test_a_note_is_given_once_after_the_tables_that_it_names(sample):
+    plain, redundant = (sw.ols(f, sample).summary() for f in ("y ~ x", "y ~ x + I(2 * x)"))
+    text = sw.collect([redundant, ("Plain", plain), redundant]).to_text(width=500)
+    assert "Table 2. Plain" in text and text.count(redundant.notes[0]) == 1
+    assert text.endswith(f"- Table 1, Table 3: {redundant.notes[0]}")

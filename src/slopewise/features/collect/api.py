@@ -16,7 +16,7 @@ Exhibit: TypeAlias = Result | SupportsSavefig
 
 @public
 def collect(
-    results: Mapping[str, Exhibit] | Sequence[Exhibit],
+    results: Mapping[str, Exhibit] | Sequence[Exhibit | tuple[str, Exhibit]],
     *,
     title: str = "",
     notes: bool = True,
@@ -25,9 +25,10 @@ def collect(
     """Gather results and plots into one document, and number its tables and figures.
 
     Args:
-        results: a dict from captions to results or plots. In a list, each keeps its own title.
+        results: a dict from captions to results or plots. In a list, each keeps its own title,
+            unless it is paired with a caption.
         title: the title of the whole document.
-        notes: False leaves the results' notes out of the document. They are still in `notes`.
+        notes: False leaves out the results' notes, which come last. They are still in `notes`.
         lang: the language of "Table 1"; by default that of the first result.
 
     Returns:
@@ -38,10 +39,8 @@ def collect(
         >>> sw.collect(tables, title="Results").save("tables.docx")
     """
     check_choice("notes", notes, (True, False))
-    if isinstance(results, Mapping):
-        captioned = [*results.items()]
-    else:
-        captioned = [("", each) for each in results] if isinstance(results, Sequence) else []
+    given = [*results.items()] if isinstance(results, Mapping) else results
+    captioned = [*map(_with_caption, given)] if isinstance(given, Sequence) else []
     if not captioned or not all(isinstance(text, str) for text in (title, *dict(captioned))):
         raise OptionError("collect.error.not_results")
     own = [each for _, each in captioned if isinstance(each, Result)]
@@ -49,6 +48,10 @@ def collect(
     parts = [(caption, _document_of(each, lang)) for caption, each in captioned]
     document = collected_document(title, parts, notes, lang)
     return Collected(document, tuple(own), lang=lang, _pandas=any(each._pandas for each in own))
+
+
+def _with_caption(given: Any) -> tuple[str, Exhibit]:
+    return given if isinstance(given, tuple) and len(given) == 2 else ("", given)
 
 
 def _document_of(exhibit: Any, lang: str) -> Document:

@@ -1,4 +1,7 @@
-"""Documents one after another, with their tables and figures numbered in one series each."""
+"""Documents one after another, with their tables and figures numbered in one series each.
+
+Their notes come last, once each, so that the tables can be copied without them.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,16 +26,25 @@ def collected_document(
     numbers = {"table": count(1), "figure": count(1)}
 
     blocks: list[DocumentBlock] = []
+    noted: dict[str, list[str]] = {}  # each note, with the first exhibit of each part that has it
     for caption, document in parts:
+        names = []
         for block in _captioned(_with_opening_as_note(document), caption):
             if isinstance(block, Tabular | Figure):
                 kind = kind_of(block)
-                values = {"number": next(numbers[kind]), "caption": block.caption}
-                block = _with_caption(block, say(lang, f"collect.{kind}", **values))
-            elif isinstance(block, Notes):
-                block = Notes(word(item, document.lang) for item in block.items if with_notes)
-            blocks.append(block)
-    return Document(title, lang, blocks)
+                names.append(say(lang, f"collect.{kind}", number=next(numbers[kind])))
+                caption = say(lang, "collect.caption", name=names[-1], caption=block.caption)
+                block = _with_caption(block, caption)
+            if not isinstance(block, Notes):
+                blocks.append(block)
+        for notes in (each for each in document.blocks if with_notes and isinstance(each, Notes)):
+            for item in notes.items:
+                noted.setdefault(word(item, document.lang), []).extend(names[:1])
+    return Document(title, lang, [*blocks, Notes(_about(*each, lang) for each in noted.items())])
+
+
+def _about(note: str, names: list[str], lang: str) -> str:
+    return say(lang, "collect.note", names=list(dict.fromkeys(names)), note=note) if names else note
 
 
 def _with_caption(block: Tabular | Figure, caption: str) -> DocumentBlock:
