@@ -198,3 +198,40 @@ def test_a_topic_is_worked_for_the_terms_that_are_ticked(open_app, agrees, examp
     statistic = f"{fit.test('AGE = 0, TAX = 0').statistic:.6g}"
     assert statistic in user.text("#solution")
     assert statistic in agrees(user, fit)
+
+
+def test_the_working_and_the_report_predict_where_the_user_did(open_app, agrees, examples):
+    user = open_app()
+    user.press("Boston")
+    user.tick("Predictors (X)", "LSTAT")
+    user.tab("predict")
+    user.page.locator("#prediction input").first.fill("6.25")
+    user.page.keyboard.press("Enter")
+    user.settle()
+    fit = sw.ols("MEDV ~ RM + LSTAT", examples / "boston.csv")
+    mean = fit.predict({"RM": 6.25, "LSTAT": 4.98})["fitted"][0]  # LSTAT is as the tab showed it
+    assert f"{mean:.6g}" in agrees(user, fit)
+    assert f"{mean:.6g}" in user.download("solution.html").read_text("utf-8")
+    report = docx.Document(user.download("report.docx"))
+    assert any("6.25" in each.text and f"{mean:.2f}" in each.text for each in report.paragraphs)
+
+
+def test_a_thesis_is_saved_as_one_file(open_app, agrees, examples):
+    user = open_app()
+    user.press("Stress at work")
+    user.tab("data")
+    user.unfold("Build a scale")
+    user.tick("Items", "q1", "q2")
+    user.page.get_by_label("Highest answer").fill("4")
+    user.enter("Name of the scale", "stress")
+    assert "q1 has the value 5" in user.text(".tools .fault")
+    user.enter("Highest answer", "5")  # its name and items are still in the form
+    user.tab("export")
+    user.press("Keep this analysis")
+    user.choose("Analysis", "means")
+    scale = {"stress": "rowmean(q1, q2)"}
+    fit = sw.ols("quit ~ age + region + stress", examples / "items.csv", define=scale)
+    assert "Tukey" in agrees(user, fit)
+    text = " ".join(each.text for each in docx.Document(user.download("tables.docx")).paragraphs)
+    places = [text.index(each) for each in ("Reliability of stress", "ΔR²", "Tukey")]
+    assert places == sorted(places) and text.count("Descriptive statistics") == 1

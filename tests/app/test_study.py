@@ -7,7 +7,7 @@ import pytest
 
 import slopewise as sw
 from slopewise.app import actions
-from slopewise.app.analysis import Analysis
+from slopewise.app.analysis import Analysis, point_of
 from slopewise.app.examples import EXAMPLES, example_file
 from slopewise.app.history import History
 from slopewise.app.model import Model
@@ -15,7 +15,7 @@ from slopewise.app.sources import File
 from slopewise.app.study import Filter, Scale, Study, Viewing
 from slopewise.app.table import Sheet, data_bytes, data_file, prepared
 
-COLUMNS = ["y", "a", "b", "g", "net + gain"]
+COLUMNS = ["y", "a", "b", "g", "net + gain", "dose(mg)", "net pay"]
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,7 @@ COLUMNS = ["y", "a", "b", "g", "net + gain"]
         ("y~a+b", "y ~ a + b"),
         ("log(y) ~ a * C(g)", "log(y) ~ a + C(g) + a:C(g)"),
         ("y ~ a + b + I(a^2) + I(a^3)", "y ~ a + I(a^2) + b + I(a^3)"),
+        ("y ~ dose(mg) + log(net pay) + a", "y ~ `dose(mg)` + log(`net pay`) + a"),
         ("y ~ `net + gain` + I(a + b)", "y ~ `net + gain` + I(a + b)"),
     ],
 )
@@ -98,11 +99,12 @@ def test_rows_that_a_remedy_names_are_the_ones_left_out(examples):
     assert list(fit.params) == pytest.approx(list(sw.ols("MEDV ~ RM", rest).params))
 
 
-def test_an_item_is_not_reversed_on_the_wrong_range():
+@pytest.mark.parametrize("backwards", [(), ("a",)])
+def test_a_scale_is_not_scored_on_the_wrong_range(backwards):
     sheet = Sheet(pl.DataFrame({"a": [1, 4, 7, None], "b": [7, 3, 1, 2]}))
-    wrong, right = (Scale(f"to{top}", ("a", "b"), ("b",), 1, top) for top in (5, 7))
+    wrong, right = (Scale(f"to{top}", ("a", "b"), backwards, 1, top) for top in (5, 7))
     problems = prepared(sheet, Study(scales=(wrong, right)), "en").problems
-    assert list(problems) == [wrong] and "b has the value 7" in problems[wrong]
+    assert list(problems) == [wrong] and "a has the value 7" in problems[wrong]
 
 
 def test_undo_reaches_the_file_before_this_one_and_no_further():
@@ -135,3 +137,11 @@ def test_terms_are_tested_where_the_coefficients_do_not_tell():
     crossed, plain = (Analysis(Study(model=Model(typed=f"y ~ a {s} b")), sheet, "en") for s in "*+")
     assert crossed.document("terms", Viewing()).tidy()["term"][:3].to_list() == ["a", "b", "a:b"]
     assert plain.document("terms", Viewing()) is None
+
+
+def test_only_values_that_this_model_can_use_are_a_point():
+    sheet = Sheet(pl.DataFrame({"y": [1], "a": [2], "b": [3], "c": [4], "g": ["u"]}))
+    view = Viewing(at={"a": "0", "b": "many", "c": "5", "g": "u", "y": "1"})
+    plain, absorbed = (Study(model=Model(typed=f"y ~ a + b {sign} g")) for sign in "+|")
+    assert point_of(plain, sheet, view) == {"at": {"a": 0, "g": "u"}}
+    assert point_of(absorbed, sheet, view) == {}

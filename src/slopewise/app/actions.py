@@ -81,18 +81,23 @@ def typed_cells(study: Study, row: int, column: int, value: str | list[list[str]
     names = dict(zip(study.source.rows[0], source.rows[0]))
     if len(set(source.rows[0])) < len(source.rows[0]):
         raise OptionError("app.grid.same_name")
-    return replace(study, source=source, model=study.model.renamed(names))
+    kept = tuple(each.renamed(names) for each in study.kept)
+    return replace(study, source=source, model=study.model.renamed(names), kept=kept)
 
 
 @action
 def add_scale(
     study: Study, columns: Sequence[str], coded: list[str], value: dict[str, list[str]]
 ) -> Study:
-    """Items whose values have labels are read by their codes from now on."""
+    """Items whose values have labels are read by their codes from now on.
+
+    A scale with the name of an earlier one takes its place.
+    """
     name, backwards = value["name"][0].strip(), tuple(value.get("reversed", ()))
     ticked = {*value.get("items", ()), *backwards}
     lowest, highest = (number_in(value[end][0]) for end in ("lowest", "highest"))
-    if not name or name in columns:
+    scales = {each.name: each for each in study.scales}
+    if not name or (name in columns and name not in scales):
         raise OptionError("app.scale.needs_name")
     if len(ticked) < 2:
         raise OptionError("app.scale.needs_items")
@@ -101,7 +106,8 @@ def add_scale(
     items = tuple(each for each in columns if each in ticked)
     for item in (each for each in items if each in coded):
         study = kind(study, item, False, "number")
-    return replace(study, scales=(*study.scales, Scale(name, items, backwards, lowest, highest)))
+    scales[name] = Scale(name, items, backwards, lowest, highest)
+    return replace(study, scales=tuple(scales.values()))
 
 
 @action
@@ -189,6 +195,16 @@ def formula(study: Study, columns: Sequence[str], value: str) -> Study:
 @action
 def use_lists(study: Study) -> Study:
     return _model(study, typed="")
+
+
+@action
+def keep(study: Study) -> Study:
+    return replace(study, kept=toggled(study.kept, study.model, True))
+
+
+@action
+def remove_kept(study: Study, place: int) -> Study:
+    return replace(study, kept=toggled(study.kept, study.kept[place], False))
 
 
 @action

@@ -2,17 +2,20 @@
 
 import io
 import threading
+from collections.abc import Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import slopewise as sw
 from slopewise import scratch
-from slopewise.app.sources import Grid, Sums
+from slopewise.app.model import Model
+from slopewise.app.sources import Grid, Sums, number_in
 from slopewise.app.spelling import names_in, split
-from slopewise.app.study import Study, Viewing
+from slopewise.app.study import Scale, Study, Viewing
 from slopewise.app.table import Sheet
+from slopewise.app.words import words
 from slopewise.typing import Lang
 
 if TYPE_CHECKING:
@@ -22,8 +25,10 @@ if TYPE_CHECKING:
 
 DRAWING = threading.Lock()  # matplotlib's settings are global, and each tab has its own thread
 DOTS_PER_INCH = 200
-OPTIONAL = ("anova", "terms", "description", "correlations")  # tables that not every model has
-TABLES = ("coefficients", "design", *OPTIONAL)
+OF_MODEL = ("design", "pairs", "coefficients", "anova", "terms")
+OF_VARIABLES = ("description", "correlations")
+TABLES = (*OF_MODEL, *OF_VARIABLES)
+OPTIONAL = ("pairs", "anova", "terms", *OF_VARIABLES)  # tables that not every model has
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,13 +65,15 @@ class Analysis:
         return self.fit.report(derivation=False).section("findings")
 
     @cached_property
-    def design(self) -> "Result | None":
-        """The comparison of blocks, the moderation or the mediation, once it is fully chosen."""
+    def design(self) -> Any:
+        """The result of the analysis that was chosen beyond the plain fit, if there is one."""
         model = self.study.model
         match design_of(self.study, self.sheet):
             case "blocks":
                 fits = [self._ols(formula) for formula in model.steps]
                 return sw.compare(fits, common_rows=True, style="thesis", lang=self.lang)
+            case "means":
+                return self.fit.means(groups_of(model, self.sheet))
             case "groups":
                 return self.fit.slopes(model.treatment, by=model.moderator)
             case "moderation":
@@ -86,17 +93,19 @@ class Analysis:
 
     def document(self, name: str, view: Viewing) -> Any:
         """One of the results that can be shown or saved, or None if this model has no such one."""
+        study, sheet = self.study, self.sheet
         makers: dict[str, Any] = {
-            "report": self.fit.report,
+            "report": lambda: self.fit.report(**point_of(study, sheet, view)),
             "findings": lambda: self.findings,
             "design": lambda: self.design,
+            "pairs": lambda: self.design.pairs() if design_of(study, sheet) == "means" else None,
             "coefficients": lambda: self.fit.summary(style=view.style),
             "anova": self.fit.anova_summary,
             "terms": self._terms,
-            "solution": lambda: self.fit.explain(**view.asked),
-            "description": self._description,
-            "correlations": self._correlations,
-            "tables": lambda: sw.collect([*filter(None, (self.document(n, view) for n in TABLES))]),
+            "solution": lambda: self.fit.explain(**question_of(study, sheet, view)),
+            "description": lambda: self._description(self._columns()),
+            "correlations": lambda: self._correlations(self._columns()),
+            "tables": lambda: sw.collect([*filter(None, self._all_tables(view))]),
         }
         with suppress(sw.SlopewiseError) if name in OPTIONAL else nullcontext():
             return makers[name]()
@@ -116,30 +125,53 @@ class Analysis:
             document.save(path := folder / f"result.{suffix}")
             return path.read_bytes()
 
+    def _all_tables(self, view: Viewing) -> Iterator[Any]:
+        """In a thesis's order: the variables once, then each analysis that was kept, and this."""
+        study, kept = self.study, [each for each in self.study.kept if each != self.study.model]
+        analyses = [*(replace(self, study=replace(study, model=each)) for each in kept), self]
+        columns = list(dict.fromkeys(name for each in analyses for name in each._columns()))
+        makers = [
+            partial(self._description, columns),
+            *(partial(self._reliability, each) for each in study.scales if each.name in columns),
+            partial(self._correlations, columns),
+        ]
+        for make in makers:
+            with suppress(sw.SlopewiseError):
+                yield make()
+        yield from (each.document(name, view) for each in analyses for name in OF_MODEL)
+
     def _terms(self) -> "Result | None":
         """The test of each term, where a factor or an interaction makes it more than a t test."""
         is_plain = set(self.fit.params.keys()) <= {"const", *self.variables[1]}
         return None if is_plain else self.fit.anova_summary(type=2)
 
-    def _description(self) -> "Result | None":
-        if not (columns := self._columns()):
+    @property
+    def _shared(self) -> dict[str, Any]:
+        return {"lang": self.lang, **self.study.preparation}
+
+    def _description(self, columns: list[str]) -> "Result | None":
+        if not columns:
             return None
         coded = [name for name in columns if name in self.study.model.categories]
-        shared: dict[str, Any] = {"lang": self.lang, **self.study.preparation}
-        return sw.describe(self.sheet.frame, columns, categorical=coded, **shared)
+        return sw.describe(self.sheet.frame, columns, categorical=coded, **self._shared)
 
-    def _correlations(self) -> "Result | None":
-        factors = (*self.study.model.categories, *self.study.model.absorbed)
-        numbers = [n for n in self._columns() if self.sheet.is_number(n) and n not in factors]
-        shared: dict[str, Any] = {"lang": self.lang, **self.study.preparation}
-        return sw.correlate(self.sheet.frame, numbers, **shared) if numbers[1:] else None
+    def _reliability(self, scale: Scale) -> "tuple[str, Result]":
+        caption = words(self.lang, "scale.reliability", name=scale.name)
+        return caption, sw.reliability(self.sheet.frame, scale.scored, **self._shared)
+
+    def _correlations(self, columns: list[str]) -> "Result | None":
+        model = self.study.model
+        numbers = [
+            n for n in columns if not (is_factor(n, model, self.sheet) or n in model.absorbed)
+        ]
+        return sw.correlate(self.sheet.frame, numbers, **self._shared) if numbers[1:] else None
 
     def _columns(self) -> list[str]:
         used = dict.fromkeys(name for side in self.variables for name in side)
         return [name for name in used if name in self.sheet.kinds]
 
     def _design_to_draw(self, kind: str) -> Any:
-        """A moderation or a mediation has a plot of its own, which is then the main one."""
+        """A design that has a plot of its own makes that the main one."""
         with suppress(sw.SlopewiseError):
             if kind == "main" and design_of(self.study, self.sheet) not in ("plain", "blocks"):
                 return self.design
@@ -161,8 +193,38 @@ def design_of(study: Study, sheet: Sheet) -> str:
     model = study.model
     if model.design == "blocks":
         return "blocks" if len(model.steps) > 1 else "plain"
+    if model.design == "means":
+        return "means" if groups_of(model, sheet) else "plain"
     if not (model.third_variables and model.treatment):
         return "plain"
-    pair = (model.treatment, model.moderator)
-    is_factor = any(name in model.categories or not sheet.is_number(name) for name in pair)
-    return "groups" if model.design == "moderation" and is_factor else model.design
+    has_factor = any(is_factor(name, model, sheet) for name in (model.treatment, model.moderator))
+    return "groups" if model.design == "moderation" and has_factor else model.design
+
+
+def is_factor(name: str, model: Model, sheet: Sheet) -> bool:
+    return name in model.categories or not sheet.is_number(name)
+
+
+def groups_of(model: Model, sheet: Sheet) -> str:
+    """The factor whose means are compared: the one that was chosen, or else the first."""
+    factors = [name for name in model.predictors if is_factor(name, model, sheet)]
+    return model.focal if model.focal in factors else next(iter(factors), "")
+
+
+def point_of(study: Study, sheet: Sheet, view: Viewing) -> dict[str, Any]:
+    """The `at=` of `explain` and `report`: what was typed under Predict, for this model."""
+    right = ["x"] if isinstance(study.source, Sums) else split(study.model.formula, "~")[1:]
+    if len(right) != 1 or split(right[0], "|")[1:]:  # absorbed effects allow no prediction there
+        return {}
+    typed = {name: view.at.get(name, "").strip() for name in names_in(right[0])}
+    is_number = {name: sheet.is_number(name) or not sheet.columns for name in typed}
+    at = {
+        name: number_in(text) if is_number[name] else text or None for name, text in typed.items()
+    }
+    at = {name: value for name, value in at.items() if value is not None}
+    return {"at": at} if at else {}
+
+
+def question_of(study: Study, sheet: Sheet, view: Viewing) -> dict[str, Any]:
+    """The keywords of `explain`. Only the working of the whole fit has a prediction."""
+    return view.asked | ({} if view.topic else point_of(study, sheet, view))

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from slopewise.app.analysis import design_of
+from slopewise.app.analysis import design_of, groups_of, question_of
 from slopewise.app.sources import Sums
 from slopewise.app.spelling import quoted
 from slopewise.app.study import Study, Viewing
@@ -25,8 +25,8 @@ def python_of(study: Study, sheet: Sheet, view: Viewing) -> str:
         lines.append(_call("data = sw.read", file.name, **file.reading))
         lines.append(_call("fit = sw.ols", model.formula, _DATA, **study.keywords, **lang))
     lines.append(f"print(fit.{_call('summary', **_unless({'style': view.style}, 'standard'))})")
-    if view.asked:
-        lines.append(f"print(fit.{_call('explain', **view.asked)})")
+    if asked := question_of(study, sheet, view):
+        lines.append(f"print(fit.{_call('explain', **asked)})")
     match design_of(study, sheet):
         case "blocks":
             lines.append(f"steps = {json.dumps(model.steps, ensure_ascii=False, indent=4)}")
@@ -37,6 +37,9 @@ def python_of(study: Study, sheet: Sheet, view: Viewing) -> str:
             shown = _call(
                 "sw.compare", _ScriptVariable("fits"), common_rows=True, style="thesis", **lang
             )
+        case "means":
+            lines += [_call("means = fit.means", groups_of(model, sheet)), "print(means)"]
+            shown = "means.pairs()"
         case "groups":
             shown = "fit." + _call("slopes", model.treatment, by=model.moderator)
         case "moderation":
@@ -61,12 +64,16 @@ def commands_of(study: Study, sheet: Sheet, view: Viewing) -> str:
             {**file.reading, **study.keywords, "lang": view.lang},
         )
     lines = [_command("fit", *fitted, **style, **shared)]
-    if view.asked:
-        lines.append(_command("explain", *fitted, **view.asked, **shared))
+    if asked := question_of(study, sheet, view):
+        asked["at"] = [f"{column}={value}" for column, value in asked.get("at", {}).items()]
+        lines.append(_command("explain", *fitted, **asked, **shared))
     match design_of(study, sheet):
         case "blocks":
             shared |= {"common_rows": True, "style": "thesis"}
             lines.append(_command("compare", name, *model.steps, **shared))
+        case "means":
+            lines.append(_command("effects", *fitted, means=groups_of(model, sheet), **shared))
+            lines.append(f"{lines[-1]} --pairs")
         case "groups":
             shared |= {"slopes": model.treatment, "by": model.moderator}
             lines.append(_command("effects", *fitted, **shared))

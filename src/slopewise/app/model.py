@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from slopewise.app.spelling import names_in, quoted, split
+from slopewise.app.spelling import names_in, quoted, split, with_quotes
 
 # The terms that each transform makes of a column. The first is the one that interacts.
 TRANSFORMS = {
@@ -16,7 +16,7 @@ TRANSFORMS = {
     "center": ("center({})",),
     "scale": ("scale({})",),
 }
-DESIGNS = ("plain", "blocks", "moderation", "mediation")
+DESIGNS = ("plain", "blocks", "moderation", "mediation", "means")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Model:
     absorbed: tuple[str, ...] = ()
     design: str = "plain"
     blocks: dict[str, int] = field(default_factory=dict)
-    focal: str = ""  # the predictor whose effect is moderated or mediated; by default the first
+    focal: str = ""  # the predictor that is moderated, mediated or compared; by default the first
     moderator: str = ""
     mediators: tuple[str, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)  # further keywords of `ols`
@@ -94,7 +94,8 @@ class Model:
         """The lists follow a formula that they can express. Any other is kept as it was typed."""
         if not formula.strip():
             return replace(self, typed="", predictors=(), interactions=(), extras=())
-        return self._listed(formula, columns) or replace(self, typed=formula.strip())
+        listed = self._listed(with_quotes(formula, columns), columns)
+        return listed or replace(self, typed=formula.strip())
 
     def _listed(self, formula: str, columns: Sequence[str]) -> Self | None:
         forms = {terms[-1]: name for name, terms in TRANSFORMS.items()} | {"C({})": "category"}

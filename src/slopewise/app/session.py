@@ -66,7 +66,7 @@ class Tab:
         if action == "view":
             view = replace(view, **{sent["name"]: sent["value"]})
         elif action == "at":
-            view = replace(view, at=view.at | {sent["name"]: sent["value"]})
+            view = replace(view, at=sent["shown"] | view.at | {sent["name"]: sent["value"]})
         elif action == "question":
             view = view.asking(**sent)
         elif action == "tested":

@@ -1,8 +1,10 @@
 """Names and values as the language of formulas writes them."""
 
 import re
+from collections.abc import Sequence
 
 RESERVED = {"and", "or", "not", "in", "NA"}
+_QUOTED = r"`[^`]*`|\"[^\"]*\"|'[^']*'"
 _NAME = re.compile(r"`((?:[^`]|``)+)`|\"[^\"]*\"|'[^']*'|([\w.]+)(?![\w.(])")
 
 
@@ -27,10 +29,19 @@ def names_in(expression: str) -> list[str]:
     return [name for name in dict.fromkeys(found) if name]
 
 
+def with_quotes(formula: str, columns: Sequence[str]) -> str:
+    """Quote names such as `dose (mg)` that were typed bare, where nothing else could be meant."""
+    plain = [name for name in columns if re.fullmatch(r"[^\W\d][\w ()]*", name)]
+    names = [name for name in plain if set(names_in(name)).isdisjoint(columns)]
+    bare = (rf"(?<![\w.]){re.escape(name)}(?![\w.(])" for name in sorted(names, key=len)[::-1])
+    pieces = "|".join([_QUOTED, *bare])
+    return re.sub(pieces, lambda found: quoted(n) if (n := found[0]) in names else n, formula)
+
+
 def split(expression: str, sign: str) -> list[str]:
     """The parts between a sign, which does not count inside quotes or brackets."""
     parts, depth = [""], 0
-    for piece in re.findall(r"`[^`]*`|\"[^\"]*\"|'[^']*'|.", expression):
+    for piece in re.findall(f"{_QUOTED}|.", expression):
         depth += (piece == "(") - (piece == ")")
         if piece == sign and not depth:
             parts.append("")

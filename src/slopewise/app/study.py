@@ -53,6 +53,7 @@ class Study:
     scales: tuple[Scale, ...] = ()
     filters: tuple[Filter, ...] = ()
     model: Model = field(default_factory=Model)
+    kept: tuple[Model, ...] = ()  # earlier analyses, whose tables are saved with this one's
 
     @property
     def preparation(self) -> dict[str, Any]:

@@ -108,7 +108,7 @@ def prepared(sheet: Sheet, study: Study, lang: Lang) -> Sheet:
 def _reliability(frame: pl.DataFrame, scale: Scale, lang: Lang) -> str:
     """As HTML. It raises only if the scale cannot be scored, and not if just its α is undefined."""
     sw.describe(frame, [scale.name], define={scale.name: scale.expression})
-    for name in scale.reversed:
+    for name in scale.items:
         item = frame.get_column(name, default=pl.Series(dtype=pl.Int64))
         if outside := item.filter(~item.is_between(scale.lowest, scale.highest)).head(1).to_list():
             raise sw.DataError("app.scale.out_of_range", name=name, value=str(outside[0]))

@@ -8,7 +8,7 @@ from slopewise.app.screen import Screen
 from slopewise.app.sources import Sums
 from slopewise.app.table import data_file
 from slopewise.app.views.results import nothing_yet
-from slopewise.app.views.widgets import button, download, hint
+from slopewise.app.views.widgets import button, download, hint, removable, sends
 
 FORMATS = {"docx": "Word", "xlsx": "Excel", "html": "HTML", "png": "PNG", "svg": "SVG"}
 FILES = {
@@ -37,6 +37,7 @@ def export_view(screen: Screen) -> TagChild:
     return TagList(
         tags.h3(say("export.files")),
         tags.div(*(_file(screen, name) for name in names), class_="files"),
+        None if isinstance(study.source, Sums) else _kept(screen),
         tags.h3(say("export.code")),
         needs,
         _code(screen, "python", python_of(study, sheet, screen.view)),
@@ -49,6 +50,21 @@ def _file(screen: Screen, name: str) -> Tag:
     what = tags.div(tags.strong(screen.say(title)), tags.small(screen.say(f"export.about.{name}")))
     buttons = (download(FORMATS[suffix], f"{name}.{suffix}") for suffix in FILES[name])
     return tags.div(what, tags.div(*buttons, class_="row"), class_="item")
+
+
+def _kept(screen: Screen) -> TagList:
+    say, kept = screen.say, screen.study.kept
+    listed = (
+        removable(
+            f"{say(f'design.{model.design}')}: {model.formula}",
+            say("remove"),
+            sends("remove_kept", place=place),
+        )
+        for place, model in enumerate(kept)
+    )
+    keep = button(say("export.keep"), sends("keep"), disabled=screen.model in kept)
+    contents = hint(say("export.about.kept")), *listed, tags.div(keep, class_="row")
+    return TagList(tags.h3(say("export.kept")), tags.div(*contents, class_="stack"))
 
 
 def _code(screen: Screen, name: str, text: str) -> Tag:

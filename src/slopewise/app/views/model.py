@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from htmltools import Tag, TagChild, TagList, tags
 
+from slopewise.app.analysis import groups_of, is_factor
 from slopewise.app.model import DESIGNS, TRANSFORMS
 from slopewise.app.screen import Screen
 from slopewise.app.views.widgets import (
@@ -47,8 +48,13 @@ def model_view(screen: Screen) -> TagList:
     )
 
 
+def _offered(screen: Screen) -> list[str]:
+    """Scales come first, since a survey's many items would push them out of sight."""
+    return list(dict.fromkeys([*screen.data.scales, *screen.data.columns]))
+
+
 def _others(screen: Screen) -> list[str]:
-    return [name for name in screen.data.columns if name != screen.model.response]
+    return [name for name in _offered(screen) if name != screen.model.response]
 
 
 def _numbers(screen: Screen, names: Iterable[str]) -> list[str]:
@@ -56,7 +62,7 @@ def _numbers(screen: Screen, names: Iterable[str]) -> list[str]:
 
 
 def _response(screen: Screen) -> Tag:
-    options = as_options(_numbers(screen, screen.data.columns), screen.say("model.choose"))
+    options = as_options(_numbers(screen, _offered(screen)), screen.say("model.choose"))
     control = select(options, screen.model.response, sends("response"), id="response")
     return labelled(screen.say("model.response"), control)
 
@@ -85,6 +91,10 @@ def _design(screen: Screen) -> Iterator[TagChild]:
             yield labelled(" × ".join(names), control, "field beside")
         if len(model.steps) < 2:
             yield hint(say("design.blocks_hint"))
+    elif model.design == "means":
+        factors = as_options(n for n in model.predictors if is_factor(n, model, screen.data))
+        control = select(factors, groups_of(model, screen.data), sends("choose", role="focal"))
+        yield labelled(say("design.groups"), control) if factors else hint(say("design.means_hint"))
     elif model.design != "plain":
         focal = as_options(name for name in model.predictors if name not in model.third_variables)
         control = select(focal, model.treatment, sends("choose", role="focal"))
@@ -96,6 +106,7 @@ def _design(screen: Screen) -> Iterator[TagChild]:
             options = as_options(others, say("model.choose"))
             control = select(options, model.moderator, sends("choose", role="moderator"))
             yield labelled(say("design.moderator"), control)
+            yield hint(say("design.centre_hint"))
 
 
 def _transforms(screen: Screen) -> Tag:

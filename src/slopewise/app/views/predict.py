@@ -31,12 +31,13 @@ ESTIMATES = ("fitted", "lower", "upper")
 
 def prediction_view(analysis: Analysis, view: Viewing) -> TagList:
     sheet, fields, point = analysis.sheet, [], dict[str, Any]()
-    model, first = analysis.study.model, _first_row(analysis)
+    model, shown = analysis.study.model, _first_row(analysis)
     for name in analysis.variables[1]:
         is_number = sheet.is_number(name) or not sheet.columns
         is_factor = not is_number or name in (*model.categories, *model.absorbed)
         levels = [str(level) for level in sheet.levels(name)] if is_factor else []
-        text, does = view.at.get(name, first.get(name, "")).strip(), sends("at", name=name)
+        text = view.at.get(name, shown.get(name, "")).strip()
+        does = sends("at", name=name, shown=shown)  # typing one value accepts the others
         control = text_box(text, does, inputmode="decimal" if is_number else None)
         if levels:
             control = select(as_options(levels), text := text or levels[0], does)

@@ -4,7 +4,7 @@ import polars as pl
 from htmltools import Tag, TagChild, tags
 
 from slopewise.app.screen import Screen
-from slopewise.app.study import RELATIONS
+from slopewise.app.study import RELATIONS, Scale
 from slopewise.app.views.widgets import (
     as_options,
     chip,
@@ -35,24 +35,27 @@ def scales_view(screen: Screen) -> Tag:
     ]
     coded = [name for name, kind in sheet.kinds.items() if kind == pl.Enum]  # as SPSS's items are
     items = [name for name in sheet.frame.columns if sheet.is_number(name) or name in coded]
+    # A faulty scale comes back to be mended. A new one starts with the range of the last.
+    faulty = [each for each in scales if each in sheet.problems]
+    last = scales[-1] if scales else Scale("", (), (), 1, 5)
+    draft = faulty[0] if faulty else last._replace(name="", items=(), reversed=())
     fields = (
-        labelled(say(f"scale.{name}"), text_box(value, {}, name=name))
-        for name, value in (("name", ""), ("lowest", "1"), ("highest", "5"))
+        labelled(say(f"scale.{name}"), text_box(str(getattr(draft, name)), {}, name=name))
+        for name in ("name", "lowest", "highest")
     )
     builder = tags.form(
         hint(say("scale.hint")),
         *(
-            chips(say(f"scale.{role}"), (chip(n, False, {}, name=role, value=n) for n in items))
-            for role in ("items", "reversed")
+            chips(say(f"scale.{role}"), (chip(n, n in own, {}, name=role, value=n) for n in items))
+            for role, own in (("items", draft.items), ("reversed", draft.reversed))
         ),
         tags.div(*fields, tags.button(say("scale.add"), class_="primary"), class_="row"),
         fault(screen.faults.get("add_scale")),
-        sends("add_scale", coded=coded)
-        | key("builder", scales),  # so that it is emptied once it has been used
+        sends("add_scale", coded=coded),
+        key(scales, draft),  # so that it is emptied once it has been used
         class_="stack",
     )
-    is_faulty = any(each in sheet.problems for each in scales)
-    return fold(say("scale.title"), *built, builder, count=len(scales), is_open=is_faulty)
+    return fold(say("scale.title"), *built, builder, count=len(scales), is_open=bool(faulty))
 
 
 def filters_view(screen: Screen) -> Tag:

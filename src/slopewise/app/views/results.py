@@ -15,13 +15,13 @@ from slopewise.app.views.widgets import (
     switch,
 )
 
-PLOTS = ("main", "coefficients", "added_variable", "deviations", "t", "matrix")
+PLOTS = ("main", "diagnostics", "coefficients", "added_variable", "deviations", "t", "matrix")
 STYLES = ("standard", "thesis")
 
 
 def results_view(screen: Screen) -> TagChild:
     tab = screen.view.tab
-    if not screen.parts.get(PARTS[tab][0]):
+    if not any(map(screen.parts.get, PARTS[tab])):
         return nothing_yet(screen)
     if tab == "findings":
         plot = tags.div(part(screen, "plot"), _plot_tools(screen), class_="stack figure")
@@ -29,8 +29,8 @@ def results_view(screen: Screen) -> TagChild:
             ["design", "findings"] if screen.model.design == "mediation" else ["findings", "design"]
         )
         return tags.div(plot, *(part(screen, name) for name in names), class_="findings")
-    tools = _styles(screen) if tab == "tables" else None
-    return TagList(tools, *(part(screen, name) for name in PARTS[tab]))
+    above = {"coefficients": _styles(screen)}
+    return TagList(*(each for name in PARTS[tab] for each in (above.get(name), part(screen, name))))
 
 
 def part(screen: Screen, name: str) -> Tag:
