@@ -60,12 +60,12 @@ def plain_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
 def fitted_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
     """The rows as they were fitted: without absorbed effects, and transformed under AR(1)."""
     plan = block.source.plan
-    if not (plan.formula.absorbed or plan.errors):
+    if not (plan.formula.absorbed or plan.has_ar1_errors):
         return plain_rows(coding, block, chosen)
     width, weights = block.matrix.width, np.zeros((2, coding.size, block.matrix.width))
     weights[0, coding.target, coding.source] = coding.sign
     as_they_are = Combinations(weights, np.zeros(width), np.ones(width), 0)
-    if plan.errors:  # the matrix's weights are then a factor of each transformed row
+    if plan.has_ar1_errors:  # the matrix's weights are then a factor of each transformed row
         values = combine(block.matrix, as_they_are)
         if block.flipped is not None:
             values[:, block.flipped] *= -1

@@ -53,7 +53,7 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
     question.focus(estimate)  # a wrong term is refused before any pass
     if question.at is not None:
         estimate.require("at", "mean_variance")
-        if estimate.plan.errors:
+        if estimate.plan.has_ar1_errors:
             raise OptionError("explain.serial.no_prediction")
     instruments = estimate.stages.instrument_coding if isinstance(estimate, TwoStage) else None
     columns = with_first_stage(TextbookColumns(kept_coding(estimate), instruments), estimate, rows)

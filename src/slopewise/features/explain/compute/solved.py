@@ -81,10 +81,12 @@ class Solved:
             decimal(estimate.explained_length) ** 2, self.sse * ROUNDING**2 * 64
         )
         self.sst, self.mse = self.sse + self.ssr, self.sse / estimate.df_resid
-        self.is_ordinary = not (formula.absorbed or formula.instrumented or estimate.plan.errors)
+        self.is_ordinary = not (
+            formula.absorbed or formula.instrumented or estimate.plan.has_ar1_errors
+        )
         self.rsquared = self.ssr / self.sst
         self.t_test, self.f_test = self._t_test(), self._f_test()
-        can_predict = estimate.can("mean_variance") and not estimate.plan.errors
+        can_predict = estimate.can("mean_variance") and not estimate.plan.has_ar1_errors
         self.forecast = self._forecast(point, lent) if can_predict else None
 
     @property

@@ -17,7 +17,7 @@ def products(sheet: Worksheet) -> Blocks:
     work, sample = sheet.work, sheet.work.sample
     size = work.estimate.moments.kept
     rows: list[int | None] = [*range(size)] if size <= MOST_ROWS else [0, 1, 2, None, -1]
-    key = "serial.design" if work.estimate.plan.errors else "matrix.design"
+    key = "serial.design" if work.estimate.plan.has_ar1_errors else "matrix.design"
     yield sheet.text(key if work.intercept else "matrix.design_no_constant")
     yield Equation(f"{X} = {grid(rows, sheet.places, lambda i, j: sample.x[i][j])}")
     yield Equation(f"{Y} = {grid(rows, [0], lambda i, _: sample.y[i])}")

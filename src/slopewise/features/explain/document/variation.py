@@ -139,7 +139,7 @@ def error_variance(sheet: Worksheet) -> Blocks:
     yield worked(MSE, rf"\frac{{{SSE}}}{{n - {less}}}", given(work.sse) / df, work.mse)
     yield worked(r"\hat\sigma", rf"\sqrt{{{MSE}}}", root(work.mse), work.mse.sqrt())
     meaning = "meaning" if estimate.plan.weights is None else "weighted_meaning"
-    meaning = "serial_meaning" if estimate.plan.errors else meaning
+    meaning = "serial_meaning" if estimate.plan.has_ar1_errors else meaning
     yield sheet.text(
         f"error.{meaning if work.sse else 'perfect'}",
         sse=shown(work.sse, 5),

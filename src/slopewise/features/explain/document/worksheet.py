@@ -58,7 +58,9 @@ class Worksheet(NamedTuple):
     def is_weighted(self) -> bool:
         """Whether there are analytic weights. Frequencies only repeat rows, and do not count."""
         plan = self.work.estimate.plan
-        return plan.weights is not None and not plan.errors  # whose transformation takes them in
+        return (
+            plan.weights is not None and not plan.has_ar1_errors
+        )  # whose transformation takes them in
 
     @property
     def w(self) -> str:
