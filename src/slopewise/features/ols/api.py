@@ -64,7 +64,7 @@ def ols(
             Newey-West, "DK" for Driscoll-Kraay, or with `cluster`, "CR2" or "CR3".
         lags: how many lags "HAC" or "DK" uses; ⌊4(T/100)^(2/9)⌋ for T periods by default.
         cluster: labels of clusters whose errors may be correlated. A column's name or a vector, or
-            a list of two.
+            a list of two. "state:year" makes a cluster of each combination.
         time: when each row was observed, as whole numbers or dates. A column's name or a vector.
             `lag`, `lead` and `diff` in the formula go by it, and the rows may be in any order.
         unit: in a panel, what was observed, such as the firm. A column's name or a vector.
