@@ -36,7 +36,7 @@ CASES = {
     "weighted": ols("y ~ x * g + offset(v)", weights="w", frequencies="n"),
     "redundant": ols("y ~ x + I(2 * x) + ifelse(v > -1, v, NA)"),
     "smeared": ols("sqrt(y) ~ x"),
-    "nearly-perfect": ols("I(2 * x + 1e-12 * v) ~ x"),
+    "nearly-perfect": ols("u ~ x", define="u = 2 * x + 1e-12 * v"),
     **{kind: ols("y ~ x + v", vcov=kind) for kind in ("HC0", "HC1", "HC2", "HC3")},
     "newey-west": ols("y ~ x + v", vcov="HAC", lags=2),
     "driscoll-kraay": ols("y ~ x + v", vcov="DK", **PANEL),
