@@ -47,6 +47,7 @@ from slopewise.numerics.lookups import NO_LOOKUPS, Lookups, order_of
 from slopewise.numerics.products import (
     TILE_OVERHANG,
     add_cell_products,
+    add_cell_products_precisely,
     add_products,
     add_products_precisely,
 )
@@ -208,21 +209,22 @@ def _accumulate(
         if precise:
             centre_block_precisely(columns, count, shift, scale, high, low)
             add_products_precisely(high, low, dense, count, recent, recent_low)
+            add_cell_products_precisely(
+                high, low, dense, cells, carriers, start, count, recent, recent_low
+            )
         else:
             # A different factor for each block makes their rounding errors independent, even if
             # the data repeats itself, so that they average out.
             dither = 1.0 + (blocks * 0.6180339887498949) % 1.0
             undo = 1.0 / (dither * dither)
             centre_block(columns, count, shift, scale, dither, high, low)
-            if len(carriers):
-                _forget_low_words(low, count)
             for j in range(dense):
                 mass[j, 0] = recent[j, j]
             add_products(high, dense, count, undo, recent, recent_low)
             for j in range(dense):
                 noise[j] += (recent[j, j] - mass[j, 0]) ** 2
             _weigh_cells(high, cells, carriers, start, count, undo, mass, noise)
-        add_cell_products(high, low, dense, cells, carriers, start, count, undo, recent, recent_low)
+            add_cell_products(high, dense, cells, carriers, start, count, undo, recent, recent_low)
         add_to_lookups(high, dense, start, count, undo, levels)
         if blocks % FOLD == 0:
             _fold(recent, recent_low, order if blocks % cell_fold == 0 else dense, sums)
@@ -235,13 +237,6 @@ def _accumulate(
         else:
             noise[j] = math.sqrt(FAST_ERROR * math.sqrt(noise[j] / length))
     return kept, incomplete, _settle_extremes(extremes, facts)
-
-
-@helper
-def _forget_low_words(low: Floats, count: int) -> None:
-    for j in range(len(low)):
-        for at in range(0, count, width()):
-            store(low, j, at, 0.0)
 
 
 @helper
@@ -329,10 +324,11 @@ def _weigh_cells(
 ) -> None:
     """Add the square of each cell's sum of squares in this block to its noise."""
     for s in range(len(carriers)):
+        own, carrier = cells[s, start:], carriers[s]
         for r in each(count):
-            add_at(mass, cells[s, start + r], 0, factor * get(high, carriers[s], r) ** 2)
+            add_at(mass, np.uint32(own[r]), 0, factor * get(high, carrier, r) ** 2)
         for r in each(count):
-            cell = cells[s, start + r]
+            cell = np.uint32(own[r])
             noise[cell] += mass[cell, 0] ** 2
             mass[cell, 0] = 0.0
 

@@ -93,8 +93,7 @@ def add_products_precisely(
 
 @helper
 def add_cell_products(
-    high: Floats,
-    low: Floats,
+    block: Floats,
     dense: int,
     cells: NDArray[np.int32],
     carriers: NDArray[np.int64],
@@ -102,16 +101,50 @@ def add_cell_products(
     count: int,
     factor: float,
     sums: Floats,
-    sums_low: Floats,
+    lost: Floats,
 ) -> None:
     """Each row touches one cell of each set, so a factor costs the same whatever its levels."""
+    for s in range(len(carriers)):
+        own, carrier = cells[s, start:], carriers[s]
+        for r in each(count):
+            cell, value = np.uint32(own[r]), get(block, carrier, r) * factor
+            for j in range(dense):
+                _add_rounded(sums, lost, cell, j, value * get(block, j, r))
+            for t in range(s + 1):
+                other = np.uint32(cells[t, start + r])
+                _add_rounded(sums, lost, cell, other, value * get(block, carriers[t], r))
+
+
+@helper
+def _add_rounded(sums: Floats, lost: Floats, i: int, j: int, value: Lanes) -> None:
+    """Add to an entry, keeping what the addition loses, as Kahan does."""
+    row, column, (added, rest) = by_entry(i, j, (value, -0.0))
+    before = get(sums, row, column)
+    after = before + added
+    put(sums, row, column, after)
+    put(lost, row, column, get(lost, row, column) + (((before - after) + added) + rest))
+
+
+@helper
+def add_cell_products_precisely(
+    high: Floats,
+    low: Floats,
+    dense: int,
+    cells: NDArray[np.int32],
+    carriers: NDArray[np.int64],
+    start: int,
+    count: int,
+    sums: Floats,
+    sums_low: Floats,
+) -> None:
+    """The same in double-double."""
     for s in range(len(carriers)):
         carrier = carriers[s]
         for r in each(count):
             if not anywhere(get(high, 0, r) != 0.0):
                 continue
             cell = cells[s, start + r]
-            value = multiply((get(high, carrier, r), get(low, carrier, r)), (factor, 0.0))
+            value = get(high, carrier, r), get(low, carrier, r)
             for j in range(dense):
                 other = get(high, j, r), get(low, j, r)
                 _add_by_entry(sums, sums_low, cell, j, multiply(value, other))

@@ -148,9 +148,7 @@ def _square_scores(
             for at in range(0, count, width()):
                 store(high, j, at, load(high, j, at) * load(room, RESIDUAL, at))
         add_products(high, dense - 1, count, 1.0, sums[0], sums[1])
-        add_cell_products(
-            high, zeros, dense - 1, cells, carriers, start, count, 1.0, sums[0], sums[1]
-        )
+        add_cell_products(high, dense - 1, cells, carriers, start, count, 1.0, sums[0], sums[1])
     return kept, squares, least if row >= 0 else 1.0, row
 
 

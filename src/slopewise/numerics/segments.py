@@ -27,7 +27,7 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
-from slopewise.numerics.products import add_cell_products, add_products_precisely
+from slopewise.numerics.products import add_cell_products_precisely, add_products_precisely
 
 
 class PackedRows(NamedTuple):
@@ -111,8 +111,8 @@ def _sum_segments(
             _fetch(values, lows, weighted, start, count, high, low)
             centre_block_precisely(columns, count, shift, scale, high, low)
             add_products_precisely(high, low, dense, count, recent, recent_low)
-            add_cell_products(
-                high, low, dense, cells, carriers, start, count, 1.0, recent, recent_low
+            add_cell_products_precisely(
+                high, low, dense, cells, carriers, start, count, recent, recent_low
             )
             for i in range(order):
                 for j in range(i + 1):
