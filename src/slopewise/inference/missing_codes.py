@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from slopewise.engines.engine import Engine, merge_pairs
 from slopewise.errors import Note, some
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.univariate import values_between
 from slopewise.sources.table import Column, Partition, Table
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]
@@ -77,12 +76,9 @@ def code_counts_in(
     copies: Floats | None = None,
 ) -> CodeCounts:
     """Count the possible codes in some rows, each of which stands for so many `copies`."""
-    found = {}
-    for name, codes in possible.items():
-        values = columns[name].values[rows]
-        known = ~gaps if (gaps := np.isnan(values)).any() else slice(None)
-        found[name] = _column_ends(values[known], None if copies is None else copies[known], codes)
-    return CodeCounts(found)
+    return CodeCounts(
+        {n: _column_ends(columns[n].values[rows], copies, codes) for n, codes in possible.items()}
+    )
 
 
 def usual_codes_in(table: Table, names: Sequence[str], engine: Engine) -> tuple[CodeCounts, int]:
@@ -97,16 +93,14 @@ def _usual_codes(partition: Partition) -> tuple[CodeCounts, int]:
 
 
 def _column_ends(values: Floats, copies: Floats | None, codes: frozenset[float]) -> ColumnEnds:
-    counts = Counter[float]()
-    while len(values):
-        lowest, highest = float(values.min()), float(values.max())
+    """Take the codes off each end in turn, until neither end is one."""
+    counts, low, high = Counter[float](), math.nan, math.nan
+    while True:
+        lowest, highest, at_low, at_high = values_between(values, copies, low, high)
+        counts |= Counter({low: int(at_low), high: int(at_high)})
         if codes.isdisjoint((lowest, highest)):
             return ColumnEnds(counts, lowest, highest)
-        code = lowest if lowest in codes else highest
-        others = values != code
-        counts[code] = int((~others).sum() if copies is None else copies[~others].sum())
-        values, copies = values[others], None if copies is None else copies[others]
-    return ColumnEnds(counts, math.inf, -math.inf)
+        low, high = lowest if lowest in codes else low, highest if highest in codes else high
 
 
 def likely_codes(ends: ColumnEnds, nobs: int) -> Iterator[tuple[float, int]]:

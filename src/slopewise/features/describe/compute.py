@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.levels import name_of, plain_level
+from slopewise.engines.threads import THREADS
 from slopewise.numerics.lanes import Floats
+from slopewise.numerics.sorting import sort_by_code
+from slopewise.numerics.univariate import sums_of_powers, values_between
 from slopewise.sources.keys import (
     Keys,
     grouped,
@@ -60,13 +64,16 @@ def describe_columns(
     members, keys = _groups(list(by.values()))
     categories = {name: with_one_spelling(column) for name, column in categories.items()}
     counts = [None if frequencies is None else frequencies[rows] for rows in members]
+
+    def describe(name: str) -> list[tuple[str, int, Descriptives]]:
+        values = numbers[name].values
+        return [
+            (name, g, descriptives_of(values[rows], counts[g])) for g, rows in enumerate(members)
+        ]
+
     return Described(
         dict(zip(by, keys)),
-        [
-            (name, group, descriptives_of(column.values[rows], counts[group]))
-            for name, column in numbers.items()
-            for group, rows in enumerate(members)
-        ],
+        list(chain.from_iterable(THREADS.map(describe, numbers))),
         [
             (name, group, each)
             for name, column in categories.items()
@@ -77,43 +84,32 @@ def describe_columns(
 
 
 def descriptives_of(x: Floats, counts: Floats | None) -> Descriptives:
-    gaps = np.isnan(x)
-    missing = int(np.count_nonzero(gaps) if counts is None else counts @ gaps)
-    if counts is not None:
-        kept = ~gaps & (counts > 0)
-        x, counts = x[kept], counts[kept]
-    elif missing:
-        x = x[~gaps]
-    n = len(x) if counts is None else int(counts.sum())
+    nobs, summed = sums_of_powers(x, counts, 0.0, 1.0)[:2].tolist()
+    n, missing = int(nobs), int((len(x) if counts is None else counts.sum()) - nobs)
     if not n:
         return Descriptives(0, missing)
-    low, high = float(x.min()), float(x.max())
+    low, high, *_ = values_between(x, counts)
     if low == high:
         return Descriptives(n, missing, low, 0.0 if n > 1 else math.nan, low, low, high)
-
-    def average(values: Floats) -> float:
-        return float(values.sum() if counts is None else counts @ values) / n
-
-    # In units of the range, from its lower end, no power overflows and no offset costs digits.
-    unit = high - low
-    z = (x - low) / unit
-    centre = average(z)
-    z -= centre
-    squares = z * z
-    m2, m3, m4 = average(squares), average(squares * z), average(squares * squares)
+    # In units of the range, from about the mean, no power overflows and no offset costs digits.
+    mean, unit = summed / n, high - low
+    _, a1, a2, a3, a4 = (sums_of_powers(x, counts, mean, unit) / n).tolist()
+    m2, m3 = a2 - a1**2, a3 - 3 * a1 * a2 + 2 * a1**3
+    m4 = a4 - 4 * a1 * a3 + 6 * a1**2 * a2 - 3 * a1**4
     skew = m3 / m2**1.5 * math.sqrt(n * (n - 1)) / (n - 2) if n > 2 else math.nan
     excess = (n + 1) * (m4 / m2**2 - 3) + 6
     kurtosis = excess * (n - 1) / ((n - 2) * (n - 3)) if n > 3 else math.nan
     sd = unit * math.sqrt(m2 * n / (n - 1))
-    return Descriptives(n, missing, average(x), sd, low, _median(x, counts), high, skew, kurtosis)
+    return Descriptives(n, missing, mean, sd, low, _median(x, counts, n), high, skew, kurtosis)
 
 
-def _median(x: Floats, counts: Floats | None) -> float:
+def _median(x: Floats, counts: Floats | None, n: int) -> float:
+    """Of the n observations that are not missing. NaN sorts last."""
     if counts is None:
-        return float(np.median(x))
+        parted = np.partition(x, n // 2)  # several times quicker than finding both middle values
+        return float(parted[n // 2] if n % 2 else (parted[: n // 2].max() + parted[n // 2]) / 2)
     order = np.argsort(x)
-    reached = counts[order].cumsum()
-    middle = np.searchsorted(reached, [(reached[-1] - 1) // 2, reached[-1] // 2], "right")
+    middle = np.searchsorted(counts[order].cumsum(), [(n - 1) // 2, n // 2], "right")
     return float(x[order[middle]].mean())
 
 
@@ -133,6 +129,6 @@ def _groups(labels: Sequence[Column]) -> tuple[list[Members], Keys]:
     if not labels:
         return [slice(None)], ()
     codes, keys = grouped(labels)
-    order, rows = sorting_order(keys), np.argsort(codes, kind="stable")
-    edges: Any = np.searchsorted(codes[rows], np.arange(len(order) + 1))
+    order = sorting_order(keys)
+    rows, edges = sort_by_code(codes, len(order))
     return [rows[edges[g] : edges[g + 1]] for g in order], tuple(taken(key, order) for key in keys)
