@@ -23,7 +23,7 @@ from slopewise.sources.timed import by_calendar
 
 Result = TypeVar("Result")
 
-BYTES_PER_BLOCK = 6 << 20
+BYTES_PER_BLOCK = 16 << 20  # in shorter blocks, threads spend their time waiting for the GIL
 
 
 class BlockMaker(Protocol):

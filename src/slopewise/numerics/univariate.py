@@ -42,9 +42,8 @@ def values_between(
 ) -> ValuesBetween:
     """A bound of NaN rules nothing out."""
     size, columns = len(values), Columns([values, counts], [None, None])
-    return ValuesBetween(
-        *map(float, _between(size, columns, low, high, steps=20 * blocks_in(size)))
-    )
+    found = _between(size, columns, low, high, steps=20 * blocks_in(size))
+    return ValuesBetween(*map(float, found))
 
 
 def sums_of_powers(values: Floats, counts: Floats | None, origin: float, unit: float) -> Floats:

@@ -79,12 +79,29 @@ class Held:
         self.whole: Partition = Joined(list(table.partitions(columns, labels)), self.mapper)
         if isinstance(table, MemoryTable):  # its partitions need not be joined
             self.whole = table.whole(columns, labels)
-        self._latest = chunk = self.whole.load()
+            chunk = _load_by_column(table, columns, labels, self.mapper)
+        else:
+            chunk = self.whole.load()
+        self._latest = chunk
         if table.record:
             table.record.check(Fingerprints.of(chunk), in_order=True)
         for name, column in chunk.columns.items():  # a view may be of the user's own memory
             self.columns[name] = column._replace(values=np.require(column.values, None, "O"))
         self.labels |= chunk.labels
+
+
+def _load_by_column(
+    table: MemoryTable, columns: Sequence[str], labels: Sequence[str], mapper: Any
+) -> Chunk:
+    """All the rows. `mapper` may convert several columns at once."""
+    names = dict.fromkeys([*columns, *labels])
+    parts = [table.whole([name] * (name in columns), [name] * (name in labels)) for name in names]
+    chunks = dict(zip(names, mapper(methodcaller("load"), parts)))
+    return Chunk(
+        table.size,
+        {name: chunks[name].columns[name] for name in columns},
+        {name: chunks[name].labels[name] for name in labels},
+    )
 
 
 @dataclass(frozen=True, eq=False)

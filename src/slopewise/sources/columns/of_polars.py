@@ -1,6 +1,7 @@
 """Columns from polars Series."""
 
 from collections.abc import Sequence
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -55,15 +56,13 @@ def labels_from_polars(series: pl.Series) -> Column:
     if kind_of(dtype) == "text" and len(series) <= FEW_ROWS:
         return encode_objects(series.to_list())
     if isinstance(dtype, pl.Categorical):
-        physical = series.to_physical()
-        column = labels_from_polars(physical)
-        levels = pl.Series(column.levels).cast(physical.dtype).cat.to(dtype)
-        return column._replace(levels=levels.to_list())
+        column = labels_from_polars(series.to_physical())
+        return column._replace(levels=_categories(column.levels, dtype))
     if isinstance(dtype, pl.String):
         # Categories of its own give the Series small codes, and keep polars' shared ones clean.
-        categories = pl.Categories.random()
-        coded = series.cast(pl.Categorical(categories))
-        return Column("text", _codes(coded), categories.to_series().to_list())
+        coded = series.cast(pl.Categorical(pl.Categories.random()))
+        codes = _codes(coded)
+        return Column("text", codes, _categories(np.arange(codes.max() + 1), coded.dtype))
     if isinstance(dtype, pl.Decimal | pl.Int128 | pl.UInt128 | pl.Null):
         return encode_objects(series.to_list())
     if dtype.is_temporal():
@@ -71,6 +70,11 @@ def labels_from_polars(series: pl.Series) -> Column:
     if not series.null_count():
         return encode_array(series.to_numpy())
     return encode_array(series.fill_null(strategy="zero").to_numpy(), series.is_null().to_numpy())
+
+
+def _categories(codes: Any, dtype: Any) -> list[str]:
+    """The labels that these codes stand for, in a Categorical."""
+    return pl.Series(codes).cast(dtype.categories.physical()).cat.to(dtype).to_list()
 
 
 def _zone_of(dtype: pl.DataType) -> ZoneInfo | None:
