@@ -18,6 +18,7 @@ SUITES = (
     "serial",
     "penalised",
     "features",
+    "realistic",
     "reading",
     "commands",
 )

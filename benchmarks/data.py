@@ -1,11 +1,13 @@
 """Seeded data for the races."""
 
+import tempfile
 from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 SIZES = (400, 100_000, 5_000_000)
+SCRATCH = tempfile.TemporaryDirectory()
 
 
 def size_name(rows: int) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import fereg
 import numpy as np
@@ -166,26 +167,30 @@ def augment(rows: int, count: int = COUNT, target: float = 1) -> Race:
     return Race(lambda: mine().augment()["cooks_d"], {"statsmodels": influence}, target)
 
 
+def checks_by_statsmodels(fit: Any, inflation: bool = True) -> list[float]:
+    """It is spared White's test, whose matrix of products takes gigabytes."""
+    x, e = fit.model.exog, fit.resid
+    diagnostic.linear_reset(fit, 3, use_f=True)
+    diagnostic.acorr_breusch_godfrey(fit, 1)
+    stattools.omni_normtest(e), stats.shapiro(e[:5000])
+    _ = fit.get_influence().cooks_distance
+    for j in range(1, x.shape[1] if inflation else 0):
+        outliers_influence.variance_inflation_factor(x, j)
+    has_constant = np.ptp(x[:, 0]) == 0
+    spread = diagnostic.het_breuschpagan(e, x if has_constant else sm.add_constant(x))
+    return [spread[0], stattools.durbin_watson(e), stattools.jarque_bera(e)[0]]
+
+
+def figures_of_checks(fit: sw.Fit) -> list[float]:
+    table = fit.diagnose().tidy()
+    found = dict(zip(table["check"], table["statistic"]))
+    return [found[name] for name in ("breusch_pagan", "durbin_watson", "jarque_bera")]
+
+
 def diagnose(rows: int, count: int = COUNT, target: float = 1) -> Race:
-    """statsmodels is spared White's test, whose matrix of products takes gigabytes."""
-
-    def checks() -> list[float]:
-        fit = theirs()
-        x, e = fit.model.exog, fit.resid
-        diagnostic.linear_reset(fit, 3, use_f=True)
-        diagnostic.acorr_breusch_godfrey(fit, 1)
-        stattools.omni_normtest(e), stats.shapiro(e[:5000])
-        _ = fit.get_influence().cooks_distance
-        _ = [outliers_influence.variance_inflation_factor(x, j + 1) for j in range(count)]
-        found = diagnostic.het_breuschpagan(e, x), [stattools.durbin_watson(e)]
-        return [each[0] for each in (*found, stattools.jarque_bera(e))]
-
-    def findings() -> list[float]:
-        found = dict(mine().diagnose().tidy().select("check", "statistic").iter_rows())
-        return [found[name] for name in ("breusch_pagan", "durbin_watson", "jarque_bera")]
-
     mine, theirs, _ = _both(rows, count)
-    return Race(findings, {"statsmodels": checks}, target)
+    rivals = {"statsmodels": lambda: checks_by_statsmodels(theirs())}
+    return Race(lambda: figures_of_checks(mine()), rivals, target)
 
 
 def compare(rows: int) -> Race:

@@ -1,6 +1,5 @@
 """`ols(...).tidy()` on five predictors, by size, container and complication."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from benchmarks import data, peers
+from benchmarks.data import SCRATCH
 from benchmarks.harness import Race
 from benchmarks.headlines import ours, read_once
 
 COUNT = 5
 XS, FORMULA = data.predictors(COUNT), data.formula(COUNT)
-SCRATCH = tempfile.TemporaryDirectory()
 
 
 def races() -> Iterator[tuple[str, Callable[[], Race]]]:

@@ -1,10 +1,13 @@
 """A made-up survey of wages, as users' data really is: Korean text, dates, gaps and weights."""
 
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
+
+from benchmarks.data import SCRATCH
 
 REGIONS = "서울 부산 대구 인천 광주 대전 울산 세종 경기 강원 충북 충남 전북 전남 경북 경남 제주"
 SCHOOLING = "중졸이하 고졸 전문대졸 대졸 대학원졸"
@@ -21,6 +24,9 @@ def frame(rows: int) -> pl.DataFrame:
     def labels(names: list[str]) -> tuple[pl.Series, np.ndarray]:
         codes = rng.integers(len(names), size=rows)
         return pl.Series(names).gather(codes), codes
+
+    def answers() -> np.ndarray:
+        return np.clip(3 + mood + rng.normal(size=rows), 1, 5).round().astype(int)
 
     (sex, male), (schooling, years) = labels(["여성", "남성"]), labels(SCHOOLING.split())
     region, place = labels(REGIONS.split())
@@ -41,11 +47,15 @@ def frame(rows: int) -> pl.DataFrame:
             "hired": np.datetime64(date(2000, 1, 1)) + rng.integers(9000, size=rows),
             "firm": labels([f"사업체{j:05}" for j in range(rows // 100)])[0],
             "weight": rng.uniform(0.5, 3, rows).round(3),
-            **{
-                q: np.clip(3 + mood + rng.normal(size=rows), 1, 5).round().astype(int)
-                for q in ITEMS
-            },
+            **{item: answers() for item in ITEMS},
         }
     )
     kept = {name: pl.Series(rng.random(rows) >= share) for name, share in MISSING.items()}
     return table.with_columns(pl.when(mask).then(name) for name, mask in kept.items())
+
+
+@cache
+def file(rows: int) -> Path:
+    path = Path(SCRATCH.name, f"임금조사 {rows}.csv")
+    frame(rows).write_csv(path)
+    return path
