@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import slopewise as sw
 from slopewise import scratch
 from slopewise.app.model import Model
-from slopewise.app.sources import Grid, Sums, number_in
+from slopewise.app.sources import Grid, Sums
 from slopewise.app.spelling import names_in, split
 from slopewise.app.study import Scale, Study, Viewing
 from slopewise.app.table import Sheet
@@ -216,12 +216,8 @@ def point_of(study: Study, sheet: Sheet, view: Viewing) -> dict[str, Any]:
     right = ["x"] if isinstance(study.source, Sums) else split(study.model.formula, "~")[1:]
     if len(right) != 1 or split(right[0], "|")[1:]:  # absorbed effects allow no prediction there
         return {}
-    typed = {name: view.at.get(name, "").strip() for name in names_in(right[0])}
-    is_number = {name: sheet.is_number(name) or not sheet.columns for name in typed}
-    at = {
-        name: number_in(text) if is_number[name] else text or None for name, text in typed.items()
-    }
-    at = {name: value for name, value in at.items() if value is not None}
+    typed = {name: sheet.value_of(name, view.at.get(name, "")) for name in names_in(right[0])}
+    at = {name: value for name, value in typed.items() if value is not None}
     return {"at": at} if at else {}
 
 

@@ -47,6 +47,10 @@ class Sheet:
     def is_number(self, name: str) -> bool:
         return name in self.kinds and self.kinds[name].is_numeric()
 
+    def value_of(self, name: str, text: str) -> float | str | None:
+        """What was typed for a column, if it is usable. Sums have no columns, and take numbers."""
+        return number_in(text) if self.is_number(name) or not self.columns else text.strip() or None
+
     def levels(self, name: str) -> list[Any]:
         """A column's distinct values, or none if they are too many to choose from."""
         if name not in self._levels:

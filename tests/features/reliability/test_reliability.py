@@ -54,3 +54,9 @@ def test_the_command(run, examples, survey):
     found = json.loads(run("reliability", file, *ITEMS, "--format", "json").stdout)
     assert found["alpha"] == pytest.approx(sw.reliability(survey, ITEMS).alpha)
     assert "문항 제거 시" in run("reliability", file, *ITEMS, "--lang", "ko").stdout
+
+
+def test_only_a_reversed_item_is_printed_as_one():
+    data = {"a": [1, 2, 4, 5], "b c": [5, 3, 2, 1], "d": [0, 1, 0, 2]}
+    text = str(sw.reliability(data, ["a", "6 - `b c`", "6 - a - d"]))
+    assert "b c (reversed)" in text and text.count("(reversed)") == 1

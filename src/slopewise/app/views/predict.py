@@ -9,7 +9,6 @@ from htmltools import Tag, TagList, tags
 
 from slopewise import SlopewiseError
 from slopewise.app.analysis import Analysis
-from slopewise.app.sources import number_in
 from slopewise.app.spelling import spelled, split
 from slopewise.app.study import Viewing
 from slopewise.app.views.widgets import (
@@ -41,7 +40,7 @@ def prediction_view(analysis: Analysis, view: Viewing) -> TagList:
         control = text_box(text, does, inputmode="decimal" if is_number else None)
         if levels:
             control = select(as_options(levels), text := text or levels[0], does)
-        point[name] = number_in(text) if is_number else text or None
+        point[name] = sheet.value_of(name, text)
         problem = (
             words(view.lang, "not_a_number", text=text) if text and point[name] is None else ""
         )
