@@ -16,7 +16,7 @@ import polars as pl
 import slopewise as sw
 from slopewise import scratch
 from slopewise.app.sources import File, Grid, number_in
-from slopewise.app.spelling import quoted
+from slopewise.app.spelling import quoted, spelled
 from slopewise.app.study import Scale, Study
 from slopewise.app.words import message_of, notes, words
 from slopewise.typing import Lang
@@ -115,7 +115,7 @@ def _reliability(frame: pl.DataFrame, scale: Scale, lang: Lang) -> str:
     for name in scale.items:
         item = frame.get_column(name, default=pl.Series(dtype=pl.Int64))
         if outside := item.filter(~item.is_between(scale.lowest, scale.highest)).head(1).to_list():
-            raise sw.DataError("app.scale.out_of_range", name=name, value=str(outside[0]))
+            raise sw.DataError("app.scale.out_of_range", name=name, value=spelled(outside[0]))
     try:
         return sw.reliability(frame, scale.scored, lang=lang).to_html(fragment=True)
     except sw.SlopewiseError as error:

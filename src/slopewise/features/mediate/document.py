@@ -90,10 +90,10 @@ def _paths_table(found: Decomposition, lang: str) -> Tabular:
 
 
 def _shown_effects(found: Decomposition) -> dict[PathEffect, list[Number]]:
-    """Each with its figures as they are printed. One mediator needs no sum."""
+    """Each with its figures as printed, all to the same decimals. One mediator needs no sum."""
     effects = [e for e in found.effects if not e.is_sum or len(found.equations.mediators) > 1]
-    figures = [column([getattr(each, name) for each in effects], digits=2) for name in FIGURES]
-    return {each: [*map(_with_sign, row)] for each, row in zip(effects, zip(*figures))}
+    shown = iter(column([getattr(each, name) for each in effects for name in FIGURES], digits=2))
+    return {each: [_with_sign(next(shown)) for _ in FIGURES] for each in effects}
 
 
 def _with_sign(number: Number) -> Number:

@@ -9,7 +9,7 @@ from slopewise.language.catalogue import say
 from slopewise.language.numbers import fixed
 from slopewise.present.document import Document, Notes, Paragraph, Tabular
 
-_REVERSED = re.compile(r"[\d.]+ - (`[^`]+`|[^\W\d][\w.]*)")
+_REVERSED = re.compile(r"[\d.]+ - (?!.* [-+] ).+")  # a number less just one term
 
 
 def reliability_document(

@@ -56,5 +56,8 @@ def pairs_of(predictor: Predictor, means: EffectTable, adjust: str, alpha: float
     method = Note(f"effects.adjusted.{adjust}", {"means": compared, "tests": tests})
     of_means = [*notes_on_forms(means.forms)]
     shared = [note for note in means.notes if note not in of_means]
+    for name, values in means.keys.items():
+        if means.inputs[name].is_numeric and len(set(values)) > 2:
+            shared.insert(0, Note("effects.not_groups", {"name": name}))
     rows = list(zip(later.tolist(), earlier.tolist()))
     return PairTable(rows, numbers, (method, *notes_on_forms(forms), *shared))
