@@ -70,9 +70,7 @@ class Public:
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if cls.__name__ != "Collected":  # which still applies the decorator itself
-            dataclass(frozen=True, repr=False, eq=False)(cls)
-        public_methods(cls)
+        public_methods(dataclass(frozen=True, repr=False, eq=False)(cls))
 
 
 @public

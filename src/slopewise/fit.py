@@ -173,7 +173,7 @@ class Fit(Public):
     @property
     def terms(self) -> tuple[str, ...]:
         """The coefficients' names."""
-        return self._fitted.estimate.design.names
+        return self._fitted.estimate.names
 
     @property
     def notes(self) -> list[str]:

@@ -30,7 +30,7 @@ from slopewise.language.maths.plain import to_lines
         (r"P(|t| > 2), \quad e^{a + b}", "P(|t| > 2),    e^(a+b)"),
         (r"\log x + (\mathbf{X}^\top\mathbf{X})^{-1}", "log x + (XᵀX)⁻¹"),
         (r"\frac{1}{" + tex_number(2e-9) + "}", "1/(2 × 10⁻⁹)"),
-        ("3 - " + tex_number(-1.07, bracket=True), "3 − (−1.07)"),
+        (f"3 - ({tex_number(-1.07)})", "3 − (−1.07)"),
         (tex_matrix([[1, 2], [3, r"\vdots"]]), "[1, 2; 3, ⋮]"),
     ],
 )

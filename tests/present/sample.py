@@ -32,7 +32,7 @@ ESCAPE = "\x1b[31mred\n"
 def plot(label, rows=60):
     x, noise = np.random.default_rng(1).normal(size=(2, rows))
     with canvas() as ax:
-        draw_points(ax, x, x + noise, label=label)
+        draw_points(ax, x, x + noise).set_label(label)
         ax.plot([-2, 2], [-2, 2], color=VERMILION, label="ŷ = β̂₀ + β̂₁x")
         ax.set(xlabel=label, ylabel="$x$ <script> a_b & 50%", title="R² = 0.48")
         ax.legend()

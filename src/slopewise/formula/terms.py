@@ -102,6 +102,11 @@ class Term:
     def source(self) -> str:
         return ":".join(variable.source for variable in self.variables)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns of the data that it reads."""
+        return columns_in(*[variable.node for variable in self.variables])
+
 
 @dataclass(frozen=True, slots=True)
 class Formula:

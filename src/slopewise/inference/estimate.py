@@ -20,12 +20,13 @@ from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError, Note
+from slopewise.formula.terms import Term
 from slopewise.inference.constant import constant_as_response, on_constant
 from slopewise.inference.solution import Solution, mapping_of, solve
 from slopewise.inference.statistics import Statistics, ratio
 from slopewise.moments.whole import Moments
 from slopewise.numerics.eliminate import EPSILON
-from slopewise.numerics.gram import LinearMap
+from slopewise.numerics.gram import Indices, LinearMap
 from slopewise.numerics.lanes import Floats
 
 Ability: TypeAlias = Literal[
@@ -167,6 +168,29 @@ class Estimate(Statistics):
     @cached_property
     def rank(self) -> int:
         return self.solution.rank
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.design.names
+
+    @cached_property
+    def spans(self) -> dict[Term, range]:
+        """Each term, with the positions of its coefficients."""
+        return dict(zip(self.plan.formula.terms, self.design.spans))
+
+    @property
+    def kept(self) -> Indices:
+        """The positions of the coefficients that were estimated."""
+        return self.solution.kept
+
+    @property
+    def dropped(self) -> Indices:
+        """The positions of the others, whose columns were redundant."""
+        return self.solution.dropped
+
+    def range_of(self, raw_column: int) -> tuple[float, float]:
+        """The least and the greatest value of a raw column in the fitted rows."""
+        return float(self.moments.lowest[raw_column]), float(self.moments.highest[raw_column])
 
     @property
     def dropped_names(self) -> tuple[str, ...]:

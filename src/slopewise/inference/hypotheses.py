@@ -100,7 +100,7 @@ def linear_test(estimate: Estimate, hypothesis: Hypothesis, alpha: float = 0.05)
     """A curved restriction is tested along its tangent, which is the delta method."""
     check_probability("alpha", alpha)
     whitener = Whitener(estimate.solution)
-    matrix, values = hypothesis.matrix[:, estimate.solution.kept], hypothesis.values.copy()
+    matrix, values = hypothesis.matrix[:, estimate.kept], hypothesis.values.copy()
     estimates = whitener.each(matrix, np.zeros_like(values))[1]
     for i, value in hypothesis.curved.items():
         values[i] += estimates[i] - value
@@ -156,7 +156,7 @@ def _on_curves(estimate: Estimate, hypothesis: Hypothesis, alpha: float) -> Iter
     if hypothesis.curved:
         yield Note("hypothesis.delta")
     for text, divisor in hypothesis.divisors.items():
-        gradient = divisor.gradient[None, estimate.solution.kept]
+        gradient = divisor.gradient[None, estimate.kept]
         if gradient.any():
             direction, _ = Whitener(estimate.solution).each(gradient, np.zeros(1))
             t = ratio(divisor.value, estimate.standard_errors_of(direction))

@@ -98,7 +98,7 @@ def inputs_of(estimate: Estimate) -> dict[str, Input]:
         levels = Levels((False, True)) if kind == "boolean" else None
         smooth, jumps = (name, True) in uses, (name, False) in uses
         inputs[name] = Input(name, kind, levels, 0, None, smooth, jumps)
-    for f, (factor, levels) in enumerate(zip(plan.factors, estimate.moments.layout)):
+    for f, (factor, levels) in enumerate(zip(plan.factors, estimate.layout)):
         node = factor.node
         own = node.name if isinstance(node, Name) else labelled_column(factor)
         if own is not None and factor in variables:  # and not only an instrument

@@ -71,7 +71,7 @@ def _table(
     """The measures are worked out straight into their places, since copying would take longer."""
     names = ["fitted", "resid", *MEASURES]
     if dfbetas:
-        names += _distinct([f"dfbetas_{name}" for name in estimate.design.names])
+        names += _distinct([f"dfbetas_{name}" for name in estimate.names])
     row, out = np.empty(size, np.int64), np.empty((len(names), size + BLOCK))
     fit, stop = constants_of(estimate), 0
     for block in blocks:

@@ -84,11 +84,11 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
 
 def _range_of(fit: Fitted, variable: Input) -> tuple[float, float]:
     """The range of x in the data. Without rows, it is found from a column such as log(x)."""
-    plan, moments = fit.estimate.plan, fit.estimate.moments
+    plan = fit.estimate.plan
     for j, (piece, *others) in enumerate(plan.dense if fit.source is None else (), 1):
         steps = None if others else inverse_of(plan, piece)
         if steps is not None and all(root.c == 0.5 for root in roots_in(steps)):
-            ends = np.sort(undo(steps, np.array([moments.lowest[j], moments.highest[j]])))
+            ends = np.sort(undo(steps, np.array(fit.estimate.range_of(j))))
             # A summary from a textbook states no range.
             return (ends[0], ends[1]) if np.isfinite(ends).all() else (-np.inf, np.inf)
     spread = spreads_of(fit.estimate, fit.rows, [variable])[variable.name]

@@ -1,6 +1,5 @@
 """Several results as one, to print or to save."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from slopewise.errors import Note
@@ -8,7 +7,6 @@ from slopewise.present.document import Document, Figure, Tabular, kind_of
 from slopewise.present.result import Result
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class Collected(Result):
     """Several results as one document, from `collect`. `tidy` lists its tables and figures."""
 

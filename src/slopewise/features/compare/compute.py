@@ -67,7 +67,7 @@ def _wald_test(
         return Note("compare.other_estimator", pair)
     if small.plan.errors != large.plan.errors:
         return Note("compare.other_errors", pair)
-    own, all_names = set(small.design.names), large.design.names
+    own, all_names = set(small.names), large.names
     is_nested = own < set(all_names) and _effects(small) == _effects(large)
     inner, outer = (set(each.plan.formula.instrumented) for each in (small, large))
     instruments_alike = inner == outer.intersection(small.plan.formula.all_terms)

@@ -225,7 +225,7 @@ class Fits(Public):
             raise ModelError("groups.error.unpickled")
         estimate, rows = LeastSquares.fit(self._source.rows_of(place, hold), precise=True)
         expected = self._keyed.batch.take(np.array([place]))
-        params = Labelled(expected.params[:, 0], self.terms)[list(estimate.design.names)]
+        params = Labelled(expected.params[:, 0], self.terms)[list(estimate.names)]
         tolerance = 1e-8 + 100 * float(expected.error[0])
         scale = np.fmax(
             np.abs(params), estimate.bse + estimate.solution.rounding * estimate.unscaled_errors

@@ -174,7 +174,7 @@ def _new_rows(
     elif weights is None and weighted and estimate.plan.weights is not None:
         name = column_in(table, estimate.plan.weights)
     plan = plan if name is None else replace(plan, weights=name)
-    return table, Rows(new_rows_for(table, plan), plan, engine_for(new), estimate.moments.layout)
+    return table, Rows(new_rows_for(table, plan), plan, engine_for(new), estimate.layout)
 
 
 def _turning_back(fit: Fitted, forecast: Forecast, weighted: bool) -> Forecast:

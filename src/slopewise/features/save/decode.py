@@ -165,7 +165,7 @@ def _smearing(fields: JsonObject | None) -> Smearing | None:
 
 def _check_coefficients(estimate: Estimate, saved: JsonObject) -> None:
     """Whatever changes in how models are solved, an old file must never mean another model."""
-    _expect(saved["terms"], list(estimate.design.names))
+    _expect(saved["terms"], list(estimate.names))
     params, bse = (
         array_from(saved, key, len(saved["terms"])) for key in ("estimates", "std_errors")
     )

@@ -38,7 +38,7 @@ def fields_of(model: StoredModel) -> dict[str, Any]:
         **({"column_labels": dict(estimate.column_labels)} if estimate.column_labels else {}),
         "estimator": {"name": estimate.name, **estimate.section()},
         "coefficients": {
-            "terms": estimate.design.names,
+            "terms": estimate.names,
             "estimates": estimate.params,
             "std_errors": estimate.bse,
         },

@@ -64,7 +64,7 @@ def select(
     full.estimate.require("select", "refitting", "likelihood")
     kept = frozenset(_positions(full, [keep] if isinstance(keep, str) else keep))
     estimate = full.estimate
-    if len(estimate.solution.dropped) and not estimate.moments.precise:
+    if len(estimate.dropped) and not estimate.moments.precise:
         estimate = estimate.fit(full.rows, precise=True)[0]  # submodels need the rank rule
     search = TermSearch(Submodels(estimate), measure, kept)
     steps = tuple(f_steps(search, method, thresholds) if thresholds else search.run(method))

@@ -153,7 +153,7 @@ def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any]) -> CrossValidat
         if getattr(estimate.plan, role) == f"({role})":
             raise OptionError("validate.error.unnamed_weights", role=role)
     rows = rows_to_add(estimate, new, None, None, {}, None, reading)
-    rows = rows._replace(layout=estimate.moments.layout)
+    rows = rows._replace(layout=estimate.layout)
     error, unscored = errors.error_of_new_rows(predictor_of(fit), rows)
     remarks = [Note("validate.unscored", {"count": unscored})] if unscored else []
     return CrossValidation(

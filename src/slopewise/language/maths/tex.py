@@ -50,25 +50,20 @@ def tex_name(name: str) -> str:
     return r"\text{" + escape(name) + "}"
 
 
-def tex_number(value: float | str, digits: int = 6, *, bracket: bool = False) -> str:
-    """A number in maths, to `digits` significant digits, or as `numbers` already formatted it.
-
-    With `bracket`, one that is negative or has a power of ten is put in brackets, as it must be
-    after an operator or under a power: 15.1 − (−1.07).
-    """
+def tex_number(value: float | str, digits: int = 6) -> str:
+    """A number in maths, to `digits` significant digits, or as `numbers` already formatted it."""
     shown = value if isinstance(value, str) else significant(value, digits, trim=True)
     mantissa, _, exponent = shown.partition("e")
     tex = _WORDS.get(shown) or mantissa.replace(",", "{,}").replace("%", r"\%")
     if exponent:
         tex += rf" \times 10^{{{int(exponent)}}}"
-    return f"({tex})" if bracket and (exponent or shown.startswith("-")) else tex
+    return tex
 
 
-def tex_matrix(rows: Iterable[Iterable[float | str]], digits: int = 6) -> str:
+def tex_matrix(rows: Iterable[Iterable[float | str]]) -> str:
     r"""A matrix in square brackets. A cell is a number, or LaTeX such as `\vdots`."""
     lines = (
-        " & ".join(cell if type(cell) is str else tex_number(cell, digits) for cell in row)
-        for row in rows
+        " & ".join(cell if type(cell) is str else tex_number(cell) for cell in row) for row in rows
     )
     return r"\begin{bmatrix} " + r" \\ ".join(lines) + r" \end{bmatrix}"
 

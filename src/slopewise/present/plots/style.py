@@ -33,6 +33,7 @@ PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
 # Lines differ in these too, since a thesis is often printed in black and white.
 DASHES: tuple[Any, ...] = ("-", (0, (5, 2)), (0, (1, 1.5)), "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
 SIZE = (6.4, 4.2)
+DPI = 160
 MOST_POINTS = 5000
 _BINS, _FEW_BINS = (160, 110), (60, 50)
 _STYLE: dict[Any, Any] = {
@@ -112,7 +113,6 @@ def draw_points(
     y: ArrayLike,
     *,
     color: str = BLUE,
-    label: str | None = None,
     marker: str = "o",
     among: int = 0,
     small: bool = False,
@@ -128,23 +128,21 @@ def draw_points(
     if not finite.all():
         across, up = across[finite], up[finite]
     if len(across) > MOST_POINTS:
-        return _density(ax, across, up, color, label, _FEW_BINS if small else _BINS)
+        return _density(ax, across, up, color, _FEW_BINS if small else _BINS)
     count = max(len(up), among)
     area, alpha = (30, 0.9) if count <= 100 else (14, 0.55) if count <= 1000 else (7, 0.4)
     look: dict[str, Any] = {"color": color, "marker": marker, "alpha": alpha, "lw": 0}
-    return ax.scatter(
-        across, up, area / 2 if small else area, label=label, rasterized=count > 1000, **look
-    )
+    return ax.scatter(across, up, area / 2 if small else area, rasterized=count > 1000, **look)
 
 
-def figure_bytes(figure: Figure, format: str, dpi: int = 160) -> bytes:
+def figure_bytes(figure: Figure, format: str) -> bytes:
     """A figure as "png", "svg" or "pdf". Only SVG can show Hangul without a Korean font."""
     import matplotlib
 
     check_choice("format", format, PICTURE_FORMATS)
     buffer = io.BytesIO()
     with matplotlib.rc_context(_SAVING), without_boxes(figure, format):
-        figure.savefig(buffer, format=format, dpi=dpi, metadata=_UNDATED[format])
+        figure.savefig(buffer, format=format, dpi=DPI, metadata=_UNDATED[format])
     return buffer.getvalue()
 
 
@@ -192,9 +190,7 @@ def _finish(artist: Artist, theirs: dict[Any, str]) -> None:
                 tick.label1.set_parse_math(True)  # matplotlib's own powers of ten.
 
 
-def _density(
-    ax: Axes, x: Any, y: Any, color: str, label: str | None, shape: tuple[int, int]
-) -> Artist:
+def _density(ax: Axes, x: Any, y: Any, color: str, shape: tuple[int, int]) -> Artist:
     import numpy as np
     from matplotlib.colors import LinearSegmentedColormap, LogNorm, to_rgba
     from matplotlib.image import AxesImage
@@ -225,6 +221,4 @@ def _density(
     ax.add_image(image)
     ax.update_datalim([extent[::2], extent[1::2]])
     ax.autoscale_view()
-    if label:
-        ax.scatter([], [], 30, color=color, marker="s", lw=0, label=label)
     return image

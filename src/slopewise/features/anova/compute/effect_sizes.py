@@ -26,7 +26,7 @@ def effect_size_columns(estimate: Estimate, type: int) -> dict[str, Any]:
     table, first = anova(estimate, type), int(estimate.plan.formula.intercept)
     owners = [t for t, span in enumerate(estimate.design.spans) for _ in span]
     return {
-        "term": list(estimate.design.names[first:]),
+        "term": list(estimate.names[first:]),
         "std_estimate": standardised(estimate)[first:],
         "partial_r": partial_correlations(estimate)[first:],
         "semipartial_r": semipartial_correlations(estimate)[first:],

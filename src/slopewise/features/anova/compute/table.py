@@ -61,7 +61,7 @@ def anova(estimate: Estimate, type: int | None = None) -> Anova:
     else:
         total = None
         design = _design_for(estimate, type)
-        as_whitened = type == 1 and not len(estimate.solution.dropped)
+        as_whitened = type == 1 and not len(estimate.dropped)
         tested = list(_in_sequence(estimate) if as_whitened else _adjusted(estimate, design, type))
         notes = tuple(_notes(estimate, design, type, tested))
     return Anova(type, tested, residual, total, notes, estimate.covariance.has_own_df)
@@ -81,7 +81,7 @@ def _in_sequence(estimate: Estimate) -> Iterator[SourceOfVariation]:
     effects = solution.effects[kept]
     if not solution.residual_length:
         effects[np.abs(effects) <= solution.rounding] = 0.0
-    for term, span in zip(estimate.plan.formula.terms, estimate.design.spans):
+    for term, span in estimate.spans.items():
         own = slice(*np.searchsorted(kept, (span.start, span.stop)))
         yield source_of(estimate, term.label, Departure(axes[:, own], effects[own]))
 

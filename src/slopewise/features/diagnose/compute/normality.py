@@ -71,7 +71,7 @@ def _judged(
 def _remedy(evidence: Evidence, skew: float) -> Remedy | None:
     """A logarithm or a root shortens a long right tail, if the response allows one."""
     plan = evidence.estimate.plan
-    lowest = evidence.estimate.moments.lowest[plan.response_column]
+    lowest, _ = evidence.estimate.range_of(plan.response_column)
     if skew >= SKEW_THAT_MATTERS and isinstance(plan.response, Name) and lowest >= 0:
         response = variable_of(Call("log" if lowest else "sqrt", plan.response))
         return formula_remedy(replace(plan.formula, response=response))

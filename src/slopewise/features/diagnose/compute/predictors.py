@@ -23,13 +23,13 @@ class NumericPredictor(NamedTuple):
 
 def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
     """The numeric predictors that are terms by themselves, and vary. Splines are left out."""
-    plan, moments, gram = estimate.plan, estimate.moments, estimate.moments.gram
+    plan, gram = estimate.plan, estimate.moments.gram
     for term in plan.formula.terms:
         variable, *others = term.variables
         if not others and variable not in plan.factors and is_linear(pieces_of(variable)[0]):
             piece = pieces_of(variable)[0]
             j = 1 + plan.dense.index((piece,))
-            lowest, highest = float(moments.lowest[j]), float(moments.highest[j])
+            lowest, highest = estimate.range_of(j)
             length = lowest < highest and estimate.centred_length(j) / math.sqrt(gram.weight)
             if length:  # absorbed effects may leave nothing of a column that varies
                 yield NumericPredictor(variable, piece, lowest, highest, gram.means[j], length)

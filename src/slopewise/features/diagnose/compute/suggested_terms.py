@@ -79,7 +79,7 @@ def _candidates(estimate: Estimate) -> Iterator[Extension]:
     parts: dict[Variable, list[NumericPredictor | Indicator]] = {
         x.variable: [x] for x in numbers if not isinstance(x.variable.node, Expansion)
     }
-    for f, (factor, levels) in enumerate(zip(plan.factors, estimate.moments.layout)):
+    for f, (factor, levels) in enumerate(zip(plan.factors, estimate.layout)):
         parts[factor] = [Indicator(f, code) for code in range(1, len(levels.values))]
     present = [set(term.variables) for term in formula.terms]
     for a, b in islice(combinations(parts, 2), MOST_TRIED // 2):

@@ -58,7 +58,7 @@ def averages_of(
     The rows are the fitted ones, or one block that is made up.
     Setting a factor only moves its cells' averages, so all its levels share one sum over the rows.
     """
-    plan, layout = estimate.plan.for_prediction(), estimate.moments.layout
+    plan, layout = estimate.plan.for_prediction(), estimate.layout
     summed = [
         Average(tuple(s for s in each.setting if inputs[s[0]].factor is None), each.slope)
         for each in wanted
@@ -90,7 +90,7 @@ def reference_block(estimate: Estimate, inputs: Mapping[str, Input], grid: Refer
     labels = {name: Column("text", own, grid[name]) for name, own in zip(grid, codes)}
     columns = {name: inputs[name].column_of(label) for name, label in labels.items()}
     chunk = Chunk(math.prod(shape), columns, labels)
-    block = make_block(estimate.plan.for_prediction(), MadeUp(chunk), estimate.moments.layout)
+    block = make_block(estimate.plan.for_prediction(), MadeUp(chunk), estimate.layout)
     block.source.usable = np.ones(chunk.size, np.bool_)  # some values are yet to be replaced
     return block
 

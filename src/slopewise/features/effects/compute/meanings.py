@@ -88,7 +88,7 @@ def meaning_of(estimate: Estimate, column: int) -> Meaning:
     unit = np.arange(len(estimate.params)) == column
     for meaning, raw in candidates:
         if ends[1] is not None and np.allclose(_coded(estimate, raw), unit):
-            is_tied = len(estimate.solution.dropped) and np.isnan(_estimates(estimate, [raw])[0])
+            is_tied = len(estimate.dropped) and np.isnan(_estimates(estimate, [raw])[0])
             return Meaning("tied", term.label) if is_tied else meaning
     return Meaning("product" if others else "coded", term.label)
 
@@ -98,7 +98,7 @@ def group_lines(estimate: Estimate, term: Term, most: int) -> tuple[str, list[Gr
 
     Every other variable is at 0 or at its base level. With no number, a cell has only its mean.
     """
-    plan, layout = estimate.plan, estimate.moments.layout
+    plan, layout = estimate.plan, estimate.layout
     factors = [variable for variable in term.variables if variable in plan.factors]
     along = [variable for variable in term.variables if variable not in factors][:1]
     if not factors or any(is_entangled(estimate, variable) for variable in term.variables):
@@ -115,8 +115,7 @@ def group_lines(estimate: Estimate, term: Term, most: int) -> tuple[str, list[Gr
 
 
 def term_of(estimate: Estimate, column: int) -> Term:
-    terms = zip(estimate.plan.formula.terms, estimate.design.spans)
-    return next(term for term, span in terms if column in span)
+    return next(term for term, span in estimate.spans.items() if column in span)
 
 
 def is_entangled(estimate: Estimate, variable: Variable) -> bool:
@@ -132,14 +131,14 @@ def _origin(estimate: Estimate, variable: Variable) -> int | None:
     """Where a variable's own columns are zero."""
     node, plan = variable.node, estimate.plan
     if isinstance(node, Factor) and node.base is not None:
-        levels = estimate.moments.layout[plan.factors.index(variable)]
+        levels = estimate.layout[plan.factors.index(variable)]
         return place_of_base(variable, node.base, levels)
     return None if isinstance(node, Factor) and node.coding == "sum" else 0
 
 
 def _values_in(estimate: Estimate, term: Term, column: int) -> dict[Variable, int]:
     """Values of a term's variables at which one of its columns is 1."""
-    plan, layout, coding = estimate.plan, estimate.moments.layout, estimate.design.coding
+    plan, layout, coding = estimate.plan, estimate.layout, estimate.design.coding
     values = dict.fromkeys(term.variables, 1)
     raw = coding.source[(coding.target == column) & (coding.sign > 0)][0]
     for _, factors, columns, shape in cell_grids(plan, layout):
@@ -154,7 +153,7 @@ def _raw_row(estimate: Estimate, values: VariableValues) -> Floats:
     plan = estimate.plan
     numbers = {pieces_of(v)[0]: x or 0 for v, x in values.items() if v not in plan.factors}
     shares = []
-    for factor, levels in zip(plan.factors, estimate.moments.layout):
+    for factor, levels in zip(plan.factors, estimate.layout):
         place, size = values.get(factor, _origin(estimate, factor)), len(levels.values)
         shares.append(np.full(size, 1 / size) if place is None else np.arange(size) == place)
     dense = [math.prod(numbers.get(piece, 0) for piece in pieces) for pieces in plan.dense]
@@ -184,13 +183,13 @@ def _conditions(estimate: Estimate, values: VariableValues) -> tuple[Condition, 
 
 
 def _condition(estimate: Estimate, variable: Variable, value: int | None) -> Condition:
-    plan, moments = estimate.plan, estimate.moments
+    plan = estimate.plan
     if value is None:
         return Condition(variable.label, None)
     if variable in plan.factors:
-        return Condition(variable.label, moments.layout[plan.factors.index(variable)].names[value])
+        return Condition(variable.label, estimate.layout[plan.factors.index(variable)].names[value])
     if plan.is_boolean(variable):
         return Condition(variable.label, str(bool(value)))
     own = [j for j, pieces in enumerate(plan.dense, 1) if pieces == (pieces_of(variable)[0],)]
-    is_outside = any(not moments.lowest[j] <= value <= moments.highest[j] for j in own)
+    is_outside = any(not low <= value <= high for low, high in map(estimate.range_of, own))
     return Condition(variable.label, str(value), is_outside)

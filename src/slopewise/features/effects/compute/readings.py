@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from slopewise.features.predict.compute.inverse import LOGARITHMS
-from slopewise.formula.terms import Call, Factor, Name, Term, Variable, columns_in
+from slopewise.formula.terms import Call, Factor, Name, Variable, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.variables import inputs_of
 from slopewise.numerics.lanes import Floats
@@ -34,20 +34,16 @@ class Interpretation(NamedTuple):
     base: str = ""
 
 
-def columns_of(term: Term) -> tuple[str, ...]:
-    return columns_in(*[variable.node for variable in term.variables])
-
-
 def readings_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
     """Interpret each predictor that has one term to itself. Beside x², x has no one slope."""
     formula, inputs = estimate.plan.formula, inputs_of(estimate)
     raw = estimate.plan.preparation.raw_columns
-    uses = Counter(name for term in formula.terms for name in raw(columns_of(term)))
+    uses = Counter(name for term in formula.terms for name in raw(term.columns))
     uses.update(raw(columns_in(*[offset.node for offset in formula.offsets])))
-    if len(estimate.solution.dropped):  # a kept column then carries those that it is tied to
+    if len(estimate.dropped):  # a kept column then carries those that it is tied to
         return
-    for term, span in zip(formula.terms, estimate.design.spans):
-        variable, names = term.variables[0], columns_of(term)
+    for term, span in estimate.spans.items():
+        variable, names = term.variables[0], term.columns
         if len(term.variables) > 1 or any(uses[name] > 1 for name in raw(names)):
             continue
         node, column = variable.node, inputs[names[0]]

@@ -37,7 +37,7 @@ class TextbookColumns(NamedTuple):
 
 
 def kept_coding(estimate: Estimate) -> Coding:
-    return estimate.design.coding.select([*estimate.solution.kept, len(estimate.design.names)])
+    return estimate.design.coding.select([*estimate.kept, len(estimate.names)])
 
 
 def plain_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:

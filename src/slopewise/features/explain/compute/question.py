@@ -35,7 +35,7 @@ class Question:
 
     def focus(self, estimate: Estimate) -> int:
         """The place of the tested coefficient among those that were estimated."""
-        kept, names = estimate.solution.kept, estimate.design.names
+        kept, names = estimate.kept, estimate.names
         if not len(kept):
             raise ModelError("model.no_coefficient")
         if self.term is None:

@@ -69,8 +69,8 @@ class Solved:
         self.signs = signs  # of the bases of the response's powers
         self.estimate, self.question, self.sample = estimate, question, sample
         self.focus, self.sums = question.focus(estimate), WorkedSums(estimate)
-        self.kept, formula = estimate.solution.kept, estimate.plan.formula
-        self.names = [estimate.design.names[j] for j in self.kept]
+        self.kept, formula = estimate.kept, estimate.plan.formula
+        self.names = [estimate.names[j] for j in self.kept]
         self.intercept, self.is_robust = formula.intercept, estimate.covariance.is_robust
         self.response = " − ".join(each.label for each in (formula.response, *formula.offsets))
 
@@ -168,7 +168,7 @@ class Solved:
 
     def _forecast(self, point: Point, borrowed: list[str]) -> WorkedPrediction:
         estimate, level = self.estimate, 1 - self.question.alpha
-        block = make_block(point.plan, point, estimate.moments.layout)
+        block = make_block(point.plan, point, estimate.layout)
         predictor = Predictor(estimate)
         mean = predictor.predict("confidence", level, block)
         df = np.nan_to_num(

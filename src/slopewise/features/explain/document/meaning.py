@@ -51,7 +51,7 @@ def whose(sheet: Worksheet, j: int) -> Blocks:
 def interaction(sheet: Worksheet) -> Blocks:
     """The largest one that holds the tested term, or else the model's largest."""
     work, estimate = sheet.work, sheet.work.estimate
-    spans = dict(zip(estimate.plan.formula.terms, estimate.design.spans))
+    spans = estimate.spans
     tested = {v for term in spans if work.kept[work.focus] in spans[term] for v in term.variables}
     crossed = [term for term in spans if len(term.variables) > 1]
     if not crossed:

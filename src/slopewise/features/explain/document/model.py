@@ -85,11 +85,11 @@ def _legend(sheet: Worksheet) -> Tabular:
 def _columns(sheet: Worksheet) -> Blocks:
     """How the columns came from the data."""
     estimate, plan = sheet.work.estimate, sheet.work.estimate.plan
-    formula, columns = plan.formula, set(estimate.design.names)
+    formula, columns = plan.formula, set(estimate.names)
     if isinstance(estimate, TwoStage):
         columns.update(estimate.stages.instrument_names)
     items: list[str] = []
-    for factor, levels in list(zip(plan.factors, estimate.moments.layout))[:MOST_LISTED]:
+    for factor, levels in list(zip(plan.factors, estimate.layout))[:MOST_LISTED]:
         summed = isinstance(factor.node, Factor) and factor.node.coding == "sum"
         key = "sum_coded" if summed else "factor"
         said = [sheet.say(f"columns.{key}", name=factor.label, levels=len(levels.values))]
@@ -112,7 +112,7 @@ def _columns(sheet: Worksheet) -> Blocks:
         "interaction": [term.label for term in formula.terms if len(term.variables) > 1],
         "shift": [each.name for each in shifts_in(v.node for v in variables_of(formula))],
         "offset": [offset.label for offset in formula.offsets],
-        "dropped": [estimate.design.names[j] for j in estimate.solution.dropped],
+        "dropped": [estimate.names[j] for j in estimate.dropped],
         "frequencies": [plan.frequencies] if plan.frequencies else [],
         "weights": [plan.weights] if plan.weights else [],
     }.items():

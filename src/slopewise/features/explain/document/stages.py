@@ -31,7 +31,7 @@ def first_stage(sheet: Worksheet) -> Blocks:
     size = len(names)
     places = with_gaps(range(size) if size <= MOST_INSTRUMENTS else [0, size - 2, size - 1])
     listed = ["..." if j is None else names[j] for j in places]
-    instrumented = [estimate.design.names[j] for j in stages.instrumented]
+    instrumented = [estimate.names[j] for j in stages.instrumented]
     yield sheet.text("stages.why", "stages.instruments", names=instrumented, instruments=listed)
     if sheet.w:
         yield sheet.text("squares.diagonal", weight=Math(sheet.w))

@@ -136,8 +136,8 @@ def coefficients(sheet: Worksheet) -> Blocks:
     if work.intercept and found.kind == "level":
         yield sheet.text("solve.base_intercept", x=found.variable, base=found.base)
     elif work.intercept:
-        moments, j = work.estimate.moments, work.kept[1]
-        is_near = work.estimate.plan.factors or moments.lowest[j] <= 0 <= moments.highest[j]
+        lowest, highest = work.estimate.range_of(work.kept[1])
+        is_near = work.estimate.plan.factors or lowest <= 0 <= highest
         yield sheet.text("solve.intercept" if is_near else "solve.far_intercept")
 
 

@@ -82,7 +82,7 @@ def bootstrap_test(
         return estimate, test
     bootstrap = _bootstrap_of(estimate, rows, int(draws), int(seed))
     whitener = Whitener(estimate.solution)
-    matrix = hypothesis.matrix[:, estimate.solution.kept]
+    matrix = hypothesis.matrix[:, estimate.kept]
     directions = whitener.each(matrix, test.values)[0].T
     directions /= np.hypot.reduce(directions, axis=1, keepdims=True)
     errors = estimate.standard_errors_of(directions.T) / estimate.sigma

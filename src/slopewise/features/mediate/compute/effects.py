@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.errors import ModelError, Note
-from slopewise.features.effects.compute.readings import columns_of
 from slopewise.features.mediate.compute.bootstrap import resampled_paths
 from slopewise.features.mediate.compute.paths import Equations, sobel_tests
 from slopewise.inference.notes import notes_of
@@ -95,7 +94,7 @@ def _on_disagreements(found: Decomposition) -> Iterator[Note]:
 def _on_two_values(equations: Equations) -> Iterator[Note]:
     fit = equations.outcome
     inputs = inputs_of(fit.estimate)
-    names = [own[0] for own in map(columns_of, equations.mediators) if len(own) == 1]
+    names = [term.columns[0] for term in equations.mediators if len(term.columns) == 1]
     for name, spread in spreads_of(fit.estimate, fit.rows, [inputs[n] for n in names]).items():
         if spread.has_two_values:
             yield Note("mediate.two_values", {"name": name})

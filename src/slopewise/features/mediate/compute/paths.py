@@ -13,7 +13,6 @@ import numpy as np
 
 from slopewise.errors import FormulaError, ModelError, OptionError
 from slopewise.estimators.refit import refit
-from slopewise.features.effects.compute.readings import columns_of
 from slopewise.formula.names import resolve
 from slopewise.formula.terms import Formula, Term
 from slopewise.inference.estimate import Estimate
@@ -32,7 +31,7 @@ class MediationPath(NamedTuple):
 
     @property
     def source(self) -> str:
-        return self.equation.design.names[self.column]
+        return self.equation.names[self.column]
 
     @property
     def target(self) -> str:
@@ -105,10 +104,10 @@ def equations_of(outcome: Fitted, treatment: str, mediators: Sequence[str]) -> E
             raise OptionError("mediate.error.named_twice", name=term.label)
         _check_identified(estimate, term)
     for term in between:
-        if estimate.plan.factors_in(term) or len(_span(estimate, term)) > 1:
+        if estimate.plan.factors_in(term) or len(estimate.spans[term]) > 1:
             raise ModelError("mediate.error.not_numeric", name=term.label)
-    if not estimate.plan.factors_in(cause) and len(_span(estimate, cause)) > 1:
-        raise ModelError("mediate.error.not_alone", name=columns_of(cause)[0], term=cause.label)
+    if not estimate.plan.factors_in(cause) and len(estimate.spans[cause]) > 1:
+        raise ModelError("mediate.error.not_alone", name=cause.columns[0], term=cause.label)
     reduced = replace(formula, terms=tuple(t for t in formula.terms if t not in between))
     of_mediators = [refit(outcome, replace(reduced, response=t.variables[0])) for t in between]
     return Equations(cause, tuple(between), tuple(of_mediators), refit(outcome, reduced), outcome)
@@ -128,24 +127,19 @@ def sobel_tests(equations: Equations) -> dict[str, Floats]:
 
 
 def _paths(symbol: str, fit: Fitted, term: Term) -> list[MediationPath]:
-    return [MediationPath(symbol, fit.estimate, column) for column in _span(fit.estimate, term)]
-
-
-def _span(estimate: Estimate, term: Term) -> range:
-    return estimate.design.spans[estimate.plan.formula.terms.index(term)]
+    return [MediationPath(symbol, fit.estimate, column) for column in fit.estimate.spans[term]]
 
 
 def _term_of(formula: Formula, name: str) -> Term:
     """A term is named as it is written, or by the column that it reads: log(x), or x."""
-    by_name = {column: term for term in formula.terms[::-1] for column in columns_of(term)}
+    by_name = {column: term for term in formula.terms[::-1] for column in term.columns}
     by_name |= {term.label: term for term in formula.terms}
     try:
         term = by_name[resolve(name, tuple(by_name))]
     except FormulaError as error:
         raise error.recast(OptionError).then("mediate.error.not_in_formula") from None
-    own = columns_of(term)
     for other in formula.terms:
-        shared = [column for column in own if column in columns_of(other)]
+        shared = [column for column in term.columns if column in other.columns]
         if shared and (other != term or len(term.variables) > 1):
             raise ModelError("mediate.error.not_alone", name=shared[0], term=other.label)
     return term
@@ -153,7 +147,7 @@ def _term_of(formula: Formula, name: str) -> Term:
 
 def _check_identified(estimate: Estimate, term: Term) -> None:
     """A path has no one value if its column was dropped, or helps to make one that was."""
-    solution, span = estimate.solution, _span(estimate, term)
+    solution, span = estimate.solution, estimate.spans[term]
     in_relations = solution.kept[combinations_in(solution)[:, solution.dropped].any(axis=1)]
     if not span or np.isin(span, [*solution.dropped, *in_relations]).any():
         raise ModelError("mediate.error.collinear", name=term.label)

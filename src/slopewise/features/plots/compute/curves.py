@@ -65,7 +65,7 @@ class Surface:
             if name in plan.columns or name in plan.labels
         }
         labels = {name: _as_labels(columns[name]) for name in plan.labels}
-        return make_block(plan, MadeUp(Chunk(size, columns, labels)), self.estimate.moments.layout)
+        return make_block(plan, MadeUp(Chunk(size, columns, labels)), self.estimate.layout)
 
     def curve(
         self, name: str, x: Floats, level: float, fixed: Mapping[str, float] = {}

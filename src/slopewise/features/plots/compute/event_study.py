@@ -33,7 +33,7 @@ class EventStudy(NamedTuple):
 
 
 def event_study(estimate: Estimate, typed: str | None, alpha: float) -> EventStudy:
-    plan, layout = estimate.plan, estimate.moments.layout
+    plan, layout = estimate.plan, estimate.layout
     term = _term(plan, typed)
     factors = sorted(plan.factors_in(term), key=lambda f: (len(layout[f].values), f))
     *groups, time = factors
@@ -96,7 +96,7 @@ def _term(plan: Plan, typed: str | None) -> Term:
 def _base(estimate: Estimate, f: int) -> int:
     factor = estimate.plan.factors[f]
     if isinstance(factor.node, Factor) and factor.node.base is not None:
-        return place_of_base(factor, factor.node.base, estimate.moments.layout[f])
+        return place_of_base(factor, factor.node.base, estimate.layout[f])
     return 0
 
 

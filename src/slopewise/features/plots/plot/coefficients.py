@@ -33,7 +33,7 @@ def strongest(subject: Subject, columns: list[int], most: int) -> tuple[list[int
 
 def _usual(subject: Subject) -> list[int]:
     """The columns to show when none is named: the slopes, or the constant if it is alone."""
-    if not (kept := subject.estimate.solution.kept.tolist()):
+    if not (kept := subject.estimate.kept.tolist()):
         raise ModelError("model.no_coefficient")
     return subject.slopes or kept
 
@@ -47,7 +47,7 @@ def coefficients(
     )
     values = estimate.params[columns]
     low, high = (ends[columns] for ends in estimate.conf_int(alpha))
-    names = [folded(shown_term(estimate.design.names[j], subject.lang), 26) for j in columns]
+    names = [folded(shown_term(estimate.names[j], subject.lang), 26) for j in columns]
     lines = max((1 + name.count("\n") for name in names), default=1)
     places, clear = np.arange(len(columns)), (low > 0) | (high < 0)
     with canvas(ax, (size[0], 1.6 + len(columns) * (0.1 + 0.17 * lines))) as ax:
@@ -116,7 +116,7 @@ def t_test(
 def _test(subject: Subject, term: Terms, question: Question) -> tuple[str, LinearTest]:
     estimate = subject.estimate
     j, *others = subject.columns(term) or _usual(subject)[:1]
-    names = [estimate.design.names[column] for column in (j, *others)]
+    names = [estimate.names[column] for column in (j, *others)]
     if others:
         raise OptionError("plots.error.one_coefficient", names=some(names))
     if not estimate.bse[j] > 0:
@@ -143,12 +143,12 @@ def _mark_observed(ax: Axes, t: float, edge: float, peak: float) -> None:
 
 def contour(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
     estimate, chosen = subject.estimate, subject.columns(term)
-    kept = estimate.solution.kept.tolist()
+    kept = estimate.kept.tolist()
     if len(chosen) > 2 or not kept:
         raise OptionError("plots.error.contour_terms")
     others = [j for j in (kept if len(kept) <= 2 or chosen else subject.slopes) if j not in chosen]
     columns = chosen if len(chosen) == 2 else sorted([*chosen, *others][:2])
-    names = [subject.say("coefficient_of", name=estimate.design.names[j]) for j in columns]
+    names = [subject.say("coefficient_of", name=estimate.names[j]) for j in columns]
     if columns[0] == 0 and estimate.plan.formula.intercept:
         names[0] = subject.say("intercept")
     best, least = estimate.params[columns], squared_deviations(estimate, 0.0)

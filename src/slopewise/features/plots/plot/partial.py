@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slopewise.errors import ModelError, OptionError
-from slopewise.features.effects.compute.readings import columns_of
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.plots.compute.shapes import correlation
 from slopewise.features.plots.plot.coefficients import strongest
@@ -49,7 +48,7 @@ def added_variable(subject: Subject, ax: Any, size: Any, term: Terms = None) -> 
             draw_points(each, x, y, small=len(axes) > 1)
             each.plot(ends, slope * ends, color=VERMILION, lw=1.5)
             name_rows(each, subject, points.position, x, y, np.abs(x / np.ptp(x) * points.residual))
-            across = subject.say("given_others", name=estimate.design.names[j])
+            across = subject.say("given_others", name=estimate.names[j])
             remarks = [subject.say("slope", slope=signed(significant(slope)))]
             if len(axes) == 1:
                 remarks.append(subject.sampled(sample))
@@ -157,6 +156,6 @@ def _some(predictors: list[Any]) -> list[Any]:
 
 
 def _on_interactions(subject: Subject, variates: list[Variate]) -> str:
-    reads = map(columns_of, subject.estimate.plan.formula.terms)
+    reads = (term.columns for term in subject.estimate.spans)
     crossed = any(each.name in names for names in reads if names[1:] for each in variates)
     return subject.say("crossed") if crossed else ""

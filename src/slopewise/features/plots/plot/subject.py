@@ -10,7 +10,6 @@ import numpy as np
 
 from slopewise.design.rows import Rows
 from slopewise.errors import FormulaError, ModelError, Note, OptionError, some
-from slopewise.features.effects.compute.readings import columns_of
 from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import PlottedRows, Variate, sample_of
 from slopewise.formula.hypothesis import parse_hypothesis
@@ -60,7 +59,7 @@ class Subject:
     @property
     def slopes(self) -> list[int]:
         """The columns that were estimated, less the intercept."""
-        kept: list[int] = self.estimate.solution.kept.tolist()
+        kept: list[int] = self.estimate.kept.tolist()
         return kept[1:] if self.estimate.plan.formula.intercept else kept
 
     @cached_property
@@ -68,8 +67,8 @@ class Subject:
         """For each predictor that was not dropped, the largest |t| among its coefficients."""
         estimate, found = self.estimate, dict[str, float]()
         sizes = np.nan_to_num(np.abs(estimate.tvalues))
-        for term, span in zip(estimate.plan.formula.terms, estimate.design.spans):
-            for name in columns_of(term) if np.isfinite(estimate.params[span]).any() else ():
+        for term, span in estimate.spans.items():
+            for name in term.columns if np.isfinite(estimate.params[span]).any() else ():
                 found[name] = max(found.get(name, 0.0), sizes[span].max(initial=0.0))
         return found
 
@@ -88,15 +87,14 @@ class Subject:
     def columns(self, term: Terms) -> list[int]:
         """The estimated columns that some names stand for: coefficients, or whole terms."""
         estimate, found = self.estimate, []
-        terms = estimate.plan.formula.terms
-        spans = {each.label: span for each, span in zip(terms, estimate.design.spans)}
+        spans = {each.label: span for each, span in estimate.spans.items()}
         for name in _listed(term):
             if name in spans:
                 columns = list(spans[name])
             else:
-                text = enclose(name) if name in estimate.design.names else name
-                columns = [_only_column(text, estimate.design.names)]
-            kept = [j for j in columns if j not in estimate.solution.dropped]
+                text = enclose(name) if name in estimate.names else name
+                columns = [_only_column(text, estimate.names)]
+            kept = [j for j in columns if j not in estimate.dropped]
             if not kept:
                 raise ModelError("plots.error.dropped", name=name)
             found += kept
@@ -105,8 +103,7 @@ class Subject:
     def variates(self, term: Terms) -> list[Variate]:
         """The predictors of some names. A term such as log(x) stands for the column it reads."""
         predictors, found = self.sample.predictors, list[str]()
-        terms = self.estimate.plan.formula.terms
-        reads = {each.label: columns_of(each) for each in terms}
+        reads = {each.label: each.columns for each in self.estimate.spans}
         for name in _listed(term):
             names = reads.get(name) or Vocabulary(tuple(predictors)).matches(name)
             if not names:

@@ -47,7 +47,7 @@ def linear_forms(predictor: Predictor, vectors: Floats, of_rows: Flags) -> Linea
 def _centred(predictor: Predictor, vectors: Any) -> Floats:
     """The vectors, scaled and shifted as the fit's columns were. Each becomes a column."""
     plan, (_, shift, scale, _) = predictor.plan, predictor.residual
-    owner = raw_owners(plan, predictor.estimate.moments.layout)
+    owner = raw_owners(plan, predictor.estimate.layout)
     if plan.has_dense_cells:
         owner = np.arange(len(owner))
     moved = multiply(vectors[:, :, :1], (-shift[owner], 0.0))

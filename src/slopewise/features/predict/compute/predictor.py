@@ -96,7 +96,7 @@ class Predictor:
         self.residual = Combinations(weights[:, :1].copy(), shift, scale, 1)
         self.whitening = Combinations(weights[:, 1:].copy(), shift, scale, exact - 1)
         self.variance = self._variance(estimate.sandwich)
-        self.relations = relations_of(estimate) if len(estimate.solution.dropped) else None
+        self.relations = relations_of(estimate) if len(estimate.dropped) else None
         moments = estimate.moments
         self.region = FittedRegion(self.plan, moments.lowest, moments.highest, len(shift))
         squared = self.variance.positive.combinations

@@ -11,7 +11,7 @@ from slopewise.features.anova.compute.table import anova
 from slopewise.features.diagnose.compute import Findings
 from slopewise.features.diagnose.compute.finding import Finding
 from slopewise.features.effects.compute.meanings import term_of
-from slopewise.features.effects.compute.readings import Interpretation, columns_of, readings_of
+from slopewise.features.effects.compute.readings import Interpretation, readings_of
 from slopewise.features.report.compute.interactions import Interaction, is_interaction
 from slopewise.formula.terms import Expansion
 from slopewise.inference.estimate import Estimate
@@ -65,7 +65,7 @@ def term_verdicts(
     terms = estimate.plan.formula.terms
     if len(terms) < 2:
         return TermVerdicts([], [])
-    reads = [frozenset(columns_of(term)) for term in terms]
+    reads = [frozenset(term.columns) for term in terms]
     sources = anova(estimate, 2).tested
     joined = [names for names, source in zip(reads, sources) if len(names) > 1 and source.df]
     last = {names: t for t, names in enumerate(reads)}
@@ -85,11 +85,11 @@ def curved_predictors(estimate: Estimate) -> list[str]:
     """The predictors outside any interaction that have several columns, and so no one slope."""
     plan, sizes = estimate.plan, Counter[str]()
     terms = plan.formula.terms
-    joined = {name for term in terms if is_interaction(term, terms) for name in columns_of(term)}
-    for term, span in zip(terms, estimate.design.spans):
+    joined = {name for term in terms if is_interaction(term, terms) for name in term.columns}
+    for term, span in estimate.spans.items():
         estimated = int(np.isfinite(estimate.params[span]).sum())
         is_basis = isinstance(term.variables[0].node, Expansion)
-        sizes.update(dict.fromkeys(columns_of(term), estimated if is_basis else min(estimated, 1)))
+        sizes.update(dict.fromkeys(term.columns, estimated if is_basis else min(estimated, 1)))
     return [name for name, size in sizes.items() if size > 1 and name not in joined]
 
 

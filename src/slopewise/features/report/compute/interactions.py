@@ -13,13 +13,7 @@ from numpy.typing import NDArray
 from slopewise.design.plan import pieces_of
 from slopewise.features.effects.compute.averages import Average, averages_of
 from slopewise.features.effects.compute.meanings import Meaning, meaning_of
-from slopewise.features.effects.compute.readings import (
-    Interpretation,
-    Stride,
-    columns_of,
-    reading_of,
-    step_of,
-)
+from slopewise.features.effects.compute.readings import Interpretation, Stride, reading_of, step_of
 from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.predict.compute.linear_forms import linear_forms
@@ -69,7 +63,7 @@ class Interaction:
         # first of them.
         term, predictors = self.terms[0], self.surface.sample.predictors
         names = dict.fromkeys(columns_in(variable.node)[0] for variable in term.variables)
-        found = [predictors[name] for name in (names if len(names) > 1 else columns_of(term))]
+        found = [predictors[name] for name in (names if len(names) > 1 else term.columns)]
         return sorted(found, key=lambda each: bool(each.levels) or len(np.unique(each.values)) < 3)
 
     @property
@@ -86,8 +80,8 @@ class Interaction:
 
     @property
     def has_simpler_terms(self) -> bool:
-        own = set(columns_of(self.terms[0]))
-        return any(set(columns_of(term)) < own for term in self.estimate.plan.formula.terms)
+        own = set(self.terms[0].columns)
+        return any(set(term.columns) < own for term in self.estimate.plan.formula.terms)
 
     @property
     def focal(self) -> Variate:
@@ -109,8 +103,7 @@ class Interaction:
     def test(self) -> SourceOfVariation:
         """The joint test of all its terms. For one term, this is its row in a type II table."""
         estimate = self.estimate
-        spans = zip(estimate.plan.formula.terms, estimate.design.spans)
-        own = [j for term, span in spans if term in self.terms for j in span]
+        own = [j for term in self.terms for j in estimate.spans[term]]
         others = np.delete(np.arange(len(estimate.params)), own)
         restrictions = ColumnSpace(combinations_in(estimate.solution)).restrictions(others)
         return source_of(estimate, "", Whitener(estimate.solution).together(restrictions))
@@ -144,8 +137,8 @@ class Interaction:
         estimate, names = self.estimate, {each.name for each in self.variates}
         found = (
             meaning_of(estimate, span[0])
-            for term, span in zip(estimate.plan.formula.terms, estimate.design.spans)
-            if len(term.variables) == 1 and names.issuperset(columns_of(term))
+            for term, span in estimate.spans.items()
+            if len(term.variables) == 1 and names.issuperset(term.columns)
             if span and np.isfinite(estimate.params[span]).all()
         )
         return [each for each in found if each.where]
@@ -254,7 +247,7 @@ def interactions_of(surface: Surface, alpha: float) -> list[Interaction]:
     formula, joining = estimate.plan.formula, dict[frozenset[str], list[Term]]()
     for term in formula.terms:
         if is_interaction(term, formula.terms):
-            joining.setdefault(frozenset(columns_of(term)), []).append(term)
+            joining.setdefault(frozenset(term.columns), []).append(term)
     found = [
         Interaction(surface, tuple(terms), alpha)
         for names, terms in joining.items()
@@ -266,7 +259,7 @@ def interactions_of(surface: Surface, alpha: float) -> list[Interaction]:
 
 def is_interaction(term: Term, terms: Sequence[Term]) -> bool:
     """Whether a term joins columns: with a colon, or by hand as I(x * z) beside x or z."""
-    names, node = set(columns_of(term)), term.variables[0].node
+    names, node = set(term.columns), term.variables[0].node
     is_product = isinstance(node, Operation) and node.operator == "*"
-    by_hand = is_product and any(set(columns_of(other)) < names for other in terms)
+    by_hand = is_product and any(set(other.columns) < names for other in terms)
     return len(names) > 1 and (len(term.variables) > 1 or by_hand)

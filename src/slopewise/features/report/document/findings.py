@@ -175,7 +175,7 @@ class Answers:
             is_line = estimate.df_model == 1 and len(estimate.params) == 2 and plan.dense
             if is_line and plan.formula.intercept and not plan.formula.offsets:
                 r = math.copysign(math.sqrt(share), estimate.params[1])
-                yield self.say(f"correlation{weighted}", r=fixed(r), x=estimate.design.names[1])
+                yield self.say(f"correlation{weighted}", r=fixed(r), x=estimate.names[1])
         if estimate.residual_length:
             weight = self.subject.surface.weight
             sigma = significant(estimate.sigma * estimate.error_scale / math.sqrt(weight), 3)

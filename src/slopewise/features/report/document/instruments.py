@@ -33,7 +33,7 @@ def _effects(answers: Answers, estimate: TwoStage) -> Iterator[str]:
     for j in estimate.stages.instrumented[:MOST_LISTED]:
         numbers = {"estimate": estimate.params[j], "ordinary": ordinary[j]}
         shown = {name: significant(value) for name, value in numbers.items()}
-        yield answers.say("instrumented.coefficient", x=estimate.design.names[j], **shown)
+        yield answers.say("instrumented.coefficient", x=estimate.names[j], **shown)
         if high[j] > low[j]:
             key = "instrumented.unclear" if low[j] <= 0 <= high[j] else "instrumented.clear"
             yield answers.say(key, low=significant(low[j]), high=significant(high[j]))

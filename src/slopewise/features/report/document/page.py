@@ -132,7 +132,7 @@ def _plots(answers: Answers) -> Iterator[Figure]:
     if len(subject.slopes) > 1:
         yield _figure(answers, "coefficients", alpha=alpha)
     if view is None and (columns := added_columns(subject)):
-        yield _figure(answers, "added_variable", term=[estimate.design.names[j] for j in columns])
+        yield _figure(answers, "added_variable", term=[estimate.names[j] for j in columns])
     if len(subject.slopes) == 1 and estimate.residual_length:
         if can_draw(subject, "deviations"):
             yield _figure(answers, "deviations", small=True)

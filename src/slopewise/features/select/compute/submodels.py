@@ -80,12 +80,12 @@ class Submodels:
     def _is_regular(self) -> bool:
         """Whether each submodel is a subset of the columns, and float64 can tell them apart."""
         full, terms = self.full, self.full.plan.formula.terms
-        if len(full.solution.dropped) or full.residual_length < 1e6 * full.solution.rounding:
+        if len(full.dropped) or full.residual_length < 1e6 * full.solution.rounding:
             return False
         for t, span in enumerate(full.design.spans):
             if full.plan.factors_in(terms[t]):
                 least = [terms[each] for each in (*sorted(self.margins[t]), t)]
-                alone = design_of_terms(full.plan, full.moments.layout, least)
+                alone = design_of_terms(full.plan, full.layout, least)
                 if not span or len(alone.spans[-1]) != len(span):
                     return False
         root = self._triangle[0]

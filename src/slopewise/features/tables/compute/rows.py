@@ -62,7 +62,7 @@ def rows_of(estimates: Sequence[Estimate]) -> list[CoefficientRow]:
             key = frozenset(part.name for part in parts)
             row = rows.setdefault(key, CoefficientRow(parts, term, {}, set()))
             row.places[model] = j
-            row.names.add(estimate.design.names[j])
+            row.names.add(estimate.names[j])
             row.names.update(() if parts else (CONSTANT_NAME, "Intercept", "(Intercept)"))
     terms: dict[frozenset[str], list[CoefficientRow]] = {frozenset(): []}
     for row in rows.values():
@@ -73,12 +73,12 @@ def rows_of(estimates: Sequence[Estimate]) -> list[CoefficientRow]:
 def _coefficients(estimate: Estimate) -> Iterator[tuple[int, Term | None, tuple[NamePart, ...]]]:
     if estimate.plan.formula.intercept:
         yield 0, None, ()
-    for term, span in zip(estimate.plan.formula.terms, estimate.design.spans):
+    for term, span in estimate.spans.items():
         choices = product(*[[None, *_parts(estimate, each)] for each in term.variables])
         chosen = (tuple(filter(None, choice)) for choice in choices)
         by_name = {":".join(part.name for part in parts): parts for parts in chosen}
         for j in span:
-            name = estimate.design.names[j]
+            name = estimate.names[j]
             while name and name not in by_name:  # A repeated name was given underscores.
                 name = name[:-1]
             yield j, term, by_name[name]
@@ -93,7 +93,7 @@ def _parts(estimate: Estimate, variable: Variable) -> list[NamePart]:
 
 def _levels(estimate: Estimate, variable: Variable) -> list[str]:
     factors = estimate.plan.factors
-    return estimate.moments.layout[factors.index(variable)].names if variable in factors else []
+    return estimate.layout[factors.index(variable)].names if variable in factors else []
 
 
 def references_of(estimate: Estimate) -> dict[str, NamePart]:

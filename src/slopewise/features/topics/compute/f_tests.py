@@ -62,7 +62,7 @@ class PartialF(NamedTuple):
 
 def partial_f(fit: Fitted, alpha: float, term: str | Sequence[str] | None = None) -> PartialF:
     """With the tested columns eliminated last, their effects make up the extra sum of squares."""
-    estimate, kept = fit.estimate, fit.estimate.solution.kept.tolist()
+    estimate, kept = fit.estimate, fit.estimate.kept.tolist()
     check_scatter(estimate)
     restrictions = hypothesis_of(estimate, None, _last_term(estimate) if term is None else term)
     tested = np.flatnonzero(restrictions.matrix.any(axis=0)).tolist()
@@ -78,7 +78,7 @@ def partial_f(fit: Fitted, alpha: float, term: str | Sequence[str] | None = None
 
 
 def _last_term(estimate: Estimate) -> str:
-    for term, span in reversed([*zip(estimate.plan.formula.terms, estimate.design.spans)]):
+    for term, span in reversed(estimate.spans.items()):
         if np.isfinite(estimate.params[span]).any():
             return term.label
     raise ModelError("topics.error.nothing_left")

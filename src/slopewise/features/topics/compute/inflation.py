@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from slopewise.errors import ModelError
 from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.compute.sums import decimal
-from slopewise.formula.terms import columns_in
 from slopewise.inference.collinearity import vif
 from slopewise.inference.fitted import Fitted
 
@@ -42,19 +41,15 @@ class Inflations(NamedTuple):
 def inflations(fit: Fitted, term: Any = None) -> Inflations:
     """The column that is worked in full is `term`, or else the most inflated."""
     estimate, has_intercept = fit.estimate, fit.estimate.plan.formula.intercept
-    factors, names = vif(estimate), estimate.design.names
+    factors, names = vif(estimate), estimate.names
     factors[factors < 1 + 1e-13] = 1.0
     found = [
         InflatedColumn(names[j], decimal(factors[j]), decimal(estimate.unscaled_errors[j]) ** -2)
-        for j in estimate.solution.kept[int(has_intercept) :]
+        for j in estimate.kept[int(has_intercept) :]
     ]
     if len(found) < 2:
         raise ModelError("topics.error.one_predictor")
-    reads = [
-        name
-        for each, span in zip(estimate.plan.formula.terms, estimate.design.spans)
-        for name in [*columns_in(*[v.node for v in each.variables])] * len(span)
-    ]
+    reads = [name for each, span in estimate.spans.items() for name in [*each.columns] * len(span)]
     shares = len(set(reads)) < len(reads)
     if term is None:
         return Inflations(found, max(found, key=lambda each: round(each.vif.ln(), 9)), shares)

@@ -45,7 +45,7 @@ class RowInfluences(NamedTuple):
 
 
 def row_influences(fit: Fitted) -> RowInfluences:
-    estimate, kept = fit.estimate, fit.estimate.solution.kept.tolist()
+    estimate, kept = fit.estimate, fit.estimate.kept.tolist()
     is_line = estimate.plan.formula.intercept and len(kept) == 2
     points = every_row(fit, kept[1:] if is_line else ()).points
     if np.isnan(points.cooks_d).all():

@@ -53,10 +53,10 @@ def bases_of(
     estimate: Estimate, rows: Rows, only: str | None
 ) -> tuple[list[PowerBase], tuple[Note, ...]]:
     plan, formula = estimate.plan, estimate.plan.formula
-    reads = [columns_in(*[v.node for v in term.variables]) for term in formula.terms]
+    reads = [term.columns for term in formula.terms]
     found = [PowerBase(*_base_and_power(numeric(formula.response)), (), 0.0)]
     independent = _independent_columns(estimate)
-    for t, (term, span) in enumerate(zip(formula.terms, estimate.design.spans)):
+    for t, (term, span) in enumerate(estimate.spans.items()):
         is_alone = all(sum(name in names for names in reads) == 1 for name in reads[t])
         is_number = all(plan.kinds.get(name) == "number" for name in reads[t])
         if is_alone and is_number and len(span) == 1 and span[0] in independent:

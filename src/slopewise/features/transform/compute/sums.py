@@ -43,7 +43,7 @@ def power_sums(
     residual = squares[0] - np.square(effects).sum(axis=0)
     residual = np.where(residual > rounding_floor, residual, 0.0)
     if as_fitted:  # `_products` then summed the residuals in place of the response.
-        effects[:, 0] = estimate.solution.effects[estimate.solution.kept] / unit
+        effects[:, 0] = estimate.solution.effects[estimate.kept] / unit
         rounding_floor[0] = max(rounding_floor[0], (rounding / unit) ** 2)
     return PowerSums(
         effects,
