@@ -74,6 +74,9 @@ class Note(NamedTuple):
 Phrase: TypeAlias = str | Note
 
 
+FEW = 8  # as many names as a note lists. An error lists more, since the user must choose among them
+
+
 def some(names: Iterable[str], most: int = 20) -> list[str]:
     """The first of some names, for a message, and "..." if there are more."""
     first = list(islice(names, most + 1))

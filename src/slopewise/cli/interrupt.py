@@ -12,13 +12,13 @@ from typing import TypeVar
 
 from slopewise import scratch
 
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 
 INTERRUPTED = 128 + signal.SIGINT  # the status that shells expect
 LISTEN_SECONDS = 0.05  # a signal does not end a wait on every system, so the waits are short
 
 
-def interruptibly(command: Callable[[], Result], last_words: Callable[[], None]) -> Result:
+def interruptibly(command: Callable[[], Returned], last_words: Callable[[], None]) -> Returned:
     """What the command returns or raises. Ctrl-C ends the whole process instead."""
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:

@@ -60,11 +60,10 @@ def products_with_effects(
         places = _places_within(nested[0], clusters)
         among, across = _dummy_products(sums, clusters, [*shared, places], None)
         own = int(places.max()) + 1
-    sizes = np.concatenate(
-        [[], *[np.bincount(each, sums[:, 0, sums.shape[1] - 1]) for each in shared]]
-    )
+    weights = sums[:, 0, sums.shape[1] - 1]
+    sizes = np.concatenate([[], *[np.bincount(each, weights) for each in shared]])
     whitening = _whitening(among[:, 0, -1], sizes)[:, None]
-    among = whitening[:, None] @ among @ whitening[:, None].swapaxes(-1, -2)
+    among = whitening[:, None] @ among @ whitening[:, None].mT
     order = _combined([ranks_of(way) for way in products.labels])
     return _joined(products._replace(own=own), among[order], (whitening @ across)[order])
 
@@ -123,15 +122,11 @@ def _dummy_products(
     check_size(count, copies * (levels - 1) + width - 1)
     rows = np.tile(np.arange(cells), len(effects))
     places = np.concatenate([start + effect for start, effect in zip(starts, effects)])
-    dummies = sparse_array(np.ones(len(rows)), (rows, places), (cells, levels))
-    by_cluster = sparse_array(
-        np.ones(len(rows)), (clusters[rows] * levels + places, rows), (count * levels, cells)
-    )
+    dummies = _indicators(rows, places, (cells, levels))
+    by_cluster = _indicators(clusters[rows] * levels + places, rows, (count * levels, cells))
     weights, means = sums[:, 0, copies - 1], None
     if nested is not None:  # each dummy has its mean taken off it, within each nested level
-        members = sparse_array(
-            np.ones(cells), (nested, np.arange(cells)), (nested.max() + 1, cells)
-        )
+        members = _indicators(nested, np.arange(cells), (nested.max() + 1, cells))
         means = members @ (dummies * (weights / np.bincount(nested, weights)[nested])[:, None])
     among = np.empty((count, copies, copies, levels, levels))
     for a, b in np.ndindex(copies, copies):
@@ -142,6 +137,10 @@ def _dummy_products(
         among[:, a, b] = products.toarray().reshape(count, levels, levels)
     across = by_cluster @ sums[:, :, copies:].reshape(cells, -1)
     return among, across.reshape(count, levels, copies, -1).swapaxes(1, 2)
+
+
+def _indicators(rows: Indices, columns: Indices, shape: tuple[int, int]) -> Any:
+    return sparse_array(np.ones(len(rows)), (rows, columns), shape)
 
 
 def _whitening(grams: Floats, sizes: Floats) -> Floats:
@@ -170,7 +169,7 @@ def _joined(products: ClusterProducts, among: Floats, across: Floats) -> Cluster
     among = among.swapaxes(2, 3).reshape(count, added, added)
     across = across.reshape(count, added, width + 1)
     side = across[:, :, :-1]
-    grams = np.block([[products.grams, side.swapaxes(1, 2)], [side, among]])
+    grams = np.block([[products.grams, side.mT], [side, among]])
     scores = np.hstack((products.scores, across[:, :, -1]))
     places = np.arange(width).reshape(copies, -1), width + np.arange(added).reshape(copies, dummies)
     order = np.hstack(places).ravel()

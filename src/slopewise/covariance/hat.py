@@ -48,16 +48,14 @@ class HatBlocks(NamedTuple):
 
 
 def hat_blocks(products: ClusterProducts, fit_count: int) -> HatBlocks:
-    roots, signs = roots_of(products.grams), _signs(products, fit_count)
-    signed = roots @ (signs if fit_count == 1 else signs[products.fit_numbers])
-    excess, vectors = np.linalg.eigh(signed @ roots.swapaxes(1, 2))
-    eigenvalues, turn = 1 + excess, vectors.swapaxes(1, 2)
+    roots, signs, fits = roots_of(products.grams), _signs(products, fit_count), products.fit_numbers
+    signed = roots @ (signs if fit_count == 1 else signs[fits])
+    excess, vectors = np.linalg.eigh(signed @ roots.mT)
+    eigenvalues, turn = 1 + excess, vectors.mT
     largest = eigenvalues.max(axis=1, initial=1.0, keepdims=True)
     eigenvalues[eigenvalues < LEAST_EIGENVALUE * largest] = 0.0
     pulled = (turn @ (signed @ products.scores[:, :, None]))[:, :, 0]
-    return HatBlocks(
-        products.fit_numbers, turn @ roots, eigenvalues, signs, products.scores, pulled
-    )
+    return HatBlocks(fits, turn @ roots, eigenvalues, signs, products.scores, pulled)
 
 
 def _signs(products: ClusterProducts, fit_count: int) -> Floats:

@@ -55,10 +55,10 @@ class Satterthwaite(NamedTuple):
         *stack, clusters, rank, _ = roots.shape
         tested = roots[..., : directions.shape[-2]] * (factors > 0)[..., None]
         along = tested.reshape(*stack, clusters * rank, -1) @ directions
-        standardising, q = _inverse_root(_transposed(along) @ along)
+        standardising, q = _inverse_root(along.mT @ along)
         along = along @ standardising  # so that Σ P[g, g] = I
-        along = _transposed(along.reshape(*along.shape[:-2], clusters, rank, along.shape[-1]))
-        within = _variance(along @ _transposed(along)).sum(axis=-1)
+        along = along.reshape(*along.shape[:-2], clusters, rank, along.shape[-1]).mT
+        within = _variance(along @ along.mT).sum(axis=-1)
         across = _across((along * factors[..., None, :]) @ roots, signs)
         total = within + across
         return q * (q + 1) / np.where(total > 0, total, np.nan), q
@@ -78,7 +78,7 @@ def _across(loads: Floats, signs: Floats) -> Floats:
         size = own.shape[-3]
         flat = own.reshape(*stack, size * q, width)
         signed = flat @ signs
-        pairs = (flat @ _transposed(signed)).reshape(*stack, size, q, size, q).swapaxes(-3, -2)
+        pairs = (flat @ signed.mT).reshape(*stack, size, q, size, q).swapaxes(-3, -2)
         total += (_variance(pairs) * (1 - np.eye(size))).sum(axis=(-2, -1))
         if earlier is not None:
             both = earlier + earlier.swapaxes(-4, -2)
@@ -98,7 +98,7 @@ def _squares(loads: Floats) -> Floats:
     """Σ over the clusters of each load's outer product with itself."""
     *stack, clusters, q, width = loads.shape
     flat = loads.reshape(*stack, clusters, q * width)
-    return (_transposed(flat) @ flat).reshape(*stack, q, width, q, width)
+    return (flat.mT @ flat).reshape(*stack, q, width, q, width)
 
 
 def _inverse_root(matrix: Floats) -> tuple[Floats, Any]:
@@ -106,7 +106,3 @@ def _inverse_root(matrix: Floats) -> tuple[Floats, Any]:
     values, vectors = np.linalg.eigh(matrix)
     kept = values > LEAST_SHARE * values[..., -1:]
     return vectors / np.sqrt(np.where(kept, values, np.inf))[..., None, :], kept.sum(axis=-1)
-
-
-def _transposed(matrices: Floats) -> Floats:
-    return matrices.swapaxes(-1, -2)

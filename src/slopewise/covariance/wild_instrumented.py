@@ -57,7 +57,7 @@ class InstrumentedBootstrap(WildBootstrap):
             draws = len(factors)
             moved = factors @ with_first.reshape(cells, -1)
             stage = slopes + moved.reshape(draws, *slopes.shape)  # each draw's own first stage
-            hat = np.linalg.solve(stage.swapaxes(1, 2) @ stage, stage.swapaxes(1, 2))
+            hat = np.linalg.solve(stage.mT @ stage, stage.mT)
             moves = (hat @ (factors @ with_residual)[:, :, None])[:, :, 0]
             tested = basis.T @ hat
             pairs = (tested[..., None] * moves[:, None, None]).reshape(draws * len(gaps), -1)
@@ -65,9 +65,8 @@ class InstrumentedBootstrap(WildBootstrap):
             own -= pairs @ with_first.reshape(cells, -1).T
             common = pairs @ with_fitted.reshape(cells, -1).T
             shape = draws, len(gaps), cells
-            return Refits(
-                moves @ basis, factors[:, None] * own.reshape(shape) - common.reshape(shape)
-            )
+            scores = factors[:, None] * own.reshape(shape) - common.reshape(shape)
+            return Refits(moves @ basis, scores)
 
         return refit
 

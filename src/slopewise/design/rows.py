@@ -6,22 +6,20 @@ the passes before it, since a file, an array or the result of a query can change
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from slopewise.design.block import Block, block_of
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
-from slopewise.design.sharing import Reduction, Request, served
-from slopewise.engines.engine import Engine, merge_pairs
+from slopewise.design.sharing import PassJob, PassRequest, served
+from slopewise.engines.engine import Engine, Result, merge_pairs
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError
 from slopewise.sources.ordering import in_time_order
 from slopewise.sources.record import Fingerprints, Record
 from slopewise.sources.table import Partition, Table
 from slopewise.sources.timed import by_calendar
-
-Result = TypeVar("Result")
 
 BYTES_PER_BLOCK = 16 << 20  # in shorter blocks, threads spend their time waiting for the GIL
 
@@ -95,11 +93,11 @@ class Rows(NamedTuple):
         in_order: bool = False,
     ) -> Result:
         """What the function makes of each block, merged in order. See also `sharing.together`."""
-        reduction = Reduction(function, merge, room, in_order)
-        result: Result = served(Request(reduction, tuple(map(id, self)), self._reduce))
+        reduction = PassJob(function, merge, room, in_order)
+        result: Result = served(PassRequest(reduction, tuple(map(id, self)), self._reduce))
         return result
 
-    def _reduce(self, reduction: Reduction) -> Any:
+    def _reduce(self, reduction: PassJob) -> Any:
         function, merge, room, in_order = reduction
         return self.reduce_columns(
             self.on_columns(function), merge, self.partitions(room), in_order

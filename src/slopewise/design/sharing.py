@@ -15,7 +15,7 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 
-class Reduction(NamedTuple):
+class PassJob(NamedTuple):
     """What a computation asks of a pass. The last two fields are as `Rows` describes them."""
 
     function: Callable[[Any], Any]
@@ -24,10 +24,10 @@ class Reduction(NamedTuple):
     in_order: bool
 
 
-class Request(NamedTuple):
-    reduction: Reduction
+class PassRequest(NamedTuple):
+    reduction: PassJob
     rows: Hashable  # equal for the requests that one pass can serve
-    make_pass: Callable[[Reduction], Any]
+    make_pass: Callable[[PassJob], Any]
 
 
 class _Abandoned(BaseException):
@@ -36,7 +36,7 @@ class _Abandoned(BaseException):
 
 class _Computation:
     def __init__(self, compute: Callable[[], Any]) -> None:
-        self.request: Request | None = None  # what it is paused for
+        self.request: PassRequest | None = None  # what it is paused for
         self.result: Any = None
         self._error: BaseException | None = None
         self._answers, self._pauses = SimpleQueue[Any](), SimpleQueue[None]()
@@ -53,7 +53,7 @@ class _Computation:
     def abandon(self) -> None:
         self._answers.put(_Abandoned)
 
-    def ask(self, request: Request) -> Any:
+    def ask(self, request: PassRequest) -> Any:
         self.request = request
         self._pauses.put(None)
         return self._answer()
@@ -77,7 +77,7 @@ class _Computation:
 _running = ContextVar[_Computation | None]("running", default=None)
 
 
-def served(request: Request) -> Any:
+def served(request: PassRequest) -> Any:
     """The result of a pass, which is shared with other computations inside `together`."""
     running = _running.get()
     return running.ask(request) if running else request.make_pass(request.reduction)
@@ -101,9 +101,9 @@ def together(*computations: Callable[[], Any]) -> list[Any]:
     return [each.result for each in started]
 
 
-def _joint(reductions: Sequence[Reduction]) -> Reduction:
+def _joint(reductions: Sequence[PassJob]) -> PassJob:
     functions, merges, rooms, orders = zip(*reductions)
-    return Reduction(partial(_each, functions), partial(_merged, merges), max(rooms), any(orders))
+    return PassJob(partial(_each, functions), partial(_merged, merges), max(rooms), any(orders))
 
 
 def _each(functions: Sequence[Callable[[Any], Any]], block: Any) -> list[Any]:

@@ -87,8 +87,7 @@ class LeastSquares(Estimate):
 
 
 def check_rows(plan: Plan, moments: Moments) -> None:
-    if not moments.kept:
-        raise moments.census.with_causes(ModelError("model.no_rows"))
+    moments.census.check_any_kept()
     if moments.nobs > MOST_OBSERVATIONS:
         raise DataError("model.huge_frequencies", name=plan.frequencies)
     if moments.gram.weight < 1 / LARGEST_WEIGHT:

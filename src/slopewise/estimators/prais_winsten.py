@@ -59,10 +59,8 @@ class SerialErrors(Estimate):
         if plan.frequencies is not None:
             raise OptionError("time.no_frequencies", what='errors="AR1"')
         table = table.table if isinstance(table, TimedTable) else table
-        timeline, held = (
-            timeline_for(table, plan.timing.calendar, THREADS.map),
-            Held(table, THREADS.map),
-        )
+        timeline = timeline_for(table, plan.timing.calendar, THREADS.map)
+        held = Held(table, THREADS.map)
         start, seen = super().fit(Rows(table, replace(plan, errors=None)), precise)
         if not start.residual_length:
             raise ModelError("time.perfect")
@@ -164,6 +162,7 @@ class LaggedPairs:
         return Carryover(self.before, self.gaps, shares, scales, self.exact)
 
     def check_effects(self, plan: Plan, held: Held) -> None:
+        """Refuse an absorbed effect that changes within a unit: differencing would mix levels."""
         labels = held.load(plan.columns, plan.labels).labels
         for term, names in zip(plan.formula.absorbed, plan.formula.absorbed_columns):
             for codes in (labels[name].values for name in names):
@@ -173,7 +172,7 @@ class LaggedPairs:
 
 
 class FixedPoint:
-    """Finds the ρ that a round gives back. Where rounds close in steadily, it leaps ahead."""
+    """Iterates until ρ gives itself back, with secant steps where the iteration converges."""
 
     def __init__(self, guess: float) -> None:
         self.guess, self.rounds = _stationary(guess), 0

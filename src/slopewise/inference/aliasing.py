@@ -16,9 +16,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from slopewise.design.coding import columns_at_named_bases, design_of
+from slopewise.design.functions import Flags
 from slopewise.design.levels import Layout
 from slopewise.design.nesting import outers_of
 from slopewise.design.plan import Plan
@@ -26,8 +26,6 @@ from slopewise.inference.solution import Solution, solve, solve_without
 from slopewise.numerics.eliminate import CONSTANT, LENGTH
 from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
-
-Flags = NDArray[np.bool_]
 
 NEGLIGIBLE = 1e-9  # a column with a smaller share of a relation is not part of it
 ROUNDING = 1e-13  # nor is one that is this small relative to the relation's constant

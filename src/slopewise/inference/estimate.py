@@ -112,7 +112,7 @@ class Estimate(Statistics):
         return int(self.df_resid)
 
     def completed(self, rows: Rows) -> Self:
-        """With whatever the next four methods need from the rows, which a fit need not wait for."""
+        """The estimate with what its summary lines and saved section still need from the rows."""
         return self
 
     @property
@@ -216,7 +216,7 @@ class Estimate(Statistics):
 
     @property
     def has_whole_factor(self) -> bool:
-        """Some term is of factors alone, so its cells add up to the constant."""
+        """Whether some term has only factors, so that its cells add up to the constant."""
         return any(not cell_set.carrier for cell_set in self.plan.cell_sets)
 
     @cached_property
@@ -227,7 +227,7 @@ class Estimate(Statistics):
 
     @property
     def response_varies(self) -> bool:
-        """By more than its own rounding."""
+        """Whether the response varies by more than its own rounding."""
         column = self.plan.response_column
         lowest, highest = self.moments.lowest[column], self.moments.highest[column]
         is_unknown = highest == math.inf  # a saved model keeps the range only of a constant
@@ -265,7 +265,7 @@ class Estimate(Statistics):
         return self.df_resid if self.sandwich is None else self.sandwich.df
 
     def df_of(self, whitened: Floats) -> Any:
-        """Of the t of each combination of the coefficients, or one number that serves them all."""
+        """The degrees of freedom of each combination's t, or one number that serves them all."""
         return self.df_resid if self.sandwich is None else self.sandwich.df_of(whitened)
 
     @cached_property
@@ -291,12 +291,12 @@ class Estimate(Statistics):
         return np.where(np.isnan(self.df_params), np.nan, classical * np.sqrt(inflation))
 
     def standard_errors_of(self, whitened: Floats) -> Floats:
-        """Of combinations of the coefficients, given as columns of weights on the whitened ones."""
+        """The errors of combinations of the coefficients, each a column of whitened weights."""
         unscaled_errors = np.hypot.reduce(whitened, axis=0, initial=0.0)
         if self.sandwich is None:
             return self.sigma * unscaled_errors
         inflation = self.sandwich.inflation(ratio(whitened, unscaled_errors))
-        if not self.covariance.has_own_df:  # those are costly, and are defined wherever this is
+        if not self.covariance.has_own_df:  # such df are costly, and NaN only where this is
             inflation = np.where(np.isnan(self.df_of(whitened)), np.nan, inflation)
         return self.sigma * unscaled_errors * np.sqrt(inflation)
 
@@ -310,6 +310,7 @@ class Estimate(Statistics):
 
     @cached_property
     def errors(self) -> tuple[float, float]:
+        """Bounds on the relative rounding errors of the coefficients and of √SSE."""
         return self.solution.errors(self.df_resid)
 
     @property
@@ -321,7 +322,7 @@ class Estimate(Statistics):
 
     @property
     def is_weighted(self) -> bool:
-        return self.plan.weights is not None or self.plan.frequencies is not None
+        return self.plan.is_weighted
 
     @property
     def digits(self) -> float:
@@ -336,8 +337,6 @@ class Estimate(Statistics):
 
     def check_degrees_of_freedom(self) -> None:
         if self.df_resid < 1:
-            raise self.moments.census.with_causes(
-                ModelError(
-                    "model.no_degrees_of_freedom", rows=self.nobs, rank=self.nobs - self.df_resid
-                )
-            )
+            fitted = self.nobs - self.df_resid
+            error = ModelError("model.no_degrees_of_freedom", rows=self.nobs, rank=fitted)
+            raise self.moments.census.with_causes(error)

@@ -8,14 +8,13 @@ import numpy as np
 
 from slopewise.design.plan import Plan, variables_of
 from slopewise.design.transforms.registry import bases_in
-from slopewise.errors import Note
+from slopewise.errors import FEW, Note, some
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.statistics import PROMISED_DIGITS
 from slopewise.moments.census import Census
 
 HIGH_VIF = 10.0  # the textbook threshold
-MOST_LISTED = 8
 
 
 def notes_of(estimate: Estimate) -> tuple[Note, ...]:
@@ -60,7 +59,7 @@ def without_folder(note: Note) -> Note:
 def notes_on_rows(census: Census) -> Iterator[Note]:
     if census.incomplete:
         causes = [f"{name}: {count:,}" for name, count in census.gaps.items()]
-        yield Note("fit.missing", {"count": census.incomplete, "causes": some(causes)})
+        yield Note("fit.missing", {"count": census.incomplete, "causes": some(causes, FEW)})
     if census.weightless:
         yield Note("fit.zero_weight", {"count": census.weightless})
 
@@ -75,30 +74,27 @@ def _on_columns(estimate: Estimate) -> Iterator[Note]:
             yield Note("fit.one_level", {"name": factor.label, "level": levels.names[0]})
     empty = [names[j] for j in solution.dropped if solution.norms[j] == 0]
     if empty:
-        yield Note("fit.empty", {"names": some(empty)})
+        yield Note("fit.empty", {"names": some(empty, FEW)})
     redundant = [j for j in solution.dropped if solution.norms[j] > 0]
     if plan.formula.absorbed:
         if absorbed := [j for j in redundant if not solution.relation(j).any()]:
-            yield Note("absorbed.determined", {"names": some([names[j] for j in absorbed])})
+            yield Note("absorbed.determined", {"names": some([names[j] for j in absorbed], FEW)})
         redundant = [j for j in redundant if j not in absorbed]
-    for j in redundant[:MOST_LISTED]:
+    for j in redundant[:FEW]:
         key = "absorbed.collinear" if plan.formula.absorbed else "fit.collinear"
         yield Note(key, {"name": names[j], "relation": _relation(estimate, j)})
-    if redundant[MOST_LISTED:]:
-        more = some([names[j] for j in redundant[MOST_LISTED:]])
+    if redundant[FEW:]:
+        more = some([names[j] for j in redundant[FEW:]], FEW)
         yield Note("fit.more_collinear", {"names": more})
     if inflated := _inflated(estimate):
-        values = {"names": some(list(inflated)), "vif": max(inflated.values())}
+        values = {"names": some(list(inflated), FEW), "vif": max(inflated.values())}
         yield Note("fit.nearly_collinear", values)
 
 
 def _on_fit(estimate: Estimate) -> Iterator[Note]:
     if estimate.total_length == 0:
-        key = (
-            "absorbed.constant_response"
-            if estimate.plan.formula.absorbed
-            else "fit.constant_response"
-        )
+        is_absorbed = estimate.plan.formula.absorbed
+        key = "absorbed.constant_response" if is_absorbed else "fit.constant_response"
         yield Note(key, {"name": estimate.plan.formula.response.label})
     elif estimate.residual_length == 0:
         yield Note("fit.perfect")
@@ -137,9 +133,5 @@ def _relation(estimate: Estimate, column: int) -> str:
             size, is_constant = f"{abs(weight):.6g}", j == 0 and estimate.plan.formula.intercept
             text = size if is_constant else names[j] if size == "1" else f"{size}*{names[j]}"
             parts.append(f"{'-' if weight < 0 else '+'} {text}")
-    text = " ".join(some(parts)).removeprefix("+ ")
+    text = " ".join(some(parts, FEW)).removeprefix("+ ")
     return f"{names[column]} = {'-' + text[2:] if text.startswith('- ') else text or 0}"
-
-
-def some(items: list[str]) -> list[str]:
-    return items if len(items) <= MOST_LISTED else [*items[:MOST_LISTED], "..."]

@@ -52,9 +52,8 @@ def how_data_differs(small: Fitted, large: Fitted) -> str:
 def _as_submodel(small: Estimate, large: Estimate) -> Departure | None:
     """Find nesting without a pass, where the larger model has the smaller's columns by name."""
     places = {name: place for place, name in enumerate(large.design.names)}
-    if _all_but_terms(small) != _all_but_terms(large) or not places.keys() >= set(
-        small.design.names
-    ):
+    has_columns = places.keys() >= set(small.design.names)
+    if not has_columns or _all_but_terms(small) != _all_but_terms(large):
         return None
     columns = np.array([places[name] for name in small.design.names])
     again = solve(large.moments.gram, large.design.coding.select([*columns, len(places)]))

@@ -6,6 +6,7 @@ shows that the columns still belong together where a query's rows may come in an
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -151,14 +152,15 @@ def check_unchanged(estimate: Estimate, rows: Rows, seen: Seen) -> None:
         raise changed(rows.table.title)
 
 
-class _Scores(NamedTuple):
+class _Computed(NamedTuple):
     residuals: Floats
     leverages: Floats | None
     whitened: Floats | None
     seen: Seen
 
 
-class _Scorer(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Scorer:
     """Scores a block for a visit. Replays that share a pass also share their scores."""
 
     estimate_id: int
@@ -176,11 +178,11 @@ class _Scorer(NamedTuple):
         whitened = found.whitened if self.whitened else None
         return visit(Scored(block, found.residuals, leverages, whitened)), found.seen
 
-    def _suffice(self, found: _Scores) -> bool:
+    def _suffice(self, found: _Computed) -> bool:
         lacks_leverages = self.leverages and found.leverages is None
         return not (lacks_leverages or (self.whitened and found.whitened is None))
 
-    def _scores(self, block: Block) -> _Scores:
+    def _scores(self, block: Block) -> _Computed:
         leverages = whitened = None
         if self.leverages and not self.whitened:
             residuals, leverages = combine_and_square(block.matrix, self.combinations, 1)
@@ -198,4 +200,4 @@ class _Scorer(NamedTuple):
         seen = Seen(int(np.count_nonzero(kept)), self.unit * math.sqrt(squares.sum()))
         if self.perfect:
             residuals[kept] = 0.0
-        return _Scores(residuals, leverages, whitened, seen)
+        return _Computed(residuals, leverages, whitened, seen)

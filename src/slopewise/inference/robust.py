@@ -13,7 +13,7 @@ from slopewise.covariance.reference import all_but
 from slopewise.covariance.sandwich import RoundingErrors, Sandwich, errors_of, inflation_of
 from slopewise.covariance.wald import overall_f
 from slopewise.design.rows import Rows
-from slopewise.errors import Note
+from slopewise.errors import FEW, Note, some
 from slopewise.inference.basis import Basis, Whitening, bases_of, whitened_basis
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.mapped import MappedColumns, raw_column
@@ -24,7 +24,6 @@ from slopewise.numerics.lanes import Floats
 
 AnyEstimate = TypeVar("AnyEstimate", bound=Estimate)
 
-MOST_LISTED = 8
 MAGNIFIED = 1e-11  # above this error, a sandwich needs coefficients from the precise path
 
 
@@ -47,7 +46,7 @@ def with_covariance(estimate: AnyEstimate, rows: Rows, covariance: Covariance) -
 def _sandwich(
     estimate: Estimate, rows: Rows, covariance: Covariance
 ) -> tuple[Meat, Sandwich, RoundingErrors]:
-    """Summed in the cheapest way whose own rounding does not show in a standard error."""
+    """Sum the meat in the cheapest basis whose rounding does not show in a standard error."""
     directions = (estimate.root / estimate.unscaled_errors)[None, :, estimate.solution.kept]
     bases: Iterable[tuple[Basis, Whitening]] = bases_of(estimate)
     if covariance.needs_whitened_rows:
@@ -79,8 +78,7 @@ def _on_undefined(estimate: Estimate) -> Iterator[Note]:
     yield from estimate.covariance.remarks(estimate.meat)
     names = [estimate.design.names[j] for j in estimate.solution.kept if np.isnan(estimate.bse[j])]
     if names:
-        listed = names[:MOST_LISTED] + ["..."] * (len(names) > MOST_LISTED)
-        yield estimate.covariance.why_no_variance(listed)
+        yield estimate.covariance.why_no_variance(some(names, FEW))
     if estimate.df_model and math.isnan(estimate.fvalue):
         yield estimate.covariance.why_no_f(int(estimate.df_model))
 

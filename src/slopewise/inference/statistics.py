@@ -155,9 +155,8 @@ class Statistics:
         """A cautious count of the digits that hold in every coefficient and standard error."""
         error = self.error + LAST_ROUNDINGS
         if self.is_weighted:  # the weights' square roots are rounded
-            weakest = np.fmin.reduce(
-                np.abs(self.params) / self.unscaled_errors, axis=0, initial=np.inf
-            )
+            sizes = np.abs(self.params) / self.unscaled_errors
+            weakest = np.fmin.reduce(sizes, axis=0, initial=np.inf)
             moved = ratio(self.residual_length, np.fmax(weakest, self.sigma))
             error = error + EPSILON * np.nan_to_num(moved)
         return np.floor(10 * digits_of(error)) / 10
@@ -177,12 +176,12 @@ class Statistics:
     def pvalues(self) -> Any:
         return two_sided(self.df_params, self.tvalues)
 
-    def conf_int(self, alpha: float = 0.05) -> tuple[Any, Any]:
+    def conf_int(self, alpha: float) -> tuple[Any, Any]:
         check_probability("alpha", alpha)
         margin = t_critical(self.df_params, alpha / 2) * self.bse
         return self.params - margin, self.params + margin
 
-    def tidy_columns(self, alpha: float = 0.05) -> dict[str, Any]:
+    def tidy_columns(self, alpha: float) -> dict[str, Any]:
         low, high = self.conf_int(alpha)
         return {
             "estimate": self.params,

@@ -30,9 +30,8 @@ class SumOfSquares(NamedTuple):
         for s, (row, left) in enumerate(zip(places, carried)):
             total += self.among_cells.diagonal().take(row) * (left * left)
             for column, right in zip(places[:s], carried):
-                total += self.among_cells.take(row * len(self.among_cells) + column) * (
-                    2 * left * right
-                )
+                entries = self.among_cells.take(row * len(self.among_cells) + column)
+                total += entries * (2 * left * right)
         return total
 
 

@@ -1,23 +1,20 @@
 """Lengths of time, and where a window of such a length begins on the calendar."""
 
 import re
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
+from slopewise.sources.periods import DAY, utc_offsets
 
-DAY = 86_400_000_000  # times are compared in whole microseconds since 1970, in UTC
+# Times are compared in whole microseconds since 1970, in UTC.
 MONTHS = {"mo": 1, "q": 3, "y": 12}
 DAYS = {"d": 1, "w": 7}
 MICROSECONDS = {"us": 1, "ms": 1000, "s": 10**6, "m": 6 * 10**7, "min": 6 * 10**7, "h": DAY // 24}
 LONGEST = 10_000 * 366 * DAY  # longer than any two dates are apart
-
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-MICROSECOND = timedelta(microseconds=1)
-FIRST_TIME, LAST_TIME = -719_160 * DAY, 2_932_894 * DAY  # just within the years 1 to 9999
 
 
 class Duration(NamedTuple):
@@ -30,14 +27,14 @@ class Duration(NamedTuple):
     def before(self, times: Indices, zone: tzinfo | None, series: Indices) -> Indices:
         """The moment this long before each time. Times are in order within each of the series."""
         if self.months or self.days:
-            offsets = _utc_offsets(times, zone)
+            offsets = utc_offsets(times, zone)
             local = times + offsets
             if self.months:
                 local = _months_before(local, self.months, series)
             local = local - self.days * DAY
             # The clocks may have changed in between. The second step settles a time near a change.
             for _ in range(2):
-                offsets = _utc_offsets(local - offsets, zone)
+                offsets = utc_offsets(local - offsets, zone)
             times = local - offsets
         return times - self.microseconds
 
@@ -73,22 +70,3 @@ def _months_before(times: Indices, count: int, series: Indices) -> Indices:
     if at_one_end and not shares_month.any():
         return (last_day.astype(np.int64) + 1) * DAY - 1
     return np.minimum(earlier + (days - month), last_day).astype(np.int64) * DAY + times % DAY
-
-
-def _utc_offsets(times: Indices, zone: tzinfo | None) -> Indices:
-    """How far the zone's clocks are ahead of UTC at each time."""
-    if zone is None:
-        return np.zeros_like(times)
-
-    def look_up(moments: Indices) -> Indices:
-        distinct, places = np.unique(moments.clip(FIRST_TIME, LAST_TIME), return_inverse=True)
-        local = ((EPOCH + each * MICROSECOND).astimezone(zone) for each in distinct.tolist())
-        found = [(each.utcoffset() or timedelta(0)) // MICROSECOND for each in local]
-        return np.array(found, np.int64)[places]
-
-    # Asking the zone is slow, so it is asked about single times only on days when clocks change.
-    midnights = times - times % DAY
-    offsets = look_up(midnights)
-    changing = offsets != look_up(midnights + DAY)
-    offsets[changing] = look_up(times[changing])
-    return offsets

@@ -27,6 +27,7 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
+from slopewise.numerics.lines import new_table
 
 REAL, IMAGINARY, SIZE = range(3)
 GOLDEN_TURN = np.uint64(0x9E3779B97F4A7C15)  # θ, as a share of 2⁶⁴: its multiples spread evenly
@@ -47,9 +48,7 @@ def phase_table(size: int) -> Floats:
 @cache
 def _phase_table(length: int) -> Floats:
     near, far = phases_of(np.arange(length)), phases_of(np.arange(length) * STRIDE)
-    memory = np.empty(4 * length + 8)
-    skip = -memory.ctypes.data % 64 // 8  # lanes load sooner from an aligned address
-    table = memory[skip : skip + 4 * length].reshape(4, length)
+    table = new_table(4, length)  # aligned, so that lanes load sooner
     table[:] = near.real, near.imag, far.real, far.imag
     return table
 

@@ -22,7 +22,7 @@ from slopewise.present.document import Cell, Code, Document, Paragraph, Tabular
 from slopewise.present.terms import shown_term
 
 PFormat: TypeAlias = Callable[[float], Number]
-Columns: TypeAlias = list[tuple[str, Iterable[Cell]]]  # each with its heading
+HeadedColumns: TypeAlias = list[tuple[str, Iterable[Cell]]]  # each with its heading
 
 # By the `style` of a statistic that an estimator adds.
 STATISTIC_FORMATS: dict[str, Callable[..., Cell]] = {
@@ -53,12 +53,12 @@ def estimate_columns(
     show_p: PFormat = p_value,
     heading: str = "summary.estimate",
     brief: bool = False,
-) -> Columns:
+) -> HeadedColumns:
     """From the estimate to its interval, for `numbers` with the names that `tidy` gives them.
 
     The test and its degrees of freedom are shown if they are there. `brief` shows one digit fewer.
     """
-    columns: Columns = [
+    columns: HeadedColumns = [
         (say(lang, heading), column(numbers["estimate"], 4 - brief)),
         (say(lang, "summary.std_error"), column(numbers["std_error"], digits=3 - brief)),
     ]
@@ -73,7 +73,7 @@ def estimate_columns(
     return columns + interval_columns(numbers["conf_low"], numbers["conf_high"], alpha)
 
 
-def interval_columns(low: Iterable[float], high: Iterable[float], alpha: float) -> Columns:
+def interval_columns(low: Iterable[float], high: Iterable[float], alpha: float) -> HeadedColumns:
     """The ends of some intervals, under headings such as 2.5% and 97.5%."""
     return list(zip((percent(alpha / 2), percent(1 - alpha / 2)), interval_ends(low, high)))
 

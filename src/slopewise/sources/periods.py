@@ -6,7 +6,7 @@ The step is the longest one that fits all the times, so 1990, 1995 and 2005 are 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -21,7 +21,9 @@ from slopewise.sources.table import Column
 
 Tick = Literal["number", "microsecond", "day", "month"]
 
-MICROSECONDS = 86_400 * 10**6  # in a day
+DAY = 86_400 * 10**6  # in microseconds
+EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+FIRST_TIME, LAST_TIME = -719_160 * DAY, 2_932_894 * DAY  # just within the years 1 to 9999
 SHORTEST_MONTH = 24  # days between two monthly dates, which may be business days
 MOST_PERIODS = 2**31
 SPELT_PERIOD = re.compile(  # a week is its first and last days
@@ -116,8 +118,8 @@ def _of_dates(distinct: Floats, times: Column, tick: Tick | None) -> tuple[Indic
     if np.isnan(distinct).any():
         raise DataError("time.not_spelt")
     # A count of days holds a modern time to well within ten microseconds.
-    instants = np.rint(distinct * (MICROSECONDS // 10)).astype(np.int64) * 10
-    days = _on_the_clock(instants, times) // MICROSECONDS
+    instants = np.rint(distinct * (DAY // 10)).astype(np.int64) * 10
+    days = (instants + utc_offsets(instants, times.zone)) // DAY  # on the local calendar
     months = days.astype("M8[D]").astype("M8[M]")
     if tick is None:
         apart = np.diff(np.sort(days))
@@ -125,14 +127,23 @@ def _of_dates(distinct: Floats, times: Column, tick: Tick | None) -> tuple[Indic
     return {"microsecond": instants, "day": days, "month": months.astype(np.int64)}[tick], tick
 
 
-def _on_the_clock(instants: Indices, times: Column) -> Indices:
-    """The instants in local time, since local midnight may fall on another day in UTC."""
-    if times.zone is None:
-        return instants
-    zone, microsecond = times.zone, timedelta(microseconds=1)
-    hours, places = np.unique(instants // (3600 * 10**6), return_inverse=True)
-    offsets = (datetime.fromtimestamp(3600 * hour, zone).utcoffset() for hour in hours.tolist())
-    return instants + np.array([(each or timedelta()) // microsecond for each in offsets])[places]
+def utc_offsets(times: Indices, zone: tzinfo | None) -> Indices:
+    """How far the zone's clocks are ahead of UTC at each time, all in microseconds."""
+    if zone is None:
+        return np.zeros_like(times)
+
+    def look_up(moments: Indices) -> Indices:
+        distinct, places = np.unique(moments.clip(FIRST_TIME, LAST_TIME), return_inverse=True)
+        local = ((EPOCH + each * MICROSECOND).astimezone(zone) for each in distinct.tolist())
+        found = [(each.utcoffset() or timedelta(0)) // MICROSECOND for each in local]
+        return np.array(found, np.int64)[places]
+
+    # Asking the zone is slow, so it is asked about single times only on days when clocks change.
+    midnights = times - times % DAY
+    offsets = look_up(midnights)
+    changing = offsets != look_up(midnights + DAY)
+    offsets[changing] = look_up(times[changing])
+    return offsets
 
 
 def _monthly(days: Indices, months: NDArray[np.datetime64]) -> bool:
@@ -174,4 +185,4 @@ def times_of(name: str, levels: Any, chosen: Indices) -> Column:
         return Column("number", levels.astype(np.float64))
     if zone := getattr(levels[0], "tzinfo", None):
         levels = np.array([each.astimezone(UTC).replace(tzinfo=None) for each in levels])
-    return Column("date", levels.astype("M8[us]").astype(np.int64) / MICROSECONDS, zone=zone)
+    return Column("date", levels.astype("M8[us]").astype(np.int64) / DAY, zone=zone)

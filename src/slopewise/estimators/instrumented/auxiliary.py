@@ -92,9 +92,8 @@ class AuxiliaryFitter:
     def __init__(self, whole: Estimate, rows: Rows | None) -> None:
         self.whole, self.rows, self.uncounted_df = whole, rows, 0
         if rows is not None and whole.covariance.is_robust:
-            self.uncounted_df = (
-                whole.df_correction(rows, whole.covariance.clusters) - whole.df_resid
-            )
+            corrected = whole.df_correction(rows, whole.covariance.clusters)
+            self.uncounted_df = corrected - whole.df_resid
             if isinstance(whole, Absorbed) and whole.covariance.needs_leverage:
                 self.rows = Absorbed.with_leverages(whole, rows, whole.covariance.kind)[0]
 

@@ -74,9 +74,8 @@ def examine(estimate: Estimate, stages: Stages, rows: Rows | None) -> Instrument
     checks = [check for each in zip(names, firsts) for check in _strength(stages, *each)]
     if len(names) > 1:
         for name, j in zip(names, stages.instrumented):
-            checks.append(
-                InstrumentCheck("conditional_f", name, *_conditional_f(stages, fitter, j))
-            )
+            test = _conditional_f(stages, fitter, j)
+            checks.append(InstrumentCheck("conditional_f", name, *test))
     checks.append(InstrumentCheck("wu_hausman", None, *_wu_hausman(stages, fitter)))
     checks.append(InstrumentCheck("sargan", None, *_sargan(stages, fitter, firsts)))
     inverted = anderson_rubin(stages, fitter, firsts[0]) if len(names) == 1 else None

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
-from slopewise.errors import ModelError, Note
+from slopewise.errors import FEW, ModelError, Note, some
 from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.estimators.instrumented.leverage import with_observed_leverage
 from slopewise.estimators.instrumented.stages import Stages, stages_of
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.inference.estimate import Statistic
-from slopewise.inference.notes import some
 from slopewise.inference.robust import effects_and_constant
 from slopewise.inference.statistics import ratio
 from slopewise.moments.whole import Moments
@@ -54,9 +53,11 @@ class TwoStage(LeastSquares):
             counts = {"needed": len(instrumented), "count": stages.excluded}
             idle = self.redundant_instruments
             key = "instruments.too_few" + "_that_count" * bool(idle)
-            raise ModelError(key, names=some(instrumented), redundant=some(idle), **counts)
+            raise ModelError(
+                key, names=some(instrumented, FEW), redundant=some(idle, FEW), **counts
+            )
         if lost := [names[j] for j in stages.ordinary.kept if j in self.solution.dropped]:
-            raise ModelError("instruments.unidentified", names=some(lost))
+            raise ModelError("instruments.unidentified", names=some(lost, FEW))
         return super().finished(rows)
 
     @property
@@ -80,7 +81,7 @@ class TwoStage(LeastSquares):
 
     @cached_property
     def explained_length(self) -> float:
-        """That of the second stage, which makes the overall F a Wald test."""
+        """The second stage's explained length, which makes the overall F a Wald test."""
         effects, constant = effects_and_constant(self)
         return self.total_length and math.hypot(*(effects - constant * (constant @ effects)))
 

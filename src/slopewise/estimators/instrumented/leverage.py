@@ -39,7 +39,6 @@ class WithObservedLeverage(NamedTuple):
 
 
 def with_observed_leverage(estimate: Estimate, rows: Rows) -> Rows:
-    columns = (
-        combinations_of(estimate, each) for each in (estimate.regressors, estimate.score_columns)
-    )
-    return rows._replace(maker=WithObservedLeverage(rows.maker, *columns))
+    observed = combinations_of(estimate, estimate.regressors)
+    projected = combinations_of(estimate, estimate.score_columns)
+    return rows._replace(maker=WithObservedLeverage(rows.maker, observed, projected))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from slopewise.errors import Note
+from slopewise.errors import FEW, Note, some
 from slopewise.estimators.instrumented.checks import (
     WEAK_F,
     InstrumentCheck,
@@ -11,7 +11,6 @@ from slopewise.estimators.instrumented.checks import (
     allowing_for_effects,
 )
 from slopewise.inference.estimate import Estimate, Statistic
-from slopewise.inference.notes import some
 
 
 def label_of(check: InstrumentCheck, is_robust: bool) -> Note:
@@ -35,10 +34,8 @@ def statistics_of(estimate: Estimate, findings: InstrumentFindings | None) -> It
 
 def footnotes_of(estimate: Estimate, findings: InstrumentFindings | None) -> Iterator[Note]:
     formula = estimate.plan.formula
-    instrumented, instruments = (
-        some([term.label for term in terms])
-        for terms in (formula.instrumented, formula.instruments)
-    )
+    instrumented = some((term.label for term in formula.instrumented), FEW)
+    instruments = some((term.label for term in formula.instruments), FEW)
     yield Note("instruments.method", {"instrumented": instrumented, "instruments": instruments})
     yield from on_confidence_set(findings, 0.05)
 
@@ -79,7 +76,7 @@ def notes_on_instruments(
     estimate: Estimate, findings: InstrumentFindings | None, redundant: list[str]
 ) -> Iterator[Note]:
     if redundant:
-        yield Note("instruments.redundant", {"names": some(redundant)})
+        yield Note("instruments.redundant", {"names": some(redundant, FEW)})
     if estimate.rsquared < 0:
         yield Note("instruments.negative_rsquared")
     if findings is None:

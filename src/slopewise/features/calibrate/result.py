@@ -14,7 +14,7 @@ from slopewise.inference.statistics import check_probability
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import column, percent, significant
 from slopewise.present.document import Document, Notes, Tabular
-from slopewise.present.estimates import Columns, interval_columns, model_line
+from slopewise.present.estimates import HeadedColumns, interval_columns, model_line
 from slopewise.present.result import Result
 from slopewise.present.terms import labelled
 
@@ -54,7 +54,7 @@ class Calibration(Result):
         found, lang = self._readings, self.lang
         x, y = (labelled(self._estimate, name) for name in (found.variable, found.response))
         estimates, low, high = found.figures.T
-        columns: Columns = [(y, [significant(each, 8, trim=True) for each in found.y])]
+        columns: HeadedColumns = [(y, [significant(each, 8, trim=True) for each in found.y])]
         columns += [(x, column(estimates)), *interval_columns(low, high, 1 - self._level)]
         method = say(lang, "calibrate.method", x=x, level=percent(self._level))
         table = Tabular.of_columns(columns, footnotes=[method])

@@ -7,13 +7,13 @@ import numpy as np
 
 from slopewise.arguments import public
 from slopewise.design.column_labels import item_labels
-from slopewise.errors import DataError, Note, OptionError, check_choice
+from slopewise.errors import FEW, DataError, Note, OptionError, check_choice, some
 from slopewise.features.correlate.compute.coefficients import Correlations, check_enough
 from slopewise.features.correlate.compute.variables import CorrelatedColumns, correlations_of
 from slopewise.features.correlate.result import Correlation
 from slopewise.features.inputs import open_data
 from slopewise.formula.names import Vocabulary
-from slopewise.inference.notes import notes_on_plan, notes_on_rows, some
+from slopewise.inference.notes import notes_on_plan, notes_on_rows
 from slopewise.inference.statistics import check_probability
 from slopewise.moments.whole import Moments
 from slopewise.sources.frames import array_table
@@ -134,7 +134,7 @@ def _variables(
             "correlate.error.too_few_columns",
             count=len(names),
             table=table.title,
-            columns=some(list(table.names)),
+            columns=some(list(table.names), FEW),
         )
     return CorrelatedColumns(
         names, controls, *(each[0] if each else None for each in weighting)
@@ -145,7 +145,7 @@ def _on_data(
     variables: CorrelatedColumns, skipped: list[str], moments: Moments, pairwise: bool
 ) -> Iterator[Note]:
     if skipped:
-        yield Note("correlate.skipped", {"names": some(skipped)})
+        yield Note("correlate.skipped", {"names": some(skipped, FEW)})
     for role, name in (("weights", variables.weights), ("frequencies", variables.frequencies)):
         if name is not None:
             yield Note(f"summary.{role}", {"name": name})
@@ -163,7 +163,7 @@ def _on_undefined(result: Correlations) -> Iterator[Note]:
     r, unexplained, _, df = result.coefficients
     flat = np.isnan(r.diagonal())
     if flat.any():
-        names = some(np.array(result.names)[flat].tolist())
+        names = some(np.array(result.names)[flat].tolist(), FEW)
         yield Note(f"correlate.{'explained' if result.given else 'constant'}", {"names": names})
     pairs = np.outer(~flat, ~flat) & ~np.eye(len(flat), dtype=bool)
     if (unexplained[pairs] == 0).any():

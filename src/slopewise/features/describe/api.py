@@ -9,14 +9,13 @@ from slopewise.arguments import public
 from slopewise.design.column_labels import item_labels
 from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
-from slopewise.errors import DataError, LimitError, Note, OptionError
+from slopewise.errors import FEW, DataError, LimitError, Note, OptionError, some
 from slopewise.features.describe.compute import describe_columns
 from slopewise.features.describe.result import Description
 from slopewise.features.inputs import open_data
 from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import resolve
 from slopewise.inference.missing_codes import code_counts_in, codes_between, notes_on_codes
-from slopewise.inference.notes import some
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.subsets import Held
 from slopewise.sources.table import Column
@@ -103,9 +102,9 @@ def describe(
         possible[name] = codes_between(own.min, own.max).union(possible.get(name, ()))
     notes += notes_on_codes(code_counts_in(chunk.columns, possible), chunk.size)
     if averaged := [name for name in levelled if name in numeric]:
-        notes.append(Note("describe.averaged_codes", {"names": some(averaged)}))
+        notes.append(Note("describe.averaged_codes", {"names": some(averaged, FEW)}))
     if skipped:
-        notes.append(Note("describe.skipped", {"names": some(skipped), "most": MOST_LEVELS}))
+        notes.append(Note("describe.skipped", {"names": some(skipped, FEW), "most": MOST_LEVELS}))
     if lost := int(np.any([chunk.labels[name].values < 0 for name in groups], axis=0).sum()):
         notes.append(Note("describe.no_group", {"count": lost}))
     labels = item_labels(table, [*kinds, *groups])

@@ -11,7 +11,7 @@ from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say, word
 from slopewise.language.numbers import column, significant
 from slopewise.present.document import Document, Notes, Tabular
-from slopewise.present.estimates import Columns, covariance_name, estimate_columns, model_line
+from slopewise.present.estimates import HeadedColumns, covariance_name, estimate_columns, model_line
 from slopewise.present.terms import labelled
 
 # The notes without which a table of means cannot be read. They stand under it, as in a paper.
@@ -34,7 +34,7 @@ def effects_table(
     estimate: Estimate, table: EffectTable, lang: str, alpha: float, caption: str = ""
 ) -> Tabular:
     numbers = table.numbers(alpha)
-    columns: Columns = []
+    columns: HeadedColumns = []
     if table.terms:
         headings = say(lang, "effects.variable"), say(lang, "effects.contrast")
         slope = say(lang, "effects.slope")
@@ -77,7 +77,7 @@ def contrast_labels(means: EffectTable, pairs: Sequence[tuple[int, int]]) -> lis
 
 def _figures(
     estimate: Estimate, numbers: Mapping[str, Any], heading: str, lang: str, alpha: float
-) -> tuple[Columns, str]:
+) -> tuple[HeadedColumns, str]:
     """The columns from the estimate to its interval, and the footnote on their covariance."""
     if has_own_df := estimate.covariance.has_own_df:
         numbers = {"df": [estimate.df_tests] * len(numbers["estimate"]), **numbers}

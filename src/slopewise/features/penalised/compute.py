@@ -11,7 +11,7 @@ from slopewise.design.levels import cell_starts
 from slopewise.design.new_rows import new_rows_for
 from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
-from slopewise.errors import Note
+from slopewise.errors import FEW, Note, some
 from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.features.new_data import open_new
 from slopewise.features.predict.compute.predictor import (
@@ -21,7 +21,7 @@ from slopewise.features.predict.compute.predictor import (
     prediction_matrix,
 )
 from slopewise.features.predict.request import Outcome, PredictionRequest
-from slopewise.inference.notes import notes_on_plan, notes_on_rows, some
+from slopewise.inference.notes import notes_on_plan, notes_on_rows
 from slopewise.numerics.combine import Combinations
 from slopewise.numerics.matrices import in_two_words
 
@@ -62,7 +62,7 @@ def notes_on_model(model: PenalisedModel) -> Iterator[Note]:
         if kind == "date":
             yield Note("fit.date", {"name": name})
     if constant := [name for name, unit in zip(model.predictors, units) if not unit]:
-        yield Note("penalised.set_aside", {"names": some(constant)})
+        yield Note("penalised.set_aside", {"names": some(constant, FEW)})
     if not model.has_intercept:
         yield Note("fit.uncentred")
     if not units[-1]:

@@ -11,13 +11,13 @@ from slopewise.design.plan import plan_for
 from slopewise.design.prepare import notes_on_definitions, with_items
 from slopewise.design.roles import one_or_more
 from slopewise.design.rows import Rows
-from slopewise.errors import DataError, Note, OptionError
+from slopewise.errors import FEW, DataError, Note, OptionError, some
 from slopewise.features.inputs import open_data
 from slopewise.features.reliability.compute import ItemAnalysis, code_counts, item_analysis
 from slopewise.features.reliability.result import Reliability
 from slopewise.formula.names import formula_of, resolve
 from slopewise.inference.missing_codes import notes_on_codes
-from slopewise.inference.notes import notes_on_rows, some
+from slopewise.inference.notes import notes_on_rows
 from slopewise.moments.whole import moments_of_rows
 from slopewise.typing import DaskClient, DataLike, DataOptions, Lang
 
@@ -81,6 +81,6 @@ def _cautions(analysis: ItemAnalysis) -> Iterator[Note]:
     flagged = {"constant": analysis.sds == 0, "reversed": analysis.item_total_correlations < 0}
     for key, flags in flagged.items():
         if flags.any():
-            yield Note(f"reliability.{key}", {"names": some(names[flags].tolist())})
+            yield Note(f"reliability.{key}", {"names": some(names[flags].tolist(), FEW)})
     if np.isnan(analysis.alpha):
         yield Note("reliability.constant_total")

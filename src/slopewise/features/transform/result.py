@@ -16,15 +16,15 @@ from slopewise.present.document import Document
 from slopewise.present.result import Result
 from slopewise.typing import Figure
 
-Model = TypeVar("Model")
+AnyFit = TypeVar("AnyFit")
 
 
-class Transforms(Result, Generic[Model]):
+class Transforms(Result, Generic[AnyFit]):
     """Ranked powers, from `Fit.transforms`. `tidy` has a row for each candidate, best first."""
 
     _before: Fitted
     _powers: Powers
-    _publish: Callable[[Fitted], Model]  # makes the `Fit` that users hold
+    _publish: Callable[[Fitted], AnyFit]  # makes the `Fit` that users hold
 
     @property
     def formula(self) -> str:
@@ -32,7 +32,7 @@ class Transforms(Result, Generic[Model]):
         return str(self._powers.candidates[0].formula)
 
     @cached_property
-    def fit(self) -> Model:
+    def fit(self) -> AnyFit:
         """The best candidate, fitted."""
         return self._publish(self._after)
 
@@ -81,8 +81,8 @@ class Transforms(Result, Generic[Model]):
 
 
 def transforms_of(
-    fit: Fitted, predictor: str | None, publish: Callable[[Fitted], Model]
-) -> Transforms[Model]:
+    fit: Fitted, predictor: str | None, publish: Callable[[Fitted], AnyFit]
+) -> Transforms[AnyFit]:
     fit.estimate.require("transforms", "refitting", "likelihood")
     only = None if predictor is None else resolve(predictor, fit.estimate.plan.columns)
     powers = search_powers(fit.estimate, fit.rows, only)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from slopewise.design.coding import Coding, design_of
+from slopewise.design.functions import Flags
 from slopewise.design.levels import Layout, Levels, occupied, raw_places
 from slopewise.design.plan import Plan
 from slopewise.errors import FormulaError, ModelError
@@ -28,8 +28,6 @@ from slopewise.numerics.eliminate_many import (
 from slopewise.numerics.gram import Grams, Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.segments import SegmentWeights
-
-Flags = NDArray[np.bool_]
 
 
 class BatchWhitening(NamedTuple):

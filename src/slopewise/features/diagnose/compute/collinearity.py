@@ -7,6 +7,7 @@ repeats, as x² repeats x: centring would remove that, and change no fitted valu
 import math
 from dataclasses import replace
 
+from slopewise.errors import FEW, some
 from slopewise.features.diagnose.compute.evidence import Evidence
 from slopewise.features.diagnose.compute.finding import (
     Finding,
@@ -18,7 +19,7 @@ from slopewise.features.diagnose.compute.finding import (
 from slopewise.features.diagnose.compute.predictors import formula_remedy
 from slopewise.formula.terms import Term, columns_in
 from slopewise.inference.collinearity import condition_indices, generalised_vif
-from slopewise.inference.notes import HIGH_VIF, some
+from slopewise.inference.notes import HIGH_VIF
 
 HIGH_CONDITION = 30.0  # Belsley, Kuh and Welsch (1980)
 
@@ -40,7 +41,7 @@ def vif(evidence: Evidence) -> Finding:
     solution, names = estimate.solution, estimate.design.names
     aliased = [names[j] for j in solution.dropped if solution.norms[j] > 0]
     if aliased:
-        return Finding("warning", says("vif.aliased", {"columns": some(aliased)}), largest)
+        return Finding("warning", says("vif.aliased", {"columns": some(aliased, FEW)}), largest)
     if high:
         values = {"terms": [term.label for term in high], "factor": round(effect, 1)}
         remedy = _without(evidence, [_worst(high)])
@@ -48,7 +49,9 @@ def vif(evidence: Evidence) -> Finding:
             "warning", says("vif.warning", values), largest, effect=effect, remedy=remedy
         )
     if empty := [names[j] for j in solution.dropped]:
-        return Finding("minor", says("vif.empty", {"columns": some(empty)}), largest, effect=effect)
+        return Finding(
+            "minor", says("vif.empty", {"columns": some(empty, FEW)}), largest, effect=effect
+        )
     verdict: Verdict = "minor" if largest > HIGH_VIF else "ok"
     return Finding(verdict, says(f"vif.{verdict}", {"value": largest}), largest, effect=effect)
 

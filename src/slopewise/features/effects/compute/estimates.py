@@ -12,7 +12,7 @@ from slopewise.design.block import Block
 from slopewise.design.column_labels import distinct_labels
 from slopewise.design.levels import Level, name_of
 from slopewise.design.rows import Rows
-from slopewise.errors import FormulaError, LimitError, ModelError, Note, OptionError
+from slopewise.errors import FEW, FormulaError, LimitError, ModelError, Note, OptionError, some
 from slopewise.features.effects.compute.averages import (
     Average,
     ReferenceGrid,
@@ -26,7 +26,7 @@ from slopewise.features.predict.compute.linear_forms import LinearForms, linear_
 from slopewise.features.predict.compute.predictor import Flags, Predictor
 from slopewise.formula.names import resolve
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.notes import notes_on_data, some
+from slopewise.inference.notes import notes_on_data
 from slopewise.inference.tidy import t_columns
 from slopewise.inference.variables import Input, Landmarks, Spread, inputs_of, spreads_of
 from slopewise.numerics.double import add
@@ -153,7 +153,7 @@ def adjusted_means(
         family = balanced_family(estimate, inputs)
     else:
         if rest:
-            notes.insert(0, Note("effects.observed", {"names": some([*called.values()])}))
+            notes.insert(0, Note("effects.observed", {"names": some([*called.values()], FEW)}))
         family = observed_family(estimate, rows, inputs, weighted)
     settings = list(filter(family.has, settings)) or settings
     wanted = [family.spread(Average(setting + evened)) for setting in settings]
@@ -300,7 +300,7 @@ def _on_definitions(estimate: Estimate, names: Iterable[str]) -> Iterator[Note]:
     raw = {name: estimate.plan.preparation.raw_columns([name]) for name in names}
     uses = Counter(column for columns in raw.values() for column in columns)
     if linked := [name for name in raw if any(uses[column] > 1 for column in raw[name])]:
-        yield Note("prepare.held_apart", {"names": some(linked)})
+        yield Note("prepare.held_apart", {"names": some(linked, FEW)})
 
 
 def _on_range(grid: ReferenceGrid, spreads: Mapping[str, Spread]) -> Iterator[Note]:
@@ -322,6 +322,6 @@ def _on_reference(
         if each.is_numeric
     ]
     if held:
-        yield Note("effects.held", {"values": some(held)})
+        yield Note("effects.held", {"values": some(held, FEW)})
     if balanced := [called[each.name] for each in rest if not each.is_numeric]:
-        yield Note("effects.balanced", {"names": some(balanced)})
+        yield Note("effects.balanced", {"names": some(balanced, FEW)})

@@ -6,11 +6,10 @@ from contextlib import suppress
 import numpy as np
 
 from slopewise.design.coding import columns_at_named_bases
-from slopewise.errors import FormulaError, ModelError, OptionError
+from slopewise.errors import FEW, FormulaError, ModelError, OptionError, some
 from slopewise.formula.hypothesis import Hypothesis, named, parse_hypothesis
 from slopewise.formula.parse import parse
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.notes import some
 from slopewise.inference.restrictions import CANCELLED, combinations_in
 from slopewise.numerics.gram import Indices
 
@@ -46,7 +45,7 @@ def _terms_are_zero(estimate: Estimate, terms: Sequence[str]) -> Hypothesis:
         elif len(found := named(typed, names)) == 1:
             columns.append(names.index(found[0]))
         else:
-            raise OptionError("hypothesis.no_term", name=typed, terms=some(list(spans)))
+            raise OptionError("hypothesis.no_term", name=typed, terms=some(list(spans), FEW))
     tested = [j for j in dict.fromkeys(columns) if j not in dropped]
     if not tested:
         raise ModelError("hypothesis.no_columns", terms=list(terms))
@@ -81,4 +80,4 @@ def _check_estimable(estimate: Estimate, hypothesis: Hypothesis, dropped: Indice
     partners = [names[j] for j in solution.kept[relations[:, at] != 0]]
     if not partners:
         raise ModelError("hypothesis.empty_column", label=label, name=name)
-    raise ModelError("hypothesis.inestimable", label=label, name=name, partners=some(partners))
+    raise ModelError("hypothesis.inestimable", label=label, name=name, partners=some(partners, FEW))

@@ -2,12 +2,12 @@
 
 from decimal import Decimal
 
+from slopewise.errors import FEW, some
 from slopewise.features.explain.compute.sums import decimal
 from slopewise.features.explain.document.worksheet import MSE, SSE, Blocks, p_equation
 from slopewise.features.plots.plot.subject import value_text
 from slopewise.features.topics.compute.f_tests import ExtraSumOfSquares, LackOfFit, PartialF
 from slopewise.features.topics.document.sheet import TopicSheet, cell
-from slopewise.inference.notes import some
 from slopewise.language.maths import tex_number
 from slopewise.language.numbers import count, p_value, percent
 from slopewise.present.arithmetic import given, resolving, square, stated, tex, total, worked
@@ -23,7 +23,7 @@ MOST_WRITTEN = 6  # terms of a hypothesis or of a sum
 def partial_f(sheet: TopicSheet, work: PartialF) -> Blocks:
     estimate, test = sheet.estimate, work.test
     kept = [shown_term(estimate.design.names[j], sheet.lang) for j in estimate.solution.kept]
-    names = some([kept[j] for j in work.tested])
+    names = some([kept[j] for j in work.tested], FEW)
     betas = [rf"\beta_{{{j + (not estimate.plan.formula.intercept)}}}" for j in work.tested]
     betas = betas if len(betas) <= MOST_WRITTEN else [betas[0], r"\cdots", betas[-1]]
     yield sheet.step(1, "hypotheses")

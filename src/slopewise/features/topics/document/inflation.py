@@ -1,9 +1,10 @@
 """The variance inflation factor."""
 
+from slopewise.errors import FEW, some
 from slopewise.features.explain.document.worksheet import SSE, SST, Blocks
 from slopewise.features.topics.compute.inflation import InflatedColumn, Inflations
 from slopewise.features.topics.document.sheet import TopicSheet, cell
-from slopewise.inference.notes import HIGH_VIF, some
+from slopewise.inference.notes import HIGH_VIF
 from slopewise.present.arithmetic import given, resolving, root, tex, worked
 from slopewise.present.document import Callout, Equation, Math, Tabular, join
 
@@ -12,7 +13,7 @@ VIF = r"\mathrm{VIF}_j"
 
 def variance_inflation(sheet: TopicSheet, work: Inflations) -> Blocks:
     one, formula = work.worked, sheet.estimate.plan.formula
-    others = some([each.name for each in work.predictors if each is not one])
+    others = some([each.name for each in work.predictors if each is not one], FEW)
     yield sheet.step(1, "auxiliary")
     keys = ["vif.why", "vif.regress", *["vif.uncentred"] * (not formula.intercept)]
     yield sheet.text(*keys, name=one.name, others=others)
@@ -36,7 +37,7 @@ def variance_inflation(sheet: TopicSheet, work: Inflations) -> Blocks:
             for each in work.predictors
         ),
     )
-    high = some([each.name for each in work.predictors if each.vif > HIGH_VIF])
+    high = some([each.name for each in work.predictors if each.vif > HIGH_VIF], FEW)
     said = [sheet.say("vif.high" if high else "vif.low", names=high, limit=int(HIGH_VIF))]
     if high and work.shares_variables:
         said.append(sheet.say("vif.by_design"))

@@ -4,12 +4,11 @@ from decimal import Decimal
 
 import numpy as np
 
-from slopewise.errors import some
+from slopewise.errors import FEW, some
 from slopewise.features.explain.compute.sums import ROUNDING, WorkedSums, decimal, unless_noise
 from slopewise.features.explain.document.worksheet import MSE, SXX, Blocks, X
 from slopewise.features.topics.compute.influence import RowInfluences
 from slopewise.features.topics.document.sheet import FIRST, LAST, MOST_ROWS, TopicSheet, cell
-from slopewise.inference.notes import MOST_LISTED
 from slopewise.language.numbers import column
 from slopewise.numerics.lanes import Floats
 from slopewise.present.arithmetic import given, root, square, stated, worked
@@ -98,7 +97,7 @@ def _flagged(
 ) -> str:
     """The rows past a limit, the furthest first. One that only rounding puts there is not past."""
     past = np.argsort(-values)[: np.count_nonzero(values > limit * (1 + 1e-12))]
-    names = some((_name(work, row) for row in past), MOST_LISTED)
+    names = some((_name(work, row) for row in past), FEW)
     key = "influence.rows" if names else "influence.no_rows"
     rows = sheet.say(key, rule=name, names=names, count=len(past), bound=limit)
     return sheet.say(f"influence.rule_{name}", limit=cell(limit, 3), rows=rows)
