@@ -13,7 +13,7 @@ from slopewise.app.history import History
 from slopewise.app.model import Model
 from slopewise.app.sources import File
 from slopewise.app.study import Filter, Scale, Study, Viewing
-from slopewise.app.table import Sheet, data_bytes, data_file, prepared
+from slopewise.app.table import Sheet, data_bytes, data_file, prepared, read
 
 COLUMNS = ["y", "a", "b", "g", "net + gain", "dose(mg)", "net pay"]
 
@@ -145,3 +145,19 @@ def test_only_values_that_this_model_can_use_are_a_point():
     plain, absorbed = (Study(model=Model(typed=f"y ~ a + b {sign} g")) for sign in "+|")
     assert point_of(plain, sheet, view) == {"at": {"a": 0, "g": "u"}}
     assert point_of(absorbed, sheet, view) == {}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_codes_that_become_a_category_take_their_labels(tmp_path):
+    pyreadstat, pd = pytest.importorskip("pyreadstat"), pytest.importorskip("pandas")
+    pyreadstat.write_sav(
+        pd.DataFrame({"sex": [1.0, 2, 2], "age": [20.0, 30, 40]}),
+        str(path := tmp_path / "a.sav"),
+        variable_value_labels={"sex": {1: "man", 2: "woman"}},
+        variable_measure={"sex": "scale"},
+    )
+    study = Study(file := File.at(path))
+    assert read(file, {}, "en").labelled == ["sex"]
+    grouped = actions.kind(study, "sex", True, "category", has_labels=True)
+    assert read(file, grouped.reading, "en").frame["sex"].to_list() == ["man", "woman", "woman"]
+    assert actions.kind(grouped, "sex", False, "number") == study

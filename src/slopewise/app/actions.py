@@ -59,8 +59,12 @@ def reading(study: Study, name: str, value: str) -> Study:
 
 
 @action
-def kind(study: Study, name: str, is_number: bool, value: str) -> Study:
-    """Numbers become a factor in the formula. Text becomes numbers in the reader."""
+def kind(study: Study, name: str, is_number: bool, value: str, has_labels: bool = False) -> Study:
+    """Numbers become a factor in the formula. The reader turns text to numbers, codes to labels."""
+    text = study.reading.get("text", ())
+    if name not in study.reading.get("numbers", ()) and (has_labels or name in text):
+        text = toggled(text, name, value == "category")
+        return replace(study, reading=_stated(study.reading | {"text": list(text)}))
     if is_number and name not in study.reading.get("numbers", ()):
         categories = toggled(study.model.categories, name, value == "category")
         return _model(study, categories=categories)

@@ -130,7 +130,7 @@ class Analysis:
         study, kept = self.study, [each for each in self.study.kept if each != self.study.model]
         analyses = [*(replace(self, study=replace(study, model=each)) for each in kept), self]
         columns = list(dict.fromkeys(name for each in analyses for name in each._columns()))
-        makers = [
+        makers: list[Any] = [
             partial(self._description, columns),
             *(partial(self._reliability, each) for each in study.scales if each.name in columns),
             partial(self._correlations, columns),

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
@@ -34,6 +35,7 @@ class Sheet:
     problems: Mapping[Any, str] = field(default_factory=dict)  # by the place of their cause
     reliabilities: Mapping[str, str] = field(default_factory=dict)  # HTML, by scale
     scales: Sequence[str] = ()
+    labelled: Sequence[str] = ()  # columns that were read as codes, though their values have labels
     _levels: dict[str, list[Any]] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -76,7 +78,19 @@ def read(source: File | Grid, options: Mapping[str, Any], lang: Lang) -> Sheet:
             frame = sw.read(path, lang=lang, **options)
         except sw.SlopewiseError as error:
             return Sheet(choices=error.choices, problems={"source": plain(message_of(error, lang))})
-        return Sheet(frame, [plain(note) for note in heard])
+        said = [plain(note) for note in heard]
+        return Sheet(frame, said, labelled=_labelled(path, frame, options))
+
+
+def _labelled(path: Path, frame: pl.DataFrame, options: Mapping[str, Any]) -> list[str]:
+    """Asked for as text, the codes of an SPSS or Stata file give their labels, if they have any."""
+    numbers = [name for name, kind in frame.schema.items() if kind.is_numeric()]
+    if numbers and path.suffix.lower() in (".sav", ".dta"):
+        as_text: dict[str, Any] = {**options, "text": numbers, "numbers": None}
+        with suppress(sw.SlopewiseError):
+            kinds = sw.read(path, columns=numbers, **as_text).schema
+            return [name for name in numbers if kinds[name] == pl.Enum]
+    return []
 
 
 def base_name(source: File | Grid) -> str:

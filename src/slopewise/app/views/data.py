@@ -110,7 +110,7 @@ def _kind(screen: Screen, name: str) -> Tag:
     options = {kind: screen.say(f"data.{kind}") for kind in ("number", "category")}
     if screen.data.kinds[name].is_temporal():
         options["category"] = screen.say("data.date")
-    does = sends("kind", name=name, is_number=is_number)
+    does = sends("kind", name=name, is_number=is_number, has_labels=name in screen.data.labelled)
     is_fixed = is_number and bool(screen.model.typed)  # the formula then says C(name), or does not
     label = screen.say("data.kind", name=name)
     return select(options, chosen, does, aria_label=label, disabled=is_fixed)
