@@ -163,7 +163,7 @@ def _whitening(grams: Floats, sizes: Floats) -> Floats:
 
 
 def _joined(products: ClusterProducts, among: Floats, across: Floats) -> ClusterProducts:
-    """Each copy of the dummies follows the same copy of the other columns."""
+    """Add the dummies' products. In [X WX], each half is followed by its own dummies."""
     count, copies, dummies, _ = across.shape
     width, added = products.scores.shape[1], copies * dummies
     among = among.swapaxes(2, 3).reshape(count, added, added)

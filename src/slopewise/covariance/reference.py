@@ -1,4 +1,4 @@
-"""For a covariance under which the distribution of a test depends on what is tested."""
+"""The reference distribution of a test, for a covariance under which it varies by test."""
 
 from collections.abc import Iterator
 from typing import Any, Protocol, Self

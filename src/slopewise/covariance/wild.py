@@ -35,7 +35,7 @@ Refit = Callable[[Floats], Refits]  # from each draw's factor for each cell
 
 
 class WildBootstrap:
-    """For least squares. A *cell* is a cluster, or with two ways an intersection of clusters.
+    """The bootstrap of least squares. A *cell* is a cluster, or with two ways an intersection.
 
     The factors are drawn for the way that has the fewer clusters, in the order of their labels,
     and so do not depend on the order of the rows.

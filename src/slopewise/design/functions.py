@@ -119,7 +119,7 @@ def intervals(x: Floats, options: dict[str, Any]) -> Column:
 
 
 def interval_labels(ends: Sequence[str], options: dict[str, Any]) -> tuple[str, ...]:
-    """As in (0,30], where a square bracket marks an end that belongs to the interval."""
+    """Labels such as (0,30], where a square bracket marks an end that is in the interval."""
     right, closed = options.get("right", True), options.get("include.lowest", False)
     last = len(ends) - 2
     return tuple(

@@ -31,7 +31,7 @@ class LeastSquares(Estimate):
 
     @classmethod
     def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
-        """By the cheapest path that keeps the promise of accuracy."""
+        """Sum the moments in float64, and again in double-double if too few digits would hold."""
         estimate = cls.from_moments(rows.plan, moments_of_rows(rows, precise))
         if not (estimate.moments.precise or estimate.is_settled):
             estimate = cls.from_moments(rows.plan, moments_of_rows(rows, precise=True))

@@ -134,7 +134,7 @@ def rho_of(estimate: Estimate) -> float:
 
 
 class LaggedPairs:
-    """Each fitted row with the last fitted row of its unit."""
+    """Pairs each fitted row with the fitted row before it in its unit."""
 
     def __init__(self, timeline: Timeline, fitted: np.ndarray, exact: bool) -> None:
         order = np.arange(timeline.size) if timeline.order is None else timeline.order

@@ -115,7 +115,7 @@ def bases_of(estimate: Estimate) -> Iterator[tuple[Basis, Whitening]]:
 
 
 def whitened_basis(estimate: Estimate, columns: Combinations) -> tuple[Basis, Whitening]:
-    """For a pass that takes the rows themselves, and states its results for whitened columns.
+    """The basis for a pass that takes the whitened rows themselves.
 
     The `columns` are the residual and then the whitened ones, and may go on to any others.
     """

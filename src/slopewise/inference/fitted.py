@@ -30,7 +30,7 @@ class Fitted:
 
     @property
     def summary_form(self) -> str | None:
-        """For a fit from a summary: "sums", "deviations" or "correlations". Its note says which."""
+        """What a fit without rows was made from: "sums", "deviations", "correlations" or None."""
         codes = (note.code for note in self.estimate.remarks)
         return next((c.split("_")[2] for c in codes if c.startswith("from_summary.of_")), None)
 

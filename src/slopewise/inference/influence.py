@@ -57,7 +57,7 @@ def _measure(name: str) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Influence:
-    """For each row of a block that was scored with leverages.
+    """The measures of influence for each row of a block that was scored with leverages.
 
     NaN marks a row that was left out, and what is undefined: all but the leverage in a perfect fit
     or at a leverage of 1, and whatever needs σ₍ᵢ₎ where the other rows are fitted perfectly.

@@ -16,7 +16,7 @@ from slopewise.numerics.lanes import Floats
 
 
 class MappedColumns(NamedTuple):
-    """Each is shifted and scaled, as the columns of a `Gram` are."""
+    """Combinations of the raw columns, each with a shift and a scale, as in a `Gram`."""
 
     raw: Gram
     mapping: LinearMap

@@ -143,7 +143,7 @@ class Solution(NamedTuple):
         return self._replace(facts=facts)
 
     def with_response_as_residual(self, length: float) -> "Solution":
-        """For a score test, whose residual is the response itself, of this length."""
+        """The solution for a score test, whose residual is the response itself, of this length."""
         factor = self.factor.copy()
         factor[:, -1, :-1] = 0.0
         return self._replace(factor=factor).with_residual_length(length)
@@ -199,7 +199,7 @@ def coded(raw: Gram, coding: Coding) -> Gram:
 
 
 def shift_and_scale(raw: Gram, coding: Coding) -> tuple[Floats, Floats]:
-    """Those of a model's columns. A column that is a sum of cells has the sum of their shifts."""
+    """The shift and scale of each of a model's columns. A sum of cells sums their shifts."""
     shift, scale = np.zeros(coding.size), np.ones(coding.size)
     scale[coding.target] = raw.scale[coding.source]
     if coding.intercept:

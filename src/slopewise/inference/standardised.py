@@ -14,7 +14,7 @@ def standardised(estimate: Estimate) -> Floats:
 
 
 def partial_correlations(estimate: Estimate) -> Floats:
-    """Of each column with the response, once the other columns are taken from both."""
+    """Each column's correlation with the response, once the other columns are taken from both."""
     own = _own_effects(estimate)
     return ratio(own, np.hypot(own, estimate.residual_length))
 

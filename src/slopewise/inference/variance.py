@@ -36,7 +36,7 @@ class SumOfSquares(NamedTuple):
 
 
 class Variance(NamedTuple):
-    """In units of σ². A two-way clustered meat may have directions of negative variance."""
+    """A fitted value's variance, over σ². A two-way clustered meat may add a negative part."""
 
     positive: SumOfSquares
     negative: SumOfSquares | None = None

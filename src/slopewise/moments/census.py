@@ -64,7 +64,7 @@ def census_of(block: Block) -> Census:
 
 
 def merge_censuses(layout: Layout, *parts: tuple[Census, Layout]) -> Census:
-    """Each census comes with its own layout, whose levels are among those of `layout`."""
+    """Add two censuses. Each comes with its own layout, whose levels are all in `layout`."""
     present = tuple(np.zeros(len(levels.values), np.bool_) for levels in layout)
     for census, own_layout in parts:
         for flags, levels, own, seen in zip(present, layout, own_layout, census.present):

@@ -20,7 +20,7 @@ ORDINARY = 1e30  # values and weights within this factor of 1 need no scaling
 
 
 def moments_if_wide(block: Block) -> Moments | None:
-    """For a block with no missing value. None leaves it to the kernel. Σ log w is not summed."""
+    """The moments of a complete block, without Σ log w, or None if the kernel should sum it."""
     matrix = block.matrix
     if matrix.dense < MANY_COLUMNS or not 0 < matrix.size <= ROWS_PER_COLUMN * matrix.dense:
         return None

@@ -26,7 +26,7 @@ def quiet_product(left: Floats, right: Floats) -> Floats:
 
 
 def matrix_product(left: Floats, right: Floats, exact: bool) -> Floats:
-    """In float64, or if `exact` in double-double, at a cost for each nonzero entry of `right`."""
+    """left·right. If `exact`, it is in double-double, at a cost for each nonzero in `right`."""
     if not exact:
         return in_two_words(quiet_product(left[0], right[0]))
     rows, columns = (np.ascontiguousarray(each) for each in np.nonzero(right[0]))

@@ -103,7 +103,7 @@ def add_cell_products(
     sums: Floats,
     lost: Floats,
 ) -> None:
-    """Each row touches one cell of each set, so a factor costs the same whatever its levels."""
+    """Add the cells' products. A row is in one cell of each set, however many levels it has."""
     for s in range(len(carriers)):
         own, carrier = cells[s, start:], carriers[s]
         for r in each(count):

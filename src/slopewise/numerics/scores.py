@@ -52,7 +52,7 @@ class Discount(NamedTuple):
 
     power: int
     form: Floats  # `TILE_OVERHANG` rows longer than it is wide
-    watched: float  # the row with the least 1 − h is reported, if that is below this
+    watched: float  # the row with the least 1 − h is reported if its 1 − h is below this
 
 
 class ScoreSummary(NamedTuple):
@@ -213,7 +213,7 @@ def _sum_of_squares(room: Floats, count: int) -> float:
 
 @helper
 def _leverages(high: Floats, size: int, count: int, form: Floats, room: Floats) -> None:
-    """The dense columns' part of the quadratic form, four rows of it at a time."""
+    """The dense columns' part of each leverage, from four rows of its quadratic form at a time."""
     for at in range(0, count, width()):
         leverage = splat(0.0)
         for i in range(0, size, 4):

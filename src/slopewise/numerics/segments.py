@@ -127,7 +127,7 @@ def _sum_segments(
 def _fetch(
     values: Floats, lows: Floats, weighted: bool, start: int, count: int, high: Floats, low: Floats
 ) -> None:
-    """A block with its root weights. Packed rows have one layout, and none of them is missing."""
+    """Fetch a block with its root weights. Packed rows are all float64, and none is missing."""
     for at in range(0, count, width()):
         root = where(lane_numbers() < count - at, 1.0, 0.0)
         store(high, 0, at, root * sqrt(load(values, 0, start + at)) if weighted else root)

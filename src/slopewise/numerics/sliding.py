@@ -34,7 +34,7 @@ def _pivots_of(starts: Indices, stops: Indices, pivots: Indices) -> None:
 def sum_halves(
     rows: PackedRows, starts: Indices, pivots: Indices, stops: Indices, scale: Floats
 ) -> Floats:
-    """The sums of a few windows from scratch. Empty windows at both ends stand in for seeds."""
+    """The sums of a few windows from scratch. An empty window at each end makes the seeds zero."""
     entries = entry(len(rows.owners), 0)
     padded = [np.concatenate(([0], each, [0])) for each in (starts, pivots, stops)]
     grams = sum_windows(rows, padded[0], padded[1], padded[2], scale, np.zeros((2, 2, entries)))

@@ -107,7 +107,7 @@ def changed(title: Phrase) -> DataError:
 
 
 def _as_numbers(column: Column) -> Floats:
-    """Labels become numbers between 1 and 2 that do not depend on how a partition coded them."""
+    """A column as numbers. A label is hashed into [1, 2), whatever its code in this partition."""
     if column.kind != "text":
         return column.values
     codes, levels = column.values, column.levels

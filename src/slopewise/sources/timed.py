@@ -29,7 +29,7 @@ class Carryover(NamedTuple):
 
 
 class TimedTable(Positioned):
-    """With `in_order`, the rows come unit by unit and in time, without those that have no place."""
+    """A table with a timeline. If `in_order`, its rows that have a time come by unit and time."""
 
     def __init__(
         self, held: Held, timeline: Timeline, in_order: bool, carryover: Carryover | None = None

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class TwoStage(LeastSquares):
-    """Its solution is that of the second stage, and its residuals use the observed regressors."""
+    """2SLS. The solution is the second stage's, and the residuals use the observed regressors."""
 
     stages: Stages = None  # type: ignore[assignment]
     robust_findings: "InstrumentFindings | None" = None  # once the rows have been read for them

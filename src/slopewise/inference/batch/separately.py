@@ -26,7 +26,7 @@ def running_cost(rows: Segments, windows: Indices) -> Indices:
 
 
 def fit_robustly(solver: Solver, rows: Segments, covariance: Covariance) -> Batch:
-    """Each window has its own residuals, so neighbours can share none of a robust meat."""
+    """Fit every window separately. Each has its own residuals, so no robust meat can be shared."""
     count, k, total = len(rows.nobs), len(solver.terms), int((rows.stops - rows.starts).sum())
     if total > MOST_ROBUST_ROWS:
         raise LimitError("covariance.long_windows", rows=total, most=MOST_ROBUST_ROWS)

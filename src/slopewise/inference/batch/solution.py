@@ -37,7 +37,7 @@ class BatchWhitening(NamedTuple):
     directions: Floats  # (fits, k, k): the root's columns, each of length 1
     effects: Floats  # as in `Sandwiches`
     constant: Floats
-    remeasured_error: Floats  # the error that is left once the SSE is summed from residuals
+    remeasured_error: Floats  # the rounding error left once the SSE is summed from residuals
 
 
 class LevelCoding(NamedTuple):
@@ -142,7 +142,7 @@ class Solver:
     def _find_constant(
         self, grams: Grams, coding: Coding, solved: SolvedGrams, batch: Batch, fits: Indices | slice
     ) -> Floats:
-        """With no intercept, R² is centred if the columns fit a constant perfectly."""
+        """The constant's whitened direction in each fit that spans one. Its R² is centred."""
         on_columns = _solved(grams, constant_as_response(coding), bool(solved.factor.size))
         batch.has_constant[fits] = spanned = on_columns.totals[RESIDUAL] == 0
         if spanned.any():
@@ -225,7 +225,7 @@ def _whiten(
     fits: Indices,
     into: BatchWhitening,
 ) -> None:
-    """Restate U's rows as weights on the raw columns, with the response's row first."""
+    """Fill in some fits' whitening: U's rows as weights on the raw columns, the response first."""
     outputs, scale = np.append(columns + 1, 0), np.ones((coding.size, len(fits)))
     weights = np.zeros((2, coding.size, grams.shift.shape[1], len(fits)))
     for target, source, sign in zip(coding.target, coding.source, coding.sign):

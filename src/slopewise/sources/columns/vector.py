@@ -38,7 +38,7 @@ class Vector(ABC):
 
 
 class RememberedText(Vector):
-    """Text that is encoded only once, though one pass learns its levels and the next one fits."""
+    """Text whose codes are kept, so that a second pass need not encode it again."""
 
     kind = "text"
     CODES_PER_LEVEL = 16  # a short string takes about as much memory as this many codes
