@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -59,14 +59,15 @@ def possible_codes(estimate: Estimate) -> dict[str, frozenset[float]]:
     for j, name in enumerate(plan.plain_names[: plan.response_column], 1):
         if name in possible:
             ends = float(moments.lowest[j]), float(moments.highest[j])
-            possible[name] = codes_between(*ends)
+            possible[name] = codes_among(ends)
             if possible[name].isdisjoint(ends):
                 del possible[name]
     return possible
 
 
-def codes_between(lowest: float, highest: float) -> frozenset[float]:
-    return USUAL_CODES.union(end for end in map(float, (lowest, highest)) if end.is_integer())
+def codes_among(ends: Iterable[float]) -> frozenset[float]:
+    """The usual codes, and those of a column's ends that are whole."""
+    return USUAL_CODES.union(end for end in map(float, ends) if end.is_integer())
 
 
 def code_counts_in(

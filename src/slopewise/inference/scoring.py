@@ -30,6 +30,8 @@ from slopewise.sources.keys import Codes
 from slopewise.sources.table import Column
 from slopewise.sources.timed import steps_in
 
+NEARLY_FULL = 4  # up to this many totals for each score, it is quicker to keep all than to sort
+
 
 class ScoredFit:
     """The `ScoredModel` of one fit. Scores are in a basis's working columns."""
@@ -119,10 +121,8 @@ class BlockScores:
         dense, carried, self.seen = total_scores(matrix, self.basis.residual, codes, count)
         cells = None
         if len(carried):
-            scored = carried != 0
-            rows, columns = np.broadcast_to(codes, scored.shape), matrix.cells - matrix.dense
             shape = count, matrix.width - matrix.dense
-            cells = sparse_array(carried[scored], (rows[scored], columns[scored]), shape)
+            cells = _cell_totals(carried, codes, matrix.cells - matrix.dense, shape)
         return Totals(dense, cells)
 
     def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
@@ -153,6 +153,21 @@ class BlockScores:
         return WhitenedRows(
             combined[1:], residuals, weights, block.frequencies, constant, block.absorbed_leverage
         )
+
+
+def _cell_totals(scores: Floats, codes: Codes, cells: Codes, shape: tuple[int, int]) -> Any:
+    """Each group's total in each cell, as a sparse array. The arrays are (sets, rows)."""
+    from scipy import sparse
+
+    groups, width = shape
+    if groups * width > NEARLY_FULL * scores.size:
+        scored = scores != 0
+        rows = np.broadcast_to(codes, scored.shape)
+        return sparse_array(scores[scored], (rows[scored], cells[scored]), shape)
+    places = np.maximum(codes, 0) * np.intp(width) + cells  # a row with no group has no score
+    totals = np.bincount(places.ravel(), scores.ravel(), groups * width)
+    columns = np.tile(np.arange(width, dtype=np.int32), groups)
+    return sparse.csr_array((totals, columns, np.arange(groups + 1) * width), shape)
 
 
 def _visit(

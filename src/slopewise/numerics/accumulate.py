@@ -12,6 +12,7 @@ from slopewise.numerics.blocks import (
     centre_block,
     centre_block_precisely,
     fetch_column,
+    least,
     mask_block,
     new_block,
     subtract_lookups,
@@ -26,12 +27,8 @@ from slopewise.numerics.lanes import (
     HIGH,
     Columns,
     Floats,
-    Lanes,
-    back,
     block_rows,
     each,
-    first,
-    front,
     get,
     has,
     load,
@@ -279,20 +276,11 @@ def _settle_extremes(extremes: Floats, facts: Floats) -> bool:
     """Returns whether every column is of a size whose powers neither overflow nor vanish."""
     ordinary = True
     for j in range(1, facts.shape[1]):
-        lowest, highest = _least(load(extremes, 2 * j, 0)), -_least(-load(extremes, 2 * j + 1, 0))
+        lowest, highest = least(load(extremes, 2 * j, 0)), -least(-load(extremes, 2 * j + 1, 0))
         facts[LOWEST, j], facts[HIGHEST, j] = lowest, highest
         peak = max(-lowest, highest)
         ordinary &= peak <= 0.0 or 2.0**-150 < peak < 2.0**150
     return ordinary
-
-
-@helper
-def _least(values: Lanes) -> float:
-    places = width() // 2
-    while places:
-        a, b = front(values, places), back(values, places)
-        values, places = where(a < b, a, b), places // 2
-    return first(values)
 
 
 @helper

@@ -17,9 +17,13 @@ from slopewise.numerics.lanes import (
     LOW,
     Columns,
     Floats,
+    Lanes,
+    back,
     block_rows,
     fetch,
+    first,
     fma,
+    front,
     has,
     lane_numbers,
     load,
@@ -95,6 +99,16 @@ def zero_block(rows: int) -> Floats:
         for at in range(0, block_rows(), width()):
             store(block, j, at, 0.0)
     return block
+
+
+@helper
+def least(values: Lanes) -> float:
+    """The least of the lanes."""
+    places = width() // 2
+    while places:
+        a, b = front(values, places), back(values, places)
+        values, places = where(a < b, a, b), places // 2
+    return first(values)
 
 
 @helper

@@ -7,9 +7,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from slopewise.numerics.blocks import new_block
-from slopewise.numerics.double import add_to
+from slopewise.numerics.blocks import least, new_block
+from slopewise.numerics.double import add
 from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
     HIGH,
@@ -46,11 +47,22 @@ def values_between(
     return ValuesBetween(*map(float, found))
 
 
-def sums_of_powers(values: Floats, counts: Floats | None, origin: float, unit: float) -> Floats:
-    """Σz⁰ to Σz⁴, where z = (x − origin)/unit."""
-    size, columns, sums = len(values), Columns([values, counts], [None, None]), np.zeros((2, 5))
-    _sum_powers(size, columns, float(origin), float(unit), sums, steps=20 * blocks_in(size))
-    return sums[0] + sums[1]
+class Shapes(NamedTuple):
+    """Arrays with an entry for each run of a column."""
+
+    nobs: Floats
+    mean: Floats
+    lowest: Floats
+    highest: Floats
+    powers: Floats  # Σz to Σz⁴, where z is a value's deviation from the mean over the range
+
+
+def shapes_of(values: Floats, counts: Floats | None, edges: NDArray[np.int64]) -> Shapes:
+    """Of the runs between consecutive `edges`. In units of its range, no power of one overflows."""
+    size, columns = int(edges[-1]), Columns([values, counts], [None, None])
+    found = np.zeros((8, len(edges) - 1))
+    _shapes(size, columns, edges, found, steps=50 * (blocks_in(size) + len(edges)))
+    return Shapes(*found[:4], found[4:])  # type: ignore[call-arg]
 
 
 @Kernel
@@ -69,26 +81,39 @@ def _between(
             value = where((value <= low) | (value >= high) | (copies == 0.0), np.nan, value)
             lowest = where(value < lowest, value, lowest)
             highest = where(value > highest, value, highest)
-    store(block, 0, 0, lowest)
-    store(block, 1, 0, highest)
-    return block[0, : width()].min(), block[1, : width()].max(), total(at_low), total(at_high)
+    return least(lowest), -least(-highest), total(at_low), total(at_high)
 
 
 @Kernel
-def _sum_powers(size: int, columns: Columns, origin: float, unit: float, sums: Floats) -> None:
+def _shapes(size: int, columns: Columns, edges: NDArray[np.int64], found: Floats) -> None:
     block = new_block(2)
-    for start in range(0, size, block_rows()):
-        count = min(block_rows(), size - start)
-        _fetch_counted(columns, start, count, block)
-        zeroth = first = second = third = fourth = splat(0.0)
-        for at in range(0, count, width()):
-            value, copies = load(block, 0, at), load(block, 1, at)
-            z = where(copies > 0.0, (value - origin) / unit, 0.0)
-            square = copies * z * z
-            zeroth, first, second = zeroth + copies, first + copies * z, second + square
-            third, fourth = third + square * z, fourth + square * z * z
-        for power, lanes in enumerate((zeroth, first, second, third, fourth)):
-            add_to(sums[:1], sums[1:], 0, power, (total(lanes), 0.0))
+    for run in range(len(edges) - 1):
+        begin, end = edges[run], edges[run + 1]
+        lowest, highest, nobs, summed = splat(np.inf), splat(-np.inf), splat(0.0), (0.0, 0.0)
+        for start in range(begin, end, block_rows()):
+            count, subtotal = min(block_rows(), end - start), splat(0.0)
+            _fetch_counted(columns, start, count, block)
+            for at in range(0, count, width()):
+                value, copies = load(block, 0, at), load(block, 1, at)
+                nobs, subtotal = nobs + copies, subtotal + where(copies > 0.0, copies * value, 0.0)
+                lowest = where((copies > 0.0) & (value < lowest), value, lowest)
+                highest = where((copies > 0.0) & (value > highest), value, highest)
+            summed = add(summed, (total(subtotal), 0.0))
+        n, low, high = total(nobs), least(lowest), -least(-highest)
+        mean = (summed[0] + summed[1]) / max(n, 1.0)
+        found[0, run], found[1, run], found[2, run], found[3, run] = n, mean, low, high
+        for start in range(begin, end if high > low else begin, block_rows()):
+            count = min(block_rows(), end - start)
+            _fetch_counted(columns, start, count, block)
+            first = second = third = fourth = splat(0.0)
+            for at in range(0, count, width()):
+                value, copies = load(block, 0, at), load(block, 1, at)
+                z = where(copies > 0.0, (value - mean) / (high - low), 0.0)
+                square = copies * z * z
+                first, second = first + copies * z, second + square
+                third, fourth = third + square * z, fourth + square * z * z
+            for power, lanes in enumerate((first, second, third, fourth)):
+                found[4 + power, run] += total(lanes)
 
 
 @helper

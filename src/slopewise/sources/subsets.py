@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from operator import methodcaller
 from typing import Any, TypeAlias
@@ -77,31 +77,27 @@ class Held:
     def _read(self, columns: Sequence[str], labels: Sequence[str]) -> None:
         table = self.table
         self.whole: Partition = Joined(list(table.partitions(columns, labels)), self.mapper)
-        if isinstance(table, MemoryTable):  # its partitions need not be joined
+        parts: list[Partition] = []
+        if isinstance(table, MemoryTable):  # nothing need be joined, so each column loads alone
             self.whole = table.whole(columns, labels)
-            chunk = _load_by_column(table, columns, labels, self.mapper)
-        else:
-            chunk = self.whole.load()
-        self._latest = chunk
-        if table.record:
-            table.record.check(Fingerprints.of(chunk), in_order=True)
-        for name, column in chunk.columns.items():  # a view may be of the user's own memory
-            self.columns[name] = column._replace(values=np.require(column.values, None, "O"))
-        self.labels |= chunk.labels
+            names = dict.fromkeys([*columns, *labels])
+            parts = [table.whole([n] * (n in columns), [n] * (n in labels)) for n in names]
+        load = partial(_load_to_hold, table.record is not None)
+        for chunk, fingerprints in self.mapper(load, parts) if parts else [load(self.whole)]:
+            if table.record and fingerprints:
+                table.record.check(fingerprints, in_order=True)
+            self._latest = chunk
+            self.columns |= chunk.columns
+            self.labels |= chunk.labels
 
 
-def _load_by_column(
-    table: MemoryTable, columns: Sequence[str], labels: Sequence[str], mapper: Any
-) -> Chunk:
-    """All the rows. `mapper` may convert several columns at once."""
-    names = dict.fromkeys([*columns, *labels])
-    parts = [table.whole([name] * (name in columns), [name] * (name in labels)) for name in names]
-    chunks = dict(zip(names, mapper(methodcaller("load"), parts)))
-    return Chunk(
-        table.size,
-        {name: chunks[name].columns[name] for name in columns},
-        {name: chunks[name].labels[name] for name in labels},
-    )
+def _load_to_hold(checked: bool, partition: Partition) -> tuple[Chunk, Fingerprints | None]:
+    chunk = partition.load()
+    columns = {  # a view may be of the user's own memory
+        name: column._replace(values=np.require(column.values, None, "O"))
+        for name, column in chunk.columns.items()
+    }
+    return chunk._replace(columns=columns), Fingerprints.of(chunk) if checked else None
 
 
 @dataclass(frozen=True, eq=False)

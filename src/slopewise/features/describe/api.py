@@ -15,7 +15,7 @@ from slopewise.features.describe.result import Description
 from slopewise.features.inputs import open_data
 from slopewise.formula.limits import MAX_LEVELS
 from slopewise.formula.names import resolve
-from slopewise.inference.missing_codes import code_counts_in, codes_between, notes_on_codes
+from slopewise.inference.missing_codes import notes_on_codes
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.subsets import Held
 from slopewise.sources.table import Column
@@ -97,10 +97,7 @@ def describe(
     )
     notes = [*table.notes, *notes_on_definitions(opened), *chunk.notes]
     notes += [Note("summary.frequencies", {"name": name}) for name in counted]
-    possible: dict[str, frozenset[float]] = {}
-    for name, _, own in described.numbers:
-        possible[name] = codes_between(own.min, own.max).union(possible.get(name, ()))
-    notes += notes_on_codes(code_counts_in(chunk.columns, possible), chunk.size)
+    notes += notes_on_codes(described.codes, chunk.size)
     if averaged := [name for name in levelled if name in numeric]:
         notes.append(Note("describe.averaged_codes", {"names": some(averaged, FEW)}))
     if skipped:

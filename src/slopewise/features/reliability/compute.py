@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.design.block import Block
 from slopewise.design.rows import Rows
-from slopewise.inference.missing_codes import CodeCounts, code_counts_in, codes_between
+from slopewise.inference.missing_codes import CodeCounts, code_counts_in, codes_among
 from slopewise.moments.whole import Moments
 from slopewise.numerics.lanes import Floats
 
@@ -71,7 +71,7 @@ def code_counts(names: tuple[str, ...], moments: Moments, rows: Rows) -> CodeCou
     """The rows are read again only if some item's range is wide enough to hold a code."""
     ends = zip(names, moments.lowest[1:], moments.highest[1:])
     wide = {
-        name: codes_between(low, high) for name, low, high in ends if high - low > WIDEST_RATING
+        name: codes_among((low, high)) for name, low, high in ends if high - low > WIDEST_RATING
     }
     if not wide:
         return CodeCounts({})

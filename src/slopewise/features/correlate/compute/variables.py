@@ -13,6 +13,7 @@ from slopewise.design.rows import Rows
 from slopewise.engines.engine import Engine
 from slopewise.engines.threads import THREADS
 from slopewise.features.correlate.compute.coefficients import pearson
+from slopewise.features.correlate.compute.ranks import Ordinals, ordinals_of
 from slopewise.formula.names import formula_of
 from slopewise.inference.correlation import CorrelationMatrix, undefined
 from slopewise.moments.whole import Moments
@@ -44,23 +45,8 @@ def correlations_of(
     if gappy:
         coefficients = _pair_by_pair(variables, rows, moments, ranked)
     elif ranked and moments.kept:
-        coefficients = _of_held(variables, _held(rows), ranked)
+        coefficients = _of_held(variables, _held(rows, variables, ranked), ranked)
     return coefficients, moments
-
-
-def ranks(values: Floats, counts: Floats | None = None) -> Floats:
-    """Ranks from 1, where ties share their mean and a row counts as often as its frequency."""
-    order = np.argsort(values)
-    ordered, result = values[order], np.empty(len(values))
-    is_last = np.append(ordered[1:] != ordered[:-1], True)
-    if counts is None and is_last.all():
-        result[order] = np.arange(1.0, len(values) + 1)
-        return result
-    lasts = np.flatnonzero(is_last)
-    highest = lasts + 1.0 if counts is None else np.cumsum(counts[order])[lasts]
-    means = (np.append(0.0, highest[:-1]) + 1 + highest) / 2
-    result[order] = np.repeat(means, np.diff(lasts, prepend=-1))
-    return result
 
 
 def _pair_by_pair(
@@ -72,7 +58,7 @@ def _pair_by_pair(
         result = _all_pairs_in_floats(names, rows, moments)
         if not np.isnan(result.r).any():
             return result
-    held = _held(rows)
+    held = _held(rows, variables, ranked)
     has_gaps = np.array([name in moments.census.gaps for name in names])
     pairs = np.argwhere(np.triu(np.isnan(result.r) & (has_gaps | has_gaps[:, None]), 1))
     # Single columns come after the pairs, to settle the diagonal.
@@ -114,23 +100,31 @@ def _of_held(
     needed = (*measured, variables.weights, variables.frequencies)
     columns = {name: held[name] for name in needed if name is not None}
     if ranked:
-        missing = np.logical_or.reduce([each != each for each in columns.values()])
-        if missing.all():
+        kept = ~np.logical_or.reduce([_is_missing(each) for each in columns.values()])
+        if not kept.any():
             return undefined(len(variables.names))
-        if missing.any():
-            columns = {name: each[~missing] for name, each in columns.items()}
-        counts = None if variables.frequencies is None else columns[variables.frequencies]
-        numbers = [name for name in measured if columns[name].dtype != object]
-        columns.update(
-            zip(numbers, THREADS.map(lambda name: ranks(columns[name], counts), numbers))
-        )
+        counts = kept * 1.0
+        if variables.frequencies is not None:
+            np.copyto(counts, held[variables.frequencies], where=kept)
+        ordered = [name for name, each in columns.items() if isinstance(each, Ordinals)]
+        columns.update(zip(ordered, THREADS.map(lambda name: held[name].ranks(counts), ordered)))
     return pearson(variables.rows_in(frame_table(columns)), len(variables.names))[0]
 
 
-def _held(rows: Rows) -> dict[str, Any]:
-    """Whole columns, with NaN for whatever is missing."""
+def _is_missing(column: Any) -> Any:
+    return column.places == 0 if isinstance(column, Ordinals) else column != column
+
+
+def _held(rows: Rows, variables: CorrelatedColumns, ranked: bool) -> dict[str, Any]:
+    """Whole columns, with NaN for whatever is missing. Those to be ranked are put in order once."""
     parts = rows.reduce_columns(_values, operator.add, rows.partitions())
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in rows.plan.columns}
+
+    def whole(name: str) -> Any:
+        values = np.concatenate([part.pop(name) for part in parts])
+        is_measured = name in (*variables.given, *variables.names) and values.dtype != object
+        return ordinals_of(values) if ranked and is_measured else values
+
+    return dict(zip(rows.plan.columns, THREADS.map(whole, rows.plan.columns)))
 
 
 def _values(source: Evaluator) -> list[dict[str, Any]]:

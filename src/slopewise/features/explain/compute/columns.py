@@ -1,5 +1,6 @@
 """Rows as a textbook has them: the design matrix X and the response y, in plain float64."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -7,15 +8,18 @@ from numpy.typing import NDArray
 
 from slopewise.design.block import Block
 from slopewise.design.coding import Coding
+from slopewise.design.levels import cell_starts
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.combine import Combinations, combine
 from slopewise.numerics.lanes import Floats
 
 Chosen: TypeAlias = NDArray[np.intp] | slice
 
+MOST_DENSE = 80  # columns of a model with factors, beyond which X is quicker as a sparse array
+
 
 class PlainRows(NamedTuple):
-    x: Any  # rows × columns; a sparse array if the model has factors
+    x: Any  # rows × columns; a sparse array if the model's factors have many levels
     y: Floats  # less any offset
     weights: Floats  # analytic; ones if there are none
     counts: Floats  # frequencies, likewise
@@ -50,10 +54,8 @@ def plain_rows(coding: Coding, block: Block, chosen: Chosen) -> PlainRows:
         else:
             values = source.product(pieces)[0] if plan.reads(pieces) else np.zeros(matrix.size)
         raw.append(values[chosen])
-    if plan.factors:
-        x = _with_cells(coding, block, raw, chosen)
-    else:
-        x = np.array([raw[j] for j in coding.source[coding.target < coding.size - 1]]).T
+    is_sparse = plan.factors and coding.size > MOST_DENSE
+    x = (_sparse_columns if is_sparse else _dense_columns)(coding, block, raw, chosen)
     return _with_weights(x, raw[plan.response_column], block, chosen)
 
 
@@ -81,7 +83,22 @@ def _with_weights(x: Any, y: Floats, block: Block, chosen: Chosen) -> PlainRows:
     return PlainRows(x, y, weights, counts, x)
 
 
-def _with_cells(coding: Coding, block: Block, raw: list[Floats], chosen: Any) -> Any:
+def _dense_columns(coding: Coding, block: Block, raw: list[Floats], chosen: Chosen) -> Floats:
+    """A factor's columns are looked up by each row's cell."""
+    matrix, x = block.matrix, np.zeros((coding.size - 1, len(raw[0])))
+    signs = np.zeros((coding.size, matrix.width))
+    signs[coding.target, coding.source] = coding.sign
+    for j, source in np.argwhere(signs[:-1, : matrix.dense]):
+        x[j] = raw[source]
+    edges = pairwise(cell_starts(block.source.plan, block.layout))
+    for cells, carrier, (start, stop) in zip(matrix.cells, matrix.carriers, edges):
+        own = cells[chosen].astype(np.intp)
+        for j in np.flatnonzero(signs[:-1, start:stop].any(axis=1)):
+            x[j] += signs[j].take(own) * raw[carrier] if carrier else signs[j].take(own)
+    return x.T
+
+
+def _sparse_columns(coding: Coding, block: Block, raw: list[Floats], chosen: Any) -> Any:
     from scipy import sparse
 
     matrix, size = block.matrix, len(raw[0])

@@ -15,7 +15,7 @@ from slopewise.covariance.newey_west import NeweyWest
 from slopewise.design.block import Block
 from slopewise.design.levels import name_of, plain_level
 from slopewise.design.rows import Rows
-from slopewise.features.explain.compute.columns import PlainRows, dense
+from slopewise.features.explain.compute.columns import MOST_DENSE, PlainRows, dense
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.keys import joined
@@ -56,7 +56,7 @@ class TextbookMeat:
 
 def room_for(estimate: Estimate) -> int:
     plan = estimate.plan
-    return 24 * (len(plan.products) + len(plan.cell_sets))
+    return 24 * max(len(plan.products) + len(plan.cell_sets), min(estimate.rank, MOST_DENSE))
 
 
 class White(TextbookMeat):
