@@ -153,6 +153,7 @@ class Spread(NamedTuple):
     highest: float = -math.inf
     nobs: float = 0.0
     has_two_values: bool = True  # or just one
+    is_whole: bool = True  # as counts and codes are
 
     def merged(self, other: "Spread") -> "Spread":
         if not (self.total and other.total):
@@ -168,6 +169,7 @@ class Spread(NamedTuple):
             max(self.highest, other.highest),
             self.nobs + other.nobs,
             self.has_two_values and other.has_two_values and len(ends) <= 2,
+            self.is_whole and other.is_whole,
         )
 
     def landmarks(self) -> Landmarks:
@@ -182,10 +184,10 @@ class Spread(NamedTuple):
         return sorted(self.landmarks() or {self.lowest, self.highest})
 
     def round_values(self) -> list[float]:
-        """From four to eleven round numbers across the range."""
+        """Up to eleven round numbers across the range, which are whole if the column's are."""
         if self.has_two_values:
             return self.typical()
-        tenth = (self.highest - self.lowest) / 10
+        tenth = max((self.highest - self.lowest) / 10, float(self.is_whole))
         power = math.floor(math.log10(tenth))
         digit = next((digit for digit in (1, 2, 5) if digit * 10.0**power >= tenth), 10)
         step = digit * 10.0**power
@@ -219,9 +221,9 @@ def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[Sprea
         length = unit * math.sqrt((counts * ((values - mean) / unit) ** 2).sum())
         at_ends = not ((lowest < values) & (values < highest)).any()
         ends = float(lowest), float(highest)
-        spreads.append(
-            Spread(float(counts.sum()), float(mean), float(length), *ends, float(nobs), at_ends)
-        )
+        is_whole = bool((values == np.rint(values)).all())
+        moments = float(counts.sum()), float(mean), float(length)
+        spreads.append(Spread(*moments, *ends, float(nobs), at_ends, is_whole))
     return spreads
 
 

@@ -1,5 +1,7 @@
 """Remedies as data."""
 
+import numpy as np
+
 import slopewise as sw
 
 
@@ -16,3 +18,12 @@ def test_each_remedy_can_be_passed_to_ols(examples):
 
 def test_a_sound_model_has_none(examples):
     assert sw.ols("duration ~ dose", examples / "dose.csv").diagnose().remedies == []
+
+
+def test_an_interaction_that_is_offered_for_a_curve_says_why():
+    x = np.linspace(0, 10, 100)
+    late, noise = x > 5, np.random.default_rng(0).normal(0, 0.3, 100)
+    data = {"g": np.where(late, "b", "a"), "x": x, "y": x * late + noise, "z": x**2 + noise}
+    text = sw.ols("y ~ g + x", data).diagnose().to_text(width=500)
+    assert "can look like a curve. Try the formula y ~ g + x + g:x" in text
+    assert "can look like a curve" not in sw.ols("z ~ g + x", data).diagnose().to_text(width=500)

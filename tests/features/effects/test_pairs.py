@@ -64,3 +64,10 @@ def test_slopes_have_no_pairs():
 def test_the_command_compares_pairs():
     words = ["effects", AIR, "ozone ~ C(month)", "--means", "month", "--pairs", "--lang", "ko"]
     assert "Bonferroni" in CliRunner().invoke(main, [*words, "--adjust", "holm"]).output
+
+
+def test_codes_that_were_fitted_as_a_number_are_not_passed_off_as_groups():
+    number, factor = (sw.ols(f"ozone ~ {x} + wind", AIR) for x in ("month", "C(month)"))
+    assert number.means("month").tidy()["month"].to_list() == [5, 6, 7, 8, 9]
+    assert "write C(month)" in number.means("month").pairs().notes[1]
+    assert "write C(" not in str(factor.means("month").pairs())

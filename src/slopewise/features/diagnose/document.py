@@ -96,7 +96,8 @@ def _to_try(found: list[Finding], lang: str, command_line: bool) -> list[str]:
 
 def _try(remedy: Remedy, lang: str, command_line: bool) -> str:
     if remedy.formula:
-        return say(lang, "diagnose.try_formula", remedy=Code(remedy.formula))
+        key = "diagnose.try_interaction" if remedy.interacts else "diagnose.try_formula"
+        return say(lang, key, remedy=Code(remedy.formula))
     if not remedy.arguments:
         return say(lang, "diagnose.try_without", remedy=Code(str(remedy)))
     key = "diagnose.try_instead" if remedy.replaces else "diagnose.try_option"

@@ -120,8 +120,9 @@ def _value_labels(table: EffectTable, name: str) -> list[str]:
     values = table.keys[name]
     if not table.inputs[name].is_numeric or isinstance(values[0], datetime):
         return [name_of(plain_level(value)) for value in values]
+    trim = not table.landmarks.get(name)  # a mean is measured, so its last zero counts
     for digits in range(4, 18):  # as few as tell the values apart
-        labels: list[str] = [significant(value, digits, trim=True) for value in values]
+        labels: list[str] = [significant(value, digits, trim=trim) for value in values]
         if len(set(labels)) == len(set(values)):
             break
     return labels

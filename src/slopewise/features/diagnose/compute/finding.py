@@ -33,6 +33,7 @@ class Remedy(NamedTuple):
     arguments: str = ""  # the same on the command line, if they can be given there
     replaces: bool = False  # they take the place of the options that chose the fit's covariance
     options: str = "{}"  # the same as JSON, unless they only leave out the rows that were named
+    interacts: bool = False  # what the formula adds is an interaction
 
     def __str__(self) -> str:
         return self.formula or self.keywords

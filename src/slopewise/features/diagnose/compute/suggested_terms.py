@@ -64,7 +64,8 @@ def suggested_formula(estimate: Estimate, rows: Rows) -> Remedy | None:
             scores[at] = n * math.log(extra.residual + 1e-10) + extra.df * math.log(n)
     if not scores:
         return None
-    return formula_remedy(tried[min(scores, key=scores.__getitem__)][0].formula())
+    best, _ = tried[min(scores, key=scores.__getitem__)]
+    return formula_remedy(best.formula())._replace(interacts=len(set(best.columns[0])) > 1)
 
 
 def _candidates(estimate: Estimate) -> Iterator[Extension]:
@@ -82,7 +83,8 @@ def _candidates(estimate: Estimate) -> Iterator[Extension]:
     for f, (factor, levels) in enumerate(zip(plan.factors, estimate.layout)):
         parts[factor] = [Indicator(f, code) for code in range(1, len(levels.values))]
     present = [set(term.variables) for term in formula.terms]
-    for a, b in islice(combinations(parts, 2), MOST_TRIED // 2):
+    written = dict.fromkeys(v for term in formula.terms for v in term.variables if v in parts)
+    for a, b in islice(combinations(written, 2), MOST_TRIED // 2):
         if {a, b} not in present and 0 < len(parts[a]) * len(parts[b]) <= MOST_IN_INTERACTION:
             larger = partial(with_terms, formula, Term((a, b)))
             yield Extension(larger, list(product(parts[a], parts[b])))
