@@ -62,3 +62,15 @@ def test_a_difference_has_no_original_scale(data):
 def test_the_worked_solution_does_not_quote_an_undefined_f(data):
     fit = sw.ols("y ~ x + v + q", data.assign(half=data["firm"] % 2), cluster="half")
     assert np.isnan(fit.fvalue) and "NaN" not in str(fit.explain())
+
+
+def test_later_years_are_scored_by_a_fit_to_the_earlier_ones(data):
+    early = {"data": data, "subset": "year < 4"}
+    fits = [sw.ols(formula, **early) for formula in ("y ~ x | firm", "y ~ x + C(firm)")]
+    absorbed, dummies = (f.cross_validate(new=data, subset="year >= 4").tidy() for f in fits)
+    pd.testing.assert_frame_equal(absorbed, dummies)
+    later = data[data["year"] >= 4]
+    missed = later["y"] - fits[1].predict(later)["fitted"]
+    assert absorbed["sum_sq"].iloc[-1] == pytest.approx(missed @ missed)
+    serial = sw.ols("y ~ x", data, time="year", unit="firm", errors="AR1")
+    assert list(serial.cross_validate(new=later).tidy()["method"]) == ["new_rows"]

@@ -42,3 +42,10 @@ def test_a_column_wins_over_a_level_of_its_name(flat):
     assert_allclose(
         sw.ols("violent ~ year", shadowed).params, sw.ols("violent ~ year", flat).params
     )
+
+
+def test_a_level_keeps_its_type_in_a_table_of_windows(flat):
+    fits = sw.rolling(
+        "violent ~ income", flat.set_index(["state", "year"]), 5, by="state", on="year"
+    )
+    assert fits.tidy()["year"].dtype == flat["year"].dtype

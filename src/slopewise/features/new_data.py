@@ -76,9 +76,12 @@ def rows_to_add(
     roles: Mapping[str, Any],
     client: Any,
     reading: Mapping[str, Any],
+    in_subset: bool = True,
 ) -> Rows:
     """Rows with a response. `roles` has any weights and frequencies that were given for them."""
     plan = replace(estimate.plan, keys=())  # labels of clusters mean nothing to a classical fit
+    if not in_subset:
+        plan = replace(plan, preparation=replace(plan.preparation, subset=None))
     given = {role: value for role, value in roles.items() if value is not None}
     vectors = {f"({role})": value for role, value in given.items() if not isinstance(value, str)}
     renamed = {}

@@ -68,5 +68,7 @@ def _dtypes(data: Any, names: tuple[str, ...]) -> dict[str, Any]:
     if is_a(data, "polars", "LazyFrame"):
         return {name: dtype for name, dtype in data.collect_schema().items() if name in names}
     if is_a(data, "polars", "DataFrame") or is_a(data, "pandas", "DataFrame"):
-        return {name: data[name].dtype for name in names if name in data.columns}
+        levels = set(data.index.names).intersection(names) if hasattr(data, "index") else ()
+        dtypes = {name: data.index.get_level_values(name).dtype for name in levels}
+        return dtypes | {name: data[name].dtype for name in names if name in data.columns}
     return {}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.errors import Note, OptionError, check_seed
+from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.features.inputs import with_column
 from slopewise.features.new_data import rows_to_add
 from slopewise.features.predict.compute.predictor import predictor_of
@@ -152,13 +153,21 @@ def _score_of(fit: Fitted, new: Any, reading: Mapping[str, Any]) -> CrossValidat
     for role in ("weights", "frequencies"):
         if getattr(estimate.plan, role) == f"({role})":
             raise OptionError("validate.error.unnamed_weights", role=role)
-    rows = rows_to_add(estimate, new, None, None, {}, None, reading)
+    # A subset of the new rows takes the place of the fit's, which may be its very opposite.
+    in_subset = reading.get("subset") is None
+    rows = rows_to_add(estimate, new, None, None, {}, None, reading, in_subset)
     rows = rows._replace(layout=estimate.layout)
     error, unscored = errors.error_of_new_rows(predictor_of(fit), rows)
     remarks = [Note("validate.unscored", {"count": unscored})] if unscored else []
+    # Under AR(1) errors, the fit's own sum of squares is of transformed rows.
+    fitted = {} if estimate.plan.errors else {"fitted": errors.error_of_fitted(estimate)}
+    if fitted and isinstance(estimate, Absorbed):  # as for the new rows, R² includes the effects
+        fitted["fitted"] = fitted["fitted"]._replace(
+            total_length=estimate.absorption.response_length
+        )
     return CrossValidation(
         fit,
-        {"fitted": errors.error_of_fitted(estimate), "new_rows": error},
+        {**fitted, "new_rows": error},
         FoldErrors(error, [error.length], [error.nobs]),
         {"count": error.nobs},
         _remarks=(*remarks, *map(without_folder, rows.table.notes)),
