@@ -97,3 +97,22 @@ def test_the_searches_print_in_each_format(run, examples, command):
     assert "LSTAT" in run(*arguments, "--lang", "ko").stdout
     assert "notes" in json.loads(run(*arguments, "--format", "json").stdout)
     assert run(*arguments, "--format", "csv").stdout.count("\n") > 2
+
+
+@pytest.mark.parametrize(
+    ("command", "formula", "option"),
+    [("diagnose", "y ~ x", "--augment"), ("fit", "y ~ x | g", "--fixed-effects")],
+)
+def test_no_table_is_written_over_the_data(command, formula, option, run, tmp_path):
+    rows = "y,x,g\n" + "".join(f"{i * i % 7},{i},{i % 3}\n" for i in range(12))
+    (path := tmp_path / "rows.csv").write_text(rows)
+    result = run(command, path, formula, option, path)
+    assert f"{option} would replace" in result.stderr
+    assert path.read_text() == rows
+
+
+def test_the_command_refuses_influence_where_the_library_does(run, tmp_path):
+    model = ["examples/cigarettes.csv", "packs ~ 1 | price ~ excise"]
+    result = run("diagnose", *model, "--augment", tmp_path / "rows.csv")
+    assert "augment is not available" in result.stderr
+    assert not list(tmp_path.iterdir())

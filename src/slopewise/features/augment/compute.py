@@ -46,6 +46,7 @@ def augmented_blocks(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[
 
 
 def _blocks(estimate: Estimate, rows: Rows, dfbetas: bool) -> Iterator[AugmentedBlock]:
+    estimate.require("augment", "influence")
     visit = partial(_block, constants_of(estimate), directions_of(estimate) if dfbetas else None)
     return Replay(estimate, rows, leverages=True, whitened=dfbetas).map(visit)
 

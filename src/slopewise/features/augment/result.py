@@ -17,7 +17,6 @@ def fitted_values_of(fit: Fitted) -> Any:
 
 
 def augmented_table(fit: Fitted, dfbetas: bool) -> Any:
-    fit.estimate.require("augment", "influence")
     from slopewise.features.augment.compute import augmented
 
     check_choice("dfbetas", dfbetas, (False, True))
