@@ -1,9 +1,9 @@
 """What every public call does with its arguments: it checks their names, and finds its language."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, wraps
+from functools import cache, cached_property, wraps
 from inspect import signature
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar, cast, dataclass_transform, get_args
@@ -61,6 +61,8 @@ def public_methods(cls: Class) -> Class:
             setattr(cls, name, public(member))
         elif isinstance(member, property) and member.fget:
             setattr(cls, name, member.getter(public(member.fget)))
+        elif isinstance(member, cached_property):
+            member.func = public(member.func)
     return cls
 
 
@@ -143,3 +145,11 @@ def _misfit(
 def _wrong_call(function: Callable[..., Any]) -> OptionError:
     names = [name for name in signature(function).parameters if name != "self"]
     return OptionError("arguments.wrong_call", call=f"{function.__name__}({', '.join(names)})")
+
+
+def names_in(given: object, refusal: OptionError) -> list[str]:
+    """An option that takes one name or a list of them, as a list. None gives an empty one."""
+    names = [] if given is None else [given] if isinstance(given, str) else given
+    if not isinstance(names, Sequence) or not all(isinstance(name, str) for name in names):
+        raise refusal
+    return list(names)

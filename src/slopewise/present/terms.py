@@ -1,10 +1,13 @@
-"""A coefficient's name as it is printed. `terms` and `tidy()` keep the same names everywhere."""
+"""Names as they are printed. `terms` and `tidy()` keep the same names everywhere."""
+
+from collections.abc import Sequence
 
 from slopewise.design.coding import CONSTANT_NAME
 from slopewise.design.column_labels import distinct_labels, in_words
 from slopewise.formula.terms import Factor, Variable
 from slopewise.inference.estimate import Estimate
 from slopewise.language.catalogue import say
+from slopewise.present.document import join
 
 
 def shown_term(name: str, lang: str) -> str:
@@ -27,3 +30,10 @@ def labelled(estimate: Estimate, name: str) -> str:
         if name == term.label or name.startswith(f"{term.label}["):
             return ":".join(map(shown, term.variables)) + name.removeprefix(term.label)
     return name
+
+
+def listed(items: Sequence[str], lang: str) -> str:
+    """As `a, b and c`."""
+    if len(items) < 2:
+        return join(items)
+    return say(lang, "phrases.and", first=list(items[:-1]), last=items[-1])

@@ -53,3 +53,8 @@ def test_an_exact_law_is_found_and_its_aic_is_called_a_bound():
     found = sw.ols(x=x, y=1 + 2 * np.log(x)).transforms()
     assert found.formula == "y ~ log(x)"
     assert "upper bounds" in found.notes[0]
+
+
+def test_the_best_fit_keeps_the_language_of_the_search():
+    fit = sw.ols("y ~ x", {"x": [1, 2, 3, 4, 5, 6], "y": [1, 5, 8, 17, 24, 37]})
+    assert fit.transforms(lang="ko").fit.summary().lang == "ko"

@@ -46,7 +46,7 @@ class CalibrationCurve(NamedTuple):
             return Predictions(nothing, nothing, nothing, nothing, no, no)
 
 
-class Readings(NamedTuple):
+class InversePredictions(NamedTuple):
     variable: str
     response: str
     y: Floats
@@ -54,7 +54,7 @@ class Readings(NamedTuple):
     notes: tuple[Note, ...]
 
 
-def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings:
+def inverse_predictions(fit: Fitted, y: Floats, level: float, weight: float) -> InversePredictions:
     estimate = fit.estimate
     estimate.require("calibrate", "mean_variance")
     inputs, responses = inputs_of(estimate), columns_in(estimate.plan.formula.response.node)
@@ -68,16 +68,16 @@ def readings_of(fit: Fitted, y: Floats, level: float, weight: float) -> Readings
     grid = grid[np.isfinite(curve.at(grid).lower)]
     if not len(grid):
         raise ModelError("calibrate.error.no_band")
-    troubles: dict[str, list[float]] = {}
+    problems: dict[str, list[float]] = {}
     for given, target in zip(y.tolist(), _on_model_scale(estimate, responses[0], y)):
         found, remarks = _invert(curve, grid, target, low, high)
         figures.append(found)
         for key in remarks:
-            troubles.setdefault(key, []).append(given)
+            problems.setdefault(key, []).append(given)
     notes = [
-        Note(f"calibrate.{key}", {"x": variable.name, "y": ys}) for key, ys in troubles.items()
+        Note(f"calibrate.{key}", {"x": variable.name, "y": ys}) for key, ys in problems.items()
     ]
-    return Readings(
+    return InversePredictions(
         variable.name, responses[0], y, np.array(figures), (*notes, *notes_on_data(estimate))
     )
 

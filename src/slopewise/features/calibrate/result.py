@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.errors import OptionError
-from slopewise.features.calibrate.compute import Readings, readings_of
+from slopewise.features.calibrate.compute import InversePredictions, inverse_predictions
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.statistics import check_probability
@@ -23,7 +23,7 @@ class Calibration(Result):
     """What `Fit.calibrate` gives. `tidy` has a row for each y: y, estimate, conf_low, conf_high."""
 
     _estimate: Estimate
-    _readings: Readings
+    _readings: InversePredictions
     _level: float
     _is_single: bool
 
@@ -75,7 +75,7 @@ def calibration_of(fit: Fitted, y: Any, level: float, weights: Any) -> Calibrati
         weights = 1.0
     if not isinstance(weights, Real) or not 0 < float(weights) < np.inf:
         raise OptionError("calibrate.error.bad_weight")
-    readings = readings_of(fit, values.ravel(), level, float(weights))
+    readings = inverse_predictions(fit, values.ravel(), level, float(weights))
     return Calibration(
         fit.estimate, readings, level, not values.ndim, _remarks=readings.notes, _pandas=fit.pandas
     )

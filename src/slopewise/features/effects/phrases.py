@@ -1,13 +1,13 @@
 """Phrases for comparing rows: the unit in a name's brackets, a step, and where it is taken."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from slopewise.design.plan import Plan
 from slopewise.features.effects.compute.meanings import Condition
 from slopewise.language.catalogue import say
-from slopewise.language.inline import join
+from slopewise.present.terms import listed
 
 _BRACKETED = re.compile(r"(.*\S)\s*[(\[]\s*([^()\[\]]+?)\s*[)\]]")
 # Only known units count, since brackets also hold remarks: score (before), 매출(2024).
@@ -81,10 +81,3 @@ def conditions_text(conditions: Iterable[Condition], lang: str) -> str:
         ],
         lang,
     )
-
-
-def listed(items: Sequence[str], lang: str) -> str:
-    """As `a, b and c`."""
-    if len(items) < 2:
-        return join(items)
-    return say(lang, "phrases.and", first=list(items[:-1]), last=items[-1])

@@ -15,6 +15,7 @@ from slopewise.present.plots.style import (
     BLUE,
     DASHES,
     GREY,
+    MARKERS,
     PALETTE,
     SIZE,
     canvas,
@@ -26,7 +27,6 @@ from slopewise.typing import Axes, Figure
 
 MOST_PANELS, MOST_LINES, MOST_ROWS = 12, 14, 120
 MOST_ACROSS = 12  # levels whose names fit side by side
-MARKERS = "osD^v<>"
 
 
 def plot_effects(
@@ -56,13 +56,11 @@ def plot_effects(
     _check_count(len(terms), MOST_PANELS, "panels")
     across = 3 if len(terms) in (3, 5, 6) or len(terms) > 8 else 2
     down = math.ceil(len(terms) / across)
-    with panels(down, across, (3.4 * across, 0.4 + 2.9 * down)) as axes:
+    with panels(len(terms), across, (3.4 * across, 0.4 + 2.9 * down)) as axes:
         for place, (panel, term) in enumerate(zip(axes, terms)):
             chosen = [row for row, own in enumerate(table.terms) if own == term]
             _lines(panel, estimate, table, ends, chosen, curve, lang, legend=place == 0)
             panel.set(title=_term(estimate, term), ylabel="" if place % across else label)
-        for unused in axes[len(terms) :]:
-            unused.remove()
         figure_of(axes[0]).suptitle(title, x=0.01, ha="left")
     return figure_of(axes[0])
 

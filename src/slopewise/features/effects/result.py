@@ -1,11 +1,12 @@
 """Average slopes and adjusted means, to print, export or plot."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from slopewise.arguments import names_in
 from slopewise.errors import OptionError, check_choice
 from slopewise.features.effects.compute.estimates import (
     OTHERS,
@@ -169,8 +170,5 @@ def _effects(fit: Fitted, compute: Callable[..., EffectTable], at: Any, alpha: f
     return Effects(fit, compute, values, table, alpha, _remarks=table.notes, _pandas=fit.pandas)
 
 
-def _names(option: str, given: Any) -> Sequence[str]:
-    names = [given] if isinstance(given, str) else () if given is None else given
-    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
-        raise OptionError("effects.error.not_names", option=option, given=repr(given))
-    return names
+def _names(option: str, given: Any) -> list[str]:
+    return names_in(given, OptionError("effects.error.not_names", option=option, given=repr(given)))

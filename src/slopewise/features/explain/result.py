@@ -6,7 +6,7 @@ from typing import Any
 
 from slopewise.features.explain.compute.derive import Derivation, derive, derive_from_summary
 from slopewise.features.explain.compute.question import Question
-from slopewise.features.explain.document import explanation_document
+from slopewise.features.explain.document.steps import explanation_document
 from slopewise.features.topics.result import WorkedTopic, worked_topic
 from slopewise.inference.fitted import Fitted
 from slopewise.present.document import Document

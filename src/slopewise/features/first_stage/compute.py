@@ -11,7 +11,7 @@ from slopewise.inference.fitted import Fitted
 from slopewise.inference.tidy import t_columns
 
 
-def examined(fit: Fitted) -> tuple[TwoStage, InstrumentFindings]:
+def first_stage_findings(fit: Fitted) -> tuple[TwoStage, InstrumentFindings]:
     estimate = fit.completed
     if not isinstance(estimate, TwoStage):
         raise ModelError("first_stage.no_instruments")

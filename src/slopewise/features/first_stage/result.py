@@ -5,7 +5,11 @@ from typing import Any
 from slopewise.errors import ModelError
 from slopewise.estimators.instrumented.checks import InstrumentFindings
 from slopewise.estimators.instrumented.estimate import TwoStage
-from slopewise.features.first_stage.compute import check_columns, coefficient_columns, examined
+from slopewise.features.first_stage.compute import (
+    check_columns,
+    coefficient_columns,
+    first_stage_findings,
+)
 from slopewise.features.first_stage.document import first_stage_blocks
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
@@ -73,5 +77,5 @@ class FirstStage(Result):
 
 def first_stage_of(fit: Fitted, alpha: float) -> FirstStage:
     check_probability("alpha", alpha)
-    estimate, findings = examined(fit)
+    estimate, findings = first_stage_findings(fit)
     return FirstStage(estimate, findings, alpha, _remarks=notes_of(estimate), _pandas=fit.pandas)

@@ -66,7 +66,7 @@ def plot_intervals(bands: Bands, labels: Sequence[str], by: str, lang: str) -> F
     count, named = len(bands.terms), len(labels) <= MOST_NAMED
     columns = min(count, 3 if count != 4 else 2)
     rows, height = -(-count // columns), 1.1 + 0.22 * len(labels) if named else 2.8
-    with panels(rows, columns, (max(1.2 + 2.7 * columns, 5.6), 0.5 + rows * height)) as axes:
+    with panels(count, columns, (max(1.2 + 2.7 * columns, 5.6), 0.5 + rows * height)) as axes:
         for number, (ax, term, estimates, low, high) in enumerate(zip(axes, *bands[:4])):
             first = number % columns == 0
             if named:
@@ -85,8 +85,6 @@ def plot_intervals(bands: Bands, labels: Sequence[str], by: str, lang: str) -> F
                 _frame(ax, low, high, estimates[order])
                 ax.set_xlabel(say(lang, "groups.rank", by=by))
             ax.set_title(term)
-        for ax in axes[count:]:
-            ax.remove()
         figure = figure_of(axes[0])
         figure.suptitle(say(lang, "groups.plot_intervals", level=percent(bands.level)))
     return figure

@@ -8,7 +8,7 @@ from slopewise.features.johnson_neyman.compute import Moderation
 from slopewise.features.johnson_neyman.document import names_of, value_label
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import percent
-from slopewise.present.plots.labels import entitle, legend, signed
+from slopewise.present.plots.labels import legend, set_titles, signed
 from slopewise.present.plots.style import BLUE, DASHES, GREY, INK, canvas, figure_of
 from slopewise.typing import Axes, Figure
 
@@ -33,7 +33,7 @@ def plot_regions(found: Moderation, lang: str, ax: Axes | None) -> Figure:
         ax.margins(y=0.14)
         title = say(lang, "johnson_neyman.title", **names)
         band = say(lang, "johnson_neyman.band", level=percent(1 - found.alpha), **names)
-        entitle(ax, title, names["by"], names["effect"], band)
+        set_titles(ax, title, names["by"], names["effect"], band)
         legend(ax, list(drawn.values()), list(drawn))
     return figure_of(ax)
 

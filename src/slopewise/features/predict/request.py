@@ -46,7 +46,7 @@ COLUMNS = ("fitted", "std_error", "lower", "upper", "extrapolates")
 
 class Outcome(NamedTuple):
     predictions: Predictions
-    troubles: Counter[str]  # how many rows each note is about
+    problems: Counter[str]  # how many rows each note is about
     remarks: tuple[Note, ...]  # from reading them
 
 
@@ -82,11 +82,11 @@ class Forecast:
 
     def __call__(self, block: Block) -> Outcome:
         found = self.predictor.predict(self.interval, self.level, block, self.weight)
-        troubles = Counter(inestimable=int(np.count_nonzero(found.inestimable)))
+        problems = Counter(inestimable=int(np.count_nonzero(found.inestimable)))
         missing = _gaps(found.fitted)
-        troubles["outside_breaks"] = missing and _outside_breaks(self.predictor.plan, block)
+        problems["outside_breaks"] = missing and _outside_breaks(self.predictor.plan, block)
         if self.predictor.estimate.can("mean_variance"):
-            troubles["no_variance"] = _gaps(found.std_error) - missing
+            problems["no_variance"] = _gaps(found.std_error) - missing
         if self.errors is not None:
             with np.errstate(divide="ignore"):
                 weights = self.weight if block.weights is None else block.weights
@@ -94,8 +94,8 @@ class Forecast:
             found = on_original_scale(
                 found, self.steps, self.errors, sigma, self.interval, self.tables
             )
-            troubles["no_mean"] = _gaps(found.fitted) - missing
-        return Outcome(found, +troubles, block.source.chunk.notes)
+            problems["no_mean"] = _gaps(found.fitted) - missing
+        return Outcome(found, +problems, block.source.chunk.notes)
 
 
 @dataclass
@@ -104,7 +104,7 @@ class PredictionRequest:
     rows: Rows
     forecast: Forecaster
     remarks: list[Note]
-    troubles: Counter[str] = field(default_factory=Counter)
+    problems: Counter[str] = field(default_factory=Counter)
 
     def run(self) -> Predictions:
         outcomes = self.rows.map(self.forecast, self.forecast.room)
@@ -115,7 +115,7 @@ class PredictionRequest:
         return {name: getattr(found, name) for name in self.forecast.columns}
 
     def noted(self, outcome: Outcome) -> Predictions:
-        self.troubles.update(outcome.troubles)
+        self.problems.update(outcome.problems)
         if self.table is not self.rows.table:
             self.remarks = list(merged_notes(self.remarks, outcome.remarks))
         return outcome.predictions
@@ -124,7 +124,7 @@ class PredictionRequest:
     def notes(self) -> list[Note]:
         """The notes on the blocks so far. Those on the fitted rows are in the fit's summary."""
         read = () if self.table is self.rows.table else self.table.notes
-        counted = (Note(f"predict.{key}", {"count": n}) for key, n in self.troubles.items())
+        counted = (Note(f"predict.{key}", {"count": n}) for key, n in self.problems.items())
         return [*read, *self.remarks, *counted]
 
 

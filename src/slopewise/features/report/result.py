@@ -8,8 +8,9 @@ from slopewise.design.levels import Level, name_of
 from slopewise.design.sharing import together
 from slopewise.errors import Note, OptionError, check_choice, some
 from slopewise.features.diagnose.result import findings_of
+from slopewise.features.explain.compute.derive import derive
 from slopewise.features.explain.compute.question import Question
-from slopewise.features.explain.document import derive, explanation_blocks
+from slopewise.features.explain.document.steps import explanation_blocks
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.features.predict.compute.original_scale import errors_for
 from slopewise.features.report.document.findings import Answers

@@ -14,7 +14,7 @@ class Damaged(DataError):
     """Says what is wrong, as the end of a sentence."""
 
 
-class Optional(NamedTuple):
+class Nullable(NamedTuple):
     shape: Any
 
 
@@ -29,7 +29,7 @@ NOTES = [{"code": str, "values": dict, "text": str}]
 PREPARATION = {
     "columns": Named({"number", "boolean", "date", "text"}),
     "definitions": [{"name": str, "expression": str}],
-    "subset": Optional(str),
+    "subset": Nullable(str),
     "transforms": Named([float]),
 }
 ROWS = {
@@ -43,23 +43,23 @@ ROWS = {
 MODEL = {
     "formula": str,
     "columns": Named({"number", "boolean", "date", "text", "label"}),
-    "weights": Optional(str),
-    "frequencies": Optional(str),
+    "weights": Nullable(str),
+    "frequencies": Nullable(str),
     "labels": [str],
     "transforms": Named([float]),
-    "preparation": Optional(PREPARATION),
-    "timing": Optional(
+    "preparation": Nullable(PREPARATION),
+    "timing": Nullable(
         {
             "time": str,
-            "unit": Optional(str),
-            "step": Optional(
+            "unit": Nullable(str),
+            "step": Nullable(
                 {"tick": {"number", "microsecond", "day", "month"}, "ticks": int, "digits": int}
             ),
             "shifts": Named(str),
             "preparation": PREPARATION,
         }
     ),
-    "errors": Optional({*get_args(ErrorModel)} - {"independent"}),
+    "errors": Nullable({*get_args(ErrorModel)} - {"independent"}),
     "factors": [{"name": str, "levels": list, "declared": bool}],
     "coefficients": {"terms": [str], "estimates": [float], "std_errors": [float]},
     "rows": {**ROWS, "log_weight": float},
@@ -73,17 +73,17 @@ MODEL = {
         "high": [[float]],
         "low": [[float]],
     },
-    "residual_length": Optional(float),
+    "residual_length": Nullable(float),
     "covariance": {
         "kind": set(kind_names()),
-        "meat": Optional([[float]]),
-        "df": Optional(int),
+        "meat": Nullable([[float]]),
+        "df": Nullable(int),
         "f": float,
         "details": dict,
         "notes": NOTES,
     },
-    "residuals": Optional({"powers": [float], "squared_steps": float}),
-    "smearing": Optional(
+    "residuals": Nullable({"powers": [float], "squared_steps": float}),
+    "smearing": Nullable(
         {
             "diagonal": [float],
             "beside": [float],
@@ -91,13 +91,13 @@ MODEL = {
             "rate": float,
             "log_mean": float,
             "signs": [float],
-            "error": Optional(float),
+            "error": Nullable(float),
         }
     ),
     "notes": NOTES,
 }
 FILE = {"format": str, "version": int, **MODEL, "sha256": str}
-FILE_1 = {**FILE, "smearing": Optional({"points": [float], "counts": [float]})}
+FILE_1 = {**FILE, "smearing": Nullable({"points": [float], "counts": [float]})}
 del FILE_1["preparation"], FILE_1["timing"], FILE_1["errors"]
 PENALISED_FILE = {
     **{
@@ -112,12 +112,12 @@ PENALISED_FILE = {
         **{name: [float] for name in ("means", "units", "solution")},
         "products": [[float]],
         "path": {"penalties": [float], "solutions": [[float]]},
-        "tuning": Optional(
+        "tuning": Nullable(
             {
                 "errors": [float],
                 "std_errors": [float],
                 "folds": int,
-                "seed": Optional(int),
+                "seed": Nullable(int),
                 "rule": {"min", "1se"},
             }
         ),
@@ -126,7 +126,7 @@ PENALISED_FILE = {
 
 
 def check(value: Any, shape: Any, path: str = "") -> None:
-    if isinstance(shape, Optional):
+    if isinstance(shape, Nullable):
         if value is not None:
             check(value, shape.shape, path)
     elif not _has_type(value, shape):

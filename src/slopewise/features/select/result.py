@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from slopewise.arguments import chosen_language
 from slopewise.errors import Note
 from slopewise.estimators.refit import refit
 from slopewise.features.select.compute.criteria import MEASURES
@@ -51,8 +50,7 @@ class Selection(Result):
         """The chosen model, on the rows that the search used."""
         chosen = refit(self._full, self._formula_of(self._steps[-1].model))
         remarks = (*chosen.estimate.remarks, AFTER_SELECTION)
-        lang = chosen_language(self.lang)
-        return Fit(replace(chosen, estimate=replace(chosen.estimate, remarks=remarks)), lang)
+        return Fit(replace(chosen, estimate=replace(chosen.estimate, remarks=remarks)))
 
     def subsets(self) -> DataFrame:
         """Find the best subset of each size, whatever the method of the search was.

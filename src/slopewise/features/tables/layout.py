@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple, get_args
 
+from slopewise.arguments import names_in
 from slopewise.errors import OptionError, check_choice
 from slopewise.formula.names import composed
 from slopewise.present.significance import STARS, Stars
-from slopewise.typing import TableOptions, ThesisColumn
+from slopewise.typing import TableOptions, TableStyle, ThesisColumn
 
-STYLES = ("standard", "thesis")
+STYLES = get_args(TableStyle)
 MOST_DIGITS = 10
 
 
@@ -30,7 +31,9 @@ def layout_of(options: TableOptions, style: str) -> TableLayout:
     check_choice("style", style, STYLES)
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     keep, drop, columns, statistics = (
-        _names(option, given[option]) if option in given else None
+        tuple(names_in(given[option], OptionError("tables.error.not_names", option=option)))
+        if option in given
+        else None
         for option in ("keep", "drop", "columns", "statistics")
     )
     if columns is not None and style != "thesis":
@@ -51,13 +54,6 @@ def layout_of(options: TableOptions, style: str) -> TableLayout:
 
 def _are_text(values: Sequence[object]) -> bool:
     return all(isinstance(value, str) for value in values)
-
-
-def _names(option: str, given: Any) -> tuple[str, ...]:
-    names = (given,) if isinstance(given, str) else given
-    if not (isinstance(names, Sequence) and _are_text(names)):
-        raise OptionError("tables.error.not_names", option=option)
-    return tuple(names)
 
 
 def _stars(given: Any) -> Stars:

@@ -13,7 +13,7 @@ def before_and_after(subjects: Sequence[Subject]) -> Figure:
     """A column for each model: its scatter plot, if it has one term, over its residuals."""
     is_simple = len(subjects[0].estimate.plan.formula.terms) == 1
     kinds = ["scatter", "residuals"] if is_simple else ["residuals"]
-    with panels(len(kinds), 2, (10.0, 3.9 * len(kinds))) as axes:
+    with panels(2 * len(kinds), 2, (10.0, 3.9 * len(kinds))) as axes:
         for place, ax in enumerate(axes):
             draw(subjects[place % 2], kinds[place // 2], {}, ax)
         for ax, subject, key in zip(axes, subjects, ("before", "after")):

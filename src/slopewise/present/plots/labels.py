@@ -40,7 +40,7 @@ def signed(number: str) -> str:
     return number.replace("-", "−")
 
 
-def entitle(ax: Axes, title: str, x: str, y: str, *remarks: str, room: float = 1.0) -> None:
+def set_titles(ax: Axes, title: str, x: str, y: str, *remarks: str, room: float = 1.0) -> None:
     """A title, with any remarks in small print under it, and the axes' names. Long ones fold.
 
     `room` is the share of their width that the axes will keep once the rest is laid out.
@@ -58,7 +58,7 @@ def entitle(ax: Axes, title: str, x: str, y: str, *remarks: str, room: float = 1
     ax.set(xlabel=folded(x, 1.1 * across), ylabel=folded(y, 1.05 * up))
 
 
-def entitle_all(axes: list[Axes], title: str, *remarks: str) -> None:
+def set_figure_titles(axes: list[Axes], title: str, *remarks: str) -> None:
     """The same for a whole grid of panels, with the remarks at its foot."""
     figure: Any = axes[0].figure
     letters = LETTERS_PER_INCH * figure.get_figwidth()

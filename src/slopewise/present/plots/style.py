@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 BLUE, VERMILION, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PURPLE, SKY, GREY, INK = "#CC79A7", "#56B4E9", "#7A828A", "#1D2329"
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK)
-# Lines differ in these too, since a thesis is often printed in black and white.
+# Lines and points differ in these too, since a thesis is often printed in black and white.
 DASHES: tuple[Any, ...] = ("-", (0, (5, 2)), (0, (1, 1.5)), "-.", (0, (5, 1.5, 1, 1.5, 1, 1.5)))
+MARKERS = "os^DvPX"
 SIZE = (6.4, 4.2)
 DPI = 160
 MOST_POINTS = 5000
@@ -86,10 +87,11 @@ def canvas(ax: Axes | None = None, size: tuple[float, float] = SIZE) -> Iterator
 
 
 @contextmanager
-def panels(rows: int, columns: int, size: tuple[float, float]) -> Iterator[list[Axes]]:
-    """Like `canvas`, for a new figure with a grid of axes, which come row by row."""
+def panels(count: int, columns: int, size: tuple[float, float]) -> Iterator[list[Axes]]:
+    """Like `canvas`, for a new figure with `count` axes, which come row by row."""
     with _figure(size) as figure:
-        yield list(figure.subplots(rows, columns, squeeze=False).flat)
+        cells = figure.add_gridspec(-(-count // columns), columns)
+        yield [figure.add_subplot(cells[place]) for place in range(count)]
 
 
 @contextmanager

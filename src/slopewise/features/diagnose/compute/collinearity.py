@@ -17,7 +17,7 @@ from slopewise.features.diagnose.compute.finding import (
     says,
 )
 from slopewise.features.diagnose.compute.predictors import formula_remedy
-from slopewise.formula.terms import Term, columns_in
+from slopewise.formula.terms import Term
 from slopewise.inference.collinearity import condition_indices, generalised_vif
 from slopewise.inference.notes import HIGH_VIF
 
@@ -38,7 +38,7 @@ def vif(evidence: Evidence) -> Finding:
     if dropped:
         message = says("vif.dropped", {"terms": [term.label for term in dropped]})
         return Finding("warning", message, largest, remedy=_without(evidence, dropped))
-    solution, names = estimate.solution, estimate.design.names
+    solution, names = estimate.solution, estimate.names
     aliased = [names[j] for j in solution.dropped if solution.norms[j] > 0]
     if aliased:
         return Finding("warning", says("vif.aliased", {"columns": some(aliased, FEW)}), largest)
@@ -67,7 +67,7 @@ def condition_index(evidence: Evidence) -> Finding:
     if max(inflated.values(), default=1.0) > HIGH_VIF:
         message, remedy = says("condition.warning", values), _without(evidence, [_worst(inflated)])
         return Finding("warning", message, largest, effect=centred, remedy=remedy)
-    if len(evidence.estimate.solution.dropped):
+    if len(evidence.estimate.dropped):
         return not_applicable("singular")._replace(statistic=largest, effect=centred)
     if centred > HIGH_CONDITION:
         return Finding("minor", says("condition.minor", values), largest, effect=centred)
@@ -93,7 +93,7 @@ def _without(evidence: Evidence, terms: list[Term]) -> Remedy | None:
     formula = evidence.estimate.plan.formula
 
     def reads(term: Term) -> set[str]:
-        return set(columns_in(*[variable.node for variable in term.variables]))
+        return set(term.columns)
 
     kept = tuple(
         term

@@ -139,7 +139,7 @@ def _totals(
         assert each.levels is not None
         group = group * len(each.levels.values) + _codes(chunk, each.name, each.levels)
         size *= len(each.levels.values)
-    summer = _Summer(group, counts, np.bincount(group, counts, size))
+    adder = _GroupAdder(group, counts, np.bincount(group, counts, size))
     sums = np.zeros((2, len(wanted), size, cell_starts(plan, layout)[-1]))
     setting, changed = None, block
     for place, average in enumerate(wanted if chunk.size else ()):
@@ -148,10 +148,10 @@ def _totals(
             source = Evaluator(plan, MadeUp(_with(chunk, inputs, setting)))
             changed = observed_block(source, layout)  # its cells are coded, even under AR(1)
         with np.errstate(all="ignore"):
-            summer.add(changed, _columns(changed.source, average.slope), sums[:, place])
+            adder.add(changed, _columns(changed.source, average.slope), sums[:, place])
         if plan.calls_with_own_gaps:  # a value outside the breaks of a cut has no level
             sums[:, place, np.unique(group[~changed.source.usable])] = np.nan
-    return GroupTotals(summer.sizes, sums)
+    return GroupTotals(adder.sizes, sums)
 
 
 def _fitted_rows(block: Block, weighted: bool) -> tuple[Chunk, Floats]:
@@ -187,7 +187,7 @@ def _columns(source: Evaluator, slope: str | None) -> list[Values | None]:
     return [constant, *(values_of(each) if plan.reads(each) else None for each in plan.products)]
 
 
-class _Summer(NamedTuple):
+class _GroupAdder(NamedTuple):
     group: Any  # of each row
     counts: Floats
     sizes: Any  # of each group

@@ -20,7 +20,7 @@ from slopewise.features.effects.compute.averages import (
     averages_of,
     reference_block,
 )
-from slopewise.features.effects.compute.nested import balanced_family, observed_family
+from slopewise.features.effects.compute.nested import balanced_nesting, observed_nesting
 from slopewise.features.effects.compute.turning_back import TurningBack
 from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
 from slopewise.features.predict.compute.predictor import Flags, Predictor
@@ -95,8 +95,10 @@ def average_slopes(
     changes = [change for each in chosen for change in _changes(each)]
     _check_size(len(changes), grid, cells)
     asked = list(product(changes, _settings(grid)))
-    family = observed_family(estimate, rows, inputs, weighted, groups)
-    wanted = [family.spread(each) for change, setting in asked for each in change.averages(setting)]
+    nesting = observed_nesting(estimate, rows, inputs, weighted, groups)
+    wanted = [
+        nesting.spread(each) for change, setting in asked for each in change.averages(setting)
+    ]
     counts, averages = averages_of(estimate, rows, inputs, wanted, groups, weighted)
     found, occupied = iter(averages), counts > 0
     vectors = [
@@ -150,13 +152,13 @@ def adjusted_means(
         over = reference_block(estimate, inputs, _reference(inputs, grid, spreads))
         evened = tuple((each.name, None) for each in rest if each.factor is not None)
         notes[:0] = _on_reference(rest, called, spreads)
-        family = balanced_family(estimate, inputs)
+        nesting = balanced_nesting(estimate, inputs)
     else:
         if rest:
             notes.insert(0, Note("effects.observed", {"names": some([*called.values()], FEW)}))
-        family = observed_family(estimate, rows, inputs, weighted)
-    settings = list(filter(family.has, settings)) or settings
-    wanted = [family.spread(Average(setting + evened)) for setting in settings]
+        nesting = observed_nesting(estimate, rows, inputs, weighted)
+    settings = list(filter(nesting.has, settings)) or settings
+    wanted = [nesting.spread(Average(setting + evened)) for setting in settings]
     _, averages = averages_of(estimate, over, inputs, wanted, weighted=weighted)
     vectors, of_rows = np.concatenate(averages, axis=1), np.ones(len(settings), bool)
     return _table(predictor, inputs, vectors, of_rows, settings, around, notes)

@@ -14,7 +14,7 @@ from slopewise.inference.variables import Input
 from slopewise.numerics.lanes import Floats
 
 
-class Family(NamedTuple):
+class NestedFactors(NamedTuple):
     """Nested factors with those that hold them, each by its position among the plan's factors."""
 
     names: Mapping[int, str]  # outermost first
@@ -74,9 +74,9 @@ class Family(NamedTuple):
         return sizes[tuple(cell[outer] for outer in outers)]
 
 
-def balanced_family(
+def balanced_nesting(
     estimate: Estimate, inputs: Mapping[str, Input], grouped: Sequence[Input] = ()
-) -> Family:
+) -> NestedFactors:
     """The nested factors, with equal shares. Those that `grouped` names keep their own cells."""
     plan, moments = estimate.plan, estimate.moments
     free = {each.factor: name for name, each in inputs.items() if each not in grouped}
@@ -86,22 +86,22 @@ def balanced_family(
         if {nest.inner, *nest.outers} <= free.keys()
     }
     outermost = [f for nest in nests.values() for f in nest.outers if f not in nests]
-    return Family({f: free[f] for f in (*outermost, *nests)}, nests, moments.layout)
+    return NestedFactors({f: free[f] for f in (*outermost, *nests)}, nests, moments.layout)
 
 
-def observed_family(
+def observed_nesting(
     estimate: Estimate,
     rows: Rows,
     inputs: Mapping[str, Input],
     weighted: bool,
     grouped: Sequence[Input] = (),
-) -> Family:
+) -> NestedFactors:
     """The nested factors, with each cell weighted by its share of the rows."""
-    family = balanced_family(estimate, inputs, grouped)
-    if not family.names:
-        return family
-    members = [inputs[name] for name in family.names.values()]
+    nesting = balanced_nesting(estimate, inputs, grouped)
+    if not nesting.names:
+        return nesting
+    members = [inputs[name] for name in nesting.names.values()]
     counts, _ = averages_of(estimate, rows, inputs, [], members, weighted)
-    return family._replace(
-        counts=counts.reshape([len(family.layout[f].values) for f in family.names])
+    return nesting._replace(
+        counts=counts.reshape([len(nesting.layout[f].values) for f in nesting.names])
     )

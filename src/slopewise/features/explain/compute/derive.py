@@ -13,7 +13,7 @@ from slopewise.features.explain.compute.columns import TextbookColumns, kept_cod
 from slopewise.features.explain.compute.meats import counted_parameters, room_for
 from slopewise.features.explain.compute.point import point_for
 from slopewise.features.explain.compute.question import Question
-from slopewise.features.explain.compute.sample import NO_ROWS, Ends, ends_of, sample_of
+from slopewise.features.explain.compute.sample import NO_ROWS, FirstAndLast, ends_of, sample_of
 from slopewise.features.explain.compute.solved import Solved
 from slopewise.features.explain.compute.sums import WIDE
 from slopewise.features.explain.compute.textbook import (
@@ -74,11 +74,13 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
     return work
 
 
-def _read(columns: TextbookColumns, predicting: Plan, scored: Scored) -> tuple[Ends, TextbookSums]:
+def _read(
+    columns: TextbookColumns, predicting: Plan, scored: Scored
+) -> tuple[FirstAndLast, TextbookSums]:
     return ends_of(columns, predicting, scored), totals_of(columns, scored)
 
 
 def _merge(
-    left: tuple[Ends, TextbookSums], right: tuple[Ends, TextbookSums]
-) -> tuple[Ends, TextbookSums]:
+    left: tuple[FirstAndLast, TextbookSums], right: tuple[FirstAndLast, TextbookSums]
+) -> tuple[FirstAndLast, TextbookSums]:
     return left[0].merged(right[0]), left[1].merged(right[1])

@@ -22,7 +22,7 @@ MOST_ROWS = 20  # shown in full
 FIRST, LAST = 5, 3  # shown of more
 
 
-class Ends(NamedTuple):
+class FirstAndLast(NamedTuple):
     """The first `MOST_ROWS` and the last `LAST` of some rows. They merge in order."""
 
     table: Floats  # x, and then y, the residual, the weight and the frequency
@@ -30,19 +30,19 @@ class Ends(NamedTuple):
     given: Floats  # x and then y, before any effects were absorbed
     instruments: Floats
 
-    def merged(self, later: "Ends") -> "Ends":
+    def merged(self, later: "FirstAndLast") -> "FirstAndLast":
         def joined(name: str) -> Floats:
             return _ends(np.vstack((getattr(self, name), getattr(later, name))))
 
         settings = (self.settings + later.settings)[:MOST_ROWS]
-        return Ends(joined("table"), settings, joined("given"), joined("instruments"))
+        return FirstAndLast(joined("table"), settings, joined("given"), joined("instruments"))
 
 
 def _ends(rows: Any) -> Any:
     return np.concatenate((rows[:MOST_ROWS], rows[MOST_ROWS:][-LAST:]))
 
 
-def ends_of(columns: TextbookColumns, predicting: Plan, scored: Scored) -> Ends:
+def ends_of(columns: TextbookColumns, predicting: Plan, scored: Scored) -> FirstAndLast:
     chosen = _ends(np.flatnonzero(~np.isnan(scored.residuals)))
     block = scored.block
     x, y, weights, counts, _ = given = fitted_rows(columns.coding, block, chosen)
@@ -54,7 +54,7 @@ def ends_of(columns: TextbookColumns, predicting: Plan, scored: Scored) -> Ends:
     residuals = scored.residuals[chosen] / np.sqrt(weights * counts)
     table = np.column_stack((dense(x), y, residuals, weights, counts))
     settings = settings_of(predicting, block.source.chunk, chosen[:MOST_ROWS])
-    return Ends(table, settings, np.column_stack((dense(given.x), given.y)), instruments)
+    return FirstAndLast(table, settings, np.column_stack((dense(given.x), given.y)), instruments)
 
 
 class ShownRows(NamedTuple):
@@ -74,7 +74,7 @@ class ShownRows(NamedTuple):
 NO_ROWS = ShownRows([], [], [], [], [], {}, [], [])
 
 
-def sample_of(ends: Ends, rows: int) -> ShownRows:
+def sample_of(ends: FirstAndLast, rows: int) -> ShownRows:
     places = list(range(rows)) if rows <= MOST_ROWS else [*range(FIRST), *range(-LAST, 0)]
     table = ends.table[places]
     y, residuals, weights, counts = ([*map(decimal, column)] for column in table[:, -4:].T)

@@ -21,13 +21,13 @@ from slopewise.inference.statistics import f_critical, f_tail, t_critical
 from slopewise.numerics.lanes import Floats
 
 
-class Test(NamedTuple):
+class WorkedTest(NamedTuple):
     statistic: Decimal
     p_value: float
     critical: Decimal = Decimal("NaN")  # in size
 
 
-class Original(NamedTuple):
+class OnOriginalScale(NamedTuple):
     """A prediction of a transform, such as log(y), turned back. NaN where there is no way back."""
 
     name: str
@@ -48,7 +48,7 @@ class WorkedPrediction(NamedTuple):
     confidence: tuple[Decimal, Decimal]
     prediction: tuple[Decimal, Decimal]
     extrapolates: bool
-    original: Original | None  # if the response is a transform
+    original: OnOriginalScale | None  # if the response is a transform
 
 
 class Solved:
@@ -63,7 +63,7 @@ class Solved:
         question: Question,
         sample: ShownRows,
         point: Point,
-        lent: list[str],
+        borrowed: list[str],
         signs: tuple[float, ...],
     ) -> None:
         self.signs = signs  # of the bases of the response's powers
@@ -87,7 +87,7 @@ class Solved:
         self.rsquared = self.ssr / self.sst
         self.t_test, self.f_test = self._t_test(), self._f_test()
         can_predict = estimate.can("mean_variance") and not estimate.plan.has_ar1_errors
-        self.forecast = self._forecast(point, lent) if can_predict else None
+        self.forecast = self._forecast(point, borrowed) if can_predict else None
 
     @property
     def shape(self) -> Literal["mean", "origin", "line", "matrix"]:
@@ -119,17 +119,21 @@ class Solved:
 
     def meat(self, i: int, j: int) -> Decimal:
         """An entry of M, for the columns in the data's own units."""
-        left, right = self._undone[i], self._undone[j]
+        left, right = self._inverse_directions[i], self._inverse_directions[j]
         size = np.linalg.norm(left) * np.linalg.norm(right)
         product = unless_noise(
             decimal(left @ self.estimate.meat @ right), 8 * ROUNDING * decimal(size)
         )
-        return self.mse * product / self._spread(i) / self._spread(j)
+        return self.mse * product / self._unscaled_error(i) / self._unscaled_error(j)
 
     def _entry(self, correlation: float, i: int, j: int) -> Decimal:
-        return unless_noise(decimal(correlation), 8 * ROUNDING) * self._spread(i) * self._spread(j)
+        return (
+            unless_noise(decimal(correlation), 8 * ROUNDING)
+            * self._unscaled_error(i)
+            * self._unscaled_error(j)
+        )
 
-    def _spread(self, j: int) -> Decimal:
+    def _unscaled_error(self, j: int) -> Decimal:
         return decimal(self.estimate.unscaled_errors[self.kept[j]])
 
     @cached_property
@@ -138,7 +142,7 @@ class Solved:
         return self.estimate.root[:, self.kept] / self.estimate.unscaled_errors[self.kept]
 
     @cached_property
-    def _undone(self) -> Floats:
+    def _inverse_directions(self) -> Floats:
         """The inverse of `_directions`, which is lower triangular. Transposing avoids row swaps."""
         return np.asarray(np.linalg.inv(self._directions.T).T, np.float64)
 
@@ -151,20 +155,20 @@ class Solved:
         spread = decimal(estimate.unscaled_errors[column])
         return unless_noise(decimal(estimate.params[column]), noise * spread)
 
-    def _t_test(self) -> Test:
+    def _t_test(self) -> WorkedTest:
         question, j = self.question, self.focus
         asked = question.null, question.alternative, question.alpha
         test = coefficient_test(float(self.beta[j]), float(self.se[j]), self.df(j), *asked)
         critical = -test.critical if test.relation == "<" else test.critical
-        return Test(decimal(test.statistic), test.p_value, decimal(critical))
+        return WorkedTest(decimal(test.statistic), test.p_value, decimal(critical))
 
-    def _f_test(self) -> Test:
+    def _f_test(self) -> WorkedTest:
         """The classical F test, which the table of sums of squares leads to."""
         estimate = self.estimate
         f = self.ssr / int(estimate.df_model) / self.mse
         df = int(estimate.df_model), int(estimate.df_resid)
         critical = f_critical(*df, self.question.alpha)
-        return Test(f, float(f_tail(*df, float(f))), decimal(critical))
+        return WorkedTest(f, float(f_tail(*df, float(f))), decimal(critical))
 
     def _forecast(self, point: Point, borrowed: list[str]) -> WorkedPrediction:
         estimate, level = self.estimate, 1 - self.question.alpha
@@ -194,7 +198,7 @@ class Solved:
             self._original(fitted, wide),
         )
 
-    def _original(self, fitted: Decimal, margin: Decimal) -> Original | None:
+    def _original(self, fitted: Decimal, margin: Decimal) -> OnOriginalScale | None:
         plan = self.estimate.plan
         steps = inverse_of(plan)
         if isinstance(plan.formula.response.node, Name):
@@ -205,4 +209,4 @@ class Solved:
             values = turned_back(steps, self.signs, ends)
         name = ", ".join(columns_in(plan.formula.response.node))
         middle, low, high = map(decimal, (values[0], values[1:].min(), values[1:].max()))
-        return Original(name, middle, low, high, is_curved(steps or ()))
+        return OnOriginalScale(name, middle, low, high, is_curved(steps or ()))

@@ -1,6 +1,1 @@
-"""Worked solutions: `explanation_blocks(derive(estimate, rows), lang)`."""
-
-from slopewise.features.explain.compute.derive import derive
-from slopewise.features.explain.document.steps import explanation_blocks, explanation_document
-
-__all__ = ["derive", "explanation_blocks", "explanation_document"]
+"""The steps of a worked solution, each in the notation that suits the model."""

@@ -3,8 +3,8 @@
 import math
 from decimal import Decimal
 
+from slopewise.features.effects.compute.interpretations import step_of
 from slopewise.features.effects.compute.meanings import GroupLine, group_lines, meaning_of, term_of
-from slopewise.features.effects.compute.readings import step_of
 from slopewise.features.effects.phrases import comparison_fields, conditions_text
 from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.language.maths import tex_number

@@ -21,7 +21,7 @@ from slopewise.features.explain.document import (
 from slopewise.features.explain.document.worksheet import Blocks, Worksheet
 from slopewise.inference.notes import notes_of
 from slopewise.language.catalogue import say
-from slopewise.present.document import Bullets, Document, DocumentBlock, Heading, Notes
+from slopewise.present.document import Document, DocumentBlock, Heading, Notes
 from slopewise.present.estimates import model_line
 
 
@@ -33,7 +33,7 @@ def explanation_blocks(work: Derivation, lang: str, level: int = 1) -> list[Docu
         for number, (key, write) in enumerate(_steps(work), 1):
             blocks.append(Heading(f"{number}. " + sheet.say(f"step.{key}"), level))
             blocks += write(sheet)
-    return [block for block in blocks if not isinstance(block, Bullets) or block.items]
+    return blocks
 
 
 def explanation_document(work: Derivation, lang: str) -> Document:

@@ -67,8 +67,8 @@ def of_sums(n: int, sums: Mapping[str, object], x: str) -> SummaryStatistics:
     rounding = [ROUNDING * abs(given.get(f"sum_{v}{v}", s)) for v, s in (("x", sxx), ("y", syy))]
     if all(value.denominator == 1 and abs(value) < 2**53 for value in given.values()):
         rounding = [Fraction(0)] * 2
-    for v, square, slack in zip("xy", (sxx, syy), rounding):
-        if square < -4 * slack:
+    for v, square, error_bound in zip("xy", (sxx, syy), rounding):
+        if square < -4 * error_bound:
             error = DataError("from_summary.error.negative", symbol=f"S{v}{v}", value=float(square))
             if f"sum_{v}{v}" in given:
                 error.then("from_summary.error.least", v=v, least=float(n * means[v] ** 2))

@@ -25,17 +25,17 @@ def hypothesis_of(
         raise OptionError("hypothesis.not_given")
     if text is None:
         return _terms_are_zero(estimate, parts)
-    hypothesis = parse_hypothesis(", ".join(parts), estimate.design.names, estimate.params)
+    hypothesis = parse_hypothesis(", ".join(parts), estimate.names, estimate.params)
     # A base level that the formula names is zero by the user's choice, as in an event study.
-    bases = columns_at_named_bases(estimate.plan, estimate.moments.layout)
+    bases = columns_at_named_bases(estimate.plan, estimate.layout)
     chosen = [j for j in bases if not hypothesis.matrix[:, j].any()]
-    _check_estimable(estimate, hypothesis, np.setdiff1d(estimate.solution.dropped, chosen))
+    _check_estimable(estimate, hypothesis, np.setdiff1d(estimate.dropped, chosen))
     return hypothesis
 
 
 def _terms_are_zero(estimate: Estimate, terms: Sequence[str]) -> Hypothesis:
     """A dropped column of these terms adds nothing to the others, and needs no restriction."""
-    names, dropped = estimate.design.names, estimate.solution.dropped
+    names, dropped = estimate.names, estimate.dropped
     labels = (term.label for term in estimate.plan.formula.terms)
     spans = dict(zip(labels, estimate.design.spans))
     columns: list[int] = []
@@ -66,13 +66,13 @@ def _as_printed(estimate: Estimate, typed: str, labels: Collection[str]) -> list
 
 def _check_estimable(estimate: Estimate, hypothesis: Hypothesis, dropped: Indices) -> None:
     """Refuse a restriction whose value depends on which redundant column was dropped."""
-    solution, names = estimate.solution, estimate.design.names
+    solution, names = estimate.solution, estimate.names
     if not len(dropped):
         return
     relations = combinations_in(solution)[:, dropped]
     on_kept, on_dropped = hypothesis.matrix[:, solution.kept], hypothesis.matrix[:, dropped]
-    slack = CANCELLED * np.abs(on_kept) @ np.abs(relations)
-    faults = np.argwhere(np.abs(on_dropped - on_kept @ relations) > slack)
+    tolerance = CANCELLED * np.abs(on_kept) @ np.abs(relations)
+    faults = np.argwhere(np.abs(on_dropped - on_kept @ relations) > tolerance)
     if not len(faults):
         return
     row, at = faults[0]

@@ -20,7 +20,7 @@ FEWEST_RESAMPLES = 100
 MOST_SUMS = 1 << 26  # resamples × cross-products: half a gigabyte
 # Frequencies are drawn for this many rows and resamples at a time, to stay in the cache.
 # The draws depend on both numbers, and on nothing about how the rows arrive.
-RUN, BATCH = 512, 128
+SEGMENT, BATCH = 512, 128
 NEGLIGIBLE = 1e-11  # what is left of a column's unit sum of squares, once it is redundant
 
 
@@ -35,7 +35,7 @@ def resampled_paths(equations: Equations, count: int, seed: int) -> tuple[Floats
     rotation, lengths = _rotation(estimate.root[:, focal])
     unit = estimate.residual_length or 1.0
     blocks = Replay(estimate, fit.rows, whitened=True).map(partial(_columns, rotation, unit))
-    sums = _resampled_sums(_in_runs(blocks), estimate.rank + 1, estimate.nobs, count, seed)
+    sums = _resampled_sums(_in_segments(blocks), estimate.rank + 1, estimate.nobs, count, seed)
     batches = np.split(sums, range(4 * BATCH, count, 4 * BATCH))
     factor = np.concatenate([_factor(each, estimate.rank + 1, len(focal)) for each in batches], 2)
     on_treatment = _back_substituted(factor[:levels, :levels], factor[:levels, levels:-1])
@@ -68,35 +68,37 @@ def _columns(rotation: Floats, unit: float, scored: Scored) -> Floats:
     return np.vstack((columns / np.sqrt(counts), counts))
 
 
-def _in_runs(blocks: Iterable[Floats]) -> Iterator[Floats]:
+def _in_segments(blocks: Iterable[Floats]) -> Iterator[Floats]:
     waiting = None
     for block in blocks:
         joined = block if waiting is None else np.hstack((waiting, block))
-        *whole, waiting = np.split(joined, range(RUN, joined.shape[1], RUN), axis=1)
+        *whole, waiting = np.split(joined, range(SEGMENT, joined.shape[1], SEGMENT), axis=1)
         yield from whole
     if waiting is not None:
         yield waiting
 
 
-def _resampled_sums(runs: Iterable[Floats], width: int, nobs: int, count: int, seed: int) -> Floats:
+def _resampled_sums(
+    segments: Iterable[Floats], width: int, nobs: int, count: int, seed: int
+) -> Floats:
     """The upper triangle of each resample's cross-products.
 
-    A binomial draw says how many of a resample's remaining picks fall in each run of rows, and
-    those are then dealt among the run's rows. That is exactly a draw of n from all n.
+    A binomial draw says how many of a resample's remaining picks fall in each segment of rows, and
+    those are then dealt among the segment's rows. That is exactly a draw of n from all n.
     """
     random, (first, second) = np.random.default_rng(seed), np.triu_indices(width)
     sums, picks_left, rows_left = np.zeros((count, len(first))), np.full(count, nobs), nobs
-    for run in runs:
-        products, frequencies = (run[first] * run[second]).T, run[-1]
+    for segment in segments:
+        products, frequencies = (segment[first] * segment[second]).T, segment[-1]
         picks = random.binomial(picks_left, frequencies.sum() / rows_left)
         picks_left, rows_left = picks_left - picks, rows_left - int(frequencies.sum())
         for start in range(0, count, BATCH):
             batch = slice(start, start + BATCH)
-            sums[batch] += quiet_product(_dealt(random, picks[batch], frequencies), products)
+            sums[batch] += quiet_product(_draw_counts(random, picks[batch], frequencies), products)
     return sums
 
 
-def _dealt(random: np.random.Generator, picks: np.ndarray, frequencies: Floats) -> Floats:
+def _draw_counts(random: np.random.Generator, picks: np.ndarray, frequencies: Floats) -> Floats:
     """How often each row is picked, in each of some resamples."""
     size = len(frequencies)
     if frequencies.max() > 1:

@@ -12,7 +12,7 @@ from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.inference.hypotheses import LinearTest, coefficient_test
 from slopewise.language.numbers import fixed, p_value, percent, significant
 from slopewise.present.estimates import covariance_name
-from slopewise.present.plots.labels import MUTED, entitle, folded, legend, signed
+from slopewise.present.plots.labels import MUTED, folded, legend, set_titles, signed
 from slopewise.present.plots.style import BLUE, GREY, INK, VERMILION, canvas, figure_of
 from slopewise.present.terms import shown_term
 from slopewise.typing import Axes, Figure
@@ -64,7 +64,7 @@ def coefficients(
             ax.annotate(text, (1, place), (6, 0), textcoords="offset points", color=MUTED, **beside)
         title = subject.say("coefficients", level=percent(1 - alpha))
         remarks = subject.say("filled"), about_errors(subject), shortened
-        entitle(ax, title, subject.say("estimate"), "", *remarks, room=0.8)
+        set_titles(ax, title, subject.say("estimate"), "", *remarks, room=0.8)
     return figure_of(ax)
 
 
@@ -107,7 +107,7 @@ def t_test(
             subject.say(verdict, p=p_value(test.p_value), alpha=percent(alpha)),
         ]
         across, up = subject.say("t_axis", df=df), subject.say("density")
-        entitle(ax, subject.say("t", name=name), across, up, *remarks, about_errors(subject))
+        set_titles(ax, subject.say("t", name=name), across, up, *remarks, about_errors(subject))
         labels = [subject.say("acceptance"), subject.say("rejection", alpha=percent(alpha))]
         legend(ax, [*handles, shade], labels)
     return figure_of(ax)
@@ -162,7 +162,7 @@ def contour(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
             heights = [squared_deviations(estimate, radius) for radius in radii]
             ax.plot(best + radii * estimate.unscaled_errors[columns], heights, color=BLUE)
             ax.plot(best, least, "o", color=VERMILION)
-            entitle(ax, subject.say("parabola"), names[0], "D", *remarks)
+            set_titles(ax, subject.say("parabola"), names[0], "D", *remarks)
             return figure_of(ax)
         rings, handles = contours(estimate, columns, [unit * step for step in (1, 2, 3, 4)]), []
         for place, ((_, ring), shade) in enumerate(zip(rings, _SHADES)):
@@ -171,7 +171,7 @@ def contour(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
         ax.axhline(best[1], color=GREY, lw=0.8, ls=":")
         ax.plot(*best, "o", color=VERMILION, mec="white", ms=7)
         remarks += [subject.say("profiled")] if len(kept) > 2 else []
-        entitle(ax, subject.say("contour"), names[0], names[1], *remarks)
+        set_titles(ax, subject.say("contour"), names[0], names[1], *remarks)
         legend(ax, handles, [f"D ≤ {significant(height, digits - 1)}" for height, _ in rings])
     return figure_of(ax)
 

@@ -9,7 +9,7 @@ from slopewise.features.plots.compute.event_study import event_study
 from slopewise.features.plots.plot.coefficients import about_errors
 from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.language.numbers import percent
-from slopewise.present.plots.labels import entitle, signed
+from slopewise.present.plots.labels import set_titles, signed
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, figure_of
 from slopewise.typing import Figure
 
@@ -46,5 +46,5 @@ def event(subject: Subject, ax: Any, size: Any, term: Terms = None, alpha: float
             subject.say("event_lacking", periods=lacking[:10]) if lacking else "",
         ]
         title = subject.say("event", level=percent(1 - alpha))
-        entitle(ax, title, time, subject.say("event_effect", y=subject.response), *remarks)
+        set_titles(ax, title, time, subject.say("event_effect", y=subject.response), *remarks)
     return figure_of(ax)

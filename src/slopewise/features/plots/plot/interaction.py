@@ -7,12 +7,11 @@ import numpy as np
 
 from slopewise.features.effects.document import landmark_label
 from slopewise.features.plots.plot.marks import grid, scale_for
-from slopewise.features.plots.plot.scatter import MARKERS
 from slopewise.features.plots.plot.subject import Subject, value_text
 from slopewise.features.report.compute.interactions import Interaction
 from slopewise.language.numbers import percent
-from slopewise.present.plots.labels import entitle, entitle_all, legend
-from slopewise.present.plots.style import DASHES, PALETTE, figure_of
+from slopewise.present.plots.labels import legend, set_figure_titles, set_titles
+from slopewise.present.plots.style import DASHES, MARKERS, PALETTE, figure_of
 from slopewise.typing import Axes, Figure
 
 DODGE = 0.3  # how much of a level's width its lines share
@@ -44,12 +43,12 @@ def plot_interaction(subject: Subject, interaction: Interaction, size: Any) -> F
             if others:
                 ax.sharey(axes[0])
                 name = ", ".join(subject.settings(cell))
-                entitle(ax, name, focal.name, subject.response if ax is axes[0] else "")
+                set_titles(ax, name, focal.name, subject.response if ax is axes[0] else "")
             else:
-                entitle(ax, title, focal.name, subject.response, *remarks)
+                set_titles(ax, title, focal.name, subject.response, *remarks)
         if others:
             axes[0].autoscale(axis="y")
-            entitle_all(axes, title, *remarks)
+            set_figure_titles(axes, title, *remarks)
         legend(axes[-1], lines, labels)
     return figure_of(axes[0])
 

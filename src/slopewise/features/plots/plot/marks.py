@@ -35,10 +35,8 @@ def grid(
         raise OptionError("plots.error.several_panels", count=count)
     columns = 2 if count in (2, 4) else 3
     rows = math.ceil(count / columns)
-    with panels(rows, columns, (0.4 + 2.7 * columns, 0.6 + (2.3 + foot) * rows)) as axes:
-        for spare in axes[count:]:
-            spare.remove()
-        yield axes[:count]
+    with panels(count, columns, (0.4 + 2.7 * columns, 0.6 + (2.3 + foot) * rows)) as axes:
+        yield axes
 
 
 def spread_out(variate: Variate) -> Floats:

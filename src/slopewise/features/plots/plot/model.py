@@ -9,7 +9,7 @@ from slopewise.estimators.least_squares import LeastSquares
 from slopewise.features.plots.plot.subject import Subject
 from slopewise.inference.estimate import Estimate
 from slopewise.language.numbers import significant
-from slopewise.present.plots.labels import entitle
+from slopewise.present.plots.labels import set_titles
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, figure_of
 from slopewise.typing import Figure
 
@@ -46,5 +46,5 @@ def normal_curves(subject: Subject, ax: Any, size: Any) -> Figure:
         ax.plot(ends, intercept + slope * ends, color=VERMILION, zorder=3)
         title = subject.say("normal_curves", y=subject.response, x=estimate.names[1])
         remark = subject.say("same_spread", sigma=significant(sigma, 3))
-        entitle(ax, title, estimate.names[1], subject.response, remark)
+        set_titles(ax, title, estimate.names[1], subject.response, remark)
     return figure_of(ax)

@@ -18,9 +18,9 @@ from slopewise.language.numbers import fixed, significant
 from slopewise.present.plots.labels import (
     LETTERS_PER_INCH,
     MUTED,
-    entitle,
-    entitle_all,
     folded,
+    set_figure_titles,
+    set_titles,
     signed,
 )
 from slopewise.present.plots.style import BLUE, INK, VERMILION, draw_points, figure_of, triangle
@@ -52,9 +52,9 @@ def added_variable(subject: Subject, ax: Any, size: Any, term: Terms = None) -> 
             remarks = [subject.say("slope", slope=signed(significant(slope)))]
             if len(axes) == 1:
                 remarks.append(subject.sampled(sample))
-            entitle(each, subject.say("added") if len(axes) == 1 else "", across, up, *remarks)
+            set_titles(each, subject.say("added") if len(axes) == 1 else "", across, up, *remarks)
         if len(axes) > 1:
-            entitle_all(axes, subject.say("added"), shortened, subject.sampled(sample))
+            set_figure_titles(axes, subject.say("added"), shortened, subject.sampled(sample))
     return figure_of(axes[0])
 
 
@@ -78,11 +78,11 @@ def component_residual(subject: Subject, ax: Any, size: Any, term: Terms = None)
                 draw_trend(each, subject.sample, variate.values, y, weighted=True)
             scale_for(each, variate)
             if len(axes) == 1:
-                entitle(each, title, variate.name, up, *remarks)
+                set_titles(each, title, variate.name, up, *remarks)
             else:
-                entitle(each, "", variate.name, up)
+                set_titles(each, "", variate.name, up)
         if len(axes) > 1:
-            entitle_all(axes, title, *remarks)
+            set_figure_titles(axes, title, *remarks)
     return figure_of(axes[0])
 
 
@@ -116,7 +116,7 @@ def matrix(subject: Subject, ax: Any, size: Any, term: Terms = None) -> Figure:
                 each.set_xlabel(folded(across.name, 18))
             if j == 0:
                 each.set_ylabel(folded(up.name, 18))
-        entitle_all(list(axes.values()), subject.say("matrix"), shortened, subject.sampled())
+        set_figure_titles(list(axes.values()), subject.say("matrix"), shortened, subject.sampled())
     return figure_of(axes[0, 0])
 
 

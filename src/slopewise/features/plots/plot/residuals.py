@@ -9,7 +9,7 @@ from slopewise.errors import ModelError, OptionError
 from slopewise.features.plots.compute.shapes import cooks_contour, normal_quantiles
 from slopewise.features.plots.plot.marks import draw_trend, name_rows
 from slopewise.features.plots.plot.subject import Subject
-from slopewise.present.plots.labels import MUTED, entitle, entitle_all
+from slopewise.present.plots.labels import MUTED, set_figure_titles, set_titles
 from slopewise.present.plots.style import GREY, VERMILION, canvas, draw_points, figure_of, panels
 from slopewise.typing import Axes, Figure
 
@@ -26,7 +26,7 @@ def residuals(subject: Subject, ax: Axes, remark: str) -> None:
     draw_trend(ax, subject.sample, x, y)
     name_rows(ax, subject, points.position, x, y, np.abs(y))
     up = "residual" if subject.estimate.plan.weights is None else "weighted_residual"
-    entitle(ax, subject.say("residuals"), subject.say("fitted"), subject.say(up), remark)
+    set_titles(ax, subject.say("residuals"), subject.say("fitted"), subject.say(up), remark)
 
 
 def qq(subject: Subject, ax: Axes, remark: str) -> None:
@@ -36,7 +36,7 @@ def qq(subject: Subject, ax: Axes, remark: str) -> None:
     ax.plot(x[[0, -1]], x[[0, -1]], color=VERMILION, lw=1.5)
     draw_points(ax, x, y)
     name_rows(ax, subject, points.position[order], x, y, np.abs(y))
-    entitle(ax, subject.say("qq"), subject.say("quantile"), subject.say("std_resid"), remark)
+    set_titles(ax, subject.say("qq"), subject.say("quantile"), subject.say("std_resid"), remark)
 
 
 def scale_location(subject: Subject, ax: Axes, remark: str) -> None:
@@ -47,7 +47,7 @@ def scale_location(subject: Subject, ax: Axes, remark: str) -> None:
     ax.set_ylim(0, 1.08 * np.nanmax(y))
     name_rows(ax, subject, points.position, x, y, y)
     title, up = subject.say("scale_location"), subject.say("root_resid")
-    entitle(ax, title, subject.say("fitted"), up, remark)
+    set_titles(ax, title, subject.say("fitted"), up, remark)
 
 
 def leverage(subject: Subject, ax: Axes, remark: str) -> None:
@@ -71,7 +71,7 @@ def leverage(subject: Subject, ax: Axes, remark: str) -> None:
     pinned = [subject.row_name(int(at)) for at in points.position[x == 1][:6]]
     hidden = subject.say("pinned", rows=[*pinned[:5], *["…"][: len(pinned[5:])]]) if pinned else ""
     names = subject.say("leverage"), subject.say("leverage_axis"), subject.say("std_resid")
-    entitle(ax, *names, remark, hidden)
+    set_titles(ax, *names, remark, hidden)
 
 
 PANELS: dict[str, Panel] = {
@@ -88,10 +88,10 @@ def alone(panel: Panel, subject: Subject, ax: Any, size: Any) -> Figure:
 def diagnostics(subject: Subject, ax: Any, size: Any) -> Figure:
     if ax is not None:
         raise OptionError("plots.error.four_panels", kinds=list(PANELS))
-    with panels(2, 2, (8.6, 6.8)) as axes:
+    with panels(4, 2, (8.6, 6.8)) as axes:
         for panel, each in zip(PANELS.values(), axes):
             panel(subject, each, "")
-        entitle_all(axes, subject.say("diagnostics", y=subject.response), subject.sampled())
+        set_figure_titles(axes, subject.say("diagnostics", y=subject.response), subject.sampled())
     return figure_of(axes[0])
 
 

@@ -14,11 +14,12 @@ from slopewise.features.plots.plot.subject import Subject, Terms
 from slopewise.formula.terms import Name
 from slopewise.language.numbers import fixed, percent, significant
 from slopewise.numerics.lanes import Floats
-from slopewise.present.plots.labels import entitle, legend, signed
+from slopewise.present.plots.labels import legend, set_titles, signed
 from slopewise.present.plots.style import (
     BLUE,
     GREY,
     INK,
+    MARKERS,
     MOST_POINTS,
     PALETTE,
     VERMILION,
@@ -28,7 +29,6 @@ from slopewise.present.plots.style import (
 )
 from slopewise.typing import Axes, Figure
 
-MARKERS = "os^DvPX"  # so that levels stay apart in black and white
 MOST_DEVIATIONS = 600
 _DODGE = 0.7  # how much of a level's width the groups within it share
 
@@ -197,7 +197,7 @@ def _against_fitted(subject: Subject, ax: Any, size: Any, deviating: bool) -> Fi
         else:
             title = subject.say("observed", y=subject.response)
             remarks = [subject.say("on_the_line"), subject.sampled()]
-        entitle(ax, title, across, subject.response, *remarks)
+        set_titles(ax, title, across, subject.response, *remarks)
     return figure_of(ax)
 
 
@@ -220,7 +220,7 @@ def _label(ax: Axes, subject: Subject, view: ScatterView, title: str, remarks: l
     scale_for(ax, view.along)
     held = subject.held(view.names)
     up = subject.say("adjusted", y=subject.response) if held else subject.response
-    entitle(ax, title, view.along.name, up, *remarks)
+    set_titles(ax, title, view.along.name, up, *remarks)
 
 
 def _name_groups(ax: Axes, by: Variate, groups: list[Group]) -> None:

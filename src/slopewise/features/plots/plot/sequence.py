@@ -9,7 +9,7 @@ from slopewise.errors import ModelError
 from slopewise.features.plots.compute.sample import sample_of
 from slopewise.features.plots.plot.marks import draw_trend
 from slopewise.features.plots.plot.subject import Subject
-from slopewise.present.plots.labels import entitle
+from slopewise.present.plots.labels import set_titles
 from slopewise.present.plots.style import BLUE, GREY, VERMILION, canvas, draw_points, figure_of
 from slopewise.typing import Figure
 
@@ -39,7 +39,7 @@ def in_order(subject: Subject, ax: Any, size: Any) -> Figure:
             draw_trend(ax, sample, x, y)
         ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         names = subject.say("order"), subject.say(across), _residual_name(subject)
-        entitle(ax, *names, subject.say("runs"), subject.sampled(sample))
+        set_titles(ax, *names, subject.say("runs"), subject.sampled(sample))
     return figure_of(ax)
 
 
@@ -63,7 +63,7 @@ def histogram(subject: Subject, ax: Any, size: Any) -> Figure:
         ax.plot(sigma * z, expected, color=VERMILION, lw=1.5)
         ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         names = subject.say("histogram"), _residual_name(subject), subject.say("frequency")
-        entitle(ax, *names, subject.say("normal_curve"), subject.sampled())
+        set_titles(ax, *names, subject.say("normal_curve"), subject.sampled())
     return figure_of(ax)
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from slopewise.arguments import names_in
 from slopewise.design.rows import Rows
 from slopewise.errors import FormulaError, ModelError, Note, OptionError, some
 from slopewise.features.plots.compute.curves import Surface
@@ -145,10 +146,7 @@ def value_text(variate: Variate, value: float) -> str:
 
 
 def _listed(term: Terms) -> list[str]:
-    names = list(term) if isinstance(term, list | tuple) else [] if term is None else [term]
-    if not all(isinstance(name, str) for name in names):
-        raise OptionError("plots.error.bad_term", term=repr(term))
-    return [str(name) for name in names]
+    return names_in(term, OptionError("plots.error.bad_term", term=repr(term)))
 
 
 def _only_column(text: str, names: tuple[str, ...]) -> int:

@@ -10,8 +10,8 @@ import numpy as np
 from slopewise.features.anova.compute.table import anova
 from slopewise.features.diagnose.compute import Findings
 from slopewise.features.diagnose.compute.finding import Finding
+from slopewise.features.effects.compute.interpretations import Interpretation, interpretations_of
 from slopewise.features.effects.compute.meanings import term_of
-from slopewise.features.effects.compute.readings import Interpretation, readings_of
 from slopewise.features.report.compute.interactions import Interaction, is_interaction
 from slopewise.formula.terms import Expansion
 from slopewise.inference.estimate import Estimate
@@ -100,7 +100,7 @@ def readings_to_tell(
 
     So must its term, and the whole model.
     """
-    readings = sorted(readings_of(estimate, alpha), key=lambda each: -abs(each.t))
+    readings = sorted(interpretations_of(estimate, alpha), key=lambda each: -abs(each.t))
     readings = [each for each in readings if each.difference]
     if estimate.df_model == 1:
         return readings

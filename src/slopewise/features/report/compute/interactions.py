@@ -12,8 +12,13 @@ from numpy.typing import NDArray
 
 from slopewise.design.plan import pieces_of
 from slopewise.features.effects.compute.averages import Average, averages_of
+from slopewise.features.effects.compute.interpretations import (
+    Interpretation,
+    StepKind,
+    interpretation_of,
+    step_of,
+)
 from slopewise.features.effects.compute.meanings import Meaning, meaning_of
-from slopewise.features.effects.compute.readings import Interpretation, Stride, reading_of, step_of
 from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.predict.compute.linear_forms import linear_forms
@@ -160,7 +165,7 @@ class Interaction:
         for (where, ends), size, error, df in zip(asked, differences, errors, dfs):
             critical = t_critical(df, self.alpha / 2)
             intercept, predictor, stride = math.nan, name, 1.0
-            step: Stride = "level"
+            step: StepKind = "level"
             if (variable := self.straight_in) is not None:
                 high, low = surface.block({name: ends}).source.values(pieces_of(variable)[0])[0]
                 run = high - low or math.nan
@@ -169,7 +174,7 @@ class Interaction:
                 predictor, step, stride = step_of(estimate, variable)
             t = float(ratio(size, error))
             numbers = size, size - critical * error, size + critical * error
-            reading = reading_of(estimate, predictor, step, stride * np.array(numbers), t)
+            reading = interpretation_of(estimate, predictor, step, stride * np.array(numbers), t)
             p_value = float(2 * t_tail(df, abs(t)))
             found.append(SimpleEffect(where, ends, *numbers, p_value, intercept, reading))
         return [each for each in found if math.isfinite(each.estimate)]

@@ -11,7 +11,7 @@ import numpy as np
 from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.estimators.prais_winsten import SerialErrors
 from slopewise.features.diagnose.compute import Findings
-from slopewise.features.effects.compute.readings import Interpretation
+from slopewise.features.effects.compute.interpretations import Interpretation
 from slopewise.features.effects.phrases import comparison_fields
 from slopewise.features.plots.plot.subject import Subject, value_text
 from slopewise.features.predict.compute.inverse import inverse_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from slopewise.features.effects.phrases import conditions_text, listed
+from slopewise.features.effects.phrases import conditions_text
 from slopewise.features.plots.plot.subject import value_text
 from slopewise.features.report.compute.interactions import Interaction, SimpleEffect
 from slopewise.features.report.document.findings import MOST_READINGS, Answers, evidence
@@ -18,6 +18,7 @@ from slopewise.present.document import (
     join,
 )
 from slopewise.present.plots.labels import signed
+from slopewise.present.terms import listed
 
 
 def interaction_blocks(answers: Answers, interaction: Interaction) -> Iterator[DocumentBlock]:

@@ -8,7 +8,6 @@ from slopewise.estimators.instrumented.estimate import TwoStage
 from slopewise.features.anova.compute.table import anova
 from slopewise.features.anova.document import anova_table
 from slopewise.features.diagnose.document import diagnosis_blocks
-from slopewise.features.effects.phrases import listed
 from slopewise.features.first_stage.document import first_stage_tables
 from slopewise.features.plots.compute.event_study import event_terms
 from slopewise.features.plots.plot.coefficients import strongest
@@ -36,6 +35,7 @@ from slopewise.present.document import (
     join,
 )
 from slopewise.present.estimates import coefficient_table
+from slopewise.present.terms import listed
 
 WIDE, SMALL = (5.4, 3.8), (4.0, 3.3)  # inches; a phone shows either at about 3.6
 MOST_IN_TITLE = 3

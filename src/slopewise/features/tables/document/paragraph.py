@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-from slopewise.features.effects.phrases import listed
 from slopewise.features.tables.compute.models import has_betas, meaning_of
 from slopewise.features.tables.compute.rows import CoefficientRow
 from slopewise.features.tables.document.foot import R2, F
@@ -14,6 +13,7 @@ from slopewise.inference.notes import HIGH_VIF
 from slopewise.inference.standardised import standardised
 from slopewise.language.inline import Symbol, join
 from slopewise.language.numbers import count, degrees, fixed, percent
+from slopewise.present.terms import listed
 
 MOST_REPORTED = 12  # with more coefficients than this, only their number is given
 

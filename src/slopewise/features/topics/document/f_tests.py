@@ -22,7 +22,7 @@ MOST_WRITTEN = 6  # terms of a hypothesis or of a sum
 
 def partial_f(sheet: TopicSheet, work: PartialF) -> Blocks:
     estimate, test = sheet.estimate, work.test
-    kept = [shown_term(estimate.design.names[j], sheet.lang) for j in estimate.solution.kept]
+    kept = [shown_term(estimate.names[j], sheet.lang) for j in estimate.kept]
     names = some([kept[j] for j in work.tested], FEW)
     betas = [rf"\beta_{{{j + (not estimate.plan.formula.intercept)}}}" for j in work.tested]
     betas = betas if len(betas) <= MOST_WRITTEN else [betas[0], r"\cdots", betas[-1]]

@@ -45,13 +45,9 @@ def power_sums(
     if as_fitted:  # `_products` then summed the residuals in place of the response.
         effects[:, 0] = estimate.solution.effects[estimate.kept] / unit
         rounding_floor[0] = max(rounding_floor[0], (rounding / unit) ** 2)
-    return PowerSums(
-        effects,
-        residual,
-        products - (effects[:, :count].T @ effects) * (count > 1),
-        rounding_floor,
-        unit,
-    )
+    if count > 1:
+        products = products - effects[:, :count].T @ effects
+    return PowerSums(effects, residual, products, rounding_floor, unit)
 
 
 def _products(bases: list[PowerBase], has_constant: bool, unit: float, scored: Scored) -> Floats:

@@ -15,13 +15,13 @@ from slopewise.numerics.lanes import Floats
 
 TENTH_MORE = 1.1  # the step for a predictor whose logarithm is taken
 
-Stride: TypeAlias = Literal["unit", "day", "tenth", "level"]
+StepKind: TypeAlias = Literal["unit", "day", "tenth", "level"]
 
 
 class Interpretation(NamedTuple):
     """How the response differs between rows that are one step apart in one predictor."""
 
-    step: Stride
+    step: StepKind
     predictor: str
     response: str
     difference: float  # a fraction, if `relative`
@@ -34,7 +34,7 @@ class Interpretation(NamedTuple):
     base: str = ""
 
 
-def readings_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
+def interpretations_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
     """Interpret each predictor that has one term to itself. Beside x², x has no one slope."""
     formula, inputs = estimate.plan.formula, inputs_of(estimate)
     raw = estimate.plan.preparation.raw_columns
@@ -62,7 +62,7 @@ def readings_of(estimate: Estimate, alpha: float) -> Iterator[Interpretation]:
             yield _of_column(estimate, alpha, span[0], *step_of(estimate, variable))
 
 
-def step_of(estimate: Estimate, variable: Variable) -> tuple[str, Stride, float]:
+def step_of(estimate: Estimate, variable: Variable) -> tuple[str, StepKind, float]:
     """The predictor's name, its kind of step, and how far that step moves the variable."""
     node = variable.node
     if base_size := _logarithm(node):
@@ -79,14 +79,16 @@ def _logarithm(node: object) -> float:
 
 
 def _of_column(
-    estimate: Estimate, alpha: float, j: int, predictor: str, step: Stride, size: float = 1.0
+    estimate: Estimate, alpha: float, j: int, predictor: str, step: StepKind, size: float = 1.0
 ) -> Interpretation:
     numbers = size * np.array([each[j] for each in (estimate.params, *estimate.conf_int(alpha))])
-    return reading_of(estimate, predictor, step, numbers, estimate.tvalues[j])._replace(column=j)
+    return interpretation_of(estimate, predictor, step, numbers, estimate.tvalues[j])._replace(
+        column=j
+    )
 
 
-def reading_of(
-    estimate: Estimate, predictor: str, step: Stride, numbers: Floats, t: float
+def interpretation_of(
+    estimate: Estimate, predictor: str, step: StepKind, numbers: Floats, t: float
 ) -> Interpretation:
     """`numbers` are a difference in the fit and the ends of its interval."""
     response = estimate.plan.formula.response
