@@ -14,7 +14,7 @@ from support.cluster import local_client
 import slopewise as sw
 from slopewise.engines import cluster
 from slopewise.engines.threads import THREADS
-from slopewise.estimators.absorbed import survey
+from slopewise.estimators.absorbed import projection, survey
 from slopewise.numerics import hashing
 from slopewise.numerics.effects import solve
 
@@ -74,6 +74,47 @@ def test_ten_digits_hold_and_none_is_overstated(design, size, weighted):
     assert fit.digits >= 10
     assert (np.abs(fit.params - params) <= 10**-fit.digits * np.maximum(abs(params), bse)).all()
     assert_allclose(fit.bse, bse, 10**-fit.digits)
+
+
+@pytest.mark.parametrize("design", designs())
+@pytest.mark.parametrize(("size", "weighted"), [(1, False), (1, True), (30, False), (1e4, False)])
+def test_moments_by_subtraction_keep_ten_digits_too(design, size, weighted, monkeypatch):
+    monkeypatch.setattr(projection, "SMALL", 0)
+    test_ten_digits_hold_and_none_is_overstated(design, size, weighted)
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("effects", ["unit", "unit + year", "unit + firm + year"])
+def test_a_long_panel_needs_one_pass_and_loses_no_digit(effects, weights, monkeypatch):
+    """A treatment and the weights repeat one value, so their rounding errors do not average out."""
+    rng, row = np.random.default_rng(4), np.arange(200_000)
+    unit, year = np.divmod(row, 10)
+    unit[::997] = -1 - row[::997]  # singletons
+    treated, x = 1.0 * (unit % 3 == 0) * (year > 4), rng.normal(size=len(row)) + np.sin(unit)
+    y = treated + x + np.cos(year) + np.cos(unit) + rng.normal(size=len(row))
+    data = {"y": y, "treated": treated, "x": x, "unit": unit, "year": year, "w": row * 0 + 0.1}
+    data["firm"], formula = (row // 10 + row % 10 // 8) % 500, f"y ~ treated + x | {effects}"
+    with monkeypatch.context() as patch:
+        patch.delattr(projection.Projection, "moments")
+        fit = sw.ols(formula, data, weights=weights)
+    monkeypatch.setattr(projection, "SMALL", np.inf)
+    precise = sw.ols(formula, data, weights=weights)
+    assert (fit.nobs, fit.digits >= 10) == (len(row) - len(row[::997]), True)
+    for name in ("params", "bse"):
+        assert_allclose(getattr(fit, name), getattr(precise, name), 10**-fit.digits)
+    for name in ("rsquared", "rsquared_within", "llf"):
+        assert_allclose(getattr(fit, name), getattr(precise, name), 1e-11)
+
+
+@pytest.mark.parametrize("size", [1, 7, 40_000])
+def test_clusters_that_span_partitions_are_as_in_shuffled_rows(size):
+    rng, row = np.random.default_rng(5), np.arange(100_001)
+    frame = pl.DataFrame(rng.normal(size=(len(row), 2)), ["x", "y"]).with_columns(g=row // size)
+    frame = frame.with_columns(x=pl.when(pl.col("g") % 5 != 3).then("x"))
+    found = sw.ols("y ~ x", frame, cluster="g")
+    expected = sw.ols("y ~ x", frame.sample(fraction=1, shuffle=True, seed=0), cluster="g")
+    assert_allclose(found.bse, expected.bse, 1e-10)
+    assert_allclose(found.pvalues, expected.pvalues, 1e-9)
 
 
 def test_nearly_collinear_columns_are_as_with_dummies():

@@ -6,15 +6,13 @@ Two ways add their meats and take off that of their intersections, as Cameron, G
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from slopewise.covariance.kind import Covariance, Meat, Notation, Options
-from slopewise.covariance.labelled import totals_by_label
+from slopewise.covariance.labelled import SquaredTotals, squares_by_label
 from slopewise.covariance.model import ScoredModel
-from slopewise.covariance.totals import Totals
 from slopewise.covariance.wald import rounding_of
 from slopewise.errors import ModelError, Note, OptionError
 from slopewise.numerics.gram import Indices
@@ -60,15 +58,14 @@ class Cluster(Covariance):
         return Cluster(self.columns, is_corrected=False)
 
     def meat(self, model: ScoredModel) -> Meat:
-        crossed = totals_by_label(model, self.columns)
-        ways = crossed.margins()
-        counts = np.array([way.sizes for way in ways])
+        found = squares_by_label(model, self.columns)
+        counts = np.array([way.sizes for way in found[: len(self.columns)]])
         self.check_counts(model, counts)
-        squares = partial(_squares, model=model) if self.is_corrected else Totals.squared
-        sums, unsigned = reduce(np.add, map(squares, ways)), None
-        if len(ways) == 2:
-            counted_twice = squares(crossed.totals)
-            sums, unsigned = sums - counted_twice, sums + counted_twice
+        squares = [_corrected(way, model) if self.is_corrected else way.sums for way in found]
+        sums, unsigned = squares[0], None
+        if len(self.columns) == 2:
+            first, second, counted_twice = squares
+            sums, unsigned = first + second - counted_twice, first + second + counted_twice
         fewest = np.maximum(counts.min(axis=0), 1)
         settled = replace(self, counts=tuple(counts[:, 0].tolist()))
         return Meat(sums, fewest - 1, settled, joined=model.nobs / fewest, unsigned=unsigned)
@@ -120,9 +117,9 @@ class Cluster(Covariance):
         return Note("covariance.few_for_test", values)
 
 
-def _squares(totals: Totals, model: ScoredModel) -> Floats:
+def _corrected(totals: SquaredTotals, model: ScoredModel) -> Floats:
     """G/(G − 1)·(n − 1)/(n − k)·Σ ttᵀ."""
     clusters = totals.sizes
     for_clusters = clusters / np.maximum(clusters - 1, 1)
     for_rows = (model.nobs - 1) / np.maximum(model.df_resid, 1)
-    return (for_clusters * for_rows)[:, None, None] * totals.squared()
+    return (for_clusters * for_rows)[:, None, None] * totals.sums

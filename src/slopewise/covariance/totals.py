@@ -10,7 +10,13 @@ import numpy as np
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.sorting import sort_by_code
-from slopewise.numerics.totals import add_rows, square_sparse_windows, square_windows
+from slopewise.numerics.totals import (
+    add_rows,
+    square_rows,
+    square_sparse_windows,
+    square_windows,
+    take_rows,
+)
 from slopewise.sources.keys import Codes, taken
 from slopewise.sources.table import Column
 
@@ -38,7 +44,7 @@ class Totals(NamedTuple):
 
     def take(self, rows: Indices) -> "Totals":
         cells = None if self.cells is None else self.cells[rows]
-        return Totals(self.dense.take(rows, axis=0), cells, self.fits and taken(self.fits, rows))
+        return Totals(take_rows(self.dense, rows), cells, self.fits and taken(self.fits, rows))
 
     def densified(self) -> "Totals":
         if self.cells is None:
@@ -67,9 +73,9 @@ class Totals(NamedTuple):
         if fits is not None:
             return square_segments(self.by_fit().dense.T.copy(), self.sizes)
         if cells is None:
-            return square_windows(dense)[None]
+            return square_rows(dense)[None]
         if cells.nnz <= DENSE_SHARE * math.prod(cells.shape):
-            return _blocks(square_windows(dense), cells.T @ dense, (cells.T @ cells).toarray())
+            return _blocks(square_rows(dense), cells.T @ dense, (cells.T @ cells).toarray())
         parts = (slice(at, at + RUN) for at in range(0, self.size, RUN))
         runs = (np.hstack((dense[part], cells[part].toarray())) for part in parts)
         return reduce(np.add, (run.T @ run for run in runs))[None]
@@ -109,7 +115,7 @@ def regrouped(parts: Sequence[Totals], codes: Codes, count: int, fits: Column | 
     dense = np.zeros((count, parts[0].dense.shape[1]))
     own_codes = np.split(codes, np.cumsum([part.size for part in parts[:-1]], dtype=int))
     for part, own in zip(parts, own_codes):
-        add_rows(dense, own, np.ascontiguousarray(part.dense))
+        add_rows(dense, own, part.dense)
     if (cells := _stacked_cells(parts)) is not None:
         places = codes, np.arange(len(codes))
         cells = sparse_array(np.ones(len(codes)), places, (count, len(codes))) @ cells

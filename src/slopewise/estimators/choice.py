@@ -46,8 +46,8 @@ def estimator_at(path: str) -> type[Estimate]:
 def fit_rows(rows: Rows) -> tuple[Estimate, Rows]:
     """Learn the plan's transforms, and fit it by the estimator that it asks for."""
     plan, labels = rows.plan, rows.table.labels
-    if plan.keys:
-        rows.table.settle_labels(label_columns(plan.keys), THREADS.map)
+    if plan.required_labels:
+        rows.table.settle_labels(label_columns(plan.required_labels), THREADS.map)
     estimate, rows = estimator_for(plan).fit(learn(rows))
     if own := {name: labels[name] for name in (*plan.columns, *plan.labels) if name in labels}:
         estimate = replace(estimate, column_labels=own)

@@ -1,7 +1,7 @@
 """Sums for each level of some labels, gathered from one block after another."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,11 +10,13 @@ from slopewise.numerics.effects.levels import add_to_levels
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.lines import new_table
-from slopewise.numerics.lookups import Lookups
+from slopewise.numerics.lookups import LINE, Lookups
 from slopewise.sources.keys import Codes, Keys, grouped
 from slopewise.sources.table import Column
 
 FEW_LEVELS = 256
+SHORT_SUM = 32  # terms, which lose next to nothing to rounding
+COPIED_ENTRIES = 1 << 16  # in all the copies of a table, which then stay in the cache
 
 
 class LevelSums(NamedTuple):
@@ -23,6 +25,7 @@ class LevelSums(NamedTuple):
     labels: Keys
     sums: Floats
     counts: Floats | None = None  # of observations, where the weights are not that
+    terms: int = 0  # the most that were added one after another
 
 
 def local_codes(labels: Sequence[Column]) -> tuple[Keys, Codes, int]:
@@ -45,16 +48,39 @@ def local_codes(labels: Sequence[Column]) -> tuple[Keys, Codes, int]:
     return keys, codes, 0
 
 
-def empty_sums(
-    effects: Sequence[Sequence[Column]], columns: int
-) -> tuple[list[LevelSums], Lookups]:
-    """Zeros for a block's sums, given each effect's labels, and the rows' way to them."""
-    keys, codes, firsts = zip(*map(local_codes, effects))
-    tables = [
-        new_table(len(own[0].values) + 1, columns) for own in keys
-    ]  # the last is for no label
-    sums = [LevelSums(own, table[:-1]) for own, table in zip(keys, tables)]
-    return sums, Lookups(tables, codes, firsts)
+class BlockSums:
+    """Zeros for a block's sums, given each effect's labels. A kernel adds to the `lookups`."""
+
+    def __init__(self, effects: Sequence[Sequence[Column]], columns: int) -> None:
+        self.keys, codes, firsts = zip(*map(local_codes, effects))
+        lengths = [len(own[0].values) + 1 for own in self.keys]  # the last row is for no label
+        room = min(COPIED_ENTRIES // max(columns, LINE), len(codes[0]) // SHORT_SUM)
+        copies = [1 << max((room // length).bit_length() - 1, 0) for length in lengths]
+        tables = [new_table(count * length, columns) for count, length in zip(copies, lengths)]
+        self.lookups = Lookups(tables, codes, firsts, copies)
+
+    def counted(self, rows: Any, frequencies: Floats | None) -> list[Floats]:
+        """Some rows' observations in each row of each table."""
+        places = self.lookups.places()
+        return [np.bincount(at[rows], frequencies, len(table)) * 1.0 for table, at in places]
+
+    def results(self, counts: Sequence[Floats] | None) -> list[LevelSums]:
+        """`counts` are needed if the rows have weights."""
+        results = []
+        for e, (table, copies) in enumerate(zip(self.lookups.tables, self.lookups.copies)):
+            terms = round((counts[e] if counts else table[:, 0]).max()) + copies.bit_length()
+            own = _folded(counts[e], copies)[:-1] if counts else None
+            results.append(LevelSums(self.keys[e], _folded(table, copies)[:-1], own, terms))
+        return results
+
+
+def _folded(table: Floats, copies: int) -> Floats:
+    """The sum of a table's copies, taken in pairs."""
+    for _ in range(copies.bit_length() - 1):
+        half = len(table) // 2
+        table[:half] += table[half:]
+        table = table[:half]
+    return table
 
 
 class LevelTotals:
@@ -63,20 +89,27 @@ class LevelTotals:
     def __init__(self, directory: CrossedDirectory, grows: bool = True) -> None:
         self.directory, self.grows = directory, grows
         self._sums, self._counts = np.zeros((0, 1)), np.zeros(0)
+        self._parts = self._terms = 0
 
     @property
     def sums(self) -> Floats:
         return self._sums[: self.directory.size]
 
     @property
-    def counts(self) -> Indices:
-        counts = self._counts[: self.directory.size] if len(self._counts) else self.sums[:, 0]
-        return np.rint(counts).astype(np.int64)
+    def terms(self) -> int:
+        """No sum has had more terms than this added one after another."""
+        return self._terms + self._parts
+
+    def weights_and_counts(self) -> tuple[Floats, Indices]:
+        weights = self.sums[:, 0].copy()
+        counts = self._counts[: len(weights)] if len(self._counts) else weights
+        return weights, np.rint(counts).astype(np.int64)
 
     def add(self, part: LevelSums, gap: Floats | None = None) -> None:
         """`gap` is as for `add_to_levels`. The part's sums may be kept and added to."""
         # Once the directory is closed, a label that it lacks has only rows that were left out.
         codes = np.maximum(self.directory.codes(part.labels, self.grows), 0)
+        self._parts, self._terms = self._parts + 1, max(self._terms, part.terms)
         size, is_first = self.directory.size, not len(self._sums)
         if is_first and not np.any(gap) and np.array_equal(codes, np.arange(size, dtype=np.int32)):
             self._sums = part.sums

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.kernel import Kernel, helper
+from slopewise.numerics.runs import Map, runs_of
 
 MIXER = 0x2545F4914F6CDD1D  # an odd number whose products scatter their high bits
 HIGH_BITS = -0x7F7F7F7F7F7F7F80  # that of each byte, which no ASCII letter sets
@@ -72,29 +73,44 @@ def _look_up(
     return len(numbers), used
 
 
-def number_small_integers(values: Indices) -> tuple[NDArray[np.int32], Indices] | None:
-    """Each value's place among the distinct ones, and those, if all could index a short table."""
+def number_integers(values: NDArray[Any], map: Map) -> tuple[NDArray[np.int32], Indices]:
+    """Each value's place among the distinct ones, and those."""
+    runs = runs_of(len(values), len(values))
+    least = min(map(lambda run: int(values[run].min()), runs))
     codes, present = np.empty(len(values), np.int32), np.zeros(len(values), np.bool_)
-    count = _mark(len(values), _read_only(values), codes, present, steps=len(values) / 10)
-    if count < 0:
-        return None
-    used = np.flatnonzero(present[:count])
-    if len(used) < count:
-        places = np.cumsum(present[:count], dtype=np.int32) - np.int32(1)
-        _renumber(len(codes), codes, places, steps=len(codes) / 10)
-    return codes, used
+
+    def mark(run: slice) -> int:
+        own = _read_only(np.ascontiguousarray(values[run], np.int64))
+        return _mark(len(own), own, least, codes[run], present, steps=len(values) / 10)
+
+    def renumber(run: slice) -> None:
+        _renumber(len(codes[run]), codes[run], places, steps=len(codes) / 10)
+
+    # Values that lie close together can index a table as they are.
+    if (span := max(map(mark, runs))) > len(values):
+        numbering = Numbering()
+        return numbering.codes(values.astype(np.int64, copy=False), add=True), numbering.numbers
+    used = np.flatnonzero(present[:span])
+    if len(used) < span:
+        places = np.cumsum(present[:span], dtype=np.int32) - np.int32(1)
+        list(map(renumber, runs))
+    return codes, used + least
 
 
 @Kernel
-def _mark(size: int, values: Indices, codes: NDArray[np.int32], present: NDArray[np.bool_]) -> int:
-    """One more than the largest value, or −1 if some value is negative or too large."""
-    largest = 0
+def _mark(
+    size: int, values: Indices, least: int, codes: NDArray[np.int32], present: NDArray[np.bool_]
+) -> int:
+    """How far the values reach from the least, or more than `present` holds if they overrun it."""
+    span = 0
     for r in range(size):
-        value = values[r]
-        if value < 0 or value >= size:
-            return -1
-        codes[r], present[value], largest = value, True, max(largest, value)
-    return largest + 1
+        code = values[r] - least
+        if code < 0 or code >= len(present):
+            return len(present) + 1
+        codes[r] = code
+        if not present[np.uint64(code)]:  # threads can share what they only read
+            present[np.uint64(code)], span = True, max(span, code + 1)
+    return span
 
 
 @Kernel

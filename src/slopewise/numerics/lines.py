@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from slopewise.numerics.helpers import helper
 from slopewise.numerics.lanes import Floats, Lanes
 from slopewise.numerics.lookups import LINE
 
@@ -46,6 +47,15 @@ def add_line(table: Floats, i: Any, at: int, values: Lanes) -> None:
             np.add.at(column, i, own)
     else:
         table[i] += values
+
+
+@helper
+def add_line_keeping(table: Floats, lost: Floats, i: int, at: int, values: Lanes) -> None:
+    """Add to a row, and keep what rounding loses in a second table, as Kahan does."""
+    before = line(table, i, at)
+    after = before + values
+    put_line(table, i, at, after)
+    add_line(lost, i, at, values - (after - before))
 
 
 def summed(values: Lanes) -> Lanes:

@@ -3,29 +3,88 @@
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from slopewise.numerics.blocks import zero_block
 from slopewise.numerics.kernel import Kernel, blocks_in
-from slopewise.numerics.lanes import Floats, block_rows, each, get, put, where
+from slopewise.numerics.lanes import (
+    HIGH,
+    Columns,
+    Floats,
+    block_rows,
+    each,
+    fetch,
+    get,
+    has,
+    load,
+    put,
+    splat,
+    sqrt,
+    store,
+    where,
+    width,
+)
+from slopewise.numerics.lines import new_table
+from slopewise.numerics.lookups import LINE
 from slopewise.numerics.products import TILE_OVERHANG, add_products
 from slopewise.numerics.scatter import add_at, slide
 
 
 def add_rows(totals: Floats, groups: NDArray[np.int32], rows: Floats) -> None:
     """Add row r to totals[groups[r]]."""
-    _add_rows(totals, groups, rows, steps=rows.size / 500)
+    _add_rows(totals, groups, _with_padding(rows), steps=rows.size / 500)
+
+
+def take_rows(rows: Floats, which: NDArray[np.int64]) -> Floats:
+    whole = _with_padding(rows)
+    if whole.shape == rows.shape:
+        return whole.take(which, axis=0)
+    taken = new_table(len(which), rows.shape[1], zeroed=False)
+    return whole.take(which, axis=0, out=taken, mode="clip")[:, : rows.shape[1]]
+
+
+def _with_padding(rows: Floats) -> Floats:
+    """A contiguous matrix that begins with these columns. Those of a table need no copy."""
+    pitch = -(-rows.shape[1] // LINE) * LINE
+    if rows.strides == (8 * pitch, 8) and rows.ctypes.data % (8 * LINE) == 0:
+        return as_strided(rows, (len(rows), pitch))
+    return np.ascontiguousarray(rows)
 
 
 @Kernel
 def _add_rows(totals: Floats, groups: NDArray[np.int32], rows: Floats) -> None:
     for r in each(len(rows)):
         group = groups[r]
-        for j in range(rows.shape[1]):
+        for j in range(totals.shape[1]):
             add_at(totals, group, j, get(rows, r, j))
 
 
-def square_windows(rows: Floats, length: int = 1) -> Floats:
+def square_rows(rows: Floats, weights: Floats | None = None) -> Floats:
+    """Σ w·ttᵀ over the rows t, in the lower triangle."""
+    size, order = rows.shape
+    columns, sums = Columns([weights, *rows.T], [None] * (1 + order)), np.zeros((2, order, order))
+    _square_rows(size, columns, sums, steps=(order + 10) * order * blocks_in(size) / 2)
+    return sums[0] + sums[1]
+
+
+@Kernel
+def _square_rows(size: int, columns: Columns, sums: Floats) -> None:
+    order, block = len(columns) - 1, zero_block(len(columns) + TILE_OVERHANG)
+    for start in range(0, size, block_rows()):
+        count = min(block_rows(), size - start)
+        for j in range(0 if has(columns, 0, HIGH) else 1, len(columns)):
+            fetch(columns, j, HIGH, start, count, block)
+        # As in `accumulate`, a factor for each block keeps repeated rows from rounding alike.
+        dither = 1.0 + (start * 0.6180339887498949) % 1.0
+        for at in range(0, count, width()):
+            root = sqrt(load(block, 0, at)) * dither if has(columns, 0, HIGH) else splat(dither)
+            for j in range(order):
+                store(block, j, at, load(block, j + 1, at) * root)
+        add_products(block, order, count, 1.0 / (dither * dither), sums[0], sums[1])
+
+
+def square_windows(rows: Floats, length: int) -> Floats:
     """Σ mmᵀ in the lower triangle, where m is the sum of the rows in a moving window.
 
     The window runs on and off the ends, so every row is in `length` of them.
@@ -33,13 +92,13 @@ def square_windows(rows: Floats, length: int = 1) -> Floats:
     order, windows = rows.shape[1], len(rows) + length - 1
     sums, steps = np.zeros((2, order, order)), (order + 30) * order * blocks_in(windows) / 2
     if len(rows):
-        _square_windows(windows, np.ascontiguousarray(rows), length, sums, steps=steps)
+        _square_windows(windows, _with_padding(rows), length, sums, steps=steps)
     return sums[0] + sums[1]
 
 
 @Kernel
 def _square_windows(size: int, rows: Floats, length: int, sums: Floats) -> None:
-    last, order = len(rows) - 1, rows.shape[1]
+    last, order = len(rows) - 1, sums.shape[1]
     block, window = zero_block(order + TILE_OVERHANG), np.zeros(order)
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)

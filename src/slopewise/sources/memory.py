@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -82,13 +83,13 @@ class MemoryTable(Table):
     def settle_labels(self, names: Sequence[str], map: Callable[..., Iterable[Any]]) -> None:
         self.partitions((), names)  # which refuses a column that has changed
         wanted = [name for name in names if name not in self.settled]
-        self.settled |= zip(wanted, map(self._whole_labels, wanted))
+        self.settled |= zip(wanted, map(partial(self._whole_labels, map), wanted))
 
-    def _whole_labels(self, name: str) -> Column:
+    def _whole_labels(self, map: Callable[..., Iterable[Any]], name: str) -> Column:
         from slopewise.sources.columns.whole import whole_labels
 
         try:
-            return whole_labels(self._vectors[name], self.size)
+            return whole_labels(self._vectors[name], self.size, map)
         except UnsupportedType as error:
             raise _unsupported(name, error) from None
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from slopewise.inference.estimate import Statistic
 from slopewise.inference.passes import combinations_of, relations_of
 from slopewise.inference.statistics import PROMISED_DIGITS, ratio
 from slopewise.numerics.lanes import Floats
+
+if TYPE_CHECKING:
+    from slopewise.estimators.absorbed.projection import Projection
 
 MOST_ROUNDS = 5
 ALLOWED_ERROR = 0.8 * 10.0**-PROMISED_DIGITS  # the rest is left for a covariance's rounding
@@ -44,30 +47,42 @@ class Absorbed(LeastSquares):
 
     @classmethod
     def fit(cls, rows: Rows, precise: bool = False) -> tuple[Self, Rows]:
-        """Refine the effects, and then the moments, until the promise of accuracy is kept."""
+        """By the cheapest path that keeps the promise of accuracy."""
         from slopewise.estimators.absorbed.projection import Projection
 
-        projection, rounds = Projection(rows), 1
+        projection = Projection(rows)
+        estimate = None if precise else cls._by_subtraction(projection)
+        estimate = estimate or cls._by_summing(projection, precise)
+        wanted = [combinations_of(estimate)]
+        wanted += [relations_of(estimate)] if len(estimate.solution.dropped) else []
+        weights = np.array([each.weights[0, 0] for each in wanted]) * estimate.moments.gram.scale
+        absorption = estimate.absorption._replace(absorbed=projection.with_estimates(weights))
+        return replace(estimate, absorption=absorption).finished(projection.within_rows)
+
+    @classmethod
+    def _by_subtraction(cls, projection: "Projection") -> Self | None:
+        if (found := projection.moments_by_subtraction()) is None:
+            return None
+        estimate = cls.from_moments(projection.rows.plan, found[0], absorption=found[1])
+        is_good = estimate.df_resid > 0 and estimate.absorbing_error <= ALLOWED_ERROR
+        return estimate if is_good and estimate.is_settled else None
+
+    @classmethod
+    def _by_summing(cls, projection: "Projection", precise: bool) -> Self:
+        """Refine the effects, and then the moments, until they are accurate enough."""
+        rounds = 1
         while True:
-            moments, mean, length = projection.moments(precise)
-            absorption = Absorption(
-                projection.absorbed, projection.singletons, mean, length, projection.errors
-            )
-            estimate = cls.from_moments(rows.plan, moments, absorption=absorption)
+            moments, absorption = projection.moments(precise)
+            estimate = cls.from_moments(projection.rows.plan, moments, absorption=absorption)
             estimate.check_degrees_of_freedom()
             if not estimate.absorbing_error <= ALLOWED_ERROR:
                 if (rounds := rounds + 1) > MOST_ROUNDS:
                     raise ModelError("absorbed.not_converged")
                 projection.refine(moments.gram)
             elif moments.precise or estimate.is_settled:
-                break
+                return estimate
             else:
                 precise = True
-        wanted = [combinations_of(estimate)]
-        wanted += [relations_of(estimate)] if len(estimate.solution.dropped) else []
-        weights = np.array([each.weights[0, 0] for each in wanted]) * moments.gram.scale
-        absorption = absorption._replace(absorbed=projection.with_estimates(weights))
-        return replace(estimate, absorption=absorption).finished(projection.within_rows)
 
     @property
     def absorbed(self) -> AbsorbedEffects:

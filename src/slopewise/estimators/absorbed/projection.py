@@ -7,7 +7,7 @@ double-double, and adds the effects that it finds in them, which gains about twe
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from operator import call
 from typing import Any
 
@@ -15,28 +15,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.block import Block
-from slopewise.design.evaluate import Evaluator
-from slopewise.design.levels import Layout
 from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
-from slopewise.estimators.absorbed.effects import AbsorbedEffects
-from slopewise.estimators.absorbed.survey import effects_of, survey, without_singletons
+from slopewise.estimators.absorbed.effects import AbsorbedEffects, Absorption
+from slopewise.estimators.absorbed.subtraction import Explained, within_gram, without_rows
+from slopewise.estimators.absorbed.survey import Sums, effects_of, singletons_of, survey
 from slopewise.estimators.absorbed.within import Places, Within
 from slopewise.inference.constant import on_constant
 from slopewise.inference.solution import solve
-from slopewise.moments.levels import LevelSums, LevelTotals, empty_sums
+from slopewise.moments.levels import BlockSums, LevelSums, LevelTotals
 from slopewise.moments.whole import SMALL, Moments, moments_of_rows
 from slopewise.numerics import gram
 from slopewise.numerics.accumulate import accumulate
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.double import add, multiply
 from slopewise.numerics.effects.levels import average, densified_for_kernels, sum_by_level
+from slopewise.numerics.effects.reduced import Groups
 from slopewise.numerics.effects.solve import EffectSolver
 from slopewise.numerics.eliminate import EPSILON, RANK_TOLERANCE
 from slopewise.numerics.gram import Gram, Indices, safe_scale
 from slopewise.numerics.lanes import HIGH, Columns, Floats
 from slopewise.numerics.lines import new_table
-from slopewise.numerics.stored import Stored
+from slopewise.numerics.runs import runs_of
+from slopewise.numerics.totals import square_rows
+
+WithinMoments = tuple[Moments, Absorption]
 
 
 class Projection:
@@ -48,21 +51,24 @@ class Projection:
     def __init__(self, rows: Rows) -> None:
         rows, columns = rows._replace(maker=None, layout=None), rows.plan.formula.absorbed_columns
         rows.table.settle_labels(rows.plan.labels, THREADS.map)
-        self.found = found = survey(rows, columns)
-        self.singletons, fitted = without_singletons(found)
-        ordered = [columns[e] for e in found.order]
-        self.places = Places(ordered, found.directories, fitted if self.singletons else None)
+        found = survey(rows, columns)
+        self.found, sums = found._replace(sums=None), found.sums
+        self.singletons = singletons_of(found)
+        fitted, ordered = self.singletons.fitted, [columns[e] for e in found.order]
+        self.places = Places(ordered, found.directories, fitted if self.singletons.size else None)
         self.rows = rows._replace(maker=self.places, checked=not rows.table.in_memory)
-        self.raw, sums, self.has_refined = found.moments, found.sums, False
-        if self.singletons and rows.plan.factors:  # some of their levels may have gone too
-            self._sum_without_singletons()
+        self.raw, self.has_refined = found.moments, False
+        if self.singletons.size and rows.plan.factors:  # some of their levels may have gone too
+            self.raw = self._fitted_moments
         jobs: Any = partial(self._first_round, sums), partial(effects_of, found, columns, fitted)
         results: list[Any] = list(THREADS.map(call, jobs))
         self.absorbed: AbsorbedEffects = results[1]
         effects = results[0]
-        if self.raw is found.moments and self.singletons and _stand_out(effects, fitted):
-            self._sum_without_singletons()
+        if self.raw is found.moments and self.singletons.size and _stand_out(effects, fitted):
+            self.raw = self._fitted_moments
             effects = self._first_round(None)
+        # The effects fit a singleton exactly, so they give its response.
+        self.lone_responses = effects[self.singletons.levels, rows.plan.response_column].sum(axis=1)
         effects[np.flatnonzero(~fitted)] = np.nan
         self.within = Within(self.places, effects[None], self.room_for_cells)
 
@@ -76,23 +82,32 @@ class Projection:
         plan = self.rows.plan
         return (self.width - plan.response_column - 1) * (8 if plan.carriers else 1)
 
-    def _sum_without_singletons(self) -> None:
-        self.raw = moments_of_rows(self.rows)._replace(census=self.found.moments.census)
+    @cached_property
+    def _fitted_moments(self) -> Moments:
+        """Those of the rows as they are, without the singletons. This takes a pass."""
+        return moments_of_rows(self.rows)._replace(census=self.found.moments.census)
 
-    def _first_round(self, sums: list[Floats] | None) -> Floats:
+    def _first_round(self, sums: Sums | None) -> Floats:
         """The effects, from the survey's sums by level if those serve, or else from a pass."""
-        self.rows, raw, shift = (
-            self.rows._replace(layout=self.raw.layout),
-            self.raw.gram,
-            self.found.shift,
-        )
+        self.rows, raw = self.rows._replace(layout=self.raw.layout), self.raw.gram
         if sums is None:
             shift = raw.shift / raw.scale
             sums = self._sums(self.rows, densified_for_kernels, shift, self.room_for_cells)
-        effects, self.errors = self._solve(sums)
-        effects[: self.places.edges[1]] += np.pad(shift, (0, effects.shape[1] - self.width))
-        self.errors += len(sums) * EPSILON * _lengths(raw)  # each subtraction rounds
+        effects, errors, self.explained = self._solve(sums.tables, sums.shift)
+        self.sums = sums._replace(tables=[], terms=self._terms(sums))
+        self.errors = errors + len(sums.tables) * EPSILON * _lengths(raw)  # each subtraction rounds
         return effects
+
+    def _terms(self, sums: Sums) -> list[int]:
+        """For each effect, the most terms in a sum that went into what it explains."""
+        table, longest = self.found.table, [int(own.max()) for own in self.found.counts]
+        if table and self.rows.plan.weights and table.size < self.found.moments.kept:
+            return longest  # the weights of pooled cells were added one after another
+        terms = list(map(min, sums.terms, longest))
+        if table:  # the solver adds up each group's cells too
+            cells = min(longest[0], math.prod(map(len, self.found.counts[1:])))
+            terms[1:] = [own + cells for own in terms[1:]]
+        return terms
 
     @property
     def within_rows(self) -> Rows:
@@ -111,7 +126,8 @@ class Projection:
     def _clear(self, columns: Indices) -> None:
         """For columns of which only the error seems to be left. Float64 can take that off."""
         no_shift = np.zeros(self.width)
-        step, _ = self._solve(self._sums(self.within_rows, densified_for_kernels, no_shift, 0))
+        sums = self._sums(self.within_rows, densified_for_kernels, no_shift, 0)
+        step = self._solve(sums.tables, no_shift)[0]
         self.within.effects[HIGH][:, columns] += step[:, columns]
 
     def _refine_precisely(self, moments: Gram) -> None:
@@ -123,32 +139,60 @@ class Projection:
         lengths = _lengths(moments) + self.errors
         bounds = 8 * math.sqrt(moments.sums[0, 0, 0]) / safe_scale(lengths)  # above any Σ w·|x|
         split, no_shift = partial(_split, bounds), np.zeros(2 * self.width - 1)
-        parts = self._sums(self.within_rows, split, no_shift, 32 * self.width)
+        parts = self._sums(self.within_rows, split, no_shift, 32 * self.width).tables
         sums = [new_table(len(own), self.width) for own in parts]
         for own, part in zip(sums, parts):
             coarse, fine = part[:, 1 : self.width], part[:, self.width : 2 * self.width - 1]
-            np.add(coarse, fine, out=own[:, 1 : self.width])
+            own[:, 0], own[:, 1 : self.width] = part[:, 0], coarse + fine
         before = self.errors
-        step, self.errors = self._solve(sums)
+        step, self.errors, _ = self._solve(sums, np.zeros(self.width))
         effects[0], effects[1] = add((effects[0], effects[1]), (step, 0.0))
         self.errors += EPSILON * before + EPSILON**2 * self.found.moments.kept * lengths
 
-    def moments(self, precise: bool) -> tuple[Moments, float, float]:
-        """Those of the residualised rows. Then the mean of the response itself, and its √Syy."""
-        raw, y = self.raw, self.rows.plan.response_column
-        precise = precise or raw.kept * self.width**2 <= SMALL
-        visit = partial(_within_sums, self.within, raw.layout, precise)
-        partitions = self.within_rows.partitions()
-        within, response, log_weight = self.rows.reduce_columns(visit, _merge, partitions)
-        response = gram.select(raw.gram, np.array([0, y])) if response is None else response
+    @property
+    def is_small(self) -> bool:
+        return self.raw.kept * self.width**2 <= SMALL
+
+    def moments(self, precise: bool) -> WithinMoments:
+        """From a pass over the residualised rows."""
+        precise = precise or self.is_small
+        visit = partial(_within_gram, precise)
+        within = self.within_rows.reduce(visit, _merged)
+        return self._within_moments(within, precise, *self._response(precise))
+
+    def moments_by_subtraction(self) -> WithinMoments | None:
+        """From the first round's sums, if those leave enough."""
+        if self.is_small:
+            return None
+        response, log_weight = self._response(precise=False)
+        within = within_gram(self.raw.gram, self.sums, self.explained, self.errors, response.weight)
+        return within and self._within_moments(within, False, response, log_weight)
+
+    def _response(self, precise: bool) -> tuple[Gram, float]:
+        """The moments of the constant and the response, and Σ log w, without the singletons."""
+        raw, columns = self.raw, np.array([0, self.rows.plan.response_column])
+        if self.singletons.size and raw is self.found.moments:
+            weights = self.singletons.weights
+            whole = gram.select(raw.gram, columns)
+            if not precise and (left := without_rows(whole, weights, self.lone_responses)):
+                return left, raw.log_weight - float(np.log(weights).sum())
+            raw = self._fitted_moments
+        return gram.select(raw.gram, columns), raw.log_weight
+
+    def _within_moments(
+        self, within: Gram, precise: bool, response: Gram, log_weight: float
+    ) -> WithinMoments:
+        raw, singletons = self.raw, self.singletons.size
         moments = raw._replace(
             gram=_beside(raw.gram, within),
-            census=raw.census._replace(kept=raw.kept - self.singletons, singletons=self.singletons),
+            census=raw.census._replace(kept=raw.kept - singletons, singletons=singletons),
             precise=precise,
-            nobs=self.found.moments.nobs - self.singletons,
-            log_weight=log_weight if self.singletons else raw.log_weight,
+            nobs=self.found.moments.nobs - singletons,
+            log_weight=log_weight,
         )
-        return moments, float(response.means[1]), solve(response, on_constant(1)).residual_length
+        length = solve(response, on_constant(1)).residual_length
+        mean = float(response.means[1])
+        return moments, Absorption(self.absorbed, singletons, mean, length, self.errors)
 
     def with_estimates(self, weights: Floats) -> AbsorbedEffects:
         """The effects on some combinations of the raw columns, each a row of weights."""
@@ -164,42 +208,55 @@ class Projection:
     @cached_property
     def solver(self) -> EffectSolver | None:
         table, weights = self.found.table, self.found.weights
-        return table and EffectSolver(table, np.concatenate(weights[1:]), self.width, THREADS.map)
+        return table and EffectSolver(table, np.concatenate(weights[1:]), THREADS.map)
 
     def _sums(
         self, rows: Rows, prepare: Callable[[Matrix], Matrix], shift: Floats, room: int
-    ) -> list[Floats]:
+    ) -> Sums:
         totals = [LevelTotals(directory, grows=False) for directory in self.places.directories]
         visit = partial(_level_sums, self.places.effects, prepare, shift)
         for parts in rows.map(visit, room, in_order=False):
             for own, part in zip(totals, parts):
                 own.add(part)
-        return [own.sums for own in totals]
+        for own, weights in zip(totals, self.found.weights):
+            own.sums[:, 0] = weights  # with the singletons, which the equations keep
+        return Sums.of(shift, totals)
 
-    def _solve(self, sums: list[Floats]) -> tuple[Floats, Floats]:
-        """The effects that have these sums by level, and each column's error."""
-        scale = np.ones(sums[0].shape[1])
-        scale[: self.width] = self.raw.gram.scale
+    def _solve(self, sums: list[Floats], shift: Floats) -> tuple[Floats, Floats, Explained]:
+        """The effects that have these sums by level, each column's error, and what they explain."""
+        width, edges = self.width, self.places.edges
+        scale, shifts = np.ones(sums[0].shape[1]), new_table(1, width)
+        scale[:width], shifts[0, :width] = self.raw.gram.scale, shift * self.raw.gram.scale
         is_scaled = (scale != 1).any()
         if is_scaled:
             sums = [own * scale for own in sums]
-        for own in sums[1:]:
-            own[:, 0] = 0.0  # the constant needs no solving for
-        edges = self.places.edges
-        effects = new_table(edges[-1], self.width, zeroed=False)
-        means = np.split(effects, edges[1:-1])
-        lengths = np.sqrt(sum(map(average, sums, self.found.weights, means)))
+        effects = new_table(edges[-1], width, zeroed=False)
+        between = [_between(own[:, :width], w) for own, w in zip(sums, self.found.weights)]
+        products, parts = between[0], [np.sqrt(between[0].diagonal())]
+        lengths = np.sqrt(sum(own.diagonal() for own in between))
         longest = max(int(counts.max()) for counts in self.found.counts)
         errors = EPSILON * math.sqrt(min(longest, self.found.moments.kept)) * lengths
-        if self.solver is not None:
-            lengths[0] = np.inf
-            effects[edges[1] :], unsolved = self.solver.solve(
-                means[0], np.vstack(sums[1:]), lengths
-            )
-            errors += unsolved
+        if self.solver is None:
+            average(sums[0], shifts, np.zeros(edges[1], np.int32), effects, THREADS.map)
+        else:
+            goals = np.full(len(scale), np.inf)  # the constant needs no solving for
+            goals[1:width] = lengths[1:]
+            groups = Groups(sums[0], effects[: edges[1]], shifts)
+            others = self.solver.solve(groups, np.vstack(sums[1:]), goals)
+            effects[edges[1] :], held = others.effects, others.lengths[:, :width]
+            errors += others.errors[:width]
+            products = products + others.explained(width)
+            parts = [parts[0] + held.sum(axis=0), *held]
         if is_scaled:
             effects /= scale
-        return effects, (errors / scale)[: self.width]
+        return effects, errors / scale[:width], Explained(products, parts)
+
+
+def _between(sums: Floats, weights: Floats) -> Floats:
+    """The cross-products that one effect explains alone: Σ w·x̄x̄ᵀ over its levels."""
+    inverses = 1 / np.where(weights > 0, weights, np.inf)
+    runs = runs_of(len(sums), sums.size)
+    return reduce(np.add, THREADS.map(lambda run: square_rows(sums[run], inverses[run]), runs))
 
 
 def _stand_out(effects: Floats, fitted: NDArray[np.bool_]) -> bool:
@@ -223,9 +280,9 @@ def _level_sums(
     block: Block,
 ) -> list[LevelSums]:
     labels = [[block.source.chunk.labels[name] for name in names] for names in effects]
-    sums, levels = empty_sums(labels, len(shift))
-    sum_by_level(prepare(block.matrix), shift, levels)
-    return sums
+    levels = BlockSums(labels, len(shift))
+    sum_by_level(prepare(block.matrix), shift, levels.lookups)
+    return levels.results(None if block.weights is None else levels.counted(slice(None), None))
 
 
 def _split(bounds: Floats, matrix: Matrix) -> Matrix:
@@ -241,33 +298,13 @@ def _split(bounds: Floats, matrix: Matrix) -> Matrix:
     return Matrix(matrix.size, Columns(columns, [None] * len(columns)), len(columns), len(columns))
 
 
-_Sums = tuple[Gram, Gram | None, float]
+def _within_gram(precise: bool, block: Block) -> Gram:
+    return accumulate(block.matrix, precise).gram
 
 
-def _within_sums(within: Within, layout: Layout, precise: bool, source: Evaluator) -> _Sums:
-    """If there are singletons, the response and Σ log w are summed again, without them."""
-    block, residualised = within.both(source, layout)
-    matrix, y = residualised.matrix, source.plan.response_column
-    if within.places.fitted is None:
-        return accumulate(matrix, precise).gram, None, 0.0
-    kept = np.ones(matrix.size, np.bool_)
-    products, log_weight = accumulate(matrix, precise, kept).gram, 0.0
-    if block.weights is not None:
-        counts = 1.0 if block.frequencies is None else block.frequencies[kept]
-        log_weight = float((counts * np.log(block.weights[kept])).sum())
-    weights = kept if matrix.weights is None else matrix.weights * kept
-    high, low = block.matrix.columns.words
-    response = Matrix(matrix.size, Columns([Stored(weights), high[y]], [None, low[y]]), 2, 2)
-    return products, accumulate(response, precise).gram, log_weight
-
-
-def _merge(left: _Sums, right: _Sums) -> _Sums:
-    def merged(first: Gram, second: Gram) -> Gram:
-        places = np.arange(len(first.shift))
-        return gram.merge(len(places), (first, places), (second, places))
-
-    response = left[1] and right[1] and merged(left[1], right[1])
-    return merged(left[0], right[0]), response, left[2] + right[2]
+def _merged(left: Gram, right: Gram) -> Gram:
+    places = np.arange(len(left.shift))
+    return gram.merge(len(places), (left, places), (right, places))
 
 
 def _beside(raw: Gram, within: Gram) -> Gram:

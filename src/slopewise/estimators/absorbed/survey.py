@@ -18,7 +18,7 @@ from slopewise.engines.engine import merge_tree
 from slopewise.errors import ModelError
 from slopewise.estimators.absorbed.effects import AbsorbedEffect, AbsorbedEffects, Connection
 from slopewise.estimators.least_squares import check_rows
-from slopewise.moments.levels import LevelSums, LevelTotals, empty_sums
+from slopewise.moments.levels import BlockSums, LevelSums, LevelTotals
 from slopewise.moments.whole import SMALL, Moments, merge, moments_of_block, tidy_levels
 from slopewise.numerics.effects.graph import connected_sets, drop_singletons
 from slopewise.numerics.effects.table import CrossTable, EffectCells, cross_table, without_repeats
@@ -40,8 +40,32 @@ class Survey(NamedTuple):
     counts: list[Indices]  # each level's observations
     weights: list[Floats]
     table: CrossTable | None  # None for a single effect
+    sums: "Sums | None"  # None where factors must be known before their cells are summed
+
+
+class Sums(NamedTuple):
+    """For each effect, a table of its levels' Σw and Σw·(x − shift)."""
+
     shift: Floats
-    sums: list[Floats] | None  # None where factors must be known before their cells are summed
+    tables: list[Floats]
+    terms: list[int]  # the most that were added one after another
+    squares: Floats | float = 0.0  # Σw·x² about the blocks' own shifts, where those differed
+
+    @classmethod
+    def of(
+        cls, shift: Floats, totals: Sequence[LevelTotals], squares: Floats | float = 0.0
+    ) -> "Sums":
+        return cls(shift, [own.sums for own in totals], [own.terms for own in totals], squares)
+
+
+class Singletons(NamedTuple):
+    fitted: NDArray[np.bool_]  # the levels that have other observations, effect by effect
+    levels: Indices  # (singletons, effects), numbered in the same way
+    weights: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
 
 
 class _Part(NamedTuple):
@@ -57,10 +81,12 @@ def survey(rows: Rows, effects: Sequence[tuple[str, ...]]) -> Survey:
     totals = [LevelTotals(CrossedDirectory(len(names))) for names in effects]
     cells = _CellStore(pools=not in_memory)
     shifts: list[Floats] = []  # the first block's, to which the others' sums are moved
+    squares = np.zeros(plan.response_column + 1)
 
     def take_in(part: _Part) -> Moments:
         if part.moments.kept:
             shifts[:] = shifts or [part.shift]
+            squares[:] += part.moments.gram.sums[0].diagonal()[: len(squares)]
             for own, sums in zip(totals, part.effects):
                 own.add(sums, part.shift - shifts[0])
         if part.labels:
@@ -74,28 +100,32 @@ def survey(rows: Rows, effects: Sequence[tuple[str, ...]]) -> Survey:
     sizes = [own.directory.size for own in totals]
     order = _by_size(sizes)
     totals = [totals[e] for e in order]
+    weights, counts = map(list, zip(*[own.weights_and_counts() for own in totals]))
     return Survey(
         moments,
         order,
         [own.directory for own in totals],
-        [own.counts for own in totals],
-        [own.sums[:, 0].copy() for own in totals],
+        counts,
+        weights,
         cross_table(cells.parts, order, sizes) if cells.parts else None,
-        shifts[0],
-        None if plan.factors else [own.sums for own in totals],
+        None if plan.factors else Sums.of(shifts[0], totals, squares),
     )
 
 
-def without_singletons(found: Survey) -> tuple[int, NDArray[np.bool_]]:
-    """How many observations are singletons, and which levels have any others, effect by effect."""
-    counts, groups = np.concatenate(found.counts), len(found.counts[0])
-    if found.table is None:
-        counts[counts == 1] = 0
+def singletons_of(found: Survey) -> Singletons:
+    counts, table = np.concatenate(found.counts), found.table
+    if table is None:
+        alone = np.flatnonzero(counts == 1)
+        counts[alone] = 0
+        levels, weights = alone[:, None], found.weights[0][alone]
     else:
-        drop_singletons(found.table, counts)
+        cells = drop_singletons(table, counts)
+        groups = table.starts.searchsorted(cells, "right") - 1
+        levels = np.column_stack((groups, table.groups + table.levels[cells]))
+        weights = table.weights[cells] if len(table.weights) else np.ones(len(cells))
     if not counts.any():
         raise ModelError("absorbed.all_singletons")
-    return int((found.counts[0] - counts[:groups]).sum()), counts > 0
+    return Singletons(counts > 0, levels, weights)
 
 
 def effects_of(
@@ -120,16 +150,18 @@ def _by_size(sizes: Sequence[int]) -> tuple[int, ...]:
 def _of_block(effects: Sequence[tuple[str, ...]], block: Block) -> _Part:
     matrix, source = block.matrix, block.source
     labels = [[source.chunk.labels[name] for name in names] for names in effects]
-    sums, levels = empty_sums(labels, matrix.dense)
-    moments = moments_of_block(SMALL / 64, block, levels)
-    scale = moments.gram.scale[: matrix.dense]
+    levels = BlockSums(labels, matrix.dense)
+    moments = moments_of_block(SMALL / 64, block, levels.lookups)
+    is_read = block.weights is not None or (len(effects) > 1 and moments.kept)
+    kept = source.usable if is_read and moments.kept < matrix.size else slice(None)
+    counts = None
+    if block.weights is not None:
+        counts = levels.counted(
+            kept, None if block.frequencies is None else block.frequencies[kept]
+        )
+    sums, scale = levels.results(counts), moments.gram.scale[: matrix.dense]
     for own in sums if (scale != 1).any() else ():
         own.sums[:, : matrix.dense] /= scale
-    kept = slice(None) if moments.kept == matrix.size else source.usable
-    if block.weights is not None:
-        times = None if block.frequencies is None else block.frequencies[kept]
-        counts = (np.bincount(at[kept], times, len(table)) for table, at in levels.places())
-        sums = [own._replace(counts=each[:-1].astype(float)) for own, each in zip(sums, counts)]
     part = _Part(moments, moments.gram.shift[: matrix.dense] / scale, sums)
     if len(effects) == 1 or not moments.kept:
         return part

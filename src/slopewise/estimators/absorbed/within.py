@@ -61,17 +61,13 @@ class Within(NamedTuple):
     room_for_cells: int  # the bytes that the cells of factors take in each row
 
     def block(self, source: Evaluator, layout: Layout | None) -> Block:
-        return self.both(source, layout)[1]
-
-    def both(self, source: Evaluator, layout: Layout | None) -> tuple[Block, Block]:
-        """The block as it is, and residualised."""
         codes = self.places.of(source)
         if self.places.fitted is not None:
             source.is_wanted = partial(self.places.are_fitted, codes)
         block = block_of(source, layout)
         dense = densified_for_kernels(block.matrix)
         matrix = residualised(dense, self.effects, self.places.edges, codes)
-        return block, block._replace(matrix=matrix)
+        return block._replace(matrix=matrix)
 
     @property
     def bytes_per_row(self) -> int:

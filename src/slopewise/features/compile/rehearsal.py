@@ -11,7 +11,7 @@ import numpy as np
 
 import slopewise as sw
 from slopewise.numerics.effects.table import EffectCells, cross_table, without_repeats
-from slopewise.numerics.hashing import number_small_integers, number_texts
+from slopewise.numerics.hashing import number_integers, number_texts
 from slopewise.numerics.monomials import cross_products
 
 FORMULA = "y ~ x + I(x^2) + z + g"
@@ -68,7 +68,7 @@ def _identifiers() -> Any:
     texts = [f"identifier {number}".encode() for number in numbers]
     letters = np.frombuffer(b"".join(texts), np.uint8)
     by_text = number_texts(np.cumsum([0, *map(len, texts)]), letters, None)
-    return [found[0] for found in (number_small_integers(numbers), by_text) if found]
+    return [found[0] for found in (number_integers(numbers, map), by_text) if found]
 
 
 def _pooled_weights(*codes: Any) -> Any:

@@ -13,20 +13,29 @@ from slopewise.numerics.kernel import Kernel, helper
 Flags = NDArray[np.bool_]
 
 
-def drop_singletons(table: CrossTable, counts: Indices) -> None:
+def drop_singletons(table: CrossTable, counts: Indices) -> Indices:
     """Take each observation that is alone in a level off `counts`, until none is alone.
 
-    `counts` has the observations in each group, and then in each of the other levels.
+    `counts` has the observations in each group, and then in each of the other levels. Returns the
+    cells of those that were taken off.
     """
-    if (counts == 1).any():
-        room = np.zeros((3, len(counts)), np.int64)
-        _drop_singletons(table.starts, table.levels, counts, *room, steps=table.size / 2)
+    if not (counts == 1).any():
+        return np.zeros(0, np.int64)
+    room = np.zeros((4, len(counts)), np.int64)
+    found = _drop_singletons(table.starts, table.levels, counts, *room, steps=table.size / 2)
+    return room[-1, :found].copy()
 
 
 @Kernel
 def _drop_singletons(
-    starts: Indices, levels: Codes, counts: Indices, cells: Indices, owners: Indices, lone: Indices
-) -> None:
+    starts: Indices,
+    levels: Codes,
+    counts: Indices,
+    cells: Indices,
+    owners: Indices,
+    lone: Indices,
+    dropped: Indices,
+) -> int:
     """A level adds up the numbers of its cells and their groups. The sums name its last cell."""
     groups = len(starts) - 1
     for group in range(groups):
@@ -37,7 +46,7 @@ def _drop_singletons(
                 cells[groups + levels[cell, e]] += cell
                 owners[groups + levels[cell, e]] += group
         cells[group], owners[group] = own, group * (starts[group + 1] - starts[group])
-    waiting = 0
+    waiting = found = 0
     for level in range(len(counts)):
         if counts[level] == 1:
             lone[waiting] = level
@@ -46,6 +55,8 @@ def _drop_singletons(
         waiting -= 1
         if counts[lone[waiting]] == 1:
             cell, group = cells[lone[waiting]], owners[lone[waiting]]
+            dropped[found] = cell
+            found += 1
             for e in range(-1, levels.shape[1]):
                 level = group if e < 0 else groups + levels[cell, e]
                 counts[level] -= 1
@@ -54,6 +65,7 @@ def _drop_singletons(
                 if counts[level] == 1:
                     lone[waiting] = level
                     waiting += 1
+    return found
 
 
 def connected_sets(table: CrossTable, kept: Flags) -> dict[tuple[int, int], tuple[Codes, Codes]]:

@@ -13,7 +13,7 @@ from slopewise.numerics.effects.levels import Codes
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.lines import across, add_line, line, put_line
+from slopewise.numerics.lines import across, add_line, line, new_table, put_line
 
 GOLDEN = 0.6180339887498949  # its multiples spread evenly over (0, 1), and so serve as draws
 
@@ -25,9 +25,10 @@ class Laplacian(NamedTuple):
     second: Codes
     weights: Floats
 
-    def times(self, vectors: Floats, product: Floats) -> None:
-        product[:] = 0.0
+    def times(self, vectors: Floats) -> Floats:
+        product = new_table(*vectors.shape)
         _multiply(*self, vectors, product, steps=len(self.weights))
+        return product
 
 
 @Kernel

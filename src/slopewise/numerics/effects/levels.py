@@ -31,6 +31,7 @@ from slopewise.numerics.lanes import (
     each,
     load,
     store,
+    where,
     width,
 )
 from slopewise.numerics.lines import (
@@ -40,11 +41,11 @@ from slopewise.numerics.lines import (
     line,
     new_table,
     put_line,
-    summed,
     transpose,
 )
 from slopewise.numerics.lookups import Lookups
 from slopewise.numerics.matrices import floats_of
+from slopewise.numerics.runs import Map, runs_of
 from slopewise.numerics.stored import Stored
 
 Codes = NDArray[np.int32]
@@ -123,23 +124,23 @@ def _add_to_levels(table: Floats, codes: Codes, sums: Floats, gaps: Floats) -> N
             add_line(table, codes[r], at, line(sums, r, at) + leading(sums, r) * gap)
 
 
-def average(sums: Floats, weights: Floats, means: Floats) -> Floats:
-    """Put each level's sums over its weight in `means`. Returns each column's Σ weight·mean²."""
-    squares = new_table(1, sums.shape[1])
-    inverses = np.divide(1.0, weights, out=np.zeros(len(weights)), where=weights > 0)
-    _average(sums, inverses[:, None], means, squares, steps=100 * blocks_in(len(sums)))
-    return squares[0]
+def average(sums: Floats, shifts: Floats, codes: Codes, means: Floats, map: Map) -> None:
+    """Put in `means` each level's sums over the first, which is its weight, plus its shift."""
+
+    def of_run(run: slice) -> None:
+        _average(sums[run], shifts, codes[run], means[run], steps=100 * blocks_in(len(sums)))
+
+    list(map(of_run, runs_of(len(sums), sums.size)))
 
 
 @Kernel
-def _average(sums: Floats, inverses: Floats, means: Floats, squares: Floats) -> None:
-    for at in across(sums):
-        total = line(squares, 0, at)
-        for level in each(len(sums)):
-            mean = line(sums, level, at) * leading(inverses, level)
-            total = total + summed(mean * line(sums, level, at))
-            put_line(means, level, at, mean)
-        put_line(squares, 0, at, total)
+def _average(sums: Floats, shifts: Floats, codes: Codes, means: Floats) -> None:
+    for level in each(len(sums)):
+        weight = leading(sums, level)
+        inverse = where(weight > 0.0, 1.0 / weight, 0.0)
+        for at in across(sums):
+            mean = line(sums, level, at) * inverse
+            put_line(means, level, at, mean + line(shifts, codes[level], at))
 
 
 def residualised(

@@ -5,9 +5,8 @@ of what they leave. The rest obey S·v = b, where S·v sums, by level, the devia
 its group means. S is the Schur complement.
 """
 
-from collections.abc import Callable, Iterable
 from functools import partial, reduce
-from itertools import combinations, pairwise
+from itertools import combinations
 from operator import call
 from typing import Any, NamedTuple
 
@@ -20,56 +19,68 @@ from slopewise.numerics.gram import Indices
 from slopewise.numerics.hashing import MIXER
 from slopewise.numerics.kernel import Kernel, helper
 from slopewise.numerics.lanes import Floats, Lanes
-from slopewise.numerics.lines import across, add_line, line, new_table, put_line
-
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]  # may use threads
+from slopewise.numerics.lines import across, add_line, add_line_keeping, line, new_table, put_line
+from slopewise.numerics.runs import Map, count_of_runs
 
 FEW_LEVELS = 64  # an effect this small needs no factor, and has whole columns of S
 CELLS_IN_A_RUN = 1 << 17
-MOST_RUNS = 16
 FEW_CELLS = 1 << 14  # NumPy takes a step over these in a few milliseconds, with no compiler
-NO_MEANS = np.zeros((0, 0))
+NO_TABLE = np.zeros((0, 0))
 
 
-def level_sums(
-    table: CrossTable, map: Map, vectors: Floats, means: Floats = NO_MEANS, settle: bool = False
-) -> Floats:
+class Groups(NamedTuple):
+    """The groups' own sums, and a table for their effects, to which a shift is added."""
+
+    sums: Floats
+    effects: Floats = NO_TABLE
+    shift: Floats = NO_TABLE
+
+
+NO_GROUPS = Groups(NO_TABLE)
+
+
+def level_sums(table: CrossTable, map: Map, vectors: Floats, groups: Groups = NO_GROUPS) -> Floats:
     """Each other level's weighted sum of all the effects, given those of the other levels.
 
-    A group's effect is its mean, or zero if there are none, less its mean of the other effects.
-    With `settle`, the groups' effects replace their means.
+    A group's effect is its own mean, if any, less its mean of the other effects. With the groups'
+    sums, the result is to be taken off the data's, so it is added up with no build-up of rounding.
     """
-    if table.size <= FEW_CELLS:
-        return _level_sums_at_once(table, vectors, means, settle)
-    # The runs depend on the table alone, so that rounding is the same on any number of threads.
-    most = min(table.size // max(CELLS_IN_A_RUN, 64 * len(vectors)), MOST_RUNS)
-    cuts = np.linspace(0, table.size, (1 << max(most.bit_length() - 1, 0)) + 1)[:-1]
-    runs = pairwise([*table.starts.searchsorted(cuts.astype(np.int64)).tolist(), table.groups])
-    visit = partial(_sums_of_run, table, vectors, means, settle)
-    return reduce(lambda sums, more: np.add(sums, more, out=sums), map(visit, list(runs)))
+    if table.gathered <= FEW_CELLS:
+        return _level_sums_at_once(table, vectors, groups)
+    runs = table.runs(count_of_runs(table.size, max(CELLS_IN_A_RUN, 16 * len(vectors))))
+    sums = map(partial(_sums_of_run, table, vectors, groups), runs)
+    return reduce(lambda sums, more: np.add(sums, more, out=sums), sums)
 
 
-def _level_sums_at_once(table: CrossTable, vectors: Floats, means: Floats, settle: bool) -> Floats:
+def _level_sums_at_once(table: CrossTable, vectors: Floats, groups: Groups) -> Floats:
     """What `_level_sums` does group by group, which is far too slow to interpret."""
-    groups, sums = table.codes(0), new_table(*vectors.shape)
+    owners, sums = table.codes(0), new_table(2, *vectors.shape)
     weights = table.weights if len(table.weights) else np.ones(table.size)
-    of_cells, totals = vectors[table.levels].sum(axis=1), new_table(table.groups, sums.shape[1])
-    add_line(totals, groups, 0, weights[:, None] * of_cells)
-    masses = np.bincount(groups, weights, table.groups)
-    effects = (means if len(means) else 0.0) - totals / np.where(masses, masses, 1.0)[:, None]
-    if settle:
-        means[:] = effects
+    of_cells, totals = vectors[table.levels].sum(axis=1), new_table(table.groups, sums.shape[2])
+    add_line(totals, owners, 0, weights[:, None] * of_cells)
+    masses = np.bincount(owners, weights, table.groups)
+    own = groups.sums if len(groups.sums) else 0.0
+    effects = (own - totals) / np.where(masses, masses, 1.0)[:, None]
+    if len(groups.effects):
+        np.add(effects, groups.shift, out=groups.effects)
+    parts = [weights[:, None] * (effects[owners] + of_cells)]
+    if len(groups.sums):  # a part on a grid so coarse that its sums are exact, and the remainder
+        bounds = 4 * np.abs(parts[0]).sum(axis=0)
+        coarse = (parts[0] + bounds) - bounds
+        parts = [coarse, parts[0] - coarse]
     for levels in table.levels.T:
-        add_line(sums, levels, 0, weights[:, None] * (effects[groups] + of_cells))
-    return sums
+        for word, part in zip(sums, parts):
+            add_line(word, levels, 0, part)
+    return np.add(*sums, out=sums[0])
 
 
 def _sums_of_run(
-    table: CrossTable, vectors: Floats, means: Floats, settle: bool, run: tuple[int, int]
+    table: CrossTable, vectors: Floats, groups: Groups, run: tuple[int, int]
 ) -> Floats:
     sums = new_table(*vectors.shape)
-    _level_sums(*table[:3], *run, vectors, means, settle, sums, steps=2 * table.levels.size)
-    return sums
+    lost = new_table(*vectors.shape) if len(groups.sums) else NO_TABLE
+    _level_sums(*table[:3], *run, vectors, *groups, sums, lost, steps=2 * table.levels.size)
+    return np.add(sums, lost, out=sums) if len(lost) else sums
 
 
 @Kernel
@@ -80,18 +91,21 @@ def _level_sums(
     first: int,
     stop: int,
     vectors: Floats,
-    means: Floats,
-    settle: bool,
+    own_sums: Floats,
+    effects: Floats,
+    shift: Floats,
     sums: Floats,
+    lost: Floats,
 ) -> None:
     # Given as constants, the usual counts compile to loops that are nearly twice as fast.
     table, count = (starts, levels.ravel().view(np.uint32), weights), levels.shape[1]
+    groups = own_sums, effects, shift
     if count == 1:
-        _sum_groups(table, 1, first, stop, vectors, means, settle, sums)
+        _sum_groups(table, 1, first, stop, vectors, groups, sums, lost)
     elif count == 2:
-        _sum_groups(table, 2, first, stop, vectors, means, settle, sums)
+        _sum_groups(table, 2, first, stop, vectors, groups, sums, lost)
     else:
-        _sum_groups(table, count, first, stop, vectors, means, settle, sums)
+        _sum_groups(table, count, first, stop, vectors, groups, sums, lost)
 
 
 @helper
@@ -101,35 +115,36 @@ def _sum_groups(
     first: int,
     stop: int,
     vectors: Floats,
-    means: Floats,
-    settle: bool,
+    groups: tuple[Floats, Floats, Floats],
     sums: Floats,
+    lost: Floats,
 ) -> None:
-    starts, levels, weights = table
+    (starts, levels, weights), (own_sums, effects, shift) = table, groups
     weighted = len(weights) > 0
     for at in across(vectors):
         zero = line(sums, 0, at) * 0.0
-        latest, pending = np.uint32(0), zero  # a run of cells with one level is added to it once
-        for group in range(first, stop):
-            cells, total, mass = range(starts[group], starts[group + 1]), zero, 0.0
+        for group in range(np.uint64(first), np.uint64(stop)):
+            cells = range(starts[group], starts[group + np.uint64(1)])
+            total, mass = zero, 0.0 if weighted else float(cells.stop - cells.start)
             for cell in cells:
-                weight = weights[np.uint64(cell)] if weighted else 1.0
-                total = total + weight * _of_cell(vectors, levels, cell, count, at)
-                mass += weight
-            effect = (line(means, group, at) if len(means) else zero) - total * (1 / (mass or 1.0))
-            if settle:
-                put_line(means, group, at, effect)
+                value = _of_cell(vectors, levels, cell, count, at)
+                if weighted:
+                    value, mass = value * weights[np.uint64(cell)], mass + weights[np.uint64(cell)]
+                total = total + value
+            own = line(own_sums, group, at) if len(own_sums) else zero
+            effect = (own - total) * (1 / (mass or 1.0))
+            if len(effects):
+                put_line(effects, group, at, effect + line(shift, 0, at))
             for cell in cells:
-                weight = weights[np.uint64(cell)] if weighted else 1.0
-                value = weight * (effect + _of_cell(vectors, levels, cell, count, at))
-                level = levels[np.uint64(cell * count)]
-                if level != latest:
-                    add_line(sums, latest, at, pending)
-                    latest, pending = level, zero
-                pending = pending + value
-                for e in range(1, count):
-                    add_line(sums, levels[np.uint64(cell * count + e)], at, value)
-        add_line(sums, latest, at, pending)
+                value = effect + _of_cell(vectors, levels, cell, count, at)
+                if weighted:
+                    value = value * weights[np.uint64(cell)]
+                for e in range(count):
+                    level = levels[np.uint64(cell * count + e)]
+                    if len(lost):
+                        add_line_keeping(sums, lost, level, at, value)
+                    else:
+                        add_line(sums, level, at, value)
 
 
 @helper
@@ -162,29 +177,26 @@ def large_effects(table: CrossTable) -> list[int]:
 
 def written_out(
     table: CrossTable, map: Map, size: int, most_links: int
-) -> tuple[Laplacian, list[ReducedFactorisation]] | None:
-    """S as a graph, and a factor of it, unless there are two large effects or too many links."""
+) -> tuple[Laplacian, Cholesky | None] | None:
+    """S as a graph, and a factor of its large effect's block, if it has one. That comes first.
+
+    None says that there are two large effects, or too many links.
+    """
     large = large_effects(table)
     if len(large) > 1:
         return None
-    jobs: list[Any] = [partial(_block_of_large, table, effect, most_links) for effect in large]
+    jobs: list[Any] = [partial(_block_of_large, table, most_links) for _ in large]
     jobs.append(partial(_columns_of_small, table, map, size))
     blocks = list(map(call, jobs))
     if None in blocks:
         return None
     graph = Laplacian(*[np.concatenate(each) for each in zip(*[own for own, _ in blocks])])
-    return graph, [factor for _, factor in blocks if factor]
+    return graph, blocks[0][1]
 
 
-def _block_of_large(
-    table: CrossTable, effect: int, most: int
-) -> tuple[Laplacian, ReducedFactorisation] | None:
-    if (graph := _links(table, effect, most)) is None:
-        return None
-    span = slice(*table.edges[effect - 1 : effect + 1])
-    return graph, ReducedFactorisation(
-        approximate_cholesky(graph, int(table.edges[-1])), [(span, span, 1.0)]
-    )
+def _block_of_large(table: CrossTable, most: int) -> tuple[Laplacian, Cholesky] | None:
+    graph = _links(table, most)
+    return graph and (graph, approximate_cholesky(graph, int(table.edges[1])))
 
 
 def _columns_of_small(table: CrossTable, map: Map, size: int) -> tuple[Laplacian, None]:
@@ -202,22 +214,22 @@ def _columns_of_small(table: CrossTable, map: Map, size: int) -> tuple[Laplacian
 
 
 def moves_are_rare(table: CrossTable) -> bool:
-    """Whether a cell seldom differs from the one before it in its group, in the large effects."""
-    groups = np.linspace(0, table.groups - 1, 1024).astype(np.int64)
+    """Whether a cell seldom differs from the one before it in its group, in the large effect."""
+    if large_effects(table) != [1]:
+        return False
+    groups = np.arange(256) * table.groups // 256
     cells = np.add.outer(table.starts[groups], np.arange(16))
-    cells = cells[cells + 1 < table.starts[groups + 1, None]]
-    large = [effect - 1 for effect in large_effects(table)]
-    moves = table.levels[cells][:, large] != table.levels[cells + 1][:, large]
-    return bool(large and 4 * np.count_nonzero(moves) < len(cells))
+    cells, levels = cells[cells + 1 < table.starts[groups + 1, None]], table.levels[:, 0]
+    return 4 * np.count_nonzero(levels[cells] != levels[cells + 1]) < len(cells)
 
 
-def _links(table: CrossTable, effect: int, most: int) -> Laplacian | None:
-    """An effect's own block of S. Two levels are linked by each group that has them both."""
-    size = int(table.edges[-1])
+def _links(table: CrossTable, most: int) -> Laplacian | None:
+    """The large effect's own block of S. Two levels are linked by each group that has them both."""
+    size = int(table.edges[1])
     slots = 1 << min(16 * size, 2 * most).bit_length()
     while slots <= 4 * most:
         keys, weights = np.zeros(slots, np.int64), np.zeros(slots)
-        found = _link(*table[:3], effect - 1, size, 64 * most, keys, weights, steps=table.size)
+        found = _link(*table[:3], size, 64 * most, keys, weights, steps=table.size)
         if found == TOO_SLOW:
             break
         if found != FULL:
@@ -237,7 +249,6 @@ def _link(
     starts: Indices,
     levels: Codes,
     weights: Floats,
-    effect: int,
     count_of_levels: int,
     patience: int,
     keys: Indices,
@@ -252,7 +263,7 @@ def _link(
     for group in range(len(starts) - 1):
         count, mass = 0, 0.0
         for cell in range(starts[group], starts[group + 1]):
-            level, weight = levels[cell, effect], weights[cell] if len(weights) else 1.0
+            level, weight = levels[cell, 0], weights[cell] if len(weights) else 1.0
             present[count] = level
             count += int(shares[level] == 0.0)
             shares[level] += weight

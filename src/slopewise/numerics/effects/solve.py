@@ -7,12 +7,17 @@ pays for an approximate factor of the equations and starts again from where it i
 Errors are lengths in the rows: ‖√w·D·(found − true)‖, which is what a residual is off by.
 """
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
-from slopewise.numerics.effects.laplacian import Laplacian
+from slopewise.numerics.effects.laplacian import Cholesky, Laplacian
+from slopewise.numerics.effects.levels import average
+from slopewise.numerics.effects.patterns import patterns_of
 from slopewise.numerics.effects.reduced import (
     FEW_CELLS,
-    Map,
+    Groups,
     ReducedFactorisation,
     factors_of_pairs,
     large_effects,
@@ -22,70 +27,100 @@ from slopewise.numerics.effects.reduced import (
 )
 from slopewise.numerics.effects.table import CrossTable
 from slopewise.numerics.eliminate import EPSILON
-from slopewise.numerics.lanes import Floats
-from slopewise.numerics.lines import new_table
+from slopewise.numerics.kernel import Kernel, blocks_in
+from slopewise.numerics.lanes import Floats, each
+from slopewise.numerics.lines import across, leading, line, new_table, put_line, summed
+from slopewise.numerics.runs import Map
+from slopewise.numerics.totals import square_rows
 
 TOLERANCE = 2e-12  # for the error, relative to the length of what the effects explain
 CAUTION = 2  # the estimate of the error is not a strict bound
 MOST_STEPS = 20_000
 SHORT_HISTORY = 60  # steps, whose eigenvalues take no time to find
-FOLD = 32  # rows of a table that NumPy takes as one, since it is slow along a short axis
 
 # What a better preconditioner costs, in steps of the plain kind.
 WRITING_OUT = 12
 FACTORING_PAIRS = 200
 
 
+class OtherEffects(NamedTuple):
+    """The solution v of S·v = b, with a column for each of the data's."""
+
+    effects: Floats
+    errors: Floats
+    lengths: Floats  # ‖√w·D·v‖, with a row for each effect's own part
+    sums: Floats  # 2b − S·v
+
+    def explained(self, columns: int) -> Floats:
+        """The cross-products that they add to the groups'. Their errors count only as squares."""
+        both = square_rows(np.hstack((self.effects[:, :columns], self.sums[:, :columns])))
+        return (both[columns:, :columns] + both[columns:, :columns].T) / 2
+
+
 class EffectSolver:
     """Keeps whatever it has had to build, for any later right-hand sides."""
 
-    def __init__(self, table: CrossTable, weights: Floats, columns: int, map: Map) -> None:
+    def __init__(self, table: CrossTable, weights: Floats, map: Map) -> None:
         """`weights` has the total for each level of the other effects."""
-        self.table, self.map = table, map
-        self.size = -(-len(weights) // FOLD) * FOLD
-        self.weights = np.append(weights, np.zeros(self.size - len(weights)))
-        self.inverses = new_table(self.size, columns)
-        self.inverses[:] = 1 / np.where(self.weights > 0, self.weights, np.inf)[:, None]
+        self.patterns = patterns_of(table) if table.size > FEW_CELLS else None
+        self.table = table if self.patterns is None else self.patterns.table
+        self.map, self.weights, self.size = map, weights, len(weights)
+        self.inverses = 1 / np.where(weights > 0, weights, np.inf)[:, None]
         self.graph: Laplacian | None = None
+        self.cholesky: Cholesky | None = None  # of the graph's large effect
         self.factors: list[ReducedFactorisation] = []
-        self.can_write_out = True
+        self.links_refused = 0  # a graph with no more than so many has been tried for
         if table.size > FEW_CELLS and moves_are_rare(table):  # then the steps are sure to be slow
-            self._write_out()
+            self._write_out(table.size)
 
-    def solve(self, means: Floats, sums: Floats, lengths: Floats) -> tuple[Floats, Floats]:
-        """The other levels' effects, and each column's error. The groups' replace their means.
+    def solve(self, groups: Groups, sums: Floats, lengths: Floats) -> OtherEffects:
+        """Fills in the groups' effects too.
 
         `sums` are the other levels', and `lengths` are what errors are relative to.
         """
-        targets, effects = new_table(2, self.size, sums.shape[1])
-        targets[: len(sums)] = sums
-        residuals = self._residuals(targets, effects, means, settle=False)
-        magnified = None
+        if self.patterns is None:
+            return self._solve(groups, sums, lengths)
+        pooled = self.patterns.pooled(groups.sums)
+        offsets = new_table(*pooled.shape)
+        found = self._solve(Groups(pooled, offsets, groups.shift), sums, lengths)
+        offsets -= pooled / np.where(pooled[:, :1] > 0, pooled[:, :1], np.inf)
+        average(groups.sums, offsets, self.patterns.of_groups, groups.effects, self.map)
+        return found
+
+    def _solve(self, groups: Groups, targets: Floats, lengths: Floats) -> OtherEffects:
+        effects = new_table(*targets.shape)
+        residuals = self._residuals(targets, effects, Groups(groups.sums))
+        given, magnified = residuals.copy(), None
         while magnified is None:
             magnified = self._descend(effects, residuals, lengths)
         # The residuals are found afresh, so that they show any rounding that the steps let in.
         # A long chain magnifies that of the written-out equations, and then more steps remove it.
-        given = None if self.graph is None else means.copy()
-        residuals = self._residuals(targets, effects, means, settle=True)
+        residuals = self._residuals(targets, effects, groups)
         errors = self._errors(residuals, magnified)
-        if given is not None and (errors > 4 * TOLERANCE * lengths).any():
+        if self.graph is not None and (errors > 4 * TOLERANCE * lengths).any():
             self._descend(effects, residuals, lengths / np.sqrt(magnified))
-            means[:] = given
-            errors = self._errors(self._residuals(targets, effects, means, settle=True), magnified)
-        held = np.sqrt(_dots(effects, effects * self.weights[:, None]))
-        return effects[: len(sums)], errors + 2 * EPSILON * held
+            residuals = self._residuals(targets, effects, groups)
+            errors = self._errors(residuals, magnified)
+        weighted = effects * self.weights[:, None]
+        squares = np.array([_dots(effects[own], weighted[own]) for own in self._spans])
+        errors += 2 * EPSILON * np.sqrt(squares.sum(axis=0))
+        return OtherEffects(effects, errors, np.sqrt(squares), given + residuals)
 
     def _errors(self, residuals: Floats, magnified: Floats) -> Floats:
         return CAUTION * np.sqrt(magnified * abs(_dots(residuals, self._preconditioned(residuals))))
 
-    def _residuals(self, targets: Floats, effects: Floats, means: Floats, settle: bool) -> Floats:
-        residuals = level_sums(self.table, self.map, effects, means, settle)
+    def _residuals(self, targets: Floats, effects: Floats, groups: Groups) -> Floats:
+        residuals = level_sums(self.table, self.map, effects, groups)
         np.subtract(targets, residuals, out=residuals)
         # Each effect's residuals add up to zero, but for rounding that no step could remove.
-        for start, stop in zip(self.table.edges, self.table.edges[1:]):
-            weights, own = self.weights[start:stop], residuals[start:stop]
-            own -= np.outer(weights / weights.sum(), own.sum(axis=0))
+        for span in self._spans:
+            weights, own = self.weights[span], residuals[span]
+            own -= np.outer(weights / weights.sum(), np.einsum("ij->j", own))
         return residuals
+
+    @property
+    def _spans(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(self.table.edges.tolist())]
 
     def _descend(self, effects: Floats, residuals: Floats, lengths: Floats) -> Floats | None:
         """Improve the effects in place. Returns None on changing to a better preconditioner.
@@ -99,6 +134,7 @@ class EffectSolver:
         trace, growth = np.zeros_like(goal), np.ones_like(goal)
         best, least, magnified = effects.copy(), left.copy(), np.ones_like(goal)
         active, step, history = left > goal / 1e4, 0, []
+        cost = 20 * blocks_in(effects.size)
         while active.any() and step < MOST_STEPS:
             if step >= 2 and self._has_improved(step, first[active], left[active], goal[active]):
                 return None
@@ -107,17 +143,16 @@ class EffectSolver:
             curvature = _dots(direction, product)
             active &= curvature > 0
             size = np.divide(left, curvature, out=np.zeros_like(left), where=active)
-            _add_multiples(residuals, -size, product)
-            preconditioned = self._preconditioned(residuals)
+            _advance(effects, residuals, direction, product, size[None], self.inverses, steps=cost)
+            preconditioned = self._factored(residuals, product)
             now = _dots(residuals, preconditioned)
             if (turns := active & (left == least) & (now >= least)).any():
-                best[:, turns] = effects[:, turns]
-            _add_multiples(effects, size, direction)
+                best[:, turns] = effects[:, turns] - size[turns] * direction[:, turns]
             ratio = np.divide(now, left, out=np.zeros_like(left), where=active)
-            _add_multiples(preconditioned, ratio, direction)
+            _turn(direction, ratio[None], preconditioned, steps=cost)
             trace, growth = trace + size * growth, 1 + ratio * growth
             history.append((size, ratio))
-            direction, left = preconditioned, np.where(active, now, left)
+            left = np.where(active, now, left)
             better = active & (left < least)
             least[better], magnified[better] = left[better], np.maximum(trace, 1.0)[better]
             # Three effects can hide a redundancy. Rounding along it makes the residual turn back.
@@ -137,39 +172,46 @@ class EffectSolver:
             return False
         progress = np.maximum(np.log(first / left), 1e-3) / step
         to_come = float((np.log(left / goal) / progress).max())
-        if self.table.size <= FEW_CELLS and step < FACTORING_PAIRS:  # a factor needs the compiler
+        cells = self.table.gathered
+        if cells <= FEW_CELLS and step < FACTORING_PAIRS:  # a factor needs the compiler
             return False
-        if self.can_write_out and to_come > WRITING_OUT:
-            self._write_out()
+        if to_come > WRITING_OUT:  # the slower the steps are, the larger a graph is worth its cost
+            self._write_out(cells * (8 if to_come + step > 4 * WRITING_OUT else 1) // 4)
         if self.graph is None and step >= 16 and to_come + step > FACTORING_PAIRS:
-            self._use(factors_of_pairs(self.table, self.map))
+            self.factors = factors_of_pairs(self.table, self.map)
+            self._set_inverses(0.0)
         return self.graph is not None or bool(self.factors)
 
-    def _write_out(self) -> None:
-        self.can_write_out = False
-        if built := written_out(self.table, self.map, self.size, 4096 + self.table.size // 4):
-            self.graph, factors = built
-            self._use(factors)
+    def _write_out(self, most_links: int) -> None:
+        if most_links > self.links_refused:
+            self.links_refused = most_links
+            if built := written_out(self.table, self.map, self.size, 4096 + most_links):
+                self.graph, self.cholesky = built
+                self._set_inverses(1.0)
 
-    def _use(self, factors: list[ReducedFactorisation]) -> None:
-        """The factors take the place of the large effects' weights as the preconditioner."""
-        self.factors = factors
+    def _set_inverses(self, value: float) -> None:
+        """A factor takes the place of the large effects' weights as the preconditioner."""
         for effect in large_effects(self.table):
-            self.inverses[slice(*self.table.edges[effect - 1 : effect + 1])] = 0.0
+            self.inverses[self._spans[effect - 1]] = value
 
     def _times(self, vectors: Floats) -> Floats:
         if self.graph is None:
             return level_sums(self.table, self.map, vectors)
-        product = new_table(*vectors.shape, zeroed=False)
-        self.graph.times(vectors, product)
-        return product
+        return self.graph.times(vectors)
 
     def _preconditioned(self, residuals: Floats) -> Floats:
-        solution = new_table(*residuals.shape, zeroed=False)
-        np.multiply(residuals, self.inverses, out=solution)
+        scaled = np.multiply(
+            residuals, self.inverses, out=new_table(*residuals.shape, zeroed=False)
+        )
+        return self._factored(residuals, scaled)
+
+    def _factored(self, residuals: Floats, scaled: Floats) -> Floats:
+        """Finish preconditioning the residuals, in the place of their product with `inverses`."""
+        if self.cholesky is not None:
+            self.cholesky.solve(scaled)
         for factor in self.factors:
-            factor.add_solution(residuals, solution)
-        return solution
+            factor.add_solution(residuals, scaled)
+        return scaled
 
 
 def _least_eigenvalue(history: Floats) -> float:
@@ -183,14 +225,46 @@ def _least_eigenvalue(history: Floats) -> float:
     return max(least, 1e-300)
 
 
-def _folded(table: Floats) -> Floats:
-    return table.reshape(-1, FOLD * table.shape[1])
-
-
 def _dots(a: Floats, b: Floats) -> Floats:
     """Column by column."""
-    return np.einsum("ij,ij->j", _folded(a), _folded(b)).reshape(FOLD, -1).sum(axis=0)
+    sums = np.zeros((1, a.shape[1]))
+    _add_dots(a, b, sums, steps=10 * blocks_in(a.size))
+    return sums[0]
 
 
-def _add_multiples(target: Floats, factors: Floats, source: Floats) -> None:
-    _folded(target)[:] += _folded(source) * np.tile(factors, FOLD)
+@Kernel
+def _add_dots(a: Floats, b: Floats, sums: Floats) -> None:
+    for at in across(a):
+        total = line(sums, 0, at)
+        for level in each(len(a)):
+            total = total + summed(line(a, level, at) * line(b, level, at))
+        put_line(sums, 0, at, total)
+
+
+@Kernel
+def _advance(
+    effects: Floats,
+    residuals: Floats,
+    direction: Floats,
+    product: Floats,
+    sizes: Floats,
+    inverses: Floats,
+) -> None:
+    """Take a step. The new residuals times the inverses are left in the place of the product."""
+    for level in each(len(effects)):
+        for at in across(effects):
+            size = line(sizes, 0, at)
+            residual = line(residuals, level, at) - size * line(product, level, at)
+            put_line(
+                effects, level, at, line(effects, level, at) + size * line(direction, level, at)
+            )
+            put_line(residuals, level, at, residual)
+            put_line(product, level, at, residual * leading(inverses, level))
+
+
+@Kernel
+def _turn(direction: Floats, ratios: Floats, preconditioned: Floats) -> None:
+    for level in each(len(direction)):
+        for at in across(direction):
+            kept = line(ratios, 0, at) * line(direction, level, at)
+            put_line(direction, level, at, line(preconditioned, level, at) + kept)

@@ -1,6 +1,7 @@
 """The cross-table of the effects: each combination of levels that occurs, with its weight."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,13 +26,14 @@ class EffectCells(NamedTuple):
 class CrossTable(NamedTuple):
     """Cells in *groups*, one for each level of the first effect, which has the most levels.
 
-    The levels of the other effects are numbered on from one effect to the next.
+    The levels of the other effects are numbered on from one effect to the next, which has no more.
     """
 
     starts: Indices  # group g has the cells from starts[g] up to starts[g + 1]
     levels: Codes  # (cells, other effects)
     weights: Floats  # empty if each is 1
     edges: Indices  # other effect e has the levels from edges[e] up to edges[e + 1]
+    gathered: int  # how many cells there were before groups that are alike were taken as one
 
     @property
     def size(self) -> int:
@@ -40,6 +42,11 @@ class CrossTable(NamedTuple):
     @property
     def groups(self) -> int:
         return len(self.starts) - 1
+
+    def runs(self, count: int) -> list[tuple[int, int]]:
+        """So many ranges of groups, with about as many cells in each."""
+        cuts = self.starts.searchsorted([self.size * run // count for run in range(count)])
+        return list(pairwise([*cuts.tolist(), self.groups]))
 
     def codes(self, effect: int) -> Codes:
         """Each cell's level of an effect, counted from zero. Effect 0 is that of the groups."""
@@ -77,7 +84,7 @@ def cross_table(parts: list[EffectCells], order: Sequence[int], sizes: Sequence[
         rest = np.stack([codes[e] for e in others], dtype=np.int32)
         own = np.require(own, np.float64, ["C", "W"])
         _place(as_codes(codes[first]), rest, own, edges, places, levels, weights, steps=size / 3)
-    return CrossTable(places[1:] if is_sorted else places[:-1], levels, weights, edges)
+    return CrossTable(places[1:] if is_sorted else places[:-1], levels, weights, edges, size)
 
 
 @Kernel
@@ -112,12 +119,12 @@ def _place(
 
 def without_repeats(table: CrossTable) -> CrossTable:
     """Pool the cells that are alike. This uses up the table that it is given."""
-    starts, levels, weights, edges = table
+    starts, levels, weights, edges, _ = table
     slots = np.full(2 << int(np.diff(starts).max(initial=0)).bit_length(), -1)
     size = _pool(starts, levels, weights, slots, steps=table.size)
     if size < 0:
         return without_repeats(table._replace(weights=np.ones(table.size)))
-    return CrossTable(starts, levels[:size], weights[:size], edges)
+    return CrossTable(starts, levels[:size], weights[:size], edges, size)
 
 
 @Kernel

@@ -13,7 +13,7 @@ from numba.extending import register_jitable
 
 from slopewise.numerics import lanes, lines, lookups
 from slopewise.numerics.lanes import HIGH, LOOKED_UP, LOOKUPS
-from slopewise.numerics.lookups import CODES, COUNT, FIRST, LAST, ORDER, SIZE, TABLE
+from slopewise.numerics.lookups import CODES, COPIES, COUNT, FIRST, LAST, ORDER, SIZE, TABLE, TURN
 from slopewise.numerics.native.memory import INLINED, compile_as, lanes_at, prefetch_at, reader
 from slopewise.numerics.native.simd import (
     DOUBLE,
@@ -87,9 +87,11 @@ def _transpose(source: Any, rows: int, columns: int, target: Any) -> None:
 
 @register_jitable(**INLINED)
 def _described(description: int, lookup: int, start: int) -> tuple[int, int, int, int]:
-    own = description + 32 * (lookup + 1)
-    table, codes = _whole_at(own + 8 * TABLE), _whole_at(own + 8 * CODES) + 4 * start
-    return table, _whole_at(own + 8 * LAST), codes, _whole_at(own + 8 * FIRST)
+    """The copy of a table whose turn it is, its last row, the codes from `start`, and the first."""
+    own = description + 40 * (lookup + 1)
+    last, turn = _whole_at(own + 8 * LAST), start // TURN & _whole_at(own + 8 * COPIES) - 1
+    table = _whole_at(own + 8 * TABLE) + turn * (last + 1) * 8 * _whole_at(description + 8 * ORDER)
+    return table, last, _whole_at(own + 8 * CODES) + 4 * start, _whole_at(own + 8 * FIRST)
 
 
 @register_jitable(**INLINED)

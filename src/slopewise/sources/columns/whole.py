@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from slopewise.numerics.hashing import Numbering, number_small_integers, number_texts
+from slopewise.numerics.hashing import number_integers, number_texts
+from slopewise.numerics.runs import Map
 from slopewise.sources.columns.codes import encode_objects
 from slopewise.sources.columns.of_numpy import NumpyVector, ObjectVector
 from slopewise.sources.columns.vector import RememberedText, Vector
@@ -37,25 +38,19 @@ class AsciiLevels(Sequence[str]):
         return iter(self._listed)
 
 
-def whole_labels(vector: Vector, size: int) -> Column:
+def whole_labels(vector: Vector, size: int, map: Map) -> Column:
     vector = vector.text if isinstance(vector, RememberedText) else vector
     coded = None
     if size >= LONG:
-        coded = _of_integers(vector) or _of_arrow_text(vector) or _of_strings(vector)
+        coded = _of_integers(vector, map) or _of_arrow_text(vector) or _of_strings(vector)
     return (coded or vector.labels(slice(0, size)))._replace(shared=True)
 
 
-def _of_integers(vector: Vector) -> Column | None:
+def _of_integers(vector: Vector, map: Map) -> Column | None:
     if not isinstance(vector, NumpyVector) or vector.missing is not None:
         return None
-    if vector.values.dtype.kind != "i":
-        return None
-    values = np.ascontiguousarray(vector.values, np.int64)
-    found: Any = number_small_integers(values)
-    if found is None:
-        numbering = Numbering()
-        found = numbering.codes(values, add=True), numbering.numbers
-    return Column("text", *found)
+    found: Any = vector.values.dtype.kind == "i" and number_integers(vector.values, map)
+    return Column("text", *found) if found else None
 
 
 def _of_arrow_text(vector: Vector) -> Column | None:
