@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.interpolate import BSpline
 
 import slopewise as sw
 from slopewise.design import preparation
 from slopewise.design.transforms import quantiles
+from slopewise.design.transforms.splines import spline_basis
+from slopewise.numerics.kernel import forced
+from slopewise.numerics.piecewise import written_out
 
 DEFINE = {
     "score": "rowmean(q1, q2, 6 - q3, min=2)",
@@ -250,3 +254,16 @@ def test_knots_come_from_the_fitted_rows_in_every_pass(gappy, boundary, monkeypa
     (knots,) = json.loads((tmp_path / "model.json").read_text())["transforms"].values()
     used = ~np.isnan(z) & (w > 0) & (((x >= -1) & (x <= 1.5)) | (not boundary))
     np.testing.assert_allclose(knots[1:-1], np.quantile(x[used], [0.25, 0.5, 0.75]), atol=1e-15)
+
+
+@pytest.mark.parametrize("mode", ["compiled", "interpreted"])
+@pytest.mark.parametrize("degree", [1, 3, 5])
+def test_a_spline_read_by_a_kernel_is_scipys_basis(degree, mode):
+    x = np.append(np.random.default_rng(0).normal(size=297), [np.nan, -1, 0, 2])
+    knots = (-1.0, -0.5, 0.0, 0.0, 1.0, 2.0)
+    size = len(knots) - 2 + degree
+    basis = spline_basis(knots, degree, False, size)
+    with forced(mode):
+        found = [written_out(basis.of(x, column)) for column in range(size)]
+    expected = BSpline(np.pad(knots, degree, "edge"), np.eye(size + 1), degree)(x)[:, 1:]
+    np.testing.assert_allclose(np.transpose(found), expected, rtol=1e-11, atol=1e-13)

@@ -87,7 +87,7 @@ def observed_block(source: Evaluator, layout: Layout | None) -> Block:
         if name is not None:
             high.append(chunk.stored.get(name) or chunk.columns[name].values)
         elif plan.reads(pieces):
-            values, low[j] = source.product(pieces)
+            values, low[j] = source.for_kernels(pieces)
             high.append(values)
         else:
             high.append(np.zeros(chunk.size))

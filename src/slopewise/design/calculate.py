@@ -28,7 +28,8 @@ from slopewise.formula.terms import (
 from slopewise.numerics.double import divide
 from slopewise.numerics.elementwise import OPERATORS, Values, calculate
 from slopewise.numerics.lanes import Floats
-from slopewise.numerics.piecewise import PiecewisePolynomials
+from slopewise.numerics.piecewise import written_out
+from slopewise.numerics.stored import Stored
 from slopewise.sources.table import Chunk, Column, Kind
 
 MICROSECONDS = 86_400e6  # in a day
@@ -46,7 +47,6 @@ class Calculator:
     ) -> None:
         self.chunk, self.kinds, self.learned, self.locate = chunk, kinds, learned, locate
         self._known: dict[Expression, Values] = {}
-        self._curves: dict[tuple[Expression, PiecewisePolynomials], Floats] = {}
 
     @cached_property
     def usable(self) -> Flags:
@@ -57,7 +57,6 @@ class Calculator:
         """A calculator for which only these rows matter."""
         narrower = copy(self)
         narrower.usable, narrower._known = rows, dict(self._known)
-        narrower._curves = {}
         return narrower
 
     def refuse(
@@ -106,12 +105,17 @@ class Calculator:
                 return self._choice(choice)
         raise DataError("prepare.text_in_arithmetic", name=describe(node))
 
+    def for_kernels(self, pieces: tuple[Expression, ...]) -> tuple[Floats | Stored, Floats | None]:
+        """As `product`, but a spline's column is left for a kernel to evaluate as it reads it."""
+        if len(pieces) == 1 and isinstance(curve := expanded(pieces[0], self.learned), Curve):
+            return self._curve(curve), None
+        return self.product(pieces)
+
     def on_curve(self, curve: Curve) -> Floats:
-        """A spline's columns are computed together, and kept for one another."""
-        key = curve.x, curve.polynomials
-        if key not in self._curves:
-            self._curves[key] = curve.polynomials.at(self.values(curve.x)[0])
-        return self._curves[key][curve.column]
+        return written_out(self._curve(curve))
+
+    def _curve(self, curve: Curve) -> Stored:
+        return curve.polynomials.of(self.values(curve.x)[0], curve.column)
 
     def _compute(self, node: Expression) -> Values:
         match node:

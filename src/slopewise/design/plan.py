@@ -208,12 +208,15 @@ class Plan:
     def bytes_per_row(self) -> int:
         """Roughly what making a block allocates."""
         bases = bases_in(*[variable.node for variable in variables_of(self.formula)])
-        curves = sum(node.size for node, basis in bases.items() if basis.is_piecewise)
-        derived = max(self.plain_names.count(None) - curves, 0)
-        derived += bool(self.learned) and not curves
+        splines = [node for node, basis in bases.items() if basis.is_piecewise]
+        # Kernels evaluate a spline's own columns as they read them. Only its x may be calculated.
+        curves = {(BasisColumn(node, k + 1),) for node in splines for k in range(node.size)}
+        derived = self.plain_names.count(None) - sum(each in curves for each in self.products)
+        derived += sum(not isinstance(node.argument, Name) for node in splines)
+        derived += bool(self.learned) and not splines
         differenced = len(self.products) + 3 if self.has_ar1_errors else 0
         codes = len(self.factors) + len(self.cell_sets)
-        return 32 * (derived + differenced) + 8 * curves + 16 * self.is_weighted + 6 * codes
+        return 32 * (derived + differenced) + 8 * len(splines) + 16 * self.is_weighted + 6 * codes
 
     def for_prediction(self) -> "Plan":
         """The plan for new rows. Their response is zero, so a residual is minus the prediction."""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.numerics.lookups import NO_LOOKUPS, Lookups
-from slopewise.numerics.stored import STORED_TYPES, Stored
+from slopewise.numerics.stored import CUBIC, HIGHEST_POWER, STORED_TYPES, Stored
 
 Lanes: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]
@@ -20,7 +20,7 @@ Floats: TypeAlias = NDArray[np.float64]
 BLOCK = 256  # rows at a time: a hundred columns of them stay in the second-level cache
 LONGEST_BLOCK = 8192  # interpreted, a long block spreads the cost of each call to NumPy
 HIGH, LOW = 0, 1  # the two words of a double-double
-ADDRESS, STRIDE, TYPE, VALID, FIRST_BIT, LOOKED_UP, LOOKUPS = range(7)
+ADDRESS, STRIDE, TYPE, VALID, FIRST_BIT, LOOKED_UP, LOOKUPS, PIECES, PIECE_COUNT, PITCH = range(10)
 
 interpreted_width = ContextVar("interpreted_width", default=BLOCK)
 
@@ -51,12 +51,14 @@ class Columns:
 
     def addresses(self) -> NDArray[np.int64]:
         """What a compiled kernel gets: where each word of each column is, and in what form."""
-        table = np.zeros((len(self), 2, 7), np.int64)
+        table = np.zeros((len(self), 2, 10), np.int64)
         table[:1, HIGH, LOOKUPS], table[:, HIGH, LOOKED_UP] = self.lookups.addresses(), -1
         for word, columns in enumerate(self.words):
             for j, column in enumerate(columns):
                 if type(column) is Stored:
-                    column, valid, table[j, word, FIRST_BIT], less = column
+                    column, valid, table[j, word, FIRST_BIT], less, pieces = column
+                    if pieces is not None:
+                        table[j, word, PIECES:] = pieces.ctypes.data, *pieces.shape
                     table[j, word, LOOKED_UP] = less[1] if less else -1
                     table[j, word, TYPE] = STORED_TYPES.index(column.dtype)
                     table[j, word, VALID] = 0 if valid is None else valid.ctypes.data
@@ -74,7 +76,8 @@ class Columns:
 
 
 def _checked_size(column: Floats | Stored) -> int:
-    values, valid, first_bit, less = column if type(column) is Stored else (column, None, 0, None)
+    as_stored = column if type(column) is Stored else (column, None, 0, None, None)
+    values, valid, first_bit, less, pieces = as_stored
     types = STORED_TYPES if type(column) is Stored else STORED_TYPES[:1]
     if not (isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype in types):
         raise TypeError("A column must be a vector of float64, or a Stored one of STORED_TYPES.")
@@ -85,6 +88,10 @@ def _checked_size(column: Floats | Stored) -> int:
             raise ValueError("A column must have a validity bit for every row.")
     if less is not None and not (less[0].size == len(values) and 0 <= less[1] < less[0].order):
         raise ValueError("A column must have an entry to look up for every row.")
+    if pieces is not None:
+        is_table = pieces.dtype == np.float64 and pieces.ndim == 2 and pieces.flags.c_contiguous
+        if not (is_table and pieces.shape[1] >= HIGHEST_POWER + CUBIC):
+            raise TypeError("A column's pieces must be contiguous rows, each at least a cubic.")
     return len(values)
 
 

@@ -45,3 +45,13 @@ def slide(sums: Floats, j: int, leaving: Lanes, entering: Lanes) -> Lanes:
     result = changes.cumsum()[1::2]
     sums[j] = result[-1]
     return result
+
+
+def append_if(chosen: Lanes, values: Lanes, kept: Floats, count: int) -> int:
+    """Put the chosen rows' values after the first `count` that are kept. Returns the new count.
+
+    Compiled, it has no branch, and so may also write to the place after those.
+    """
+    values = values[chosen]
+    kept[count : count + len(values)] = values
+    return count + len(values)

@@ -146,10 +146,8 @@ def _bracketed(
     within: Bracket, brackets: list[Bracket], columns: list[Values], counts: Floats | None
 ) -> list[Sample]:
     x, outside = columns[0][0], (within[0], -math.inf)  # it only counts those below the range
-    rows, below = sifted(x, counts, np.array([*brackets, outside], float))
-    near, own = x.take(rows), None
-    if counts is not None:
-        near, own = _observed(within, near, counts.take(rows))
+    kept, below = sifted(x, counts, np.array([*brackets, outside], float))
+    near, own = (kept[0], None) if counts is None else _observed(within, kept[0], kept[1])
     if own is None:
         near.sort()
     else:

@@ -28,7 +28,7 @@ def jobs() -> dict[str, Callable[[], Any]]:
     return {
         "fit": lambda: fit(weights="w").bse,
         "long fit": lambda: sw.ols("y ~ .", long | {"g": long["z"] ** 2}).bse,
-        "splines": lambda: fit("y ~ ns(x, df=3) + bs(z, df=5, degree=4)").bse,
+        "splines": lambda: fit("y ~ ns(x, df=3) * w + bs(z, df=5, degree=4)").bse,
         "knots of many rows": lambda: sw.ols("y ~ ns(x, df=3)", long).bse,
         "residuals": lambda: fit().resid,
         "HC3": lambda: fit(vcov="HC3").bse,

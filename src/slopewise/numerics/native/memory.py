@@ -3,13 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import overload, register_jitable
 
 from slopewise.numerics import lanes, scatter
-from slopewise.numerics.lanes import ADDRESS, BLOCK, FIRST_BIT, STRIDE, TYPE, VALID
+from slopewise.numerics.lanes import (
+    ADDRESS,
+    BLOCK,
+    FIRST_BIT,
+    PIECE_COUNT,
+    PIECES,
+    PITCH,
+    STRIDE,
+    TYPE,
+    VALID,
+)
 from slopewise.numerics.native.simd import (
     DOUBLE,
     DOUBLES,
@@ -22,6 +33,7 @@ from slopewise.numerics.native.simd import (
     Emitter,
     teach,
 )
+from slopewise.numerics.stored import HIGHEST_POWER, ORIGIN, SCALE, START, STOP
 
 INLINED: Any = {"forceinline": True, **OPTIONS}
 NAN = float("nan")
@@ -111,6 +123,39 @@ def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) 
     for at in range(whole, count if valid else 0, WIDTH):
         values = lanes.load(block, j, at)
         lanes.store(block, j, at, _masked(values, valid, bit + at, min(WIDTH, count - at)))
+    if columns[j, word, PIECES]:
+        _on_pieces(columns[j, word], block, j, count)
+
+
+@register_jitable(**OPTIONS)
+def _on_pieces(column: Any, block: Any, j: int, count: int) -> None:
+    """Four registers of rows share each reading of a piece's numbers."""
+    pitch = 8 * column[PITCH]
+    for at in range(0, count, 4 * WIDTH):
+        a, b = lanes.load(block, j, at), lanes.load(block, j, at + WIDTH)
+        c, d = lanes.load(block, j, at + 2 * WIDTH), lanes.load(block, j, at + 3 * WIDTH)
+        of_a, of_b, of_c, of_d = a - a, b - b, c - c, d - d
+        for k in range(column[PIECE_COUNT]):
+            piece = column[PIECES] + k * pitch
+            of_a, of_b = _on_piece(piece, pitch, a, of_a), _on_piece(piece, pitch, b, of_b)
+            of_c, of_d = _on_piece(piece, pitch, c, of_c), _on_piece(piece, pitch, d, of_d)
+        for k, values in enumerate((of_a, of_b, of_c, of_d)):
+            lanes.store(block, j, at + k * WIDTH, values)
+    for at in range(count, -(-count // WIDTH) * WIDTH):
+        lanes.put(block, j, at, 0.0)
+
+
+@register_jitable(**INLINED)
+def _on_piece(piece: int, pitch: int, x: Any, elsewhere: Any) -> Any:
+    """By Horner's rule. The last three steps are apart, so that a cubic needs no loop."""
+    t = (x - _float64_at(piece + 8 * ORIGIN)) * _float64_at(piece + 8 * SCALE)
+    value, last_three = lanes.splat(_float64_at(piece + 8 * HIGHEST_POWER)), piece + pitch - 24
+    for address in range(piece + 8 * HIGHEST_POWER + 8, last_three, 8):
+        value = lanes.multiply_add(value, t, _float64_at(address))
+    for k in range(3):
+        value = lanes.multiply_add(value, t, _float64_at(last_three + 8 * k))
+    inside = (x >= _float64_at(piece + 8 * START)) & (x < _float64_at(piece + 8 * STOP))
+    return lanes.where(inside, value, elsewhere)
 
 
 def _add_at(matrix: Any, i: int, j: int, value: float) -> None:
@@ -122,6 +167,11 @@ def _slide(sums: Any, j: int, leaving: float, entering: float) -> float:
     return sums[j]
 
 
+def _append_if(chosen: bool, value: float, kept: Any, count: int) -> int:
+    kept[np.uint64(count)] = value
+    return count + chosen
+
+
 def compile_as(function: Any, body: Any, options: Any = INLINED) -> None:
     overload(function, jit_options=options, strict=False)(lambda *arguments: body)
 
@@ -130,5 +180,6 @@ compile_as(lanes.has, _has)
 compile_as(lanes.fetch, _fetch, OPTIONS)
 compile_as(lanes.each, lambda count: range(count))
 compile_as(scatter.add_at, _add_at)
+compile_as(scatter.append_if, _append_if)
 compile_as(scatter.by_entry, lambda i, j, value: (i, j, value))
 compile_as(scatter.slide, _slide)
