@@ -145,6 +145,8 @@ def test_only_values_that_this_model_can_use_are_a_point():
     plain, absorbed = (Study(model=Model(typed=f"y ~ a + b {sign} g")) for sign in "+|")
     assert point_of(plain, sheet, view) == {"at": {"a": 0, "g": "u"}}
     assert point_of(absorbed, sheet, view) == {}
+    dotted = Study(model=Model(typed="y ~ ."))
+    assert point_of(dotted, sheet, Viewing(at={"c": "5"})) == {"at": {"c": 5}}
 
 
 @pytest.mark.filterwarnings("ignore")

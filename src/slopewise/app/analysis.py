@@ -216,7 +216,8 @@ def point_of(study: Study, sheet: Sheet, view: Viewing) -> dict[str, Any]:
     right = ["x"] if isinstance(study.source, Sums) else split(study.model.formula, "~")[1:]
     if len(right) != 1 or split(right[0], "|")[1:]:  # absorbed effects allow no prediction there
         return {}
-    typed = {name: sheet.value_of(name, view.at.get(name, "")) for name in names_in(right[0])}
+    names = view.at if "." in names_in(right[0]) else names_in(right[0])
+    typed = {name: sheet.value_of(name, view.at.get(name, "")) for name in names}
     at = {name: value for name, value in typed.items() if value is not None}
     return {"at": at} if at else {}
 
