@@ -8,7 +8,6 @@ from slopewise.design.plan import plan_for, variables_of
 from slopewise.design.preparation import PreparedTable
 from slopewise.design.prepare import prepare
 from slopewise.design.roles import column_for, label_columns
-from slopewise.design.roles import several as several
 from slopewise.design.rows import Rows
 from slopewise.design.timing import shifts_in
 from slopewise.engines.choose import engine_for
@@ -62,13 +61,8 @@ def open_rows(
         raise OptionError("inputs.bad_intercept", intercept=repr(intercept))
     arrays = x is not None or y is not None
     if arrays:
-        if (
-            x is None
-            or y is None
-            or formula is not None
-            or data is not None
-            or read_options(reading)
-        ):
+        has_table = formula is not None or data is not None or read_options(reading)
+        if x is None or y is None or has_table:
             raise OptionError("inputs.formula_or_arrays")
         source: Table = _array_table(x, y, vectors, intercept is not False)
     else:
@@ -82,10 +76,8 @@ def open_rows(
         named = {
             role: each if isinstance(each, str) else f"({role})" for role, each in given.items()
         }
-        engine, preparing = (
-            engine_for(source, client),
-            (reading.get("subset"), reading.get("define")),
-        )
+        engine = engine_for(source, client)
+        preparing = (reading.get("subset"), reading.get("define"))
         timed, timing = timed_source(source, engine, formula, named, preparing, needs_order)
     elif "unit" in given:
         raise OptionError("time.needed", what="unit=")

@@ -188,6 +188,9 @@ class Estimate(Statistics):
         """The positions of the others, whose columns were redundant."""
         return self.solution.dropped
 
+    def mean_of(self, raw_column: int) -> float:
+        return float(self.moments.gram.means[raw_column])
+
     def range_of(self, raw_column: int) -> tuple[float, float]:
         """The least and the greatest value of a raw column in the fitted rows."""
         return float(self.moments.lowest[raw_column]), float(self.moments.highest[raw_column])
@@ -235,7 +238,7 @@ class Estimate(Statistics):
 
     @property
     def response_mean(self) -> float:
-        return float(self.moments.gram.means[self.plan.response_column])
+        return self.mean_of(self.plan.response_column)
 
     def centred_length(self, raw_column: int) -> float:
         """√Sxx."""

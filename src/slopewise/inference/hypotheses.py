@@ -11,7 +11,13 @@ from slopewise.covariance.wald import wald
 from slopewise.errors import ModelError, Note
 from slopewise.formula.hypothesis import Hypothesis, Relation
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.restrictions import Departure, Whitener, echelon
+from slopewise.inference.restrictions import (
+    ColumnSpace,
+    Departure,
+    Whitener,
+    combinations_in,
+    echelon,
+)
 from slopewise.inference.statistics import (
     check_probability,
     f_critical,
@@ -21,6 +27,7 @@ from slopewise.inference.statistics import (
     t_tail,
     two_sided,
 )
+from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 
 RELATIONS: dict[str, Relation] = {"two-sided": "=", "greater": ">", "less": "<"}
@@ -214,3 +221,9 @@ def source_of(
     gaps, (fvalue, df) = departure.gaps[given:], wald_f(estimate, departure, given)
     p_value = float(f_tail(len(gaps), df, fvalue))
     return SourceOfVariation(term, len(gaps), math.hypot(*gaps), fvalue, p_value, df)
+
+
+def source_beyond(estimate: Estimate, term: str, columns: Indices) -> SourceOfVariation:
+    """The row for all that the model adds to some of its own columns."""
+    restrictions = ColumnSpace(combinations_in(estimate.solution)).restrictions(columns)
+    return source_of(estimate, term, Whitener(estimate.solution).together(restrictions))

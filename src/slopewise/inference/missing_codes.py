@@ -54,11 +54,11 @@ def possible_codes(estimate: Estimate) -> dict[str, frozenset[float]]:
 
     The moments know the ends of a column that enters as it is, and so rule most columns out.
     """
-    plan, moments = estimate.plan, estimate.moments
+    plan = estimate.plan
     possible = {name: USUAL_CODES for name, kind in plan.kinds.items() if kind == "number"}
     for j, name in enumerate(plan.plain_names[: plan.response_column], 1):
         if name in possible:
-            ends = float(moments.lowest[j]), float(moments.highest[j])
+            ends = estimate.range_of(j)
             possible[name] = codes_among(ends)
             if possible[name].isdisjoint(ends):
                 del possible[name]

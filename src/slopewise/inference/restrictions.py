@@ -131,6 +131,12 @@ class ColumnSpace:
         return matrix
 
 
+def untied_columns(solution: Solution) -> set[int]:
+    """The columns in no exact relation: they were kept, and no dropped column is made from them."""
+    tied = [np.flatnonzero(solution.relation(j)).tolist() for j in solution.dropped]
+    return set(solution.kept.tolist()).difference(*tied)
+
+
 def combinations_in(solution: Solution) -> Floats:
     """Each of a solution's columns, as a combination of those that it kept."""
     combinations = np.eye(len(solution.gram.shift) - 1)

@@ -19,7 +19,7 @@ from slopewise.design.plan import labelled_column
 from slopewise.design.rows import Rows
 from slopewise.design.transforms.intervals import EqualIntervals
 from slopewise.errors import OptionError, some
-from slopewise.formula.terms import Call, Factor, Name, Node, arguments_of, columns_in
+from slopewise.formula.terms import Call, Factor, Name, Node, Variable, arguments_of, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
 from slopewise.numerics.lanes import Floats
@@ -102,8 +102,7 @@ def inputs_of(estimate: Estimate) -> dict[str, Input]:
         node = factor.node
         own = node.name if isinstance(node, Name) else labelled_column(factor)
         if own is not None and factor in variables:  # and not only an instrument
-            chosen = node.base if isinstance(node, Factor) else None
-            base = 0 if chosen is None else place_of_base(factor, chosen, levels)
+            base = base_of(estimate, factor)
             alone = readers[own] == 1 and factor not in formula.offsets
             inputs[own] = inputs[own]._replace(
                 levels=levels, base=base, factor=f if alone else None
@@ -116,6 +115,14 @@ def inputs_of(estimate: Estimate) -> dict[str, Input]:
     return inputs
 
 
+def base_of(estimate: Estimate, factor: Variable) -> int:
+    """The place of the level that a factor's other levels are compared with."""
+    if isinstance(factor.node, Factor) and factor.node.base is not None:
+        levels = estimate.layout[estimate.plan.factors.index(factor)]
+        return place_of_base(factor, factor.node.base, levels)
+    return 0
+
+
 def _uses(node: Node, smooth: bool) -> Iterator[tuple[str, bool]]:
     if isinstance(node, Name):
         yield node.name, smooth
@@ -123,7 +130,7 @@ def _uses(node: Node, smooth: bool) -> Iterator[tuple[str, bool]]:
         yield from _uses(argument, smooth and argument in smooth_arguments(node))
 
 
-def masses_of(block: Block, weighted: bool) -> Floats:
+def row_weights(block: Block, weighted: bool) -> Floats:
     """How much each row counts in an average: its frequency, times its weight if `weighted`."""
     counts = np.ones(block.matrix.size) if block.frequencies is None else block.frequencies
     weights = block.given_weights
@@ -143,7 +150,7 @@ def landmarks_of(around: Iterable[float], lowest: float, highest: float) -> Land
     )
 
 
-class Spread(NamedTuple):
+class ColumnSummary(NamedTuple):
     """A numeric column's mean, variation and range over the fitted rows."""
 
     total: float = 0.0  # the rows' masses
@@ -155,13 +162,13 @@ class Spread(NamedTuple):
     has_two_values: bool = True  # or just one
     is_whole: bool = True  # as counts and codes are
 
-    def merged(self, other: "Spread") -> "Spread":
+    def merged(self, other: "ColumnSummary") -> "ColumnSummary":
         if not (self.total and other.total):
             return self if self.total else other
         total, gap = self.total + other.total, other.mean - self.mean
         between = gap * math.sqrt(self.total * other.total / total)
         ends = {self.lowest, self.highest, other.lowest, other.highest}
-        return Spread(
+        return ColumnSummary(
             total,
             self.mean + gap * other.total / total,
             math.hypot(self.length, other.length, between),
@@ -196,9 +203,9 @@ class Spread(NamedTuple):
         return np.clip(values, self.lowest, self.highest).tolist()
 
 
-def spreads_of(
+def column_summaries(
     estimate: Estimate, rows: Rows, inputs: Iterable[Input], weighted: bool = False
-) -> dict[str, Spread]:
+) -> dict[str, ColumnSummary]:
     names = [each.name for each in inputs if each.is_numeric]
     found = (
         Replay(estimate, rows).reduce(partial(_spreads, names, weighted), _merge) if names else []
@@ -206,16 +213,16 @@ def spreads_of(
     return dict(zip(names, found))
 
 
-def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[Spread]:
+def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[ColumnSummary]:
     block, fitted = scored.block, ~np.isnan(scored.residuals)
     spreads = []
     for name in names:
         values = block.source.chunk.columns[name].values
         if not (kept := fitted & ~np.isnan(values)).any():  # rowmean() can do without an item
-            spreads.append(Spread())
+            spreads.append(ColumnSummary())
             continue
-        values, counts = values[kept], masses_of(block, weighted)[kept]
-        nobs = masses_of(block, False)[kept].sum()
+        values, counts = values[kept], row_weights(block, weighted)[kept]
+        nobs = row_weights(block, False)[kept].sum()
         mean, lowest, highest = np.average(values, weights=counts), values.min(), values.max()
         unit = highest - lowest or 1.0
         length = unit * math.sqrt((counts * ((values - mean) / unit) ** 2).sum())
@@ -223,9 +230,9 @@ def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[Sprea
         ends = float(lowest), float(highest)
         is_whole = bool((values == np.rint(values)).all())
         moments = float(counts.sum()), float(mean), float(length)
-        spreads.append(Spread(*moments, *ends, float(nobs), at_ends, is_whole))
+        spreads.append(ColumnSummary(*moments, *ends, float(nobs), at_ends, is_whole))
     return spreads
 
 
-def _merge(left: list[Spread], right: list[Spread]) -> list[Spread]:
-    return list(map(Spread.merged, left, right))
+def _merge(left: list[ColumnSummary], right: list[ColumnSummary]) -> list[ColumnSummary]:
+    return list(map(ColumnSummary.merged, left, right))

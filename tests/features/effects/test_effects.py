@@ -171,3 +171,9 @@ def test_a_cut_has_a_contrast_for_each_later_interval(cut):
     assert slopes["estimate"].to_list() == pytest.approx(fit.params.tolist()[1:])
     assert slopes["std_error"].to_list() == pytest.approx(fit.bse.tolist()[1:])
     assert slopes["contrast"][0].partition(" - ")[0] in fit.terms[1]
+
+
+def test_means_with_more_predictors_than_an_array_has_axes():
+    values = np.random.default_rng(0).normal(size=(200, 71))
+    means = sw.ols(x=values[:, 1:], y=values[:, 0]).means().tidy()
+    assert np.allclose(means["estimate"].to_list(), [values[:, 0].mean()])

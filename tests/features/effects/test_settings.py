@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import slopewise as sw
 from slopewise.cli.main import main
-from slopewise.inference.variables import Spread
+from slopewise.inference.variables import ColumnSummary
 
 NESTED = {
     "site": [site for site in "PQR" for _ in range(6)],
@@ -66,7 +66,7 @@ def test_a_column_of_two_values_is_set_to_those(values):
 
 
 def test_two_values_in_each_block_may_be_three_in_all():
-    low, high = (Spread(2, start + 0.5, 1, start, start + 1, 2) for start in (0, 1))
+    low, high = (ColumnSummary(2, start + 0.5, 1, start, start + 1, 2) for start in (0, 1))
     assert low.merged(low).has_two_values
     assert not low.merged(high).has_two_values
 

@@ -37,11 +37,11 @@ def test_each_resample_is_a_least_squares_fit(monkeypatch):
     """With weights, frequencies, three groups and a level that many resamples lack."""
     from slopewise.features.mediate.compute import bootstrap
 
-    random, n, drawn, deal = np.random.default_rng(0), 60, [], bootstrap._dealt
+    random, n, drawn, deal = np.random.default_rng(0), 60, [], bootstrap._draw_counts
     g, (m, y), w = np.arange(n) % 3, random.normal(size=(2, n)), random.uniform(1, 2, n)
     data = {"g": g, "m": m + g, "y": y + m, "rare": 1.0 * (np.arange(n) == 0), "w": w, "f": 1 + g}
     options = {"treatment": "g", "mediators": "m", "weights": "w", "frequencies": "f"}
-    monkeypatch.setattr(bootstrap, "_dealt", lambda *a: drawn.append(deal(*a)) or drawn[-1])
+    monkeypatch.setattr(bootstrap, "_draw_counts", lambda *a: drawn.append(deal(*a)) or drawn[-1])
     found = sw.mediate("y ~ C(g) + m + rare", data, bootstrap=100, **options)
     design, effects = np.column_stack([g == 1, g == 2, np.ones(n), data["rare"], data["m"]]), []
     for counts in drawn[0]:

@@ -9,14 +9,14 @@ from slopewise.design.evaluate import Evaluator
 from slopewise.design.new_rows import MadeUp
 from slopewise.design.plan import numeric
 from slopewise.errors import DataError, ModelError, Note
-from slopewise.features.effects.compute.averages import reference_block
 from slopewise.features.predict.compute.inverse import inverse_of, roots_in, undo
 from slopewise.features.predict.compute.predictor import Predictions, Predictor, predictor_of
 from slopewise.formula.terms import columns_in
+from slopewise.inference.averages import reference_block
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_data
-from slopewise.inference.variables import Input, inputs_of, spreads_of
+from slopewise.inference.variables import Input, column_summaries, inputs_of
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.roots import crossings
 from slopewise.sources.table import Chunk, Column
@@ -91,7 +91,7 @@ def _range_of(fit: Fitted, variable: Input) -> tuple[float, float]:
             ends = np.sort(undo(steps, np.array(fit.estimate.range_of(j))))
             # A summary from a textbook states no range.
             return (ends[0], ends[1]) if np.isfinite(ends).all() else (-np.inf, np.inf)
-    spread = spreads_of(fit.estimate, fit.rows, [variable])[variable.name]
+    spread = column_summaries(fit.estimate, fit.rows, [variable])[variable.name]
     return spread.lowest, spread.highest
 
 

@@ -12,9 +12,8 @@ from slopewise.estimators.refit import fitted_without
 from slopewise.inference.constant import explained_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.hypotheses import SourceOfVariation, source_of
+from slopewise.inference.hypotheses import SourceOfVariation, source_beyond, source_of
 from slopewise.inference.overlap import how_data_differs, kept_rows, overlap, table_size
-from slopewise.inference.restrictions import ColumnSpace, Whitener, combinations_in
 from slopewise.inference.statistics import f_tail, ratio
 
 
@@ -79,8 +78,7 @@ def _wald_test(
     if name_in_doubt := _two_meanings(*(fits[place] for place in places)):
         return Note("compare.two_meanings", {**pair, "name": name_in_doubt})
     columns = np.array([j for j, each in enumerate(all_names) if each in own], np.int64)
-    restrictions = ColumnSpace(combinations_in(large.solution)).restrictions(columns)
-    source = source_of(large, name, Whitener(large.solution).together(restrictions))
+    source = source_beyond(large, name, columns)
     if large.residual_length and math.isnan(source.statistic):
         return Note("compare.singular", pair)
     return NestedTest(*places, source._replace(length=math.nan), source.df_denom, math.nan)

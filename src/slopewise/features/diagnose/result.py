@@ -52,10 +52,8 @@ class Diagnosis(Result):
         return list(found.values())
 
     def _document(self) -> Document:
-        formula, findings = (
-            self._estimate.plan.formula,
-            self._findings._replace(notes=self._notes()),
-        )
+        formula = self._estimate.plan.formula
+        findings = self._findings._replace(notes=self._notes())
         return diagnosis_document(str(formula), findings, self.lang, self._command_line)
 
     def vif(self) -> DataFrame:

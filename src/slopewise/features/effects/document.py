@@ -47,7 +47,7 @@ def effects_table(
     figures, errors = _figures(estimate, numbers, f"effects.{kind_of(table)}_estimate", lang, alpha)
     columns += figures
     footnotes = [errors]
-    if table.turning_back is not None:
+    if table.back_transform is not None:
         plain = column(numbers["back_transformed"], 4)
         columns.append((say(lang, "effects.back_transformed"), plain))
         footnotes.insert(0, say(lang, "effects.turned_back", response=response_of(estimate)))
@@ -96,7 +96,7 @@ def response_of(estimate: Estimate) -> str:
 
 def outcome_of(estimate: Estimate, table: EffectTable) -> str:
     """The response, on the scale that the table has it."""
-    back = table.turning_back
+    back = table.back_transform
     return response_of(estimate) if back is None else labelled(estimate, back.column)
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from slopewise.arguments import names_in
 from slopewise.errors import OptionError, check_choice
+from slopewise.features.effects.compute.back_transform import back_transform_of
 from slopewise.features.effects.compute.estimates import (
     OTHERS,
     EffectTable,
     adjusted_means,
     average_slopes,
 )
-from slopewise.features.effects.compute.turning_back import turning_back
 from slopewise.features.effects.document import contrast_labels, effects_document, pairs_document
 from slopewise.features.new_data import is_single
 from slopewise.features.predict.compute.predictor import predictor_of
@@ -150,11 +150,11 @@ def means_of(
     check_choice("weighted", weighted, (False, True))
     names = _names("variables", variables)
     check_choice("scale", scale, ("model", "original"))
-    back = turning_back(fit, others) if scale == "original" else None
+    back = back_transform_of(fit, others) if scale == "original" else None
 
     def compute(values: Mapping[str, Any]) -> EffectTable:
         table = adjusted_means(predictor_of(fit), fit.rows, names, others, values, weighted)
-        return table._replace(turning_back=back)
+        return table._replace(back_transform=back)
 
     return _effects(fit, compute, at, alpha)
 

@@ -16,7 +16,13 @@ from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.passes import Replay, Scored
 from slopewise.inference.statistics import ratio, t_critical, two_sided
-from slopewise.inference.variables import Input, Spread, inputs_of, masses_of, spreads_of
+from slopewise.inference.variables import (
+    ColumnSummary,
+    Input,
+    column_summaries,
+    inputs_of,
+    row_weights,
+)
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.roots import crossings
 
@@ -100,7 +106,7 @@ class Moderation(NamedTuple):
 
 def moderation_of(fit: Fitted, variable: str, by: str, alpha: float, weighted: bool) -> Moderation:
     focal, moderator = _checked(fit.estimate, variable, by)
-    spread = spreads_of(fit.estimate, fit.rows, [moderator])[moderator.name]
+    spread = column_summaries(fit.estimate, fit.rows, [moderator])[moderator.name]
     slopes = partial(average_slopes, predictor_of(fit), fit.rows, [focal.name], weighted=weighted)
     probes = spread.lowest + (1 + PROBES) * (spread.highest - spread.lowest) / 2
     line = _line_through(fit.estimate, slopes([], {moderator.name: probes}), spread)
@@ -121,7 +127,7 @@ def _checked(estimate: Estimate, variable: str, by: str) -> tuple[Input, Input]:
     return focal, moderator
 
 
-def _line_through(estimate: Estimate, probed: EffectTable, spread: Spread) -> SlopeLine:
+def _line_through(estimate: Estimate, probed: EffectTable, spread: ColumnSummary) -> SlopeLine:
     (by,), forms = probed.keys, probed.forms
     names = {"x": probed.terms[0][0], "by": by}
     if len(forms.estimates) < len(PROBES) or not (forms.std_errors > 0).all():
@@ -151,5 +157,5 @@ def _regions(
 def _counts(name: str, edges: Sequence[float], weighted: bool, scored: Scored) -> Floats:
     values = scored.block.source.chunk.columns[name].values
     kept = ~np.isnan(scored.residuals + values)
-    places, masses = np.searchsorted(edges, values[kept]), masses_of(scored.block, weighted)[kept]
+    places, masses = np.searchsorted(edges, values[kept]), row_weights(scored.block, weighted)[kept]
     return np.bincount(places, masses, len(edges) + 1).astype(float)

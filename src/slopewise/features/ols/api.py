@@ -6,11 +6,12 @@ from typing import Unpack, get_args
 
 from slopewise.arguments import public
 from slopewise.covariance.choice import choose, groups_by_time
+from slopewise.design.roles import several
 from slopewise.design.sharing import together
 from slopewise.errors import ModelError, OptionError, check_choice
 from slopewise.estimators.choice import fit_rows
 from slopewise.features.from_summary.compute.correlations import refuse_correlation_matrix
-from slopewise.features.inputs import open_rows, several
+from slopewise.features.inputs import open_rows
 from slopewise.features.timing import notes_on_lags
 from slopewise.fit import Fit
 from slopewise.inference.fitted import Fitted

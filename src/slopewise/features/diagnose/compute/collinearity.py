@@ -91,14 +91,12 @@ def _worst(inflated: dict[Term, float]) -> Term:
 def _without(evidence: Evidence, terms: list[Term]) -> Remedy | None:
     """The formula without some terms, or any later ones that are built on them."""
     formula = evidence.estimate.plan.formula
-
-    def reads(term: Term) -> set[str]:
-        return set(term.columns)
-
     kept = tuple(
         term
         for at, term in enumerate(formula.terms)
-        if not any(gone in formula.terms[: at + 1] and reads(gone) <= reads(term) for gone in terms)
+        if not any(
+            gone in formula.terms[: at + 1] and {*gone.columns} <= {*term.columns} for gone in terms
+        )
     )
     if not set(formula.instrumented) <= set(kept):  # the instruments would have to change too
         return None

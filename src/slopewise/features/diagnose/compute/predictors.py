@@ -32,7 +32,9 @@ def numeric_predictors(estimate: Estimate) -> Iterator[NumericPredictor]:
             lowest, highest = estimate.range_of(j)
             length = lowest < highest and estimate.centred_length(j) / math.sqrt(gram.weight)
             if length:  # absorbed effects may leave nothing of a column that varies
-                yield NumericPredictor(variable, piece, lowest, highest, gram.means[j], length)
+                yield NumericPredictor(
+                    variable, piece, lowest, highest, estimate.mean_of(j), length
+                )
 
 
 def with_terms(formula: Formula, *terms: Term) -> Formula:

@@ -13,22 +13,28 @@ from slopewise.design.column_labels import distinct_labels
 from slopewise.design.levels import Level, name_of
 from slopewise.design.rows import Rows
 from slopewise.errors import FEW, FormulaError, LimitError, ModelError, Note, OptionError, some
-from slopewise.features.effects.compute.averages import (
+from slopewise.features.effects.compute.back_transform import BackTransform
+from slopewise.features.effects.compute.nested import balanced_nesting, observed_nesting
+from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
+from slopewise.features.predict.compute.predictor import Flags, Predictor
+from slopewise.formula.names import resolve
+from slopewise.inference.averages import (
     Average,
     ReferenceGrid,
     Setting,
     averages_of,
     reference_block,
 )
-from slopewise.features.effects.compute.nested import balanced_nesting, observed_nesting
-from slopewise.features.effects.compute.turning_back import TurningBack
-from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
-from slopewise.features.predict.compute.predictor import Flags, Predictor
-from slopewise.formula.names import resolve
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_on_data
 from slopewise.inference.tidy import t_columns
-from slopewise.inference.variables import Input, Landmarks, Spread, inputs_of, spreads_of
+from slopewise.inference.variables import (
+    ColumnSummary,
+    Input,
+    Landmarks,
+    column_summaries,
+    inputs_of,
+)
 from slopewise.numerics.double import add
 from slopewise.numerics.lanes import Floats
 
@@ -47,7 +53,7 @@ class EffectTable(NamedTuple):
     vectors: Floats  # each effect's weights on the raw columns, as `linear_forms` takes them
     forms: LinearForms
     notes: tuple[Note, ...]
-    turning_back: TurningBack | None = None  # for means on the response's original scale
+    back_transform: BackTransform | None = None  # for means on the response's original scale
 
     def numbers(self, alpha: float) -> dict[str, Floats]:
         forms = self.forms
@@ -55,7 +61,7 @@ class EffectTable(NamedTuple):
         if not self.terms:  # nobody asks whether a mean is zero
             del numbers["statistic"], numbers["p_value"]
         numbers |= {"df": forms.df} if np.ndim(forms.df) else {}
-        return numbers if self.turning_back is None else self.turning_back.applied_to(numbers)
+        return numbers if self.back_transform is None else self.back_transform.applied_to(numbers)
 
 
 def average_slopes(
@@ -69,7 +75,7 @@ def average_slopes(
     estimate = predictor.estimate
     inputs = inputs_of(estimate)
     chosen, within, grid = inputs_named(inputs, names), inputs_named(inputs, by), _grid(inputs, at)
-    spreads = spreads_of(estimate, rows, inputs_named(inputs, [*by, *grid]), weighted)
+    spreads = column_summaries(estimate, rows, inputs_named(inputs, [*by, *grid]), weighted)
     groups = [each for each in within if each.name not in grid and not each.is_numeric]
     around = {e.name: spreads[e.name] for e in within if e.is_numeric and e.name not in grid}
     grid |= {name: spread.typical() for name, spread in around.items()}
@@ -129,9 +135,9 @@ def adjusted_means(
     estimate = predictor.estimate
     inputs = inputs_of(estimate)
     given = _grid(inputs, at)
-    spreads = spreads_of(estimate, rows, inputs.values(), weighted)
+    spreads = column_summaries(estimate, rows, inputs.values(), weighted)
     grid: ReferenceGrid = {}
-    around: dict[str, Spread] = {}
+    around: dict[str, ColumnSummary] = {}
     for each in inputs_named(inputs, names):
         if each.name in given or not each.is_numeric:
             grid[each.name] = given.get(each.name) or _levels(each)
@@ -211,7 +217,7 @@ def _check_slopes(chosen: Sequence[Input], inputs: Mapping[str, Input]) -> None:
 
 
 def _reference(
-    inputs: Mapping[str, Input], grid: ReferenceGrid, spreads: Mapping[str, Spread]
+    inputs: Mapping[str, Input], grid: ReferenceGrid, spreads: Mapping[str, ColumnSummary]
 ) -> ReferenceGrid:
     """The reference grid: numbers at their means, and the levels that must be set row by row."""
     reference: ReferenceGrid = {}
@@ -230,7 +236,7 @@ def _table(
     vectors: Floats,
     of_rows: Flags,
     settings: Sequence[Setting],
-    around: Mapping[str, Spread],
+    around: Mapping[str, ColumnSummary],
     notes: list[Note],
 ) -> EffectTable:
     """`around` has the columns that were set to their means and to either side."""
@@ -305,7 +311,7 @@ def _on_definitions(estimate: Estimate, names: Iterable[str]) -> Iterator[Note]:
         yield Note("prepare.held_apart", {"names": some(linked, FEW)})
 
 
-def _on_range(grid: ReferenceGrid, spreads: Mapping[str, Spread]) -> Iterator[Note]:
+def _on_range(grid: ReferenceGrid, spreads: Mapping[str, ColumnSummary]) -> Iterator[Note]:
     for name, spread in spreads.items():
         values: Any = grid.get(name, ())
         if any(not spread.lowest <= value <= spread.highest for value in values):
@@ -313,7 +319,7 @@ def _on_range(grid: ReferenceGrid, spreads: Mapping[str, Spread]) -> Iterator[No
 
 
 def _on_reference(
-    rest: Sequence[Input], called: Mapping[str, str], spreads: Mapping[str, Spread]
+    rest: Sequence[Input], called: Mapping[str, str], spreads: Mapping[str, ColumnSummary]
 ) -> Iterator[Note]:
     held: list[Any] = [
         Note(

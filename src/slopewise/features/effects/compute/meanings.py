@@ -12,13 +12,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from slopewise.design.coding import place_of_base
 from slopewise.design.levels import cell_grids
 from slopewise.design.plan import pieces_of
 from slopewise.features.predict.compute.linear_forms import linear_forms
 from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.formula.terms import Factor, Term, Variable, columns_in
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.variables import base_of
 from slopewise.numerics.lanes import Floats
 
 # A number's value, or the place of a factor's level. None averages over a factor's levels.
@@ -128,12 +128,10 @@ def is_entangled(estimate: Estimate, variable: Variable) -> bool:
 
 
 def _origin(estimate: Estimate, variable: Variable) -> int | None:
-    """Where a variable's own columns are zero."""
-    node, plan = variable.node, estimate.plan
-    if isinstance(node, Factor) and node.base is not None:
-        levels = estimate.layout[plan.factors.index(variable)]
-        return place_of_base(variable, node.base, levels)
-    return None if isinstance(node, Factor) and node.coding == "sum" else 0
+    """The value at which a variable's own columns are zero. None is the average of its levels."""
+    node = variable.node
+    is_averaged = isinstance(node, Factor) and node.coding == "sum" and node.base is None
+    return None if is_averaged else base_of(estimate, variable)
 
 
 def _values_in(estimate: Estimate, term: Term, column: int) -> dict[Variable, int]:

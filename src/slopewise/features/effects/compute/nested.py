@@ -8,7 +8,7 @@ import numpy as np
 from slopewise.design.levels import Layout
 from slopewise.design.nesting import Nest, uneven_nests
 from slopewise.design.rows import Rows
-from slopewise.features.effects.compute.averages import Average, Mixture, Setting, averages_of
+from slopewise.inference.averages import Average, Mixture, Setting, averages_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.variables import Input
 from slopewise.numerics.lanes import Floats

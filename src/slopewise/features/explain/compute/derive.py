@@ -39,7 +39,7 @@ class Derivation(Solved):
 def derive_from_summary(estimate: Estimate, question: Question, given: str) -> Derivation:
     """The derivation of a fit that has no rows. By default it predicts at the means."""
     predicting = estimate.plan.for_prediction()
-    means = dict(zip(estimate.plan.plain_names, estimate.moments.gram.means[1:].tolist()))
+    means = {name: estimate.mean_of(j) for j, name in enumerate(estimate.plan.plain_names, 1)}
     point = point_for(predicting, question.at, [{name: means[name] for name in predicting.columns}])
     with localcontext(WIDE):
         work = Derivation(estimate, question, NO_ROWS, *point, ())
@@ -64,10 +64,8 @@ def derive(estimate: Estimate, rows: Rows, question: Question | None = None) -> 
         lambda: signs_from_rows(estimate, rows),
     )
     with localcontext(WIDE):
-        sample, point = (
-            sample_of(ends, estimate.moments.kept),
-            point_for(predicting, question.at, ends.settings),
-        )
+        sample = sample_of(ends, estimate.moments.kept)
+        point = point_for(predicting, question.at, ends.settings)
         work = Derivation(estimate, question, sample, *point, signs)
         work.counted = counted_parameters(estimate, rows)
         work.agreement = agreement_of(work, textbook(estimate, rows, columns, totals))

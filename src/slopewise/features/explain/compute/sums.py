@@ -28,10 +28,8 @@ class WorkedSums:
     def __init__(self, estimate: Estimate, solution: Solution | None = None) -> None:
         """The sums of the estimate's own solution, or of another one on the same rows."""
         solution = solution or estimate.solution
-        self.gram, self.places = (
-            solution.gram,
-            [*solution.kept.tolist(), len(solution.coefficients)],
-        )
+        self.gram = solution.gram
+        self.places = [*solution.kept.tolist(), len(solution.coefficients)]
         self.shifted = estimate.plan.formula.intercept
         self.response_varies = estimate.total_length > 0
         self.weight = estimate.moments.gram.exact_product(0, 0)

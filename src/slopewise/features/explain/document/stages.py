@@ -37,10 +37,8 @@ def first_stage(sheet: Worksheet) -> Blocks:
         yield sheet.text("squares.diagonal", weight=Math(sheet.w))
     for at, column in enumerate(stages.instrumented[:MOST_STAGES]):
         solution = stages.first_stage(column).solved()
-        sums, slopes = (
-            WorkedSums(estimate, solution),
-            [*map(decimal, solution.coefficients[solution.kept])],
-        )
+        sums = WorkedSums(estimate, solution)
+        slopes = [*map(decimal, solution.coefficients[solution.kept])]
         if not at:
             yield Equation(f"{sheet.cross(Z, Z)} = {grid(places, places, sums.raw, DIGITS + 2)}")
         j = work.names.index(instrumented[at])

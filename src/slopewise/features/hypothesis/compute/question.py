@@ -36,8 +36,7 @@ def hypothesis_of(
 def _terms_are_zero(estimate: Estimate, terms: Sequence[str]) -> Hypothesis:
     """A dropped column of these terms adds nothing to the others, and needs no restriction."""
     names, dropped = estimate.names, estimate.dropped
-    labels = (term.label for term in estimate.plan.formula.terms)
-    spans = dict(zip(labels, estimate.design.spans))
+    spans = {term.label: span for term, span in estimate.spans.items()}
     columns: list[int] = []
     for typed in terms:
         if len(found := named(typed, tuple(spans)) or _as_printed(estimate, typed, spans)) == 1:

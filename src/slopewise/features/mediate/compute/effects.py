@@ -10,7 +10,7 @@ from slopewise.errors import ModelError, Note
 from slopewise.features.mediate.compute.bootstrap import resampled_paths
 from slopewise.features.mediate.compute.paths import Equations, sobel_tests
 from slopewise.inference.notes import notes_of
-from slopewise.inference.variables import inputs_of, spreads_of
+from slopewise.inference.variables import column_summaries, inputs_of
 from slopewise.numerics.lanes import Floats
 
 
@@ -95,6 +95,8 @@ def _on_two_values(equations: Equations) -> Iterator[Note]:
     fit = equations.outcome
     inputs = inputs_of(fit.estimate)
     names = [term.columns[0] for term in equations.mediators if len(term.columns) == 1]
-    for name, spread in spreads_of(fit.estimate, fit.rows, [inputs[n] for n in names]).items():
+    for name, spread in column_summaries(
+        fit.estimate, fit.rows, [inputs[n] for n in names]
+    ).items():
         if spread.has_two_values:
             yield Note("mediate.two_values", {"name": name})

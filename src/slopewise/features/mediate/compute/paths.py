@@ -17,7 +17,7 @@ from slopewise.formula.names import resolve
 from slopewise.formula.terms import Formula, Term
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
-from slopewise.inference.restrictions import combinations_in
+from slopewise.inference.restrictions import untied_columns
 from slopewise.inference.statistics import ratio
 from slopewise.numerics.lanes import Floats
 
@@ -102,7 +102,9 @@ def equations_of(outcome: Fitted, treatment: str, mediators: Sequence[str]) -> E
     for term in terms:
         if terms.count(term) > 1:
             raise OptionError("mediate.error.named_twice", name=term.label)
-        _check_identified(estimate, term)
+        span = estimate.spans[term]
+        if not span or not untied_columns(estimate.solution).issuperset(span):
+            raise ModelError("mediate.error.collinear", name=term.label)
     for term in between:
         if estimate.plan.factors_in(term) or len(estimate.spans[term]) > 1:
             raise ModelError("mediate.error.not_numeric", name=term.label)
@@ -143,11 +145,3 @@ def _term_of(formula: Formula, name: str) -> Term:
         if shared and (other != term or len(term.variables) > 1):
             raise ModelError("mediate.error.not_alone", name=shared[0], term=other.label)
     return term
-
-
-def _check_identified(estimate: Estimate, term: Term) -> None:
-    """A path has no one value if its column was dropped, or helps to make one that was."""
-    solution, span = estimate.solution, estimate.spans[term]
-    in_relations = solution.kept[combinations_in(solution)[:, solution.dropped].any(axis=1)]
-    if not span or np.isin(span, [*solution.dropped, *in_relations]).any():
-        raise ModelError("mediate.error.collinear", name=term.label)

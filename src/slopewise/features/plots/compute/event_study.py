@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.design.coding import RawColumns, place_of_base
+from slopewise.design.coding import RawColumns
 from slopewise.design.levels import Levels
 from slopewise.design.plan import Plan, variables_of
 from slopewise.errors import ModelError, OptionError, SlopewiseError
@@ -19,6 +19,7 @@ from slopewise.formula.terms import Factor, Term, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.restrictions import Whitener, are_estimable
 from slopewise.inference.statistics import t_critical
+from slopewise.inference.variables import base_of
 from slopewise.numerics.lanes import Floats
 
 
@@ -45,14 +46,14 @@ def event_study(estimate: Estimate, typed: str | None, alpha: float) -> EventStu
     ):
         raise OptionError("plots.error.not_an_event", term=term.label)
     raw, (carrier,) = RawColumns(plan, layout), plan.products_in(term)
-    count, reference = len(layout[time].values), _base(estimate, time)
+    count, reference = len(layout[time].values), base_of(estimate, plan.factors[time])
     filled = estimate.moments.gram.filled
 
     def cell(period: int, group: int) -> int:
         levels = {time: [(period, 1.0)]} | {f: [(group, 1.0)] for f in groups}
         return raw.entries(carrier, levels, plan.factors_in(term))[0][0]
 
-    control = _base(estimate, groups[0]) if groups else 0
+    control = base_of(estimate, plan.factors[groups[0]]) if groups else 0
     contrasts = np.zeros((count, len(filled)))
     for period, row in enumerate(contrasts):
         has_controls = bool(groups) and filled[cell(period, control)]
@@ -77,7 +78,7 @@ def event_terms(estimate: Estimate) -> Iterator[str]:
 
 
 def _term(plan: Plan, typed: str | None) -> Term:
-    """By its label or as the formula spells it. With no name, the only one that could be meant."""
+    """Find the term by its label or its spelling, or else take the only one that could be meant."""
     terms = [term for term in plan.formula.terms if plan.factors_in(term)]
     if typed is None:
         found = [term for term in terms if len(term.variables) > 1] or terms
@@ -91,13 +92,6 @@ def _term(plan: Plan, typed: str | None) -> Term:
             "plots.error.which_event" if known else "plots.error.no_event", terms=known
         )
     return found[0]
-
-
-def _base(estimate: Estimate, f: int) -> int:
-    factor = estimate.plan.factors[f]
-    if isinstance(factor.node, Factor) and factor.node.base is not None:
-        return place_of_base(factor, factor.node.base, estimate.layout[f])
-    return 0
 
 
 def _estimated(estimate: Estimate, contrasts: Floats, alpha: float) -> tuple[Floats, Floats]:

@@ -32,7 +32,7 @@ def normal_curves(subject: Subject, ax: Any, size: Any) -> Figure:
     if not has_normal_curves(estimate):
         raise ModelError("plots.error.not_a_line")
     (intercept, slope), sigma = estimate.params, float(estimate.sigma)
-    mean, spread = estimate.moments.gram.means[1], estimate.centred_length(1) / estimate.nobs**0.5
+    mean, spread = estimate.mean_of(1), estimate.centred_length(1) / estimate.nobs**0.5
     z, ends = np.linspace(-3.2, 3.2, 129), mean + spread * np.array([-1.6, 1.9])
     with canvas(ax, size) as ax:
         for x in mean + spread * np.array(PLACES):

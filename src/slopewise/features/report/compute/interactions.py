@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.design.plan import pieces_of
-from slopewise.features.effects.compute.averages import Average, averages_of
 from slopewise.features.effects.compute.interpretations import (
     Interpretation,
     StepKind,
@@ -23,9 +22,9 @@ from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import Variate
 from slopewise.features.predict.compute.linear_forms import linear_forms
 from slopewise.formula.terms import Operation, Term, Variable, columns_in
+from slopewise.inference.averages import Average, averages_of
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.hypotheses import SourceOfVariation, source_of
-from slopewise.inference.restrictions import ColumnSpace, Whitener, combinations_in
+from slopewise.inference.hypotheses import SourceOfVariation, source_beyond
 from slopewise.inference.statistics import ratio, t_critical, t_tail
 from slopewise.inference.variables import Landmarks, inputs_of, landmarks_of
 from slopewise.numerics.double import add
@@ -109,9 +108,7 @@ class Interaction:
         """The joint test of all its terms. For one term, this is its row in a type II table."""
         estimate = self.estimate
         own = [j for term in self.terms for j in estimate.spans[term]]
-        others = np.delete(np.arange(len(estimate.params)), own)
-        restrictions = ColumnSpace(combinations_in(estimate.solution)).restrictions(others)
-        return source_of(estimate, "", Whitener(estimate.solution).together(restrictions))
+        return source_beyond(estimate, "", np.delete(np.arange(len(estimate.params)), own))
 
     @property
     def is_nested(self) -> bool:

@@ -11,7 +11,6 @@ from slopewise.features.diagnose.document import diagnosis_blocks
 from slopewise.features.first_stage.document import first_stage_tables
 from slopewise.features.plots.compute.event_study import event_terms
 from slopewise.features.plots.plot.coefficients import strongest
-from slopewise.features.plots.plot.interaction import plot_interaction
 from slopewise.features.plots.plot.kinds import can_draw, draw
 from slopewise.features.plots.plot.residuals import PANELS
 from slopewise.features.plots.plot.scatter import view_of
@@ -20,6 +19,7 @@ from slopewise.features.report.compute.conclusions import harms_of, suspect_assu
 from slopewise.features.report.document.findings import Answers
 from slopewise.features.report.document.instruments import instrument_findings
 from slopewise.features.report.document.interactions import interaction_blocks
+from slopewise.features.report.plot import plot_interaction
 from slopewise.features.summary.document import model_facts
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_of

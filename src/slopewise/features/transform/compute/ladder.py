@@ -14,6 +14,7 @@ from slopewise.formula.names import describe
 from slopewise.formula.terms import Call, Constant, Expression, Name, Operation, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
+from slopewise.inference.restrictions import untied_columns
 from slopewise.numerics.lanes import Floats
 
 LADDER = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0)
@@ -55,7 +56,7 @@ def bases_of(
     plan, formula = estimate.plan, estimate.plan.formula
     reads = [term.columns for term in formula.terms]
     found = [PowerBase(*_base_and_power(numeric(formula.response)), (), 0.0)]
-    independent = _independent_columns(estimate)
+    independent = untied_columns(estimate.solution)  # a power of another would untie the rest
     for t, (term, span) in enumerate(estimate.spans.items()):
         is_alone = all(sum(name in names for names in reads) == 1 for name in reads[t])
         is_number = all(plan.kinds.get(name) == "number" for name in reads[t])
@@ -90,13 +91,6 @@ def bases_of(
     if len(bases) == 1 and len(bases[0].powers) == 1:
         raise ModelError("transform.error.nothing_positive")
     return bases, tuple(notes)
-
-
-def _independent_columns(estimate: Estimate) -> set[int]:
-    """The columns in no exact relation. A power of any other would bring a dropped column back."""
-    solution = estimate.solution
-    related = [np.flatnonzero(solution.relation(j)).tolist() for j in solution.dropped]
-    return set(solution.kept.tolist()).difference(*related)
 
 
 def _log_sum_and_range(nodes: list[Expression], scored: Scored) -> Floats:

@@ -19,7 +19,7 @@ from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
-from slopewise.inference.variables import Input, masses_of
+from slopewise.inference.variables import Input, row_weights
 from slopewise.numerics.double import add, divide, multiply
 from slopewise.numerics.elementwise import Values
 from slopewise.numerics.lanes import Floats
@@ -86,10 +86,12 @@ def averages_of(
 def reference_block(estimate: Estimate, inputs: Mapping[str, Input], grid: ReferenceGrid) -> Block:
     """A row for each combination of some values of every input."""
     shape = [len(values) for values in grid.values()]
-    codes = np.indices(shape, np.int32).reshape(len(shape), math.prod(shape))
+    size = math.prod(shape)
+    strides = size // np.cumprod(shape)  # np.indices would allow only 64 inputs
+    codes = [(np.arange(size) // stride % n).astype(np.int32) for stride, n in zip(strides, shape)]
     labels = {name: Column("text", own, grid[name]) for name, own in zip(grid, codes)}
     columns = {name: inputs[name].column_of(label) for name, label in labels.items()}
-    chunk = Chunk(math.prod(shape), columns, labels)
+    chunk = Chunk(size, columns, labels)
     block = make_block(estimate.plan.for_prediction(), MadeUp(chunk), estimate.layout)
     block.source.usable = np.ones(chunk.size, np.bool_)  # some values are yet to be replaced
     return block
@@ -161,7 +163,7 @@ def _fitted_rows(block: Block, weighted: bool) -> tuple[Chunk, Floats]:
         {name: column._replace(values=column.values[kept]) for name, column in each.items()}
         for each in (chunk.columns, chunk.labels)
     )
-    return Chunk(size, columns, labels), masses_of(block, weighted)[kept]
+    return Chunk(size, columns, labels), row_weights(block, weighted)[kept]
 
 
 def _codes(chunk: Chunk, name: str, levels: Levels) -> Any:

@@ -16,7 +16,7 @@ from slopewise.numerics.lanes import Floats
 FIGURES = ("estimate", "std_error", "conf_low", "conf_high")
 
 
-class TurningBack(NamedTuple):
+class BackTransform(NamedTuple):
     column: str
     steps: Steps
     errors: Smearing
@@ -33,7 +33,7 @@ class TurningBack(NamedTuple):
         return numbers | dict(zip(FIGURES, means[:4])) | {"back_transformed": plain}
 
 
-def turning_back(fit: Fitted, others: str) -> TurningBack | None:
+def back_transform_of(fit: Fitted, others: str) -> BackTransform | None:
     """The way back to the response's own scale, or None if the model is already on it."""
     estimate, response = fit.estimate, fit.estimate.plan.formula.response
     if (steps := inverse_of(estimate.plan)) is None:
@@ -43,4 +43,4 @@ def turning_back(fit: Fitted, others: str) -> TurningBack | None:
     if not steps:
         return None
     errors = errors_for(fit, False) or normal_smearing()
-    return TurningBack(columns_in(response.node)[0], steps, errors, float(estimate.sigma))
+    return BackTransform(columns_in(response.node)[0], steps, errors, float(estimate.sigma))
