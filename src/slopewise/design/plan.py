@@ -66,7 +66,7 @@ class Plan:
 
     @property
     def is_weighted(self) -> bool:
-        """By weights or by frequencies."""
+        """Whether the rows have weights or frequencies."""
         return self.weights is not None or self.frequencies is not None
 
     def _is_factor(self, variable: Variable, term: Term) -> bool:
@@ -100,7 +100,7 @@ class Plan:
 
     @cached_property
     def cell_sets(self) -> tuple[CellSet, ...]:
-        """With `g:h` in the model, `g` and `h` need no cells: they are sums of its cells."""
+        """The sets of cells to sum. Beside `g:h`, `g` and `h` need none, being sums of its own."""
         wanted = dict.fromkeys(
             CellSet(carrier, factors)
             for term in self.formula.all_terms

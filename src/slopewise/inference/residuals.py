@@ -17,7 +17,7 @@ FEWEST_FOR_OMNIBUS = 8
 
 
 class RowValues(NamedTuple):
-    """For the rows that were fitted."""
+    """The fitted values and residuals of the rows that were fitted."""
 
     kept: NDArray[np.bool_]  # for every row of the data, whether it is one of them
     fitted: Floats
@@ -56,7 +56,7 @@ class ResidualSums(NamedTuple):
         return ResidualSums(powers, steps, self.first, later.last, ends, pairs)
 
     def of_order(self, rows: Rows) -> "ResidualSums":
-        """Without the steps between residuals, if the rows have been found to keep no order."""
+        """These sums, with no Durbin-Watson steps if the rows have been found to keep no order."""
         return ResidualSums(self.powers, math.nan) if rows.order_varies or not self.pairs else self
 
     def _central(self, order: int) -> float:

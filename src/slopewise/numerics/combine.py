@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from slopewise.numerics.blocks import (
     Matrix,
+    centre_block,
     centre_block_precisely,
     fetch_block,
     mask_block,
@@ -32,6 +33,8 @@ from slopewise.numerics.lanes import (
     width,
 )
 
+NO_RANGES = np.zeros((0, 0))
+
 
 class Combinations(NamedTuple):
     """Weights on a matrix's shifted and scaled columns, for each of several outputs."""
@@ -44,23 +47,32 @@ class Combinations(NamedTuple):
 
 def combine(matrix: Matrix, combinations: Combinations) -> Floats:
     """√w times each combination, as (outputs, rows), with NaN in the rows left out."""
-    return _run(matrix, combinations, combinations.weights.shape[1], False)
+    return _run(matrix, combinations, combinations.weights.shape[1], 0, NO_RANGES)
 
 
 def combine_and_square(matrix: Matrix, combinations: Combinations, plain: int) -> Floats:
     """The first `plain` outputs of `combine`, and then the sum of squares of all the others."""
-    return _run(matrix, combinations, plain, True)
+    return _run(matrix, combinations, plain, 1, NO_RANGES)
 
 
-def steps_to_combine(matrix: Matrix, combinations: Combinations) -> float:
-    outputs = combinations.weights.shape[1] + 5 * (1 + combinations.exact)
-    return outputs * (matrix.dense + 4 * len(matrix.carriers)) * blocks_in(matrix.size)
+def combine_within(matrix: Matrix, combinations: Combinations, ranges: Floats) -> Floats:
+    """The first output, the sum of squares of the others, and 1 where a row leaves the ranges.
+
+    `ranges` has the lowest and then the highest value for each of the matrix's `columns`.
+    """
+    return _run(matrix, combinations, 1, 2, ranges)
 
 
-def _run(matrix: Matrix, combinations: Combinations, plain: int, squares: bool) -> Floats:
+def _run(
+    matrix: Matrix, combinations: Combinations, plain: int, more: int, ranges: Floats
+) -> Floats:
     size, columns, dense, _, cells, carriers = matrix
-    result, steps = room_for(plain + squares, size), steps_to_combine(matrix, combinations)
-    _combine(size, columns, dense, cells, carriers, *combinations, plain, result, steps=steps)
+    outputs = combinations.weights.shape[1] + 5 * (1 + combinations.exact)
+    steps = outputs * (dense + 4 * len(carriers)) * blocks_in(size)
+    result = room_for(plain + more, size)
+    _combine(
+        size, columns, dense, cells, carriers, *combinations, plain, ranges, result, steps=steps
+    )
     return result[:, :size]
 
 
@@ -76,6 +88,7 @@ def _combine(
     scale: Floats,
     exact: int,
     plain: int,
+    ranges: Floats,
     result: Floats,
 ) -> None:
     high, low, out = new_block(len(columns)), new_block(len(columns)), new_block(2)
@@ -83,19 +96,64 @@ def _combine(
         count = min(block_rows(), size - start)
         fetch_block(columns, start, count, high, low)
         mask_block(columns, count, high)
-        centre_block_precisely(columns, count, shift, scale, high, low)
+        if len(ranges):
+            _mark_outside(high, count, ranges, result[plain + 1 :], start)
+        if exact:
+            centre_block_precisely(columns, count, shift, scale, high, low)
+        else:
+            centre_block(columns, count, shift, scale, 1.0, high, low)
         if plain < len(result):
             for at in range(0, count, width()):
                 store(result, plain, start + at, where(load(high, 0, at) > 0.0, 0.0, np.nan))
-        for k in range(weights.shape[1]):
+        outputs = weights.shape[1]
+        singly = outputs if len(carriers) else min(max(exact, plain), outputs)
+        for k in range(singly):
             combine_block(
                 high, low, dense, cells, carriers, start, count, weights, k, k < exact, out
             )
             for at in range(0, count, width()):
                 value = where(load(high, 0, at) > 0.0, load(out, 0, at), np.nan)
                 if k >= plain:
-                    value = value * value + load(result, plain, start + at)
+                    value = multiply_add(value, value, load(result, plain, start + at))
                 store(result, min(k, plain), start + at, value)
+        for k in range(singly, outputs, 4):
+            _add_four_squares(high, dense, count, weights[0, k : k + 4], result[plain:], start)
+
+
+@helper
+def _mark_outside(block: Floats, count: int, ranges: Floats, marks: Floats, start: int) -> None:
+    for at in range(0, count, width()):
+        outside = where(load(block, 0, at) > 0.0, 0.0, np.nan)
+        for j in range(1, len(block)):
+            value = load(block, j, at)
+            outside = where((value < get(ranges, 0, j)) | (value > get(ranges, 1, j)), 1.0, outside)
+        store(marks, 0, start + at, outside)
+
+
+@helper
+def _add_four_squares(
+    block: Floats, dense: int, count: int, weights: Floats, totals: Floats, start: int
+) -> None:
+    """Add the squares of up to four outputs, summed in registers. Outer zeros are skipped."""
+    last = len(weights) - 1
+    second, third = min(1, last), min(2, last)
+    first, stop = 0, dense
+    while first < stop and not weights[:, first].any():
+        first += 1
+    while first < stop and not weights[:, stop - 1].any():
+        stop -= 1
+    for at in range(0, count, width()):
+        a = b = c = d = splat(0.0)
+        for j in range(first, stop):
+            value = load(block, j, at)
+            a = multiply_add(value, get(weights, 0, j), a)
+            b = multiply_add(value, get(weights, second, j), b)
+            c = multiply_add(value, get(weights, third, j), c)
+            d = multiply_add(value, get(weights, last, j), d)
+        total = multiply_add(a, a, load(totals, 0, start + at))
+        total = multiply_add(b, b, total) if last >= 1 else total
+        total = multiply_add(c, c, total) if last >= 2 else total
+        store(totals, 0, start + at, multiply_add(d, d, total) if last >= 3 else total)
 
 
 @helper
@@ -112,7 +170,10 @@ def combine_block(
     exact: bool,
     out: Floats,
 ) -> None:
-    """Put combination k of a centred block in row 0 of `out`. Row 1 is overwritten."""
+    """Put combination k of a centred block in row 0 of `out`. Row 1 is overwritten.
+
+    The block's `low` words are read only if the combination is to be `exact`.
+    """
     for at in range(0, count, width()):
         store(out, 0, at, splat(0.0))
         store(out, 1, at, splat(0.0))

@@ -59,7 +59,7 @@ class Gram(NamedTuple):
         return (high + low) / Decimal(self.scale[i]) / Decimal(self.scale[j])
 
     def as_lists(self) -> dict[str, Any]:
-        """For saving: each word of the sums is the rows of its lower triangle."""
+        """The arrays to save. The high and the low sums are each the rows of a lower triangle."""
         high, low = ([row[: i + 1] for i, row in enumerate(word)] for word in self.sums)
         _, shift, scale, noise, unabsorbed = self
         lists = {"shift": shift, "scale": scale, "noise": noise, "high": high, "low": low}

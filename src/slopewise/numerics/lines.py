@@ -64,5 +64,5 @@ def summed(values: Lanes) -> Lanes:
 
 
 def transpose(source: Floats, rows: int, columns: int, target: Floats) -> None:
-    """Between a block and a table. Compiled, it moves whole squares, so both must have room."""
+    """Copy a block to a table or back. Compiled, it moves whole squares, so both need room."""
     target[:columns, :rows] = source[:rows, :columns].T

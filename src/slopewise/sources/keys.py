@@ -113,12 +113,12 @@ def places_in(known: Keys, keys: Keys) -> NDArray[np.int64]:
 
 
 def sorting_order(keys: Keys) -> NDArray[np.int64]:
-    """By the first label and then the next: as declared, or else by value."""
+    """The groups' order by the first label and then the next, as declared or else by value."""
     return np.lexsort([ranks_of(key)[key.values] for key in reversed(keys)])
 
 
 def comparable(levels: Any) -> Any:
-    """Times with nanoseconds are NumPy's, and the others Python's. Make them all the first kind."""
+    """Levels that can be sorted. Where NumPy's and Python's times are mixed, all become NumPy's."""
     if isinstance(levels, np.ndarray) or np.datetime64 not in set(map(type, levels)):
         return levels
     in_utc = [

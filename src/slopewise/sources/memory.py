@@ -170,7 +170,7 @@ class ChunkStarts(NamedTuple):
 
 
 class ConvertedOnDemand(Mapping[str, Column]):
-    """A chunk's columns, of which the stored ones are usually never needed as float64."""
+    """A chunk's columns. A stored one is converted to float64 only if it is asked for."""
 
     def __init__(
         self, vectors: Mapping[str, Vector], ready: dict[str, Column], stored: dict[str, Stored]

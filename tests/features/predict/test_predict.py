@@ -264,3 +264,12 @@ def test_a_value_outside_the_breaks_of_a_cut_is_pointed_out():
     with pytest.warns(UserWarning, match="1 row has no prediction, since a value lies outside"):
         found = fit.predict({"x": [3, 9, None]})
     assert found["fitted"].is_nan().to_list() == [False, True, True]
+
+
+def test_a_huge_product_that_varies_by_level_predicts_as_a_small_one_does():
+    rng = np.random.default_rng(0)
+    x, z, noise = rng.normal(size=(3, 2000))
+    data = pl.DataFrame({"x": x, "z": z, "g": rng.choice(["a", "b"], 2000), "y": x * z + noise})
+    huge = data.with_columns(pl.col("x") * 1e60)
+    found, right = (sw.ols("y ~ x + g:x:z", d).predict(d)["fitted"] for d in (huge, data))
+    assert_allclose(found, right, atol=1e-12)

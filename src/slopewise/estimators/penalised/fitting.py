@@ -15,18 +15,20 @@ from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
 from slopewise.errors import (
+    FEW,
     DataError,
     ModelError,
     Note,
     OptionError,
     check_choice,
     check_seed,
+    some,
 )
 from slopewise.estimators.least_squares import check_rows
 from slopewise.estimators.penalised.model import CoefficientPath, PenalisedModel
 from slopewise.estimators.penalised.problem import PenalisedProblem, covariation_of, problem_of
 from slopewise.estimators.penalised.tuning import PenaltyRule, tuned
-from slopewise.inference.notes import some, without_folder
+from slopewise.inference.notes import without_folder
 from slopewise.moments.folds import (
     USUAL_FOLDS,
     Dealer,
@@ -201,4 +203,4 @@ def _on_twins(
         reach = (1 - 1e-12) * np.outer(lengths[active], lengths)
         alike = (np.abs(problem.products[active, :-1]) > reach) & (lengths > 0)
         if len(twins := np.flatnonzero(alike[alike.sum(axis=1) > 1].any(axis=0))):
-            yield Note("penalised.twins", {"names": some([names[j] for j in twins])})
+            yield Note("penalised.twins", {"names": some([names[j] for j in twins], FEW)})

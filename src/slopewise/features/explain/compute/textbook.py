@@ -118,7 +118,9 @@ class PlainSolution(NamedTuple):
 
 def _solved(estimate: Estimate, totals: TextbookSums, instrumented: bool = False) -> PlainSolution:
     _, weight, y, yy, xy, xx = totals._replace(xx=dense(totals.xx))
-    if estimate.plan.errors and estimate.design.coding.intercept:  # that was transformed too
+    if (
+        estimate.plan.has_ar1_errors and estimate.design.coding.intercept
+    ):  # that was transformed too
         weight, y = xx[0, 0], xy[0]
     syy, deviations = yy - y * y / weight, {}
     if estimate.design.coding.intercept and len(xy) == 2 and not instrumented:

@@ -6,10 +6,10 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from slopewise.covariance.sandwich import Sandwich
 from slopewise.design.block import Block
+from slopewise.design.functions import Flags
 from slopewise.design.kinds import OWN_RULE_FOR_MISSING
 from slopewise.design.plan import Plan, variables_of
 from slopewise.design.transforms.registry import bases_in, is_linear
@@ -29,12 +29,9 @@ from slopewise.inference.passes import combinations_of, relations_of
 from slopewise.inference.statistics import t_critical
 from slopewise.inference.variance import Variance, variance_of
 from slopewise.numerics.blocks import Matrix
-from slopewise.numerics.combine import Combinations, combine
+from slopewise.numerics.combine import Combinations, combine, combine_within
 from slopewise.numerics.effects.levels import densified
-from slopewise.numerics.fitted import combine_within
 from slopewise.numerics.lanes import Floats
-
-Flags = NDArray[np.bool_]
 
 INTERVALS = ("confidence", "prediction")
 BYTES_PER_ROW = 48
