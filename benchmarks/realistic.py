@@ -25,9 +25,9 @@ import slopewise as sw
 from benchmarks import data, peers, survey
 from benchmarks.features import checks_by_statsmodels, figures_of_checks
 from benchmarks.harness import Race
-from benchmarks.survey import FORMULA, ITEMS, NUMBERS
+from benchmarks.survey import FORMULA, ITEMS, NUMBERS, SIZES
 
-SIZES, TARGET = (100_000, 1_000_000), 2
+TARGET = 2
 FACTORS = ["sex", "schooling", "region"]
 USED = ["wage", "age", "hours", "tenure", "hired", "weight", *FACTORS]
 PEERS_FORMULA = "y ~ log_hours + age + age2 + days + tenure * sex + schooling + region"

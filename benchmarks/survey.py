@@ -9,6 +9,7 @@ import polars as pl
 
 from benchmarks.data import SCRATCH
 
+SIZES = (100_000, 1_000_000)
 REGIONS = "서울 부산 대구 인천 광주 대전 울산 세종 경기 강원 충북 충남 전북 전남 경북 경남 제주"
 SCHOOLING = "중졸이하 고졸 전문대졸 대졸 대학원졸"
 FORMULA = "log(wage) ~ age + age^2 + log(hours) + tenure * sex + schooling + region + hired"
