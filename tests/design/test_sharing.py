@@ -12,19 +12,22 @@ from slopewise.design.rows import Rows
 from slopewise.design.sharing import together
 from slopewise.fit import fitted_of
 from slopewise.sources.files.formats import store
+from slopewise.sources.files.planner import Planner
 
 
 @pytest.fixture
 def streamed(tmp_path, monkeypatch):
-    """A file that is read again for each pass, and a list with an entry for each pass."""
+    """A file that is read again for each pass, and a list with an entry for each reading."""
     random = np.random.default_rng(0)
     x, z, error = random.normal(size=(3, 400))
-    columns = {"x": x, "z": z, "g": random.choice(["가", "나", "다"], 400)}
+    columns = {"x": x, "z": z, "g": random.choice(["가", "나", "다"], 400), "id": range(400)}
     path = tmp_path / "rows.csv"
     pl.DataFrame({**columns, "y": np.exp(x + z * z / 4 + error / 3)}).write_csv(path)
     readings, partitions = [], Rows.partitions
     monkeypatch.setattr(store, "KEPT_BYTES", 0)
     monkeypatch.setattr(Rows, "partitions", lambda *given: readings.append(1) or partitions(*given))
+    scan = Planner._each_block  # how a reader settles a column's type from all of its rows
+    monkeypatch.setattr(Planner, "_each_block", lambda *given: readings.append(1) or scan(*given))
     return path, readings
 
 

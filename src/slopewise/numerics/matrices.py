@@ -7,6 +7,8 @@ from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.stored import Stored
 
+QUIET_WORK = 1 << 18  # multiplications, up to which BLAS uses only the calling thread
+
 
 def in_two_words(values: Floats) -> Floats:
     return np.array([values, np.zeros_like(values)])
@@ -21,8 +23,15 @@ def quiet_product(left: Floats, right: Floats) -> Floats:
 
     Once woken they spin for a tenth of a second, which takes a core from the next pass.
     """
-    wakes_for_little = 1 << 18 < left.size * right.shape[1] < 1 << 24
-    return np.einsum("ij,jk->ik", left, right) if wakes_for_little else left @ right
+    work = left.size * right.shape[1]
+    if not QUIET_WORK < work < 1 << 24:
+        return left @ right
+    height = QUIET_WORK * len(left) // work
+    if height < 4:
+        return np.einsum("ij,jk->ik", left, right)
+    whole = len(left) - len(left) % height  # slabs of rows, each too small to wake them
+    slabs = left[:whole].reshape(-1, height, left.shape[1]) @ right
+    return np.vstack((slabs.reshape(whole, -1), left[whole:] @ right))
 
 
 def matrix_product(left: Floats, right: Floats, exact: bool) -> Floats:

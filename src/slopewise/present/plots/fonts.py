@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -63,9 +63,8 @@ def make_literal(texts: Iterable[Text]) -> None:
         text.set_parse_math(False)
 
 
-def choose_fonts(artist: Artist) -> None:
+def choose_fonts(texts: Sequence[Text]) -> None:
     """Name the fallback fonts on each label itself, where they outlast the style's context."""
-    texts = labels(artist)
     # Korean fonts have Hanja and kana too.
     has_wide_letters = any(width(text.get_text()) > len(text.get_text()) for text in texts)
     korean = korean_font() if has_wide_letters else None
@@ -75,7 +74,11 @@ def choose_fonts(artist: Artist) -> None:
 
 
 def lacks_font(artist: Artist) -> bool:
-    return any(has_hangul(text.get_text()) for text in labels(artist)) and not korean_font()
+    return _lack_font(labels(artist))
+
+
+def _lack_font(texts: Iterable[Text]) -> bool:
+    return any(has_hangul(text.get_text()) for text in texts) and not korean_font()
 
 
 @contextmanager
@@ -83,8 +86,9 @@ def without_boxes(figure: Artist, format: str) -> Iterator[None]:
     """Save a figure within this: its Hangul is then drawn, left to the viewer, or refused."""
     from matplotlib import rc_context
 
-    choose_fonts(figure)
-    if not lacks_font(figure):
+    texts = labels(figure)
+    choose_fonts(texts)
+    if not _lack_font(texts):
         yield
     elif format == "svg":
         with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():

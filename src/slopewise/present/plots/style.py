@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from slopewise.errors import check_choice
 from slopewise.present.files import PICTURE_FORMATS, atomic_path, format_of
-from slopewise.present.plots.fonts import choose_fonts, labels, literal, make_literal, without_boxes
+from slopewise.present.plots.fonts import choose_fonts, labels, literal, make_literal
 from slopewise.typing import Axes, Figure, PathLike
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ def figure_bytes(figure: Figure, format: str) -> bytes:
 
     check_choice("format", format, PICTURE_FORMATS)
     buffer = io.BytesIO()
-    with matplotlib.rc_context(_SAVING), without_boxes(figure, format):
+    with matplotlib.rc_context(_SAVING):
         figure.savefig(buffer, format=format, dpi=DPI, metadata=_UNDATED[format])
     return buffer.getvalue()
 
@@ -161,6 +161,8 @@ def _figure(size: tuple[float, float]) -> Iterator[Figure]:
     with _styled():
         figure = PlotFigure(figsize=size, layout="constrained")
         yield figure
+        for spine in (spine for ax in figure.axes for spine in ax.spines.values()):
+            spine.set_in_layout(False)  # the labels reach further, and measuring it is slow
         _finish(figure, {})
 
 
@@ -170,21 +172,25 @@ def _styled() -> Any:
     return matplotlib.rc_context(_STYLE)
 
 
-def _finish(artist: Artist, theirs: dict[Any, str]) -> None:
+def _finish(artist: Axes | Figure, theirs: dict[Any, str]) -> None:
     """Settle the labels, except `theirs`: those that the user wrote and that have not changed."""
-    from matplotlib.axis import Axis, XAxis
+    from matplotlib.axes import Axes
+    from matplotlib.axis import XAxis
     from matplotlib.ticker import AutoLocator, FixedLocator, LogFormatterMathtext
 
     from slopewise.present.plots.figure import RoomyLocator
 
-    for axis in artist.findobj(Axis):  # named ticks get their text afresh at every drawing
+    everyone = [artist] if isinstance(artist, Axes) else artist.axes
+    axes = [axis for each in everyone for axis in (each.xaxis, each.yaxis)]
+    for axis in axes:  # named ticks get their text afresh at every drawing
         if isinstance(axis.get_major_locator(), FixedLocator):
             names = [label.get_text() for label in axis.get_majorticklabels()]
             if names != (shown := list(map(literal, names))):
                 axis.set_ticklabels(shown)
-    make_literal(text for text in labels(artist) if theirs.get(text) != text.get_text())
-    choose_fonts(artist)
-    for axis in artist.findobj(Axis):
+    texts = labels(artist)
+    make_literal(text for text in texts if theirs.get(text) != text.get_text())
+    choose_fonts(texts)
+    for axis in axes:
         if isinstance(axis, XAxis) and type(axis.get_major_locator()) is AutoLocator:
             axis.set_major_locator(RoomyLocator())
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):

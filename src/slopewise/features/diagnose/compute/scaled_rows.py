@@ -71,7 +71,9 @@ class ScaledRows:
     def whitened(self) -> Floats:
         """√(w·f)·z."""
         assert self.scored.whitened is not None
-        return self.scored.whitened[:, self.kept]
+        whitened, kept = self.scored.whitened, self.kept
+        # Indexing would lay the result out by rows, which slows everything that reads a column.
+        return whitened if isinstance(kept, slice) else whitened.take(kept, axis=1)
 
     @property
     def unweighted(self) -> Floats:

@@ -64,7 +64,8 @@ def _columns(rotation: Floats, unit: float, scored: Scored) -> Floats:
     assert scored.whitened is not None
     kept, frequencies = ~np.isnan(scored.residuals), scored.block.frequencies
     counts = np.ones(np.count_nonzero(kept)) if frequencies is None else frequencies[kept]
-    columns = np.vstack((rotation.T @ scored.whitened[:, kept], scored.residuals[kept] / unit))
+    rotated = rotation.T @ scored.whitened.compress(kept, axis=1)
+    columns = np.vstack((rotated, scored.residuals[kept] / unit))
     return np.vstack((columns / np.sqrt(counts), counts))
 
 

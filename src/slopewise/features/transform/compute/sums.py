@@ -59,7 +59,7 @@ def _products(bases: list[PowerBase], has_constant: bool, unit: float, scored: S
     for start in range(0, len(kept), ROWS_AT_ONCE):
         at = kept[start : start + ROWS_AT_ONCE]
         columns, roots = (
-            list(scored.whitened[:, at]),
+            list(scored.whitened.take(at, axis=1)),
             1.0 if weights is None else weights[at] ** 0.5,
         )
         for base in bases:
