@@ -1,6 +1,7 @@
 """Every other public function, beside the quickest way that a peer gives the same figures."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -39,6 +40,11 @@ def races() -> Iterator[tuple[str, Callable[[], Race]]]:
     yield "ols_by, 20,000 groups of 100 x 3", partial(groups, 2_000_000, 5)
     yield "rolling, 1M x 3, window 250", partial(rolling, 1_000_000, 250, 2)
     yield "rolling, 1M x 3, window 25,000", partial(rolling, 1_000_000, 25_000, 2)
+    yield "report, 1M x 10", partial(report, 1_000_000)
+    for response in ("log(y)", "sqrt(y)", "I(y^0.3)", "I(1 / y)"):
+        for interval in ("confidence", "prediction"):
+            name = f"original scale of {response}, {interval}, 1M x 10"
+            yield name, partial(original_scale, 1_000_000, response, interval)
     jobs = {
         "summary": summary,
         "resid": residuals,
@@ -57,7 +63,11 @@ def races() -> Iterator[tuple[str, Callable[[], Race]]]:
     }
     for rows in data.SIZES:
         for name, prepare in jobs.items():
-            yield f"{data.size_name(rows)}, {name}", partial(prepare, rows)
+            yield f"{data.size_name(rows)}, {name}", partial(_at_size, prepare, rows)
+
+
+def _at_size(prepare: Callable[[int], Race], rows: int) -> Race:
+    return replace(prepare(rows), target=2 if rows >= 100_000 else 1)
 
 
 def _both(rows: int, count: int = COUNT) -> tuple[Callable, Callable, pl.DataFrame]:
@@ -153,6 +163,20 @@ def predict(rows: int, count: int = COUNT, target: float = 1, ready: bool = Fals
     return Race(lambda: fit.predict(table, "prediction")["upper"], {"statsmodels": upper}, target)
 
 
+def original_scale(rows: int, response: str, interval: str) -> Race:
+    """No peer smears, so the rival is the same prediction on the model's scale."""
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({name: rng.normal(size=rows) for name in data.predictors(10)})
+    table = table.with_columns(y=(3 + 0.1 * (pl.col("x1") + rng.normal(size=rows))).exp())
+    predicted = partial(sw.ols(f"{response} ~ .", table).predict, table, interval)
+
+    def as_fitted() -> None:
+        predicted()
+
+    rivals = {"slopewise, model's scale": as_fitted}
+    return Race(partial(predicted, scale="original"), rivals, 1 / 2)
+
+
 def augment(rows: int, count: int = COUNT, target: float = 1) -> Race:
     """statsmodels refits for each row to studentise, so it is given the closed form."""
 
@@ -191,6 +215,17 @@ def diagnose(rows: int, count: int = COUNT, target: float = 1) -> Race:
     mine, theirs, _ = _both(rows, count)
     rivals = {"statsmodels": lambda: checks_by_statsmodels(theirs())}
     return Race(lambda: figures_of_checks(mine()), rivals, target)
+
+
+def report(rows: int) -> Race:
+    """statsmodels gives only its summary and its checks, with no plot and no derivation."""
+    mine, theirs, _ = _both(rows, 10)
+
+    def summary_and_checks() -> None:
+        fit = theirs()
+        str(fit.summary()), checks_by_statsmodels(fit)
+
+    return Race(lambda: mine().report().to_html(), {"statsmodels": summary_and_checks}, 2)
 
 
 def compare(rows: int) -> Race:
