@@ -9,13 +9,13 @@ from slopewise.design.evaluate import Evaluator
 from slopewise.design.new_rows import MadeUp
 from slopewise.design.plan import numeric
 from slopewise.errors import DataError, ModelError, Note
-from slopewise.features.predict.compute.inverse import inverse_of, roots_in, undo
-from slopewise.features.predict.compute.predictor import Predictions, Predictor, predictor_of
 from slopewise.formula.terms import columns_in
 from slopewise.inference.averages import reference_block
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_data
+from slopewise.inference.prediction.inverse import inverse_of, roots_in, undo
+from slopewise.inference.prediction.predictor import Predictions, Predictor, predictor_of
 from slopewise.inference.variables import Input, column_summaries, inputs_of
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.roots import crossings

@@ -17,8 +17,8 @@ from slopewise.features.effects.compute.estimates import (
 )
 from slopewise.features.effects.document import contrast_labels, effects_document, pairs_document
 from slopewise.features.new_data import is_single
-from slopewise.features.predict.compute.predictor import predictor_of
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.prediction.predictor import predictor_of
 from slopewise.inference.statistics import check_probability
 from slopewise.present.document import Document
 from slopewise.present.result import Result

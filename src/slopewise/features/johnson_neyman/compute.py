@@ -11,10 +11,10 @@ import numpy as np
 
 from slopewise.errors import ModelError
 from slopewise.features.effects.compute.estimates import EffectTable, average_slopes, inputs_named
-from slopewise.features.predict.compute.predictor import predictor_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.passes import Replay, Scored
+from slopewise.inference.prediction.predictor import predictor_of
 from slopewise.inference.statistics import ratio, t_critical, two_sided
 from slopewise.inference.variables import (
     ColumnSummary,

@@ -14,14 +14,14 @@ from slopewise.engines.choose import engine_for
 from slopewise.errors import FEW, Note, some
 from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.features.new_data import open_new
-from slopewise.features.predict.compute.predictor import (
+from slopewise.features.predict.request import Outcome, PredictionRequest
+from slopewise.inference.notes import notes_on_plan, notes_on_rows
+from slopewise.inference.prediction.predictor import (
     BYTES_PER_ROW,
     FittedRegion,
     Predictions,
     prediction_matrix,
 )
-from slopewise.features.predict.request import Outcome, PredictionRequest
-from slopewise.inference.notes import notes_on_plan, notes_on_rows
 from slopewise.numerics.combine import Combinations
 from slopewise.numerics.matrices import in_two_words
 

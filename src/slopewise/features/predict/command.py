@@ -16,11 +16,11 @@ from slopewise.design.block import make_block
 from slopewise.errors import OptionError
 from slopewise.features.penalised.compute import point_request
 from slopewise.features.penalised.result import model_of
-from slopewise.features.predict.compute.predictor import INTERVALS
 from slopewise.features.predict.request import SCALES, Outcome, PredictionRequest, request_for
 from slopewise.features.save.api import load
 from slopewise.fit import Fit, fitted_of
 from slopewise.formula.names import resolve
+from slopewise.inference.prediction.predictor import INTERVALS
 from slopewise.language.catalogue import word
 from slopewise.present.files import TABLE_FORMATS, format_of, is_stream
 from slopewise.present.output import write_frames

@@ -16,24 +16,24 @@ from slopewise.design.rows import Rows
 from slopewise.engines.choose import engine_for
 from slopewise.errors import ModelError, Note, OptionError, check_choice
 from slopewise.features.new_data import open_new
-from slopewise.features.predict.compute.inverse import Steps, guesses_a_root, inverse_of, is_curved
-from slopewise.features.predict.compute.original_scale import (
+from slopewise.formula.names import resolve
+from slopewise.formula.terms import Call
+from slopewise.inference.fitted import Fitted
+from slopewise.inference.prediction.inverse import Steps, guesses_a_root, inverse_of, is_curved
+from slopewise.inference.prediction.original_scale import (
     Tables,
     errors_for,
     on_original_scale,
     signs_from_moments,
     tables_for,
 )
-from slopewise.features.predict.compute.predictor import (
+from slopewise.inference.prediction.predictor import (
     BYTES_PER_ROW,
     INTERVALS,
     Predictions,
     Predictor,
     predictor_of,
 )
-from slopewise.formula.names import resolve
-from slopewise.formula.terms import Call
-from slopewise.inference.fitted import Fitted
 from slopewise.inference.smearing import Smearing, normal_smearing
 from slopewise.inference.statistics import check_probability, digits_of
 from slopewise.sources.memory import MemoryTable

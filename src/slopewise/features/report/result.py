@@ -12,11 +12,11 @@ from slopewise.features.explain.compute.derive import derive
 from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.document.steps import explanation_blocks
 from slopewise.features.plots.plot.subject import Subject
-from slopewise.features.predict.compute.original_scale import errors_for
 from slopewise.features.report.document.findings import Answers
 from slopewise.features.report.document.page import added_columns, report_document
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_of
+from slopewise.inference.prediction.original_scale import errors_for
 from slopewise.inference.statistics import check_probability
 from slopewise.inference.tidy import tidy_columns
 from slopewise.inference.variables import inputs_of

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from slopewise.features.predict.compute.inverse import inverse_of, rate_of
-from slopewise.features.predict.compute.original_scale import (
+from slopewise.features.save.encode import StoredModel
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.prediction.inverse import inverse_of, rate_of
+from slopewise.inference.prediction.original_scale import (
     points_for,
     signs_from_moments,
     smeared_mean,
 )
-from slopewise.features.save.encode import StoredModel
-from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums
 from slopewise.inference.smearing import POINTS, Smearing
 

@@ -6,12 +6,12 @@ from typing import Any
 from slopewise.design.sharing import together
 from slopewise.errors import DataError
 from slopewise.features.new_data import rows_to_add
-from slopewise.features.predict.compute.original_scale import errors_for
 from slopewise.features.save.encode import StoredModel
 from slopewise.features.save.files import write_model
 from slopewise.features.save.privacy import without_traces
 from slopewise.features.save.updating import check_updatable, with_rows
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.prediction.original_scale import errors_for
 from slopewise.typing import PathLike
 
 

@@ -10,12 +10,12 @@ from slopewise.errors import Note, OptionError, check_seed
 from slopewise.estimators.absorbed.estimate import Absorbed
 from slopewise.features.inputs import with_column
 from slopewise.features.new_data import rows_to_add
-from slopewise.features.predict.compute.predictor import predictor_of
 from slopewise.features.validate.compute import errors
 from slopewise.features.validate.compute.errors import FoldErrors, PredictionError
 from slopewise.features.validate.document import validation_document
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_data, without_folder
+from slopewise.inference.prediction.predictor import predictor_of
 from slopewise.moments import splits
 from slopewise.present.document import Document
 from slopewise.present.result import Result

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.errors import ModelError, OptionError
-from slopewise.features.predict.compute.inverse import Steps, inverse_of, is_curved
-from slopewise.features.predict.compute.original_scale import errors_for, on_original_scale
-from slopewise.features.predict.compute.predictor import Predictions
 from slopewise.formula.terms import columns_in
 from slopewise.inference.fitted import Fitted
+from slopewise.inference.prediction.inverse import Steps, inverse_of, is_curved
+from slopewise.inference.prediction.original_scale import errors_for, on_original_scale
+from slopewise.inference.prediction.predictor import Predictions
 from slopewise.inference.smearing import Smearing, normal_smearing
 from slopewise.numerics.lanes import Floats
 

@@ -15,8 +15,6 @@ from slopewise.design.rows import Rows
 from slopewise.errors import FEW, FormulaError, LimitError, ModelError, Note, OptionError, some
 from slopewise.features.effects.compute.back_transform import BackTransform
 from slopewise.features.effects.compute.nested import balanced_nesting, observed_nesting
-from slopewise.features.predict.compute.linear_forms import LinearForms, linear_forms
-from slopewise.features.predict.compute.predictor import Flags, Predictor
 from slopewise.formula.names import resolve
 from slopewise.inference.averages import (
     Average,
@@ -27,6 +25,8 @@ from slopewise.inference.averages import (
 )
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import notes_on_data
+from slopewise.inference.prediction.linear_forms import LinearForms, linear_forms
+from slopewise.inference.prediction.predictor import Flags, Predictor
 from slopewise.inference.tidy import t_columns
 from slopewise.inference.variables import (
     ColumnSummary,

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from slopewise.features.predict.compute.inverse import LOGARITHMS
 from slopewise.formula.terms import Call, Factor, Name, Variable, columns_in
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.prediction.inverse import LOGARITHMS
 from slopewise.inference.variables import inputs_of
 from slopewise.numerics.lanes import Floats
 

@@ -14,10 +14,10 @@ import numpy as np
 
 from slopewise.design.levels import cell_grids
 from slopewise.design.plan import pieces_of
-from slopewise.features.predict.compute.linear_forms import linear_forms
-from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.formula.terms import Factor, Term, Variable, columns_in
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.prediction.linear_forms import linear_forms
+from slopewise.inference.prediction.predictor import Predictor
 from slopewise.inference.variables import base_of
 from slopewise.numerics.lanes import Floats
 

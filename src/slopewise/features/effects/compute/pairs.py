@@ -7,9 +7,9 @@ import numpy as np
 
 from slopewise.errors import LimitError, ModelError, Note, check_choice
 from slopewise.features.effects.compute.estimates import MOST_EFFECTS, EffectTable, notes_on_forms
-from slopewise.features.predict.compute.linear_forms import linear_forms
-from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.inference.multiplicity import adjusted
+from slopewise.inference.prediction.linear_forms import linear_forms
+from slopewise.inference.prediction.predictor import Predictor
 from slopewise.inference.statistics import t_critical
 from slopewise.inference.studentised_range import range_critical, range_tail
 from slopewise.inference.tidy import t_columns

@@ -23,9 +23,9 @@ from slopewise.features.explain.compute.textbook import (
     totals_of,
     with_first_stage,
 )
-from slopewise.features.predict.compute.original_scale import signs_from_rows
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.passes import Replay, Scored
+from slopewise.inference.prediction.original_scale import signs_from_rows
 
 
 class Derivation(Solved):

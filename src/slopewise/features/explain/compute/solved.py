@@ -12,11 +12,11 @@ from slopewise.features.explain.compute.point import Point, PointValues
 from slopewise.features.explain.compute.question import Question
 from slopewise.features.explain.compute.sample import ShownRows
 from slopewise.features.explain.compute.sums import ROUNDING, WorkedSums, decimal, unless_noise
-from slopewise.features.predict.compute.inverse import inverse_of, is_curved, turned_back
-from slopewise.features.predict.compute.predictor import Predictor
 from slopewise.formula.terms import Name, columns_in
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.hypotheses import coefficient_test
+from slopewise.inference.prediction.inverse import inverse_of, is_curved, turned_back
+from slopewise.inference.prediction.predictor import Predictor
 from slopewise.inference.statistics import f_critical, f_tail, t_critical
 from slopewise.numerics.lanes import Floats
 

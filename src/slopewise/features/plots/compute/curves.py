@@ -9,9 +9,9 @@ import numpy as np
 from slopewise.design.block import Block, make_block
 from slopewise.design.new_rows import MadeUp
 from slopewise.features.plots.compute.sample import PlottedRows, Variate
-from slopewise.features.predict.compute.predictor import Predictions, Predictor
 from slopewise.formula.terms import columns_in
 from slopewise.inference.estimate import Estimate
+from slopewise.inference.prediction.predictor import Predictions, Predictor
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.table import Chunk, Column
 

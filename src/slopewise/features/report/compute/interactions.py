@@ -20,11 +20,11 @@ from slopewise.features.effects.compute.interpretations import (
 from slopewise.features.effects.compute.meanings import Meaning, meaning_of
 from slopewise.features.plots.compute.curves import Surface
 from slopewise.features.plots.compute.sample import Variate
-from slopewise.features.predict.compute.linear_forms import linear_forms
 from slopewise.formula.terms import Operation, Term, Variable, columns_in
 from slopewise.inference.averages import Average, averages_of
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.hypotheses import SourceOfVariation, source_beyond
+from slopewise.inference.prediction.linear_forms import linear_forms
 from slopewise.inference.statistics import ratio, t_critical, t_tail
 from slopewise.inference.variables import Landmarks, inputs_of, landmarks_of
 from slopewise.numerics.double import add

@@ -14,9 +14,6 @@ from slopewise.features.diagnose.compute import Findings
 from slopewise.features.effects.compute.interpretations import Interpretation
 from slopewise.features.effects.phrases import comparison_fields
 from slopewise.features.plots.plot.subject import Subject, value_text
-from slopewise.features.predict.compute.inverse import inverse_of
-from slopewise.features.predict.compute.original_scale import on_original_scale
-from slopewise.features.predict.compute.predictor import Predictions
 from slopewise.features.report.compute.conclusions import (
     TermVerdicts,
     closeness_of,
@@ -28,6 +25,9 @@ from slopewise.features.report.compute.conclusions import (
 )
 from slopewise.features.report.compute.interactions import Interaction, interactions_of
 from slopewise.formula.terms import columns_in
+from slopewise.inference.prediction.inverse import inverse_of
+from slopewise.inference.prediction.original_scale import on_original_scale
+from slopewise.inference.prediction.predictor import Predictions
 from slopewise.inference.smearing import Smearing, normal_smearing
 from slopewise.language.catalogue import say
 from slopewise.language.numbers import Number, fixed, p_value, percent, significant

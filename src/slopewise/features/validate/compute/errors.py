@@ -9,14 +9,15 @@ import numpy as np
 from slopewise.design.block import Block
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError
-from slopewise.features.predict.compute.predictor import BYTES_PER_ROW, Predictor
 from slopewise.formula.terms import columns_in
 from slopewise.inference.constant import on_constant
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.influence import LEAST_ROUNDING
 from slopewise.inference.passes import Seen, check_unchanged, combinations_of
+from slopewise.inference.prediction.predictor import BYTES_PER_ROW, Predictor
 from slopewise.inference.solution import Solution, coded, solve
 from slopewise.inference.statistics import ratio
+from slopewise.inference.variables import ColumnSummary
 from slopewise.inference.variance import SumOfSquares, variance_of
 from slopewise.moments.folds import moments_of_folds
 from slopewise.moments.splits import Split
@@ -86,7 +87,7 @@ def errors_of_folds(estimate: Estimate, rows: Rows, split: Split) -> FoldErrors:
     """Each fold is predicted by a model that is solved from the moments of other folds."""
     moments = moments_of_folds(rows, split.parts, split.dealer, estimate.moments.precise)
     whole, coding = moments.whole.gram, estimate.design.coding
-    coding = coding.select([*estimate.solution.kept.tolist(), coding.size - 1])
+    coding = coding.select([*estimate.kept.tolist(), coding.size - 1])
     total, counts = float(estimate.total_length), moments.counts[split.is_forward :]
     if split.is_forward:
         total = _total_length(estimate, plus(whole, moments.grams[0], -1))
@@ -99,7 +100,7 @@ def errors_of_folds(estimate: Estimate, rows: Rows, split: Split) -> FoldErrors:
 
 
 def _total_length(estimate: Estimate, gram: Gram) -> float:
-    """Of the response in some rows: about its mean there, if the model has a constant."""
+    """√SST of some rows. It is about their own mean, if the model has a constant."""
     column = estimate.plan.response_column
     if estimate.has_constant:
         return solve(gram, on_constant(column)).residual_length
@@ -113,40 +114,30 @@ def _held_out_length(training: Solution, held_out: Gram, full: Solution) -> floa
 
 
 class _Score(NamedTuple):
-    """Some new rows' errors, with the moments of their response."""
+    """The errors of some new rows, and a summary of their response."""
 
     rows: int  # predicted or not
-    kept: int
-    nobs: int
-    length: float
-    weight: float
-    mean: float
-    total_length: float
+    kept: int = 0
+    length: float = 0.0
+    response: ColumnSummary = ColumnSummary()
 
     def merged(self, other: "_Score") -> "_Score":
-        weight, gap = self.weight + other.weight, other.mean - self.mean
-        share = weight and other.weight / weight
-        between = gap * math.sqrt(self.weight * share)
-        return _Score(
-            self.rows + other.rows,
-            self.kept + other.kept,
-            self.nobs + other.nobs,
+        length, response = (
             math.hypot(self.length, other.length),
-            weight,
-            self.mean + share * gap,
-            math.hypot(self.total_length, other.total_length, between),
+            self.response.merged(other.response),
         )
+        return _Score(self.rows + other.rows, self.kept + other.kept, length, response)
 
 
 def error_of_new_rows(predictor: Predictor, rows: Rows) -> tuple[PredictionError, int]:
-    """Also the count of rows that have no response or no prediction, and so are left out."""
+    """The error, and how many rows were left out for lack of a response or a prediction."""
     score = rows.reduce(partial(_score, predictor), _Score.merged, 2 * BYTES_PER_ROW)
     if not score.kept:
         raise ModelError("validate.error.nothing_to_score")
-    total = score.total_length
+    response, total = score.response, score.response.length
     if not predictor.estimate.is_centred:
-        total = math.hypot(total, score.mean * math.sqrt(score.weight))
-    return PredictionError(score.length, score.nobs, total), score.rows - score.kept
+        total = math.hypot(total, response.mean * math.sqrt(response.total))
+    return PredictionError(score.length, int(response.nobs), total), score.rows - score.kept
 
 
 def _score(predictor: Predictor, block: Block) -> _Score:
@@ -157,12 +148,14 @@ def _score(predictor: Predictor, block: Block) -> _Score:
     weights = np.ones(len(y)) if weights is None else weights
     kept = ~np.isnan(errors) & (weights > 0)
     if not (count := int(kept.sum())):
-        return _Score(len(y), 0, 0, 0.0, 0.0, 0.0, 0.0)
+        return _Score(len(y))
     nobs = count if block.frequencies is None else int(block.frequencies[kept].sum())
     weights = weights[kept]
     mean = float(np.average(y[kept], weights=weights))
     length, total = (_length(np.sqrt(weights) * each[kept]) for each in (errors, y - mean))
-    return _Score(len(y), count, nobs, length, float(weights.sum()), mean, total)
+    return _Score(
+        len(y), count, length, ColumnSummary(float(weights.sum()), mean, total, nobs=nobs)
+    )
 
 
 def _length(values: Floats) -> float:

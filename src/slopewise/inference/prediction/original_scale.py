@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from slopewise.design.rows import Rows
-from slopewise.features.predict.compute.inverse import (
+from slopewise.inference.estimate import Estimate
+from slopewise.inference.fitted import Fitted, remembered
+from slopewise.inference.prediction.inverse import (
     InverseStep,
     Steps,
     curves_in,
@@ -25,9 +27,7 @@ from slopewise.features.predict.compute.inverse import (
     undo_step,
     with_slope,
 )
-from slopewise.features.predict.compute.predictor import Predictions
-from slopewise.inference.estimate import Estimate
-from slopewise.inference.fitted import Fitted, remembered
+from slopewise.inference.prediction.predictor import Predictions
 from slopewise.inference.smearing import POINTS, Smearing, common_sign, smearing_of
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.tabulated import Tabulated

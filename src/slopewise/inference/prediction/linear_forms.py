@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.design.levels import raw_owners
-from slopewise.features.predict.compute.predictor import Flags, Predictor, tolerance_of
+from slopewise.inference.prediction.predictor import Flags, Predictor, tolerance_of
 from slopewise.numerics.combine import Combinations
 from slopewise.numerics.double import add, multiply
 from slopewise.numerics.lanes import Floats
