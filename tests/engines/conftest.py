@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from support.cluster import local_client
 
-from slopewise.sources.files.formats import store, text
+from slopewise.sources.files.formats import lines, store
 
 ROWS = 900
 CUTS = (0, 2, 400, 400, 800, ROWS)  # one part is shorter than the lags, and one is empty
@@ -47,7 +47,7 @@ def folder(frame, tmp_path_factory):
 def streamed(monkeypatch):
     """Small files are treated as large ones are."""
     monkeypatch.setattr(store, "KEPT_BYTES", 0)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 20_000)
 
 
 @pytest.fixture(scope="package")

@@ -17,6 +17,8 @@ from support.cluster import local_client
 
 import slopewise as sw
 from slopewise.engines import cluster
+from slopewise.engines.choose import engine_for
+from slopewise.sources.files import table as file_table
 from slopewise.sources.files.formats import store, typed
 from slopewise.sources.files.formats.text import TextBlock
 from slopewise.sources.files.partition import StreamedPartition
@@ -88,10 +90,25 @@ def test_an_unreachable_scheduler(folder, run, monkeypatch):
 def test_workers_read_even_a_small_file_themselves(folder, frame, client, monkeypatch):
     monkeypatch.setattr(store, "KEPT_BYTES", 1 << 20)
     table = open_table(folder / "whole.csv")
-    table.kinds(table.names)  # which samples the rows
-    monkeypatch.setattr(TextBlock, "read", lambda *_: pytest.fail("The client read a block."))
+    table.partitions(["y", "x"], ["firm"])  # which samples the rows
+    monkeypatch.setattr(TextBlock, "parse", lambda *_: pytest.fail("The client read a block."))
     fit = sw.ols("y ~ x", table, cluster="firm", client=client)
     np.testing.assert_allclose(fit.bse, sw.ols("y ~ x", frame, cluster="firm").bse, rtol=1e-10)
+
+
+@pytest.mark.parametrize("in_order", [False, True])
+def test_a_doubt_that_a_worker_meets_is_settled_by_all_the_rows(in_order, tmp_path, client):
+    cells = [str(900 + i % 7) for i in range(20_000)]
+    cells[7_654], cells[16_543] = "1.200", "0,5"
+    (path := tmp_path / "rows.csv").write_text("x;y\n" + "".join(f"1;{cell}\n" for cell in cells))
+    engine, total = engine_for(table := open_table(path), client), sum(map(int, cells[:7_654]))
+    parts = table.partitions(["y"])
+    if in_order:
+        values = np.concatenate(list(engine.map(lambda p: p.load().columns["y"].values, parts)))
+    else:
+        values = engine.reduce(lambda p: p.load().columns["y"].values, np.append, parts)
+    assert (len(values), values[:7_655].sum(), values[16_543]) == (20_000, total + 1200, 0.5)
+    assert "decimal_comma" in repr(table.notes)
 
 
 def test_a_fit_outlives_its_client(folder, frame, client):
@@ -153,10 +170,10 @@ def test_a_worker_that_is_killed_during_a_fit(folder, client, tmp_path):
 def test_kept_columns_are_decoded_once(frame, run, tmp_path, monkeypatch):
     sw.ols("y ~ x", frame).save(tmp_path / "model.json")
     frame.write_parquet(tmp_path / "new.parquet")
-    reads, read = [], typed.TypedFile.read
-    monkeypatch.setattr(typed, "BLOCK_CELLS", 100)
+    reads, parse = [], typed.TypedBlock.parse
+    monkeypatch.setattr(file_table, "PART_CELLS", 100)
     monkeypatch.setattr(
-        typed.TypedFile, "read", lambda *call: reads.append(tuple(call[1])) or read(*call)
+        typed.TypedBlock, "parse", lambda *call: reads.append(tuple(call[1])) or parse(*call)
     )
     printed = run("predict", tmp_path / "model.json", tmp_path / "new.parquet", "--keep", "z")
     assert pl.read_csv(printed.stdout.encode())["z"].equals(frame["z"])

@@ -1,6 +1,6 @@
 import pytest
 
-from slopewise.sources.files.formats import jsonl, store, text
+from slopewise.sources.files.formats import lines, store, text
 
 
 @pytest.fixture
@@ -24,7 +24,6 @@ def each_parser(request, monkeypatch):
 def streamed(monkeypatch):
     """Shrink every threshold, so that a file of a few hundred kilobytes counts as large."""
     monkeypatch.setattr(store, "KEPT_BYTES", 0)
-    monkeypatch.setattr(text, "BLOCK_BYTES", 1 << 15)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 1 << 15)
     monkeypatch.setattr(text, "HEAD_BYTES", 1 << 11)
-    monkeypatch.setattr(text, "PROBE_BYTES", 1 << 8)
-    monkeypatch.setattr(jsonl, "BLOCK_BYTES", 1 << 15)
+    monkeypatch.setattr(lines, "PROBE_BYTES", 1 << 8)

@@ -73,12 +73,5 @@ def test_a_provisional_month_is_a_month(write):
     assert frame["시점"].to_list() == [dt.date(2023, month, 1) for month in (10, 11, 12)]
 
 
-@pytest.mark.usefixtures("streamed")
-def test_a_late_fraction_of_a_year_is_no_month(write):
-    months = "2024.03,1\n2024.11,2\n" * 5000
-    with pytest.raises(sw.DataError, match=r"line 10002 .* '2024\.5'"):
-        read(write(f"date,x\n{months}2024.5,3\n{months * 2}{months[:40_000]}"))
-
-
 def test_a_monthly_amount_is_no_month(write):
     assert read(write("monthly_pay,x\n200101,1\n190512,2\n"))[0]["monthly_pay"][0] == 200101

@@ -185,3 +185,9 @@ def test_the_name_of_an_index_under_two_rows_of_names_is_no_row(write):
 def test_a_dot_leaves_out_the_index_that_pandas_stores(tmp_path):
     pd.DataFrame(CLEAN, index=[5, 1, 9, 4, 7, 2, 30, 8]).to_parquet(tmp_path / "t.parquet")
     check(tmp_path / "t.parquet", "y ~ .", CLEAN)
+
+
+def test_a_lone_word_above_scattered_remarks_is_one_of_them(write):
+    table = "g,x,y,z\n" + lines(CODE, X, Y, RATE)
+    assert read(write(table + "Some,,,\n,people write,,\n,,,below\n"))[0].height == 8
+    assert read(write(table + "I,,,\nSource: a survey,,,\n"))[0].height == 9

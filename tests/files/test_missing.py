@@ -95,3 +95,8 @@ def test_one_question_mark_among_numbers_may_be_a_slip_but_two_are_missing(write
 
 def test_na_is_no_state(write):
     assert read(write("state,x\nCA,1\nNA,2\nTX,3\n"))[0]["state"].to_list() == ["CA", None, "TX"]
+
+
+def test_a_full_stop_is_missing_among_numbers_and_a_level_in_text(write):
+    frame, note = read(write("strand,x\n+,1\n.,.\n+,3\n"))
+    assert (frame.row(1), "“.” in strand kept as a level" in note) == ((".", None), True)

@@ -106,3 +106,32 @@ def test_a_labelled_column_is_a_factor_unless_it_is_a_scale_or_is_needed_as_numb
     with pytest.raises(sw.DataError, match="Don't know") as raised:
         sw.ols("q ~ y", path)
     assert [sw.ols("q ~ y", path, **choice).nobs for choice in raised.value.choices] == [7, 8]
+
+
+def test_a_scale_gives_its_labels_when_it_is_asked_for_as_a_category(tmp_path):
+    frame, path = pd.DataFrame({"s": LIKERT, "y": Y}, dtype=float), tmp_path / "t.sav"
+    marked = {"variable_value_labels": {"s": AGREE}, "variable_measure": {"s": "scale"}}
+    pyreadstat.write_sav(frame, path, **marked)
+    fit = sw.ols("y ~ C(s)", path)
+    assert "seldom" in fit.tidy()["term"][1]
+    np.testing.assert_allclose(fit.predict(path)["fitted"], fit.fittedvalues)
+
+
+def test_the_periods_that_stata_and_spss_count_are_dates(tmp_path):
+    counts = {"%tm": 771.0, "%tmMon_CCYY": 771.0, "%tq": 257.0, "%tw": 3341.0, "%th": 129.0}
+    names = dict(zip("abcde", counts))
+    frame = pd.DataFrame({name: [counts[format], None] for name, format in names.items()})
+    pyreadstat.write_dta(frame, tmp_path / "t.dta", variable_format=names)
+    april, july = dt.date(2024, 4, 1), dt.date(2024, 7, 1)
+    assert read(tmp_path / "t.dta")[0].rows() == [(*[april] * 4, july), (None,) * 5]
+    assert read(tmp_path / "t.dta", numbers="A")[0]["a"][0] == 771
+    frame = pd.DataFrame({"q": [13_923_446_400.0]})
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_format={"q": "QYR8"})
+    assert read(tmp_path / "t.sav")[0].item() == dt.date(2024, 1, 1)
+
+
+def test_lists_of_answers_in_a_workbook_are_a_question(tmp_path):
+    sheet_of(["q", 1, "1,3", 2], ["y", *RATE])[0].save(tmp_path / "t.xlsx")
+    with pytest.raises(sw.DataError, match="lists of answers") as raised:
+        read(tmp_path / "t.xlsx")
+    assert read(tmp_path / "t.xlsx", **raised.value.choices[1])[0].row(1) == ("1,3", RATE[1])

@@ -8,7 +8,7 @@ from statistics import mean, stdev
 from files.reading import read
 
 from slopewise.errors import DataError
-from slopewise.sources.files.formats import store, text
+from slopewise.sources.files.formats import lines, store
 
 ROUNDS = int(os.environ.get("SLOPEWISE_ROUNDS", 1))  # raise it for a longer search
 LOOK_ALIKES = ["Total", "SD", "SE", "Max", "Min", "Average", "Total Oil", "All Saints", "Sum"]
@@ -76,7 +76,7 @@ def test_planted_rows_give_the_clean_table_or_a_question(write, monkeypatch):
         assert kept in ("asked", rows), f"seed {seed}"
         with monkeypatch.context() as patch:
             patch.setattr(store, "KEPT_BYTES", 0)
-            patch.setattr(text, "BLOCK_BYTES", len(content) // rng.choice([2, 3, 9]))
+            patch.setattr(lines, "BLOCK_BYTES", len(content) // rng.choice([2, 3, 9]))
             assert outcome(path) == kept, f"seed {seed}"
         seen[kept == "asked"] += 1
     assert seen[True] < seen[False] / 10

@@ -1,6 +1,7 @@
 """A row is left out only when its numbers prove it a summary."""
 
 import numpy as np
+import polars as pl
 import pytest
 from files.ordinary import CITY, CLEAN, CODE, RATE, X, Y, check, lines
 from files.reading import read
@@ -188,3 +189,34 @@ def test_both_sexes_are_a_total_of_their_year(write):
 def test_a_world_beside_some_countries_is_kept_and_pointed_out(write):
     frame, note = read(write(f"{TABLE}World,{9 * sum(X)},{7 * sum(Y)}\n"))
     assert (frame.height, "“World” kept" in note) == (9, True)
+
+
+@pytest.mark.parametrize("rows", [8, 4000])
+@pytest.mark.parametrize("words", [("Min", "Max"), ("minimum", "maximum"), ("최소", "최대")])
+def test_extremes_in_the_middle_of_a_table(write, streamed, words, rows):
+    rng, text, kept = np.random.default_rng(0), "g,x,y\n", []
+    for _ in range(2):
+        x, y = rng.normal(50, 9, (2, rows)).round(2)
+        text += lines(["a"] * rows, x, y) + lines(words, [min(x), max(x)], [min(y), max(y)])
+        kept += [*x]
+    frame, note = read(write(text + lines(["b"] * 300, [50.5] * 300, [1.5] * 300)))
+    assert (frame["x"].to_list(), "4 summary rows" in note) == (kept + [50.5] * 300, True)
+
+
+@pytest.mark.parametrize("writer", ["write_parquet", "write_ipc", "write_ndjson"])
+@pytest.mark.parametrize("label", ["Total", "소계"])
+@pytest.mark.parametrize("count", [4, 3000])
+def test_totals_are_the_same_in_every_format(tmp_path, writer, label, count):
+    text, _, clean = shops(count, f"{{}},{label}")
+    getattr(pl.read_csv(text.encode()), writer)(path := tmp_path / "table")
+    frame, note = read(path, ["x"])
+    assert (frame["x"].to_list(), "2 summary rows" in note) == (clean["x"].tolist(), True)
+    check(path, "y ~ x", clean)
+    assert read(path, totals="keep")[0].height == 2 * count + 2
+
+
+def test_a_typed_file_asks_about_a_total_by_its_row(tmp_path):
+    frame = pl.read_csv(f"{TABLE}Total,{2 * sum(X)},{2 * sum(Y)}\n".encode())
+    frame.cast({"city": pl.Categorical}).write_parquet(tmp_path / "t.parquet")
+    with pytest.raises(sw.DataError, match=r"row 9 of .* totals="):
+        read(tmp_path / "t.parquet")

@@ -17,7 +17,7 @@ from slopewise.engines.progress import with_progress
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError, Note, OptionError, SlopewiseError, require
 from slopewise.sources.dask_frame import ComputedPartition, DaskPartition, WantedColumns
-from slopewise.sources.table import Wrapper
+from slopewise.sources.table import Unsettled, Wrapper
 
 CONNECT_SECONDS = 3
 WATCH_SECONDS = 0.5
@@ -48,9 +48,20 @@ class DaskEngine(Engine):
         merge: Callable[[Result, Result], Result],
         items: Iterable[Item],
     ) -> Result:
-        listed: list[Any] = list(items)
-        if not self._is_running:
-            return THREADS.reduce(function, merge, _readable_here(listed))
+        listed = list(items)
+        while self._is_running:
+            try:
+                return self._reduced(function, merge, listed)
+            except Unsettled as doubt:
+                doubt.settle()
+        return THREADS.reduce(function, merge, _readable_here(listed))
+
+    def _reduced(
+        self,
+        function: Callable[[Item], Result],
+        merge: Callable[[Result, Result], Result],
+        listed: list[Any],
+    ) -> Result:
         with self._pending() as futures:
             visit: Callable[[Any], Result] = function
             if not _are_of_dask(listed):
@@ -73,6 +84,16 @@ class DaskEngine(Engine):
         return [items[start : start + length] for start in range(0, len(items), length)]
 
     def _results(self, function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
+        done = 0
+        while done < len(items):
+            try:
+                for result in self._in_order(function, items[done:]):
+                    done += 1
+                    yield result
+            except Unsettled as doubt:
+                doubt.settle()
+
+    def _in_order(self, function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
         with self._pending() as futures:
             ahead = self._enough_tasks()
             for future in self._submit_each(function, items):

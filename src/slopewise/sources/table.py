@@ -30,6 +30,17 @@ def merged_notes(*parts: Iterable[Note]) -> tuple[Note, ...]:
     return tuple(merged.values())
 
 
+class Unsettled(Exception):
+    """A worker has met something that only the process that opened the table can settle.
+
+    Its arguments are a call to make there, after which the work can be done again.
+    """
+
+    def settle(self) -> None:
+        function, *arguments = self.args
+        function(*arguments)
+
+
 class Partition(ABC):
     """A run of consecutive rows. Threads load partitions at once; those of files also pickle."""
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from slopewise.errors import DataError, Note, OptionError
 from slopewise.sources.files.formats import store as stores
-from slopewise.sources.files.formats.encoding import as_text
+from slopewise.sources.files.formats.encoding import as_utf8
 from slopewise.sources.files.formats.source import CellSource
 from slopewise.sources.files.formats.store import Store, open_store
 from slopewise.sources.files.formats.text import open_text
@@ -26,7 +26,7 @@ TEXT, JSON = "CSV", "JSON Lines"
 APPLIES_TO = {
     "sep": (TEXT,),
     "sheet": ("Excel",),
-    **dict.fromkeys(("header", "transpose", "totals"), (TEXT, "Excel")),
+    **dict.fromkeys(("header", "transpose"), (TEXT, "Excel")),
     "encoding": (TEXT, JSON, "SPSS", "Stata"),
 }
 
@@ -43,7 +43,7 @@ def open_sources(
     sources, empty = [], 0
     for name in names:
         try:
-            sources.append(_open(open_store(name, keep), settings, keep))
+            sources.append(_open(open_store(name, keep), settings))
             keep = max(keep - sources[-1].store.size, 0)
         except EmptyFile:
             empty += 1
@@ -80,12 +80,12 @@ def _numbers_in_order(path: str) -> tuple[str, str]:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(30), path), path
 
 
-def _open(store: Store, settings: Settings, keep: int) -> CellSource:
+def _open(store: Store, settings: Settings) -> CellSource:
     start = store.read(0, 16)
     form = next((form for form, sign in SIGNATURES.items() if re.match(sign, start)), TEXT)
     if form == TEXT:
-        store, encoding, notes = as_text(store, settings.encoding, keep)
-        opening = store.read(0, 1024).removeprefix(b"\xef\xbb\xbf").lstrip()
+        store, notes = as_utf8(store, settings.encoding)
+        opening = store.read(store.text_start, 1024).lstrip()
         if re.match(rb"\[\s*[{[]|<(?i:\?xml|!doctype|html|table)", opening):
             raise DataError("reader.markup", file=store.title)
         form = JSON if re.match(rb'\{\s*["}]', opening) else TEXT
@@ -93,12 +93,12 @@ def _open(store: Store, settings: Settings, keep: int) -> CellSource:
         if getattr(settings, option) is not None and form not in forms:
             raise OptionError("reader.inapplicable", option=option, file=store.title, form=form)
     if form == TEXT:
-        return lay_out(open_text(store, encoding, settings, notes), settings)
+        return lay_out(open_text(store, settings, notes), settings)
     from slopewise.sources.files.formats import jsonl, labelled, typed, workbook  # CSV needs none
 
     match form:
         case "JSON Lines":
-            return jsonl.JsonSource(store, encoding, notes)
+            return jsonl.JsonSource(store, notes)
         case "Excel":
             return lay_out(workbook.open_workbook(store, settings), settings)
         case "SPSS" | "Stata":

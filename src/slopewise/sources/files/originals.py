@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from slopewise.sources.files.partition import Use, read_block
-from slopewise.sources.files.spelling import QUOTED_NA
+from slopewise.sources.files.partition import Use
+from slopewise.sources.files.spelling import AS_WRITTEN, QUOTED_NA
 from slopewise.sources.files.table import FileTable
 
 
@@ -16,16 +16,19 @@ class Originals:
     def __init__(self, table: FileTable, names: Sequence[str], typed: bool) -> None:
         for source in table.sources:
             source.check_names(names)
-        self.names, self.planner = names, table.planner
-        self.uses = [Use(name, True, self.planner.label_reading(name)) for name in names if typed]
+        self.names, self.converter = names, table.converter
+        self.uses = table.planned(Use(name, is_label=True) for name in names if typed)
 
     def of(self, partition: Any) -> list[pl.Series]:
         """For a partition of the table that was not cut short by `max_rows`."""
+        if not self.names:
+            return []
         if self.uses:
-            values, _ = read_block(partition.block, self.uses, self.planner.settings, None)
-            return [series.alias(name) for series, name in zip(values, self.names)]
-        cells = partition.block.as_written(self.names) if self.names else {}
-        return [_as_typed(cells[name]) for name in self.names]
+            values = list(self.converter.series(partition.rows, self.uses).values())
+        else:
+            cells = partition.rows.read(dict.fromkeys(self.names, AS_WRITTEN)).columns
+            values = list(map(_as_typed, cells.values()))
+        return [series.alias(name) for series, name in zip(values, self.names)]
 
 
 def _as_typed(cells: pl.Series) -> pl.Series:

@@ -1,10 +1,10 @@
 """Settle how each column is read, in one way for every block of every file."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from threading import Lock
+from operator import methodcaller
 from typing import Any
 
 import polars as pl
@@ -12,124 +12,99 @@ import polars as pl
 from slopewise.errors import DataError
 from slopewise.sources.columns.of_polars import kind_of
 from slopewise.sources.columns.vector import UnsupportedType
-from slopewise.sources.files.formats.source import CellBlock, CellSource, ValueLabels, named
+from slopewise.sources.files.formats.source import CellBlock, CellSource, ValueLabels, in_parallel
 from slopewise.sources.files.options import Settings
-from slopewise.sources.files.partition import Use, read_block
+from slopewise.sources.files.partition import Use, check_block
+from slopewise.sources.files.spelling import MISSING
 from slopewise.sources.files.values.codes import as_labelled
-from slopewise.sources.files.values.inference import infer
-from slopewise.sources.files.values.reading import Clues, Misfit, Reading, present, values_of
-from slopewise.sources.files.values.text import as_text
+from slopewise.sources.files.values.inference import infer, is_firm
+from slopewise.sources.files.values.reading import Clues, Reading, values_of
 from slopewise.sources.table import Kind
 
 SAMPLED_FILES = 8
-PADDED = r"^[ \t]*0[0-9]+[ \t]*$"  # leading zeros mark codes, of which 007 and 7 would be two
+SPREAD_ROWS = 20_000  # with its odd cells, so many rows stand for a whole column
 
 
 class Planner:
-    """A sample proposes each reading. A cell that it leaves in doubt is judged by all the rows."""
+    """A sample proposes each reading. Where more rows could change it, all the rows decide."""
 
     def __init__(
         self, sources: Sequence[CellSource], settings: Settings, as_codes: Collection[str] = ()
     ) -> None:
         self.sources, self.settings, self.as_codes = sources, settings, as_codes
         self.samples: dict[str, pl.Series] = {}
-        self.readings: dict[str, Reading] = {}
-        self.label_readings: dict[str, Reading] = {}
-        self.appeals: dict[Use, Reading] = {}
-        self._lock = Lock()
+        self.readings: dict[Use, Reading] = {}
 
-    def plan(self, names: Sequence[str]) -> list[Reading]:
-        new = [name for name in dict.fromkeys(names) if name not in self.readings]
+    def plan(self, uses: Sequence[Use]) -> None:
+        new = [use for use in dict.fromkeys(uses) if use not in self.readings]
         for source in self.sources:
-            source.check_names(new)
-        self.readings |= {name: reading for name in new if (reading := self._typed(name))}
-        if untyped := [name for name in new if name not in self.readings]:
-            step = -(-len(self.sources) // SAMPLED_FILES)
-            parts = [source.sample(untyped) for source in self.sources[::step]]
-            for name in untyped:
-                cells = pl.concat([named(part[name], name).cast(pl.String) for part in parts])
-                self.samples[name] = self._with_values(name, cells)
-                self.readings[name] = self._inferred(name, is_label=False)
-        return [self.readings[name] for name in names]
+            source.check_names([use.name for use in new])
+        self.readings |= {use: reading for use in new if (reading := self._typed(use))}
+        if not (untyped := [use for use in new if use not in self.readings]):
+            return
+        sampled = self.sources[:: -(-len(self.sources) // SAMPLED_FILES)]
+        probes = [block for source in sampled for block in source.sample()]
+        is_whole = _length(probes) == _length(self._blocks())
+        parts = list(in_parallel(methodcaller("as_written", [use.name for use in untyped]), probes))
+        for use in untyped:
+            cells = self.samples[use.name] = _joined(part[use.name] for part in parts)
+            reading = infer(cells, self._clues(use, is_whole))
+            if not (is_whole or is_firm(reading, cells, self.settings.na, use.is_label)):
+                reading = self._by_all_rows(use, reading)
+            self.readings[use] = reading
 
     def kind(self, name: str) -> Kind:
-        reading = self.readings[name]
+        reading = self.readings[Use(name)]
         try:
             return reading.kind or kind_of(reading.dtype or self._types(name)[0])
         except UnsupportedType as error:
             values = {"column": name, "file": self.sources[0].store.title, "type": str(error)}
             raise DataError("reader.unusable_type", **values) from None
 
-    def label_reading(self, name: str) -> Reading:
-        """Identifiers are numbers or dates only if every one of them is, and otherwise text."""
-        if name not in self.label_readings:
-            (reading,) = self.plan([name])
-            if name in self.samples and reading.kind != "text":
-                reading = self._inferred(name, is_label=True)
-            if name in self.samples and reading.kind != "text":
-                types = set(self._each_block(partial(_type_in, name, reading, self.settings.na)))
-                reading = replace(reading, dtype=common_type(types - {pl.Null()}))
-                if pl.String() in types:
-                    cells = self.samples[name]
-                    reading = as_text(cells, present(cells, self.settings.na), self._clues(name))
-            self.label_readings[name] = reading
-        return self.label_readings[name]
+    def reconsider(self, use: Use) -> Reading:
+        """For a cell that the sample left in doubt. Other blocks have been read by now, so what
+        all the rows call for must hold for those too, and give the same values."""
+        sample, na, old = self.samples[use.name], self.settings.na, self.readings[use]
+        new = self._by_all_rows(use, old)
+        self._each_block(partial(check_block, use=use, reading=new, settings=self.settings))
+        is_same = values_of(sample, new, na).equals(values_of(sample, old, na))
+        return new if is_same else replace(old, is_final=True)
 
-    def appeal(self, use: Use) -> Reading:
-        """Blocks have already been read by the sample's reading, so the new one must hold for all
-        of them and give the same values. Otherwise the doubt stands."""
-        with self._lock:
-            if use not in self.appeals:
-                reading, na = self._by_all_rows(use.name, use.reading), self.settings.na
-                self._each_block(partial(_check, use._replace(reading=reading), self.settings))
-                sample = self.samples[use.name]
-                is_same = values_of(sample, reading, na).equals(values_of(sample, use.reading, na))
-                self.appeals[use] = reading if is_same else use.reading
-            return self.appeals[use]
+    def _by_all_rows(self, use: Use, proposed: Reading) -> Reading:
+        rows = sum(_length(source.blocks(1)) / source.row_length for source in self.sources)
+        condense = partial(_condensed, use.name, proposed, int(rows // SPREAD_ROWS) + 1)
+        spread, others = map(_joined, zip(*self._each_block(condense)))
+        cells = _joined([spread, _telling(others, proposed)])
+        return infer(cells, self._clues(use, is_whole=True))
 
-    def _inferred(self, name: str, is_label: bool) -> Reading:
-        cells, is_typed = self.samples[name], all(name in each.types for each in self.sources)
-        reading = infer(
-            cells, self._clues(name, 2 if is_label else _queries(cells)), is_typed, is_label
+    def _clues(self, use: Use, is_whole: bool) -> Clues:
+        cautious = max(self.sources, key=lambda source: (source.sep == ";", source.sep != ","))
+        return Clues(
+            use.name,
+            self.settings,
+            cautious.sep,
+            self.settings.decimal or cautious.decimal,
+            frozenset().union(*(source.marks for source in self.sources)),
+            cautious.quotes_text,
+            all(use.name in source.types for source in self.sources),
+            use.is_label,
+            is_whole,
         )
-        try:
-            values_of(cells, reading, self.settings.na)
-        except Misfit as misfit:
-            if misfit.may_be_settled:
-                return self._by_all_rows(name, reading)
-        return reading
 
-    def _by_all_rows(self, name: str, reading: Reading) -> Reading:
-        na = self.settings.na
-        witnesses, queries = zip(*self._each_block(partial(_witnesses, name, reading, na)))
-        cells = pl.concat([present(self.samples[name], na), *witnesses])
-        judged = reading.rejudged(cells, self._clues(name, sum(queries))._replace(is_whole=True))
-        return replace(judged, dtype=reading.dtype)
+    def _blocks(self) -> list[CellBlock]:
+        return [block for source in self.sources for block in source.blocks(1)]
 
-    def _with_values(self, name: str, sample: pl.Series) -> pl.Series:
-        """The sample, or if that holds no value, the first block that does."""
-        blocks = (block for source in self.sources for block in source.blocks(1, None))
-        while present(sample, self.settings.na).is_empty() and (block := next(blocks, None)):
-            sample = block.as_written([name])[name].cast(pl.String)
-        return sample
+    def _each_block(self, function: Callable[[CellBlock], Any]) -> list[Any]:
+        return list(self.sources[0].map(function, self._blocks()))
 
-    def _clues(self, name: str, queries: int = 0) -> Clues:
-        sources, settings = self.sources, self.settings
-        cautious = max(sources, key=lambda source: (source.sep == ";", source.sep != ","))
-        marks = frozenset().union(*(source.marks for source in sources))
-        decimal, quotes_text = settings.decimal or cautious.decimal, cautious.quotes_text
-        return Clues(name, settings, cautious.sep, decimal, marks, quotes_text, queries)
-
-    def _each_block(self, function: Any) -> list[Any]:
-        blocks = [block for source in self.sources for block in source.blocks(1, None)]
-        return list(self.sources[0].map(function, blocks))
-
-    def _typed(self, name: str) -> Reading | None:
+    def _typed(self, use: Use) -> Reading | None:
         """The reading of a column whose type the files state, unless that type is text."""
+        name = use.name
         types, fitted = self._types(name), self.settings.fitted.get(name)
         if known := self._value_labels(name):
             dtype = common_type(types) or types[0]
-            if found := as_labelled(name, known, dtype, self.settings, name in self.as_codes):
+            needs_numbers = not use.is_label and (known.is_scale or name in self.as_codes)
+            if found := as_labelled(name, known, dtype, self.settings, needs_numbers):
                 return found
         if all(dtype == pl.String for dtype in types):
             return None
@@ -175,27 +150,29 @@ def common_type(types: Iterable[pl.DataType]) -> pl.DataType | None:
     return pl.concat(frames, how="vertical_relaxed").dtypes[0]
 
 
-def _witnesses(
-    name: str, reading: Reading, na: tuple[str, ...], block: CellBlock
-) -> tuple[pl.Series, int]:
+def _length(blocks: Iterable[CellBlock]) -> int:
+    return sum(block.stop - block.start for block in blocks)
+
+
+def _joined(parts: Iterable[pl.Series]) -> pl.Series:
+    return pl.concat([pl.Series(dtype=pl.String), *(part.cast(pl.String) for part in parts)])
+
+
+def _condensed(
+    name: str, reading: Reading, step: int, block: CellBlock
+) -> tuple[pl.Series, pl.Series]:
+    """One cell in so many, which keeps the proportions, and the telling ones of the rest."""
     cells = block.as_written([name])[name].cast(pl.String)
-    return reading.witnesses(present(cells, na)), _queries(cells)
+    others = cells.filter(pl.int_range(len(cells), eager=True) % step > 0)
+    return cells.gather_every(step), _telling(others, reading)
 
 
-def _queries(cells: pl.Series) -> int:
-    return int((cells.str.strip_chars() == "?").sum())
-
-
-def _check(use: Use, settings: Settings, block: CellBlock) -> None:
-    read_block(block, [use], settings, None)
-
-
-def _type_in(name: str, reading: Reading, na: tuple[str, ...], block: CellBlock) -> pl.DataType:
-    cells = block.as_written([name])[name]
-    try:
-        values = values_of(cells, reading, na)
-    except Misfit:
-        return pl.String()
-    if reading.kind == "number" and cells.cast(pl.String).str.contains(PADDED).any():
-        return pl.String()
-    return values.dtype if values.count() else pl.Null()
+def _telling(cells: pl.Series, reading: Reading) -> pl.Series:
+    """Marks of a missing value stay twice, since one alone may be a slip."""
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    is_mark = distinct.str.strip_chars().is_in(list(MISSING))
+    marks = cells.filter(cells.is_in(distinct.filter(is_mark).implode()))
+    twice = marks.filter(marks.is_first_distinct() | marks.is_last_distinct())
+    return pl.concat(
+        [twice, reading.witnesses(distinct.filter(~is_mark)).unique(maintain_order=True)]
+    )

@@ -1,18 +1,23 @@
 """How people spell numbers, periods and missing values. Both `re` and polars read the patterns."""
 
 import re
+from collections.abc import Iterable, Set
+from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 _ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!")  # of spreadsheets
 # These are missing in any column. The rest of MISSING may be levels, as "-" is beside "+".
 ALWAYS_MISSING = frozenset(
-    ["", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "null", "NULL", "?", ".", "..", "...", "…"]
+    ["", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "null", "NULL", "?", "..", "...", "…"]
 ).union(_ERRORS)
 QUOTED_NA = "NA\u200b"  # stands for an NA that the file marks as text, by quoting it
 _DASHES = ("-", "--", "−", "–", "—")
-_RARER = (":", "***", "na", "n.a.", "#n/a", "<na>", "Null", "-nan", "NAN", "NaT", QUOTED_NA)
+_RARER = (".", ":", "***", "na", "n.a.", "#n/a", "<na>", "Null", "-nan", "NAN", "NaT", QUOTED_NA)
 MISSING = ALWAYS_MISSING.union(_DASHES, _RARER)
+SURELY_MISSING = MISSING - {"?"}  # one question mark alone among numbers may be a slip
 CENSORED = r"^[<>≤≥]=? ?[0-9.,]+$"  # a placeholder such as <5
 LOOK_ALIKES = {
     **dict(zip("０１２３４５６７８９．，％＋－＄￦", "0123456789.,%+-$₩")),
@@ -69,6 +74,7 @@ _NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in ".,"}
 _UNDRESS = [(re.compile(pattern), replacement) for pattern, replacement in UNDRESS]
 _TRANSLATION = str.maketrans(LOOK_ALIKES)
 _WORD = re.compile(rf"(?!{CURRENCY}|[iI])[^\W\d]")
+_TICKED = re.compile("[1-9][0-9]?(?:,[1-9][0-9]?)*")
 _DIGIT = re.compile(r"\d|inf", re.IGNORECASE)
 
 
@@ -93,6 +99,43 @@ def readings_of(cell: str) -> dict[str, float]:
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBERS["."].match(cell) or readings_of(cell))
+
+
+def may_be_lists(cells: Iterable[str]) -> bool:
+    """Whether cells such as 2 and 1,3 may all be the boxes that someone ticked, in their order."""
+    has_list = False
+    for cell in cells:
+        if not _TICKED.fullmatch(cell) or any(
+            a >= b for a, b in pairwise(map(int, cell.split(",")))
+        ):
+            return False
+        has_list |= "," in cell
+    return has_list
+
+
+class Plain(NamedTuple):
+    """A form of cell that polars can parse by itself."""
+
+    dtype: type[pl.DataType]
+    mark: str = "."
+    gap: str = ""  # a word for a missing value
+
+
+AS_WRITTEN = Plain(pl.String)
+
+
+def plain_numbers(cells: pl.Series, mark: str, missing: Set[str] = SURELY_MISSING) -> Plain:
+    """The form of these cells, if each is missing or a bare number. Whole numbers stay exact."""
+    if mark == ",":
+        cells = cells.str.replace_many([",", "."], [".", ","])
+    is_gap = np.isnan(cells.cast(pl.Float64, strict=False).to_numpy())
+    gaps = set(cells.filter(is_gap).drop_nulls()) if is_gap.any() else set()
+    if not gaps <= missing:
+        return AS_WRITTEN
+    for whole in (pl.Int64, pl.Int128):
+        if cells.cast(whole, strict=False).null_count() == is_gap.sum():
+            return Plain(whole, gap=max(gaps, default=""))
+    return Plain(pl.Float64, mark, max(gaps, default=""))
 
 
 def undressed(cells: pl.Series) -> tuple[pl.Series, pl.Series]:

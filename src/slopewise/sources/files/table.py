@@ -1,32 +1,40 @@
 """One or more files as a table."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
+from math import ceil, inf
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.source import CellBlock, CellSource, in_parallel
+from slopewise.sources.files.layout.totals import summaries_in
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.partition import (
+    Converter,
     KeptPartition,
+    Part,
+    SharedBlock,
     StreamedPartition,
     Use,
     as_chunk,
-    as_column,
-    as_series,
-    read_block,
 )
 from slopewise.sources.files.planner import Planner, common_type
 from slopewise.sources.files.values.text import TextLevels
 from slopewise.sources.names import composed
 from slopewise.sources.table import Column, Kind, Partition, Table
 
+PART_CELLS = 5 << 18
+HELD_BYTES = 256 << 20  # of text, whose cells wait for the first pass once totals have been sought
 NAMED_COLUMNS = 6  # in one decision of the note
 POSTAL_CODE = r"^[ \t]*0[0-9]{4,}[ \t]*$"
+CODES = TextLevels(is_final=True)
+
+Kept = tuple[CellBlock, dict[Use, Column], int]  # a block, its converted columns and its size
 
 
 class FileTable(Table):
@@ -57,9 +65,9 @@ class FileTable(Table):
             },
         )
         self.planner = Planner(sources, self.settings, as_codes)
-        self._uses: dict[Use, None] = {}  # in the order first asked for
-        self._kept: dict[Use, list[Column]] = {}  # for each block
-        self._sizes: list[int] = []
+        self.converter = Converter(self.planner.readings, self.settings, self.planner.reconsider)
+        self._used: set[Use] = set()
+        self._kept: list[Kept] = []
 
     def with_codes(self, columns: Iterable[str]) -> Table:
         known = self.planner.as_codes
@@ -73,55 +81,83 @@ class FileTable(Table):
         for source in self.sources:
             source.is_remote, source.map = True, map
 
+    def planned(self, uses: Iterable[Use], held_bytes: float = HELD_BYTES) -> list[Use]:
+        """The same uses, once the rows of data are known and each use has its reading."""
+        for source in self.sources:
+            if source.summaries is None:
+                room = 0 if source.is_remote else held_bytes
+                source.summaries = np.array(summaries_in(source, self.settings, room), np.int64)
+            held_bytes -= source.store.size
+        self.planner.plan(uses := list(uses))
+        return uses
+
     def kinds(self, columns: Sequence[str]) -> tuple[Kind, ...]:
-        self.planner.plan(columns)
+        self.planned(map(Use, columns))
         return tuple(map(self.planner.kind, columns))
 
     def partitions(
         self, columns: Sequence[str], labels: Sequence[str] = (), max_rows: int | None = None
     ) -> list[Partition]:
         self.kinds(columns)
-        uses = [Use(name, False, self.planner.readings[name]) for name in columns]
-        uses += [Use(name, True, self.planner.label_reading(name)) for name in labels]
-        self._uses |= dict.fromkeys(uses)
-        if not self.in_memory:
-            blocks = self._blocks(len(uses), max_rows)
-            return [StreamedPartition(b, uses, self.settings, self.planner.appeal) for b in blocks]
+        uses = self.planned([*map(Use, columns), *(Use(name, is_label=True) for name in labels)])
+        self._used.update(uses)
+        return list((self._kept_partitions if self.in_memory else self._streamed)(uses, max_rows))
 
-        new = [use for use in dict.fromkeys(uses) if use not in self._kept]
-        if new or not self._sizes:
-            values, self._sizes = self._read(new, as_column)
-            self._kept |= dict(zip(new, values))
-        partitions: list[Partition] = []
-        for i, (block, size) in enumerate(zip(self._kept_blocks, self._sizes)):
-            whole, step = [self._kept[use][i] for use in uses], max_rows or size or 1
-            for start in range(0, size, step):
-                part = [each._replace(values=each.values[start : start + step]) for each in whole]
-                chunk = as_chunk(uses, part, min(step, size - start))
-                partitions.append(KeptPartition(block, start, chunk))
-        return partitions
+    def _streamed(self, uses: list[Use], max_rows: int | None) -> Iterator[Partition]:
+        most = min(max_rows or inf, max(PART_CELLS // max(len(uses), 1), 1))
+        for source, block in self._blocks(len(uses), max_rows):
+            shared = SharedBlock(block, ceil((block.stop - block.start) / source.row_length / most))
+            for number in range(shared.parts):
+                yield StreamedPartition(Part(shared, number), uses, self.converter)
+
+    def _kept_partitions(self, uses: list[Use], max_rows: int | None) -> Iterator[Partition]:
+        """Each column is converted only once."""
+        known = self._kept or [(block, {}, 0) for _, block in self._blocks(len(self.names))]
+        new = [use for use in dict.fromkeys(uses) if use not in known[0][1]]
+
+        def with_new(kept: Kept) -> Kept:
+            block, columns, _ = kept
+            added, size = self.converter.columns(block, new)
+            return block, columns | added, size
+
+        if new or not self._kept:
+            self._kept = list(in_parallel(with_new, known))
+        for block, columns, size in self._kept:
+            for start in range(0, size, step := max_rows or size or 1):
+                rows = slice(start, start + step)
+                part = {
+                    use: columns[use]._replace(values=columns[use].values[rows]) for use in uses
+                }
+                yield KeptPartition(block, start, as_chunk(part, min(step, size - start)))
+
+    def _blocks(self, columns: int, rows: int | None = None) -> list[tuple[CellSource, CellBlock]]:
+        if blocks := [(own, block) for own in self.sources for block in own.blocks(columns, rows)]:
+            return blocks
+        raise DataError("reader.no_rows", file=self.title)
 
     def frame(self, columns: Sequence[str]) -> pl.DataFrame:
         """Every row of these columns, each in the narrowest type that keeps it exact."""
-        readings = zip(columns, self.planner.plan(columns))
-        samples = {
-            name: self.planner.samples[name]
-            for name in columns
-            if self.planner.readings[name].kind == "number" and name not in self.settings.numbers
-        }
-        codes = {name for name, cells in samples.items() if _has_postal_code(cells)}
-        uses = [Use(name, False, TextLevels() if name in codes else own) for name, own in readings]
-        self._uses |= dict.fromkeys(uses)
+        uses = self.planned(map(Use, columns), held_bytes=inf)
+        self._used.update(uses)
+        readings, samples = self.planner.readings, self.planner.samples
+        numeric = [use for use in uses if readings[use].kind == "number"]
+        free = [use for use in numeric if use.name not in self.settings.numbers]
+        readings |= {use: CODES for use in free if _has_postal_code(samples[use.name])}
         whole = self._whole(uses)
-        for name in samples.keys() - codes:
-            if _may_have_lost_zeros(whole[name], samples[name]):
-                cells = self._whole([Use(name, False, TextLevels())])[name]
-                whole[name] = cells if _has_postal_code(cells) else whole[name]
+        for use in free:
+            if _may_have_lost_zeros(whole[use.name], samples[use.name]):
+                own, readings[use] = readings[use], CODES
+                if _has_postal_code(cells := self._whole([use])[use.name]):
+                    whole[use.name] = cells
+                else:
+                    readings[use] = own
         return pl.DataFrame(whole)
 
-    def _whole(self, uses: Sequence[Use]) -> dict[str, pl.Series]:
-        whole = {}
-        for use, parts in zip(uses, self._read(uses, as_series)[0]):
+    def _whole(self, uses: list[Use]) -> dict[str, pl.Series]:
+        blocks = [block for _, block in self._blocks(len(uses))]
+        read, whole = list(in_parallel(partial(self.converter.series, uses=uses), blocks)), {}
+        for use in uses:
+            parts = [each[use] for each in read]
             if len(types := {part.dtype for part in parts}) > 1:
                 parts = [part.cast(common_type(types)) for part in parts]
             whole[use.name] = pl.concat(parts, rechunk=False)
@@ -131,8 +167,9 @@ class FileTable(Table):
     def notes(self) -> tuple[Note, ...]:  # type: ignore[override]
         """One note, in which decisions that differ only by column are said once."""
         found = [*self.opening_notes, *(note for source in self.sources for note in source.notes)]
-        for use in list(self._uses):
-            found += self.planner.appeals.get(use, use.reading).decisions(use.name)
+        places = {name: j for j, name in enumerate(self.names)}
+        for use in sorted(self._used, key=lambda use: (places[use.name], use.is_label)):
+            found += self.planner.readings[use].decisions(use.name)
         decisions: dict[str, Note] = {}
         for code, values in found:
             is_counted = code == "reader.summary_rows"
@@ -147,25 +184,6 @@ class FileTable(Table):
         values = {"file": self.title, "decisions": list(decisions.values())}
         return (Note("reader.read", values),) if decisions else ()
 
-    @cached_property
-    def _kept_blocks(self) -> list[CellBlock]:
-        return self._blocks(len(self.names), None)
-
-    def _blocks(self, columns: int, max_rows: int | None) -> list[CellBlock]:
-        if blocks := [b for source in self.sources for b in source.blocks(columns, max_rows)]:
-            return blocks
-        raise DataError("reader.no_rows", file=self.title)
-
-    def _read(
-        self, uses: Sequence[Use], convert: Callable[..., Any]
-    ) -> tuple[list[list[Any]], list[int]]:
-        """For each use its values in each block, and the size of each block."""
-        how = uses, self.settings, self.planner.appeal, convert
-        values, sizes = zip(*in_parallel(lambda block: read_block(block, *how), self._kept_blocks))
-        if not any(sizes):
-            raise DataError("reader.no_rows", file=self.title)
-        return list(map(list, zip(*values))), list(sizes)
-
 
 def _has_postal_code(cells: pl.Series) -> bool:
     return cells.str.contains(POSTAL_CODE).any()
@@ -173,7 +191,5 @@ def _has_postal_code(cells: pl.Series) -> bool:
 
 def _may_have_lost_zeros(values: pl.Series, sample: pl.Series) -> bool:
     """Whether a whole number has fewer digits than any that was sampled, which had five or more."""
-    if not values.dtype.is_integer():
-        return False
-    least = sample.cast(pl.Int64, strict=False).min()
+    least = values.dtype.is_integer() and sample.cast(pl.Int64, strict=False).min()
     return isinstance(least, int) and least > 9999 and (values < 10 ** (len(str(least)) - 1)).any()

@@ -1,92 +1,43 @@
 """JSON Lines: an object on each line. Values are read as cells, since their types may vary."""
 
-import codecs
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 
 import polars as pl
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.encoding import decode
-from slopewise.sources.files.formats.records import count_lines
-from slopewise.sources.files.formats.source import CellBlock, Cells, CellSource, Request, place_in
+from slopewise.sources.files.formats.lines import LineSource
+from slopewise.sources.files.formats.records import count_lines, searchable
+from slopewise.sources.files.formats.source import CellBlock, Cells, Request, place_in
 from slopewise.sources.files.formats.store import Store
-from slopewise.sources.files.formats.text import BLOCK_BYTES, PROBES
 
-PROBE_BYTES = 1 << 16
-
-
-class JsonSource(CellSource):
-    decimal = "."
-
-    def __init__(self, store: Store, encoding: str, notes: Sequence[Note]) -> None:
-        self.store, self.encoding, self.notes = store, encoding, tuple(notes)
-        self.start = len(codecs.BOM_UTF8) if store.read(0, 3) == codecs.BOM_UTF8 else 0
-        records = [record for block in self._probes for _, record in block.records()]
-        self.names = tuple(dict.fromkeys(key for record in records for key in record))
-        self.row_bytes = sum(block.stop - block.start for block in self._probes) / len(records)
-
-    def blocks(self, columns: int, max_rows: int | None) -> list[CellBlock]:
-        size = BLOCK_BYTES
-        if max_rows and self.store.data is None:
-            size = min(size, int(max_rows * self.row_bytes))
-        cuts = map(self._next_line, range(self.start + size, self.store.size, size))
-        return [self._block(*e) for e in pairwise(sorted({self.start, *cuts, self.store.size}))]
-
-    def sample(self, names: Sequence[str]) -> dict[str, pl.Series]:
-        parts = [block.as_written(names) for block in self._probes]
-        return {name: pl.concat([part[name] for part in parts]) for name in names}
-
-    @cached_property
-    def _probes(self) -> list["JsonBlock"]:
-        size = self.store.size
-        if size <= (PROBES + 1) * PROBE_BYTES:
-            return [self._block(self.start, size)]
-        starts = [(size - PROBE_BYTES) * i // PROBES for i in range(PROBES + 1)]
-        return [
-            self._block(
-                self._next_line(at) if at else self.start, self._next_line(at + PROBE_BYTES)
-            )
-            for at in starts
-        ]
-
-    def _next_line(self, offset: int) -> int:
-        for start in range(offset, self.store.size, PROBE_BYTES):
-            if (end := self.store.read(start, start + PROBE_BYTES).find(b"\n")) >= 0:
-                return start + end + 1
-        return self.store.size
-
-    def _block(self, start: int, stop: int) -> "JsonBlock":
-        return JsonBlock(self.store, self.encoding, start, stop)
+NAMED_BYTES, NAMED_RUNS = 1 << 16, 13  # the keys are those of so many runs of lines
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class JsonBlock(CellBlock):
     store: Store
-    encoding: str
-    start: int
-    stop: int
 
-    def read(self, request: Request) -> Cells:
-        text = self._text()
-        if request and text.strip():
-            try:
-                frame = pl.read_ndjson(text.encode(), schema=dict.fromkeys(request, pl.String))
+    def parse(self, request: Request) -> Cells:
+        if request and (data := self.store.read(self.start, self.stop)).strip():
+            with suppress(pl.exceptions.PolarsError):  # Python's json reads NaN, and names a line
+                frame = pl.read_ndjson(data, schema=dict.fromkeys(request, pl.String))
                 return Cells(frame.to_dict(), frame.height)
-            except pl.exceptions.PolarsError:
-                pass  # Python's json also writes NaN, and its errors name the line
         records = [record for _, record in self.records()]
-        columns = {
-            name: pl.Series(name, [_cell(record.get(name)) for record in records], pl.String)
-            for name in request
-        }
-        return Cells(columns, len(records))
+        cells = {name: [_cell(record.get(name)) for record in records] for name in request}
+        return Cells({n: pl.Series(own, dtype=pl.String) for n, own in cells.items()}, len(records))
+
+    def words(self, names: Sequence[str]) -> Iterable[pl.Series]:
+        data = self.store.read(self.start, self.stop)
+        return [searchable(data)] if data.isascii() and b"\\" not in data else super().words(names)
 
     def records(self) -> Iterator[tuple[int, dict[str, object]]]:
-        for line, text in enumerate(self._text().split("\n"), 1):
+        lines = decode(self.store.read(self.start, self.stop), self.store.title).split("\n")
+        for line, text in enumerate(lines, 1):
             if not text.strip():
                 continue
             try:
@@ -94,17 +45,37 @@ class JsonBlock(CellBlock):
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
-                raise DataError("reader.not_json", where=self._where(line))
+                raise DataError("reader.not_json", where=self._place_of_line(line))
             yield line, record
 
-    def place(self, row: int) -> Note:
-        return self._where(next(islice(self.records(), row, None))[0])
+    def place_of(self, index: int) -> Note:
+        return self._place_of_line(next(islice(self.records(), index, None))[0])
 
-    def _text(self) -> str:
-        return decode(self.store.read(self.start, self.stop), self.encoding, self.store.title)
-
-    def _where(self, line: int) -> Note:
+    def _place_of_line(self, line: int) -> Note:
         return place_in(self.store, "line", count_lines(self.store, self.start) + line)
+
+
+class JsonSource(LineSource):
+    decimal = "."
+
+    def __init__(self, store: Store, notes: Sequence[Note]) -> None:
+        self.store, self.notes, self.start = store, tuple(notes), store.text_start
+        near = [max(store.size - NAMED_BYTES, 0) * i // (NAMED_RUNS - 1) for i in range(NAMED_RUNS)]
+        starts = [self.start, *self.row_starts(near[1:])]
+        stops = map(
+            min, self.row_starts(at + NAMED_BYTES for at in near), [*starts[1:], store.size]
+        )
+        runs = list(map(self.block, starts, stops))
+        records = [record for run in runs for _, record in run.records()]
+        self.names = tuple(dict.fromkeys(key for record in records for key in record))
+        self.row_length = sum(run.stop - run.start for run in runs) / len(records)
+
+    def row_starts(self, near: Iterable[int]) -> list[int]:
+        with self.store.unchanged(), self.store.open() as file:
+            return [min(file.seek(at) + len(file.readline()), self.store.size) for at in near]
+
+    def block(self, start: int, stop: int) -> JsonBlock:
+        return JsonBlock(start, stop, self.store)
 
 
 def _cell(value: object) -> str | None:

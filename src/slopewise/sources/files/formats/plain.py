@@ -5,82 +5,90 @@ a stray quote, a comment or a blank row is left to the csv module, which knows t
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping
+from functools import cached_property, reduce
 from math import isnan
+from operator import and_
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from slopewise.sources.files.formats.records import CR, GAPS, LF, NO_SEPARATOR, SPACES, split_rows
-from slopewise.sources.files.spelling import MISSING
+from slopewise.sources.files.formats.records import (
+    CR,
+    GAPS,
+    LF,
+    NO_SEPARATOR,
+    SPACES,
+    has_blank_line,
+    searchable,
+)
+from slopewise.sources.files.spelling import AS_WRITTEN, Plain
+
+Bits = NDArray[np.uint64]  # one for each byte of a block, from the lowest bit of the first word
 
 QUOTE, HASH = b'"#'
-GLIMPSE_BYTES, GLIMPSE_ROWS = 1 << 12, 20
-CACHED_BYTES = 1 << 18
-INT64_DIGITS = 18  # longer ids are read as text, and then kept exact
-_WHOLE = re.compile(r"[-+]?[0-9]+")
-_REAL = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+CACHED_BYTES = 1 << 19
+HIDDEN_POINT = "\x01"
+RULES = '-=_+:|`"'  # what a rule is drawn with, or a blank row in quotes
 _COMMENT = re.compile(rb'(?m)^[ "]*# ')
-_MAY_BE_BLANK = r"^[-=_+:|`\s]*$|^\s*`{3}"
-
-Types = Mapping[int, type[pl.DataType]]
 
 
 def parse_plain(
-    data: bytes, sep: str, width: int, marks: Mapping[int, str | None]
+    data: bytes, sep: str, width: int, forms: Mapping[int, Plain]
 ) -> dict[int, pl.Series] | None:
-    """At least the fields in `marks`, or None if some row needs a closer look."""
+    """The fields in `forms`, or None if some row needs a closer look."""
     sep = sep or NO_SEPARATOR
     if sep == SPACES:
         data = _single_spaced(data)
     if LF not in data and QUOTE not in data:
         data = data.replace(b"\r", b"\n")
-    if not data or sep == GAPS or _has_stray_return(data) or _has_stray_quote(data, ord(sep)):
+    if not data or sep == GAPS or (HASH in data and b"# " in data and _COMMENT.search(data)):
         return None
-    if HASH in data and b"# " in data and _COMMENT.search(data):
+    marks = Punctuation(data, ord(sep))
+    if marks.has_stray() or not (columns := _parse(data, sep, width, forms)):
         return None
-    # With no short row, the right number of separators means that there is no long one either.
-    last = width - 1
-    if (columns := _parse(data, sep, width, sorted({*marks, last}), marks)) is None:
-        return None
-    may_be_short, lines = columns[last].has_nulls(), len(columns[last])
     if len(columns) < width:
-        is_even = not may_be_short and not _surplus(data, sep, last, lines)
-        if is_even and not _may_have_blank_row(columns.values()):
-            return columns
-        if (columns := _parse(data, sep, width, range(width), marks)) is None:
-            return None
-    if may_be_short and _surplus(data, sep, last, lines) != _quoted(sep, columns):
+        is_even = marks.has_even_rows(width)
+    else:  # no row is long, and a short one would leave a gap in the last field
+        last = columns[width - 1]
+        is_even = not last.has_nulls() or _count(marks.separators) == (width - 1) * len(last)
+    if not is_even:
         return None
-    return None if _may_have_blank_row(columns.values()) else columns
+    may_be_blank = _all_have_a_gap([own for own in columns.values() if own.dtype != pl.String])
+    return None if may_be_blank and has_blank_line(searchable(data), RULES + sep) else columns
+
+
+def _all_have_a_gap(numbers: list[pl.Series]) -> bool:
+    """Whether in some row all these fields are missing, as they are in a blank row."""
+    if not all(column.has_nulls() for column in numbers):
+        return False
+    return not numbers or reduce(and_, map(pl.Series.is_null, numbers)).any()
 
 
 def _parse(
-    data: bytes,
-    sep: str,
-    width: int,
-    fields: Sequence[int],
-    marks: Mapping[int, str | None],
+    data: bytes, sep: str, width: int, forms: Mapping[int, Plain]
 ) -> dict[int, pl.Series] | None:
-    """As numbers where the first rows show plain ones, or if the rest belie that, as text."""
-    mark = "," if "," in marks.values() and b"." not in data else "."  # polars would take either
-    wants_numbers = any(each is not None for each in marks.values())
-    numeric, gap = _glimpse(data, sep, marks, mark) if wants_numbers else ({}, "")
-    attempts: list[tuple[Types, str]] = [(numeric, gap), (numeric, gap or "NA"), ({}, "")]
-    for i, (types, missing) in enumerate(attempts):
-        if (types, missing) in attempts[:i]:
-            continue
+    """In their plain forms, or if some cell belies those, as written."""
+    has_comma = any(form.mark == "," for form in forms.values())
+    if has_comma and b"." in data:  # polars would take either mark, and so 1.200 for 1.2
+        hidden = data.replace(b".", HIDDEN_POINT.encode())
+        columns = ord(HIDDEN_POINT) not in data and _parse(hidden, sep, width, forms)
+        if not columns:
+            return _parse(data, sep, width, dict.fromkeys(forms, AS_WRITTEN))
+        return {j: _with_points(column) for j, column in columns.items()}
+    with_na = {j: f._replace(gap=f.gap or "NA" * (f.dtype != pl.String)) for j, f in forms.items()}
+    for attempt in (forms, with_na, dict.fromkeys(forms, AS_WRITTEN)):
         rows = pl.scan_csv(
             data,
             has_header=False,
             separator=sep,
-            schema={str(field): types.get(field, pl.String) for field in range(width)},
-            null_values={str(field): missing for field in types} if missing else None,
-            decimal_comma=mark == ",",
+            schema={str(j): attempt.get(j, AS_WRITTEN).dtype for j in range(width)},
+            null_values={str(j): form.gap for j, form in attempt.items() if form.gap} or None,
+            decimal_comma=has_comma,
         )
-        if len(fields) < width:
-            rows = rows.select(map(str, fields))
+        if len(forms) < width:
+            rows = rows.select(map(str, forms))
         try:
             frame = rows.collect(engine="in-memory")
         except (pl.exceptions.PolarsError, OSError):  # OSError: it took the text for a zip stream
@@ -89,26 +97,9 @@ def _parse(
     return None
 
 
-def _glimpse(
-    data: bytes, sep: str, marks: Mapping[int, str | None], mark: str
-) -> tuple[Types, str]:
-    """The fields that start with plain numbers, and a word that they use for a missing one."""
-    text = data[: data.find(b"\n", GLIMPSE_BYTES) + 1 or None].decode(errors="replace")
-    rows = [row.cells for row in islice(split_rows(text, sep), GLIMPSE_ROWS)]
-    types: dict[int, type[pl.DataType]] = {}
-    gaps: set[str] = set()
-    for field, column in enumerate(zip(*rows)):
-        if marks.get(field) is None:
-            continue
-        cells = set(column) - (MISSING - {"?"})  # whether that one is missing is judged later
-        is_whole = all(map(_WHOLE.fullmatch, cells))
-        if is_whole and all(len(cell) <= INT64_DIGITS for cell in cells):
-            types[field] = pl.Int64
-        elif marks[field] == mark and all(map(_REAL.fullmatch, cells)) and not is_whole:
-            types[field] = pl.Float64
-        if field in types:
-            gaps |= MISSING.intersection(column)
-    return types, max(gaps, default="")
+def _with_points(column: pl.Series) -> pl.Series:
+    is_text = column.dtype == pl.String
+    return column.str.replace_all(HIDDEN_POINT, ".", literal=True) if is_text else column
 
 
 def _without_nan(column: pl.Series) -> pl.Series:
@@ -116,45 +107,73 @@ def _without_nan(column: pl.Series) -> pl.Series:
     return column.fill_nan(None) if has_nan else column
 
 
-def _may_have_blank_row(columns: Collection[pl.Series]) -> bool:
-    """Whether in some row all these fields are empty, or part of a rule."""
-    if any(column.dtype != pl.String and not column.has_nulls() for column in columns):
-        return False
-    blank = pl.Series([True])
-    for column in sorted(columns, key=lambda column: column.dtype == pl.String):
-        is_text = column.dtype == pl.String
-        blank &= column.str.contains(_MAY_BE_BLANK).fill_null(True) if is_text else column.is_null()
-        if not blank.any():
+class Punctuation:
+    """A block's quotes, separators and line ends as bits, so that 64 bytes are judged at once."""
+
+    def __init__(self, data: bytes, sep: int) -> None:
+        self.data, self.sep, self.array = data, sep, np.frombuffer(data, np.uint8)
+        self.quotes = self._where(QUOTE)
+
+    def _where(self, byte: int) -> Bits:
+        bits = np.zeros(len(self.data) // 64 + 1, "<u8")
+        for at in range(0, len(self.data), CACHED_BYTES) if byte in self.data else ():
+            packed = np.packbits(self.array[at : at + CACHED_BYTES] == byte, bitorder="little")
+            bits.view(np.uint8)[at // 8 :][: len(packed)] = packed
+        return bits
+
+    @cached_property
+    def quoted(self) -> Bits:
+        """From each opening quote to the byte before the closing one: a running parity."""
+        odd = self.quotes.copy()
+        if QUOTE in self.data:
+            for shift in (1, 2, 4, 8, 16, 32):
+                odd ^= odd << shift
+            odd[1:] ^= -np.bitwise_xor.accumulate(odd[:-1] >> 63)
+        return odd
+
+    @cached_property
+    def separators(self) -> Bits:
+        return self._where(self.sep) & ~self.quoted
+
+    @cached_property
+    def ends(self) -> Bits:
+        """Of rows. The last one needs no line break."""
+        ends = self._where(LF) & ~self.quoted
+        ends[-1] |= np.uint64(self.data[-1] != LF) << len(self.data) % 64
+        return ends
+
+    def has_stray(self) -> bool:
+        """Whether some return ends no row, or some quote is neither doubled nor around a field."""
+        if QUOTE not in self.data and CR not in self.data:
             return False
-    return True
+        returns, bounds = self._where(CR), self.ends
+        stray = _after(returns & ~self.quoted) & ~self.ends
+        if QUOTE in self.data:
+            bounds = bounds | returns | self.separators | self.quotes
+            stray |= self.quotes & self.quoted & ~_after(bounds, first=1)
+            stray |= _after(self.quotes & ~self.quoted) & ~bounds
+        return bool(stray.any() or self.quoted[-1] >> 63)
+
+    def has_even_rows(self, width: int) -> bool:
+        """Whether at the end of each row there have been `width` − 1 separators for every row."""
+        separators, ends = self.separators, self.ends
+        gained = np.bitwise_count(separators) - np.bitwise_count(ends) * np.int64(width - 1)
+        surplus = np.cumsum(gained) - gained  # at the start of each word
+        while len(at := np.flatnonzero(ends != 0)):  # each turn takes every word's first end
+            separators, ends, surplus = separators[at], ends[at], surplus[at] - (width - 1)
+            if (surplus + np.bitwise_count(separators & (ends - 1) & ~ends)).any():
+                return False
+            ends &= ends - 1
+        return True
 
 
-def _surplus(data: bytes, sep: str, each: int, rows: int) -> int:
-    """How many more separators there are than so many for each row."""
-    array = np.frombuffer(data, np.uint8)
-    pieces = (array[at : at + CACHED_BYTES] for at in range(0, len(data), CACHED_BYTES))
-    return sum(int(np.count_nonzero(piece == ord(sep))) for piece in pieces) - each * rows
+def _count(bits: Bits) -> int:
+    return int(np.bitwise_count(bits).sum())
 
 
-def _quoted(sep: str, columns: Mapping[int, pl.Series]) -> int:
-    """How many separators stand inside text."""
-    texts = (column for column in columns.values() if column.dtype == pl.String)
-    return sum(int(column.str.count_matches(sep, literal=True).sum()) for column in texts)
-
-
-def _has_stray_return(data: bytes) -> bool:
-    array = np.frombuffer(data, np.uint8)
-    return CR in data and bool(((array[:-1] == CR) & (array[1:] != LF)).any())
-
-
-def _has_stray_quote(data: bytes, sep: int) -> bool:
-    """Whether a quote neither opens a field, nor closes one, nor is doubled."""
-    if QUOTE not in data:
-        return False
-    array = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(array == QUOTE)
-    outside = array.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
-    return len(quotes) % 2 == 1 or bool(outside.tobytes().translate(None, b'%c\r\n"' % sep))
+def _after(bits: Bits, first: int = 0) -> Bits:
+    """The bytes that follow these, and the block's very first byte if `first` is 1."""
+    return bits << 1 | np.r_[np.uint64(first), bits[:-1] >> 63]
 
 
 def _single_spaced(data: bytes) -> bytes:

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.spelling import is_number
@@ -141,17 +140,24 @@ def _score(text: str, sep: str) -> float:
     return len(even) / len(rows) + numeric - unsplit
 
 
+def searchable(data: bytes) -> pl.Series:
+    """Text for polars to search. Its start comes again after a line break, like any other line."""
+    return pl.Series([data, b"\n" + data[:256].decode(errors="ignore").encode()]).cast(pl.String)
+
+
+def characters(any_of: str) -> str:
+    """A pattern for one of them."""
+    return "[{}]".format("".join(rf"\x{ord(c):02x}" for c in any_of))
+
+
+def has_blank_line(text: pl.Series, fillers: str, end: str = "\n") -> bool:
+    """Whether some line holds nothing but these characters and spaces."""
+    filler = characters(fillers + " \t\r")
+    return text.str.contains(f"[\n{end}](?:{filler}*{end}|{filler}+$)").any()
+
+
 def line_offset(data: bytes, line: int) -> int:
-    return int(line_edges(data).take(line - 1, mode="clip"))
-
-
-def line_edges(data: bytes) -> NDArray[np.intp]:
-    """Where each line starts, and where the last one stops."""
-    array = np.frombuffer(data, np.uint8)[:-1]
-    is_end = array == LF
-    if CR in data:
-        is_end |= (array == CR) & (np.frombuffer(data, np.uint8)[1:] != LF)
-    return np.r_[0, np.flatnonzero(is_end) + 1, len(data)]
+    return sum(map(len, data.splitlines(True)[: line - 1]))
 
 
 def count_lines(store: Store, stop: int) -> int:

@@ -8,6 +8,7 @@ import stat
 import sys
 import weakref
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -39,6 +40,10 @@ class Store:
             file.seek(start)
             return file.read(stop - start)
 
+    @property
+    def text_start(self) -> int:
+        return len(BOM_UTF8) if self.read(0, 3) == BOM_UTF8 else 0
+
     def pieces(self, start: int, stop: int) -> Iterator[bytes]:
         for at in range(start, stop, PIECE_BYTES):
             yield self.read(at, min(at + PIECE_BYTES, stop))
@@ -69,9 +74,9 @@ class Store:
             raise DataError("reader.moved", file=self.title, path=self.path) from None
         raise DataError("reader.changed", file=self.title)
 
-    def derive(self, pieces: Iterable[bytes], keep: int) -> "Store":
+    def derive(self, pieces: Iterable[bytes]) -> "Store":
         """A store for these bytes in another form."""
-        derived = spool(self.title, pieces, keep)
+        derived = spool(self.title, pieces, 0 if self.data is None else KEPT_BYTES)
         derived.origin = self if self.data is None else None
         return derived
 
@@ -86,7 +91,7 @@ def open_store(name: str, keep: int) -> Store:
         store = _standard_input(keep) if name == "-" else _file(name, keep)
         if store.read(0, 2) == GZIP:
             with store.open() as file, gzip.GzipFile(fileobj=file) as unpacked:
-                store = store.derive(_pieces(unpacked), keep)
+                store = store.derive(_pieces(unpacked))
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise DataError("reader.damaged", file=title, form="gzip", cause=str(error)) from None
     except (OSError, ValueError) as error:

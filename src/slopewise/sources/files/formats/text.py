@@ -1,14 +1,13 @@
 """CSV, TSV and space-aligned text: lines of cells, in blocks of bytes that each hold whole rows."""
 
-import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from slopewise.errors import DataError, Note
@@ -16,14 +15,12 @@ from slopewise.sources.files.formats import records
 from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.plain import parse_plain
 from slopewise.sources.files.formats.records import Row, is_blank, is_comment, split_rows
-from slopewise.sources.files.formats.source import CellBlock, Cells, Request, place_in
+from slopewise.sources.files.formats.source import SPARE, CellBlock, Cells, Request, place_in
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.options import Settings
-from slopewise.sources.files.spelling import QUOTED_NA
+from slopewise.sources.files.spelling import AS_WRITTEN, QUOTED_NA
 
-BLOCK_BYTES, BLOCK_CELLS = 16 << 20, 1 << 20
 HEAD_BYTES, LONGEST_HEAD, HEAD_LINES = 1 << 14, 16 << 20, 40
-PROBES, PROBE_BYTES = 12, 1 << 13
 SEPARATOR_NAMES = {";": "semicolons", "|": "pipes", "\t": "tabs", " ": "spaces", "  ": "spaces"}
 CELL_BREAK = "\v"  # stands for a line break in a workbook's cell, so that a row stays one line
 _SEP_LINE = re.compile(r'(?i)"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])')
@@ -36,7 +33,6 @@ class TextGrid:
     """Lines of cells, with no notion yet of where the table lies. A workbook's sheet is one too."""
 
     store: Store
-    encoding: str
     sep: str
     start: int
     stop: int
@@ -44,7 +40,7 @@ class TextGrid:
     unit: str = "line"  # what the user knows a line as: "row" in a workbook, or "column"
 
     def text(self, start: int, stop: int) -> str:
-        return decode(self.store.read(start, stop), self.encoding, self.store.title)
+        return decode(self.store.read(start, stop), self.store.title)
 
     def rows(self, start: int, stop: int) -> list[Row]:
         """The rows between two offsets, with their lines counted from the first."""
@@ -75,11 +71,11 @@ class TextGrid:
         return [min(c, stop) for c in records.row_boundaries(self.store, self.sep, start, offsets)]
 
 
-def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[Note]) -> TextGrid:
-    start = len(codecs.BOM_UTF8) if store.read(0, 3) == codecs.BOM_UTF8 else 0
+def open_text(store: Store, settings: Settings, notes: Sequence[Note]) -> TextGrid:
+    start = store.text_start
     stop = store.size - (store.read(max(store.size - 1, 0), store.size) == b"\x1a")  # DOS's end
-    sheet = TextGrid(store, encoding, "", start, stop, tuple(notes))
-    text = sheet.text(start, sheet.head_stop())
+    grid = TextGrid(store, "", start, stop, tuple(notes))
+    text = grid.text(start, grid.head_stop())
     if "\0" in text or len(_CONTROL.findall(text)) > len(text) // 100:
         raise DataError("reader.binary", file=store.title)
     sep = settings.sep
@@ -90,17 +86,17 @@ def open_text(store: Store, encoding: str, settings: Settings, notes: Sequence[N
     usual = sep == "\t" and re.search(r"(?i)\.(tsv|tab)(\.gz)?$", store.title)
     if not settings.sep and sep in SEPARATOR_NAMES and not usual:
         notes = [*notes, Note(f"reader.{SEPARATOR_NAMES[sep]}")]
-    return replace(sheet, sep=sep, start=start, notes=tuple(notes))
+    return replace(grid, sep=sep, start=start, notes=tuple(notes))
 
 
-def sheet_of(
+def grid_of(
     title: str, rows: Iterable[Sequence[str]], notes: Sequence[Note], unit: str
 ) -> TextGrid:
     """Cells that are already apart, as lines of text."""
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
     store = Store(title, data=text.getvalue().encode())
-    return TextGrid(store, "utf-8", "\t", 0, store.size, tuple(notes), unit)
+    return TextGrid(store, "\t", 0, store.size, tuple(notes), unit)
 
 
 class Fields(NamedTuple):
@@ -108,113 +104,86 @@ class Fields(NamedTuple):
 
     positions: Mapping[str, int]
     width: int
-    quoting_tells: bool  # whether an NA in quotes differs from one without
+    has_quoted_na: bool = False  # which differs from an NA without quotes
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class TextBlock(CellBlock):
     """Whole rows: parsed by polars if they are plain, and otherwise with care."""
 
-    sheet: TextGrid
+    grid: TextGrid
     fields: Fields
-    start: int
-    stop: int
-    omitted: Sequence[tuple[int, int]] = ()  # the bytes of rows that are no data, in order
 
-    def read(self, request: Request) -> Cells:
-        positions = self.fields.positions
-        marks = {positions[name]: mark for name, mark in request.items()}
-        columns = self._plain(marks)
-        if columns is None:
-            columns = self._columns(list(self._checked_rows()), marks or [0])
-        if self.sheet.unit != "line" and CELL_BREAK.encode() in (self.sheet.store.data or b""):
-            for j in (j for j, cells in columns.items() if cells.dtype == pl.String):
-                columns[j] = columns[j].str.replace_all(CELL_BREAK, "\n", literal=True)
-        size = len(next(iter(columns.values())))
-        return Cells({name: columns[positions[name]] for name in request}, size)
-
-    def survey(self, marks: Mapping[int, str | None]) -> tuple[dict[int, pl.Series], pl.DataFrame]:
-        """Some fields of a block that omits nothing, and the bytes at which each row starts and
-        stops. A row of the wrong width is made to fit, with any spare words in field -1."""
-        data = self.sheet.store.read(self.start, self.stop)
-        edges = self.start + records.line_edges(data)
-        columns = self._plain(marks)
-        if columns is not None and len(next(iter(columns.values()))) == len(edges) - 1:
-            return columns, pl.DataFrame({"start": edges[:-1], "stop": edges[1:]})
-        rows = self.sheet.rows(self.start, self.stop)
-        lines = np.array([row.line for row in rows] + [len(edges)]) - 1
-        kept = [not self._is_aside(cells) for _, cells in rows]
-        fitted = [Row(line, self._fitted(cells)) for (line, cells), k in zip(rows, kept) if k]
-        spans = pl.DataFrame({"start": edges[lines[:-1]], "stop": edges[lines[1:]]})
-        return self._columns(fitted, [*marks, -1]), spans.filter(pl.Series(kept, dtype=pl.Boolean))
-
-    def place(self, row: int) -> Note:
-        return self.place_of_line(list(self._checked_rows())[row].line)
-
-    def place_of_line(self, line: int) -> Note:
-        return self.sheet.place(self.start, line - 1)
-
-    def _data(self, keep_lines: bool) -> bytes:
-        """The rows in UTF-8. Those omitted are cut out, or else left as blank lines."""
-        data, at = self.sheet.store.read(self.start, self.stop), 0
-        pieces: list[bytes | memoryview] = []
-        for start, stop in self.omitted:
-            lines = len(data[start - self.start : stop - self.start].splitlines())
-            pieces += [memoryview(data)[at : start - self.start], b" \n" * lines * keep_lines]
-            at = stop - self.start
-        data = b"".join([*pieces, memoryview(data)[at:]]) if pieces else data
-        if self.sheet.encoding != "utf-8" and not data.isascii():
-            data = decode(data, self.sheet.encoding, self.sheet.store.title).encode()
-        if self.fields.quoting_tells and b'"' in data:
+    def parse(self, request: Request) -> Cells:
+        positions, width, _ = self.fields
+        data = self.grid.store.read(self.start, self.stop)
+        if self.fields.has_quoted_na:
             data = _NA_IN_QUOTES.sub(f'"{QUOTED_NA}"'.encode(), data)
-        return data
+        forms = {positions[name]: form for name, form in request.items() if name in positions}
+        if plain := parse_plain(data, self.grid.sep, width, forms or {0: AS_WRITTEN}):
+            size = len(next(iter(plain.values())))
+            blank = pl.Series(dtype=pl.String).clear(size * (SPARE in request))
+            cells = Cells(
+                {name: plain.get(positions.get(name, -1), blank) for name in request}, size
+            )
+        else:
+            cells = self._parse_with_care(data, request)
+        if self.grid.unit != "line" and CELL_BREAK.encode() in data:
+            for name, own in cells.columns.items():
+                if own.dtype == pl.String:
+                    cells.columns[name] = own.str.replace_all(CELL_BREAK, "\n", literal=True)
+        return cells
 
-    def _plain(self, marks: Mapping[int, str | None]) -> dict[int, pl.Series] | None:
-        return parse_plain(self._data(False), self.sheet.sep, self.fields.width, marks)
+    def place_of(self, index: int) -> Note:
+        return self._place_of_line(
+            self._rows(self.grid.store.read(self.start, self.stop))[index].line
+        )
 
-    def _checked_rows(self) -> Iterator[Row]:
-        """The careful path, which can say on which line anything is."""
-        text = decode(self._data(True), "utf-8", self.sheet.store.title)
-        width, needed = self.fields.width, max(self.fields.positions.values()) + 1
+    def _place_of_line(self, line: int) -> Note:
+        return self.grid.place(self.start, line - 1)
+
+    def _parse_with_care(self, data: bytes, request: Request) -> Cells:
+        positions, width, _ = self.fields
+        rows, ragged, needed = [], {}, max(positions.values()) + 1
+        for index, (line, cells) in enumerate(self._rows(data)):
+            if len(cells) < needed or "".join(cells[width:]).strip():
+                ragged[index] = partial(self._ragged, line, len(cells), needed)
+                cells = self._fitted(cells)
+            rows.append(cells)
+        columns = {}
+        for name in request:
+            j = positions.get(name, width)
+            columns[name] = pl.Series(
+                [row[j] if j < len(row) else None for row in rows], dtype=pl.String
+            )
+        return Cells(columns, len(rows), ragged)
+
+    def _rows(self, data: bytes) -> list[Row]:
+        """All but blank rows and comments. A table of one column has a blank line for no value."""
+        width, rows = self.fields.width, []
         try:
-            for line, cells in split_rows(text, self.sheet.sep, strict=True):
-                if width == 1 and not "".join(cells).strip():  # the only way to write no value
-                    yield Row(line, [""])
-                elif not self._is_aside(cells):
-                    if len(cells) < needed or "".join(cells[width:]).strip():
-                        code = "reader.short_row" if len(cells) < needed else "reader.long_row"
-                        where = self.place_of_line(line)
-                        raise DataError(code, where=where, found=len(cells), expected=needed)
-                    yield Row(line, cells)
+            for line, cells in split_rows(decode(data, self.grid.store.title), self.grid.sep, True):
+                if width == 1 and not "".join(cells).strip():
+                    rows.append(Row(line, [""]))
+                elif not (is_blank(cells) or is_comment(cells, width)):
+                    rows.append(Row(line, cells))
         except records.BadQuote as error:
-            raise DataError("reader.open_quote", where=self.place_of_line(error.line)) from None
+            raise DataError("reader.open_quote", where=self._place_of_line(error.line)) from None
+        return rows
 
-    def _is_aside(self, cells: list[str]) -> bool:
-        return is_blank(cells) or is_comment(cells, self.fields.width)
+    def _ragged(self, line: int, found: int, expected: int) -> DataError:
+        code = "reader.short_row" if found < expected else "reader.long_row"
+        return DataError(code, where=self._place_of_line(line), found=found, expected=expected)
 
     def _fitted(self, cells: list[str]) -> list[str]:
-        """Between spaces, the label of a total may take more fields than others do, or fewer."""
-        width, spare = self.fields.width, len(cells) - self.fields.width
-        if not spare or self.sheet.sep not in (records.SPACES, records.GAPS):
-            return [*(cells + [""] * width)[:width], ""]
+        """Between spaces, the label of a total may take more fields than others do, or fewer.
+
+        Its spare words then follow the last field.
+        """
+        spare = len(cells) - self.fields.width
+        if self.grid.sep not in (records.SPACES, records.GAPS):
+            return cells[: self.fields.width]
         if spare < 0:
-            return [cells[0], *[""] * -spare, *cells[1:], ""]
+            return [cells[0], *[""] * -spare, *cells[1:]]
         words = spare + (not cells[spare][:1].isdigit())
         return [*cells[spare:], " ".join(cells[:words])]
-
-    @staticmethod
-    def _columns(rows: Sequence[Row], fields: Iterable[int]) -> dict[int, pl.Series]:
-        return {j: pl.Series([cells[j] for _, cells in rows], dtype=pl.String) for j in fields}
-
-
-def read_together(blocks: Sequence[TextBlock], names: Sequence[str]) -> dict[str, pl.Series]:
-    """The cells of several small blocks, for the cost of one."""
-    sheet, fields = blocks[0].sheet, blocks[0].fields
-    data = b"".join(block._data(False) for block in blocks)
-    joined = replace(sheet, store=Store(sheet.store.title, data=data), encoding="utf-8")
-    try:
-        return TextBlock(joined, fields, 0, len(data)).as_written(names)
-    except DataError:
-        for block in blocks:
-            block.as_written(names)  # which names the true line
-        raise

@@ -6,18 +6,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from threading import Lock
-from types import NoneType
 
 import polars as pl
 
 from slopewise.errors import DataError, Note, require
-from slopewise.sources.files.formats.source import CellBlock, Cells, CellSource, Request, place_in
+from slopewise.sources.files.formats.source import (
+    END_ROWS,
+    CellBlock,
+    Cells,
+    CellSource,
+    Request,
+    place_in,
+)
 from slopewise.sources.files.formats.store import Store
 
-BLOCK_CELLS, SPAN_CELLS = 1 << 20, 12 << 20
+SPAN_CELLS = 12 << 20
 END_OF_STREAM = b"\xff" * 4 + bytes(4)  # without it, polars would stop at the last whole batch
 PANDAS_INDEX = "__index_level_"  # starts the name under which pandas stores an unnamed index
+KEY_TYPES = (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Datetime, pl.Boolean)
 SAMPLE_ROWS, SCHEMA_BYTES = 2000, 1 << 20
 
 
@@ -44,51 +50,19 @@ class TypedFile:
         source = self.store.path if self.store.data is None else self.store.data
         return scan(source, glob=False, hive_partitioning=False)
 
-    def read(self, names: Iterable[str], start: int, stop: int) -> pl.DataFrame:
-        with damage_reported(self.store, self.form):
-            wanted = self.scan().select(pl.selectors.by_name(list(names)))
-            return wanted.slice(start, stop - start).collect()
 
-
-class Decoded:
-    """Rows that are decoded together, and held until each of the blocks in them has been read."""
-
-    def __init__(self, start: int, stop: int, blocks: int) -> None:
-        self.start, self.stop, self.blocks = start, stop, blocks
-        self.lock, self.frame, self.served = Lock(), pl.DataFrame(), 0
-
-    def read(self, file: TypedFile, names: list[str], start: int, stop: int) -> pl.DataFrame:
-        with self.lock, file.store.unchanged():
-            if self.frame.columns != names:
-                self.frame, self.served = file.read(names, self.start, self.stop), 0
-            rows = self.frame.slice(start - self.start, stop - start)
-            self.served += 1
-            if self.served == self.blocks:
-                self.frame = pl.DataFrame()
-            return rows
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return NoneType, ()  # a worker in another process reads just its own rows
-
-
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class TypedBlock(CellBlock):
     file: TypedFile
-    start: int
-    stop: int
-    span: Decoded | None = None
 
-    def read(self, request: Request) -> Cells:
-        if not request:
-            return Cells({}, self.stop - self.start)
-        if self.span:
-            frame = self.span.read(self.file, list(request), self.start, self.stop)
-        else:
-            frame = self.file.read(request, self.start, self.stop)
-        return Cells(frame.to_dict(), frame.height)
+    def parse(self, request: Request) -> Cells:
+        with damage_reported(self.file.store, self.file.form):
+            wanted = self.file.scan().select(pl.selectors.by_name(list(request)))
+            frame = wanted.slice(self.start, self.stop - self.start).collect()
+        return Cells(frame.to_dict(), self.stop - self.start)
 
-    def place(self, row: int) -> Note:
-        return place_in(self.file.store, "row", self.start + row + 1)
+    def place_of(self, index: int) -> Note:
+        return place_in(self.file.store, "row", self.start + index + 1)
 
 
 class TypedSource(CellSource):
@@ -104,22 +78,27 @@ class TypedSource(CellSource):
         with damage_reported(self.store, self.file.form):
             return int(self.file.scan().select(pl.len()).collect().item())
 
-    def blocks(self, columns: int, max_rows: int | None) -> list[CellBlock]:
-        if self.store.data is not None and self.size * columns <= SPAN_CELLS:
-            return [TypedBlock(self.file, 0, self.size)]
-        # A slice that starts inside a row group is slow, and large groups are powers of two long.
-        span_rows = 1 << max((SPAN_CELLS // max(columns, 1)).bit_length() - 1, 0)
-        block_rows = span_rows if self.is_remote else max(BLOCK_CELLS // max(columns, 1), 1)
-        blocks: list[CellBlock] = []
-        for start, stop in pairwise([*range(0, self.size, span_rows), self.size]):
-            edges = _even(start, stop, min(block_rows, max_rows or block_rows))
-            span = Decoded(start, stop, len(edges) - 1) if len(edges) > 2 else None
-            blocks += [TypedBlock(self.file, *ends, span) for ends in pairwise(edges)]
-        return blocks
+    @property
+    def fields(self) -> Sequence[str]:
+        return [n for n, dtype in self.types.items() if dtype.is_numeric() or dtype in KEY_TYPES]
 
-    def sample(self, names: Sequence[str]) -> dict[str, pl.Series]:
-        parts = [self.file.read(names, *run) for run in _sampled_runs(self.size)]
-        return pl.concat(parts).to_dict()
+    def cut(self, columns: int, max_rows: int | None) -> list[CellBlock]:
+        # A slice that starts inside a row group is slow, and large groups are powers of two long.
+        rows = 1 << max((SPAN_CELLS // max(columns, 1)).bit_length() - 1, 0)
+        if self.is_remote:  # workers cannot share a block, so each reads just its own rows
+            rows = min(rows, max_rows or rows)
+        return self._runs(range(0, self.size, rows), rows)
+
+    def probes(self) -> list[CellBlock]:
+        return self._runs([0, self.size // 2, self.size - SAMPLE_ROWS], SAMPLE_ROWS)
+
+    def ends(self) -> list[CellBlock]:
+        return self._runs([0, self.size - END_ROWS], END_ROWS)
+
+    def _runs(self, starts: Iterable[int], rows: int) -> list[CellBlock]:
+        """So many rows from each start, or those up to the next."""
+        edges = pairwise([*sorted({max(start, 0) for start in starts}), self.size])
+        return [TypedBlock(start, min(start + rows, stop), self.file) for start, stop in edges]
 
     def declared_levels(self, name: str) -> list[str]:
         """polars forgets the order of a categorical that pandas or R wrote. pyarrow keeps it."""
@@ -143,16 +122,6 @@ class TypedSource(CellSource):
             return self.store.read(0, SCHEMA_BYTES)
         with self.store.open() as file:
             return b64decode(pl.read_parquet_metadata(file).get("ARROW:schema", ""))
-
-
-def _sampled_runs(size: int) -> list[tuple[int, int]]:
-    starts = sorted({0, size // 2, max(size - SAMPLE_ROWS, 0)})
-    return [(start, min(start + SAMPLE_ROWS, stop)) for start, stop in pairwise([*starts, size])]
-
-
-def _even(start: int, stop: int, most: int) -> list[int]:
-    count = -(-(stop - start) // most)
-    return [start + (stop - start) * i // count for i in range(count + 1)]
 
 
 def open_arrow_stream(store: Store) -> CellSource:

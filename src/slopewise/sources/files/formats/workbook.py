@@ -16,7 +16,12 @@ from slopewise.sources.files.formats.appearance import appearance_of
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.text import CELL_BREAK, TextGrid
 from slopewise.sources.files.options import Settings
-from slopewise.sources.files.spelling import is_number, number_pattern, twofold_pattern
+from slopewise.sources.files.spelling import (
+    is_number,
+    may_be_lists,
+    number_pattern,
+    twofold_pattern,
+)
 
 USUAL_TYPES = {float: pl.Float64, str: pl.String, date: pl.Date, NoneType: pl.Null}
 
@@ -49,7 +54,7 @@ def open_workbook(store: Store, settings: Settings) -> TextGrid:
     notes: tuple[Note, ...] = ()
     if settings.sheet is None and len(visible) > 1:
         notes = (Note("reader.sheet", {"sheet": name, "count": len(visible)}),)
-    return TextGrid(Store(store.title, data=data), "utf-8", "\t", 0, len(data), notes, "row")
+    return TextGrid(Store(store.title, data=data), "\t", 0, len(data), notes, "row")
 
 
 def _named(book: Any, sheet: str | int, store: Store) -> str:
@@ -92,7 +97,10 @@ def _as_shown(book: Any, name: str, store: Store) -> list[list[Any]]:
 def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
     """Numbers are written so that they read back exactly, with the mark that the text has."""
     columns = [_numbers_and_text(list(map(itemgetter(j), rows))) for j in range(len(rows[0]))]
-    typed = pl.concat([text.drop_nulls().unique() for _, text in columns])
+    shown = (
+        text.drop_nulls().unique() for numbers, text in columns if not _are_lists(numbers, text)
+    )
+    typed = pl.concat([pl.Series(dtype=pl.String), *shown])
     point, comma = (typed.str.contains(number_pattern(mark)) for mark in ".,")
     mark = decimal or ("," if (comma & ~point).any() and not (point & ~comma).any() else ".")
     cells = {}
@@ -101,6 +109,11 @@ def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
     lines = io.BytesIO()
     pl.DataFrame(cells).write_csv(lines, include_header=False, separator="\t")
     return lines.getvalue()
+
+
+def _are_lists(numbers: pl.Series, text: pl.Series) -> bool:
+    """Answers such as 1,3 show no decimal mark."""
+    return may_be_lists(filter(is_number, text.fill_null(numbers).drop_nulls().unique()))
 
 
 def _numbers_and_text(column: list[Any]) -> tuple[pl.Series, pl.Series]:

@@ -21,6 +21,8 @@ def footnotes(rows: Sequence[Row], shape: Shape) -> Sequence[Row]:
     first = len(rows)
     while first > 1 and _is_footnote(rows[first - 1].cells, shape, first > apart):
         first -= 1
+        if not rows[first].cells[0]:  # where remarks are scattered, a lone word is one of them
+            apart = min(apart, first - 1)
     return rows[first:]
 
 

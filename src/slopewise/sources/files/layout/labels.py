@@ -4,6 +4,10 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+import polars as pl
+
+from slopewise.sources.files.formats.records import characters
+
 # How much a word says: "sure" ones name nothing else, "plain" ones may also name a firm or a
 # rating, "loose" ones often do, and "short" ones are as likely a state (SD) or a pupil (Max).
 # A name such as Scotland, above its districts, says "nothing".
@@ -26,6 +30,7 @@ WORDS: dict[tuple[str, Strength], str] = {
 _MEANINGS = {word.replace(" ", ""): key for key, own in WORDS.items() for word in own.split("|")}
 _DRESSING = re.compile(r"\(.*\)|[\s:*.,]")
 _JOINED = re.compile("(.+)(소계|합계|총계|평균)")  # Korean needs no space before these
+EXTREMES = ("min", "max")
 LONGEST = 80
 
 
@@ -57,20 +62,35 @@ def _bare(word: str) -> str:
     return _DRESSING.sub("", word.lower())
 
 
-def _spellings(in_ascii: bool) -> str:
-    """A pattern for the words that are not short. Few plain spellings keep the search quick."""
-    told = [w for (_, s), own in WORDS.items() if s != "short" for w in own.split("|")]
-    words = {re.split("[ -]", word)[-1] for word in told if word.isascii() == in_ascii}
-    words = {w for w in words if not any(w != end and w.endswith(end) for end in words)}
-    spelt = sorted({s for w in words for s in (w, w.capitalize(), w.upper())})
-    if in_ascii:
-        return rf"(?:{'|'.join(spelt)})(?-u:\b)"
-    return rf"(?:{'|'.join(map(' *'.join, spelt))})(?:[^가-힣]|$)"
+def labels_among(cells: pl.Series) -> dict[str, Label]:
+    distinct = cells.unique().str.strip_chars()
+    possible = distinct.filter(distinct.str.contains(_MAY_BE_LABEL))
+    return {cell: label for cell in possible if (label := label_of(cell))}
 
 
-# A file is searched for these. A short word counts at the foot of a table, or anywhere once one
-# of these has been found.
-TELLING_ASCII, TELLING_OTHER = _spellings(in_ascii=True), _spellings(in_ascii=False)
+def has_telling_word(text: pl.Series, sep: str = "", is_ascii: bool = False) -> bool:
+    """Whether a cell of some long text may start or end with a label's word.
+
+    SD, N and the like are too common to be searched for.
+    """
+
+    def has(pattern: str) -> bool:
+        return text.str.contains(pattern).any()
+
+    edge, word = characters(f'{sep}"\r\n('), _TELLING_ASCII
+    is_at_edge = has(word) and (has(f"{word}[ :*.,]*(?:{edge}|$)") or has(f"{edge}[ *]*{word}"))
+    return is_at_edge or (not is_ascii and has(_TELLING_OTHER))
+
+
+def _telling(in_ascii: bool) -> set[str]:
+    """Each word as it is usually written. To ignore case would make the search ten times slower."""
+    told = (own for (of, strength), own in WORDS.items() if strength != "short" or of in EXTREMES)
+    words = {re.split("[ -]", w)[-1] for w in "|".join(told).split("|") if w.isascii() == in_ascii}
+    return {spelt for word in words for spelt in (word, word.capitalize(), word.upper())}
+
+
+_TELLING_ASCII = rf"(?-u:\b)(?:{'|'.join(sorted(_telling(True)))})(?-u:\b)"
+_TELLING_OTHER = rf"(?:{'|'.join(map(' *'.join, sorted(_telling(False))))})(?:[^가-힣]|$)"
 _DRESSED = r"(?:\(.*\)|[\s:*.,])*"
 _WHOLE = rf"(?i)^{_DRESSED}(?:{'|'.join(map(_DRESSED.join, _MEANINGS))}){_DRESSED}$"
-MAY_BE_LABEL = f"{TELLING_ASCII}|{TELLING_OTHER}|{_WHOLE}"
+_MAY_BE_LABEL = f"{_TELLING_ASCII}|{_TELLING_OTHER}|{_WHOLE}"

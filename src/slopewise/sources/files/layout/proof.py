@@ -4,7 +4,7 @@ A row is compared with its table, with the blocks above and below it, and with i
 counts as proof only if a row of data would seldom come as close by chance.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import product
 from math import comb
 from typing import Any, NamedTuple
@@ -69,14 +69,14 @@ class Judge:
         self.low, self.high = whole["min"][0], whole["max"][0]
         self.centre, self.spread = whole["mean"][0], whole["sd"][0]
 
-    def verdicts(self, valued: tuple[int, ...]) -> tuple[Mask, Mask]:
+    def verdicts(self, valued: Collection[int]) -> tuple[Mask, Mask]:
         """Which pieces are proven summaries, and which cannot be told."""
         proven, unclear = np.zeros((2, len(self.n)), bool)
         families, count = dict(self.families), -1
         while count < (count := proven.sum()):  # each proof clears the way for others
             for (field, label), rows in list(families.items()):
                 # A word among numbers cannot be data, whatever else it might name.
-                strength = "sure" if field in (-1, *valued) else label.strength
+                strength = "sure" if field in valued else label.strength
                 found = self._matches(label, rows, self._bases(rows, proven))
                 has_company, has_parts = count > 0 and bool(label.word), ~self._is_lone(found, rows)
                 proven[rows] |= self._is_proof(found, rows, strength, has_company) & has_parts

@@ -1,17 +1,15 @@
-"""One quick look at every byte, which says where the rows need a closer one."""
+"""One quick look at every byte of a text file, which says where the rows need a closer one."""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.plain import CACHED_BYTES
-from slopewise.sources.files.formats.records import COMMENT, CR, LF, line_offset
+from slopewise.sources.files.formats.records import COMMENT, has_blank_line, line_offset, searchable
 from slopewise.sources.files.formats.text import TextBlock
-from slopewise.sources.files.layout.labels import TELLING_ASCII, TELLING_OTHER
+from slopewise.sources.files.layout.labels import has_telling_word
 from slopewise.sources.files.layout.shape import second_table
 
 LOOK_AHEAD = 1 << 13  # for the names of a table that starts in the next block
@@ -22,51 +20,42 @@ class Signs(NamedTuple):
     """What a block holds beside rows of data. Places are bytes of the file."""
 
     has_word: bool = False  # that might label a total
+    has_quoted_na: bool = False
     comment: int | None = None
     second_table: int | None = None
-    foreign: bytes = b""  # lines that the sheet's encoding cannot read
+    foreign: bytes = b""  # lines that are not UTF-8
 
 
 def signs_in(block: TextBlock) -> Signs:
-    sheet, second = block.sheet, None
-    data = sheet.store.read(block.start, block.stop)
-    array = np.frombuffer(data, np.uint8)
-    pieces = [array[at : at + CACHED_BYTES + 2] for at in range(0, len(data), CACHED_BYTES)]
-    following = sheet.store.read(block.stop, block.stop + LOOK_AHEAD)
-    if not any(map(_has_letters, [*pieces, np.frombuffer(following + b"\n", np.uint8)])):
+    grid, second = block.grid, None
+    data = grid.store.read(block.start, block.stop)
+    if not (
+        _has_letters(data) or _has_letters(grid.store.read(block.stop, block.stop + LOOK_AHEAD))
+    ):
         return Signs()
-    is_ascii = array.max() < 128
-    is_utf8 = is_ascii or sheet.encoding == "utf-8"
-    written = data if is_utf8 else decode(data, sheet.encoding, sheet.store.title).encode()
     try:
-        text = pl.Series([written, b""]).cast(pl.String)  # polars would copy a Series of one
+        text = searchable(data)
     except pl.exceptions.PolarsError:
-        return Signs(foreign=b"".join(s for s in data.splitlines(True) if not s.isascii()))
-    patterns = [TELLING_ASCII] if is_ascii else [TELLING_ASCII, TELLING_OTHER]
-    has_word = any(text.str.contains(pattern).any() for pattern in patterns)
-    end, fillers = LF if LF in data else CR, f"\r\n {sheet.sep}".encode()
-    pieces.append(np.frombuffer(bytes([end]) + data[:2], np.uint8))
-    if any(_may_have_blank_line(piece, end, fillers) for piece in pieces):
-        (stop,) = sheet.cuts(block.start, sheet.stop, [block.stop + LOOK_AHEAD])
-        rows = sheet.rows(block.start, stop)
+        return Signs(foreign=data)
+    if has_blank_line(text, grid.sep, "\n" if b"\n" in data else "\r"):
+        (stop,) = grid.cuts(block.start, grid.stop, [block.stop + LOOK_AHEAD])
+        rows = grid.rows(block.start, stop)
         if (at := second_table(rows, is_under_way=True)) is not None:
-            second = block.start + line_offset(sheet.store.read(block.start, stop), rows[at].line)
-    comment = _COMMENT.search(data) if b"#" in data else None
-    return Signs(has_word, comment and block.start + comment.start(), second)
+            second = block.start + line_offset(grid.store.read(block.start, stop), rows[at].line)
+    comment = b"#" in data and text.str.contains("\n# ").any() and _COMMENT.search(data)
+    return Signs(
+        has_word=has_telling_word(
+            text, grid.sep, is_ascii=np.frombuffer(data, np.uint8).max() < 128
+        ),
+        has_quoted_na=b'"' in data and text.str.contains('"NA"').any(),
+        comment=block.start + comment.start() if comment else None,
+        second_table=second,
+    )
 
 
-def _has_letters(piece: NDArray[np.uint8]) -> bool:
-    """Other than the e of an exponent."""
-    return bool(piece.max() > ord(";") and ((piece > ord(";")) & (piece != ord("e"))).any())
-
-
-def _may_have_blank_line(piece: NDArray[np.uint8], end: int, fillers: bytes) -> bool:
-    """Whether some line is empty, or starts with two bytes that are no part of a value."""
-    first = piece[1:]
-    if not len(first) or np.maximum(piece[:-1], first).min() > max(fillers):
-        return False
-    starts = (piece[:-1] == end) & ((first <= ord(" ")) | (first == fillers[-1]))
-    if not starts.any():
-        return False
-    at = np.flatnonzero(starts)
-    return bool(((first[at] == end) | np.isin(first.take(at + 1, mode="clip"), [*fillers])).any())
+def _has_letters(data: bytes) -> bool:
+    """Other than the e of an exponent. Every sign takes one."""
+    array = np.frombuffer(data, np.uint8)
+    pieces = (array[at : at + CACHED_BYTES] for at in range(0, len(data), CACHED_BYTES))
+    high = (piece for piece in pieces if piece.max() >= ord("A"))
+    return any(np.count_nonzero(p >= ord("A")) > np.count_nonzero(p == ord("e")) for p in high)

@@ -7,7 +7,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from slopewise.sources.files.formats.records import Row, filled, is_blank
-from slopewise.sources.files.spelling import CENSORED, MISSING, YEAR, is_number, readings_of
+from slopewise.sources.files.spelling import (
+    CENSORED,
+    MISSING,
+    YEAR,
+    is_number,
+    may_be_lists,
+    readings_of,
+)
 
 STUDIED_ROWS, TITLE_ROWS, FEWEST_ROWS = 100, 6, 3
 PERIOD = re.compile(rf"{YEAR}(?:[-./]?[01]?[0-9](?:[-./]?[0-3]?[0-9])?|[-. ]?[QM]?[0-9/]{{1,3}})?")
@@ -79,8 +86,9 @@ def shape_of(rows: Sequence[Row], missing: frozenset[str]) -> Shape:
 
 def decimal_marks(cells: Sequence[str]) -> set[str]:
     """The marks that a column of numbers shows, by a value that the other mark cannot read."""
-    readings = [readings_of(cell) for cell in cells if cell not in MISSING]
-    if 4 * readings.count({}) > len(readings):
+    present = [cell for cell in cells if cell not in MISSING]
+    readings = list(map(readings_of, present))
+    if 4 * readings.count({}) > len(readings) or may_be_lists(present):
         return set()
     return {mark for each in readings if len(each) == 1 for mark in each}
 

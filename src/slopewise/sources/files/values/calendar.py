@@ -26,7 +26,7 @@ DATE = (
     r"(?::(?P<second>[0-9]{2}(?:\.[0-9]+)?))? ?(?P<after>am|pm)?"
     r" ?(?P<zone>z|utc|gmt|[-+][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
-ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
+_DIGITS = re.compile(r"\d+([-/.])\d+\1\d+(?:([ T])\d+:\d\d(:\d\d)?(\.\d+)?(Z?))?")
 SERIAL = "^[34][0-9]{4}$"  # a spreadsheet's count of days, from 1982 to 2036
 ORDERS = ("ymd", "dmy", "mdy")
 _YEAR = "(?P<year>(?:1[5-9]|2[01])[0-9]{2})"
@@ -67,11 +67,25 @@ def period_start(cell: str) -> date | None:
 def by_pattern(cells: pl.Series, pattern: str) -> pl.Series:
     timed = any(code in pattern for code in ("%H", "%I", "%T", "%R", "%s"))
     try:
-        dates = cells.str.strptime(pl.Datetime("us") if timed else pl.Date, pattern, strict=False)
+        dtype = pl.Datetime("us") if timed else pl.Date()
+        dates = cells.str.strptime(dtype, pattern, strict=False, cache=False)
     except pl.exceptions.PolarsError as error:
         option = spelled("date_format", pattern)
         raise OptionError("reader.bad_pattern", option=option, cause=str(error)) from None
     return dates.dt.replace_time_zone(None) if timed else dates
+
+
+def like_the_first(cells: pl.Series, order: str) -> pl.Series | None:
+    """The quick way, if all the dates are in digits with long years, and spelled like the first."""
+    if order not in ORDERS or not (found := _DIGITS.fullmatch(str(cells.first(ignore_nulls=True)))):
+        return None
+    gap, space, seconds, fraction, zone = found.groups()
+    pattern = gap.join(f"%{letter}" for letter in order.replace("y", "Y"))
+    if space:
+        pattern += f"{space}%H:%M" + ":%S" * bool(seconds) + "%.f" * bool(fraction) + zone
+    dates = by_pattern(cells, pattern)
+    is_whole = dates.null_count() == cells.null_count()
+    return dates if is_whole and dates.bottom_k(1).dt.year().item() >= 1000 else None
 
 
 def parts_of(cells: pl.Series) -> pl.DataFrame:

@@ -33,11 +33,11 @@ class LabelledLevels(Reading):
 
 @dataclass(frozen=True)
 class Codes(Reading):
-    missing: tuple[Any, ...] = ()  # the codes whose labels the user has called missing
+    unanswered: tuple[Any, ...] = ()  # the codes whose labels the user has called missing
     is_partly_labelled: bool = False
 
     def convert(self, cells: pl.Series) -> pl.Series:
-        missing = pl.Series(self.missing, strict=False).cast(cells.dtype).implode()
+        missing = pl.Series(self.unanswered, strict=False).cast(cells.dtype).implode()
         return null_where(cells, cells.is_in(missing))
 
     def decisions(self, name: str) -> Iterator[Note]:
@@ -56,7 +56,7 @@ def as_labelled(
     if not known.used & labels.keys() and not (fitted and fitted.kind == "text"):
         return None
     is_whole = used <= labels.keys()
-    wants_codes = needs_numbers or known.is_scale or name in settings.numbers
+    wants_codes = needs_numbers or name in settings.numbers
     if fitted or name in settings.text:
         wants_codes = bool(fitted and fitted.kind != "text")
     if is_whole and (is_text or not wants_codes):
@@ -65,7 +65,7 @@ def as_labelled(
             code: labels[code] if uses[labels[code]] == 1 else f"{labels[code]} ({code})"
             for code in sorted(labels.keys() - missing)
         }
-        return LabelledLevels(pl.Enum(list(levels.values())), tuple(levels.items()))
+        return LabelledLevels(pl.Enum(list(levels.values())), labels=tuple(levels.items()))
     if is_text or name in settings.text:
         return None
     for code in sorted(used & labels.keys()) if name not in settings.numbers else ():
@@ -73,7 +73,8 @@ def as_labelled(
             answers: Any = {"na": {"na": _spelt(code)}, "numbers": {"numbers": name}}
             values = {"column": name, "value": _spelt(code), "label": labels[code]}
             raise settings.question("reader.no_answer", answers, **values)
-    return Codes(dtype, tuple(c for c in missing if c in known.used), not is_whole)
+    unanswered = tuple(code for code in missing if code in known.used)
+    return Codes(dtype, unanswered=unanswered, is_partly_labelled=not is_whole)
 
 
 def _spelt(code: Any) -> str:

@@ -8,15 +8,8 @@ import polars as pl
 
 from slopewise.errors import Note
 from slopewise.sources.files.values import calendar
-from slopewise.sources.files.values.calendar import ISO_DATE, ORDERS, period_start
-from slopewise.sources.files.values.reading import (
-    Clues,
-    Misfit,
-    Reading,
-    first,
-    one_of_each,
-    without_missing,
-)
+from slopewise.sources.files.values.calendar import ORDERS, period_start
+from slopewise.sources.files.values.reading import Clues, Misfit, Reading, first
 from slopewise.typing import ReadOptions
 
 PERIODS = "periods"  # in place of an order: months, quarters, and digits such as 20240131
@@ -40,38 +33,37 @@ class Dates(Reading):
     kind = "date"
 
     def convert(self, cells: pl.Series) -> pl.Series:
-        cells = without_missing(cells)
-        if self.orders == ("ymd",) and not self.pattern and cells.str.contains(ISO_DATE).all():
-            dates = cells.str.to_date("%Y-%m-%d", strict=False)
-        else:
-            distinct = cells.unique(maintain_order=True)
-            try:
-                found = self._dates_of(distinct)
-            except Misfit as misfit:
-                misfit.row = cells.index_of(distinct[misfit.row]) or 0
-                raise
-            dates = cells.replace_strict(distinct, found, return_dtype=found.dtype)
-        if (row := first(dates.is_null() & cells.is_not_null())) is not None:
-            raise Misfit.stray(row, cells, Note("reader.mostly.dates"))
-        return dates.alias(cells.name)
+        order, *others = self.orders
+        dates = None if others or self.pattern else calendar.like_the_first(cells, order)
+        if dates is None:
+            dates = self._with_centuries(cells, self._in_every_order(cells))
+        if cell := first(cells, dates.is_null() & cells.is_not_null()):
+            raise Misfit("reader.stray", cell, expected=Note("reader.mostly.dates"))
+        return dates
 
-    def _dates_of(self, cells: pl.Series) -> pl.Series:
+    def _in_every_order(self, cells: pl.Series) -> pl.Series:
         dates, *others = (self._parsed(cells, order) for order in self.orders)
         for other in others:
-            if (row := first(dates.ne_missing(other))) is not None:
+            if cell := first(cells, dates.ne_missing(other)):
                 answers = {order: ANSWERS[order] for order in self.orders}
                 if "ymd" in answers:
-                    gap = next(c for c in cells[row] if not c.isdigit())
+                    gap = next(c for c in cell if not c.isdigit())
                     answers["ymd"] = {"date_format": gap.join(["%y", "%m", "%d"])}
-                raise Misfit(f"reader.order.{'_'.join(self.orders)}", row, cells[row], answers)
+                raise Misfit(f"reader.order.{'_'.join(self.orders)}", cell, answers)
+        return dates
+
+    def _with_centuries(self, cells: pl.Series, dates: pl.Series) -> pl.Series:
         if not (is_short := _has_short_year(cells)).any():
             return dates
         now = date.today().year
         years = _in_century(dates.dt.year(), self.latest_year or now)
         could_be_future = is_short & (years + 100 <= now + NEAR_FUTURE)
-        if not self.latest_year and (row := first(could_be_future)) is not None:
-            answers = {"past": {"latest_year": now}, "future": {"latest_year": now + 50}}
-            raise Misfit("reader.century", row, cells[row], answers)
+        if not self.latest_year and (cell := first(cells, could_be_future)):
+            answers: dict[str, ReadOptions] = {
+                "past": {"latest_year": now},
+                "future": {"latest_year": now + 50},
+            }
+            raise Misfit("reader.century", cell, answers)
         shift = (years - dates.dt.year()) * is_short
         return dates.dt.offset_by(shift.cast(pl.String) + "y")
 
@@ -82,11 +74,9 @@ class Dates(Reading):
             return pl.Series([cell and period_start(cell) for cell in cells], dtype=pl.Date)
         return calendar.assembled(calendar.parts_of(cells), order)
 
-    def witnesses(self, cells: pl.Series) -> pl.Series:
-        return one_of_each(cells, cells.str.replace("[0-9]+:.*", ""))
-
-    def rejudged(self, cells: pl.Series, clues: Clues) -> Reading:
-        return as_dates(cells, clues) or self
+    def witnesses(self, distinct: pl.Series) -> pl.Series:
+        """One for each day, with a time and without."""
+        return distinct.filter(distinct.str.replace("[0-9]+:.*", ":").is_first_distinct())
 
     def decisions(self, name: str) -> Iterator[Note]:
         if self.is_inferred or self.orders == (PERIODS,):
@@ -122,7 +112,7 @@ def by_stated_pattern(values: pl.Series, clues: Clues) -> Dates | None:
 def _by_order(values: pl.Series, dayfirst: bool | None) -> Dates | None:
     if 2 * values.str.contains(r"[0-9][-/. 년]|[-/. ][0-9]").sum() <= len(values):
         return None
-    if values.str.contains(ISO_DATE).all():
+    if calendar.like_the_first(values, "ymd") is not None:
         return Dates()
     parts = calendar.parts_of(values)
     counts = {order: calendar.assembled(parts, order).count() for order in ORDERS}
@@ -172,9 +162,8 @@ class Times(Reading):
     kind = "number"
 
     def convert(self, cells: pl.Series) -> pl.Series:
-        cells = without_missing(cells)
-        if (row := first(~cells.str.contains(TIME))) is not None:
-            raise Misfit.stray(row, cells, Note("reader.mostly.times"))
+        if cell := first(cells, ~cells.str.contains(TIME)):
+            raise Misfit("reader.stray", cell, expected=Note("reader.mostly.times"))
         hours, minutes, seconds = cells.str.extract_groups(TIME).struct.unnest().cast(pl.Float64)
         return ((hours * 60 + minutes) * 60 + seconds.fill_null(0)) / 86_400
 

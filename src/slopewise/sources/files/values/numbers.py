@@ -3,28 +3,27 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from slopewise.errors import Note
 from slopewise.sources.files.spelling import (
+    AS_WRITTEN,
     CENSORED,
     CURRENCY,
+    MISSING,
     OTHER_MARK,
     POINT_CURRENCY,
+    SURELY_MISSING,
+    may_be_lists,
     number_pattern,
+    plain_numbers,
     twofold_pattern,
     undressed,
     ungrouped,
 )
-from slopewise.sources.files.values.reading import (
-    Clues,
-    Misfit,
-    Reading,
-    first,
-    one_of_each,
-    without_missing,
-)
+from slopewise.sources.files.values.reading import Clues, Misfit, Reading, first
 
 MARK_NAMES = {".": "point", ",": "comma"}
 EITHER = ".,"
@@ -34,61 +33,46 @@ EITHER = ".,"
 class Numbers(Reading):
     mark: str = "."
     doubt: str = ""  # a value such as 1,200 with one of these marks could be read either way
+    lists: str = ""  # the column's name, if a value such as 1,3 could be two answers
     grouped: bool = False
     percent: bool = False
     currency: str = ""
-    has_queries: bool = False  # ? is how the column marks a missing value. One alone may be a slip
 
     kind = "number"
 
-    @property
-    def plain_mark(self) -> str | None:
-        if self.percent:
-            return None
-        return "" if self.mark in self.doubt else self.mark
-
     def convert(self, cells: pl.Series) -> pl.Series:
-        if cells.dtype != pl.String:
-            return cells
-        if not self.has_queries and (row := first(cells.str.strip_chars() == "?")) is not None:
-            raise Misfit.stray(row, cells, Note("reader.mostly.numbers"))
-        cells = without_missing(cells)
-        if self.plain_mark is not None and (plain := _plain(cells, self.plain_mark)) is not None:
-            return plain
+        if not self.percent and (values := self._cast(cells)) is not None:
+            return values
         tidy, bare = undressed(cells)
         self._check_marks(cells, bare)
         unlike = (tidy.str.ends_with("%") != self.percent) & bare.str.contains("[1-9]")
         unlike |= (tidy.str.extract(CURRENCY, 0) != self.currency).fill_null(False)
-        if (row := first(unlike)) is not None:
+        if cell := first(cells, unlike):
             unit = "%" if self.percent else self.currency
-            raise Misfit(
-                f"reader.{'other' if unit else 'some'}_unit", row, cells[row], {}, unit=unit
-            )
+            raise Misfit(f"reader.{'other' if unit else 'some'}_unit", cell, {}, unit=unit)
         digits = ungrouped(bare, self.mark)
-        whole = _plain(digits, "")
-        return digits.cast(pl.Float64) if whole is None else whole
+        return digits.cast(plain_numbers(digits, ".").dtype)
+
+    def _cast(self, cells: pl.Series) -> pl.Series | None:
+        """The numbers, if no cell needs more than a cast."""
+        dtype = plain_numbers(cells, ".", frozenset()).dtype
+        is_clear = self.mark == "." and "." not in self.doubt
+        return cells.cast(dtype) if dtype.is_integer() or (dtype.is_float() and is_clear) else None
 
     def _check_marks(self, cells: pl.Series, bare: pl.Series) -> None:
-        if (row := first(~bare.str.contains(number_pattern(self.mark)))) is not None:
+        if self.lists and (cell := first(cells, bare.str.contains(","))):
+            answers: dict[str, Any] = {"comma": {"decimal": ","}, "text": {"text": self.lists}}
+            raise Misfit("reader.list_or_number", cell, answers)
+        if cell := first(cells, is_odd := ~bare.str.contains(number_pattern(self.mark))):
             other = OTHER_MARK[self.mark]
-            if not re.match(number_pattern(other), bare[row]):
-                raise Misfit.stray(row, cells, Note("reader.mostly.numbers"))
-            code = f"reader.not_{MARK_NAMES[self.mark]}"
-            raise Misfit(code, row, cells[row], {"other": {"decimal": other}})  # type: ignore[typeddict-item]
-        if (
-            self.doubt
-            and (row := first(bare.str.contains(twofold_pattern(self.doubt)))) is not None
-        ):
-            code = f"reader.twofold_{MARK_NAMES[bare[row][-4]]}"
-            raise Misfit(
-                code, row, cells[row], {"point": {"decimal": "."}, "comma": {"decimal": ","}}
-            )
-
-    def witnesses(self, cells: pl.Series) -> pl.Series:
-        return one_of_each(cells, cells.str.replace_all(r"\B0|[1-9]", "1"))
-
-    def rejudged(self, cells: pl.Series, clues: Clues) -> Reading:
-        return as_numbers(cells, clues) or self
+            if not re.match(number_pattern(other), first(bare, is_odd)):
+                raise Misfit("reader.stray", cell, expected=Note("reader.mostly.numbers"))
+            answers = {"other": {"decimal": other}}
+            raise Misfit(f"reader.not_{MARK_NAMES[self.mark]}", cell, answers)
+        if self.doubt and (is_twofold := bare.str.contains(twofold_pattern(self.doubt))).any():
+            code = f"reader.twofold_{MARK_NAMES[first(bare, is_twofold)[-4]]}"
+            answers = {"point": {"decimal": "."}, "comma": {"decimal": ","}}
+            raise Misfit(code, first(cells, is_twofold), answers)
 
     def decisions(self, name: str) -> Iterator[Note]:
         if self.mark == ",":
@@ -101,11 +85,16 @@ class Numbers(Reading):
             yield Note("reader.currency", {"columns": [name], "sign": self.currency})
 
 
-def as_numbers(values: pl.Series, clues: Clues) -> Numbers | None:
-    """How to read values that are not missing, if they are numbers and perhaps placeholders."""
-    is_plain = not values.cast(pl.Float64, strict=False).has_nulls()
-    if is_plain and clues.marks == {"."} and not clues.decimal and clues.sep != ";":
-        return Numbers(has_queries=clues.queries > 1)  # as the rules below would have it
+def as_plain_numbers(cells: pl.Series, clues: Clues) -> Numbers | None:
+    """The usual case, which is as `as_numbers` would have it, but takes no search."""
+    if clues.marks != {"."} or clues.decimal == "," or clues.sep == ";":
+        return None
+    plain = plain_numbers(cells, ".", SURELY_MISSING)
+    return Numbers(plain=plain, missing=SURELY_MISSING) if plain.dtype.is_numeric() else None
+
+
+def as_numbers(cells: pl.Series, values: pl.Series, clues: Clues) -> Numbers | None:
+    """If the `values`, which are the cells that are not missing, are numbers or placeholders."""
     tidy, bare = undressed(values)
     numeric = bare.str.contains(number_pattern(".")) | bare.str.contains(number_pattern(","))
     if 2 * numeric.sum() < len(values):
@@ -117,13 +106,24 @@ def as_numbers(values: pl.Series, clues: Clues) -> Numbers | None:
     if re.fullmatch(POINT_CURRENCY, currency):
         clues = clues._replace(marks=frozenset("."), sep=",")
     mark, doubt = (clues.decimal, "") if clues.decimal else _mark_and_doubt(bare, clues)
+    expects_comma = (
+        clues.decimal == "," or "," in clues.marks or (clues.sep == ";" and not clues.marks)
+    )
+    is_list = not expects_comma and may_be_lists(tidy)
+    percent = 2 * tidy.str.ends_with("%").sum() > bare.str.contains("[1-9]").sum()
+    has_queries = clues.is_label or bare.is_empty() or (cells.str.strip_chars() == "?").sum() > 1
+    missing = MISSING if has_queries else SURELY_MISSING
+    plain = plain_numbers(cells, mark, missing.union(clues.settings.na))
+    is_plain = not (percent or is_list or (mark in doubt and plain.dtype.is_float()))
     return Numbers(
+        plain=plain if is_plain else AS_WRITTEN,
+        missing=missing,
         mark=mark,
         doubt=doubt,
+        lists=clues.name * is_list,
         grouped=bare.str.contains(f"[ '{OTHER_MARK[mark]}]").any(),
-        percent=2 * tidy.str.ends_with("%").sum() > bare.str.contains("[1-9]").sum(),
+        percent=percent,
         currency=currency,
-        has_queries=clues.queries > 1 or bare.is_empty(),
     )
 
 

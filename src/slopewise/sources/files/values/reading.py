@@ -8,12 +8,12 @@ import polars as pl
 
 from slopewise.errors import Note
 from slopewise.sources.files.options import Settings
-from slopewise.sources.files.spelling import MISSING, shortened
+from slopewise.sources.files.spelling import AS_WRITTEN, MISSING, Plain
 from slopewise.sources.table import Kind
 from slopewise.typing import ReadOptions
 
-TRUTH = {"true": True, "false": False}
-_MISSING = sorted(MISSING)
+TRUTH = ["true", "false"]
+FEW_CELLS = 1000
 
 
 class Clues(NamedTuple):
@@ -21,30 +21,27 @@ class Clues(NamedTuple):
 
     name: str
     settings: Settings
-    sep: str = ""
-    decimal: str | None = None  # stated by the user or fixed by the format
-    marks: frozenset[str] = frozenset()  # the decimal marks that the other columns show
-    quotes_text: bool = False
-    queries: int = 0  # how many cells hold just a question mark
-    is_whole: bool = False  # the cells stand for every row, so that no doubt can wait for more
+    sep: str
+    decimal: str | None  # stated by the user or fixed by the format
+    marks: frozenset[str]  # the decimal marks that the file's columns show
+    quotes_text: bool
+    is_typed: bool  # the format could have stored numbers, and chose text
+    is_label: bool
+    is_whole: bool  # the cells stand for every row, so that no doubt can wait for more
 
 
 class Misfit(Exception):
-    """A cell that a reading cannot take. Whoever knows the file adds the column and the line."""
+    """A cell that a reading cannot take. Whoever knows the file adds the column and the line.
+
+    Without `answers`, the user is offered to call the cell missing or the column text.
+    """
 
     def __init__(
-        self, code: str, row: int, cell: str, answers: Mapping[str, ReadOptions], **values: Any
+        self, code: str, cell: str, answers: Mapping[str, ReadOptions] | None = None, **values: Any
     ) -> None:
-        self.code, self.row, self.answers = code, row, answers
-        self.values = {"cell": shortened(cell), **values}
+        self.code, self.cell, self.answers, self.values = code, cell, answers, values
         # Whether the other rows of the column might show what the cell means.
-        self.may_be_settled = code != "reader.stray" or cell.strip() == "?"
-
-    @classmethod
-    def stray(cls, row: int, cells: pl.Series, expected: Note) -> "Misfit":
-        name = cells.name.strip("`")
-        answers: dict[str, ReadOptions] = {"na": {"na": cells[row][:200]}, "text": {"text": name}}
-        return cls("reader.stray", row, cells[row], answers, expected=expected, term=cells.name)
+        self.may_be_settled = answers is not None or cell in MISSING
 
 
 @dataclass(frozen=True)
@@ -52,23 +49,19 @@ class Reading:
     """Leaves a column as its format typed it."""
 
     dtype: pl.DataType | None = None  # the one type that all its blocks are to have
+    is_final: bool = False  # all the rows have had their say
+    plain: Plain = AS_WRITTEN  # the form in which a block may parse the cells itself
+    missing: frozenset[str] = MISSING
     kind: ClassVar[Kind | None] = None
-
-    @property
-    def plain_mark(self) -> str | None:
-        """The decimal mark with which a block may parse the cells itself."""
-        return None
 
     def convert(self, cells: pl.Series) -> pl.Series:
         return cells.cast(pl.Int64) / 86_400e9 if cells.dtype == pl.Time else cells
 
-    def witnesses(self, cells: pl.Series) -> pl.Series:
+    def witnesses(self, distinct: pl.Series) -> pl.Series:
         """A few cells that show all that these do of how the column is to be read."""
-        return cells.clear()
-
-    def rejudged(self, cells: pl.Series, clues: Clues) -> "Reading":
-        """The reading of the same kind that these cells call for."""
-        return self
+        shapes = distinct.str.replace_all(r"\B0|[1-9]", "1")
+        others = distinct.filter(shapes.is_first_distinct())
+        return pl.concat([distinct.head(FEW_CELLS), others.head(FEW_CELLS)])
 
     def decisions(self, name: str) -> Iterator[Note]:
         return iter(())
@@ -79,52 +72,64 @@ class Truths(Reading):
     kind = "boolean"
 
     def convert(self, cells: pl.Series) -> pl.Series:
-        cells = without_missing(cells)
         words = cells.str.to_lowercase()
-        if (row := first(~words.is_in(list(TRUTH)))) is not None:
-            raise Misfit.stray(row, cells, Note("reader.mostly.truths"))
+        if cell := first(cells, ~words.is_in(TRUTH)):
+            raise Misfit("reader.stray", cell, expected=Note("reader.mostly.truths"))
         return words == "true"
 
 
 def values_of(cells: pl.Series, reading: Reading, na: tuple[str, ...]) -> pl.Series:
-    values = cells
-    if cells.dtype != pl.Null:  # as an empty column is, in one of several typed files
-        values = reading.convert(without_stated(cells, na))
-    if cells.dtype == pl.String and reading.kind == "number":
-        values = without_stated(values, na)  # -999 also stands for -999.0
+    values = without_stated(cells, na)
+    if cells.dtype == pl.String and reading.kind not in (None, "text"):
+        # -999 also stands for -999.0.
+        values = without_stated(_by_level(values, reading), na)
+    elif cells.dtype != pl.Null and (cells.dtype == pl.String or not reading.kind):
+        values = reading.convert(values)
     return values if reading.dtype in (None, values.dtype) else values.cast(reading.dtype)  # type: ignore[arg-type]
 
 
+def _by_level(cells: pl.Series, reading: Reading) -> pl.Series:
+    """Cells that repeat are converted only once."""
+    if not repeats(cells):
+        return reading.convert(without_missing(cells, reading.missing))
+    levels, codes = factorised(cells)
+    return reading.convert(without_missing(levels, reading.missing)).gather(codes)
+
+
+def factorised(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct cells as they first come, and each cell's index among them."""
+    categories = pl.Categories.random()
+    coded = cells.cast(pl.Categorical(categories))  # the categories last only as long as this does
+    return categories.to_series(), coded.to_physical()
+
+
+def repeats(cells: pl.Series) -> bool:
+    return len(cells) > FEW_CELLS and cells.head(FEW_CELLS).n_unique() < 0.95 * FEW_CELLS
+
+
 def present(cells: pl.Series, na: tuple[str, ...]) -> pl.Series:
-    return without_missing(without_stated(cells, na)).drop_nulls()
+    return without_missing(without_stated(cells, na), MISSING).drop_nulls()
 
 
-def without_missing(cells: pl.Series) -> pl.Series:
+def without_missing(cells: pl.Series, missing: frozenset[str]) -> pl.Series:
     cells = cells.str.strip_chars()
-    return null_where(cells, cells.is_in(_MISSING))
+    return null_where(cells, cells.is_in(list(missing)))
 
 
 def without_stated(cells: pl.Series, na: tuple[str, ...]) -> pl.Series:
     """Null where the user's own spellings of a missing value stand, as text or as numbers."""
-    if not na:
-        return cells
-    if cells.dtype.is_numeric():
+    if na and cells.dtype.is_numeric():
         numbers = pl.Series(na).str.replace(",", ".").cast(pl.Float64, strict=False).drop_nulls()
         return null_where(cells, cells.cast(pl.Float64).is_in(numbers.to_list()))
-    if cells.dtype in (pl.String, pl.Categorical, pl.Enum):
+    if na and cells.dtype in (pl.String, pl.Categorical, pl.Enum):
         return null_where(cells, cells.cast(pl.String).str.strip_chars(" \t\u200b").is_in(list(na)))
     return cells
 
 
 def null_where(cells: pl.Series, mask: pl.Series) -> pl.Series:
-    if not mask.any():
-        return cells
-    return pl.select(pl.when(mask).then(None).otherwise(cells).alias(cells.name)).to_series()
+    return pl.select(pl.when(mask).then(None).otherwise(cells)).to_series() if mask.any() else cells
 
 
-def first(mask: pl.Series) -> int | None:
-    return mask.arg_true()[0] if mask.any() else None
-
-
-def one_of_each(cells: pl.Series, kinds: pl.Series) -> pl.Series:
-    return cells.filter(kinds.is_first_distinct())
+def first(cells: pl.Series, mask: pl.Series) -> str:
+    """The first cell where the mask holds, or else nothing."""
+    return cells.filter(mask)[0] if mask.any() else ""

@@ -2,30 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import filterfalse
 from unicodedata import normalize
 
-import numpy as np
 import polars as pl
 
 from slopewise.errors import Note
-from slopewise.sources.files.spelling import ALWAYS_MISSING, QUOTED_NA, is_number, shortened
-from slopewise.sources.files.values.reading import Clues, Misfit, Reading, first, null_where
+from slopewise.sources.columns.of_polars import labels_from_polars
+from slopewise.sources.files.spelling import ALWAYS_MISSING, QUOTED_NA, Plain, is_number, shortened
+from slopewise.sources.files.values.reading import Clues, Misfit, Reading, factorised, repeats
 from slopewise.sources.table import Column
 
 STUDIED_CELLS, MANY_LEVELS = 500, 12
 FELLOW_OF_NA = "^(?:[A-Z]{2}|EMEA|APAC|APJ|LATAM|MENA?|MEA|ANZ|ROW|ASIA)$"  # countries and regions
 # These states are no countries. Beside them, NA is not Namibia.
 US_STATES = "^(?:AK|CT|DC|FL|HI|IA|KS|MI|N[DHJMVY]|O[HKR]|RI|TX|UT|W[AIVY])$"
-MOST_CODES = 1000  # more levels than this are not all such codes
+LEVELS_OR_GAPS = frozenset(["-", ".", QUOTED_NA])  # levels in text, though missing among numbers
+_MAY_BE_UNTIDY = r"^\s|\s$|[^\x00-\u02ff가-힣]"  # padded, or perhaps not composed
 _MEASURE = re.compile(r"""[='"]*[-−]?[0-9][0-9.,/:]*(?: ?[^\W\d]{1,4}[²³]?|")?""")  # 160cm, 1/2
 
 
 @dataclass(frozen=True)
 class TextLevels(Reading):
-    kept: frozenset[str] = frozenset()  # marks of a missing value that are levels here
-    doubts_na: bool = False  # so far, all the other levels are codes as NA would be
+    missing: frozenset[str] = ALWAYS_MISSING
+    doubted: frozenset[str] = frozenset()  # marks that the sample lacks, and that may be levels
     missing_look: str = ""  # a level that would have been missing among numbers
     twins: tuple[str, ...] = ()  # two levels that may be one, spelled twice
     number_look: str = ""  # one of many levels that are numbers in a spelling that is not read
@@ -33,43 +34,28 @@ class TextLevels(Reading):
     kind = "text"
 
     def convert(self, cells: pl.Series) -> pl.Series:
-        levels = cells.unique() if cells.head(STUDIED_CELLS).is_duplicated().any() else cells
-        tidy = self._tidy(levels, cells)
-        if levels is cells:
-            return tidy
-        return cells if tidy.equals(levels) else cells.replace(levels, tidy)
+        changes = self._changes(cells.unique() if repeats(cells) else cells)
+        return cells.replace(changes) if changes else cells
 
-    def recoded(self, column: Column, cells: pl.Series) -> Column:
-        """The same for cells that are already coded, where only their levels need a look."""
-        levels = pl.Series(cells.name, column.levels, pl.String)
-        if (tidy := self._tidy(levels, cells)).equals(levels):
-            return column
-        distinct = tidy.drop_nulls().unique(maintain_order=True)
-        codes = tidy.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return Column("text", np.append(codes, np.int32(-1))[column.values], distinct.to_list())
+    def coded(self, cells: pl.Series) -> Column:
+        """As a factor. Coding finds the distinct cells, which alone need a look."""
+        levels, codes = factorised(cells)
+        codes = codes.cast(pl.Int32).fill_null(-1)
+        if changes := self._changes(levels):
+            tidy = labels_from_polars(levels.replace(changes).append(levels.clear(1)))
+            return tidy._replace(values=tidy.values[codes.to_numpy()])
+        return Column("text", codes.to_numpy(), levels.to_list())
 
-    def _tidy(self, levels: pl.Series, cells: pl.Series) -> pl.Series:
-        tidy = levels.str.strip_chars()
-        if (tidy.str.len_bytes() != tidy.str.len_chars()).any():
-            tidy = tidy.str.normalize("NFC")
-        if self.doubts_na and (tidy == "NA").any():
-            row, name = first(cells.str.strip_chars() == "NA") or 0, cells.name.strip("`")
-            raise Misfit(
-                "reader.na_unclear", row, "NA", {"na": {"na": "NA"}, "text": {"text": name}}
-            )
-        tidy = null_where(tidy, tidy.is_in(sorted(ALWAYS_MISSING - self.kept)))
-        return tidy.replace(QUOTED_NA, "NA") if (tidy == QUOTED_NA).any() else tidy
+    def _changes(self, levels: pl.Series) -> dict[str, str | None]:
+        marks = [*self.missing, *self.doubted]
+        odd = set(levels.filter(levels.str.contains(_MAY_BE_UNTIDY) | levels.is_in(marks)))
+        return {cell: tidy for cell in odd if (tidy := self._tidy(cell)) != cell}
 
-    def witnesses(self, cells: pl.Series) -> pl.Series:
-        return cells.unique(maintain_order=True).head(MOST_CODES)
-
-    def rejudged(self, cells: pl.Series, clues: Clues) -> Reading:
-        codes = cells.str.contains(FELLOW_OF_NA) & ~cells.str.contains(US_STATES)
-        if clues.quotes_text or not codes.all() or (clues.is_whole and cells.n_unique() < 2):
-            return replace(self, doubts_na=False)
-        if not clues.is_whole:
-            return replace(self, doubts_na=True)
-        return replace(self, doubts_na=False, kept=frozenset(["NA"]), missing_look="NA")
+    def _tidy(self, cell: str) -> str | None:
+        cell = normalize("NFC", cell.strip())
+        if cell in self.doubted:
+            raise Misfit("reader.na_unclear", cell)
+        return None if cell in self.missing else "NA" if cell == QUOTED_NA else cell
 
     def decisions(self, name: str) -> Iterator[Note]:
         if self.missing_look:
@@ -81,17 +67,28 @@ class TextLevels(Reading):
             yield Note("reader.not_numbers", {"columns": [name], "level": self.number_look})
 
 
-def as_text(cells: pl.Series, values: pl.Series, clues: Clues) -> Reading:
+def as_text(cells: pl.Series, values: pl.Series, clues: Clues) -> TextLevels:
     """`values` are the cells that would not be missing among numbers."""
-    looks = cells.filter(cells.is_in([QUOTED_NA, "-"])).replace(QUOTED_NA, "NA")
+    cells = cells.str.strip_chars()
+    marks = set(cells.filter(cells.is_in([*LEVELS_OR_GAPS, "NA"])))
+    look = min(marks & LEVELS_OR_GAPS, default="").replace(QUOTED_NA, "NA")
+    missing, doubted = ALWAYS_MISSING, frozenset() if look or clues.is_whole else LEVELS_OR_GAPS
+    are_codes = (values.str.contains(FELLOW_OF_NA) & ~values.str.contains(US_STATES)).all()
+    if are_codes and not clues.quotes_text and not clues.is_whole:
+        doubted |= {"NA"}
+    elif are_codes and not clues.quotes_text and "NA" in marks and values.n_unique() > 1:
+        missing, look = missing - {"NA"}, "NA"
     written = values.head(STUDIED_CELLS).to_list()
     levels = [normalize("NFC", level) for level in dict.fromkeys(written)]
     is_varied = len(levels) > min(MANY_LEVELS, len(written) / 2)
     are_measures = is_varied and all(map(_MEASURE.fullmatch, levels))
-    odd = next(filterfalse(is_number, levels), "") if are_measures else ""
-    look = looks[0] if len(looks) else ""
-    return TextLevels(missing_look=look, twins=_twins(levels), number_look=odd).rejudged(
-        values, clues
+    return TextLevels(
+        plain=Plain(pl.String, gap="NA" * ("NA" in (marks & missing) - doubted)),
+        missing=missing,
+        doubted=doubted,
+        missing_look=look,
+        twins=_twins(levels),
+        number_look=next(filterfalse(is_number, levels), "") if are_measures else "",
     )
 
 
