@@ -48,7 +48,7 @@ COMMANDS = {
     "update": "save",
     "compile": "compile",
 }
-# A command does one job, so no later one will repay the loading.
+# A command does only one job, so that job alone must repay the time taken to load Numba.
 SECONDS_TO_LOAD_NUMBA = 0.4
 
 

@@ -23,8 +23,7 @@ def printed(command: Callable[..., Result]) -> Any:
     @wraps(command)
     def run(format: str | None, output: str | None, **keywords: Any) -> None:
         format = chosen_format(format, output)  # a wrong one is refused before any work
-        result = command(**keywords)
-        emit(result, format, output, table=result.tidy)
+        emit(command(**keywords), format, output)
 
     return options.output()(options.lang(run))
 
@@ -55,23 +54,16 @@ def remark(sentences: Iterable[str]) -> None:
         click.echo(visible(str(sentence)), err=True)
 
 
-def emit(
-    result: Result,
-    format: str | None,
-    output: str | None,
-    *,
-    table: Callable[[], Any] | None = None,
-) -> None:
-    """With `table`, JSON and CSV are for programs: they hold the numbers and not the document.
+def emit(result: Result, format: str, output: str | None, as_data: bool = True) -> None:
+    """With `as_data`, JSON and CSV are for programs: they hold the numbers and not the document.
 
-    `table` makes the CSV's frame. A CSV has no place for notes, so they go to standard error.
+    A CSV has no place for notes, so they go to standard error.
     """
-    format = chosen_format(format, output)
-    if format == "json" and table is not None:
+    if format == "json" and as_data:
         with atomic_path(output or "-") as draft:
             draft.write_text(result.to_json() + "\n", encoding="utf-8")
-    elif format == "csv" and table is not None:
-        write_frames([table()], output or "-", "csv")
+    elif format == "csv" and as_data:
+        write_frames([result._csv_table()], output or "-", "csv")
         remark(result.notes)
     elif format == "text" and output is None:
         sys.stdout.write(f"{result}\n")

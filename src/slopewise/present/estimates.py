@@ -95,5 +95,5 @@ def method_footnotes(estimate: Estimate, lang: str) -> Iterator[str]:
 
 
 def without_model_line(document: Document) -> Document:
-    """As a paper would print a document that opens with a `model_line`."""
+    """The document as a paper would print it, without its opening `model_line`."""
     return Document(document.title, document.lang, document.blocks[1:])

@@ -39,6 +39,10 @@ class Result(Public, ABC):
         """What a paper would print of it, for `collect`."""
         return self._document()
 
+    def _csv_table(self) -> DataFrame:
+        """The table that a command writes as CSV."""
+        return self.tidy()
+
     def _notes(self) -> Sequence[Note]:
         return self._remarks
 

@@ -33,7 +33,7 @@ def labelled(estimate: Estimate, name: str) -> str:
 
 
 def listed(items: Sequence[str], lang: str) -> str:
-    """As `a, b and c`."""
+    """A list in words, such as `a, b and c`."""
     if len(items) < 2:
         return join(items)
     return say(lang, "phrases.and", first=list(items[:-1]), last=items[-1])

@@ -37,4 +37,4 @@ def command(
     # Standard input comes only once, so every model is fitted on one open table.
     table: Any = open_table(file, read_options(reading))
     result = compare([ols(each, table, **model) for each in formulas], **options.given(keywords))
-    emit(result, format, output, table=result.tidy if format == "json" else None)
+    emit(result, format, output, as_data=format == "json")

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import chosen_format, emit
+from slopewise.cli.output import printed
 from slopewise.features.describe.api import describe
+from slopewise.present.result import Result
 
 
 @click.command("describe")
@@ -14,14 +15,10 @@ from slopewise.features.describe.api import describe
 @click.argument("columns", nargs=-1)
 @options.columns_option("--by")
 @options.columns_option("--categorical")
-@options.output()
-@options.lang
+@printed
 @options.frequencies
 @options.scheduler
 @options.reading
-def command(file: str, format: str | None, output: str | None, **keywords: Any) -> None:
+def command(file: str, **keywords: Any) -> Result:
     """slopewise describe examples/boston.csv MEDV RM --by CHAS"""
-    format = chosen_format(format, output)
-    result = describe(file, **options.given(keywords))
-    has_numbers = bool(result.to_dict()["rows"])
-    emit(result, format, output, table=result.tidy if has_numbers else result.counts)
+    return describe(file, **options.given(keywords))

@@ -95,7 +95,7 @@ def describe_columns(
 
 
 def descriptives_of(x: Floats, counts: Floats | None, edges: Indices) -> list[Descriptives]:
-    """Of each run of rows between the edges."""
+    """The statistics of each segment of rows between the edges."""
     nobs, mean, low, high, powers = shapes_of(x, counts, edges)
     runs = [slice(*ends) for ends in pairwise(edges.tolist())]
     sizes = np.diff(edges if counts is None else np.append(0.0, counts.cumsum())[edges])
@@ -116,7 +116,7 @@ def descriptives_of(x: Floats, counts: Floats | None, edges: Indices) -> list[De
 
 
 def _median(x: Floats, counts: Floats | None, n: int) -> float:
-    """Of the n observations that are not missing. NaN sorts last."""
+    """The median of the n observations that are not missing. NaN sorts last."""
     if not n:
         return math.nan
     if counts is None:

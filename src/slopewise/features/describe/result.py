@@ -33,6 +33,9 @@ class Description(Result):
         """
         return self._table(self._columns_of(self._described.levels, LevelCount._fields))
 
+    def _csv_table(self) -> DataFrame:
+        return self.tidy() if self._described.numbers else self.counts()
+
     def _columns(self) -> dict[str, Any]:
         return self._columns_of(self._described.numbers, Descriptives._fields)
 

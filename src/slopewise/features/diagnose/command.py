@@ -46,4 +46,4 @@ def command(
         write_frames((table_of(block, pandas=False) for block in blocks), augment)
     if not rows_alone:
         diagnosis = replace(model.diagnose(**asked), _command_line=True)
-        emit(diagnosis, format, output, table=diagnosis.tidy)
+        emit(diagnosis, format, output)

@@ -34,4 +34,5 @@ def command(
     """
     asked = options.taken(given, ("topic", "null", "alternative", "alpha", "term", "lang"))
     format, point = chosen_format(format, output), point_of(given.pop("at"))
-    emit(fit_of(file, formula, options.given(given)).explain(at=point, **asked), format, output)
+    steps = fit_of(file, formula, options.given(given)).explain(at=point, **asked)
+    emit(steps, format, output, as_data=False)

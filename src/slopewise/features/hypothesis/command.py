@@ -7,23 +7,21 @@ import click
 
 from slopewise.cli import options
 from slopewise.cli.fitting import with_fit
-from slopewise.cli.output import chosen_format, emit
+from slopewise.cli.output import printed
 from slopewise.errors import OptionError
 from slopewise.fit import Fit
+from slopewise.present.result import Result
 
 
 @click.command("test")
 @with_fit
 @click.argument("hypothesis", required=False)
-@options.output()
-@options.lang
+@printed
 @options.alpha
 @click.option("--terms", multiple=True, metavar="TERM")
 @click.option("--bootstrap", type=int)
 @options.seed
-def command(
-    fit: partial[Fit], hypothesis: str | None, format: str | None, output: str | None, **asked: Any
-) -> None:
+def command(fit: partial[Fit], hypothesis: str | None, **asked: Any) -> Result:
     """
     slopewise test examples/boston.csv "MEDV ~ RM" "RM = 9"
     slopewise test examples/boston.csv "MEDV ~ RM" "RM = 9" --cluster RAD --bootstrap 999
@@ -33,6 +31,4 @@ def command(
         formula, hypothesis = None, formula
     if hypothesis is None and not asked["terms"]:
         raise OptionError("hypothesis.error.no_hypothesis")
-    format = chosen_format(format, output)
-    test = fit(formula=formula).test(hypothesis, **options.given(asked))
-    emit(test, format, output, table=test.glance if isinstance(test.df, tuple) else test.tidy)
+    return fit(formula=formula).test(hypothesis, **options.given(asked))

@@ -77,6 +77,9 @@ class HypothesisTest(Result):
         """
         return self._table({name: [value] for name, value in self._whole().items()})
 
+    def _csv_table(self) -> DataFrame:
+        return self.glance() if self._test.is_joint else self.tidy()
+
     def _contents(self) -> dict[str, Any]:
         return {**self._whole(), "restrictions": self._rows()}
 

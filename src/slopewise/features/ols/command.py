@@ -63,7 +63,7 @@ def command(
             raise OptionError("ols.error.one_fit_only")
         fits = _many_fits(*model_of(file, formula, given), given)
         tables = fits.summary(lang, alpha=alpha, full=whole)
-        emit(tables, format, output, table=tables.tidy)
+        emit(tables, format, output)
         return
     fit = fit_of(file, formula, given)
     summary = fit.summary(lang, alpha=alpha, style=style, adjust=adjust, **layout)
@@ -71,7 +71,7 @@ def command(
         write_frames([cast("pl.DataFrame", fit.fixed_effects())], fixed_effects)
     if save is not None:
         fit.save(save)
-    emit(summary, format, output, table=summary.tidy)
+    emit(summary, format, output)
 
 
 def _many_fits(formula: str | None, file: Any, given: dict[str, Any]) -> "Fits":

@@ -1,15 +1,17 @@
 """slopewise ridge, slopewise lasso"""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import emit
+from slopewise.cli.output import printed
 from slopewise.features.penalised import api
 from slopewise.features.penalised.result import PenalisedFit, model_of
 from slopewise.features.save.files import write_model
 from slopewise.present.plots.style import save_figure
+from slopewise.present.result import Result
 
 _shared = options.together(
     click.option(
@@ -21,53 +23,44 @@ _shared = options.together(
     click.option("--save", type=options.FILE, metavar="MODEL"),
     click.option("--plot", type=options.FILE),
     click.option("--plot-cv", type=options.FILE),
-    options.output(),
-    options.lang,
+    printed,
     options.weighting,
     options.calendar,
     options.scheduler,
     options.reading,
 )
-_OUTPUTS = ("save", "plot", "plot_cv", "format", "output")
 
 
 @click.command("ridge")
 @options.file_and_formula
 @click.option("--explain", is_flag=True)
 @_shared
-def ridge(file: str, formula: str | None, explain: bool, **keywords: Any) -> None:
+def ridge(**keywords: Any) -> Result:
     """
     slopewise ridge examples/boston.csv "MEDV ~ ." --plot trace.png
     slopewise ridge examples/boston.csv "MEDV ~ RM + LSTAT" --penalty 0.1 --explain
     """
-    outputs = {name: keywords.pop(name) for name in _OUTPUTS}
-    _write(api.ridge(formula, file, **options.given(keywords)), explain, **outputs)
+    return _run(api.ridge, **keywords)
 
 
 @click.command("lasso")
 @options.file_and_formula
 @click.option("--l1-ratio", type=float)
 @_shared
-def lasso(file: str, formula: str | None, **keywords: Any) -> None:
+def lasso(**keywords: Any) -> Result:
     """slopewise lasso examples/boston.csv "MEDV ~ ." --rule 1se --save lasso.json"""
-    outputs = {name: keywords.pop(name) for name in _OUTPUTS}
-    _write(api.lasso(formula, file, **options.given(keywords)), False, **outputs)
+    return _run(api.lasso, **keywords)
 
 
-def _write(
-    fit: PenalisedFit,
-    explain: bool,
-    save: str | None,
-    plot: str | None,
-    plot_cv: str | None,
-    format: str | None,
-    output: str | None,
-) -> None:
+def _run(method: Callable[..., PenalisedFit], file: str, **keywords: Any) -> Result:
+    also = options.taken(keywords, ("save", "plot", "plot_cv"))
+    explain = keywords.pop("explain", False)
+    fit = method(data=file, **options.given(keywords))
     shown = fit.explain() if explain else fit
-    if plot_cv is not None:
-        save_figure(fit.plot("cv"), plot_cv)
-    if plot is not None:
-        save_figure(fit.plot(), plot)
-    if save is not None:
-        write_model(model_of(fit), save)
-    emit(shown, format, output, table=shown.tidy)
+    if "plot_cv" in also:
+        save_figure(fit.plot("cv"), also["plot_cv"])
+    if "plot" in also:
+        save_figure(fit.plot(), also["plot"])
+    if "save" in also:
+        write_model(model_of(fit), also["save"])
+    return shown

@@ -27,4 +27,4 @@ def command(
     format = chosen_format(format, output)
     check_choice(Note("report.error.format"), format, FORMATS)
     report = report_of(fitted_of(fit()), None, at=point_of(at), command_line=True, **asked)
-    emit(report, format, output)
+    emit(report, format, output, as_data=False)

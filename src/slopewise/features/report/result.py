@@ -117,7 +117,7 @@ def _values_at(subject: Subject, at: Any) -> dict[str, Level]:
 
 
 def _point(subject: Subject, values: Mapping[str, Level]) -> dict[str, float]:
-    """Those values as plots hold them, with a level as its place."""
+    """The values to predict at, as plots hold them, with a level as its place."""
     point = {}
     for name, value in values.items():
         levels = subject.sample.predictors[name].levels

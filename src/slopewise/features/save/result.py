@@ -16,7 +16,7 @@ from slopewise.typing import PathLike
 
 
 def without_rows(fit: Fitted) -> Fitted:
-    """It keeps what a summary and a back-transform would have asked the rows for."""
+    """The fit alone, with what a summary and a back-transform would have needed the rows for."""
     try:
         weighted = fit.estimate.plan.weights is not None
         sums, errors = together(lambda: fit.residual_sums, lambda: errors_for(fit, weighted))

@@ -85,7 +85,7 @@ class FittedRegion:
 
 
 class Predictor:
-    """What an estimate needs to predict, worked out once. It pickles."""
+    """What an estimate needs to predict, worked out once. It can be sent to a worker."""
 
     def __init__(self, estimate: Estimate) -> None:
         self.estimate, self.plan = estimate, estimate.plan.for_prediction()

@@ -128,7 +128,7 @@ class Evidence:
 
     @property
     def serial_obstacle(self) -> Finding | None:
-        """The same, for the tests that compare neighbouring rows."""
+        """The `obstacle` for the tests that compare neighbouring rows."""
         if self.gathered.placed and self.estimate.df_resid >= FEWEST_DF:
             return None  # they allow for the units' effects
         if self.estimate.df_absorbed and not self.calendar:

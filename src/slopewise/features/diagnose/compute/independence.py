@@ -73,7 +73,7 @@ def durbin_watson(evidence: Evidence) -> Finding:
 
 
 def _traces(evidence: Evidence, products: Products) -> tuple[float, float]:
-    """Those of MA and of its square, for the residual maker M = I − ZZᵀ.
+    """The traces of MA and of its square, for the residual maker M = I − ZZᵀ.
 
     Absorbed effects belong in Z. One that is constant within units has no differences, and adds
     nothing. Each period's effect is counted as it would be in a balanced panel.

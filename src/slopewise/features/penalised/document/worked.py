@@ -134,7 +134,7 @@ def _original(i: int, j: int, size: int) -> str:
 
 
 def _symbol(i: int, j: int, size: int) -> str:
-    """Of an entry after elimination, which leaves the first equation as it was."""
+    """The symbol of an entry after elimination, which leaves the first equation as it was."""
     if not i:
         return _original(i, j, size)
     return f"z_{i + 1}" if j == size else f"u_{{{i + 1}{j + 1}}}"

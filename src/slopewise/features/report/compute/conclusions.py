@@ -48,7 +48,7 @@ def relation_of(estimate: Estimate, alpha: float) -> OverallFinding:
 
 
 def closeness_of(estimate: Estimate, adjusted: bool = True) -> str:
-    """By adjusted R², since with few rows for its terms R² is high by chance alone."""
+    """Grade the fit by adjusted R², since with few rows R² is high by chance alone."""
     share = estimate.rsquared_adj if adjusted else estimate.rsquared
     return next(grade for least, grade in CLOSENESS if share >= least)
 

@@ -97,7 +97,7 @@ def _levels(estimate: Estimate, variable: Variable) -> list[str]:
 
 
 def references_of(estimate: Estimate) -> dict[str, NamePart]:
-    """By its factor's label, each level that has no column and that the others are set against."""
+    """Each factor's reference level, by the factor's label. That is the level with no column."""
     used: dict[tuple[Term | None, Variable], set[str | None]] = {}
     for _, term, parts in _coefficients(estimate):
         for part in parts:
