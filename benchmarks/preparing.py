@@ -4,6 +4,7 @@ Each model is set against one with as many plain columns. The target is twice it
 """
 
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import slopewise as sw
-from benchmarks.harness import timed
+from benchmarks.harness import SECONDS_EACH, Job
 
 ROWS, COLUMNS = 1_000_000, 12
 
@@ -40,6 +41,21 @@ MODELS = {
 }
 
 
+def in_turns(*jobs: Job) -> np.ndarray:
+    """Each job's median milliseconds. They take turns, so that a slow spell meets them all."""
+    times: list[list[float]] = []
+    while len(times) < 4 or np.sum(times[1:]) < SECONDS_EACH:
+        times.append([_seconds(job) for job in jobs])
+    return 1e3 * np.median(times[1:], axis=0)
+
+
+def _seconds(job: Job) -> float:
+    job()  # so that the caches hold its own columns, and not the other job's
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
     frame = pl.DataFrame({f"x{j}": rng.normal(size=ROWS) for j in range(COLUMNS)})
@@ -50,8 +66,9 @@ def main() -> None:
         frame.write_parquet(file := Path(folder) / "rows.parquet")
         for source, data in {"memory": frame, "Parquet": file}.items():
             for name, (formula, count, keywords) in MODELS.items():
-                base = 1e3 * timed(partial(sw.ols, plain(count), data), True)[0]
-                ours = 1e3 * timed(partial(sw.ols, formula, data, **keywords), True)[0]
+                base, ours = in_turns(
+                    partial(sw.ols, plain(count), data), partial(sw.ols, formula, data, **keywords)
+                )
                 print(f"| {name} | {source} | {base:.1f} | {ours:.1f} | {ours / base:.1f} |")
 
 

@@ -141,3 +141,19 @@ def test_asking_for_p_values_says_why_there_are_none():
     with pytest.raises(sw.ModelError, match="편향"):
         _ = fit.pvalues
     assert not hasattr(fit, "bse") and not hasattr(fit, "other")
+
+
+def test_the_short_partitions_of_a_wide_table_are_joined(monkeypatch):
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame(rng.normal(size=(1500, 66))).with_columns(
+        y=pl.col("column_0") + rng.normal(size=1500),
+        g=np.repeat(["c", "a", "b"], 500),  # each level first appears in another partition
+        column_1=pl.when(pl.col("column_2") < 1.5).then("column_1"),
+    )
+    expected = sw.ridge("y ~ .", data, [1, 0.1], folds=3)
+    monkeypatch.setattr("slopewise.sources.memory.ONE_THREAD_CELLS", 0)
+    monkeypatch.setattr("slopewise.sources.memory.PARTITION_CELLS", 0)
+    monkeypatch.setattr("slopewise.sources.memory.FEWEST_ROWS", 100)
+    found = sw.ridge("y ~ .", data, [1, 0.1], folds=3)
+    assert_allclose(found.validation(), expected.validation(), 1e-9)
+    assert str(found) == str(expected)
