@@ -267,3 +267,9 @@ def test_a_spline_read_by_a_kernel_is_scipys_basis(degree, mode):
         found = [written_out(basis.of(x, column)) for column in range(size)]
     expected = BSpline(np.pad(knots, degree, "edge"), np.eye(size + 1), degree)(x)[:, 1:]
     np.testing.assert_allclose(np.transpose(found), expected, rtol=1e-11, atol=1e-13)
+
+
+def test_predicting_needs_no_instrument_even_if_it_is_a_spline():
+    data = dict(zip("xvy", np.random.default_rng(0).normal(size=(3, 50))))
+    fit = sw.ols("y ~ 1 | x ~ ns(v, 3)", data)
+    np.testing.assert_allclose(fit.predict({"x": data["x"]})["fitted"], fit.fittedvalues)

@@ -214,7 +214,8 @@ def _ranged_columns(plan: Plan) -> list[int]:
 
 def _domains(plan: Plan) -> dict[Expansion, tuple[float, float]]:
     """The boundary knots of each spline, whose columns' own ranges say nothing of x."""
-    bases = bases_in(*[variable.node for variable in variables_of(plan.formula)])
+    read = [each.node for each in variables_of(plan.formula) if each not in plan.unread]
+    bases = bases_in(*read)
     found = {node: basis.domain(plan.learned.get(node, ())) for node, basis in bases.items()}
     return {node: domain for node, domain in found.items() if domain}
 
