@@ -50,7 +50,8 @@ def tuned(
     rule: PenaltyRule,
 ) -> Tuning:
     visit = partial(_errors, coding, whole, problem, penalties)
-    errors = list(THREADS.map(visit, moments.trials(is_forward)))
+    # Ridge spends its time in LAPACK, which has threads of its own.
+    errors = list((THREADS.map if problem.l1_ratio else map)(visit, moments.trials(is_forward)))
     weights = [fold.weight for fold in moments.grams[is_forward:]]
     mean = np.average(errors, axis=0, weights=weights)
     variance = np.average((errors - mean) ** 2, axis=0, weights=weights) / (len(errors) - 1)
