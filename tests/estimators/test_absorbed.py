@@ -266,3 +266,26 @@ def test_a_diagnosis_from_few_checks_says_how_few(data):
 def test_functions_of_fixest_are_translated(data, call, ours):
     with pytest.raises(sw.FormulaError, match=f"(?s)fixest's.*{ours}"):
         sw.ols(f"y ~ {call} | firm", data)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("L.x", "lag(x)"),
+        ("F2.x", "lead(x, 2)"),
+        ("d.x", "diff(x)"),
+        ("i.year", "C(year)"),
+        ("ib2003.year", "C(year, base=2003)"),
+        ("x | firm[year]", "y ~ x + C(firm):year | firm"),
+    ],
+)
+def test_a_name_from_stata_or_fixest_is_not_taken_for_a_typo(data, theirs, ours):
+    with pytest.raises(sw.FormulaError) as caught:
+        sw.ols(f"y ~ {theirs}", data)
+    assert f"write {ours}." in str(caught.value) and "Did you mean" not in str(caught.value)
+
+
+def test_the_summary_calls_an_f_that_does_not_exist_undefined(data):
+    fit = sw.ols("y ~ x + z | firm", data, define={"half": "year > 2002"}, cluster="half")
+    lines = [line for line in str(fit.summary()).splitlines() if "F (W" in line or "(F)" in line]
+    assert np.isnan(fit.fvalue) and [line.split()[-1] for line in lines] == ["undefined"] * 2

@@ -37,6 +37,17 @@ _SPELT_IN_FIXEST = {
     "d": "diff(x, 1)",
     "i": "treated:C(period, base=-1)",
 }
+# What Stata's prefixes and fixest's slopes are here. The last group is a column.
+_NAMED_ELSEWHERE = {
+    r"[Ll](\d+)\.(.+)": r"lag(\2, \1)",
+    r"[Ff](\d+)\.(.+)": r"lead(\2, \1)",
+    r"[Ll]\.(.+)": r"lag(\1)",
+    r"[Ff]\.(.+)": r"lead(\1)",
+    r"[Dd]\.(.+)": r"diff(\1)",
+    r"i\.(.+)": r"C(\1)",
+    r"i?b(\d+)\.(.+)": r"C(\2, base=\1)",
+    r"(\w+)\[(.+)\]": r"y ~ x + C(\1):\2 | \1",
+}
 # Every spelling of a function, and the function that it means.
 FUNCTIONS = {
     **{name: name for name in (*_DOCUMENTED, "Treatment", "Sum", "c")},
@@ -135,6 +146,11 @@ class Variables:
         if tree.kind == "word" and not vocabulary.matches(tree.value):
             if tree.value == "NA":
                 raise self.error("prepare.na_compared", tree)
+            for pattern, here in _NAMED_ELSEWHERE.items():
+                found = re.fullmatch(pattern, tree.value)
+                if found and vocabulary.matches(found.groups()[-1]):
+                    spelling = found.expand(here)
+                    raise self.error("prepare.named_here", tree, name=tree.value, here=spelling)
             called = re.match(r"([A-Za-z_][\w.]*)\s*\(", tree.value)
             bracketed = [name for name in vocabulary.names if "(" in name]
             if called and not get_close_matches(tree.value, bracketed):  # as in "dose (mg)"

@@ -1,5 +1,6 @@
 """The summary of a fit: its coefficients, its statistics and its notes."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from slopewise.errors import Note
@@ -51,14 +52,15 @@ def _labelled(lines: Iterable[tuple[str, Cell]], lang: str) -> Iterator[tuple[st
 
 def _on_model(estimate: Estimate, lang: str, show_p: PFormat) -> Iterator[tuple[str, Cell]]:
     centring = "" if estimate.is_centred else "_uncentred"
+    no_f = say(lang, "summary.undefined") if math.isnan(estimate.fvalue) else None
     yield "nobs", count(estimate.nobs)
     yield "rsquared" + centring, fixed(estimate.rsquared)
     yield "df_resid", count(estimate.df_resid)
     yield "rsquared_adj" + centring, fixed(estimate.rsquared_adj)
     yield "df_model", count(estimate.df_model)
-    yield "wald_f" if estimate.covariance.is_robust else "f", significant(estimate.fvalue)
+    yield "wald_f" if estimate.covariance.is_robust else "f", no_f or significant(estimate.fvalue)
     yield "covariance", covariance_name(estimate, lang)
-    yield "f_pvalue", show_p(estimate.f_pvalue)
+    yield "f_pvalue", no_f or show_p(estimate.f_pvalue)
     yield "sigma", significant(estimate.sigma)
     if estimate.can("likelihood"):
         yield "llf", significant(estimate.llf, 5)
