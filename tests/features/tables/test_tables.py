@@ -274,3 +274,23 @@ def test_a_significant_coefficient_never_reads_as_zero(sample, slope, digits):
 def test_a_statistic_that_does_not_exist_is_blank(sample, formulas, options, style):
     result = sw.compare([sw.ols(each, sample, **options) for each in formulas], **style)
     assert "NaN" not in str(result)
+
+
+def test_a_term_that_is_left_out_whole_is_named_once(sample):
+    fit = sw.ols("y ~ z + g:x", sample)
+    assert "not shown: g × x." in str(sw.compare([fit], keep="z"))
+    assert "not shown: g: " in str(sw.compare([fit], keep=["z", fit.terms[-1]]))
+
+
+def test_statistics_of_one_kind_stand_together():
+    data = dict(zip("yabcd", np.random.default_rng(0).normal(size=(5, 60))))
+    fits = [sw.ols(f"y ~ 1 | {name} ~ c + d", data) for name in "ab"]
+    labels = [*rows_of(sw.compare(fits, test=False))]
+    assert labels.index("First-stage F: b") == labels.index("First-stage F: a") + 1
+
+
+def test_a_note_says_that_weights_differ(sample):
+    weights = np.arange(1.0, len(sample["y"]) + 1)
+    plain, weighted = sw.ols("y ~ x", sample), sw.ols("y ~ x", sample, weights=weights)
+    assert "differ in their weights" in str(sw.compare(plain, weighted, test=False))
+    assert "differ in their weights" not in str(sw.compare(weighted, weighted, test=False))

@@ -75,6 +75,8 @@ def compare(
     samples = {(fit.estimate.nobs, fit.estimate.plan.formula.response) for fit in models}
     if not tests and len(samples) > 1:
         notes.append(Note("compare.different_data"))
+    if not tests and len({fit.estimate.plan.weights for fit in models}) > 1:
+        notes.append(Note("compare.different_weights"))
     pandas = all(fit.pandas for fit in models)
     steps = {each.full: each for each in tests if each.full > each.restricted}
     tabled = [

@@ -109,14 +109,14 @@ def statistic_rows(table: TableSetting, default: Sequence[str]) -> list[CellRow]
         for name, label, show in _statistics(table)
     }
     own: dict[str, CellRow] = {}
+    kinds: dict[str, list[CellRow]] = {}  # so that all the first-stage Fs stand together
     for place, estimate in enumerate(table.estimates, 1):
         for statistic in estimate.statistics():
             if (label := _heading(table, statistic.label)) not in own:
                 own[label] = [label, *[None] * len(table.models)]
-                for name in (OWN, _name(statistic.label)):
-                    rows.setdefault(name, []).append(own[label])
+                kinds.setdefault(_name(statistic.label), []).append(own[label])
             own[label][place] = _shown(table, statistic)
-    rows.setdefault(OWN, [])
+    rows |= kinds | {OWN: [row for kind in kinds.values() for row in kind]}
     return _filled(row for name in chosen for row in rows[name])
 
 

@@ -1,6 +1,7 @@
 """What the parts of one table share: its models and rows, its labels, and how it prints numbers."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -130,16 +131,26 @@ class TableSetting:
             yield self.say("sum_coded", names=summed)
         if centred := self.label.centred(self.rows):
             yield self.say("centred", names=centred)
-        if controls := self.controls:
-            listed = (
-                ", ".join(some(self.label.row(row) for row in controls if model in row.places))
-                for model in range(len(self.models))
-            )
+        if self.controls:
+            listed = map(self._controls_in, range(len(self.models)))
             yield self.say("not_shown", names=self.by_model([*listed]))
         if not all(estimate.is_centred for estimate in self.estimates):
             yield self.say("uncentred")
         if self.layout.stars.levels:
             yield self.layout.stars.legend(self.layout.leading_zero)
+
+    def _controls_in(self, model: int) -> str:
+        """A term that is left out whole is named once, however many columns it has."""
+        shown = {row.term_key for row in self.rows}
+        rows = [row for row in self.controls if model in row.places]
+        sizes = Counter(row.term_key for row in rows)
+        names = (
+            self.label.term(row.term)
+            if row.term and sizes[row.term_key] > 1 and row.term_key not in shown
+            else self.label.row(row)
+            for row in rows
+        )
+        return ", ".join(some(dict.fromkeys(names)))
 
     def _with_reference(self, part: NamePart) -> str | None:
         level = self.reference(part.variable.label)
