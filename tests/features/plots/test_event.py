@@ -92,3 +92,11 @@ def test_a_code_for_the_never_treated_stays_off_the_axis(data):
     points, _, ax = drawn(sw.ols("y ~ C(period, base=-1) | firm + year", coded))
     assert list(points[:, 0]) == [-3, -2, 0, 1, 2, 3]
     assert list(ax.get_xticks()) == list(range(-3, 4)) and ax.get_xlim()[0] > -5
+
+
+@pytest.mark.parametrize("term", [TERM, "C(ifelse(treated == 1, period, -1), base=-1)"])
+def test_a_star_names_the_periods_before_the_event(data, term):
+    fit = sw.ols(f"y ~ {term} | firm + year", data, cluster="firm")
+    listed = fit.test(terms=[name for name in fit.terms if name.endswith(("[-3]", "[-2]"))])
+    starred = fit.test(terms="*[-*]")
+    assert (starred.statistic, starred.df) == (listed.statistic, (2, 39))

@@ -1,5 +1,6 @@
 """The restrictions that a user asks to test, checked against what the fit can estimate."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -26,10 +27,7 @@ def hypothesis_of(
     if text is None:
         return _terms_are_zero(estimate, parts)
     hypothesis = parse_hypothesis(", ".join(parts), estimate.names, estimate.params)
-    # A base level that the formula names is zero by the user's choice, as in an event study.
-    bases = columns_at_named_bases(estimate.plan, estimate.layout)
-    chosen = [j for j in bases if not hypothesis.matrix[:, j].any()]
-    _check_estimable(estimate, hypothesis, np.setdiff1d(estimate.dropped, chosen))
+    _check_estimable(estimate, hypothesis, estimate.dropped)
     return hypothesis
 
 
@@ -43,6 +41,8 @@ def _terms_are_zero(estimate: Estimate, terms: Sequence[str]) -> Hypothesis:
             columns += spans[found[0]]
         elif len(found := named(typed, names)) == 1:
             columns.append(names.index(found[0]))
+        elif found := [*filter(re.compile(re.escape(typed).replace(r"\*", ".*")).fullmatch, names)]:
+            columns += map(names.index, found)
         else:
             raise OptionError("hypothesis.no_term", name=typed, terms=some(list(spans), FEW))
     tested = [j for j in dict.fromkeys(columns) if j not in dropped]
@@ -66,6 +66,9 @@ def _as_printed(estimate: Estimate, typed: str, labels: Collection[str]) -> list
 def _check_estimable(estimate: Estimate, hypothesis: Hypothesis, dropped: Indices) -> None:
     """Refuse a restriction whose value depends on which redundant column was dropped."""
     solution, names = estimate.solution, estimate.names
+    # A base level that the formula names is zero by the user's choice, as in an event study.
+    bases = columns_at_named_bases(estimate.plan, estimate.layout)
+    dropped = np.setdiff1d(dropped, [j for j in bases if not hypothesis.matrix[:, j].any()])
     if not len(dropped):
         return
     relations = combinations_in(solution)[:, dropped]
