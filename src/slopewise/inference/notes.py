@@ -88,7 +88,8 @@ def _on_columns(estimate: Estimate) -> Iterator[Note]:
         yield Note("fit.more_collinear", {"names": more})
     if inflated := _inflated(estimate):
         values = {"names": some(list(inflated), FEW), "vif": max(inflated.values())}
-        yield Note("fit.nearly_collinear", values)
+        topic = "instruments" if plan.formula.instrumented else "fit"
+        yield Note(f"{topic}.nearly_collinear", values)
 
 
 def _on_fit(estimate: Estimate) -> Iterator[Note]:

@@ -44,3 +44,15 @@ def test_the_report_and_the_checks_follow_the_numbers(data, alpha, options):
     verdicts = dict(fit.diagnose(alpha=alpha).tidy().select("check", "verdict").rows())
     assert (verdicts["weak_instruments"] == "warning") == is_weak
     assert (verdicts["overidentification"] != "ok") == disagree
+
+
+@pytest.mark.parametrize("strength", [0.02, 1.0])
+def test_weak_instruments_are_not_taken_for_collinear_data_or_for_no_bias(strength):
+    x, z, shock, noise = np.random.default_rng(1).normal(size=(4, 200))
+    p = x / 2 + strength * z + shock
+    fit = sw.ols("y ~ x | p ~ z", {"y": x + p + noise, "x": x, "p": p, "z": z})
+    text = " ".join(fit.report().to_text(width=10_000).split())
+    assert abs(np.corrcoef(x, p)[0, 1]) < 0.6 and "Wu-Hausman does not reject" in text
+    assert "Strong collinearity" not in text and "Some predictors largely repeat" not in text
+    for sentence in ("Collinearity in the second", "predictors of the second", "can miss even"):
+        assert (sentence in text) == (strength < 1)

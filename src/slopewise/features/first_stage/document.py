@@ -81,5 +81,7 @@ def on_tests(estimate: TwoStage, findings: InstrumentFindings, alpha: float) -> 
         if each.p_value >= 0:
             verdict = "rejects" if each.p_value < alpha else "passes"
             yield Note(f"first_stage.{each.check}.{verdict}", values)
+            if each.check == "wu_hausman" and verdict == "passes" and findings.weak:
+                yield Note("first_stage.wu_hausman.powerless")
         elif each.check == "sargan" and not each.df:
             yield Note("first_stage.sargan.exact")
