@@ -414,6 +414,7 @@ class Fit(Public):
 
         Returns:
             A row for each row of `new`: fitted, std_error, lower, upper and extrapolates.
+            With absorbed effects, whose own errors are not estimated, the middle three are NaN.
 
         Example:
             >>> fit.predict({"RM": [6, 7], "LSTAT": 10})["fitted"].round(1).to_list()

@@ -145,6 +145,8 @@ class SelectOptions(DataOptions, total=False):
     intercept: bool | None
     weights: ColumnLike | None
     frequencies: ColumnLike | None
+    time: ColumnLike | None
+    unit: ColumnLike | None
     client: DaskClient | None
     # These are known, so that `select` can say why it refuses them.
     vcov: Never

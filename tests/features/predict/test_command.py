@@ -92,3 +92,10 @@ def test_a_total_is_left_out_only_if_asked(run, model):
     result = run("predict", model, "-", "--lang", "en", "--totals", "drop", input=rows)
     assert len(result.stdout.splitlines()) == 3
     assert "Total" in result.stderr
+
+
+def test_it_says_why_absorbed_effects_give_no_intervals(run, model, six, tmp_path):
+    sw.ols("y ~ x | g", six).save(tmp_path / "absorbed.json")
+    said = run("predict", tmp_path / "absorbed.json", "-", input="x,g\n1,a\n").stderr
+    assert "intervals are missing" in said
+    assert not run("predict", model, "-", input="x,g\n1,a\n").stderr

@@ -45,3 +45,14 @@ def test_best_subset_has_a_limit():
     x = np.random.default_rng(0).normal(size=(99, 32))
     with pytest.raises(sw.LimitError, match="30"):
         sw.select(x=x[:, 1:], y=x[:, 0], method="best")
+
+
+def test_lags_are_chosen_on_the_rows_that_have_them_all():
+    x, noise = np.random.default_rng(0).normal(size=(2, 4, 30))
+    unit, time = np.divmod(np.arange(120), 30)
+    y = np.roll(x, 1, axis=1) + noise / 2
+    data = pl.DataFrame({"y": y.ravel(), "x": x.ravel(), "t": time, "u": unit}).reverse()
+    panel, formula = {"time": "t", "unit": "u"}, "y ~ x + lag(x) + lag(x, 2) + lag(x, 3)"
+    chosen = sw.select(formula, data, criterion="bic", keep="lag(x, 2)", **panel)
+    direct = sw.ols("y ~ lag(x) + lag(x, 2)", data, subset="t >= 3", **panel)
+    assert chosen.fit.nobs == 4 * 27 and dict(chosen.fit.params) == approx(dict(direct.params))

@@ -13,7 +13,7 @@ from slopewise import scratch
 from slopewise.cli import options
 from slopewise.cli.output import remark
 from slopewise.design.block import make_block
-from slopewise.errors import OptionError
+from slopewise.errors import Note, OptionError
 from slopewise.features.penalised.compute import point_request
 from slopewise.features.penalised.result import model_of
 from slopewise.features.predict.request import SCALES, Outcome, PredictionRequest, request_for
@@ -73,7 +73,10 @@ def command(
     originals = Originals(table, list(dict.fromkeys(kept)), format in TYPED_FORMATS)
     frames = _frames(request, originals)
     write_frames(_once_complete(frames) if is_stream(output) else frames, output, format)
-    remark(word(note, lang) for note in request.notes)
+    notes = request.notes
+    if isinstance(fit, Fit) and not fitted_of(fit).estimate.can("mean_variance"):
+        notes.append(Note("predict.no_intervals"))
+    remark(word(note, lang) for note in notes)
 
 
 def _refuse_given(*names: str) -> None:

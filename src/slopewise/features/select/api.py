@@ -44,7 +44,7 @@ def select(
             default, and is removed with one above the second, 0.10 by default.
         f_enter, f_remove: values of F, such as 4, in place of those levels.
         lang: the language of the printed result.
-        fitting: keywords of `ols`, such as weights, client and a file's options.
+        fitting: keywords of `ols`, such as weights, time, client and a file's options.
 
     Returns:
         The steps of the search, the chosen `formula` and `fit`, and the best `subsets`.

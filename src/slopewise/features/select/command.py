@@ -22,6 +22,7 @@ from slopewise.present.result import Result
 @click.option("--f-remove", type=float)
 @printed
 @options.weighting
+@options.calendar
 @options.scheduler
 @options.reading
 def command(file: str, **keywords: Any) -> Result:
