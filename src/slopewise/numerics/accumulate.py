@@ -25,7 +25,6 @@ from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
     BLOCK,
     HIGH,
-    Columns,
     Floats,
     block_rows,
     each,
@@ -81,6 +80,9 @@ def accumulate(
     `marks`, if given, is true for each row, and is made false for those left out. `levels` are
     tables of zeros, which gain each level's weighted sums of the shifted and scaled dense columns.
     """
+    dense, sets = matrix.dense, len(matrix.carriers)
+    per_column = (6 * dense if precise else dense / 2) + 15 + 30 * sets
+    steps = per_column * (dense + sets) * blocks_in(matrix.size) + 10 * dense**2
     scale: Floats | float = 1.0
     shift: Floats | None = None
     for attempt in range(MOST_PASSES):
@@ -91,7 +93,9 @@ def accumulate(
         facts[SCALE], facts[SHIFT] = scale, np.nan if shift is None else shift
         fingerprints = np.zeros((len(matrix.columns), 3))
         results = sums, noise, facts, marks, fingerprints, levels
-        kept, incomplete, ordinary = _run(matrix, precise, *results)
+        kept, incomplete, ordinary = _accumulate(
+            matrix, precise, phase_table(matrix.size), *results, steps=steps, large=not precise
+        )
         if not (ordinary or isinstance(scale, np.ndarray)):
             scale = safe_scale(np.maximum(-facts[LOWEST], facts[HIGHEST]))
         elif (shift := _better_shift(matrix, sums[0], facts[SHIFT])) is None:
@@ -127,44 +131,20 @@ def _better_shift(matrix: Matrix, sums: Floats, shift: Floats) -> Floats | None:
     return better
 
 
-def _run(
-    matrix: Matrix,
-    precise: bool,
-    sums: Floats,
-    noise: Floats,
-    facts: Floats,
-    marks: NDArray[np.bool_],
-    fingerprints: Floats,
-    levels: Lookups,
-) -> tuple[int, int, bool]:
-    size, columns, dense, _, cells, carriers = matrix
-    per_column = (6 * dense if precise else dense / 2) + 15 + 30 * len(carriers)
-    steps = per_column * (dense + len(carriers)) * blocks_in(size) + 10 * dense**2
-    return _accumulate(
-        *(size, columns, dense, cells, carriers, precise, sums, noise, facts, marks),
-        *(phase_table(size), fingerprints, levels),
-        steps=steps,
-        large=not precise,
-    )
-
-
 @Kernel
 def _accumulate(
-    size: int,
-    columns: Columns,
-    dense: int,
-    cells: NDArray[np.int32],
-    carriers: NDArray[np.int64],
+    matrix: Matrix,
     precise: bool,
+    phases: Floats,
     sums: Floats,
     noise: Floats,
     facts: Floats,
     marks: NDArray[np.bool_],
-    phases: Floats,
     fingerprints: Floats,
     levels: Lookups,
 ) -> tuple[int, int, bool]:
-    count_of_columns, order = len(columns), len(noise)
+    size, columns, dense, order, cells, carriers = matrix
+    count_of_columns = len(columns)
     high, low = zero_block(count_of_columns + TILE_OVERHANG), new_block(count_of_columns)
     extremes = new_block(2 * count_of_columns)
     for j in range(count_of_columns):

@@ -1,9 +1,8 @@
 """Linear combinations of a matrix's columns, row by row: residuals, fitted values, leverages."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from slopewise.numerics.blocks import (
     Matrix,
@@ -15,10 +14,9 @@ from slopewise.numerics.blocks import (
     room_for,
 )
 from slopewise.numerics.double import add, add_to, exact_sum, multiply
-from slopewise.numerics.gram import Indices, LinearMap
+from slopewise.numerics.gram import LinearMap
 from slopewise.numerics.kernel import Kernel, blocks_in, helper
 from slopewise.numerics.lanes import (
-    Columns,
     Floats,
     block_rows,
     each,
@@ -66,31 +64,19 @@ def combine_within(matrix: Matrix, combinations: Combinations, ranges: Floats) -
 def _run(
     matrix: Matrix, combinations: Combinations, plain: int, more: int, ranges: Floats
 ) -> Floats:
-    size, columns, dense, _, cells, carriers = matrix
     outputs = combinations.weights.shape[1] + 5 * (1 + combinations.exact)
-    steps = outputs * (dense + 4 * len(carriers)) * blocks_in(size)
-    result = room_for(plain + more, size)
-    _combine(
-        size, columns, dense, cells, carriers, *combinations, plain, ranges, result, steps=steps
-    )
-    return result[:, :size]
+    steps = outputs * (matrix.dense + 4 * len(matrix.carriers)) * blocks_in(matrix.size)
+    result = room_for(plain + more, matrix.size)
+    _combine(matrix, combinations, plain, ranges, result, steps=steps)
+    return result[:, : matrix.size]
 
 
 @Kernel
 def _combine(
-    size: int,
-    columns: Columns,
-    dense: int,
-    cells: NDArray[np.int32],
-    carriers: NDArray[np.int64],
-    weights: Floats,
-    shift: Floats,
-    scale: Floats,
-    exact: int,
-    plain: int,
-    ranges: Floats,
-    result: Floats,
+    matrix: Matrix, combinations: Combinations, plain: int, ranges: Floats, result: Floats
 ) -> None:
+    size, columns, dense, _, _, carriers = matrix
+    weights, shift, scale, exact = combinations
     high, low, out = new_block(len(columns)), new_block(len(columns)), new_block(2)
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
@@ -108,9 +94,7 @@ def _combine(
         outputs = weights.shape[1]
         singly = outputs if len(carriers) else min(max(exact, plain), outputs)
         for k in range(singly):
-            combine_block(
-                high, low, dense, cells, carriers, start, count, weights, k, k < exact, out
-            )
+            combine_block(matrix, high, low, start, count, weights, k, k < exact, out)
             for at in range(0, count, width()):
                 value = where(load(high, 0, at) > 0.0, load(out, 0, at), np.nan)
                 if k >= plain:
@@ -158,11 +142,9 @@ def _add_four_squares(
 
 @helper
 def combine_block(
+    rows: Any,
     high: Floats,
     low: Floats,
-    dense: int,
-    cells: NDArray[np.int32],
-    carriers: NDArray[np.int64],
     start: int,
     count: int,
     weights: Floats,
@@ -172,8 +154,9 @@ def combine_block(
 ) -> None:
     """Put combination k of a centred block in row 0 of `out`. Row 1 is overwritten.
 
-    The block's `low` words are read only if the combination is to be `exact`.
+    `rows` is the `Matrix` or `PackedRows` of the block, whose `low` words are read only if `exact`.
     """
+    dense, cells, carriers = rows.dense, rows.cells, rows.carriers
     for at in range(0, count, width()):
         store(out, 0, at, splat(0.0))
         store(out, 1, at, splat(0.0))
@@ -211,19 +194,13 @@ def pull_back(weights: Floats, mapping: LinearMap, factors: Floats, order: int) 
     """Restate weights on a map's new columns as weights on its `order` old ones, times factors."""
     result = np.zeros((2, weights.shape[1], order))
     steps = 2 * weights.shape[1] * len(mapping.target)
-    _pull_back(np.ascontiguousarray(weights), *mapping[1:], factors, result, steps=steps)
+    _pull_back(np.ascontiguousarray(weights), mapping, factors, result, steps=steps)
     return result
 
 
 @Kernel
-def _pull_back(
-    weights: Floats,
-    target: Indices,
-    source: Indices,
-    entries: Floats,
-    factors: Floats,
-    result: Floats,
-) -> None:
+def _pull_back(weights: Floats, mapping: LinearMap, factors: Floats, result: Floats) -> None:
+    _, target, source, entries = mapping
     high, low = result[0], result[1]
     for k in range(len(factors)):
         for e in range(len(target)):

@@ -1,6 +1,6 @@
 """Run `eliminate` on many fits side by side, one in each lane."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,16 +42,14 @@ class SolvedGrams(NamedTuple):
     constants: Floats  # Uᵢ₀ for unshifted columns
 
 
-def solve_all(
-    grams: Grams, target: Indices, source: Indices, sign: Floats, intercept: bool, factor: bool
-) -> SolvedGrams:
-    """Entry e adds sign[e] times column source[e] to the model's column target[e]; y is last."""
-    count, order = len(grams.shift), int(target.max()) + 1
+def solve_all(grams: Grams, coding: Any, factor: bool) -> SolvedGrams:
+    """Solve each fit for the columns of a `Coding`. With `factor`, each fit's U is kept too."""
+    count, order = len(grams.shift), coding.size
     room, kept = -(-count // BLOCK) * BLOCK, order if factor else 0
     found, totals = np.empty((2 * order, room)), np.empty((TOTALS, room))
     factors = np.zeros((kept * (2 * kept + 3), room))
     steps = room // BLOCK * 6 * (order**3 + 12 * order**2) + grams.sums.size // 8
-    _solve_all(*grams, target, source, sign, intercept, order, found, totals, factors, steps=steps)
+    _solve_all(grams, coding, found, totals, factors, steps=steps)
     coefficients, unscaled_errors = found.reshape(2, order, room)[:, :-1, :count]
     words = factors[: 2 * kept**2, :count].reshape(2, kept, kept, count)
     others = factors[2 * kept**2 :, :count].reshape(3, kept, count)
@@ -59,19 +57,9 @@ def solve_all(
 
 
 @Kernel
-def _solve_all(
-    sums: Floats,
-    shifts: Floats,
-    scales: Floats,
-    target: Indices,
-    source: Indices,
-    sign: Floats,
-    intercept: bool,
-    order: int,
-    found: Floats,
-    totals: Floats,
-    factors: Floats,
-) -> None:
+def _solve_all(grams: Grams, coding: Any, found: Floats, totals: Floats, factors: Floats) -> None:
+    sums, shifts, scales = grams
+    order, target, source, sign, intercept, _ = coding
     count, last = len(shifts), order - 1
     entries = entry(shifts.shape[1], 0)
     raw, sizes = np.zeros((2, entries, width())), np.ones((2, order, width()))

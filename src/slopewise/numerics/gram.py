@@ -104,7 +104,7 @@ def transform(gram: Gram, mapping: LinearMap, shift: Floats, scale: Floats) -> G
     """The cross-products of the mapped columns, whose shifts and scales are given."""
     size, target, source, weight = mapping
     sums, noise, unabsorbed = np.zeros((2, size, size)), np.zeros(size), None
-    _transform(gram.sums, gram.noise, target, source, weight, sums, noise, steps=len(target) ** 2)
+    _transform(gram.sums, gram.noise, mapping, sums, noise, steps=len(target) ** 2)
     if gram.unabsorbed is not None:
         parts = np.abs(weight[0]) * gram.unabsorbed[source]
         unabsorbed = np.bincount(target, parts, size).astype(float)
@@ -113,14 +113,9 @@ def transform(gram: Gram, mapping: LinearMap, shift: Floats, scale: Floats) -> G
 
 @Kernel
 def _transform(
-    old: Floats,
-    old_noise: Floats,
-    target: Indices,
-    source: Indices,
-    weight: Floats,
-    new: Floats,
-    new_noise: Floats,
+    old: Floats, old_noise: Floats, mapping: LinearMap, new: Floats, new_noise: Floats
 ) -> None:
+    _, target, source, weight = mapping
     old_high, old_low, high, low = old[0], old[1], new[0], new[1]
     for e in range(len(target)):
         new_noise[target[e]] += abs(weight[0, e]) * old_noise[source[e]]
@@ -157,7 +152,7 @@ def rebased(gram: Gram, like: Gram) -> Gram:
     """The cross-products of some rows under the shifts and scales of `like`, which has them all."""
     size, result = len(gram.shift), like._replace(sums=np.zeros_like(gram.sums))
     old, new = _as_one_fit(gram), _as_one_fit(result)
-    _merge(*old, np.arange(1), np.arange(size), False, True, np.zeros(1), *new, steps=30 * size)
+    _merge(old, new, np.arange(1), np.arange(size), False, True, np.zeros(1), steps=30 * size)
     return result
 
 
@@ -207,31 +202,29 @@ def merge_fits(
             scale[at] = np.minimum(scale[at], np.where(is_zero, np.inf, own_scale))
         scale[scale == np.inf] = 1.0  # a column of zeros fits any scale
     sums, heaviest = np.zeros((2, count, _place(order, 0, order, packed))), np.zeros(count)
+    whole = Grams(sums, shift, scale)
     for adding in (False, True):  # first, each fit takes the shift of its heaviest part
         for old, fits, columns in parts:
             steps = len(fits) * len(columns) * (30 if adding else 0.2)
-            _merge(*old, fits, columns, packed, adding, heaviest, sums, shift, scale, steps=steps)
-    return Grams(sums, shift, scale)
+            _merge(old, whole, fits, columns, packed, adding, heaviest, steps=steps)
+    return whole
 
 
 @Kernel
 def _merge(
-    old: Floats,
-    old_shift: Floats,
-    old_scale: Floats,
+    part: Grams,
+    whole: Grams,
     fits: Indices,
     columns: Indices,
     packed: bool,
     adding: bool,
     heaviest: Floats,
-    new: Floats,
-    shift: Floats,
-    scale: Floats,
 ) -> None:
     """Add one part's sums to the new ones, or if not `adding`, only offer its shifts.
 
     With u′ = r·u + g for the new columns, Σu′ᵢu′ⱼ = rᵢrⱼ·Σuᵢuⱼ + rᵢ·Σuᵢ·gⱼ + gᵢ·Σu′ⱼ.
     """
+    (old, old_shift, old_scale), (new, shift, scale) = part, whole
     old_high, old_low, high, low = old[0], old[1], new[0], new[1]
     old_order, order = len(columns), shift.shape[1]
     ratio, gaps, moved = np.ones((1, old_order)), np.zeros((2, old_order)), np.zeros((2, old_order))

@@ -30,6 +30,7 @@ from slopewise.numerics.lookups import NO_LOOKUPS, Lookups
 Signature = tuple[Any, ...]
 
 BY_ADDRESS = (lanes.Columns, Lookups)
+SIZED = ("size", "matrix")
 MODES = ("auto", "wait", "compiled", "interpreted")
 SECONDS_PER_STEP = 5e-6  # about one double-double multiply-add, interpreted
 ROWS_PER_SECOND = 200_000  # a cautious pace for a whole job, interpreted
@@ -63,12 +64,13 @@ def blocks_in(size: int) -> float:
 
 
 class Kernel:
-    """Decorates a function of arrays, numbers and `Columns`. Compiled, it releases the GIL.
+    """Decorates a function of arrays, numbers, `Columns` and named tuples of those.
 
     Keep the types of its arguments the same from call to call, since each new set of types is
     compiled anew. `Columns` carry any number of arrays, of any layout, as one type. A parameter
-    named `size` is the number of rows, which they are checked to have. A kernel that steps through
-    those rows by `block_rows()` is interpreted in long blocks, which is many times faster.
+    named `size`, or the size of one named `matrix`, is the number of rows, which they are checked
+    to have. A kernel that steps through those rows by `block_rows()` is interpreted in long blocks,
+    which is many times faster. Compiled, a kernel releases the GIL.
     """
 
     everyone: ClassVar[list["Kernel"]] = []
@@ -84,7 +86,7 @@ class Kernel:
         self.names: dict[Signature, str] = {}
         code = function.__code__
         parameters = code.co_varnames[: code.co_argcount]
-        self.size_at = parameters.index("size") if "size" in parameters else None
+        self.size_at = next((parameters.index(n) for n in SIZED if n in parameters), None)
         self.takes_long_blocks = "block_rows" in code.co_names
         self.seconds = 0.0  # spent interpreting this kernel
         Kernel.everyone.append(self)
@@ -95,18 +97,18 @@ class Kernel:
         A call that is `large`, or has many rows, takes compiled code if there is any, however cheap
         it is. The modes round differently, and a large job should give the same digits each time.
         """
-        size = 0 if self.size_at is None else arguments[self.size_at]
-        tables = [each for each in arguments if type(each) in BY_ADDRESS]
+        size: Any = 0 if self.size_at is None else arguments[self.size_at]
+        size = size.size if hasattr(size, "columns") else size
+        fields = (field for a in arguments for field in (a if isinstance(a, tuple) else [a]))
+        tables = [each for each in fields if type(each) in BY_ADDRESS]
         if any(table.size is not None and table.size < size for table in tables):
             raise ValueError(f"The columns have fewer than {size} rows.")
         if any(map(_has_lookups, tables)) and not self.subtracts_lookups:
-            arguments = tuple(a.looked_up() if _has_lookups(a) else a for a in arguments)
+            arguments = _mapped(lambda a: a.looked_up() if _has_lookups(a) else a, arguments)
         if large or size > Kernel.patience * ROWS_PER_SECOND:
             Kernel.busy = True
         if compiled := self._choose(arguments, steps * SECONDS_PER_STEP):
-            return compiled.entry_point(
-                *[a.addresses() if type(a) in BY_ADDRESS else a for a in arguments]
-            )
+            return compiled.entry_point(*_mapped(_as_compiled, arguments))
         return self._interpret(arguments, size if self.takes_long_blocks else 0)
 
     @cached_property
@@ -135,7 +137,7 @@ class Kernel:
             Kernel.busy = True
         if not Kernel.busy:
             return None
-        signature = tuple(map(type_of, arguments))
+        signature = _mapped(type_of, arguments)
         if compiled := self.compiled.get(signature):
             return compiled
         waits = chosen != "auto" or self.seconds + seconds > SECONDS_TO_COMPILE
@@ -173,6 +175,17 @@ class Kernel:
             key = cache.key_of(reachable(self.function, set()), signature)
             self.names[signature] = f"{self.function.__name__.lstrip('_')}-{key}.kernel"
         return cache.folder() / self.names[signature]
+
+
+def _mapped(function: Callable[[Any], Any], arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Apply a function to each argument, or to each field of one that is a named tuple."""
+    return tuple(
+        [type(a)(*map(function, a)) if isinstance(a, tuple) else function(a) for a in arguments]
+    )
+
+
+def _as_compiled(argument: Any) -> Any:
+    return argument.addresses() if type(argument) in BY_ADDRESS else argument
 
 
 def _has_lookups(argument: Any) -> bool:

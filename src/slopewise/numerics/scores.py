@@ -42,8 +42,6 @@ from slopewise.numerics.lines import new_table
 from slopewise.numerics.lookups import Lookups, scatter
 from slopewise.numerics.products import TILE_OVERHANG, add_cell_products, add_products
 
-Codes = NDArray[np.int32]
-
 RESIDUAL, SPARE, LEVERAGE = range(3)  # the rows of a block of intermediate results
 
 
@@ -70,61 +68,45 @@ def square_scores(
     absorbed: Floats | None = None,
 ) -> tuple[Floats, ScoreSummary]:
     """Σ ssᵀ over the observations, in the lower triangle. `absorbed` adds to each leverage."""
-    size, columns, dense, order, cells, carriers = matrix
-    sums = np.zeros((2, order, order))
-    steps = (dense + 20 + 30 * len(carriers)) * dense * blocks_in(size)
+    sums = np.zeros((2, matrix.width, matrix.width))
+    steps = (matrix.dense + 20 + 30 * len(matrix.carriers)) * matrix.dense * blocks_in(matrix.size)
     counts = Columns([frequencies, absorbed], [None, None])
-    found = _square_scores(
-        size, columns, dense, cells, carriers, *residual[:3], counts, *discount, sums, steps=steps
-    )
+    found = _square_scores(matrix, residual, counts, discount, sums, steps=steps)
     return sums[0] + sums[1], ScoreSummary(*found)
 
 
 def total_scores(
-    matrix: Matrix, residual: Combinations, codes: Codes, groups: int
+    matrix: Matrix, residual: Combinations, codes: NDArray[np.int32], groups: int
 ) -> tuple[Floats, Floats, ScoreSummary]:
     """Each group's total of the dense scores, with its count of rows in the response's place.
 
     Then each row's score in the one cell that it has in each set, as (sets, rows).
     """
-    size, columns, dense, _, cells, carriers = matrix
+    size, _, dense, _, _, carriers = matrix
     totals, carried = new_table(groups + 1, dense), np.zeros((len(carriers), size))
     steps = 15 * (dense + len(carriers)) * blocks_in(size)
     lines = Lookups([totals], [codes])  # a row that is left out may have no group
-    found = _total_scores(
-        size, columns, dense, cells, carriers, *residual[:3], lines, carried, steps=steps
-    )
+    found = _total_scores(matrix, residual, lines, carried, steps=steps)
     return totals[:-1, :dense], carried, ScoreSummary(*found)
 
 
 @Kernel
 def _square_scores(
-    size: int,
-    columns: Columns,
-    dense: int,
-    cells: Codes,
-    carriers: NDArray[np.int64],
-    weights: Floats,
-    shift: Floats,
-    scale: Floats,
-    counts: Columns,
-    power: int,
-    form: Floats,
-    least: float,
-    sums: Floats,
+    matrix: Matrix, residual: Combinations, counts: Columns, discount: Discount, sums: Floats
 ) -> tuple[int, float, float, int]:
+    size, columns, dense, _, cells, carriers = matrix
+    power, form, least = discount
     high, low = zero_block(len(columns) + TILE_OVERHANG), new_block(len(columns))
-    zeros, room, frequencies = zero_block(len(columns)), zero_block(3), zero_block(2)
+    room, frequencies = zero_block(3), zero_block(2)
     kept, squares, row = 0, 0.0, -1
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
-        kept += _prepare(columns, start, count, shift, scale, high, low)
-        combine_block(high, zeros, dense, cells, carriers, start, count, weights, 0, False, room)
+        kept += _find_residuals(matrix, residual, start, count, high, low, room)
         squares += _sum_of_squares(room, count)
         fetch_block(counts, start, count, frequencies, frequencies)
         if power:
             _leverages(high, dense - 1, count, form, room)
-            _add_cell_leverages(high, dense - 1, cells, carriers, start, count, form, room)
+            _add_cell_leverages(matrix, high, start, count, form, room)
         for at in range(0, count, width()):
             # A row that stands for f observations has f times their leverage, and √f times
             # their columns and their residual.
@@ -154,24 +136,14 @@ def _square_scores(
 
 @Kernel
 def _total_scores(
-    size: int,
-    columns: Columns,
-    dense: int,
-    cells: Codes,
-    carriers: NDArray[np.int64],
-    weights: Floats,
-    shift: Floats,
-    scale: Floats,
-    totals: Lookups,
-    carried: Floats,
+    matrix: Matrix, combination: Combinations, totals: Lookups, carried: Floats
 ) -> tuple[int, float]:
-    high, low = new_block(len(columns)), new_block(len(columns))
-    zeros, room = zero_block(len(columns)), new_block(2)
+    size, columns, dense, _, _, carriers = matrix
+    high, low, room = new_block(len(columns)), new_block(len(columns)), new_block(2)
     kept, squares = 0, 0.0
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
-        kept += _prepare(columns, start, count, shift, scale, high, low)
-        combine_block(high, zeros, dense, cells, carriers, start, count, weights, 0, False, room)
+        kept += _find_residuals(matrix, combination, start, count, high, low, room)
         squares += _sum_of_squares(room, count)
         for s in range(len(carriers)):
             for r in each(count):
@@ -186,19 +158,20 @@ def _total_scores(
 
 
 @helper
-def _prepare(
-    columns: Columns,
+def _find_residuals(
+    matrix: Matrix,
+    residual: Combinations,
     start: int,
     count: int,
-    shift: Floats,
-    scale: Floats,
     high: Floats,
     low: Floats,
+    room: Floats,
 ) -> int:
-    """Fetch and centre a block, with zeros in the rows left out. Returns how many are kept."""
-    fetch_block(columns, start, count, high, low)
-    kept = mask_block(columns, count, high)[0]
-    centre_block(columns, count, shift, scale, 1.0, high, low)
+    """Fetch and centre a block, and put its residuals in `room`. Returns how many rows are kept."""
+    fetch_block(matrix.columns, start, count, high, low)
+    kept = mask_block(matrix.columns, count, high)[0]
+    centre_block(matrix.columns, count, residual.shift, residual.scale, 1.0, high, low)
+    combine_block(matrix, high, low, start, count, residual.weights, 0, False, room)
     return kept
 
 
@@ -236,15 +209,9 @@ def _leverages(high: Floats, size: int, count: int, form: Floats, room: Floats) 
 
 @helper
 def _add_cell_leverages(
-    high: Floats,
-    size: int,
-    cells: Codes,
-    carriers: NDArray[np.int64],
-    start: int,
-    count: int,
-    form: Floats,
-    room: Floats,
+    matrix: Matrix, high: Floats, start: int, count: int, form: Floats, room: Floats
 ) -> None:
+    size, cells, carriers = matrix.dense - 1, matrix.cells, matrix.carriers
     for s in range(len(carriers)):
         for r in each(count):
             cell, part = cells[s, start + r], 0.0

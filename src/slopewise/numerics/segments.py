@@ -66,30 +66,17 @@ def sum_segments(rows: PackedRows, starts: Indices, stops: Indices, scale: Float
     sums, shift = np.zeros((2, count, entry(order, 0))), np.zeros((count, order))
     size = int((stops - starts).sum())
     blocks = int(np.count_nonzero(stops > starts)) + size // BLOCK
-    _sum_segments(
-        *(rows.columns, rows.high, rows.low, rows.weighted, rows.shifted, rows.dense),
-        *(rows.cells, rows.carriers, starts, stops, scale, shift, sums),
-        steps=blocks * (18 * rows.dense**2 + order**2 // 2) + size * len(rows.cells) * rows.dense,
-    )
+    steps = blocks * (18 * rows.dense**2 + order**2 // 2) + size * len(rows.cells) * rows.dense
+    _sum_segments(rows, rows.columns, starts, stops, Grams(sums, shift, scale), steps=steps)
     return Grams(sums, shift, scale if order == rows.dense else scale.take(rows.owners, axis=1))
 
 
 @Kernel
 def _sum_segments(
-    columns: Columns,
-    values: Floats,
-    lows: Floats,
-    weighted: bool,
-    shifted: int,
-    dense: int,
-    cells: NDArray[np.int32],
-    carriers: Indices,
-    starts: Indices,
-    stops: Indices,
-    scales: Floats,
-    shifts: Floats,
-    sums: Floats,
+    rows: PackedRows, columns: Columns, starts: Indices, stops: Indices, into: Grams
 ) -> None:
+    values, lows, weighted, shifted, dense, cells, carriers, _, _ = rows
+    sums, shifts, scales = into
     order = shifts.shape[1]
     high, low = new_block(len(columns)), new_block(len(columns))
     recent, recent_low = np.zeros((order, order)), np.zeros((order, order))
@@ -153,34 +140,23 @@ def combine_segments(
     size, outputs = int((stops - starts).sum()), each.factors.shape[1]
     result = np.empty((outputs, size + BLOCK))
     blocks = len(starts) + size // BLOCK
-    _combine_segments(
-        *(rows.columns, rows.high, rows.low, rows.weighted),
-        *(rows.dense, rows.cells, rows.carriers, rows.owners, starts, stops),
-        *map(np.ascontiguousarray, each),
-        result,
-        steps=(outputs + 1) * (12 * rows.dense * blocks + size * len(rows.cells)),
-    )
+    steps = (outputs + 1) * (12 * rows.dense * blocks + size * len(rows.cells))
+    each = SegmentWeights(*map(np.ascontiguousarray, each))
+    _combine_segments(rows, rows.columns, starts, stops, each, result, steps=steps)
     return result[:, :size]
 
 
 @Kernel
 def _combine_segments(
+    rows: PackedRows,
     columns: Columns,
-    values: Floats,
-    lows: Floats,
-    weighted: bool,
-    dense: int,
-    cells: NDArray[np.int32],
-    carriers: Indices,
-    owners: Indices,
     starts: Indices,
     stops: Indices,
-    weights: Floats,
-    factors: Floats,
-    shifts: Floats,
-    scales: Floats,
+    each: SegmentWeights,
     result: Floats,
 ) -> None:
+    values, lows, weighted, owners = rows.high, rows.low, rows.weighted, rows.owners
+    weights, factors, shifts, scales = each
     high, low, out = new_block(len(columns)), new_block(len(columns)), new_block(2)
     shift, scale, done = np.zeros(len(columns)), np.ones(len(columns)), 0
     for segment in range(len(starts)):
@@ -192,7 +168,7 @@ def _combine_segments(
             _fetch(values, lows, weighted, start, count, high, low)
             centre_block_precisely(columns, count, shift, scale, high, low)
             for k in range(len(result)):
-                combine_block(high, low, dense, cells, carriers, start, count, own, k, True, out)
+                combine_block(rows, high, low, start, count, own, k, True, out)
                 for at in range(0, count, width()):
                     store(result, k, done + at, load(out, 0, at) * factors[segment, k])
             done += count

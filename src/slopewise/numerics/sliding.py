@@ -6,7 +6,6 @@ The row before the pivot is in all of those windows, so its values serve as thei
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from slopewise.numerics.double import add, exact_sum, multiply, normalised
 from slopewise.numerics.gram import Grams, Indices, entry
@@ -54,23 +53,14 @@ def sum_windows(
     spare = -entries % 8  # to fill the last register
     sums, shift = np.empty((2, count, entries + spare)), np.zeros((count, order))
     scanned = min(int(np.ptp(starts) + np.ptp(stops)), int((stops - starts).sum()))
-    _sum_windows(
-        *(rows.high, rows.low, rows.weighted, rows.shifted, rows.dense, rows.cells, rows.carriers),
-        *(starts, pivots, stops, scale, seeds, shift, sums),
-        steps=(scanned + count) * (8 + order + entries // 4),
-    )
+    steps = (scanned + count) * (8 + order + entries // 4)
+    _sum_windows(rows, starts, pivots, stops, scale, seeds, shift, sums, steps=steps)
     return Grams(sums, shift, np.repeat(scale[None, rows.owners], count, axis=0))
 
 
 @Kernel
 def _sum_windows(
-    values: Floats,
-    lows: Floats,
-    weighted: bool,
-    shifted: int,
-    dense: int,
-    cells: NDArray[np.int32],
-    carriers: Indices,
+    rows: PackedRows,
     starts: Indices,
     pivots: Indices,
     stops: Indices,
@@ -79,6 +69,7 @@ def _sum_windows(
     shifts: Floats,
     sums: Floats,
 ) -> None:
+    values, lows, weighted, shifted, dense, cells, carriers, _, _ = rows
     (count, order), entries = shifts.shape, seeds.shape[2]
     sums_high, sums_low = sums[0], sums[1]
     running, pairs = np.zeros((2, sums.shape[2])), np.zeros((4, sums.shape[2]))

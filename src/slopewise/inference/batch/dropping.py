@@ -24,8 +24,7 @@ def reorderings(
     tile = max(TILE_ENTRIES // coding.size**2, 1)
     for start in range(0, len(short), tile):
         fits = short[start : start + tile]
-        entries = coding.target, coding.source, coding.sign
-        solved = solve_all(grams.take(fits), *entries, coding.intercept, factor=True)
+        solved = solve_all(grams.take(fits), coding, factor=True)
         factor, lengths = solved.factor[0, :-1, :-1], solved.lengths[:-1]
         candidates = candidates_of(plan, layout)
         dropped = columns_to_drop(factor, lengths, solved.constants[:-1], candidates)

@@ -121,7 +121,7 @@ class Solver:
         fits: Indices | slice,
         whitening: BatchWhitening | None,
     ) -> None:
-        solved = _solved(grams, coding, whitening is not None)
+        solved = solve_all(grams, coding, whitening is not None)
         totals = solved.totals
         at: Any = fits if isinstance(fits, slice) else np.ix_(columns, fits)
         batch.params[at], batch.unscaled_errors[at] = solved.coefficients, solved.unscaled_errors
@@ -143,10 +143,10 @@ class Solver:
         self, grams: Grams, coding: Coding, solved: SolvedGrams, batch: Batch, fits: Indices | slice
     ) -> Floats:
         """The constant's whitened direction in each fit that spans one. Its R² is centred."""
-        on_columns = _solved(grams, constant_as_response(coding), bool(solved.factor.size))
+        on_columns = solve_all(grams, constant_as_response(coding), bool(solved.factor.size))
         batch.has_constant[fits] = spanned = on_columns.totals[RESIDUAL] == 0
         if spanned.any():
-            total = _solved(grams, on_constant(self.plan.response_column), False).totals[RESIDUAL]
+            total = solve_all(grams, on_constant(self.plan.response_column), False).totals[RESIDUAL]
             centred = explained_of(total, solved.totals[RESIDUAL])
             explained = np.where(spanned, centred, solved.totals[EXPLAINED])
             batch.explained_length[fits] = explained
@@ -211,10 +211,6 @@ class Solver:
             columns = np.array([places[name] for name in names], np.int64)
             self._codings[key] = LevelCoding(layout, coding._replace(source=source), columns)
         return self._codings[key]
-
-
-def _solved(grams: Grams, coding: Coding, factor: bool) -> SolvedGrams:
-    return solve_all(grams, coding.target, coding.source, coding.sign, coding.intercept, factor)
 
 
 def _whiten(

@@ -47,5 +47,7 @@ def _numba_type(kind: Any) -> Any:
     """The type that `kernel.type_of` describes."""
     if isinstance(kind, str):
         return numba.from_dtype(np.dtype(kind))
+    if hasattr(kind, "_fields"):
+        return numba.types.BaseTuple.from_types([*map(_numba_type, kind)], type(kind))
     dtype, dimensions, layout, writeable = kind
     return numba.types.Array(_numba_type(dtype), dimensions, layout, readonly=not writeable)
