@@ -5,14 +5,16 @@ import operator
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from slopewise.engines.engine import Engine, merge_pairs
 from slopewise.errors import Note, some
-from slopewise.inference.estimate import Estimate
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.univariate import values_between
 from slopewise.sources.table import Column, Partition, Table
+
+if TYPE_CHECKING:  # `describe` starts sooner without SciPy
+    from slopewise.inference.estimate import Estimate
 
 _NINES = [10**digits - less for digits in range(2, 10) for less in (1, 2, 3, 4)]
 _REPEATED = [int(digit * digits) for digit in "678" for digits in range(2, 6)]
@@ -49,7 +51,7 @@ class CodeCounts(NamedTuple):
         )
 
 
-def possible_codes(estimate: Estimate) -> dict[str, frozenset[float]]:
+def possible_codes(estimate: "Estimate") -> dict[str, frozenset[float]]:
     """For each numeric column that may hold a code: the usual ones, and its ends if they are whole.
 
     The moments know the ends of a column that enters as it is, and so rule most columns out.
