@@ -50,10 +50,11 @@ class Held:
     """A table whose columns are loaded whole, once, when they are first asked for.
 
     They are checked against the table's record then, and no later edit of the data reaches them.
+    Neither is needed by a call that loads them once and is then done, which passes `lasting=False`.
     """
 
-    def __init__(self, table: Table, mapper: Any = map) -> None:
-        self.table, self.mapper = table, mapper
+    def __init__(self, table: Table, mapper: Any = map, lasting: bool = True) -> None:
+        self.table, self.mapper, self.lasting = table, mapper, lasting
         self.columns: dict[str, Column] = {}
         self.labels: dict[str, Column] = {}
 
@@ -82,7 +83,7 @@ class Held:
             self.whole = table.whole(columns, labels)
             names = dict.fromkeys([*columns, *labels])
             parts = [table.whole([n] * (n in columns), [n] * (n in labels)) for n in names]
-        load = partial(_load_to_hold, table.record is not None)
+        load = partial(_load_to_hold, self.lasting, table.record is not None)
         for chunk, fingerprints in self.mapper(load, parts) if parts else [load(self.whole)]:
             if table.record and fingerprints:
                 table.record.check(fingerprints, in_order=True)
@@ -91,8 +92,12 @@ class Held:
             self.labels |= chunk.labels
 
 
-def _load_to_hold(checked: bool, partition: Partition) -> tuple[Chunk, Fingerprints | None]:
+def _load_to_hold(
+    lasting: bool, checked: bool, partition: Partition
+) -> tuple[Chunk, Fingerprints | None]:
     chunk = partition.load()
+    if not lasting:
+        return chunk, None
     columns = {  # a view may be of the user's own memory
         name: column._replace(values=np.require(column.values, None, "O"))
         for name, column in chunk.columns.items()

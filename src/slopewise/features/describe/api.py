@@ -78,11 +78,8 @@ def describe(
     skipped = [name for name, kind in kinds.items() if kind == "date"]
     if not numeric and not texts:
         raise DataError("describe.nothing")
-    held = Held(table, engine.map)
+    held = Held(table, engine.map, lasting=False)
     chunk = held.load([*numeric, *counted], list(dict.fromkeys([*texts, *groups])))
-    for name in numeric:
-        if len(rows := np.flatnonzero(np.isinf(chunk.columns[name].values))):
-            raise DataError("prepare.infinite", name=name, where=held.locate(int(rows[0])))
     for name in (*texts, *groups):
         is_asked = columns is not None or name in (*coded, *groups)
         size = np.count_nonzero(np.bincount(chunk.labels[name].values + 1)[1:])
@@ -95,6 +92,10 @@ def describe(
         {name: chunk.labels[name] for name in groups},
         _counts(counted[0], chunk.columns[counted[0]], held) if counted else None,
     )
+    for name, _, own in described.numbers:
+        if np.inf in (-own.min, own.max):
+            row = int(np.isinf(chunk.columns[name].values).argmax())
+            raise DataError("prepare.infinite", name=name, where=held.locate(row))
     notes = [*table.notes, *notes_on_definitions(opened), *chunk.notes]
     notes += [Note("summary.frequencies", {"name": name}) for name in counted]
     notes += notes_on_codes(described.codes, chunk.size)

@@ -101,8 +101,8 @@ def descriptives_of(x: Floats, counts: Floats | None, edges: Indices) -> list[De
     sizes = np.diff(edges if counts is None else np.append(0.0, counts.cumsum())[edges])
 
     n, missing = nobs.astype(int).tolist(), (sizes - nobs).astype(int).tolist()
-    medians = [_median(x[r], None if counts is None else counts[r], m) for r, m in zip(runs, n)]
     with np.errstate(all="ignore"):
+        medians = [_median(x[r], None if counts is None else counts[r], m) for r, m in zip(runs, n)]
         a1, a2, a3, a4 = powers / nobs  # a1 is only the rounding of the mean
         m2, m3 = a2 - a1**2, a3 - 3 * a1 * a2 + 2 * a1**3
         m4 = a4 - 4 * a1 * a3 + 6 * a1**2 * a2 - 3 * a1**4
