@@ -116,7 +116,7 @@ def add_cell_products(
 
 
 @helper
-def _add_rounded(sums: Floats, lost: Floats, i: int, j: int, value: Lanes) -> None:
+def _add_rounded(sums: Floats, lost: Floats, i: Lanes, j: Lanes, value: Lanes) -> None:
     """Add to an entry, keeping what the addition loses, as Kahan does."""
     row, column, (added, rest) = by_entry(i, j, (value, -0.0))
     before = get(sums, row, column)

@@ -113,6 +113,7 @@ ARRANGED = {
     "shuffled": lambda data: data.sample(fraction=1, shuffle=True, seed=0),
     "unbalanced": lambda data: data.sample(fraction=0.7, seed=0).sort("unit").drop("year"),
     "named": lambda data: data.with_columns(pl.format("firm {}", "unit").alias("unit")),
+    "beyond float64": lambda data: data.with_columns(pl.col("unit").cast(pl.Int64) + 2**60),
     "gaps": lambda data: data.with_columns(x=pl.when(pl.col("x") < 1).then("x")),
     "lazy": lambda data: data.lazy(),
     "pandas": lambda data: pd.DataFrame(data.to_dict(as_series=False)).assign(note=[[1]] * 240),

@@ -97,6 +97,12 @@ def test_many_blocks_merge(monkeypatch, options):
     assert f"6800 {x[-1]:.7g}" in flat(steps)
 
 
+@pytest.mark.parametrize("options", COVARIANCES.values())
+def test_a_sparse_design_matrix_agrees_too(wages, monkeypatch, options):
+    monkeypatch.setattr("slopewise.features.explain.compute.columns.MOST_DENSE", 0)
+    assert fewest_digits(sw.ols("wage ~ age * sex + edu", wages, **options).explain()) >= 8
+
+
 def test_the_check_catches_a_wrong_engine(wages):
     fit = sw.ols("wage ~ age", wages, vcov="HC1")
     wrong = fit._fitted.estimate.sandwich._replace(meat=fit._fitted.estimate.meat * 1.001)

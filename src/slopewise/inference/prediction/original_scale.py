@@ -112,7 +112,8 @@ def _errors_of(
         def log_mean(sigma: Any) -> Any:
             return smearing.log_mean_at(sigma * rate)
 
-        return [((tables.by_error("log", log_mean) if tables else log_mean)(sigma) / rate, 1.0)]
+        quick: Callable[[Any], Any] = tables.by_error("log", log_mean) if tables else log_mean
+        return [(quick(sigma) / rate, 1.0)]
     return [(point * sigma, share) for point, share in zip(*smearing.rule)]
 
 
