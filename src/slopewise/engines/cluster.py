@@ -214,7 +214,7 @@ def _readable_here(items: list[Any]) -> list[Any]:
 
 
 def _task_with_rows(function: Callable[..., Any], item: Any, shared: list[Any]) -> Any:
-    """A call that the scheduler makes on the worker that has computed the partition's rows."""
+    """A Dask task, which runs on the worker that has computed the partition's rows."""
     from dask import delayed
 
     partition, wrappers = _source(item), _with_source(item, None)

@@ -102,7 +102,7 @@ class Table(ABC):
         return rows
 
     def name_of_row(self, position: int) -> Any:
-        """Its label in the index, or else its number in the data as it was given, from 1."""
+        """A row's label in the index, or else its number in the data as it was given, from 1."""
         if self.index is not None:
             return self.index[position]
         return int(self.source_positions(np.array([position]))[0]) + 1
