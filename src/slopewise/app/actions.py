@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from slopewise import OptionError
 from slopewise.app.examples import EXAMPLES, example_file
-from slopewise.app.sources import Grid, Sums, number_in
+from slopewise.app.sources import Grid, TypedSums, number_in
 from slopewise.app.spelling import names_in
 from slopewise.app.study import Filter, Scale, Study
 
@@ -33,12 +33,14 @@ def grid(study: Study) -> Study:
 
 @action
 def sums(study: Study, form: str = "raw") -> Study:
-    return Study(replace(study.source, form=form) if isinstance(study.source, Sums) else Sums())
+    return Study(
+        replace(study.source, form=form) if isinstance(study.source, TypedSums) else TypedSums()
+    )
 
 
 @action
 def one_sum(study: Study, name: str, value: str) -> Study:
-    assert isinstance(study.source, Sums)
+    assert isinstance(study.source, TypedSums)
     return Study(replace(study.source, typed=study.source.typed | {name: value.strip()}))
 
 

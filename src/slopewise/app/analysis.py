@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import slopewise as sw
 from slopewise import scratch
 from slopewise.app.model import Model
-from slopewise.app.sources import Grid, Sums
+from slopewise.app.sources import Grid, TypedSums
 from slopewise.app.spelling import names_in, split
 from slopewise.app.study import Scale, Study, Viewing
 from slopewise.app.table import Sheet
@@ -40,7 +40,7 @@ class Analysis:
     @property
     def is_ready(self) -> bool:
         """Whether enough has been chosen to try a fit."""
-        if isinstance(self.study.source, Sums):
+        if isinstance(self.study.source, TypedSums):
             return None not in self.study.source.keywords.values()
         if isinstance(self.study.source, Grid) and not self.study.source.has_enough:
             return False
@@ -49,7 +49,7 @@ class Analysis:
 
     @cached_property
     def fit(self) -> "sw.Fit":
-        if isinstance(self.study.source, Sums):
+        if isinstance(self.study.source, TypedSums):
             return sw.from_summary(**self.study.source.keywords, lang=self.lang)
         return self._ols(self.study.model.formula)
 
@@ -213,7 +213,7 @@ def groups_of(model: Model, sheet: Sheet) -> str:
 
 def point_of(study: Study, sheet: Sheet, view: Viewing) -> dict[str, Any]:
     """The `at=` of `explain` and `report`: what was typed under Predict, for this model."""
-    right = ["x"] if isinstance(study.source, Sums) else split(study.model.formula, "~")[1:]
+    right = ["x"] if isinstance(study.source, TypedSums) else split(study.model.formula, "~")[1:]
     if len(right) != 1 or split(right[0], "|")[1:]:  # absorbed effects allow no prediction there
         return {}
     names = view.at if "." in names_in(right[0]) else names_in(right[0])

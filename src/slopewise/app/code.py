@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from slopewise.app.analysis import design_of, groups_of, question_of
-from slopewise.app.sources import Sums
+from slopewise.app.sources import TypedSums
 from slopewise.app.spelling import quoted
 from slopewise.app.study import Study, Viewing
 from slopewise.app.table import Sheet, data_file
@@ -18,7 +18,7 @@ WIDTH = 80
 def python_of(study: Study, sheet: Sheet, view: Viewing) -> str:
     model, lang = study.model, _unless({"lang": view.lang}, "en")
     lines = ["import slopewise as sw", ""]
-    if isinstance(study.source, Sums):
+    if isinstance(study.source, TypedSums):
         lines.append(_call("fit = sw.from_summary", **study.source.keywords, **lang))
     else:
         file = data_file(study, sheet)
@@ -54,7 +54,7 @@ def python_of(study: Study, sheet: Sheet, view: Viewing) -> str:
 
 def commands_of(study: Study, sheet: Sheet, view: Viewing) -> str:
     model, style = study.model, _unless({"style": view.style}, "standard")
-    if isinstance(study.source, Sums):
+    if isinstance(study.source, TypedSums):
         name, fitted, shared = "", [], {**study.source.keywords, "lang": view.lang}
     else:
         file = data_file(study, sheet)

@@ -13,7 +13,7 @@ from slopewise.app.actions import ACTIONS, toggled
 from slopewise.app.analysis import Analysis
 from slopewise.app.history import History
 from slopewise.app.screen import Screen
-from slopewise.app.sources import File, Grid, Sums
+from slopewise.app.sources import File, Grid, TypedSums
 from slopewise.app.study import Study, Viewing
 from slopewise.app.table import Sheet, data_bytes, data_file
 from slopewise.app.views.page import page_view, tabs_of
@@ -109,7 +109,7 @@ class Tab:
         old, source = self.screen, history.now.source
         if view.tab not in tabs_of(history.now):
             view = replace(view, tab=tabs_of(history.now)[0])
-        is_typed = isinstance(source, Grid | Sums) and type(source) is type(old.study.source)
+        is_typed = isinstance(source, Grid | TypedSums) and type(source) is type(old.study.source)
         is_same_data = is_typed or source is old.study.source
         wanted = PARTS.get(view.tab, ())
         self._turn += 1

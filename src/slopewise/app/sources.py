@@ -71,7 +71,7 @@ SUM_FORMS = {
 
 
 @dataclass(frozen=True)
-class Sums:
+class TypedSums:
     """An exercise's sums as they were typed, by keyword."""
 
     form: str = "raw"
@@ -83,7 +83,7 @@ class Sums:
         return {name: number_in(self.typed.get(name, "")) for name in SUM_FORMS[self.form]}
 
 
-Source: TypeAlias = File | Grid | Sums
+Source: TypeAlias = File | Grid | TypedSums
 
 
 def number_in(text: str) -> float | None:

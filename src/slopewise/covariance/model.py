@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.covariance.totals import Totals
-from slopewise.engines.engine import Result
+from slopewise.engines.engine import Value
 from slopewise.errors import Phrase, SlopewiseError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
@@ -90,10 +90,10 @@ class ScoredModel(Protocol):
 
     def sum(
         self,
-        visit: Callable[[Scores], Result],
-        merge: Callable[[Result, Result], Result],
+        visit: Callable[[Scores], Value],
+        merge: Callable[[Value, Value], Value],
         room: int = 0,
-    ) -> Result:
+    ) -> Value:
         """A pass over the rows: what `visit` makes of each block, merged in order.
 
         Both functions must pickle. `room` is how many bytes `visit` allocates for each row.

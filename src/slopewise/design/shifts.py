@@ -20,21 +20,21 @@ from slopewise.sources.table import Column, Table
 from slopewise.sources.timed import timeline_for
 from slopewise.sources.timeline import Calendar
 
-DefinedColumns: TypeAlias = Mapping[str, Expression]
-Definer: TypeAlias = Callable[[Table, DefinedColumns], Table]  # adds defined columns to a table
+DefinitionsByName: TypeAlias = Mapping[str, Expression]
+Definer: TypeAlias = Callable[[Table, DefinitionsByName], Table]  # adds defined columns to a table
 
 
 def with_shifts(
     table: Table,
     calendar: Calendar,
     shifts: Sequence[Name],
-    definitions: DefinedColumns,
+    definitions: DefinitionsByName,
     define: Definer,
 ) -> tuple[Extended, Timing]:
     """The table with the shifted columns, and all that is needed to make them for other rows."""
     prepared: list[Preparation] = []
 
-    def having(names: Sequence[str], table: Table, more: DefinedColumns) -> Table:
+    def having(names: Sequence[str], table: Table, more: DefinitionsByName) -> Table:
         needed = Preparation({**definitions, **more}).definitions_for(names)
         defined = define(table, needed) if needed else table
         if needed and isinstance(defined, PreparedTable):
@@ -66,7 +66,7 @@ def with_shifts(
 def with_shifts_again(table: Table, timing: Timing, shifts: Sequence[Name]) -> Extended:
     """Add some of a model's lags to new rows, with the step and transforms that it learned."""
 
-    def define(table: Table, definitions: DefinedColumns) -> Table:
+    def define(table: Table, definitions: DefinitionsByName) -> Table:
         return PreparedTable(table, replace(timing.preparation, definitions=definitions))
 
     return with_shifts(table, timing.calendar, shifts, timing.preparation.definitions, define)[0]

@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from slopewise.engines.engine import Engine, Item, Result, merge_tree
+from slopewise.engines.engine import Engine, Item, Value, merge_tree
 from slopewise.engines.progress import with_progress
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError, Note, OptionError, SlopewiseError, require
@@ -36,7 +36,7 @@ class DaskEngine(Engine):
     def __init__(self, client: Any) -> None:
         self.client = client
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
         listed = list(items)
         if not self._is_running:
             return THREADS.map(function, _readable_here(listed))
@@ -44,10 +44,10 @@ class DaskEngine(Engine):
 
     def reduce(
         self,
-        function: Callable[[Item], Result],
-        merge: Callable[[Result, Result], Result],
+        function: Callable[[Item], Value],
+        merge: Callable[[Value, Value], Value],
         items: Iterable[Item],
-    ) -> Result:
+    ) -> Value:
         listed = list(items)
         while self._is_running:
             try:
@@ -58,12 +58,12 @@ class DaskEngine(Engine):
 
     def _reduced(
         self,
-        function: Callable[[Item], Result],
-        merge: Callable[[Result, Result], Result],
+        function: Callable[[Item], Value],
+        merge: Callable[[Value, Value], Value],
         listed: list[Any],
-    ) -> Result:
+    ) -> Value:
         with self._pending() as futures:
-            visit: Callable[[Any], Result] = function
+            visit: Callable[[Any], Value] = function
             if not _are_of_dask(listed):
                 visit, listed = partial(_reduce_bundle, function, merge), self._bundles(listed)
             futures.extend(self._submit_each(visit, listed))
@@ -83,7 +83,7 @@ class DaskEngine(Engine):
             length //= 2
         return [items[start : start + length] for start in range(0, len(items), length)]
 
-    def _results(self, function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
+    def _results(self, function: Callable[[Item], Value], items: list[Item]) -> Iterator[Value]:
         done = 0
         while done < len(items):
             try:
@@ -93,7 +93,7 @@ class DaskEngine(Engine):
             except Unsettled as doubt:
                 doubt.settle()
 
-    def _in_order(self, function: Callable[[Item], Result], items: list[Item]) -> Iterator[Result]:
+    def _in_order(self, function: Callable[[Item], Value], items: list[Item]) -> Iterator[Value]:
         with self._pending() as futures:
             ahead = self._enough_tasks()
             for future in self._submit_each(function, items):
@@ -179,15 +179,15 @@ class DaskEngine(Engine):
         return self.client.status == "running"
 
 
-def _call_shared(item: Item, function: Callable[[Item], Result]) -> Result:
+def _call_shared(item: Item, function: Callable[[Item], Value]) -> Value:
     return function(item)
 
 
 def _reduce_bundle(
-    function: Callable[[Item], Result],
-    merge: Callable[[Result, Result], Result],
+    function: Callable[[Item], Value],
+    merge: Callable[[Value, Value], Value],
     bundle: list[Item],
-) -> Result:
+) -> Value:
     return merge_tree(merge, map(function, bundle))
 
 

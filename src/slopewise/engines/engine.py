@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
 class Engine(ABC):
     @abstractmethod
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
         """The results in the order of the items, working only a few items ahead of the reader.
 
         The first error in that order is raised, and work that has not begun is cancelled.
@@ -18,10 +18,10 @@ class Engine(ABC):
 
     def reduce(
         self,
-        function: Callable[[Item], Result],
-        merge: Callable[[Result, Result], Result],
+        function: Callable[[Item], Value],
+        merge: Callable[[Value, Value], Value],
         items: Iterable[Item],
-    ) -> Result:
+    ) -> Value:
         """Merge the results of one item or more. `merge` is associative, and need not commute."""
         return merge_tree(merge, self.map(function, items))
 
@@ -36,13 +36,13 @@ def merge_pairs(
     return first(left[0], right[0]), second(left[1], right[1])
 
 
-def merge_tree(merge: Callable[[Result, Result], Result], values: Iterable[Result]) -> Result:
+def merge_tree(merge: Callable[[Value, Value], Value], values: Iterable[Value]) -> Value:
     """Merge neighbours in pairs, then those pairs, and so on, holding only log2(n) values.
 
     The tree's shape depends on nothing but the number of values, so rounding is the same on any
     number of threads or workers.
     """
-    subtrees: list[Result] = []
+    subtrees: list[Value] = []
     for count, value in enumerate(values, 1):
         while count % 2 == 0:
             value = merge(subtrees.pop(), value)

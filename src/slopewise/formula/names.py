@@ -11,6 +11,7 @@ from slopewise.formula.limits import MAX_TERMS
 from slopewise.formula.terms import (
     BasisColumn,
     Call,
+    CallOptions,
     Constant,
     Expansion,
     Expression,
@@ -20,7 +21,6 @@ from slopewise.formula.terms import (
     Name,
     Node,
     Operation,
-    Options,
     Term,
     Variable,
 )
@@ -164,7 +164,7 @@ def _text_and_precedence(node: Node, spell: Callable[[str], str]) -> tuple[str, 
             return f"C({part(argument)}{base_level}{sum_coding})", ATOM
 
 
-def _options_text(function: str, options: Options) -> str:
+def _options_text(function: str, options: CallOptions) -> str:
     return "".join(
         f", {'' if (function, name) in _BY_POSITION else f'{name}='}{_value_text(value)}"
         for name, value in options

@@ -8,7 +8,7 @@ from typing import Any
 from slopewise.errors import LimitError, SlopewiseError
 from slopewise.formula.limits import MAX_COLUMNS, MAX_DEGREE, MAX_LEVELS
 from slopewise.formula.syntax import Parser, Tree, unbracketed
-from slopewise.formula.terms import Options
+from slopewise.formula.terms import CallOptions
 
 # Each function's options, in the order in which R takes them.
 OPTIONS = {
@@ -30,7 +30,7 @@ class OptionReader:
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
 
-    def options(self, function: str, given: Mapping[str, Tree]) -> Options:
+    def options(self, function: str, given: Mapping[str, Tree]) -> CallOptions:
         """A call's options in one standard form, so that two spellings are the same variable."""
         read = {name: self._read(name, given[name]) for name in OPTIONS[function] if name in given}
         if "df" in read and "knots" in read:
@@ -108,7 +108,7 @@ class OptionReader:
         return self.parser.error(f"prepare.{key}", at, **values)
 
 
-def basis_size(function: str, options: Options) -> int:
+def basis_size(function: str, options: CallOptions) -> int:
     """How many columns poly(), ns() or bs() makes."""
     given = dict(options)
     without_knots = given.get("degree", 3 if function == "bs" else 1)

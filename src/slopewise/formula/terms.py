@@ -6,7 +6,9 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
-Options: TypeAlias = tuple[tuple[str, Any], ...]  # by name, without those left at their defaults
+CallOptions: TypeAlias = tuple[
+    tuple[str, Any], ...
+]  # by name, without those left at their defaults
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ class Call:
     function: str
     argument: "Expression"
     others: tuple["Expression", ...] = ()  # any arguments after the first
-    options: Options = ()
+    options: CallOptions = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,7 @@ class Expansion:
     function: str
     argument: "Expression"
     size: int  # how many columns it makes
-    options: Options = ()
+    options: CallOptions = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ import numpy as np
 from slopewise.design.block import Block
 from slopewise.design.levels import cell_starts
 from slopewise.design.rows import Rows
-from slopewise.engines.engine import Result, merge_pairs
+from slopewise.engines.engine import Value, merge_pairs
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.combine import Combinations, combine, combine_and_square
 from slopewise.numerics.gram import LinearMap
@@ -111,7 +111,7 @@ class Replay:
         self._score = _Scorer(id(estimate), combinations, unit, perfect, leverages, whitened)
         self._room = 48 + 8 * estimate.rank * whitened
 
-    def map(self, visit: Callable[[Scored], Result], *, in_order: bool = True) -> Iterator[Result]:
+    def map(self, visit: Callable[[Scored], Value], *, in_order: bool = True) -> Iterator[Value]:
         """What `visit` makes of each block. The check comes after the last."""
         seen, on_block = Seen(0, 0.0), partial(self._score, visit)
         for result, part in self.rows.map(on_block, self._room, in_order=in_order):
@@ -121,10 +121,10 @@ class Replay:
 
     def reduce(
         self,
-        visit: Callable[[Scored], Result],
-        merge: Callable[[Result, Result], Result],
+        visit: Callable[[Scored], Value],
+        merge: Callable[[Value, Value], Value],
         room: int = 0,
-    ) -> Result:
+    ) -> Value:
         """What `visit` makes of each block, merged in order."""
         result, seen = self._reduce(visit, merge, room)
         check_unchanged(self.estimate, self.rows, seen)
@@ -136,10 +136,10 @@ class Replay:
 
     def _reduce(
         self,
-        visit: Callable[[Scored], Result],
-        merge: Callable[[Result, Result], Result],
+        visit: Callable[[Scored], Value],
+        merge: Callable[[Value, Value], Value],
         room: int = 0,
-    ) -> tuple[Result, Seen]:
+    ) -> tuple[Value, Seen]:
         merge_both = partial(merge_pairs, merge, Seen.merged)
         return self.rows.reduce(partial(self._score, visit), merge_both, self._room + room)
 
@@ -170,7 +170,7 @@ class _Scorer:
     leverages: bool
     whitened: bool
 
-    def __call__(self, visit: Callable[[Scored], Result], block: Block) -> tuple[Result, Seen]:
+    def __call__(self, visit: Callable[[Scored], Value], block: Block) -> tuple[Value, Seen]:
         found = block.source.scores.get(self.estimate_id)
         if found is None or not self._suffice(found):
             found = block.source.scores[self.estimate_id] = self._scores(block)

@@ -5,7 +5,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from slopewise.app.analysis import design_of
 from slopewise.app.code import commands_of, python_of
 from slopewise.app.screen import Screen
-from slopewise.app.sources import Sums
+from slopewise.app.sources import TypedSums
 from slopewise.app.table import data_file
 from slopewise.app.views.results import nothing_yet
 from slopewise.app.views.widgets import button, download, hint, removable, sends
@@ -27,7 +27,7 @@ def export_view(screen: Screen) -> TagChild:
     say, study, sheet = screen.say, screen.study, screen.data
     names = [name for name in FILES if name != "design" or design_of(study, sheet) != "plain"]
     needs: TagChild = None
-    if isinstance(study.source, Sums):
+    if isinstance(study.source, TypedSums):
         names = ["solution", "tables"]
     elif (file := data_file(study, sheet)).is_users:
         needs = hint(say("export.beside_file", file=file.name))
@@ -37,7 +37,7 @@ def export_view(screen: Screen) -> TagChild:
     return TagList(
         tags.h3(say("export.files")),
         tags.div(*(_file(screen, name) for name in names), class_="files"),
-        None if isinstance(study.source, Sums) else _kept(screen),
+        None if isinstance(study.source, TypedSums) else _kept(screen),
         tags.h3(say("export.code")),
         needs,
         _code(screen, "python", python_of(study, sheet, screen.view)),

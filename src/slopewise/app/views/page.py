@@ -5,7 +5,7 @@ from typing import Any
 from htmltools import HTMLDependency, Tag, TagChild, TagList, head_content, tags
 
 from slopewise.app.screen import Screen
-from slopewise.app.sources import MOST_BYTES, MOST_MEGABYTES, File, Sums
+from slopewise.app.sources import MOST_BYTES, MOST_MEGABYTES, File, TypedSums
 from slopewise.app.study import Study
 from slopewise.app.views.data import data_view
 from slopewise.app.views.export import export_view
@@ -44,7 +44,7 @@ def tabs_of(study: Study) -> tuple[str, ...]:
     """The screens that a study has, of which the first is its default."""
     if study.source is None:
         return ("start",)
-    if isinstance(study.source, Sums):
+    if isinstance(study.source, TypedSums):
         return ("solution", "tables", "predict", "export", "start")
     return ("data", "findings", "tables", "solution", "checks", "predict", "export", "start")
 
@@ -95,7 +95,7 @@ def _header(screen: Screen) -> Tag:
 
 
 def _workspace(screen: Screen) -> Tag:
-    tab, has_rows = screen.view.tab, not isinstance(screen.study.source, Sums)
+    tab, has_rows = screen.view.tab, not isinstance(screen.study.source, TypedSums)
     view = {"data": data_view, "export": export_view}.get(tab, results_view)
     return tags.div(
         tags.aside(

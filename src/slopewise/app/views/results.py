@@ -3,7 +3,7 @@
 from htmltools import HTML, Tag, TagChild, TagList, tags
 
 from slopewise.app.screen import Screen
-from slopewise.app.sources import Grid, Sums
+from slopewise.app.sources import Grid, TypedSums
 from slopewise.app.views.parts import PARTS
 from slopewise.app.views.widgets import (
     download,
@@ -51,11 +51,13 @@ def waiting(text: str) -> Tag:
 def nothing_yet(screen: Screen) -> Tag | None:
     """Why there are no results, and what to do next."""
     say, source, sheet = screen.say, screen.study.source, screen.data
-    if isinstance(source, Sums) and None in source.keywords.values():
+    if isinstance(source, TypedSums) and None in source.keywords.values():
         return empty(say("empty.sums"), say("empty.follows"))
     if isinstance(source, Grid) and not source.has_enough:
         return empty(say("empty.grid"), say("empty.follows"))
-    if screen.pending and (screen.model.formula or isinstance(source, Sums) or not screen.sheet):
+    if screen.pending and (
+        screen.model.formula or isinstance(source, TypedSums) or not screen.sheet
+    ):
         return waiting(say("working"))
     if sheet.problems:
         return empty(say("empty.data"), say("empty.see_data"))

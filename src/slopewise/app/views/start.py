@@ -4,7 +4,7 @@ from htmltools import HTML, Tag, TagList, tags
 
 from slopewise.app.examples import EXAMPLES
 from slopewise.app.screen import Screen
-from slopewise.app.sources import MOST_MEGABYTES, SUM_FORMS, Sums
+from slopewise.app.sources import MOST_MEGABYTES, SUM_FORMS, TypedSums
 from slopewise.app.views.widgets import (
     button,
     fault,
@@ -68,7 +68,7 @@ def start_view(screen: Screen) -> Tag:
 
 def sums_view(screen: Screen) -> TagList:
     sums = screen.study.source
-    assert isinstance(sums, Sums)
+    assert isinstance(sums, TypedSums)
     forms = [(screen.say(f"sums.{f}"), f == sums.form, sends("sums", form=f)) for f in SUM_FORMS]
     fields = []
     for name, number in sums.keywords.items():

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from slopewise.features.columns import pandas_column, polars_column
-from slopewise.inference.batch.groups import Groups
+from slopewise.inference.batch.groups import GroupFits
 from slopewise.inference.batch.windows import WindowFits
 from slopewise.sources.frames import is_a
 from slopewise.sources.keys import labels_of, taken
@@ -47,7 +47,7 @@ class FitKeys:
         return make(Column("text", codes, words), None)
 
 
-def group_keys(groups: Groups, data: Any) -> FitKeys:
+def group_keys(groups: GroupFits, data: Any) -> FitKeys:
     labels = {_shown(name): key for name, key in zip(groups.by, groups.keys)}
     return FitKeys(labels, groups.rows.table.index is not None, _dtypes(data, groups.by))
 

@@ -15,7 +15,7 @@ from slopewise.features.groups.keys import FitKeys
 from slopewise.features.groups.tables import STATUSES, KeyedBatch
 from slopewise.fit import Fit
 from slopewise.inference.batch.estimates import Status
-from slopewise.inference.batch.groups import Groups
+from slopewise.inference.batch.groups import GroupFits
 from slopewise.inference.batch.windows import WindowFits
 from slopewise.inference.fitted import Fitted
 from slopewise.inference.notes import notes_on_plan, notes_on_rows
@@ -56,7 +56,7 @@ class Fits(Public):
     """
 
     _keyed: KeyedBatch
-    _source: Groups | WindowFits | None  # absent once unpickled
+    _source: GroupFits | WindowFits | None  # absent once unpickled
     lang: Lang | None = field(default_factory=asked_language)  # of whatever is given no `lang=`
 
     params = _by_term("params", "The coefficients: a row for each fit, a column for each term.")
@@ -251,7 +251,7 @@ class Fits(Public):
         return self.summary().to_html(fragment=True)
 
 
-def fits_of(source: Groups | WindowFits, keys: FitKeys, notes: tuple[Note, ...]) -> Fits:
+def fits_of(source: GroupFits | WindowFits, keys: FitKeys, notes: tuple[Note, ...]) -> Fits:
     plan, census = source.rows.plan, source.census
     notes = (*source.rows.table.notes, *notes, *notes_on_plan(plan), *census.notes)
     notes += tuple(notes_on_rows(census))

@@ -30,7 +30,7 @@ TILE = 8192  # fits that a thread solves at a time
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class GroupFits:
     """The fits in the order of their keys, and the way back to each one's rows."""
 
     batch: Batch
@@ -59,7 +59,7 @@ class Groups:
         return sort_by_code(np.append(places_in(self.keys, keys), -1)[codes], len(self.batch.nobs))
 
 
-def fit_groups(rows: Rows, by: tuple[str, ...], covariance: Covariance) -> Groups:
+def fit_groups(rows: Rows, by: tuple[str, ...], covariance: Covariance) -> GroupFits:
     check_plain(rows.plan, "ols_by")
     rows = learn(rows.in_time_order(by) if covariance.follows_order else rows)
     coarse = coarsened(rows, by)
@@ -85,7 +85,7 @@ def fit_groups(rows: Rows, by: tuple[str, ...], covariance: Covariance) -> Group
         ScoredGroups(coded, by, keys, batch, whitening).complete(covariance)
     batch.log_weight[:] = moments.log_weight[order]
     batch.flag(batch.is_imprecise, Status.FEW_DIGITS)
-    return Groups(batch, moments.census, rows, by, keys)
+    return GroupFits(batch, moments.census, rows, by, keys)
 
 
 class ScoredGroups(ScoredBatch):

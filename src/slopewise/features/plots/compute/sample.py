@@ -80,17 +80,17 @@ class PlottedRows(NamedTuple):
         return self.points.frequency * self.points.drawn
 
 
-class _Gathered(NamedTuple):
+class _SampledRows(NamedTuple):
     """What is kept of some consecutive rows. Positions count from the first of them."""
 
     size: int
     drawn: list[tuple[int, Points]]  # each part with the row from which its positions count
     extremes: Points
 
-    def merged(self, later: "_Gathered") -> "_Gathered":
+    def merged(self, later: "_SampledRows") -> "_SampledRows":
         drawn = self.drawn + [(self.size + start, part) for start, part in later.drawn]
         rivals = Points.joined([self.extremes, later.extremes.moved(self.size)])
-        return _Gathered(
+        return _SampledRows(
             self.size + later.size, drawn, rivals.take(_is_extreme(*_measures(rivals)))
         )
 
@@ -106,7 +106,7 @@ def sample_of(estimate: Estimate, rows: Rows, added: Sequence[int] = ()) -> Plot
     isolating = directions_of(estimate)[list(added)] / estimate.unscaled_errors[list(added), None]
     visit = partial(_visit, constants_of(estimate), chance, isolating, numbers, texts)
     replay = Replay(estimate, rows, leverages=True, whitened=bool(added))
-    _, drawn, extremes = replay.reduce(visit, _Gathered.merged)
+    _, drawn, extremes = replay.reduce(visit, _SampledRows.merged)
     parts = [part.moved(start) for start, part in drawn]
     points = Points.joined([*parts, extremes.take(~extremes.drawn)])
 
@@ -122,7 +122,7 @@ def _visit(
     numbers: list[str],
     texts: list[str],
     scored: Scored,
-) -> _Gathered:
+) -> _SampledRows:
     block, influence = scored.block, Influence(fit, scored)
     chunk, response, residual = block.source.chunk, block.response, scored.raw_residuals
     drawn, extreme = ~np.isnan(scored.residuals), np.zeros(chunk.size, np.bool_)
@@ -153,7 +153,7 @@ def _visit(
     by_row = drawn, response, residual, influence.std_resid, influence.leverage, influence.cooks_d
     picked = [each[at] for each in by_row]
     points = Points._make([at, *picked, weight, count, added, values, labels])
-    return _Gathered(chunk.size, [(0, points.take(points.drawn))], points.take(extreme[at]))
+    return _SampledRows(chunk.size, [(0, points.take(points.drawn))], points.take(extreme[at]))
 
 
 def _measures(points: Points) -> tuple[Floats, Floats, Floats, Floats]:
