@@ -11,6 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from slopewise.design.block import Block
 from slopewise.design.levels import cell_starts
@@ -18,7 +19,7 @@ from slopewise.design.rows import Rows
 from slopewise.engines.engine import Value, merge_pairs
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.combine import Combinations, combine, combine_and_square
-from slopewise.numerics.gram import LinearMap
+from slopewise.numerics.gram import Indices, LinearMap
 from slopewise.numerics.lanes import Floats
 from slopewise.sources.record import changed
 from slopewise.sources.timed import carryover_in
@@ -36,6 +37,16 @@ class Scored(NamedTuple):
     residuals: Floats  # √w·e; exactly 0 in a perfect fit
     leverages: Floats | None = None  # w·xᵀ(XᵀWX)⁻¹x
     whitened: Floats | None = None  # √w·z, as (rank, rows): over all rows, these are orthonormal
+
+    @property
+    def is_fitted(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.residuals)
+
+    @property
+    def kept(self) -> Indices | slice:
+        """An index of the fitted rows. It is a slice if they all are, which copies nothing."""
+        left_out = np.isnan(self.residuals)
+        return np.flatnonzero(~left_out) if left_out.any() else slice(None)
 
     @property
     def raw_residuals(self) -> Floats:

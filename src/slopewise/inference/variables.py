@@ -214,7 +214,7 @@ def column_summaries(
 
 
 def _spreads(names: Sequence[str], weighted: bool, scored: Scored) -> list[ColumnSummary]:
-    block, fitted = scored.block, ~np.isnan(scored.residuals)
+    block, fitted = scored.block, scored.is_fitted
     spreads = []
     for name in names:
         values = block.source.chunk.columns[name].values

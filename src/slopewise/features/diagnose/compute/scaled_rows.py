@@ -59,8 +59,7 @@ class ScaledRows:
 
     @cached_property
     def kept(self) -> Any:
-        left_out = np.isnan(self.scored.residuals)
-        return np.flatnonzero(~left_out) if left_out.any() else slice(None)
+        return self.scored.kept
 
     @cached_property
     def residuals(self) -> Floats:

@@ -112,10 +112,5 @@ def _sparse_columns(coding: Coding, block: Block, raw: list[Floats], chosen: Any
     return columns @ sparse.csr_array(entries, (matrix.width, coding.size))[:, :-1]
 
 
-def fitted_places(residuals: Floats) -> Chosen:
-    left_out = np.isnan(residuals)
-    return np.flatnonzero(~left_out) if left_out.any() else slice(None)
-
-
 def dense(matrix: Any) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

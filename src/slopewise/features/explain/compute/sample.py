@@ -43,7 +43,7 @@ def _ends(rows: Any) -> Any:
 
 
 def ends_of(columns: TextbookColumns, predicting: Plan, scored: Scored) -> FirstAndLast:
-    chosen = _ends(np.flatnonzero(~np.isnan(scored.residuals)))
+    chosen = _ends(np.flatnonzero(scored.is_fitted))
     block = scored.block
     x, y, weights, counts, _ = given = fitted_rows(columns.coding, block, chosen)
     if block.source.plan.formula.absorbed or block.source.plan.has_ar1_errors:

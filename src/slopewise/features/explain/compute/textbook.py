@@ -12,12 +12,7 @@ import numpy as np
 
 from slopewise.design.coding import Coding
 from slopewise.design.rows import Rows
-from slopewise.features.explain.compute.columns import (
-    TextbookColumns,
-    dense,
-    fitted_places,
-    fitted_rows,
-)
+from slopewise.features.explain.compute.columns import TextbookColumns, dense, fitted_rows
 from slopewise.features.explain.compute.meats import TextbookMeat, meat_for, room_for
 from slopewise.features.explain.compute.sums import WorkedSums
 from slopewise.inference.estimate import Estimate
@@ -42,7 +37,7 @@ class TextbookSums(NamedTuple):
 
 @np.errstate(all="ignore")
 def totals_of(columns: TextbookColumns, scored: Scored) -> TextbookSums:
-    x, y, weights, counts, _ = columns.rows(scored.block, fitted_places(scored.residuals))
+    x, y, weights, counts, _ = columns.rows(scored.block, scored.kept)
     w = weights * counts
     wy = w * y
     return TextbookSums(
@@ -63,7 +58,7 @@ def with_first_stage(columns: TextbookColumns, estimate: Estimate, rows: Rows) -
 
 @np.errstate(all="ignore")
 def _on_instruments(instruments: Coding, coding: Coding, scored: Scored) -> Floats:
-    chosen = fitted_places(scored.residuals)
+    chosen = scored.kept
     z, x = (fitted_rows(each, scored.block, chosen) for each in (instruments, coding))
     weighted = (z.x * (z.weights * z.counts)[:, None]).T
     return np.hstack((dense(weighted @ z.x), dense(weighted @ x.x)))
@@ -148,7 +143,7 @@ def _inverse(matrix: Floats) -> Floats:
 def _on_residuals(
     columns: TextbookColumns, beta: Floats, meat: TextbookMeat, scored: Scored
 ) -> tuple[float, Any]:
-    chosen = fitted_places(scored.residuals)
+    chosen = scored.kept
     plain = columns.rows(scored.block, chosen)
     e = plain.y - plain.observed @ beta
     return (plain.weights * plain.counts * e * e).sum(), meat.part(plain, e, scored.block, chosen)

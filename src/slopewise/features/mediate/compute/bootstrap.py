@@ -62,7 +62,7 @@ def _rotation(root: Floats) -> tuple[Floats, Floats]:
 def _columns(rotation: Floats, unit: float, scored: Scored) -> Floats:
     """The rotated columns, residual and frequency of each fitted row, counted once."""
     assert scored.whitened is not None
-    kept, frequencies = ~np.isnan(scored.residuals), scored.block.frequencies
+    kept, frequencies = scored.is_fitted, scored.block.frequencies
     counts = np.ones(np.count_nonzero(kept)) if frequencies is None else frequencies[kept]
     rotated = rotation.T @ scored.whitened.compress(kept, axis=1)
     columns = np.vstack((rotated, scored.residuals[kept] / unit))

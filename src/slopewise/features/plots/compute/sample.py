@@ -125,7 +125,7 @@ def _visit(
 ) -> _SampledRows:
     block, influence = scored.block, Influence(fit, scored)
     chunk, response, residual = block.source.chunk, block.response, scored.raw_residuals
-    drawn, extreme = ~np.isnan(scored.residuals), np.zeros(chunk.size, np.bool_)
+    drawn, extreme = scored.is_fitted, np.zeros(chunk.size, np.bool_)
     if chance < 1:
         # A block does not know its place in the table, so its own rows give the seed.
         generator = np.random.default_rng(crc32(response[:4096].tobytes()))

@@ -104,7 +104,7 @@ def bounds(n: int, k: int, tail: float, has_constant: bool = True) -> tuple[floa
 
 def _kept(scored: Scored) -> Floats:
     assert scored.whitened is not None
-    return np.vstack((scored.residuals, scored.whitened))[:, ~np.isnan(scored.residuals)]
+    return np.vstack((scored.residuals, scored.whitened))[:, scored.is_fitted]
 
 
 def _shifted(nodes: list[Node]) -> set[str]:

@@ -95,7 +95,7 @@ def bases_of(
 
 def _log_sum_and_range(nodes: list[Expression], scored: Scored) -> Floats:
     """For each node: Σ log, the least value and the greatest."""
-    kept, counts = ~np.isnan(scored.residuals), scored.block.frequencies
+    kept, counts = scored.is_fitted, scored.block.frequencies
     facts = []
     for node in nodes:
         values = scored.block.source.values(node)[0][kept]

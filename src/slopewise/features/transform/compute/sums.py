@@ -52,7 +52,7 @@ def power_sums(
 
 def _products(bases: list[PowerBase], has_constant: bool, unit: float, scored: Scored) -> Floats:
     assert scored.whitened is not None
-    kept = np.flatnonzero(~np.isnan(scored.residuals))
+    kept = np.flatnonzero(scored.is_fitted)
     weights, rank = scored.block.matrix.weights, len(scored.whitened)
     order = rank + sum(len(base.powers) for base in bases)
     sums, each_alone = np.zeros((order, order)), [(j,) for j in range(order)]
