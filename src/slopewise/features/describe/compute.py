@@ -28,7 +28,7 @@ from slopewise.sources.table import Column
 FEWEST_ROWS = (1, 2, 1, 1, 1, 3, 4)  # that each statistic needs, from the mean to the kurtosis
 
 
-class Groups(NamedTuple):
+class SortedGroups(NamedTuple):
     """The rows of one group after another, in the order of the groups' labels."""
 
     rows: slice | Indices
@@ -127,7 +127,9 @@ def _median(x: Floats, counts: Floats | None, n: int) -> float:
     return float(x[order[middle]].mean())
 
 
-def _level_counts(column: Column, counts: Floats | None, groups: Groups) -> list[list[LevelCount]]:
+def _level_counts(
+    column: Column, counts: Floats | None, groups: SortedGroups
+) -> list[list[LevelCount]]:
     """For each group, the levels that it has, in order, and then its missing values."""
     levels, order = listed(column.levels), np.argsort(ranks_of(column))
     found = []
@@ -144,11 +146,11 @@ def _level_counts(column: Column, counts: Floats | None, groups: Groups) -> list
     return found
 
 
-def _groups(labels: Sequence[Column], size: int) -> Groups:
+def _groups(labels: Sequence[Column], size: int) -> SortedGroups:
     if not labels:
-        return Groups(slice(None), np.array([0, size]), ())
+        return SortedGroups(slice(None), np.array([0, size]), ())
     codes, keys = grouped(labels)
     order = sorting_order(keys)
     places = np.append(np.argsort(order), -1).astype(np.int32)
     rows, edges = sort_by_code(places.take(codes), len(order))
-    return Groups(rows, edges, tuple(taken(key, order) for key in keys))
+    return SortedGroups(rows, edges, tuple(taken(key, order) for key in keys))
