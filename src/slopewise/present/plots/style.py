@@ -217,7 +217,7 @@ def _density(ax: Axes, x: Any, y: Any, color: str, shape: tuple[int, int]) -> Ar
     shades = LinearSegmentedColormap.from_list("density", [to_rgba(color, 0.25), to_rgba(color)])
     image = AxesImage(
         ax,
-        cmap=shades,
+        cmap=shades.with_extremes(bad=to_rgba(color, 0)),  # a viewer may blend empty cells in
         norm=LogNorm(1, max(counts.max(), 2)),
         extent=(extent[0], extent[1], extent[2], extent[3]),
         origin="lower",
