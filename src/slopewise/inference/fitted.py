@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from slopewise.design.rows import Rows
 from slopewise.errors import ModelError
+from slopewise.inference.confined import with_confined_noted
 from slopewise.inference.estimate import Estimate
 from slopewise.inference.residuals import ResidualSums, residual_sums
 
@@ -52,7 +53,9 @@ class Fitted:
     @cached_property
     def completed(self) -> Estimate:
         """The estimate to summarise or to save."""
-        return self.estimate if self.source is None else self.estimate.completed(self.source)
+        if self.source is None:
+            return self.estimate
+        return with_confined_noted(self.estimate.completed(self.source), self.source)
 
     @cached_property
     def answers(self) -> dict[object, Any]:

@@ -22,7 +22,8 @@ from slopewise.features.report.document.interactions import interaction_blocks
 from slopewise.features.report.plot import plot_interaction
 from slopewise.features.summary.document import model_facts
 from slopewise.inference.estimate import Estimate
-from slopewise.inference.notes import notes_of
+from slopewise.inference.notes import notes_of, notes_on_covariance
+from slopewise.language.catalogue import word
 from slopewise.present.document import (
     Callout,
     Code,
@@ -98,6 +99,12 @@ def _cautions(answers: Answers) -> Iterator[DocumentBlock]:
         return listed(causes, answers.subject.lang)
 
     harms = harms_of(answers.subject.estimate, answers.findings)
+    notes = notes_on_covariance(answers.subject.estimate)
+    if confined := [
+        word(n, answers.subject.lang) for n in notes if n.code == "covariance.confined"
+    ]:
+        harms.pop("new_values", None)  # which would say that the p-values hold
+        yield Callout(join(confined), answers.say("caution"), "warning")
     if harms:
         said = [answers.say(f"doubt.{harm}", found=named(of)) for harm, of in harms.items()]
         tone: Literal["warning", "info"] = "warning" if "tests" in harms else "info"
