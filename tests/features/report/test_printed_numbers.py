@@ -11,7 +11,7 @@ from slopewise.present.document import Facts, Heading, Tabular
 from slopewise.present.significance import STARS
 
 IN_PROSE = re.compile(r"(?:\bp|p-value of|p값은?) ?(?:= )?(<? ?\d[\d.e-]*\d)")
-ONE_WAY = re.compile(r"< 0\.001|(?!0\.000)[01]\.\d{3}|NaN")
+ONE_WAY = re.compile(r"< 0\.001|(?!0\.000)[01]\.\d{3}|NaN|undefined|정의되지 않음")
 
 
 def p_values(report):
