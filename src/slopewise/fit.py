@@ -41,6 +41,7 @@ from slopewise.typing import (
     TableStyle,
     Tail,
     Topic,
+    Unseen,
     Value,
     Vcov,
     VectorLike,
@@ -398,6 +399,7 @@ class Fit(Public):
         *,
         scale: Literal["model", "original"] = "model",
         weights: float | ColumnLike | None = None,
+        unseen: Unseen = "error",
         **reading: Unpack[DataOptions],
     ) -> DataFrame:
         """Predict, with intervals. A note, such as that a row is not estimable, is a warning.
@@ -410,6 +412,7 @@ class Fit(Public):
             scale: "original" undoes a transform of the response, such as log(y).
             weights: the new rows' analytic weights: a number, a column's name or a vector. By
                 default, the fit's column of weights if `new` has it.
+            unseen: "missing" gives NaN for a new row with a level that was not fitted.
             reading: options for a file, as `read` takes them.
 
         Returns:
@@ -423,7 +426,7 @@ class Fit(Public):
         from slopewise.features.predict.request import request_for
         from slopewise.features.predict.result import predictions_table
 
-        request = request_for(self._fitted, new, interval, level, scale, weights, reading)
+        request = request_for(self._fitted, new, interval, level, scale, weights, unseen, reading)
         return predictions_table(request, new, self._fitted.pandas)
 
     def calibrate(

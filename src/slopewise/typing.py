@@ -92,6 +92,8 @@ Vcov: TypeAlias = Literal[
 """A covariance of the coefficients."""
 ErrorModel: TypeAlias = Literal["independent", "AR1"]
 """What the errors are taken to follow, which decides the estimator."""
+Unseen: TypeAlias = Literal["error", "missing"]
+"""What a prediction makes of a row with a level that the model was not fitted on."""
 TableStyle: TypeAlias = Literal["standard", "thesis"]
 """The layout of a table of coefficients."""
 ThesisColumn: TypeAlias = Literal["B", "SE", "beta", "t", "p", "tolerance", "VIF", "CI"]

@@ -154,12 +154,15 @@ def _coded(source: Evaluator, factor: Variable, known: Levels | None) -> tuple[C
         known = Levels(tuple({name_of(level): level for level in values}.values()), declared)
     places = known.places_of(values)
     if (places < 0).any():
-        source.refuse(
+        source.meet_new_levels(
             np.append(places < 0, False)[codes],
-            "design.new_level",
-            lambda row: name_of(values[codes[row]]),
-            name=factor.label,
-            levels=some(known.names, 10),
+            lambda row: DataError(
+                "design.new_level",
+                name=factor.label,
+                value=name_of(values[codes[row]]),
+                where=source.locate(row),
+                levels=some(known.names, 10),
+            ),
         )
     if not np.array_equal(places, range(len(places))):
         codes = np.append(places, np.int32(-1)).take(codes)

@@ -13,6 +13,7 @@ from slopewise.design.functions import is_missing as is_missing
 from slopewise.design.plan import Plan
 from slopewise.design.roles import label_columns
 from slopewise.design.transforms.registry import transforms_in
+from slopewise.errors import DataError
 from slopewise.formula.names import describe
 from slopewise.formula.terms import columns_in
 from slopewise.numerics.lanes import Floats
@@ -27,6 +28,16 @@ class Evaluator(Calculator):
         self.fingerprints: dict[str, Floats] = {}  # of the columns that a kernel has read
         self.scores: dict[int, Any] = {}  # what replays that share a pass have found, by estimate
         self.is_wanted: Callable[[], Flags] | None = None  # set if an estimator drops rows
+        self.unseen: Flags | np.bool_ = np.False_  # rows that were let through with a new level
+
+    def meet_new_levels(self, rows: Flags, error_at: Callable[[int], DataError]) -> None:
+        """Refuse the first usable row among these, or remember them if the plan lets them pass."""
+        rows = rows & self.usable
+        if self.plan.unseen == "missing":
+            self.unseen = self.unseen | rows
+        elif rows.any():
+            error = error_at(int(rows.argmax()))
+            raise error.then("predict.error.unseen") if self.plan.unseen else error
 
     @cached_property
     def usable(self) -> Flags:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import chain, product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, get_args
 
 from slopewise.design.kinds import kind_of, required_parts
 from slopewise.design.preparation import Preparation, PreparedTable
@@ -28,7 +28,7 @@ from slopewise.formula.terms import (
     columns_in,
 )
 from slopewise.sources.table import Kind, Table
-from slopewise.typing import ErrorModel
+from slopewise.typing import ErrorModel, Unseen
 
 Product: TypeAlias = tuple[Expression, ...]  # the empty product is the constant
 
@@ -58,6 +58,7 @@ class Plan:
     unread: frozenset[Variable] = frozenset()  # instruments, where only a prediction is wanted
     timing: Timing | None = None
     errors: ErrorModel | None = None  # None where they are independent
+    unseen: Unseen | None = None  # what to do at a new level; None where users have no choice
 
     @property
     def has_ar1_errors(self) -> bool:
@@ -217,6 +218,11 @@ class Plan:
         differenced = len(self.products) + 3 if self.has_ar1_errors else 0
         codes = len(self.factors) + len(self.cell_sets)
         return 32 * (derived + differenced) + 8 * len(splines) + 16 * self.is_weighted + 6 * codes
+
+    @cached_property
+    def by_unseen(self) -> Mapping[Unseen, "Plan"]:
+        """This plan under each choice. They are kept, since a plan works out much on first use."""
+        return {choice: replace(self, unseen=choice) for choice in get_args(Unseen)}
 
     def for_prediction(self) -> "Plan":
         """The plan for new rows. Their response is zero, so a residual is minus the prediction."""

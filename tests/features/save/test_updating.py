@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -82,6 +84,16 @@ def test_a_column_of_another_kind(wages):
         fit.update(wages.with_columns(sex=1))
     with pytest.raises(sw.DataError, match="fitted on numbers"):
         fit.update(wages.with_columns(age=pl.lit("old")))
+
+
+def test_the_command_prints_json_and_keeps_the_model_if_it_cannot(run, wages, tmp_path):
+    model, rest = tmp_path / "model.json", wages[100:].write_csv()
+    sw.ols("wage ~ age", wages[:100]).save(model)
+    before = model.read_bytes()
+    assert run("update", model, "-", "-o", tmp_path / "no" / "fit.json", input=rest).exit_code == 1
+    assert model.read_bytes() == before
+    terms = json.loads(run("update", model, "-", "--format", "json", input=rest).stdout)["terms"]
+    assert_allclose([term["estimate"] for term in terms], sw.ols("wage ~ age", wages).params)
 
 
 def test_the_command(run, wages, tmp_path):

@@ -35,14 +35,17 @@ class AbsorbedEffect(NamedTuple):
         return any(each.has_fractions for each in self.directory.directories)
 
     def codes(self, source: Evaluator) -> Codes:
-        """Each row's level, or −1 if it lacks a label. A new level is refused."""
+        """Each row's level, or −1 if it lacks a label or has a new one that is let through."""
         labels = [source.chunk.labels[name] for name in self.columns]
         codes = self.directory.codes(labels)
         is_new = (codes < 0) | ~self.met[codes]
-        for row in np.flatnonzero(is_new & source.usable)[:1].tolist() if is_new.any() else ():
+
+        def error_at(row: int) -> DataError:
             name, (level,) = ":".join(self.columns), names_of(labels, [row])
-            where = source.partition.locate(row)
-            raise DataError("absorbed.new_level", name=name, level=level, where=where)
+            return DataError("absorbed.new_level", name=name, level=level, where=source.locate(row))
+
+        if is_new.any():
+            source.meet_new_levels(is_new, error_at)
         return codes
 
     def order(self) -> NDArray[np.int64]:

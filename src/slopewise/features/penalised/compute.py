@@ -1,6 +1,5 @@
 """A penalised model's predictions, and what to say of the model."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -14,7 +13,7 @@ from slopewise.engines.choose import engine_for
 from slopewise.errors import FEW, Note, some
 from slopewise.estimators.penalised.model import PenalisedModel
 from slopewise.features.new_data import open_new
-from slopewise.features.predict.request import Outcome, PredictionRequest
+from slopewise.features.predict.request import Outcome, PredictionRequest, unseen_in, with_unseen
 from slopewise.inference.notes import notes_on_plan, notes_on_rows
 from slopewise.inference.prediction.predictor import (
     BYTES_PER_ROW,
@@ -24,6 +23,7 @@ from slopewise.inference.prediction.predictor import (
 )
 from slopewise.numerics.combine import Combinations
 from slopewise.numerics.matrices import in_two_words
+from slopewise.typing import Unseen
 
 
 class PointForecast:
@@ -45,13 +45,15 @@ class PointForecast:
         fitted, _, outside = self.region.combine(block, matrix, self.outputs)
         unknown = np.full(len(fitted), np.nan)
         found = Predictions(fitted, unknown, unknown, unknown, outside, np.zeros_like(outside))
-        return Outcome(found, Counter(), block.source.chunk.notes)
+        return Outcome(found, +unseen_in(block), block.source.chunk.notes)
 
 
-def point_request(model: PenalisedModel, new: Any, reading: Mapping[str, Any]) -> PredictionRequest:
+def point_request(
+    model: PenalisedModel, new: Any, unseen: Unseen, reading: Mapping[str, Any]
+) -> PredictionRequest:
     table, forecast = open_new(new, model, {}, reading), PointForecast(model)
     rows = Rows(new_rows_for(table, forecast.plan), forecast.plan, engine_for(new), model.layout)
-    return PredictionRequest(table, rows, forecast, [])
+    return PredictionRequest(table, with_unseen(rows, unseen), forecast, [])
 
 
 def notes_on_model(model: PenalisedModel) -> Iterator[Note]:

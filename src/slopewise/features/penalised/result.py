@@ -17,7 +17,7 @@ from slopewise.present.document import Document
 from slopewise.present.files import DOCUMENT_FORMATS, SUFFIXES, OutputFormat
 from slopewise.present.labelled import Labelled
 from slopewise.present.result import Result
-from slopewise.typing import Axes, DataFrame, DataOptions, Figure, Lang, NewData, PathLike
+from slopewise.typing import Axes, DataFrame, DataOptions, Figure, Lang, NewData, PathLike, Unseen
 
 INFERENCE = ("bse", "tvalues", "pvalues", "conf_int", "cov_params", "test", "anova")
 
@@ -119,11 +119,14 @@ class PenalisedFit(Result):
             }
         )
 
-    def predict(self, new: NewData, **reading: Unpack[DataOptions]) -> DataFrame:
+    def predict(
+        self, new: NewData, *, unseen: Unseen = "error", **reading: Unpack[DataOptions]
+    ) -> DataFrame:
         """Predict the response, on the model's scale. There are no intervals.
 
         Args:
             new: a frame, a dict, a path, or an array for a fit made from arrays.
+            unseen: "missing" gives NaN for a new row with a level that was not fitted.
             reading: options for a file, as `read` takes them.
 
         Returns:
@@ -136,7 +139,8 @@ class PenalisedFit(Result):
         """
         from slopewise.features.predict.result import predictions_table
 
-        return predictions_table(point_request(self._model, new, reading), new, self._pandas)
+        request = point_request(self._model, new, unseen, reading)
+        return predictions_table(request, new, self._pandas)
 
     def plot(
         self,

@@ -16,7 +16,13 @@ from slopewise.design.block import make_block
 from slopewise.errors import Note, OptionError
 from slopewise.features.penalised.compute import point_request
 from slopewise.features.penalised.result import model_of
-from slopewise.features.predict.request import SCALES, Outcome, PredictionRequest, request_for
+from slopewise.features.predict.request import (
+    SCALES,
+    UNSEEN,
+    Outcome,
+    PredictionRequest,
+    request_for,
+)
 from slopewise.features.save.api import load
 from slopewise.fit import Fit, fitted_of
 from slopewise.formula.names import resolve
@@ -26,6 +32,7 @@ from slopewise.present.files import TABLE_FORMATS, format_of, is_stream
 from slopewise.present.output import write_frames
 from slopewise.sources.files.originals import Originals
 from slopewise.sources.table import Partition
+from slopewise.typing import Unseen
 
 TYPED_FORMATS = ("json", "parquet", "xlsx")
 
@@ -37,6 +44,7 @@ TYPED_FORMATS = ("json", "parquet", "xlsx")
 @options.level
 @click.option("--scale", type=click.Choice(SCALES), default=SCALES[0])
 @click.option("--weights", metavar="COLUMN")
+@click.option("--unseen", type=click.Choice(UNSEEN), default=UNSEEN[0])
 @click.option("--keep", multiple=True, metavar="COLUMN")
 @click.option("--keep-all", is_flag=True)
 @options.output(*TABLE_FORMATS)
@@ -49,6 +57,7 @@ def command(
     level: float,
     scale: str,
     weights: str | None,
+    unseen: Unseen,
     keep: tuple[str, ...],
     keep_all: bool,
     format: str | None,
@@ -64,10 +73,12 @@ def command(
     format = format or _implied_format(output)
     fit, reading = load(model), options.given(reading)
     if isinstance(fit, Fit):
-        request = request_for(fitted_of(fit), file, interval, level, scale, weights, reading)
+        request = request_for(
+            fitted_of(fit), file, interval, level, scale, weights, unseen, reading
+        )
     else:
         _refuse_given("interval", "level", "weights", *["scale"] * (scale != SCALES[0]))
-        request = point_request(model_of(fit), file, reading)
+        request = point_request(model_of(fit), file, unseen, reading)
     table: Any = request.table.source
     kept = table.names if keep_all else [resolve(name, table.names) for name in keep]
     originals = Originals(table, list(dict.fromkeys(kept)), format in TYPED_FORMATS)

@@ -38,8 +38,10 @@ from slopewise.inference.smearing import Smearing, normal_smearing
 from slopewise.inference.statistics import check_probability, digits_of
 from slopewise.sources.memory import MemoryTable
 from slopewise.sources.table import Table, merged_notes
+from slopewise.typing import Unseen
 
 SCALES = ("model", "original")
+UNSEEN = ("error", "missing")
 NOTABLE_ERROR = 1e-6
 COLUMNS = ("fitted", "std_error", "lower", "upper", "extrapolates")
 
@@ -82,7 +84,8 @@ class Forecast:
 
     def __call__(self, block: Block) -> Outcome:
         found = self.predictor.predict(self.interval, self.level, block, self.weight)
-        problems = Counter(inestimable=int(np.count_nonzero(found.inestimable)))
+        problems, unseen = unseen_in(block), block.source.unseen
+        problems["inestimable"] = int(np.count_nonzero(found.inestimable & ~unseen))
         missing = _gaps(found.fitted)
         problems["outside_breaks"] = missing and _outside_breaks(self.predictor.plan, block)
         if self.predictor.estimate.can("mean_variance"):
@@ -135,6 +138,7 @@ def request_for(
     level: float,
     scale: str,
     weights: Any,
+    unseen: Unseen,
     reading: Mapping[str, Any],
 ) -> PredictionRequest:
     check_choice("interval", interval, INTERVALS)
@@ -157,10 +161,19 @@ def request_for(
         table, rows = fit.rows.table, fit.estimate.rows_to_predict(fit.rows)
     else:
         table, rows = _new_rows(fit, new, weights, weighted, reading)
+        rows = with_unseen(rows, unseen)
     unweighted = weighted and weights is None and rows.plan.weights is None
-    return PredictionRequest(
-        table, rows, forecast, list(_remarks(fit, forecast, unweighted, weights is not None))
-    )
+    remarks = list(_remarks(fit, forecast, unweighted, weights is not None))
+    return PredictionRequest(table, rows, forecast, remarks)
+
+
+def with_unseen(rows: Rows, unseen: Unseen) -> Rows:
+    check_choice("unseen", unseen, UNSEEN)
+    return rows._replace(plan=rows.plan.by_unseen[unseen])
+
+
+def unseen_in(block: Block) -> Counter[str]:
+    return Counter(unseen=int(np.count_nonzero(block.source.unseen)))
 
 
 def _new_rows(
@@ -221,7 +234,7 @@ def _outside_breaks(plan: Plan, block: Block) -> int:
     for factor, codes in zip(plan.factors, block.codes):
         if isinstance(factor.node, Call) and factor.node.function == "cut":
             outside |= (codes < 0) & ~np.isnan(block.source.values(factor.node.argument)[0])
-    return int(np.count_nonzero(outside))
+    return int(np.count_nonzero(outside & ~block.source.unseen))
 
 
 def _gaps(values: Any) -> int:
