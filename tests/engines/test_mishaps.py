@@ -111,6 +111,14 @@ def test_a_doubt_that_a_worker_meets_is_settled_by_all_the_rows(in_order, tmp_pa
     assert "decimal_comma" in repr(table.notes)
 
 
+@pytest.mark.parametrize("writer", ["write_csv", "write_parquet"])
+def test_workers_prove_a_total(writer, frame, tmp_path, client):
+    rows = frame.select("g", "y", "z")
+    total = rows.select(pl.lit("Total").alias("g"), pl.exclude("g").sum())
+    getattr(pl.concat([rows, total]), writer)(tmp_path / "rows")
+    assert sw.ols("y ~ z", tmp_path / "rows", client=client).nobs == len(rows)
+
+
 def test_a_fit_outlives_its_client(folder, frame, client):
     with Client(client.scheduler.address, set_as_default=False) as brief:
         fit = sw.ols("y ~ x", folder / "whole.csv", client=brief)

@@ -112,7 +112,7 @@ class TestALargeFile:
 
     def test_leaves_no_unpacked_copy(self, write):
         parts = open_files(write(gzip.compress(table().encode()))).partitions(["x"])
-        copy = Path(parts[0].rows.shared.block.grid.store.path)
+        copy = Path(parts[0].shared.block.grid.store.path)
         gc.collect()
         assert copy.exists()
         del parts

@@ -9,6 +9,7 @@ from files.reading import read
 import slopewise as sw
 from slopewise.errors import Note
 from slopewise.language.catalogue import languages, word
+from slopewise.sources.files.layout.tally import Tally
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -220,3 +221,16 @@ def test_a_typed_file_asks_about_a_total_by_its_row(tmp_path):
     frame.cast({"city": pl.Categorical}).write_parquet(tmp_path / "t.parquet")
     with pytest.raises(sw.DataError, match=r"row 9 of .* totals="):
         read(tmp_path / "t.parquet")
+
+
+def test_a_column_of_y_and_n_costs_no_search_for_totals(write, monkeypatch):
+    monkeypatch.setattr(Tally, "pieces", lambda *_, **__: pytest.fail("The rows were summed."))
+    assert read(write("paid,x,y\n" + lines("YNNYNYYN", X, Y)))[0].height == 8
+
+
+def test_extremes_that_chance_could_match_are_a_question(write):
+    block = lines(CODE, [3, 5, 7, 4, 6], [9, 2, 4, 8, 5])
+    path = write(f"g,x,y\n{block}Min,3,2\nMax,7,9\nf,13,1\ng,2,12\nh,8,8\n")
+    with pytest.raises(sw.DataError, match=r"'Min' on line 7") as raised:
+        read(path)
+    assert [read(path, **choice)[0].height for choice in raised.value.choices] == [8, 10]

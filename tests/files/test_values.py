@@ -205,3 +205,8 @@ def test_a_long_list_is_no_number_with_thousands(write):
 def test_a_postal_code_keeps_its_zero_wherever_it_stands(write, late, value):
     path = write("zip,x\n" + "10001,1\n" * 3777 + f"{late},2\n" + "94110,3\n" * 5000)
     assert read(path)[0]["zip"][3777] == value
+
+
+def test_a_no_break_space_makes_no_new_level(write):
+    path = write("g,x\nNew York,1\nNew\u00a0York,2\n")
+    assert read(path)[0]["g"].to_list() == load(path, ["g"])[0]["g"] == ["New York"] * 2

@@ -61,6 +61,11 @@ class Settings:
             if not is_valid and getattr(self, name) is not None:
                 self._refuse(name, name)
 
+    @property
+    def header_line(self) -> int:
+        """The line that was said to hold the names, or else 0."""
+        return self.header if type(self.header) is int else 0
+
     def _words(self, name: str) -> tuple[str, ...]:
         """One word or several, as a tuple. A number such as -999 counts as its spelling."""
         given = getattr(self, name)

@@ -16,7 +16,7 @@ class Originals:
     def __init__(self, table: FileTable, names: Sequence[str], typed: bool) -> None:
         for source in table.sources:
             source.check_names(names)
-        self.names, self.converter = names, table.converter
+        self.names, self.planner = names, table.planner
         self.uses = table.planned(Use(name, is_label=True) for name in names if typed)
 
     def of(self, partition: Any) -> list[pl.Series]:
@@ -24,9 +24,9 @@ class Originals:
         if not self.names:
             return []
         if self.uses:
-            values = list(self.converter.series(partition.rows, self.uses).values())
+            values = list(self.planner.read(partition, self.uses)[0].values())
         else:
-            cells = partition.rows.read(dict.fromkeys(self.names, AS_WRITTEN)).columns
+            cells = partition.read(dict.fromkeys(self.names, AS_WRITTEN)).columns
             values = list(map(_as_typed, cells.values()))
         return [series.alias(name) for series, name in zip(values, self.names)]
 

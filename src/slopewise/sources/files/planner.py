@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from operator import methodcaller
+from threading import Lock
 from typing import Any
 
 import polars as pl
@@ -14,7 +15,7 @@ from slopewise.sources.columns.of_polars import kind_of
 from slopewise.sources.columns.vector import UnsupportedType
 from slopewise.sources.files.formats.source import CellBlock, CellSource, ValueLabels, in_parallel
 from slopewise.sources.files.options import Settings
-from slopewise.sources.files.partition import Use, check_block
+from slopewise.sources.files.partition import Converter, Use
 from slopewise.sources.files.spelling import MISSING
 from slopewise.sources.files.values.codes import as_labelled
 from slopewise.sources.files.values.inference import infer, is_firm
@@ -25,15 +26,15 @@ SAMPLED_FILES = 8
 SPREAD_ROWS = 20_000  # with its odd cells, so many rows stand for a whole column
 
 
-class Planner:
+class Planner(Converter):
     """A sample proposes each reading. Where more rows could change it, all the rows decide."""
 
     def __init__(
         self, sources: Sequence[CellSource], settings: Settings, as_codes: Collection[str] = ()
     ) -> None:
-        self.sources, self.settings, self.as_codes = sources, settings, as_codes
+        super().__init__({}, settings)
+        self.sources, self.as_codes, self.lock = sources, as_codes, Lock()
         self.samples: dict[str, pl.Series] = {}
-        self.readings: dict[Use, Reading] = {}
 
     def plan(self, uses: Sequence[Use]) -> None:
         new = [use for use in dict.fromkeys(uses) if use not in self.readings]
@@ -61,14 +62,16 @@ class Planner:
             values = {"column": name, "file": self.sources[0].store.title, "type": str(error)}
             raise DataError("reader.unusable_type", **values) from None
 
-    def reconsider(self, use: Use) -> Reading:
-        """For a cell that the sample left in doubt. Other blocks have been read by now, so what
-        all the rows call for must hold for those too, and give the same values."""
-        sample, na, old = self.samples[use.name], self.settings.na, self.readings[use]
-        new = self._by_all_rows(use, old)
-        self._each_block(partial(check_block, use=use, reading=new, settings=self.settings))
-        is_same = values_of(sample, new, na).equals(values_of(sample, old, na))
-        return new if is_same else replace(old, is_final=True)
+    def settle(self, use: Use) -> None:
+        """Other blocks have been read by now, so what all the rows call for must hold for those
+        too, and give the same values. Otherwise the doubt stands."""
+        with self.lock:
+            sample, na, old = self.samples[use.name], self.settings.na, self.readings[use]
+            if not old.is_final:
+                new = self._by_all_rows(use, old)
+                self._each_block(partial(_check, Converter({use: new}, self.settings)))
+                is_same = values_of(sample, new, na).equals(values_of(sample, old, na))
+                self.readings[use] = new if is_same else replace(old, is_final=True)
 
     def _by_all_rows(self, use: Use, proposed: Reading) -> Reading:
         rows = sum(_length(source.blocks(1)) / source.row_length for source in self.sources)
@@ -102,9 +105,8 @@ class Planner:
         name = use.name
         types, fitted = self._types(name), self.settings.fitted.get(name)
         if known := self._value_labels(name):
-            dtype = common_type(types) or types[0]
             needs_numbers = not use.is_label and (known.is_scale or name in self.as_codes)
-            if found := as_labelled(name, known, dtype, self.settings, needs_numbers):
+            if found := as_labelled(name, known, common_type(types), self.settings, needs_numbers):
                 return found
         if all(dtype == pl.String for dtype in types):
             return None
@@ -137,10 +139,8 @@ class Planner:
         return [dtype for dtype in types if dtype != pl.Null] or types
 
 
-def common_type(types: Iterable[pl.DataType]) -> pl.DataType | None:
+def common_type(types: Collection[pl.DataType]) -> pl.DataType:
     """The type that holds them all. Declared levels are joined in the order first met."""
-    if not (types := list(types)):
-        return None
     if all(isinstance(dtype, pl.Enum) for dtype in types):
         levels = [level for dtype in types for level in dtype.categories]  # type: ignore[attr-defined]
         return pl.Enum(list(dict.fromkeys(levels)))
@@ -148,6 +148,10 @@ def common_type(types: Iterable[pl.DataType]) -> pl.DataType | None:
         return pl.String()
     frames = [pl.DataFrame(schema={"": dtype}) for dtype in types]
     return pl.concat(frames, how="vertical_relaxed").dtypes[0]
+
+
+def _check(converter: Converter, block: CellBlock) -> None:
+    converter.read(block, list(converter.readings))
 
 
 def _length(blocks: Iterable[CellBlock]) -> int:
@@ -173,6 +177,4 @@ def _telling(cells: pl.Series, reading: Reading) -> pl.Series:
     is_mark = distinct.str.strip_chars().is_in(list(MISSING))
     marks = cells.filter(cells.is_in(distinct.filter(is_mark).implode()))
     twice = marks.filter(marks.is_first_distinct() | marks.is_last_distinct())
-    return pl.concat(
-        [twice, reading.witnesses(distinct.filter(~is_mark)).unique(maintain_order=True)]
-    )
+    return twice.append(reading.witnesses(distinct.filter(~is_mark)).unique(maintain_order=True))

@@ -7,7 +7,6 @@ from functools import partial
 from math import ceil, inf
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from slopewise.errors import DataError, Note
@@ -15,9 +14,7 @@ from slopewise.sources.files.formats.source import CellBlock, CellSource, in_par
 from slopewise.sources.files.layout.totals import summaries_in
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.partition import (
-    Converter,
     KeptPartition,
-    Part,
     SharedBlock,
     StreamedPartition,
     Use,
@@ -56,16 +53,10 @@ class FileTable(Table):
         self.title = " … ".join(os.path.basename(source.store.title) for source in ends)
         self.in_memory = all(s.store.data is not None and not s.is_remote for s in sources)
         fitted = {composed(name): known for name, known in settings.fitted.items()}
-        self.settings = replace(
-            settings,
-            text=first.resolve(settings.text),
-            numbers=first.resolve(settings.numbers),
-            fitted={
-                name: fitted[composed(name)] for name in self.names if composed(name) in fitted
-            },
-        )
+        fitted = {name: fitted[composed(name)] for name in self.names if composed(name) in fitted}
+        text, numbers = first.resolve(settings.text), first.resolve(settings.numbers)
+        self.settings = replace(settings, text=text, numbers=numbers, fitted=fitted)
         self.planner = Planner(sources, self.settings, as_codes)
-        self.converter = Converter(self.planner.readings, self.settings, self.planner.reconsider)
         self._used: set[Use] = set()
         self._kept: list[Kept] = []
 
@@ -85,8 +76,7 @@ class FileTable(Table):
         """The same uses, once the rows of data are known and each use has its reading."""
         for source in self.sources:
             if source.summaries is None:
-                room = 0 if source.is_remote else held_bytes
-                source.summaries = np.array(summaries_in(source, self.settings, room), np.int64)
+                source.summaries = summaries_in(source, self.settings, held_bytes)
             held_bytes -= source.store.size
         self.planner.plan(uses := list(uses))
         return uses
@@ -108,7 +98,7 @@ class FileTable(Table):
         for source, block in self._blocks(len(uses), max_rows):
             shared = SharedBlock(block, ceil((block.stop - block.start) / source.row_length / most))
             for number in range(shared.parts):
-                yield StreamedPartition(Part(shared, number), uses, self.converter)
+                yield StreamedPartition(shared, number, uses, self.planner)
 
     def _kept_partitions(self, uses: list[Use], max_rows: int | None) -> Iterator[Partition]:
         """Each column is converted only once."""
@@ -117,7 +107,7 @@ class FileTable(Table):
 
         def with_new(kept: Kept) -> Kept:
             block, columns, _ = kept
-            added, size = self.converter.columns(block, new)
+            added, size = self.planner.read(block, new, for_model=True)
             return block, columns | added, size
 
         if new or not self._kept:
@@ -125,9 +115,7 @@ class FileTable(Table):
         for block, columns, size in self._kept:
             for start in range(0, size, step := max_rows or size or 1):
                 rows = slice(start, start + step)
-                part = {
-                    use: columns[use]._replace(values=columns[use].values[rows]) for use in uses
-                }
+                part = {u: columns[u]._replace(values=columns[u].values[rows]) for u in uses}
                 yield KeptPartition(block, start, as_chunk(part, min(step, size - start)))
 
     def _blocks(self, columns: int, rows: int | None = None) -> list[tuple[CellSource, CellBlock]]:
@@ -137,7 +125,9 @@ class FileTable(Table):
 
     def frame(self, columns: Sequence[str]) -> pl.DataFrame:
         """Every row of these columns, each in the narrowest type that keeps it exact."""
-        uses = self.planned(map(Use, columns), held_bytes=inf)
+        uses = self.planned(
+            map(Use, columns), inf if len(columns) == len(self.names) else HELD_BYTES
+        )
         self._used.update(uses)
         readings, samples = self.planner.readings, self.planner.samples
         numeric = [use for use in uses if readings[use].kind == "number"]
@@ -155,9 +145,9 @@ class FileTable(Table):
 
     def _whole(self, uses: list[Use]) -> dict[str, pl.Series]:
         blocks = [block for _, block in self._blocks(len(uses))]
-        read, whole = list(in_parallel(partial(self.converter.series, uses=uses), blocks)), {}
+        read, whole = list(in_parallel(partial(self.planner.read, uses=uses), blocks)), {}
         for use in uses:
-            parts = [each[use] for each in read]
+            parts = [each[use] for each, _ in read]
             if len(types := {part.dtype for part in parts}) > 1:
                 parts = [part.cast(common_type(types)) for part in parts]
             whole[use.name] = pl.concat(parts, rechunk=False)

@@ -11,7 +11,7 @@ import polars as pl
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.encoding import decode
 from slopewise.sources.files.formats.lines import LineSource
-from slopewise.sources.files.formats.records import count_lines, searchable
+from slopewise.sources.files.formats.records import searchable
 from slopewise.sources.files.formats.source import CellBlock, Cells, Request, place_in
 from slopewise.sources.files.formats.store import Store
 
@@ -52,7 +52,7 @@ class JsonBlock(CellBlock):
         return self._place_of_line(next(islice(self.records(), index, None))[0])
 
     def _place_of_line(self, line: int) -> Note:
-        return place_in(self.store, "line", count_lines(self.store, self.start) + line)
+        return place_in(self.store, "line", self.store.line_at(self.start) + line - 1)
 
 
 class JsonSource(LineSource):

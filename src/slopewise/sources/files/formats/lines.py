@@ -30,6 +30,9 @@ class LineSource(CellSource):
         length, sampled = stop - self.start, PROBES * PROBE_BYTES
         size = min(BLOCK_BYTES, max(length // PROBES + 1, 2 * sampled))
         size = min(size, int(BLOCK_CELLS * self.row_length / len(self.names)))
+        # Once it has freed this much, glibc reuses one block's memory for the next. Otherwise it
+        # hands the pages back each time, and faulting them in again adds a tenth to the time.
+        bytes(7 * size // 2)
         count = -(-length // max(size, 1))
         cuts = self.row_starts(self.start + length * i // count for i in range(1, count))
         return [self.block(*ends) for ends in pairwise(sorted({self.start, *cuts, stop}))]
@@ -48,7 +51,8 @@ class LineSource(CellSource):
         return [self.block(each.start, min(stop, each.stop)) for each, stop in zip(blocks, stops)]
 
     def ends(self) -> list[CellBlock]:
-        stop, reach = self.all_blocks[-1].stop, int(2 * END_ROWS * self.row_length)
+        stop = max((block.stop for block in self.all_blocks), default=self.start)
+        reach = int(2 * END_ROWS * self.row_length)
         if stop - self.start <= 3 * reach:
             return [self.block(self.start, stop)]
         head, tail = self.row_starts([self.start + reach, stop - reach])

@@ -144,14 +144,14 @@ class Punctuation:
 
     def has_stray(self) -> bool:
         """Whether some return ends no row, or some quote is neither doubled nor around a field."""
-        if QUOTE not in self.data and CR not in self.data:
+        returns = self._where(CR)
+        if CR in self.data and (_after(returns & ~self.quoted) & ~self.ends).any():
+            return True
+        if QUOTE not in self.data:
             return False
-        returns, bounds = self._where(CR), self.ends
-        stray = _after(returns & ~self.quoted) & ~self.ends
-        if QUOTE in self.data:
-            bounds = bounds | returns | self.separators | self.quotes
-            stray |= self.quotes & self.quoted & ~_after(bounds, first=1)
-            stray |= _after(self.quotes & ~self.quoted) & ~bounds
+        bounds = self.ends | returns | self.separators | self.quotes
+        opening = self.quotes & self.quoted
+        stray = opening & ~_after(bounds, first=1) | _after(self.quotes ^ opening) & ~bounds
         return bool(stray.any() or self.quoted[-1] >> 63)
 
     def has_even_rows(self, width: int) -> bool:
@@ -173,7 +173,10 @@ def _count(bits: Bits) -> int:
 
 def _after(bits: Bits, first: int = 0) -> Bits:
     """The bytes that follow these, and the block's very first byte if `first` is 1."""
-    return bits << 1 | np.r_[np.uint64(first), bits[:-1] >> 63]
+    after = bits << np.uint64(1)
+    after[0] |= first
+    after[1:] |= bits[:-1] >> 63
+    return after
 
 
 def _single_spaced(data: bytes) -> bytes:

@@ -160,16 +160,6 @@ def line_offset(data: bytes, line: int) -> int:
     return sum(map(len, data.splitlines(True)[: line - 1]))
 
 
-def count_lines(store: Store, stop: int) -> int:
-    """How many lines end before an offset."""
-    count, previous = 0, b""
-    for piece in store.pieces(0, stop):
-        joined = previous[-1:] + piece
-        count += piece.count(b"\n") + piece.count(b"\r") - joined.count(b"\r\n")
-        previous = piece
-    return count
-
-
 def row_boundaries(store: Store, sep: str, start: int, near: Sequence[int]) -> list[int]:
     """For each offset, in order, the start of the next row. `start` is known to begin a row."""
     bounds = re.escape(sep[:1].encode()) + rb"\r\n"

@@ -1,6 +1,7 @@
 """What each file offers: named columns of cells, in blocks of rows that are read one by one."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.store import Store
@@ -34,7 +34,7 @@ def place_in(store: Store, unit: str, number: int) -> Note:
 def in_parallel(function: Callable[[Any], Any], blocks: Sequence[Any]) -> Iterable[Any]:
     if len(blocks) < 2:
         return list(map(function, blocks))
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+    with ThreadPoolExecutor(pl.thread_pool_size() + 1) as pool:  # one is always waiting for polars
         return list(pool.map(function, blocks))
 
 
@@ -77,9 +77,8 @@ class CellBlock(ABC):
         if hold:
             self.held |= {forms[name]: found[name] for name in request}
         # The Series have no names, since polars would take `*` and `^a$` for patterns.
-        return cells._replace(
-            columns={name: found[name].columns[name].alias("") for name in request}
-        )
+        columns = {name: found[name].columns[name].alias("") for name in request}
+        return cells._replace(columns=columns)
 
     def read(self, request: Request) -> Cells:
         """The rows of data."""
@@ -95,7 +94,7 @@ class CellBlock(ABC):
     def as_written(self, names: Iterable[str]) -> dict[str, pl.Series]:
         return self.read(dict.fromkeys(names, AS_WRITTEN)).columns
 
-    def place(self, row: int) -> Note:
+    def locate(self, row: int) -> Note:
         """Where one of the rows that `read` gives is."""
         for index in self.omitted:
             row += index <= row
@@ -103,9 +102,8 @@ class CellBlock(ABC):
 
     def words(self, names: Sequence[str]) -> Iterable[pl.Series]:
         """Some long strings that between them hold all the text of these columns."""
-        return (
-            "\n" + own.cast(pl.String).str.join("\n") for own in self.as_written(names).values()
-        )
+        columns = self.as_written(names).values()
+        return (pl.Series([""]).append(own.cast(str)).str.join("\n") for own in columns)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "held": {}}
@@ -133,9 +131,10 @@ class CellSource(ABC):
     marks: frozenset[str] = frozenset()  # the decimal marks that its numeric columns show
     sep = ""
     quotes_text = False  # whether text is quoted and numbers are not, as R writes them
+    has_spare = False  # whether a row may have words in no column, which `SPARE` asks for
     row_length = 1.0  # the usual distance from one row's start to the next
     worded: Collection[int] | None = None  # if known, the starts of blocks that may hold a label
-    summaries: NDArray[np.int64] | None = None  # the keys of the rows to leave out, once sought
+    summaries: Sequence[int] | None = None  # the keys of the rows to leave out, once sought
     is_remote = False  # whether other processes will read the blocks
     map: Callable[..., Iterable[Any]] = staticmethod(in_parallel)  # or a cluster's
 
@@ -151,11 +150,6 @@ class CellSource(ABC):
     def ends(self) -> Sequence[CellBlock]:
         """One or two blocks that hold the first and the last `END_ROWS` rows, or about as many."""
 
-    @property
-    def fields(self) -> Sequence[str]:
-        """The columns that bear on which rows are summaries."""
-        return self.names
-
     def blocks(self, columns: int, max_rows: int | None = None) -> list[CellBlock]:
         """The rows of data. `max_rows` is a wish, which the format need not grant."""
         return [self._without_summaries(block) for block in self.cut(columns, max_rows)]
@@ -164,10 +158,9 @@ class CellSource(ABC):
         return [self._without_summaries(block) for block in self.probes()]
 
     def _without_summaries(self, block: CellBlock) -> CellBlock:
-        if self.summaries is None:
-            return block
-        first, last = np.searchsorted(self.summaries, (block.start, block.stop))
-        return replace(block, omitted=(self.summaries[first:last] - block.start).tolist())
+        keys = self.summaries or ()
+        own = keys[bisect_left(keys, block.start) : bisect_left(keys, block.stop)]
+        return replace(block, omitted=[key - block.start for key in own])
 
     def note(self, *notes: Note) -> None:
         self.notes = (*self.notes, *notes)

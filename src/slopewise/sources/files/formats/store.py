@@ -10,7 +10,6 @@ import weakref
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import chain
 from typing import IO, Any
 
@@ -47,6 +46,13 @@ class Store:
     def pieces(self, start: int, stop: int) -> Iterator[bytes]:
         for at in range(start, stop, PIECE_BYTES):
             yield self.read(at, min(at + PIECE_BYTES, stop))
+
+    def line_at(self, offset: int) -> int:
+        line, previous = 1, b""
+        for piece in self.pieces(0, offset):
+            line += piece.count(b"\n") + piece.count(b"\r") - (previous + piece).count(b"\r\n")
+            previous = piece[-1:]
+        return line
 
     def open(self) -> IO[bytes]:
         return open(self.path, "rb") if self.data is None else io.BytesIO(self.data)
@@ -86,9 +92,9 @@ class Store:
 
 def open_store(name: str, keep: int) -> Store:
     """A file, or standard input for "-", unpacked. It stays in memory if within `keep` bytes."""
-    title = _title_of_stdin() if name == "-" else name
+    title = say(chosen_language(), "sources.standard_input") if name == "-" else name
     try:
-        store = _standard_input(keep) if name == "-" else _file(name, keep)
+        store = _standard_input(title, keep) if name == "-" else _file(name, keep)
         if store.read(0, 2) == GZIP:
             with store.open() as file, gzip.GzipFile(fileobj=file) as unpacked:
                 store = store.derive(_pieces(unpacked))
@@ -97,11 +103,6 @@ def open_store(name: str, keep: int) -> Store:
     except (OSError, ValueError) as error:
         raise _unreadable(title, error) from None
     return store
-
-
-def _title_of_stdin() -> str:
-    """Its title is worded at once, since it stands in for the name of a file."""
-    return say(chosen_language(), "sources.standard_input")
 
 
 def spool(title: str, pieces: Iterable[bytes], keep: int) -> Store:
@@ -125,10 +126,10 @@ def spool(title: str, pieces: Iterable[bytes], keep: int) -> Store:
     return store
 
 
-def _standard_input(keep: int) -> Store:
+def _standard_input(title: str, keep: int) -> Store:
     if sys.stdin is None or sys.stdin.isatty():
         raise DataError("reader.nothing_piped")
-    return spool(_title_of_stdin(), _pieces(getattr(sys.stdin, "buffer", sys.stdin)), keep)
+    return spool(title, _pieces(getattr(sys.stdin, "buffer", sys.stdin)), keep)
 
 
 def _file(name: str, keep: int) -> Store:
@@ -147,9 +148,7 @@ def _file(name: str, keep: int) -> Store:
 
 
 def _pieces(file: Any) -> Iterator[bytes]:
-    for piece in iter(partial(file.read, PIECE_BYTES), None):
-        if not piece:
-            return
+    while piece := file.read(PIECE_BYTES):
         yield piece.encode() if isinstance(piece, str) else piece
 
 

@@ -59,16 +59,15 @@ class TextGrid:
             size *= 4
         return self.stop
 
-    def line_at(self, offset: int) -> int:
-        return records.count_lines(self.store, offset) + 1
-
     def place(self, offset: int, lines_on: int = 0) -> Note:
-        return place_in(self.store, self.unit, self.line_at(offset) + lines_on)
+        return place_in(self.store, self.unit, self.store.line_at(offset) + lines_on)
 
-    def cuts(self, start: int, stop: int, near: Iterable[int]) -> list[int]:
+    def cuts(self, start: int, near: Iterable[int]) -> list[int]:
         """For each offset, the start of the next row. `start` is known to begin one."""
-        offsets = [min(offset, stop) for offset in near]
-        return [min(c, stop) for c in records.row_boundaries(self.store, self.sep, start, offsets)]
+        cuts = records.row_boundaries(
+            self.store, self.sep, start, [min(n, self.stop) for n in near]
+        )
+        return [min(cut, self.stop) for cut in cuts]
 
 
 def open_text(store: Store, settings: Settings, notes: Sequence[Note]) -> TextGrid:

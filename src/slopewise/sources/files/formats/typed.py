@@ -2,7 +2,7 @@
 
 import contextlib
 from base64 import b64decode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -23,7 +23,6 @@ from slopewise.sources.files.formats.store import Store
 SPAN_CELLS = 12 << 20
 END_OF_STREAM = b"\xff" * 4 + bytes(4)  # without it, polars would stop at the last whole batch
 PANDAS_INDEX = "__index_level_"  # starts the name under which pandas stores an unnamed index
-KEY_TYPES = (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Datetime, pl.Boolean)
 SAMPLE_ROWS, SCHEMA_BYTES = 2000, 1 << 20
 
 
@@ -77,10 +76,6 @@ class TypedSource(CellSource):
     def size(self) -> int:
         with damage_reported(self.store, self.file.form):
             return int(self.file.scan().select(pl.len()).collect().item())
-
-    @property
-    def fields(self) -> Sequence[str]:
-        return [n for n, dtype in self.types.items() if dtype.is_numeric() or dtype in KEY_TYPES]
 
     def cut(self, columns: int, max_rows: int | None) -> list[CellBlock]:
         # A slice that starts inside a row group is slow, and large groups are powers of two long.

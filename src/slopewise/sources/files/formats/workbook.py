@@ -1,12 +1,9 @@
 """A sheet of an xlsx, xls, xlsb or ods workbook, as the text that its cells show."""
 
 import io
-from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, datetime, time, timedelta
-from itertools import compress, count, repeat
-from operator import is_not, itemgetter
-from types import NoneType
+from datetime import datetime, time, timedelta
 from typing import Any
 
 import polars as pl
@@ -22,8 +19,6 @@ from slopewise.sources.files.spelling import (
     number_pattern,
     twofold_pattern,
 )
-
-USUAL_TYPES = {float: pl.Float64, str: pl.String, date: pl.Date, NoneType: pl.Null}
 
 
 def open_workbook(store: Store, settings: Settings) -> TextGrid:
@@ -96,7 +91,7 @@ def _as_shown(book: Any, name: str, store: Store) -> list[list[Any]]:
 
 def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
     """Numbers are written so that they read back exactly, with the mark that the text has."""
-    columns = [_numbers_and_text(list(map(itemgetter(j), rows))) for j in range(len(rows[0]))]
+    columns = list(map(_numbers_and_text, zip(*rows)))
     shown = (
         text.drop_nulls().unique() for numbers, text in columns if not _are_lists(numbers, text)
     )
@@ -116,21 +111,11 @@ def _are_lists(numbers: pl.Series, text: pl.Series) -> bool:
     return may_be_lists(filter(is_number, text.fill_null(numbers).drop_nulls().unique()))
 
 
-def _numbers_and_text(column: list[Any]) -> tuple[pl.Series, pl.Series]:
-    """polars takes the cells of the usual type at once, and only the others go one by one."""
-    usual = Counter(map(type, column[:: len(column) // 50 + 1])).most_common(1)[0][0]
-    usual = usual if usual in USUAL_TYPES else NoneType
-    others = {}
-    for i in compress(count(), map(is_not, map(type, column), repeat(usual))):
-        others[i], column[i] = _as_stored(column[i]), None
-    common = pl.Series(column, dtype=USUAL_TYPES[usual])
-    blank = pl.repeat(None, len(common), eager=True)
-    numbers = (common if usual is float else blank).cast(pl.Float64)
-    text = (blank if usual is float else common).cast(pl.String)
-    for series, kind in ((numbers, float), (text, str)):
-        if own := {i: v for i, v in others.items() if isinstance(v, kind)}:
-            series.scatter(list(own), list(own.values()))
-    percentages = [i for i, v in others.items() if type(v) is _Percent]
+def _numbers_and_text(column: Sequence[Any]) -> tuple[pl.Series, pl.Series]:
+    column = [v if v is None or type(v) in (float, str) else _as_stored(v) for v in column]
+    numbers = pl.Series([v if isinstance(v, float) else None for v in column], dtype=pl.Float64)
+    text = pl.Series([v if type(v) is str else None for v in column], dtype=pl.String)
+    percentages = [i for i, v in enumerate(column) if type(v) is _Percent]
     text = text.str.strip_chars().str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
     return _written(numbers, percentages), text
 
@@ -156,4 +141,4 @@ def _as_stored(value: Any) -> Any:
         return value / timedelta(days=1)
     if type(value) is int and abs(value) < 2**53:
         return float(value)
-    return value if value is None or isinstance(value, float) else str(value)
+    return value if isinstance(value, float) else str(value)

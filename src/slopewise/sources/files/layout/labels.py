@@ -1,6 +1,7 @@
 """The words that may mark a row as a summary of others. A word alone proves nothing."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -62,10 +63,10 @@ def _bare(word: str) -> str:
     return _DRESSING.sub("", word.lower())
 
 
-def labels_among(cells: pl.Series) -> dict[str, Label]:
+def labels_among(cells: pl.Series, but: Collection[str] = ()) -> dict[str, Label]:
     distinct = cells.unique().str.strip_chars()
     possible = distinct.filter(distinct.str.contains(_MAY_BE_LABEL))
-    return {cell: label for cell in possible if (label := label_of(cell))}
+    return {cell: label for cell in possible if cell not in but and (label := label_of(cell))}
 
 
 def has_telling_word(text: pl.Series, sep: str = "", is_ascii: bool = False) -> bool:

@@ -38,17 +38,21 @@ class Match(NamedTuple):
 
 
 class Judge:
-    """`pieces` are as `PieceMaker` makes them, in order. `units` has each column's last digit."""
+    """`pieces` are as `Tally` makes them, in order. `samples` has some values of each field."""
 
-    def __init__(
-        self, pieces: pl.DataFrame, origins: Mapping[int, float], units: Mapping[int, float]
-    ) -> None:
+    def __init__(self, pieces: pl.DataFrame, samples: Mapping[int, Array]) -> None:
         def matrix(name: str) -> Array:
-            return pieces.select(pl.col(f"{name}{j}" for j in origins).cast(pl.Float64)).to_numpy()
+            return pieces.select(pl.col(f"{name}{j}" for j in samples).cast(pl.Float64)).to_numpy()
 
-        self.n, self.sums, self.squares = matrix("n"), matrix("sum"), matrix("squares")
+        self.n, self.sums = matrix("n"), matrix("sum")
         self.lows, self.highs = matrix("min"), matrix("max")  # a labelled row's own values
-        self.origins, self.units = np.array([*origins.values()]), np.array([*units.values()])
+        digits = map(_last_digit, samples.values())
+        self.units = np.array([np.quantile(own, 0.25, method="higher") for own in digits])
+        # Squares are taken about the medians, so that they do not cancel.
+        self.origins = np.array([np.median(own) for own in samples.values()])
+        offsets = self.sums / np.maximum(self.n, 1) - self.origins
+        with np.errstate(over="ignore", invalid="ignore"):
+            self.squares = self.n * (np.nan_to_num(matrix("var")) + offsets**2)
         keys = pl.selectors.starts_with("key").rank("dense").fill_null(0)
         self.keys = pieces.select(pl.col("start") * 0, keys).to_numpy()
         self.is_labelled = pieces["label"].is_not_null().to_numpy()
@@ -72,6 +76,7 @@ class Judge:
     def verdicts(self, valued: Collection[int]) -> tuple[Mask, Mask]:
         """Which pieces are proven summaries, and which cannot be told."""
         proven, unclear = np.zeros((2, len(self.n)), bool)
+        matching = np.full(len(self.n), "", object)  # short words whose rows match in every column
         families, count = dict(self.families), -1
         while count < (count := proven.sum()):  # each proof clears the way for others
             for (field, label), rows in list(families.items()):
@@ -85,8 +90,12 @@ class Judge:
                 is_pattern = proven[rows].mean() > 0.5 or (strength == "sure" and len(rows) < 3)
                 unclear[rows] = ((is_suspect & (not is_level)) | is_pattern) & bool(label.word)
                 unclear[rows] &= has_parts
+                matching[rows[found.is_full]] = label.word * (strength == "short")
                 if proven[rows].all() or (len(rows) > MANY_ROWS and is_level):
                     del families[field, label]
+        # Either of Min and Max may match by chance, but hardly both, one above the other.
+        is_pair = (matching[1:] != matching[:-1]) & (matching[1:] != "") & (matching[:-1] != "")
+        unclear |= np.r_[is_pair, False] | np.r_[False, is_pair]
         # What follows a proven summary at the foot of a table is hardly data.
         unclear |= np.logical_or.accumulate(proven & self.is_foot)
         has_numbers = ~np.isnan(self.lows).all(axis=1)
@@ -208,7 +217,7 @@ class Judge:
 
     def _compare(self, label: Label, values: Array, summed: Mapping[str, Array]) -> Match:
         n, is_held = summed["count"], ~np.isnan(values)
-        held, unit = is_held.sum(axis=1), last_digit(values)
+        held, unit = is_held.sum(axis=1), _last_digit(values)
         chances = np.full(values.shape, np.inf)
         with np.errstate(all="ignore"):
             for expected, rounding in self._expected(label, summed):
@@ -251,7 +260,7 @@ class Judge:
             yield own * ((n - 1) / n) ** (0.5 if label.statistic == "sd" else 1), 0.0
 
 
-def last_digit(values: Array) -> Array:
+def _last_digit(values: Array) -> Array:
     """The place of each value's last decimal, which is 1 for a whole number."""
     unit, values = np.zeros(values.shape), np.clip(values, -1e18, 1e18)
     for places in range(12, -1, -1):

@@ -38,7 +38,7 @@ def signs_in(block: TextBlock) -> Signs:
     except pl.exceptions.PolarsError:
         return Signs(foreign=data)
     if has_blank_line(text, grid.sep, "\n" if b"\n" in data else "\r"):
-        (stop,) = grid.cuts(block.start, grid.stop, [block.stop + LOOK_AHEAD])
+        (stop,) = grid.cuts(block.start, [block.stop + LOOK_AHEAD])
         rows = grid.rows(block.start, stop)
         if (at := second_table(rows, is_under_way=True)) is not None:
             second = block.start + line_offset(grid.store.read(block.start, stop), rows[at].line)

@@ -1,7 +1,7 @@
 """Find the table in a grid: its names from the first rows, and its extent from all of them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
@@ -29,8 +29,7 @@ class EmptyFile(DataError):
 
 
 def lay_out(grid: TextGrid, settings: Settings) -> CellSource:
-    stated = settings.header if type(settings.header) is int else 0
-    stop = grid.stop if settings.transpose else grid.head_stop(stated)
+    stop = grid.stop if settings.transpose else grid.head_stop(settings.header_line)
     head = grid.text(grid.start, stop)
     rows = records.stripped(records.split_rows(head, grid.sep))
     if grid.sep == records.SPACES:
@@ -57,7 +56,7 @@ def _is_comment(cells: list[str], sep: str) -> bool:
 class GridSource(LineSource):
     def __init__(self, grid: TextGrid, rows: list[Row], head_stop: int, settings: Settings) -> None:
         self.grid, self.settings, self.store, self.sep = grid, settings, grid.store, grid.sep
-        stated, title = settings.header if type(settings.header) is int else 0, grid.store.title
+        stated, title = settings.header_line, grid.store.title
         head = grid.store.read(grid.start, head_stop)
         self.row_length = len(head) / max(len(rows), 1)
         skipped = sum(row.line < stated for row in rows)
@@ -91,22 +90,15 @@ class GridSource(LineSource):
             raise EmptyFile("reader.no_table", file=title)
         self.names = tuple(filter(None, names))
         positions = {name: j for j, name in enumerate(names) if name or j == 0}
+        self.has_spare = SPARE in positions or grid.sep in (records.SPACES, records.GAPS)
         self.layout = Fields(positions, len(names))
         even = [row for row in cells[:STUDIED_ROWS] if len(row) >= shape.width]
         self.marks = frozenset().union(*map(decimal_marks, zip(*even)))
         above = [Note("reader.titles", {"count": titles})] * bool(titles and not stated)
         self.notes = (*grid.notes, *above, *found.notes, *notes)
 
-    @property
-    def fields(self) -> Sequence[str]:
-        has_spare = SPARE in self.layout.positions or self.grid.sep in (
-            records.SPACES,
-            records.GAPS,
-        )
-        return [*[SPARE] * has_spare, *self.names]
-
     def row_starts(self, near: Iterable[int]) -> list[int]:
-        return self.grid.cuts(self.start, self.grid.stop, near)
+        return self.grid.cuts(self.start, near)
 
     def block(self, start: int, stop: int) -> TextBlock:
         return TextBlock(start, stop, self.grid, self.layout)
@@ -116,7 +108,7 @@ class GridSource(LineSource):
         """Every byte is looked at, once the columns are first asked for."""
         blocks, signs = self._scanned()
         if second := next((each.second_table for each in signs if each.second_table), None):
-            self.note(Note("reader.second_table", {"line": str(self.grid.line_at(second))}))
+            self.note(Note("reader.second_table", {"line": str(self.store.line_at(second))}))
         stop = self._above_footer(second or self.grid.stop)
         if any(each.comment is not None and each.comment < stop for each in signs):
             self.note(Note("reader.comments"))
@@ -133,10 +125,8 @@ class GridSource(LineSource):
             store, notes = as_utf8(self.store, self.settings.encoding, foreign)
             if not (notes and self.store.read(0, self.start).isascii()):
                 decode(foreign, store.title)  # which names the fault
-            self.grid = replace(
-                self.grid, store=store, stop=self.grid.stop + store.size - self.store.size
-            )
-            self.store = store
+            stop = self.grid.stop + store.size - self.store.size
+            self.grid, self.store = replace(self.grid, store=store, stop=stop), store
             self.note(*notes)
             return self._scanned()
         return blocks, signs

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from slopewise.sources.files.layout.shape import is_value
-from slopewise.sources.files.spelling import ALWAYS_MISSING, COMPACT_DATE, DATE_NAME
+from slopewise.sources.files.spelling import COMPACT_DATE, DATE_NAME
 from slopewise.sources.files.values import dates
 from slopewise.sources.files.values.calendar import SERIAL
 from slopewise.sources.files.values.dates import PERIODS, Dates, Times
@@ -37,7 +37,7 @@ def infer(cells: pl.Series, clues: Clues) -> Reading:
     if name in settings.text:
         return TextLevels(is_final=True, missing=frozenset([""]))
     if fitted and kind == "text":
-        return TextLevels(is_final=True, missing=ALWAYS_MISSING - fitted.levels)
+        return TextLevels(is_final=True, known=fitted.levels)
     reading = _as_values(cells, kind, clues)
     if reading and clues.is_label:
         reading = _as_identifiers(reading, cells, kind, settings.na)

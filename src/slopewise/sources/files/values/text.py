@@ -19,13 +19,14 @@ FELLOW_OF_NA = "^(?:[A-Z]{2}|EMEA|APAC|APJ|LATAM|MENA?|MEA|ANZ|ROW|ASIA)$"  # co
 # These states are no countries. Beside them, NA is not Namibia.
 US_STATES = "^(?:AK|CT|DC|FL|HI|IA|KS|MI|N[DHJMVY]|O[HKR]|RI|TX|UT|W[AIVY])$"
 LEVELS_OR_GAPS = frozenset(["-", ".", QUOTED_NA])  # levels in text, though missing among numbers
-_MAY_BE_UNTIDY = r"^\s|\s$|[^\x00-\u02ff가-힣]"  # padded, or perhaps not composed
+_MAY_BE_UNTIDY = r"^\s|\s$|[^\x00-\x9f\xa1-\u02ff가-힣]"  # padded, or perhaps not composed
 _MEASURE = re.compile(r"""[='"]*[-−]?[0-9][0-9.,/:]*(?: ?[^\W\d]{1,4}[²³]?|")?""")  # 160cm, 1/2
 
 
 @dataclass(frozen=True)
 class TextLevels(Reading):
     missing: frozenset[str] = ALWAYS_MISSING
+    known: frozenset[str] = frozenset()  # a fitted model's levels, which stay as they are
     doubted: frozenset[str] = frozenset()  # marks that the sample lacks, and that may be levels
     missing_look: str = ""  # a level that would have been missing among numbers
     twins: tuple[str, ...] = ()  # two levels that may be one, spelled twice
@@ -52,7 +53,9 @@ class TextLevels(Reading):
         return {cell: tidy for cell in odd if (tidy := self._tidy(cell)) != cell}
 
     def _tidy(self, cell: str) -> str | None:
-        cell = normalize("NFC", cell.strip())
+        if (cell := normalize("NFC", cell.strip())) in self.known:
+            return cell
+        cell = cell.replace("\u00a0", " ")  # which looks just the same
         if cell in self.doubted:
             raise Misfit("reader.na_unclear", cell)
         return None if cell in self.missing else "NA" if cell == QUOTED_NA else cell
