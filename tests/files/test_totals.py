@@ -234,3 +234,13 @@ def test_extremes_that_chance_could_match_are_a_question(write):
     with pytest.raises(sw.DataError, match=r"'Min' on line 7") as raised:
         read(path)
     assert [read(path, **choice)[0].height for choice in raised.value.choices] == [8, 10]
+
+
+@pytest.mark.parametrize("flights", [2, 5])
+def test_what_a_whole_group_shares_proves_nothing(write, flights):
+    rng, days = np.random.default_rng(0), np.repeat(np.arange(30), flights)
+    airports = ["Will Rogers World", *CODE[: flights - 1]] * 30
+    weather = rng.normal(50, 20, (3, 30)).round(2)[:, days]
+    own = rng.integers(30, 900, (2, len(days)))
+    content = lines((f"d{day}" for day in days), airports, *weather, *own)
+    assert read(write("day,airport,temp,humid,wind,time,seats\n" + content))[0].height == len(days)

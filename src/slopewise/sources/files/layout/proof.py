@@ -230,6 +230,11 @@ class Judge:
                 chance = np.fmin(width * 0.4 / (1 + z**2 / 3) ** 2, 1.0)
                 is_match &= (n > (0 if label.word else 2)) & ((values != 0) | (self.spread > 0))
                 chances = np.where(is_match, np.minimum(chances, chance), chances)
+            is_full = (np.isfinite(chances).sum(axis=1) == held) & (held > 0)
+            # Any row of a group has what all the others have, such as the weather of its day. That
+            # shows nothing, unless the row is a whole copy of the only other one.
+            is_shared = (values == summed["min"]) & (values == summed["max"])
+            chances[is_shared & ((n > 1) | ~is_full[:, None])] = np.inf
             matched = np.isfinite(chances).sum(axis=1)
             ways = np.vectorize(comb, otypes=[float])(held, matched)
             chance = ways * np.where(np.isfinite(chances), chances, 1.0).prod(axis=1)
@@ -244,8 +249,9 @@ class Judge:
             # A rate for the whole is a weighted mean, and no rule can work out its weights.
             is_rate = (distance < 0.5) & ((self.units < 1) | (label.strength == "sure"))
             is_near |= (is_rate | is_large).sum(axis=1) == held
-        is_full = (matched == held) & (held > 0)
-        return Match(np.where(matched > 0, chance, np.inf), is_full, is_near & (held > 0))
+        return Match(
+            np.where((matched > 0) | is_full, chance, np.inf), is_full, is_near & (held > 0)
+        )
 
     def _expected(self, label: Label, summed: Mapping[str, Array]) -> Iterator[tuple[Array, Any]]:
         """What the row may hold, and how far the rounding of the other rows may have moved it."""
