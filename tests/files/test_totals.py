@@ -244,3 +244,11 @@ def test_what_a_whole_group_shares_proves_nothing(write, flights):
     own = rng.integers(30, 900, (2, len(days)))
     content = lines((f"d{day}" for day in days), airports, *weather, *own)
     assert read(write("day,airport,temp,humid,wind,time,seats\n" + content))[0].height == len(days)
+
+
+def test_a_usual_value_within_the_rounding_of_a_sum_proves_nothing(write):
+    rng, row = np.random.default_rng(0), np.arange(3000)
+    rain = np.where((row % 20 == 7) & (abs(row - 1500) < 1300), 0.3, 0)
+    airports = np.where(row % 100 == 50, "Will Rogers World", "Logan")
+    content = lines(airports, rain, *rng.integers(30, 900, (2, 3000)))
+    assert read(write("airport,rain,time,seats\n" + content))[0].height == 3000

@@ -225,7 +225,8 @@ class Judge:
                 is_match = gap <= (unit / 2 + rounding) * bool(label.word) + 1e-9 * np.abs(values)
                 # The share of ordinary values that fall this close, under a heavy-tailed density.
                 spread = np.fmax(self.spread, self.units / 2)
-                z = (expected - self.centre) / spread
+                # It is taken at the row's own value, which a wide tolerance may leave quite usual.
+                z = (values - self.centre) / spread
                 width = 2 * np.maximum(gap, np.minimum(unit, self.units) / 2) / spread
                 chance = np.fmin(width * 0.4 / (1 + z**2 / 3) ** 2, 1.0)
                 is_match &= (n > (0 if label.word else 2)) & ((values != 0) | (self.spread > 0))
