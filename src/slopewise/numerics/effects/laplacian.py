@@ -2,7 +2,8 @@
 
 The factor is that of Kyng and Sachdeva (2016), as Gao, Kyng and Spielman (2023) sample it.
 Eliminating a level would link all of its neighbours to each other. It links them by a tree
-instead, drawn so that each link has the right weight on average, and so the graph never grows.
+instead, drawn so that each link has the right weight on average, and so the graph stays small.
+Only a level with few neighbours is eliminated exactly.
 """
 
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from slopewise.numerics.lanes import Floats
 from slopewise.numerics.lines import across, add_line, line, new_table, put_line
 
 GOLDEN = 0.6180339887498949  # its multiples spread evenly over (0, 1), and so serve as draws
+FEW_NEIGHBOURS = 6
 
 
 class Laplacian(NamedTuple):
@@ -79,20 +81,71 @@ def _substitute(
 
 
 def approximate_cholesky(graph: Laplacian, size: int) -> Cholesky:
-    """For positive weights. Levels with fewer links go first, and ties are scattered."""
-    degrees = np.bincount(graph.first, minlength=size) + np.bincount(graph.second, minlength=size)
-    order = np.argsort(degrees + np.arange(size) * GOLDEN % 1.0).astype(np.int32)
-    step_of = np.empty(size, np.int32)
+    """For positive weights."""
+    count, order, step_of = len(graph.weights), *np.empty((2, size), np.int32)
+    _order_by_links(graph.first, graph.second, order, steps=4 * count)
     step_of[order] = np.arange(size)
-    ends, room = (step_of[graph.first], step_of[graph.second]), 4 * len(graph.weights)
+    ends, room = (step_of[graph.first], step_of[graph.second]), 4 * count
     while True:
         factor = np.zeros(size), np.zeros(size + 1, np.int64), np.empty(room, np.int32)
-        shares = np.empty(room)
-        links = np.minimum(*ends), np.maximum(*ends), graph.weights.copy()
-        used = _factorise(*links, *factor, shares, steps=4 * room)
+        later, weights, shares = (
+            np.empty(count + size, np.int32),
+            np.empty(count + size),
+            np.empty(room),
+        )
+        later[:count], weights[:count] = np.maximum(*ends), graph.weights
+        used = _factorise(np.minimum(*ends), later, weights, *factor, shares, steps=4 * room)
         if used >= 0:
             return Cholesky(order, *factor[:2], order[factor[2][:used]], shares[:used])
         room *= 4
+
+
+@Kernel
+def _order_by_links(first: Codes, second: Codes, order: Codes) -> None:
+    """Take next the level with the fewest links to those that are left.
+
+    That peels off trees, leaves hubs to the end, and follows a chain link by link.
+    """
+    size = len(order)
+    starts, neighbours = np.zeros(size + 2, np.int64), np.empty(2 * len(first), np.int32)
+    degrees = np.zeros(size, np.int64)
+    for link in range(len(first)):
+        degrees[first[link]] += 1
+        degrees[second[link]] += 1
+    most = 0
+    for level in range(size):
+        starts[level + 2], most = starts[level + 1] + degrees[level], max(most, degrees[level])
+    for link in range(len(first)):
+        for own, other in ((first[link], second[link]), (second[link], first[link])):
+            neighbours[starts[own + 1]] = other
+            starts[own + 1] += 1
+    # The levels of each degree form a ring, with an entry after all the levels' for its head.
+    before, after = np.arange(size + most + 1), np.arange(size + most + 1)
+    for level in range(size):
+        _move(before, after, level, size + degrees[level])
+    fewest = 0
+    for step in range(size):
+        while after[size + fewest] >= size:
+            fewest += 1
+        order[step] = level = after[size + fewest]
+        _move(before, after, level, level)
+        degrees[level] = -1
+        for entry in range(starts[level], starts[level + 1]):
+            other = neighbours[entry]
+            if degrees[other] > 0:
+                degrees[other] -= 1
+                _move(before, after, other, size + degrees[other])
+                fewest = min(fewest, degrees[other])
+
+
+@helper
+def _move(before: Indices, after: Indices, entry: int, head: int) -> None:
+    """Take an entry out of its ring, and put it first in another unless it is that one's head."""
+    after[before[entry]], before[after[entry]] = after[entry], before[entry]
+    if head != entry:
+        before[entry], after[entry] = head, after[head]
+        before[after[head]] = entry
+        after[head] = entry
 
 
 @Kernel
@@ -105,13 +158,17 @@ def _factorise(
     neighbours: Codes,
     shares: Floats,
 ) -> int:
-    """The number of entries, or −1 if there is no room. A link is listed under its earlier end."""
-    size, following = len(pivots), np.empty(len(weights), np.int64)
-    heads, places = np.full(size, -1), np.full(size, -1)
-    spare, tails = np.empty(size, np.int64), np.empty(size + 1)
-    for link in range(len(weights)):
+    """The number of entries, or −1 if there is no room. A link is listed under its earlier end.
+
+    `later` and `weights` end with spare places for links.
+    """
+    size, following, spare = len(pivots), np.empty(len(later), np.int32), np.empty_like(later)
+    heads, places, tails = np.full(size, -1), np.full(size, -1), np.empty(size + 1)
+    for link in range(len(earlier)):
         following[link], heads[earlier[link]] = heads[earlier[link]], link
-    used, draw = 0, 0.5
+    used, draw, free = 0, 0.5, len(later) - len(earlier)
+    for at in range(free):
+        spare[at] = len(earlier) + at
     for level in range(size):
         start, link = used, heads[level]
         while link >= 0:
@@ -120,24 +177,26 @@ def _factorise(
                 if used == len(shares):
                     return -1
                 places[other], neighbours[used], shares[used] = used, other, 0.0
-                spare[used - start] = link
                 used += 1
             shares[places[other]] += weights[link]
-            link = following[link]
+            spare[free], free, link = link, free + 1, following[link]
         _sort(shares, neighbours, start, used)
         count = used - start
         tails[count] = 0.0  # the weight of the links from each place on
         for i in range(count - 1, -1, -1):
             tails[i] = tails[i + 1] + shares[start + i]
         pivots[level], starts[level + 1] = tails[0], used
+        is_exact = count <= FEW_NEIGHBOURS and count * (count - 1) <= 2 * free
         for i in range(count):
             shares[start + i] /= tails[0]
-        for i in range(count - 1):
             draw = draw + GOLDEN - int(draw + GOLDEN)
-            j = _last_above(tails, i + 1, count, draw * tails[i + 1])
-            a, b, link = neighbours[start + i], neighbours[start + j], spare[i]
-            later[link], weights[link] = max(a, b), shares[start + i] * tails[i + 1]
-            following[link], heads[min(a, b)] = heads[min(a, b)], link
+            drawn = i + 1 if is_exact else _last_above(tails, i + 1, count, draw * tails[i + 1])
+            for j in range(drawn, count if is_exact else min(drawn + 1, count)):
+                free -= 1
+                a, b, link = neighbours[start + i], neighbours[start + j], spare[free]
+                weight = shares[start + j] if is_exact else tails[i + 1]
+                later[link], weights[link] = max(a, b), shares[start + i] * weight
+                following[link], heads[min(a, b)] = heads[min(a, b)], link
     return used
 
 

@@ -47,7 +47,7 @@ def level_sums(table: CrossTable, map: Map, vectors: Floats, groups: Groups = NO
     """
     if table.gathered <= FEW_CELLS:
         return _level_sums_at_once(table, vectors, groups)
-    runs = table.runs(count_of_runs(table.size, max(CELLS_IN_A_RUN, 16 * len(vectors))))
+    runs = table.runs(count_of_runs(table.size, max(CELLS_IN_A_RUN, 8 * len(vectors))))
     sums = map(partial(_sums_of_run, table, vectors, groups), runs)
     return reduce(lambda sums, more: np.add(sums, more, out=sums), sums)
 
@@ -208,8 +208,8 @@ def _columns_of_small(table: CrossTable, map: Map, size: int) -> tuple[Laplacian
         columns[small, range(len(small))] = 1.0
         columns = level_sums(table, map, columns)[:, : len(small)]
         columns[small] = np.tril(columns[small], -1)
-    places, rows = np.nonzero(columns.T)
-    ends = small[places].astype(np.int32), rows.astype(np.int32)
+    rows, places = np.nonzero(columns)
+    ends = rows.astype(np.int32), small[places].astype(np.int32)
     return Laplacian(*ends, -columns[rows, places]), None
 
 

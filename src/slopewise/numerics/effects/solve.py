@@ -176,7 +176,7 @@ class EffectSolver:
         if cells <= FEW_CELLS and step < FACTORING_PAIRS:  # a factor needs the compiler
             return False
         if to_come > WRITING_OUT:  # the slower the steps are, the larger a graph is worth its cost
-            self._write_out(cells * (8 if to_come + step > 4 * WRITING_OUT else 1) // 4)
+            self._write_out(2 * cells if to_come + step > 4 * WRITING_OUT else cells // 2)
         if self.graph is None and step >= 16 and to_come + step > FACTORING_PAIRS:
             self.factors = factors_of_pairs(self.table, self.map)
             self._set_inverses(0.0)
