@@ -140,7 +140,7 @@ def _has_fractions(levels: Any) -> bool:
 
 def are_distinct(levels: Any) -> bool:
     """Whether a partition's levels, which differ as values, also differ by name."""
-    if isinstance(levels, np.ndarray | AsciiLevels):
+    if isinstance(levels, np.ndarray | AsciiLevels) or set(map(type, levels)) == {int}:
         return True
     names = names_of_levels(levels)
     return names is levels or len(set(names)) == len(names)

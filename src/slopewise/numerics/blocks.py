@@ -38,7 +38,7 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
-from slopewise.numerics.lookups import Lookups, gather, order_of, scatter
+from slopewise.numerics.lookups import LINE, Lookups, gather, order_of, scatter
 
 NO_CELLS = np.zeros((0, 0), np.int32)
 NO_CARRIERS = np.zeros(0, np.int64)
@@ -87,12 +87,6 @@ def new_block(rows: int) -> Floats:
 
 
 @helper
-def new_rows(order: int) -> Floats:
-    """The same room, laid out as a table: with a row for each of the block's rows."""
-    return new_block(order).ravel()[: block_rows() * order].reshape((block_rows(), order))
-
-
-@helper
 def zero_block(rows: int) -> Floats:
     block = new_block(rows)
     for j in range(rows):
@@ -120,15 +114,15 @@ def fetch_block(columns: Columns, start: int, count: int, high: Floats, low: Flo
 
 @helper
 def subtract_lookups(columns: Columns, start: int, count: int, high: Floats) -> None:
-    order = order_of(lookups_of(columns))
-    if order:
-        by_column = new_block(order)
-        gather(lookups_of(columns), start, count, by_column)
+    for column in range(0, order_of(lookups_of(columns)), LINE):
+        gathered, last = new_block(LINE), (count - 1) // width() * width()
+        gather(lookups_of(columns), start, count, column, gathered)
         for j in range(len(columns)):
-            own = looked_up(columns, j)
-            for at in range(0, count if own >= 0 else 0, width()):
-                is_row = lane_numbers() < count - at
-                store(high, j, at, load(high, j, at) - where(is_row, load(by_column, own, at), 0.0))
+            own = looked_up(columns, j) - column
+            if 0 <= own < LINE:
+                for at in range(0, count, width()):
+                    store(high, j, at, load(high, j, at) - load(gathered, own, at))
+                store(high, j, last, where(lane_numbers() < count - last, load(high, j, last), 0.0))
 
 
 @helper

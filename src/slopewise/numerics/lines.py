@@ -61,8 +61,3 @@ def add_line_keeping(table: Floats, lost: Floats, i: int, at: int, values: Lanes
 def summed(values: Lanes) -> Lanes:
     """The total of the lines that one step of a loop over `each` row has made."""
     return values.sum(axis=0)
-
-
-def transpose(source: Floats, rows: int, columns: int, target: Floats) -> None:
-    """Copy a block to a table or back. Compiled, it moves whole squares, so both need room."""
-    target[:columns, :rows] = source[:rows, :columns].T

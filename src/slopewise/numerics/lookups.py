@@ -78,10 +78,12 @@ def order_of(lookups: Lookups) -> int:
     return lookups.order
 
 
-def gather(lookups: Lookups, start: int, count: int, block: NDArray[np.float64]) -> None:
-    """Fill a block with the sum of the lines that each of its rows reaches."""
-    places = lookups.places(start, start + count)
-    block[:, :count] = np.transpose(sum(table[at] for table, at in places))
+def gather(
+    lookups: Lookups, start: int, count: int, first: int, block: NDArray[np.float64]
+) -> None:
+    """Fill a block with the sum of what each row reaches in `LINE` columns, from a first."""
+    places, columns = lookups.places(start, start + count), slice(first, first + LINE)
+    block[:, :count] = np.transpose(sum(table[at, columns] for table, at in places))
 
 
 def scatter(

@@ -30,7 +30,6 @@ from slopewise.numerics.accumulate import accumulate
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.double import add, multiply
 from slopewise.numerics.effects.levels import average, densified_for_kernels, sum_by_level
-from slopewise.numerics.effects.reduced import Groups
 from slopewise.numerics.effects.solve import EffectSolver
 from slopewise.numerics.eliminate import EPSILON, RANK_TOLERANCE
 from slopewise.numerics.gram import Gram, Indices, safe_scale
@@ -63,14 +62,16 @@ class Projection:
         jobs: Any = partial(self._first_round, sums), partial(effects_of, found, columns, fitted)
         results: list[Any] = list(THREADS.map(call, jobs))
         self.absorbed: AbsorbedEffects = results[1]
-        effects = results[0]
-        if self.raw is found.moments and self.singletons.size and _stand_out(effects, fitted):
+        effects, flags = results[0], np.split(fitted, self.places.edges[1:-1])
+        if self.raw is found.moments and self.singletons.size and _stand_out(effects, flags):
             self.raw = self._fitted_moments
             effects = self._first_round(None)
         # The effects fit a singleton exactly, so they give its response.
-        self.lone_responses = effects[self.singletons.levels, rows.plan.response_column].sum(axis=1)
-        effects[np.flatnonzero(~fitted)] = np.nan
-        self.within = Within(self.places, effects[None], self.room_for_cells)
+        y = rows.plan.response_column
+        self.lone_responses = sum(own[at, y] for own, at in zip(effects, self.singletons.levels))
+        for own, is_fitted in zip(effects, flags):
+            own[np.flatnonzero(~is_fitted)] = np.nan
+        self.within = Within(self.places, [own[None] for own in effects], self.room_for_cells)
 
     @property
     def width(self) -> int:
@@ -87,7 +88,7 @@ class Projection:
         """Those of the rows as they are, without the singletons. This takes a pass."""
         return moments_of_rows(self.rows)._replace(census=self.found.moments.census)
 
-    def _first_round(self, sums: Sums | None) -> Floats:
+    def _first_round(self, sums: Sums | None) -> list[Floats]:
         """The effects, from the survey's sums by level if those serve, or else from a pass."""
         self.rows, raw = self.rows._replace(layout=self.raw.layout), self.raw.gram
         if sums is None:
@@ -98,9 +99,14 @@ class Projection:
         self.errors = errors + len(sums.tables) * EPSILON * _lengths(raw)  # each subtraction rounds
         return effects
 
+    @cached_property
+    def _longest(self) -> list[int]:
+        """The most observations that a level of each effect has."""
+        return [int(own.max()) for own in self.found.counts]
+
     def _terms(self, sums: Sums) -> list[int]:
         """For each effect, the most terms in a sum that went into what it explains."""
-        table, longest = self.found.table, [int(own.max()) for own in self.found.counts]
+        table, longest = self.found.table, self._longest
         if table and self.rows.plan.weights and table.size < self.found.moments.kept:
             return longest  # the weights of pooled cells were added one after another
         terms = list(map(min, sums.terms, longest))
@@ -127,14 +133,14 @@ class Projection:
         """For columns of which only the error seems to be left. Float64 can take that off."""
         no_shift = np.zeros(self.width)
         sums = self._sums(self.within_rows, densified_for_kernels, no_shift, 0)
-        step = self._solve(sums.tables, no_shift)[0]
-        self.within.effects[HIGH][:, columns] += step[:, columns]
+        for own, step in zip(self.within.effects, self._solve(sums.tables, no_shift)[0]):
+            own[HIGH][:, columns] += step[:, columns]
 
     def _refine_precisely(self, moments: Gram) -> None:
-        effects = self.within.effects
-        if len(effects) == 1:
-            effects = new_table(2, *effects.shape[1:])
-            effects[0] = self.within.effects[0]
+        if len(self.within.effects[0]) == 1:
+            effects = [new_table(2, *own.shape[1:]) for own in self.within.effects]
+            for both, own in zip(effects, self.within.effects):
+                both[HIGH] = own[HIGH]
             self.within = self.within._replace(effects=effects)
         lengths = _lengths(moments) + self.errors
         bounds = 8 * math.sqrt(moments.sums[0, 0, 0]) / safe_scale(lengths)  # above any Σ w·|x|
@@ -145,8 +151,9 @@ class Projection:
             coarse, fine = part[:, 1 : self.width], part[:, self.width : 2 * self.width - 1]
             own[:, 0], own[:, 1 : self.width] = part[:, 0], coarse + fine
         before = self.errors
-        step, self.errors, _ = self._solve(sums, np.zeros(self.width))
-        effects[0], effects[1] = add((effects[0], effects[1]), (step, 0.0))
+        steps, self.errors, _ = self._solve(sums, np.zeros(self.width))
+        for own, step in zip(self.within.effects, steps):
+            own[0], own[1] = add((own[0], own[1]), (step, 0.0))
         self.errors += EPSILON * before + EPSILON**2 * self.found.moments.kept * lengths
 
     @property
@@ -196,9 +203,9 @@ class Projection:
 
     def with_estimates(self, weights: Floats) -> AbsorbedEffects:
         """The effects on some combinations of the raw columns, each a row of weights."""
-        table = self.within.effects[HIGH]
-        weights = np.pad(weights[:, 1:], ((0, 0), (1, table.shape[1] - self.width)))
-        estimates = np.split(np.einsum("ij,kj->ik", table, weights), self.places.edges[1:-1])
+        on_columns = new_table(len(weights), self.width)
+        on_columns[:, 1 : self.width] = weights[:, 1:]
+        estimates = [_combined(own[HIGH], on_columns) for own in self.within.effects]
         effects = (
             effect._replace(estimates=estimates[self.found.order.index(e)])
             for e, effect in enumerate(self.absorbed.effects)
@@ -222,34 +229,45 @@ class Projection:
             own.sums[:, 0] = weights  # with the singletons, which the equations keep
         return Sums.of(shift, totals)
 
-    def _solve(self, sums: list[Floats], shift: Floats) -> tuple[Floats, Floats, Explained]:
-        """The effects that have these sums by level, each column's error, and what they explain."""
-        width, edges = self.width, self.places.edges
-        scale, shifts = np.ones(sums[0].shape[1]), new_table(1, width)
+    def _solve(self, sums: list[Floats], shift: Floats) -> tuple[list[Floats], Floats, Explained]:
+        """The effects that have these sums by level, each column's error, and what they explain.
+
+        The sums are used up.
+        """
+        width, scale, shifts = self.width, np.ones(sums[0].shape[1]), new_table(1, self.width)
         scale[:width], shifts[0, :width] = self.raw.gram.scale, shift * self.raw.gram.scale
-        is_scaled = (scale != 1).any()
-        if is_scaled:
-            sums = [own * scale for own in sums]
-        effects = new_table(edges[-1], width, zeroed=False)
-        between = [_between(own[:, :width], w) for own, w in zip(sums, self.found.weights)]
-        products, parts = between[0], [np.sqrt(between[0].diagonal())]
+        for own in sums if (scale != 1).any() else ():
+            own *= scale
+        jobs: Any = [lambda: self.solver]
+        jobs += [partial(_between, own[:, :width], w) for own, w in zip(sums, self.found.weights)]
+        solver, *between = THREADS.map(call, jobs)
+        effects, products, parts = sums[:1], between[0], [np.sqrt(between[0].diagonal())]
         lengths = np.sqrt(sum(own.diagonal() for own in between))
-        longest = max(int(counts.max()) for counts in self.found.counts)
-        errors = EPSILON * math.sqrt(min(longest, self.found.moments.kept)) * lengths
-        if self.solver is None:
-            average(sums[0], shifts, np.zeros(edges[1], np.int32), effects, THREADS.map)
+        errors = EPSILON * math.sqrt(min(max(self._longest), self.found.moments.kept)) * lengths
+        if solver is None:
+            average(sums[0], shifts, np.zeros(len(sums[0]), np.int32), THREADS.map)
         else:
             goals = np.full(len(scale), np.inf)  # the constant needs no solving for
             goals[1:width] = lengths[1:]
-            groups = Groups(sums[0], effects[: edges[1]], shifts)
-            others = self.solver.solve(groups, np.vstack(sums[1:]), goals)
-            effects[edges[1] :], held = others.effects, others.lengths[:, :width]
+            others = solver.solve(sums[0], shifts, np.vstack(sums[1:]), goals)
+            effects += np.split(others.effects, solver.table.edges[1:-1])
             errors += others.errors[:width]
-            products = products + others.explained(width)
+            products, held = products + others.explained(width), others.lengths[:, :width]
             parts = [parts[0] + held.sum(axis=0), *held]
-        if is_scaled:
-            effects /= scale
+        for own in effects if (scale != 1).any() else ():
+            own /= scale
         return effects, errors / scale[:width], Explained(products, parts)
+
+
+def _combined(effects: Floats, weights: Floats) -> Floats:
+    """A column for each row of weights."""
+    combined = np.empty((len(effects), len(weights)))
+
+    def of_run(run: slice) -> None:
+        np.einsum("ij,kj->ik", effects[run], weights, out=combined[run])
+
+    list(THREADS.map(of_run, runs_of(len(effects), effects.size)))
+    return combined
 
 
 def _between(sums: Floats, weights: Floats) -> Floats:
@@ -259,12 +277,14 @@ def _between(sums: Floats, weights: Floats) -> Floats:
     return reduce(np.add, THREADS.map(lambda run: square_rows(sums[run], inverses[run]), runs))
 
 
-def _stand_out(effects: Floats, fitted: NDArray[np.bool_]) -> bool:
+def _stand_out(effects: Sequence[Floats], fitted: Sequence[NDArray[np.bool_]]) -> bool:
     """Whether some singleton is so large that its rounding would swamp the other rows' sums."""
-    step = len(fitted) // 1000 + 1
-    usual = np.abs(effects[::step][fitted[::step]])
-    largest = np.abs(effects[np.flatnonzero(~fitted)]).max(axis=0)
-    return bool((largest > 1e6 * usual.max(axis=0, initial=0.0)).any())
+    usual = largest = np.zeros(effects[0].shape[1])
+    for own, flags in zip(effects, fitted):
+        step = len(own) // 1000 + 1
+        usual = np.maximum(usual, np.abs(own[::step][flags[::step]]).max(axis=0, initial=0.0))
+        largest = np.maximum(largest, np.abs(own[np.flatnonzero(~flags)]).max(axis=0, initial=0.0))
+    return bool((largest > 1e6 * usual).any())
 
 
 def _lengths(moments: Gram) -> Floats:

@@ -60,7 +60,7 @@ class Sums(NamedTuple):
 
 class Singletons(NamedTuple):
     fitted: NDArray[np.bool_]  # the levels that have other observations, effect by effect
-    levels: Indices  # (singletons, effects), numbered in the same way
+    levels: list[Indices]  # for each effect, that of each singleton
     weights: Floats
 
     @property
@@ -117,11 +117,11 @@ def singletons_of(found: Survey) -> Singletons:
     if table is None:
         alone = np.flatnonzero(counts == 1)
         counts[alone] = 0
-        levels, weights = alone[:, None], found.weights[0][alone]
+        levels, weights = [alone], found.weights[0][alone]
     else:
         cells = drop_singletons(table, counts)
         groups = table.starts.searchsorted(cells, "right") - 1
-        levels = np.column_stack((groups, table.groups + table.levels[cells]))
+        levels = [groups, *(table.levels[cells] - table.edges[:-1]).T]
         weights = table.weights[cells] if len(table.weights) else np.ones(len(cells))
     if not counts.any():
         raise ModelError("absorbed.all_singletons")

@@ -57,7 +57,7 @@ class Within(NamedTuple):
     """Makes blocks of residualised rows. A singleton's effect is NaN, which leaves its row out."""
 
     places: Places
-    effects: Floats  # (words, levels, raw columns)
+    effects: Sequence[Floats]  # each is (words, levels, raw columns)
     room_for_cells: int  # the bytes that the cells of factors take in each row
 
     def block(self, source: Evaluator, layout: Layout | None) -> Block:
@@ -66,12 +66,12 @@ class Within(NamedTuple):
             source.is_wanted = partial(self.places.are_fitted, codes)
         block = block_of(source, layout)
         dense = densified_for_kernels(block.matrix)
-        matrix = residualised(dense, self.effects, self.places.edges, codes)
+        matrix = residualised(dense, self.effects, codes)
         return block._replace(matrix=matrix)
 
     @property
     def bytes_per_row(self) -> int:
-        words, _, columns = self.effects.shape
+        words, _, columns = self.effects[0].shape
         return self.room_for_cells + (words > 1) * 16 * columns
 
 

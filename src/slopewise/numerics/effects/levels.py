@@ -17,7 +17,6 @@ from slopewise.numerics.blocks import (
     fetch_block,
     mask_block,
     new_block,
-    new_rows,
     room_for,
     zero_block,
 )
@@ -41,9 +40,8 @@ from slopewise.numerics.lines import (
     line,
     new_table,
     put_line,
-    transpose,
 )
-from slopewise.numerics.lookups import Lookups
+from slopewise.numerics.lookups import LINE, Lookups, gather
 from slopewise.numerics.matrices import floats_of
 from slopewise.numerics.runs import Map, runs_of
 from slopewise.numerics.stored import Stored
@@ -124,79 +122,70 @@ def _add_to_levels(table: Floats, codes: Codes, sums: Floats, gaps: Floats) -> N
             add_line(table, codes[r], at, line(sums, r, at) + leading(sums, r) * gap)
 
 
-def average(sums: Floats, shifts: Floats, codes: Codes, means: Floats, map: Map) -> None:
-    """Put in `means` each level's sums over the first, which is its weight, plus its shift."""
+def average(sums: Floats, shifts: Floats, codes: Codes, map: Map) -> None:
+    """Divide each level's sums by the first, which is its weight, and add the shift of its code."""
 
     def of_run(run: slice) -> None:
-        _average(sums[run], shifts, codes[run], means[run], steps=100 * blocks_in(len(sums)))
+        _average(sums[run], shifts, codes[run], steps=100 * blocks_in(len(sums)))
 
     list(map(of_run, runs_of(len(sums), sums.size)))
 
 
 @Kernel
-def _average(sums: Floats, shifts: Floats, codes: Codes, means: Floats) -> None:
+def _average(sums: Floats, shifts: Floats, codes: Codes) -> None:
     for level in each(len(sums)):
         weight = leading(sums, level)
         inverse = where(weight > 0.0, 1.0 / weight, 0.0)
         for at in across(sums):
             mean = line(sums, level, at) * inverse
-            put_line(means, level, at, mean + line(shifts, codes[level], at))
+            put_line(sums, level, at, mean + line(shifts, codes[level], at))
 
 
-def residualised(
-    matrix: Matrix, effects: Floats, edges: Sequence[int], codes: Sequence[Codes]
-) -> Matrix:
-    """Each column of a dense matrix less its effects, which are (words, levels, columns).
+def residualised(matrix: Matrix, effects: Sequence[Floats], codes: Sequence[Codes]) -> Matrix:
+    """Each column of a dense matrix less its effects. Each effect's are (words, levels, columns).
 
-    Each effect's levels run from one edge to the next. Effects in one word are taken off as
-    kernels read the columns, so nothing is copied. Those in two are taken off here.
+    Effects in one word are taken off as kernels read the columns, so nothing is copied. Those in
+    two are taken off here.
     """
     (weights, *high), low = matrix.columns.words
-    lookups = Lookups(np.split(effects[HIGH], edges[1:-1]), codes)
-    if len(effects) == 1:
+    if len(effects[0]) == 1:
         earlier = matrix.columns.lookups  # those of any indicators
-        lookups = Lookups([*lookups.tables, *earlier.tables], [*codes, *earlier.codes])
+        tables = [*[own[HIGH] for own in effects], *earlier.tables]
+        lookups = Lookups(tables, [*codes, *earlier.codes])
         stored = (own if type(own) is Stored else Stored(own) for own in high)
         high = [own._replace(less=(lookups, j)) for j, own in enumerate(stored, 1)]
         return matrix._replace(columns=Columns([weights, *high], low))
-    places = np.array([own + edge for (_, own), edge in zip(lookups.places(), edges)], np.int32)
-    results = room_for(matrix.width, matrix.size), room_for(matrix.width, matrix.size)
-    steps = (40 + 40 * len(codes)) * matrix.width * blocks_in(matrix.size)
-    _residualise(matrix.size, matrix.columns, *effects, places, *results, steps=steps)
-    words = (result[1:, : matrix.size] for result in results)
-    return matrix._replace(columns=Columns([weights, *next(words)], [None, *next(words)]))
+    size, columns = matrix.size, matrix.columns
+    results, results_low = room_for(matrix.width, size), room_for(matrix.width, size)
+    for words, own in zip(effects, codes):
+        high_words, low_words = (Lookups([word], [own]) for word in words)
+        steps = 60 * matrix.width * blocks_in(size)
+        _residualise(size, columns, high_words, low_words, results, results_low, steps=steps)
+        columns = Columns([weights, *results[1:, :size]], [None, *results_low[1:, :size]])
+    return matrix._replace(columns=columns)
 
 
 @Kernel
 def _residualise(
     size: int,
     columns: Columns,
-    effects: Floats,
-    effects_low: Floats,
-    codes: Codes,
+    effects: Lookups,
+    effects_low: Lookups,
     result: Floats,
     result_low: Floats,
 ) -> None:
-    high, low, order = new_block(len(columns)), zero_block(len(columns)), effects.shape[1]
-    by_row, by_row_low = new_rows(order), new_rows(order)
-    fitted, fitted_low = zero_block(order), zero_block(order)
+    """The columns may be the result's own."""
+    high, low = new_block(len(columns)), zero_block(len(columns))
+    fitted, fitted_low = zero_block(LINE), zero_block(LINE)
     for start in range(0, size, block_rows()):
         count = min(block_rows(), size - start)
         fetch_block(columns, start, count, high, low)
-        for at in across(effects):
-            for r in each(count):
-                level = codes[0, start + r]
-                value = line(effects, level, at), line(effects_low, level, at)
-                for e in range(1, len(codes)):
-                    level = codes[e, start + r]
-                    value = add(value, (line(effects, level, at), line(effects_low, level, at)))
-                put_line(by_row, r, at, value[0])
-                put_line(by_row_low, r, at, value[1])
-        transpose(by_row, count, order, fitted)
-        transpose(by_row_low, count, order, fitted_low)
-        for j in range(1, len(columns)):
-            for at in range(0, count, width()):
-                value = load(high, j, at), load(low, j, at)
-                value = add(value, (-load(fitted, j, at), -load(fitted_low, j, at)))
-                store(result, j, start + at, value[0])
-                store(result_low, j, start + at, value[1])
+        for first in range(0, len(columns), LINE):
+            gather(effects, start, count, first, fitted)
+            gather(effects_low, start, count, first, fitted_low)
+            for j in range(max(first, 1), min(first + LINE, len(columns))):
+                for at in range(0, count, width()):
+                    effect = -load(fitted, j - first, at), -load(fitted_low, j - first, at)
+                    value = add((load(high, j, at), load(low, j, at)), effect)
+                    store(result, j, start + at, value[0])
+                    store(result_low, j, start + at, value[1])

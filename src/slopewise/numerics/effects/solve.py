@@ -73,33 +73,35 @@ class EffectSolver:
         if table.size > FEW_CELLS and moves_are_rare(table):  # then the steps are sure to be slow
             self._write_out(table.size)
 
-    def solve(self, groups: Groups, sums: Floats, lengths: Floats) -> OtherEffects:
-        """Fills in the groups' effects too.
+    def solve(self, groups: Floats, shift: Floats, sums: Floats, lengths: Floats) -> OtherEffects:
+        """The groups' sums are replaced by their effects, plus a shift.
 
         `sums` are the other levels', and `lengths` are what errors are relative to.
         """
         if self.patterns is None:
-            return self._solve(groups, sums, lengths)
-        pooled = self.patterns.pooled(groups.sums)
-        offsets = new_table(*pooled.shape)
-        found = self._solve(Groups(pooled, offsets, groups.shift), sums, lengths)
-        offsets -= pooled / np.where(pooled[:, :1] > 0, pooled[:, :1], np.inf)
-        average(groups.sums, offsets, self.patterns.of_groups, groups.effects, self.map)
+            return self._solve(groups, shift, sums, lengths)
+        pooled = self.patterns.pooled(groups)
+        means = pooled / np.where(pooled[:, :1] > 0, pooled[:, :1], np.inf)
+        found = self._solve(pooled, shift, sums, lengths)
+        average(groups, np.subtract(pooled, means, out=pooled), self.patterns.of_groups, self.map)
         return found
 
-    def _solve(self, groups: Groups, targets: Floats, lengths: Floats) -> OtherEffects:
+    def _solve(
+        self, groups: Floats, shift: Floats, targets: Floats, lengths: Floats
+    ) -> OtherEffects:
         effects = new_table(*targets.shape)
-        residuals = self._residuals(targets, effects, Groups(groups.sums))
+        residuals = self._residuals(targets, effects, Groups(groups))
         given, magnified = residuals.copy(), None
         while magnified is None:
             magnified = self._descend(effects, residuals, lengths)
         # The residuals are found afresh, so that they show any rounding that the steps let in.
         # A long chain magnifies that of the written-out equations, and then more steps remove it.
-        residuals = self._residuals(targets, effects, groups)
+        settled = Groups(groups if self.graph is None else groups.copy(), groups, shift)
+        residuals = self._residuals(targets, effects, settled)
         errors = self._errors(residuals, magnified)
         if self.graph is not None and (errors > 4 * TOLERANCE * lengths).any():
             self._descend(effects, residuals, lengths / np.sqrt(magnified))
-            residuals = self._residuals(targets, effects, groups)
+            residuals = self._residuals(targets, effects, settled)
             errors = self._errors(residuals, magnified)
         weighted = effects * self.weights[:, None]
         squares = np.array([_dots(effects[own], weighted[own]) for own in self._spans])

@@ -13,7 +13,18 @@ from numba.extending import register_jitable
 
 from slopewise.numerics import lanes, lines, lookups
 from slopewise.numerics.lanes import HIGH, LOOKED_UP, LOOKUPS
-from slopewise.numerics.lookups import CODES, COPIES, COUNT, FIRST, LAST, ORDER, SIZE, TABLE, TURN
+from slopewise.numerics.lookups import (
+    CODES,
+    COPIES,
+    COUNT,
+    FIRST,
+    LAST,
+    LINE,
+    ORDER,
+    SIZE,
+    TABLE,
+    TURN,
+)
 from slopewise.numerics.native.memory import INLINED, compile_as, lanes_at, prefetch_at, reader
 from slopewise.numerics.native.simd import (
     DOUBLE,
@@ -79,12 +90,6 @@ def _add_line(table: Any, i: int, at: int, values: Any) -> None:
     lanes.store(table, i, at, lanes.load(table, i, at) + values)
 
 
-def _transpose(source: Any, rows: int, columns: int, target: Any) -> None:
-    for i in range(0, rows, WIDTH):
-        for j in range(0, columns, WIDTH):
-            _transpose_square(source, i, j, target, j, i)
-
-
 @register_jitable(**INLINED)
 def _described(description: int, lookup: int, start: int) -> tuple[int, int, int, int]:
     """The copy of a table whose turn it is, its last row, the codes from `start`, and the first."""
@@ -101,22 +106,23 @@ def _line_of(described: tuple[int, int, int, int], r: int, pitch: int) -> int:
 
 
 @register_jitable(**INLINED)
-def _prefetch_next(description: int, start: int, count: int) -> None:
+def _prefetch_next(description: int, start: int, count: int, column: int) -> None:
     """The next block's codes, and its lines if they are scattered over a large table."""
     pitch, rows = 8 * _whole_at(description + 8 * ORDER), _whole_at(description + 8 * SIZE)
     rows = min(count, rows - start - count)
     for lookup in range(_whole_at(description + 8 * COUNT)):
         table, last, codes, first = _described(description, lookup, start + count)
-        for at in range(0, 4 * count, 64):
+        for at in range(0, 0 if column else 4 * count, 64):
             prefetch_at(codes + 4 * count + at)
         if rows > 0 and last * pitch > CACHED and abs(_code_at(codes) - _code_at(codes - 4)) > 1:
-            for at in range(0, pitch, 64):
-                for r in range(rows):
-                    prefetch_at(table + pitch * (_code_at(codes + 4 * r) - first) + at)
+            for r in range(rows):
+                prefetch_at(table + pitch * (_code_at(codes + 4 * r) - first) + 8 * column)
 
 
 @register_jitable(**INLINED)
-def _gather_square(description: int, start: int, rows: int, j: int, block: Any, at: int) -> None:
+def _gather_square(
+    description: int, start: int, rows: int, first: int, j: int, block: Any, at: int
+) -> None:
     """Past the last of so many rows, that row is taken again."""
     square = carray(_room_for_square(), (WIDTH, WIDTH))
     pitch = 8 * _whole_at(description + 8 * ORDER)
@@ -125,19 +131,19 @@ def _gather_square(description: int, start: int, rows: int, j: int, block: Any, 
     for lookup in range(_whole_at(description + 8 * COUNT)):
         described = _described(description, lookup, start + at)
         for k in range(WIDTH):
-            address = _line_of(described, min(k, rows - 1), pitch) + 8 * j
+            address = _line_of(described, min(k, rows - 1), pitch) + 8 * (first + j)
             lines.add_line(square, k, 0, lanes_at(address))
     _transpose_square(square, 0, 0, block, j, at)
 
 
-def _gather(description: int, start: int, count: int, block: Any) -> None:
+def _gather(description: int, start: int, count: int, first: int, block: Any) -> None:
     whole = count - count % WIDTH
-    for j in range(0, _whole_at(description + 8 * ORDER), WIDTH):
+    for j in range(0, LINE, WIDTH):
         for at in range(0, whole, WIDTH):
-            _gather_square(description, start, WIDTH, j, block, at)
+            _gather_square(description, start, WIDTH, first, j, block, at)
         if whole < count:
-            _gather_square(description, start, count - whole, j, block, whole)
-    _prefetch_next(description, start, count)
+            _gather_square(description, start, count - whole, first, j, block, whole)
+    _prefetch_next(description, start, count, first)
 
 
 @register_jitable(**INLINED)
@@ -153,9 +159,16 @@ def _scatter_square(
     _transpose_square(square, 0, 0, square, 0, 0)
     for lookup in range(_whole_at(description + 8 * COUNT)):
         described = _described(description, lookup, start + at)
-        for k in range(WIDTH):
+        # Rows that follow one another in a level are added to it once.
+        latest, pending = _line_of(described, 0, pitch) + 8 * j, lanes.load(square, 0, 0)
+        for k in range(1, WIDTH):
             address = _line_of(described, min(k, rows - 1), pitch) + 8 * j
-            _store_at(address, lanes_at(address) + lanes.load(square, k, 0))
+            if address == latest:
+                pending = pending + lanes.load(square, k, 0)
+            else:
+                _store_at(latest, lanes_at(latest) + pending)
+                latest, pending = address, lanes.load(square, k, 0)
+        _store_at(latest, lanes_at(latest) + pending)
 
 
 def _scatter(description: int, start: int, count: int, block: Any, columns: int) -> None:
@@ -165,7 +178,8 @@ def _scatter(description: int, start: int, count: int, block: Any, columns: int)
             _scatter_square(description, start, WIDTH, j, block, columns, at)
         if whole < count:
             _scatter_square(description, start, count - whole, j, block, columns, whole)
-    _prefetch_next(description, start, count)
+        if j % LINE == 0:
+            _prefetch_next(description, start, count, j)
 
 
 compile_as(lines.across, lambda table: range(0, table.shape[1], WIDTH))
@@ -174,7 +188,6 @@ compile_as(lines.leading, lambda table, i: lanes.get(table, i, 0))
 compile_as(lines.put_line, lambda table, i, at, values: lanes.store(table, i, at, values))
 compile_as(lines.add_line, _add_line)
 compile_as(lines.summed, lambda values: values)
-compile_as(lines.transpose, _transpose, OPTIONS)
 compile_as(lookups.order_of, lambda description: _whole_at(description + 8 * ORDER))
 compile_as(lookups.gather, _gather, OPTIONS)
 compile_as(lookups.scatter, _scatter, OPTIONS)

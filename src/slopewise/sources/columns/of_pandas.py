@@ -38,7 +38,8 @@ class CategoricalVector(Vector):
 
     def __init__(self, array: Any) -> None:
         self.codes = array.codes
-        self.levels = list(map(plain, array.categories.tolist()))
+        levels = array.categories.tolist()
+        self.levels = levels if set(map(type, levels)) <= {str, int} else list(map(plain, levels))
 
     def labels(self, rows: slice) -> Column:
         return Column("text", self.codes[rows].astype(np.int32), self.levels, declared=True)

@@ -18,14 +18,14 @@ GLANCE = 1 << 12
 
 
 class AsciiLevels(Sequence[str]):
-    """Levels that stay in an Arrow array until they are read, which often they never are."""
+    """Levels that stay in an array, Arrow's or NumPy's, until they are read, if they ever are."""
 
     def __init__(self, array: Any) -> None:
         self.array = array
 
     @cached_property
     def _listed(self) -> list[str]:
-        return self.array.to_pylist()
+        return self.array.tolist()
 
     def __len__(self) -> int:
         return len(self.array)
@@ -87,6 +87,9 @@ def _of_strings(vector: Vector) -> Column | None:
     found = number_texts(offsets, letters, None) if len(offsets) == len(vector.values) + 1 else None
     if found is None:
         return None
-    codes, firsts, _ = found
-    coded = encode_objects(vector.values[firsts].tolist(), as_text=True)
+    codes, firsts, is_ascii = found
+    levels = vector.values[firsts]
+    if is_ascii and set(map(type, levels)) == {str}:
+        return Column("text", codes, AsciiLevels(levels))
+    coded = encode_objects(levels.tolist(), as_text=True)
     return coded._replace(values=coded.values.take(codes))
