@@ -11,7 +11,7 @@ from slopewise.numerics.effects.levels import Codes, as_codes
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.hashing import MIXER
 from slopewise.numerics.kernel import Kernel
-from slopewise.numerics.lanes import Floats
+from slopewise.numerics.lanes import BLOCK, Floats
 
 UNWEIGHTED = np.zeros(0)
 
@@ -108,13 +108,19 @@ def _place(
     levels: Codes,
     weights: Floats,
 ) -> None:
-    for r in range(len(groups)):
-        cell = places[groups[r] + 1]
-        places[groups[r] + 1] = cell + 1
+    # With the places found first, the loop that writes to them has nothing to wait for.
+    cells = np.empty(BLOCK, np.uint64)
+    for start in range(0, len(groups), BLOCK):
+        count = min(BLOCK, len(groups) - start)
+        for r in range(count):
+            group = np.uint32(groups[np.uint64(start + r)] + 1)
+            cells[r] = places[group]
+            places[group] += 1
         for e in range(len(others)):
-            levels[cell, e] = others[e, r] + edges[e]
-        if len(weights):
-            weights[cell] = own_weights[r]
+            for r in range(count):
+                levels[cells[r], e] = others[e, np.uint64(start + r)] + edges[e]
+        for r in range(count if len(weights) else 0):
+            weights[cells[r]] = own_weights[np.uint64(start + r)]
 
 
 def without_repeats(table: CrossTable) -> CrossTable:

@@ -53,6 +53,7 @@ def _emit_store(call: Emitter) -> Any:
 
 
 def _emit_room(call: Emitter) -> Any:
+    """On the stack, so that the compiler can keep it in registers."""
     room = cgutils.alloca_once(call.ir, ir.ArrayType(DOUBLES, WIDTH))
     return call.ir.bitcast(room, DOUBLE.as_pointer())
 
@@ -107,16 +108,22 @@ def _line_of(described: tuple[int, int, int, int], r: int, pitch: int) -> int:
 
 @register_jitable(**INLINED)
 def _prefetch_next(description: int, start: int, count: int, column: int) -> None:
-    """The next block's codes, and its lines if they are scattered over a large table."""
+    """The next block's codes, and the lines of a large table that they reach."""
     pitch, rows = 8 * _whole_at(description + 8 * ORDER), _whole_at(description + 8 * SIZE)
     rows = min(count, rows - start - count)
-    for lookup in range(_whole_at(description + 8 * COUNT)):
+    for lookup in range(_whole_at(description + 8 * COUNT) if rows > 0 else 0):
         table, last, codes, first = _described(description, lookup, start + count)
         for at in range(0, 0 if column else 4 * count, 64):
             prefetch_at(codes + 4 * count + at)
-        if rows > 0 and last * pitch > CACHED and abs(_code_at(codes) - _code_at(codes - 4)) > 1:
-            for r in range(rows):
-                prefetch_at(table + pitch * (_code_at(codes + 4 * r) - first) + 8 * column)
+        if last * pitch > CACHED:
+            lines_from, lowest = table - pitch * first + 8 * column, _code_at(codes)
+            highest = _code_at(codes + 4 * (rows - 1))
+            if lowest <= _code_at(codes + 4 * (rows // 2)) <= highest < lowest + rows:  # in order
+                for code in range(lowest, highest + 1):
+                    prefetch_at(lines_from + pitch * code)
+            else:
+                for r in range(rows):
+                    prefetch_at(lines_from + pitch * _code_at(codes + 4 * r))
 
 
 @register_jitable(**INLINED)
