@@ -65,7 +65,7 @@ def squares_by_label(model: ScoredModel, names: tuple[str, ...]) -> list[Squared
     parts = model.sum(partial(_of_block, names, _total_scores), _merge)
     if pieces := _apart(parts):
         sums = reduce(np.add, THREADS.map(Totals.squared, pieces))
-        return [SquaredTotals(sum(piece.sizes for piece in pieces), sums)]
+        return [SquaredTotals(np.array([sum(piece.size for piece in pieces)]), sums)]
     crossed = _pooled(parts)
     ways = crossed.margins() + [crossed.totals] * (len(names) > 1)
     return [SquaredTotals(way.sizes, way.squared()) for way in ways]
@@ -188,10 +188,11 @@ def _names(levels: Any) -> pl.Series:
 
 
 def _encode_names(names: pl.Series) -> Column:
-    categories = pl.Categories.random()
-    coded = names.cast(pl.Categorical(categories))
-    levels: Any = categories.to_series()
-    return Column("text", coded.to_physical().to_numpy().astype(np.int32), levels)
+    coded = names.cast(pl.Categorical(pl.Categories.random()))
+    codes = coded.to_physical().to_numpy().astype(np.int32)
+    numbers = pl.Series(np.arange(codes.max(initial=-1) + 1, dtype=np.uint32))
+    levels: Any = numbers.cat.to(coded.dtype).cast(pl.String)
+    return Column("text", codes, levels)
 
 
 def _with_used_levels(column: Column) -> Column:

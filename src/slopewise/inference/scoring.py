@@ -127,10 +127,10 @@ class BlockScores:
 
     def totals(self, codes: Codes, count: int) -> tuple[Totals, Any]:
         totals = self._all_totals(codes, count)
-        row_counts = totals.dense[:, -1]  # in the response's place
-        if row_counts.all():
+        has_rows = totals.dense[:, -1] > 0  # their count is in the response's place
+        if has_rows.all():
             return totals, slice(None)
-        present = np.flatnonzero(row_counts)
+        present = np.flatnonzero(has_rows)
         return totals.take(present), present
 
     def each(self, reach: int = 0) -> Totals:

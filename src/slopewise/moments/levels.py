@@ -62,7 +62,8 @@ class BlockSums:
     def counted(self, rows: Any, frequencies: Floats | None) -> list[Floats]:
         """Some rows' observations in each row of each table."""
         places = self.lookups.places()
-        return [np.bincount(at[rows], frequencies, len(table)) * 1.0 for table, at in places]
+        counts = (np.bincount(at[rows], frequencies, len(table)) for table, at in places)
+        return [own.astype(np.float64) for own in counts]
 
     def results(self, counts: Sequence[Floats] | None) -> list[LevelSums]:
         """`counts` are needed if the rows have weights."""

@@ -16,7 +16,7 @@ from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
 from slopewise.estimators.absorbed.survey import Survey, survey
 from slopewise.estimators.absorbed.within import Places, Within
-from slopewise.numerics.effects.reduced import NO_TABLE, Groups, level_sums
+from slopewise.numerics.effects.reduced import NO_TABLE, GroupSums, level_sums
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.lines import new_table
 
@@ -71,7 +71,7 @@ def _whitened(found: Survey) -> tuple[Floats, float] | None:
     size, scales = len(weights), np.where(weights > 0, weights, np.inf) ** -0.5
     dummies, means = new_table(size, size), new_table(found.table.groups, size)
     dummies[:, :size] = np.diag(scales)
-    groups = Groups(NO_TABLE, means, new_table(1, size))
+    groups = GroupSums(NO_TABLE, means, new_table(1, size))
     products = level_sums(found.table, THREADS.map, dummies, groups)[:, :size]
     values, vectors = np.linalg.eigh(scales[:, None] * products)
     least = values[values > ROUNDING].min(initial=1.0)

@@ -7,7 +7,7 @@ double-double, and adds the effects that it finds in them, which gains about twe
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from operator import call
 from typing import Any
 
@@ -18,8 +18,9 @@ from slopewise.design.block import Block
 from slopewise.design.rows import Rows
 from slopewise.engines.threads import THREADS
 from slopewise.estimators.absorbed.effects import AbsorbedEffects, Absorption
-from slopewise.estimators.absorbed.subtraction import Explained, within_gram, without_rows
-from slopewise.estimators.absorbed.survey import Sums, effects_of, singletons_of, survey
+from slopewise.estimators.absorbed.equations import EffectEquations, SolvedEffects
+from slopewise.estimators.absorbed.subtraction import within_gram, without_rows
+from slopewise.estimators.absorbed.survey import EffectSums, effects_of, singletons_of, survey
 from slopewise.estimators.absorbed.within import Places, Within
 from slopewise.inference.constant import on_constant
 from slopewise.inference.solution import solve
@@ -29,14 +30,12 @@ from slopewise.numerics import gram
 from slopewise.numerics.accumulate import accumulate
 from slopewise.numerics.blocks import Matrix
 from slopewise.numerics.double import add, multiply
-from slopewise.numerics.effects.levels import average, densified_for_kernels, sum_by_level
-from slopewise.numerics.effects.solve import EffectSolver
+from slopewise.numerics.effects.levels import densified_for_kernels, sum_by_level
 from slopewise.numerics.eliminate import EPSILON, RANK_TOLERANCE
 from slopewise.numerics.gram import Gram, Indices, safe_scale
 from slopewise.numerics.lanes import HIGH, Columns, Floats
 from slopewise.numerics.lines import new_table
 from slopewise.numerics.runs import runs_of
-from slopewise.numerics.totals import square_rows
 
 WithinMoments = tuple[Moments, Absorption]
 
@@ -52,7 +51,7 @@ class Projection:
         rows.table.settle_labels(rows.plan.labels, THREADS.map)
         found = survey(rows, columns)
         self.found, sums = found._replace(sums=None), found.sums
-        self.singletons = singletons_of(found)
+        self.equations, self.singletons = EffectEquations(self.found), singletons_of(found)
         fitted, ordered = self.singletons.fitted, [columns[e] for e in found.order]
         self.places = Places(ordered, found.directories, fitted if self.singletons.size else None)
         self.rows = rows._replace(maker=self.places, checked=not rows.table.in_memory)
@@ -68,7 +67,9 @@ class Projection:
             effects = self._first_round(None)
         # The effects fit a singleton exactly, so they give its response.
         y = rows.plan.response_column
-        self.lone_responses = sum(own[at, y] for own, at in zip(effects, self.singletons.levels))
+        self.lone_responses = np.sum(
+            [own[at, y] for own, at in zip(effects, self.singletons.levels)], 0
+        )
         for own, is_fitted in zip(effects, flags):
             own[np.flatnonzero(~is_fitted)] = np.nan
         self.within = Within(self.places, [own[None] for own in effects], self.room_for_cells)
@@ -88,32 +89,17 @@ class Projection:
         """Those of the rows as they are, without the singletons. This takes a pass."""
         return moments_of_rows(self.rows)._replace(census=self.found.moments.census)
 
-    def _first_round(self, sums: Sums | None) -> list[Floats]:
+    def _first_round(self, sums: EffectSums | None) -> list[Floats]:
         """The effects, from the survey's sums by level if those serve, or else from a pass."""
         self.rows, raw = self.rows._replace(layout=self.raw.layout), self.raw.gram
         if sums is None:
             shift = raw.shift / raw.scale
             sums = self._sums(self.rows, densified_for_kernels, shift, self.room_for_cells)
-        effects, errors, self.explained = self._solve(sums.tables, sums.shift)
-        self.sums = sums._replace(tables=[], terms=self._terms(sums))
+        effects, errors, self.explained = self.equations.solve(sums.tables, sums.shift, raw.scale)
+        terms = self.equations.terms(sums.terms, self.rows.plan.weights is not None)
+        self.sums = sums._replace(tables=[], terms=terms)
         self.errors = errors + len(sums.tables) * EPSILON * _lengths(raw)  # each subtraction rounds
         return effects
-
-    @cached_property
-    def _longest(self) -> list[int]:
-        """The most observations that a level of each effect has."""
-        return [int(own.max()) for own in self.found.counts]
-
-    def _terms(self, sums: Sums) -> list[int]:
-        """For each effect, the most terms in a sum that went into what it explains."""
-        table, longest = self.found.table, self._longest
-        if table and self.rows.plan.weights and table.size < self.found.moments.kept:
-            return longest  # the weights of pooled cells were added one after another
-        terms = list(map(min, sums.terms, longest))
-        if table:  # the solver adds up each group's cells too
-            cells = min(longest[0], math.prod(map(len, self.found.counts[1:])))
-            terms[1:] = [own + cells for own in terms[1:]]
-        return terms
 
     @property
     def within_rows(self) -> Rows:
@@ -133,7 +119,7 @@ class Projection:
         """For columns of which only the error seems to be left. Float64 can take that off."""
         no_shift = np.zeros(self.width)
         sums = self._sums(self.within_rows, densified_for_kernels, no_shift, 0)
-        for own, step in zip(self.within.effects, self._solve(sums.tables, no_shift)[0]):
+        for own, step in zip(self.within.effects, self._step(sums.tables).tables):
             own[HIGH][:, columns] += step[:, columns]
 
     def _refine_precisely(self, moments: Gram) -> None:
@@ -151,7 +137,7 @@ class Projection:
             coarse, fine = part[:, 1 : self.width], part[:, self.width : 2 * self.width - 1]
             own[:, 0], own[:, 1 : self.width] = part[:, 0], coarse + fine
         before = self.errors
-        steps, self.errors, _ = self._solve(sums, np.zeros(self.width))
+        steps, self.errors, _ = self._step(sums)
         for own, step in zip(self.within.effects, steps):
             own[0], own[1] = add((own[0], own[1]), (step, 0.0))
         self.errors += EPSILON * before + EPSILON**2 * self.found.moments.kept * lengths
@@ -212,14 +198,9 @@ class Projection:
         )
         return self.absorbed._replace(effects=tuple(effects))
 
-    @cached_property
-    def solver(self) -> EffectSolver | None:
-        table, weights = self.found.table, self.found.weights
-        return table and EffectSolver(table, np.concatenate(weights[1:]), THREADS.map)
-
     def _sums(
         self, rows: Rows, prepare: Callable[[Matrix], Matrix], shift: Floats, room: int
-    ) -> Sums:
+    ) -> EffectSums:
         totals = [LevelTotals(directory, grows=False) for directory in self.places.directories]
         visit = partial(_level_sums, self.places.effects, prepare, shift)
         for parts in rows.map(visit, room, in_order=False):
@@ -227,36 +208,11 @@ class Projection:
                 own.add(part)
         for own, weights in zip(totals, self.found.weights):
             own.sums[:, 0] = weights  # with the singletons, which the equations keep
-        return Sums.of(shift, totals)
+        return EffectSums.of(shift, totals)
 
-    def _solve(self, sums: list[Floats], shift: Floats) -> tuple[list[Floats], Floats, Explained]:
-        """The effects that have these sums by level, each column's error, and what they explain.
-
-        The sums are used up.
-        """
-        width, scale, shifts = self.width, np.ones(sums[0].shape[1]), new_table(1, self.width)
-        scale[:width], shifts[0, :width] = self.raw.gram.scale, shift * self.raw.gram.scale
-        for own in sums if (scale != 1).any() else ():
-            own *= scale
-        jobs: Any = [lambda: self.solver]
-        jobs += [partial(_between, own[:, :width], w) for own, w in zip(sums, self.found.weights)]
-        solver, *between = THREADS.map(call, jobs)
-        effects, products, parts = sums[:1], between[0], [np.sqrt(between[0].diagonal())]
-        lengths = np.sqrt(sum(own.diagonal() for own in between))
-        errors = EPSILON * math.sqrt(min(max(self._longest), self.found.moments.kept)) * lengths
-        if solver is None:
-            average(sums[0], shifts, np.zeros(len(sums[0]), np.int32), THREADS.map)
-        else:
-            goals = np.full(len(scale), np.inf)  # the constant needs no solving for
-            goals[1:width] = lengths[1:]
-            others = solver.solve(sums[0], shifts, np.vstack(sums[1:]), goals)
-            effects += np.split(others.effects, solver.table.edges[1:-1])
-            errors += others.errors[:width]
-            products, held = products + others.explained(width), others.lengths[:, :width]
-            parts = [parts[0] + held.sum(axis=0), *held]
-        for own in effects if (scale != 1).any() else ():
-            own /= scale
-        return effects, errors / scale[:width], Explained(products, parts)
+    def _step(self, sums: list[Floats]) -> SolvedEffects:
+        """What is left of the effects in the residualised rows' sums."""
+        return self.equations.solve(sums, np.zeros(self.width), self.raw.gram.scale)
 
 
 def _combined(effects: Floats, weights: Floats) -> Floats:
@@ -270,21 +226,14 @@ def _combined(effects: Floats, weights: Floats) -> Floats:
     return combined
 
 
-def _between(sums: Floats, weights: Floats) -> Floats:
-    """The cross-products that one effect explains alone: Σ w·x̄x̄ᵀ over its levels."""
-    inverses = 1 / np.where(weights > 0, weights, np.inf)
-    runs = runs_of(len(sums), sums.size)
-    return reduce(np.add, THREADS.map(lambda run: square_rows(sums[run], inverses[run]), runs))
-
-
 def _stand_out(effects: Sequence[Floats], fitted: Sequence[NDArray[np.bool_]]) -> bool:
     """Whether some singleton is so large that its rounding would swamp the other rows' sums."""
-    usual = largest = np.zeros(effects[0].shape[1])
+    usual = np.zeros(effects[0].shape[1])
     for own, flags in zip(effects, fitted):
         step = len(own) // 1000 + 1
         usual = np.maximum(usual, np.abs(own[::step][flags[::step]]).max(axis=0, initial=0.0))
-        largest = np.maximum(largest, np.abs(own[np.flatnonzero(~flags)]).max(axis=0, initial=0.0))
-    return bool((largest > 1e6 * usual).any())
+    lone = (own.take(np.flatnonzero(~flags), axis=0) for own, flags in zip(effects, fitted))
+    return any((np.abs(own) > 1e6 * usual).any() for own in lone)
 
 
 def _lengths(moments: Gram) -> Floats:

@@ -4,12 +4,10 @@ A difference keeps the rounding of both its sides. So each comes with its noise,
 too little would be left, and the rows are then summed again.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 import numpy as np
 
-from slopewise.estimators.absorbed.survey import Sums
+from slopewise.estimators.absorbed.equations import Explained
+from slopewise.estimators.absorbed.survey import EffectSums
 from slopewise.numerics import gram
 from slopewise.numerics.accumulate import accumulate
 from slopewise.numerics.blocks import Matrix
@@ -21,15 +19,8 @@ LEAST_LEFT = 1e9  # times its own rounding, which a column's sum of squares must
 LEAST_SHARE = 1 / 16  # of the weight and of the response's squares, without the singletons
 
 
-class Explained(NamedTuple):
-    """What the effects explain of the shifted columns."""
-
-    products: Floats  # in the lower triangle
-    lengths: Sequence[Floats]  # of each effect's own part of each column
-
-
 def within_gram(
-    raw: Gram, sums: Sums, explained: Explained, errors: Floats, weight: float
+    raw: Gram, sums: EffectSums, explained: Explained, errors: Floats, weight: float
 ) -> Gram | None:
     """The cross-products less their explained part. `errors` are those of the effects.
 
@@ -41,7 +32,7 @@ def within_gram(
     moved = np.abs(raw.shift - sums.shift)
     total = gram.rebased(raw, raw._replace(shift=sums.shift)) if moved.any() else raw
     squares = np.maximum(total.sums[0].diagonal(), sums.squares)
-    roundings = sum((terms / 4 + 2) * own for terms, own in zip(sums.terms, explained.lengths))
+    roundings = (np.array(sums.terms) / 4 + 2) @ np.array(explained.lengths)
     worst = np.max(roundings[1:] / np.sqrt(np.where(squares > 0, squares, np.inf)[1:]))
     noise = (raw.noise + moved * raw.noise[0]) ** 2 + 2 * EPSILON * worst * squares + errors**2
     left = np.zeros_like(total.sums)

@@ -40,10 +40,10 @@ class Survey(NamedTuple):
     counts: list[Indices]  # each level's observations
     weights: list[Floats]
     table: CrossTable | None  # None for a single effect
-    sums: "Sums | None"  # None where factors must be known before their cells are summed
+    sums: "EffectSums | None"  # None where factors must be known before their cells are summed
 
 
-class Sums(NamedTuple):
+class EffectSums(NamedTuple):
     """For each effect, a table of its levels' Σw and Σw·(x − shift)."""
 
     shift: Floats
@@ -54,7 +54,7 @@ class Sums(NamedTuple):
     @classmethod
     def of(
         cls, shift: Floats, totals: Sequence[LevelTotals], squares: Floats | float = 0.0
-    ) -> "Sums":
+    ) -> "EffectSums":
         return cls(shift, [own.sums for own in totals], [own.terms for own in totals], squares)
 
 
@@ -108,7 +108,7 @@ def survey(rows: Rows, effects: Sequence[tuple[str, ...]]) -> Survey:
         counts,
         weights,
         cross_table(cells.parts, order, sizes) if cells.parts else None,
-        None if plan.factors else Sums.of(shifts[0], totals, squares),
+        None if plan.factors else EffectSums.of(shifts[0], totals, squares),
     )
 
 

@@ -28,7 +28,7 @@ FEW_CELLS = 1 << 14  # NumPy takes a step over these in a few milliseconds, with
 NO_TABLE = np.zeros((0, 0))
 
 
-class Groups(NamedTuple):
+class GroupSums(NamedTuple):
     """The groups' own sums, and a table for their effects, to which a shift is added."""
 
     sums: Floats
@@ -36,10 +36,12 @@ class Groups(NamedTuple):
     shift: Floats = NO_TABLE
 
 
-NO_GROUPS = Groups(NO_TABLE)
+NO_GROUPS = GroupSums(NO_TABLE)
 
 
-def level_sums(table: CrossTable, map: Map, vectors: Floats, groups: Groups = NO_GROUPS) -> Floats:
+def level_sums(
+    table: CrossTable, map: Map, vectors: Floats, groups: GroupSums = NO_GROUPS
+) -> Floats:
     """Each other level's weighted sum of all the effects, given those of the other levels.
 
     A group's effect is its own mean, if any, less its mean of the other effects. With the groups'
@@ -52,7 +54,7 @@ def level_sums(table: CrossTable, map: Map, vectors: Floats, groups: Groups = NO
     return reduce(lambda sums, more: np.add(sums, more, out=sums), sums)
 
 
-def _level_sums_at_once(table: CrossTable, vectors: Floats, groups: Groups) -> Floats:
+def _level_sums_at_once(table: CrossTable, vectors: Floats, groups: GroupSums) -> Floats:
     """What `_level_sums` does group by group, which is far too slow to interpret."""
     owners, sums = table.codes(0), new_table(2, *vectors.shape)
     weights = table.weights if len(table.weights) else np.ones(table.size)
@@ -71,11 +73,11 @@ def _level_sums_at_once(table: CrossTable, vectors: Floats, groups: Groups) -> F
     for levels in table.levels.T:
         for word, part in zip(sums, parts):
             add_line(word, levels, 0, part)
-    return np.add(*sums, out=sums[0])
+    return np.add(sums[0], sums[1], out=sums[0])
 
 
 def _sums_of_run(
-    table: CrossTable, vectors: Floats, groups: Groups, run: tuple[int, int]
+    table: CrossTable, vectors: Floats, groups: GroupSums, run: tuple[int, int]
 ) -> Floats:
     sums = new_table(*vectors.shape)
     lost = new_table(*vectors.shape) if len(groups.sums) else NO_TABLE
@@ -220,7 +222,7 @@ def moves_are_rare(table: CrossTable) -> bool:
     groups = np.arange(256) * table.groups // 256
     cells = np.add.outer(table.starts[groups], np.arange(16))
     cells, levels = cells[cells + 1 < table.starts[groups + 1, None]], table.levels[:, 0]
-    return 4 * np.count_nonzero(levels[cells] != levels[cells + 1]) < len(cells)
+    return bool(4 * np.count_nonzero(levels[cells] != levels[cells + 1]) < len(cells))
 
 
 def _links(table: CrossTable, most: int) -> Laplacian | None:

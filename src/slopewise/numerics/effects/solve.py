@@ -17,7 +17,7 @@ from slopewise.numerics.effects.levels import average
 from slopewise.numerics.effects.patterns import patterns_of
 from slopewise.numerics.effects.reduced import (
     FEW_CELLS,
-    Groups,
+    GroupSums,
     ReducedFactorisation,
     factors_of_pairs,
     large_effects,
@@ -39,7 +39,7 @@ MOST_STEPS = 20_000
 SHORT_HISTORY = 60  # steps, whose eigenvalues take no time to find
 
 # What a better preconditioner costs, in steps of the plain kind.
-WRITING_OUT = 12
+WRITING_OUT = 20
 FACTORING_PAIRS = 200
 
 
@@ -90,13 +90,13 @@ class EffectSolver:
         self, groups: Floats, shift: Floats, targets: Floats, lengths: Floats
     ) -> OtherEffects:
         effects = new_table(*targets.shape)
-        residuals = self._residuals(targets, effects, Groups(groups))
+        residuals = self._residuals(targets, effects, GroupSums(groups))
         given, magnified = residuals.copy(), None
         while magnified is None:
             magnified = self._descend(effects, residuals, lengths)
         # The residuals are found afresh, so that they show any rounding that the steps let in.
         # A long chain magnifies that of the written-out equations, and then more steps remove it.
-        settled = Groups(groups if self.graph is None else groups.copy(), groups, shift)
+        settled = GroupSums(groups if self.graph is None else groups.copy(), groups, shift)
         residuals = self._residuals(targets, effects, settled)
         errors = self._errors(residuals, magnified)
         if self.graph is not None and (errors > 4 * TOLERANCE * lengths).any():
@@ -111,7 +111,7 @@ class EffectSolver:
     def _errors(self, residuals: Floats, magnified: Floats) -> Floats:
         return CAUTION * np.sqrt(magnified * abs(_dots(residuals, self._preconditioned(residuals))))
 
-    def _residuals(self, targets: Floats, effects: Floats, groups: Groups) -> Floats:
+    def _residuals(self, targets: Floats, effects: Floats, groups: GroupSums) -> Floats:
         residuals = level_sums(self.table, self.map, effects, groups)
         np.subtract(targets, residuals, out=residuals)
         # Each effect's residuals add up to zero, but for rounding that no step could remove.
@@ -162,9 +162,8 @@ class EffectSolver:
             active &= (left * trace > goal) & (left > goal / 1e4) & ~stalled
         effects[:, left > least] = best[:, left > least]
         if 0 < step <= SHORT_HISTORY:
-            worst: Floats = np.array(history)[
-                :, :, np.argsort(trace)[-3:]
-            ]  # all share one spectrum
+            slowest = np.argsort(trace)[-3:]  # all the columns share one spectrum
+            worst: Floats = np.array(history)[:, :, slowest]
             return np.minimum(magnified, max(2 / _least_eigenvalue(worst), 1.0))
         return magnified
 
@@ -178,7 +177,7 @@ class EffectSolver:
         if cells <= FEW_CELLS and step < FACTORING_PAIRS:  # a factor needs the compiler
             return False
         if to_come > WRITING_OUT:  # the slower the steps are, the larger a graph is worth its cost
-            self._write_out(2 * cells if to_come + step > 4 * WRITING_OUT else cells // 2)
+            self._write_out(2 * cells if to_come + step > 3 * WRITING_OUT else cells // 2)
         if self.graph is None and step >= 16 and to_come + step > FACTORING_PAIRS:
             self.factors = factors_of_pairs(self.table, self.map)
             self._set_inverses(0.0)
@@ -202,10 +201,8 @@ class EffectSolver:
         return self.graph.times(vectors)
 
     def _preconditioned(self, residuals: Floats) -> Floats:
-        scaled = np.multiply(
-            residuals, self.inverses, out=new_table(*residuals.shape, zeroed=False)
-        )
-        return self._factored(residuals, scaled)
+        scaled = new_table(*residuals.shape, zeroed=False)
+        return self._factored(residuals, np.multiply(residuals, self.inverses, out=scaled))
 
     def _factored(self, residuals: Floats, scaled: Floats) -> Floats:
         """Finish preconditioning the residuals, in the place of their product with `inverses`."""
