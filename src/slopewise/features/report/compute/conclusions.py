@@ -25,7 +25,7 @@ OverallFinding: TypeAlias = Literal[
     "no_predictors", "constant", "exact", "untestable", "related", "not_shown"
 ]
 # What a failed check puts in doubt. Collinearity and leverage leave p-values as they should be.
-Harm: TypeAlias = Literal["tests", "new_values", "precision", "second_stage", "few_rows"]
+Harm: TypeAlias = Literal["tests", "new_values", "precision", "few_rows"]
 
 
 class TermVerdicts(NamedTuple):
@@ -122,7 +122,7 @@ def harms_of(estimate: Estimate, findings: Findings) -> dict[Harm, list[str]]:
 
     def harm_of(assumption: str, check: str, finding: Finding) -> Harm:
         if assumption == "collinearity":
-            return "second_stage" if estimate.plan.formula.instrumented else "precision"
+            return "precision"
         if check == "leverage" and not estimate.covariance.is_robust:  # A sandwich suffers from it.
             return "few_rows"
         is_tail = check == "outliers" and finding.effect < DOMINANT_SHARE

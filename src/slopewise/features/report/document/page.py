@@ -106,7 +106,10 @@ def _cautions(answers: Answers) -> Iterator[DocumentBlock]:
         harms.pop("new_values", None)  # which would say that the p-values hold
         yield Callout(join(confined), answers.say("caution"), "warning")
     if harms:
-        said = [answers.say(f"doubt.{harm}", found=named(of)) for harm, of in harms.items()]
+        keys = {harm: f"doubt.{harm}" for harm in harms}
+        if answers.subject.estimate.plan.formula.instrumented:
+            keys["precision"] = "instrumented.precision"
+        said = [answers.say(keys[harm], found=named(of)) for harm, of in harms.items()]
         tone: Literal["warning", "info"] = "warning" if "tests" in harms else "info"
         yield Callout(join([*said, answers.say("doubt.see")]), answers.say("caution"), tone)
     if suspects := suspect_assumptions(answers.findings):
