@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.covariance.totals import Totals
-from slopewise.engines.engine import Value
+from slopewise.engines.engine import Output
 from slopewise.errors import Phrase, SlopewiseError
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
@@ -90,10 +90,10 @@ class ScoredModel(Protocol):
 
     def sum(
         self,
-        visit: Callable[[Scores], Value],
-        merge: Callable[[Value, Value], Value],
+        visit: Callable[[Scores], Output],
+        merge: Callable[[Output, Output], Output],
         room: int = 0,
-    ) -> Value:
+    ) -> Output:
         """A pass over the rows: what `visit` makes of each block, merged in order.
 
         Both functions must pickle. `room` is how many bytes `visit` allocates for each row.

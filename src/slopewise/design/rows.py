@@ -13,7 +13,7 @@ from slopewise.design.evaluate import Evaluator
 from slopewise.design.levels import Layout
 from slopewise.design.plan import Plan
 from slopewise.design.sharing import PassJob, PassRequest, served
-from slopewise.engines.engine import Engine, Value, merge_pairs
+from slopewise.engines.engine import Engine, Output, merge_pairs
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError
 from slopewise.sources.ordering import in_time_order
@@ -73,8 +73,8 @@ class Rows(NamedTuple):
         return self.table.partitions(self.plan.columns, self.plan.labels, max_rows)
 
     def map(
-        self, function: Callable[[Block], Value], room: int = 0, *, in_order: bool = True
-    ) -> Iterator[Value]:
+        self, function: Callable[[Block], Output], room: int = 0, *, in_order: bool = True
+    ) -> Iterator[Output]:
         """What the function makes of each block. The check comes after the last."""
         record, met = self._record, None
         visit = partial(_visit, self.on_columns(function), self.plan, record is not None)
@@ -86,15 +86,15 @@ class Rows(NamedTuple):
 
     def reduce(
         self,
-        function: Callable[[Block], Value],
-        merge: Callable[[Value, Value], Value],
+        function: Callable[[Block], Output],
+        merge: Callable[[Output, Output], Output],
         room: int = 0,
         *,
         in_order: bool = False,
-    ) -> Value:
+    ) -> Output:
         """What the function makes of each block, merged in order. See also `sharing.together`."""
         reduction = PassJob(function, merge, room, in_order)
-        result: Value = served(PassRequest(reduction, tuple(map(id, self)), self._reduce))
+        result: Output = served(PassRequest(reduction, tuple(map(id, self)), self._reduce))
         return result
 
     def _reduce(self, reduction: PassJob) -> Any:
@@ -105,11 +105,11 @@ class Rows(NamedTuple):
 
     def reduce_columns(
         self,
-        function: Callable[[Evaluator], Value],
-        merge: Callable[[Value, Value], Value],
+        function: Callable[[Evaluator], Output],
+        merge: Callable[[Output, Output], Output],
         partitions: Iterable[Partition],
         in_order: bool = False,
-    ) -> Value:
+    ) -> Output:
         """As `reduce`, for a function of each partition's columns before they become a block."""
         record = self._record
         visit = partial(_visit, function, self.plan, record is not None)
@@ -119,7 +119,7 @@ class Rows(NamedTuple):
             record.check(met, in_order)
         return result
 
-    def on_columns(self, function: Callable[[Block], Value]) -> Callable[[Evaluator], Value]:
+    def on_columns(self, function: Callable[[Block], Output]) -> Callable[[Evaluator], Output]:
         return partial(
             _on_block, function, self.maker.block if self.maker else block_of, self.layout
         )
@@ -130,17 +130,17 @@ class Rows(NamedTuple):
 
 
 def _on_block(
-    function: Callable[[Block], Value],
+    function: Callable[[Block], Output],
     make: Callable[[Evaluator, Layout | None], Block],
     layout: Layout | None,
     source: Evaluator,
-) -> Value:
+) -> Output:
     return function(make(source, layout))
 
 
 def _visit(
-    function: Callable[[Evaluator], Value], plan: Plan, checked: bool, partition: Partition
-) -> tuple[Value, Fingerprints | None]:
+    function: Callable[[Evaluator], Output], plan: Plan, checked: bool, partition: Partition
+) -> tuple[Output, Fingerprints | None]:
     source = Evaluator(plan, partition)
     chunk = source.chunk  # the function may narrow it
     result = function(source)

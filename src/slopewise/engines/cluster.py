@@ -12,7 +12,7 @@ from time import monotonic
 from typing import Any
 from uuid import uuid4
 
-from slopewise.engines.engine import Engine, Item, Value, merge_tree
+from slopewise.engines.engine import Engine, Item, Output, merge_tree
 from slopewise.engines.progress import with_progress
 from slopewise.engines.threads import THREADS
 from slopewise.errors import DataError, Note, OptionError, SlopewiseError, require
@@ -36,7 +36,7 @@ class DaskEngine(Engine):
     def __init__(self, client: Any) -> None:
         self.client = client
 
-    def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
         listed = list(items)
         if not self._is_running:
             return THREADS.map(function, _readable_here(listed))
@@ -44,10 +44,10 @@ class DaskEngine(Engine):
 
     def reduce(
         self,
-        function: Callable[[Item], Value],
-        merge: Callable[[Value, Value], Value],
+        function: Callable[[Item], Output],
+        merge: Callable[[Output, Output], Output],
         items: Iterable[Item],
-    ) -> Value:
+    ) -> Output:
         listed = list(items)
         while self._is_running:
             try:
@@ -58,12 +58,12 @@ class DaskEngine(Engine):
 
     def _reduced(
         self,
-        function: Callable[[Item], Value],
-        merge: Callable[[Value, Value], Value],
+        function: Callable[[Item], Output],
+        merge: Callable[[Output, Output], Output],
         listed: list[Any],
-    ) -> Value:
+    ) -> Output:
         with self._pending() as futures:
-            visit: Callable[[Any], Value] = function
+            visit: Callable[[Any], Output] = function
             if not _are_of_dask(listed):
                 visit, listed = partial(_reduce_bundle, function, merge), self._bundles(listed)
             futures.extend(self._submit_each(visit, listed))
@@ -83,7 +83,7 @@ class DaskEngine(Engine):
             length //= 2
         return [items[start : start + length] for start in range(0, len(items), length)]
 
-    def _results(self, function: Callable[[Item], Value], items: list[Item]) -> Iterator[Value]:
+    def _results(self, function: Callable[[Item], Output], items: list[Item]) -> Iterator[Output]:
         done = 0
         while done < len(items):
             try:
@@ -93,7 +93,7 @@ class DaskEngine(Engine):
             except Unsettled as doubt:
                 doubt.settle()
 
-    def _in_order(self, function: Callable[[Item], Value], items: list[Item]) -> Iterator[Value]:
+    def _in_order(self, function: Callable[[Item], Output], items: list[Item]) -> Iterator[Output]:
         with self._pending() as futures:
             ahead = self._enough_tasks()
             for future in self._submit_each(function, items):
@@ -179,15 +179,15 @@ class DaskEngine(Engine):
         return self.client.status == "running"
 
 
-def _call_shared(item: Item, function: Callable[[Item], Value]) -> Value:
+def _call_shared(item: Item, function: Callable[[Item], Output]) -> Output:
     return function(item)
 
 
 def _reduce_bundle(
-    function: Callable[[Item], Value],
-    merge: Callable[[Value, Value], Value],
+    function: Callable[[Item], Output],
+    merge: Callable[[Output, Output], Output],
     bundle: list[Item],
-) -> Value:
+) -> Output:
     return merge_tree(merge, map(function, bundle))
 
 

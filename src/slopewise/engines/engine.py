@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
-Value = TypeVar("Value")
+Output = TypeVar("Output")
 
 
 class Engine(ABC):
     @abstractmethod
-    def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
         """The results in the order of the items, working only a few items ahead of the reader.
 
         The first error in that order is raised, and work that has not begun is cancelled.
@@ -18,10 +18,10 @@ class Engine(ABC):
 
     def reduce(
         self,
-        function: Callable[[Item], Value],
-        merge: Callable[[Value, Value], Value],
+        function: Callable[[Item], Output],
+        merge: Callable[[Output, Output], Output],
         items: Iterable[Item],
-    ) -> Value:
+    ) -> Output:
         """Merge the results of one item or more. `merge` is associative, and need not commute."""
         return merge_tree(merge, self.map(function, items))
 
@@ -36,13 +36,13 @@ def merge_pairs(
     return first(left[0], right[0]), second(left[1], right[1])
 
 
-def merge_tree(merge: Callable[[Value, Value], Value], values: Iterable[Value]) -> Value:
+def merge_tree(merge: Callable[[Output, Output], Output], values: Iterable[Output]) -> Output:
     """Merge neighbours in pairs, then those pairs, and so on, holding only log2(n) values.
 
     The tree's shape depends on nothing but the number of values, so rounding is the same on any
     number of threads or workers.
     """
-    subtrees: list[Value] = []
+    subtrees: list[Output] = []
     for count, value in enumerate(values, 1):
         while count % 2 == 0:
             value = merge(subtrees.pop(), value)

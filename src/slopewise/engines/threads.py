@@ -13,7 +13,7 @@ from queue import SimpleQueue
 from threading import Lock, Thread
 from typing import Any
 
-from slopewise.engines.engine import Engine, Item, Value
+from slopewise.engines.engine import Engine, Item, Output
 from slopewise.engines.progress import with_progress
 from slopewise.errors import OptionError
 
@@ -35,7 +35,7 @@ class Threads(Engine):
     def __init__(self, count: int | None = None) -> None:
         self.count = count
 
-    def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
         total = len(items) if isinstance(items, Sized) else None
         if total == 1:
             return map(function, items)
@@ -85,8 +85,8 @@ class _Task:
 
 
 def _in_parallel(
-    function: Callable[[Item], Value], items: Iterable[Item], count: int
-) -> Iterator[Value]:
+    function: Callable[[Item], Output], items: Iterable[Item], count: int
+) -> Iterator[Output]:
     queue = _queue_of_pool(count - 1)
     ahead: deque[_Task] = deque()
     try:
@@ -107,8 +107,8 @@ def _in_parallel(
 
 
 def _calls(
-    function: Callable[[Item], Value], items: Iterable[Item]
-) -> Iterator[Callable[[], Value]]:
+    function: Callable[[Item], Output], items: Iterable[Item]
+) -> Iterator[Callable[[], Output]]:
     try:
         for item in items:
             # The caller's context carries settings such as numpy.errstate.

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from slopewise.design.block import Block
 from slopewise.design.levels import cell_starts
 from slopewise.design.rows import Rows
-from slopewise.engines.engine import Value, merge_pairs
+from slopewise.engines.engine import Output, merge_pairs
 from slopewise.inference.estimate import Estimate
 from slopewise.numerics.combine import Combinations, combine, combine_and_square
 from slopewise.numerics.gram import Indices, LinearMap
@@ -122,7 +122,7 @@ class Replay:
         self._score = _Scorer(id(estimate), combinations, unit, perfect, leverages, whitened)
         self._room = 48 + 8 * estimate.rank * whitened
 
-    def map(self, visit: Callable[[Scored], Value], *, in_order: bool = True) -> Iterator[Value]:
+    def map(self, visit: Callable[[Scored], Output], *, in_order: bool = True) -> Iterator[Output]:
         """What `visit` makes of each block. The check comes after the last."""
         seen, on_block = Seen(0, 0.0), partial(self._score, visit)
         for result, part in self.rows.map(on_block, self._room, in_order=in_order):
@@ -132,10 +132,10 @@ class Replay:
 
     def reduce(
         self,
-        visit: Callable[[Scored], Value],
-        merge: Callable[[Value, Value], Value],
+        visit: Callable[[Scored], Output],
+        merge: Callable[[Output, Output], Output],
         room: int = 0,
-    ) -> Value:
+    ) -> Output:
         """What `visit` makes of each block, merged in order."""
         result, seen = self._reduce(visit, merge, room)
         check_unchanged(self.estimate, self.rows, seen)
@@ -147,10 +147,10 @@ class Replay:
 
     def _reduce(
         self,
-        visit: Callable[[Scored], Value],
-        merge: Callable[[Value, Value], Value],
+        visit: Callable[[Scored], Output],
+        merge: Callable[[Output, Output], Output],
         room: int = 0,
-    ) -> tuple[Value, Seen]:
+    ) -> tuple[Output, Seen]:
         merge_both = partial(merge_pairs, merge, Seen.merged)
         return self.rows.reduce(partial(self._score, visit), merge_both, self._room + room)
 
@@ -181,7 +181,7 @@ class _Scorer:
     leverages: bool
     whitened: bool
 
-    def __call__(self, visit: Callable[[Scored], Value], block: Block) -> tuple[Value, Seen]:
+    def __call__(self, visit: Callable[[Scored], Output], block: Block) -> tuple[Output, Seen]:
         found = block.source.scores.get(self.estimate_id)
         if found is None or not self._suffice(found):
             found = block.source.scores[self.estimate_id] = self._scores(block)

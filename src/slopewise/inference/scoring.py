@@ -17,7 +17,7 @@ from slopewise.design.block import Block
 from slopewise.design.evaluate import Evaluator
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
-from slopewise.engines.engine import Value, merge_pairs
+from slopewise.engines.engine import Output, merge_pairs
 from slopewise.errors import SlopewiseError
 from slopewise.inference.basis import Basis, Whitening, unit_of
 from slopewise.inference.estimate import Estimate
@@ -60,10 +60,10 @@ class ScoredFit:
 
     def sum(
         self,
-        visit: Callable[[Scores], Value],
-        merge: Callable[[Value, Value], Value],
+        visit: Callable[[Scores], Output],
+        merge: Callable[[Output, Output], Output],
         room: int = 0,
-    ) -> Value:
+    ) -> Output:
         rows, basis, fitted = self.rows, self.basis, self.rows.plan
         if basis.replacements is not None:
             room += 8 * basis.replacements.weights.shape[1]
@@ -171,8 +171,8 @@ def _cell_totals(scores: Floats, codes: Codes, cells: Codes, shape: tuple[int, i
 
 
 def _visit(
-    scoring: Callable[[Block], BlockScores], visit: Callable[[Scores], Value], block: Block
-) -> tuple[Value, ScoreSummary]:
+    scoring: Callable[[Block], BlockScores], visit: Callable[[Scores], Output], block: Block
+) -> tuple[Output, ScoreSummary]:
     scores = scoring(block)
     return visit(scores), scores.seen
 

@@ -15,7 +15,7 @@ from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.moments.census import Census, census_of, merge_censuses
 from slopewise.numerics import gram
-from slopewise.numerics.accumulate import NO_MARKS, Tally, accumulate
+from slopewise.numerics.accumulate import NO_MARKS, Accumulated, accumulate
 from slopewise.numerics.gram import Gram
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.lookups import NO_LOOKUPS, Lookups
@@ -126,7 +126,7 @@ def _on_common_scales(plan: Plan, moments: Moments) -> Gram:
 
 
 def _present_levels(
-    block: Block, tally: Tally, kept: slice | NDArray[np.bool_]
+    block: Block, tally: Accumulated, kept: slice | NDArray[np.bool_]
 ) -> tuple[NDArray[np.bool_], ...]:
     """Which levels the kept rows have. The sums show it, except for a factor seen only in x:g."""
     plan, layout = block.source.plan, block.layout
@@ -137,7 +137,7 @@ def _present_levels(
     return found
 
 
-def _gaps(block: Block, tally: Tally) -> dict[str, int]:
+def _gaps(block: Block, tally: Accumulated) -> dict[str, int]:
     if block.source.plan.calls_with_own_gaps:
         return dict(census_of(block).gaps)
     counted = dict(zip(block.source.plan.plain_names, tally.gaps[1:]))
@@ -150,7 +150,7 @@ def _gaps(block: Block, tally: Tally) -> dict[str, int]:
     return {name: count for name, count in counts.items() if count}
 
 
-def _check_finite(block: Block, tally: Tally) -> None:
+def _check_finite(block: Block, tally: Accumulated) -> None:
     plan = block.source.plan
     for name, lowest, highest in zip(plan.plain_names, tally.lowest[1:], tally.highest[1:]):
         if name is not None and (lowest == -np.inf or highest == np.inf):

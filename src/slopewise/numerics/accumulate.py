@@ -59,7 +59,7 @@ SHIFT, SCALE, LOWEST, HIGHEST, GAPS = range(5)
 NO_MARKS = np.zeros(0, np.bool_)
 
 
-class Tally(NamedTuple):
+class Accumulated(NamedTuple):
     """The result of a pass. The arrays have an entry for each of the matrix's `columns`."""
 
     gram: Gram
@@ -74,7 +74,7 @@ class Tally(NamedTuple):
 
 def accumulate(
     matrix: Matrix, precise: bool, marks: NDArray[np.bool_] = NO_MARKS, levels: Lookups = NO_LOOKUPS
-) -> Tally:
+) -> Accumulated:
     """The weighted cross-products of a matrix's columns. An infinity shows in the extremes.
 
     `marks`, if given, is true for each row, and is made false for those left out. `levels` are
@@ -111,7 +111,7 @@ def accumulate(
     if precise and len(matrix.carriers):  # cells are summed row by row, so rounding can build up
         noise *= math.sqrt(max(1.0, min(kept, FOLD * BLOCK) / BLOCK))
     gram = Gram(sums, shift, scale, noise)
-    return Tally(
+    return Accumulated(
         gram, kept, incomplete, facts[GAPS], facts[LOWEST], facts[HIGHEST], ordinary, fingerprints
     )
 

@@ -18,7 +18,7 @@ from slopewise.covariance.reference import all_but
 from slopewise.covariance.sandwich import errors_of, inflation_of
 from slopewise.covariance.totals import Totals, ranges, regrouped, square_segments
 from slopewise.design.plan import Plan
-from slopewise.engines.engine import Value, merge_pairs
+from slopewise.engines.engine import Output, merge_pairs
 from slopewise.errors import SlopewiseError
 from slopewise.inference.batch.estimates import Batch, Sandwiches, Status
 from slopewise.inference.batch.solution import BatchWhitening
@@ -147,10 +147,10 @@ class ScoredBatch:
 
     def sum(
         self,
-        visit: Callable[[Scores], Value],
-        merge: Callable[[Value, Value], Value],
+        visit: Callable[[Scores], Output],
+        merge: Callable[[Output, Output], Output],
         room: int = 0,
-    ) -> Value:
+    ) -> Output:
         each = self.whitening.combinations
         factors = each.factors[:, : self.outputs].copy()
         factors[:, 0] = np.where(self.unit > 0, ratio(factors[:, 0], self.unit), 0.0)
@@ -166,8 +166,8 @@ class ScoredBatch:
 
 
 def _visit(
-    weights: SegmentWeights, visit: Callable[[Scores], Value], segments: Segments
-) -> tuple[Value, Floats]:
+    weights: SegmentWeights, visit: Callable[[Scores], Output], segments: Segments
+) -> tuple[Output, Floats]:
     """What `visit` makes of the scores, and each fit's observations and squared residuals."""
     scores = SegmentScores(segments, weights)
     squares = square_segments(scores.residuals[None], scores.sizes)[:, 0, 0]
