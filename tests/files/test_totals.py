@@ -252,3 +252,18 @@ def test_a_usual_value_within_the_rounding_of_a_sum_proves_nothing(write):
     airports = np.where(row % 100 == 50, "Will Rogers World", "Logan")
     content = lines(airports, rain, *rng.integers(30, 900, (2, 3000)))
     assert read(write("airport,rain,time,seats\n" + content))[0].height == 3000
+
+
+def test_a_common_name_is_tried_on_a_few_rows_and_subtotals_on_all(write, monkeypatch):
+    rng, judged, pieces = np.random.default_rng(0), [], Tally.pieces
+    monkeypatch.setattr(
+        Tally, "pieces", lambda self, rows, *a: judged.append(len(rows)) or pieces(self, rows, *a)
+    )
+    text, kept = "team,name,x,y\n", []
+    for team in range(100):
+        x, y = rng.integers(1, 9000, (2, 30))
+        text += lines([f"t{team}"] * 30, rng.choice(["Max", "Ann", "Bo"], 30), x, y)
+        text += f"t{team} Total,,{x.sum()},{y.sum()}\n"
+        kept += [*x]
+    assert read(write(text))[0]["x"].to_list() == kept
+    assert judged == [60 + 60, 60 + 100]

@@ -32,6 +32,7 @@ LOOK_ALIKES = {
 }
 POINT_CURRENCY = r"[$£¥₩원円]|US\$|USD|KRW|GBP|JPY"  # written with a decimal point everywhere
 CURRENCY = rf"R\$|{POINT_CURRENCY}|[€₹]|EUR|CHF"
+FEW_CELLS = 1000
 OTHER_MARK = {".": ",", ",": "."}
 
 # Each rewrites a cell, so that only the number and its sign are left.
@@ -136,6 +137,11 @@ def plain_numbers(cells: pl.Series, mark: str, missing: Set[str] = SURELY_MISSIN
         if cells.cast(whole, strict=False).null_count() == is_gap.sum():
             return Plain(whole, gap=max(gaps, default=""))
     return Plain(pl.Float64, mark, max(gaps, default=""))
+
+
+def repeats(cells: pl.Series) -> bool:
+    """Whether it would pay to look only at the distinct cells."""
+    return len(cells) > FEW_CELLS and cells.head(FEW_CELLS).n_unique() < 0.95 * FEW_CELLS
 
 
 def undressed(cells: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -48,12 +48,12 @@ def parse_plain(
     marks = Punctuation(data, ord(sep))
     if marks.has_stray() or not (columns := _parse(data, sep, width, forms)):
         return None
-    if len(columns) < width:
-        is_even = marks.has_even_rows(width)
-    else:  # no row is long, and a short one would leave a gap in the last field
-        last = columns[width - 1]
-        is_even = not last.has_nulls() or _count(marks.separators) == (width - 1) * len(last)
-    if not is_even:
+    last = columns.get(width - 1)
+    none_long, none_short = len(columns) == width, last is not None and not last.has_nulls()
+    if none_long != none_short:  # no fault can then make up for another, and one count will do
+        if _count(marks.separators) != (width - 1) * len(next(iter(columns.values()))):
+            return None
+    elif not (none_long or marks.has_even_rows(width)):
         return None
     may_be_blank = _all_have_a_gap([own for own in columns.values() if own.dtype != pl.String])
     return None if may_be_blank and has_blank_line(searchable(data), RULES + sep) else columns

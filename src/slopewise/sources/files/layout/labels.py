@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from slopewise.sources.files.formats.records import characters
+from slopewise.sources.files.spelling import repeats
 
 # How much a word says: "sure" ones name nothing else, "plain" ones may also name a firm or a
 # rating, "loose" ones often do, and "short" ones are as likely a state (SD) or a pupil (Max).
@@ -64,8 +65,8 @@ def _bare(word: str) -> str:
 
 
 def labels_among(cells: pl.Series, but: Collection[str] = ()) -> dict[str, Label]:
-    distinct = cells.unique().str.strip_chars()
-    possible = distinct.filter(distinct.str.contains(_MAY_BE_LABEL))
+    distinct = (cells.unique() if repeats(cells) else cells).str.strip_chars()
+    possible = distinct.filter(distinct.str.contains(_MAY_BE_LABEL)).unique()
     return {cell: label for cell in possible if cell not in but and (label := label_of(cell))}
 
 

@@ -1,7 +1,7 @@
 """Reduce a table to its labelled rows, and the sums of the rows between them."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from math import isfinite
 
@@ -20,6 +20,8 @@ TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 KEY_TYPES = (*TEXT_TYPES, pl.Date, pl.Datetime, pl.Boolean)
 MOST_COLUMNS = 24  # that are summed; the fullest are enough for a proof
 FIRST_CELLS = 30
+TRIED_ROWS, TRIED_RUNS = 60, 4
+LABELLED = pl.Schema({"start": int, "label": str, "field": int, "family": str})
 _KEY_NAME = re.compile(
     r"(?i)(?:.*[ _])?(?:year|month|quarter|week|wave|round|period|code|id|no\.?)|.*(?:코드|번호)"
     r"|연도|년도|[연년월]|분기|시점"
@@ -67,12 +69,16 @@ class Tally:
         self.levels = [c for j in self.searched if labels for c in _levels(present[j], labels)]
         self.has_label = bool(labels.keys() - self.levels)
 
-    def large_ends(self) -> dict[int, str]:
-        """The names of the first row (0) and the last (-1), if they dwarf the others and so may
-        be their sum. Only the last can do without a name."""
-        worded = [self.cells[j] for j in self.keys if j not in self.numeric]
-        names = {i: next((cells[i] for cells in worded if cells[i]), "") for i in (0, -1)}
-        return {i: name for i, name in names.items() if (name or i) and self._dwarfs(i)}
+    def large_ends(self, blocks: Sequence[CellBlock]) -> pl.DataFrame:
+        """The first row and the last as labelled rows, if they dwarf the others and so may be
+        their sum. Only the last can do without a name."""
+        worded, rows = [self.cells[j] for j in self.keys if j not in self.numeric], []
+        for i in (0, -1):
+            name = next((cells[i] for cells in worded if cells[i]), "")
+            if (name or i) and self._dwarfs(i):
+                index = i and max(blocks[i].parsed({}).size - 1, 0)
+                rows.append((blocks[i].start + index, name, None, ""))
+        return pl.DataFrame(rows, LABELLED, orient="row")
 
     def _dwarfs(self, row: int) -> bool:
         """Whether a row is in most columns much larger than any of the others."""
@@ -103,74 +109,77 @@ class Tally:
             )
         return forms
 
-    def labels_in(self, block: CellBlock) -> pl.DataFrame:
-        """The distinct labels of a block, each with its field and the keys that stand beside it."""
-        return self._rows(block, self.searched, self.keys, []).drop_nulls("label").unique()
+    def _fields(self, block: CellBlock, wanted: Collection[int]) -> dict[int, pl.Series]:
+        is_held = block.start < self.held_bytes  # if so, one parse may as well serve the sums too
+        wanted = {*wanted, *(self.marks if is_held else ())}
+        request = {self.names[j]: self._forms.get(j, AS_WRITTEN) for j in wanted}
+        cells = block.parsed(request, hold=is_held).columns
+        return {j: cells[self.names[j]] for j in wanted}
 
-    def _rows(
-        self, block: CellBlock, searched: list[int], keys: Collection[int], summed: Collection[int]
-    ) -> pl.DataFrame:
-        """Each row's first label, its keys and its numbers. "North Total" has the key North."""
-        request = {
-            self.names[j]: self._forms.get(j, AS_WRITTEN) for j in {*searched, *keys, *summed}
-        }
-        cells, size, _ = block.parsed(request, hold=block.start < self.held_bytes)
-        fields = {j: cells[name] for j, name in enumerate(self.names) if name in cells}
-        own_keys = {j: fields[j].cast(str).str.strip_chars().replace("", None) for j in keys}
-        found = []
+    def labelled(self, searched: list[int], in_full: set[str], block: CellBlock) -> pl.DataFrame:
+        """The rows `on_trial`, each with its first label. "North Total" has the key North."""
+        fields = self._fields(block, [*searched, *self.keys])
+        found, groups = [], {}
         for j in (j for j in searched if not fields[j].dtype.is_numeric()):
             if labels := labels_among(fields[j].cast(str), but=self.levels):
-                text = fields[j].cast(str).str.strip_chars()
-                label = pl.struct(label=pl.lit(text), field=pl.lit(j))
-                found.append(pl.when(pl.lit(text.is_in(list(labels)))).then(label))
-                if j in keys:
-                    own_keys[j] = own_keys[j].replace(
-                        {c: v.group or None for c, v in labels.items()}
-                    )
-        none = pl.struct(label=pl.lit(None, pl.String), field=pl.lit(None, pl.Int32))
-        return pl.DataFrame(height=size).with_columns(
-            pl.coalesce(*found, none).struct.unnest(),
-            **{f"key{j}": own_keys[j] for j in keys},
-            **{f"x{j}": _numbers(fields[j], self.marks[j]) for j in summed},
+                groups[j] = {cell: own.group or None for cell, own in labels.items()}
+                families = {cell: f"{j} {own.word} {own.form}" for cell, own in labels.items()}
+                text = _stripped(fields[j])
+                text = text.gather(at := text.is_in(list(labels)).arg_true())
+                own = [at.cast(int) + block.start, text, [j] * len(at), text.replace(families)]
+                found.append(pl.DataFrame(dict(zip(LABELLED, own)), LABELLED))
+        rows = on_trial(found, in_full)
+        keys = {j: _stripped(fields[j].gather(rows["start"] - block.start)) for j in self.keys}
+        return rows.with_columns(
+            own.replace({"": None, **groups.get(j, {})}).alias(f"key{j}") for j, own in keys.items()
         )
 
-    def pieces(
-        self,
-        block: CellBlock,
-        labels: pl.DataFrame,
-        ends: Mapping[tuple[int, int], str],
-        has_median: bool,
-    ) -> pl.DataFrame:
+    def pieces(self, labelled: pl.DataFrame, has_median: bool, block: CellBlock) -> pl.DataFrame:
         """A labelled row is one *piece*, and so are the rows between two that share their keys.
 
-        `labels` are those of all the blocks. `ends` are the `large_ends`, by their block's start.
         A median cannot be merged from parts, so with one every row is a piece.
         """
-        groups = {j: own for j in self.keys if len(own := labels[f"key{j}"].drop_nulls())}
-        searched = [j for j in self.searched if j in {0, *self.keys, *labels["field"]}]
-        index = pl.int_range(pl.len())
-        named = [
-            pl.when(index == at % pl.len()).then(pl.lit(name))
-            for (start, at), name in ends.items()
-            if start == block.start
-        ]
-        keys = [
-            pl.when(pl.col(own.name).is_in(own.implode())).then(own.name) for own in groups.values()
-        ]
-        rows = self._rows(block, searched, groups, self.marks)
-        rows = rows.with_columns(
-            *keys, start=index + block.start, label=pl.coalesce("label", *named)
-        )
-        sums = [pl.col("start", "label", "field").first()]
+        groups = {j: own for j in self.keys if len(own := labelled[f"key{j}"].drop_nulls())}
+        fields = self._fields(block, [*groups, *self.marks])
+        keys = {f"key{j}": _among(_stripped(fields[j]), known) for j, known in groups.items()}
+        rows = pl.DataFrame({f"x{j}": _numbers(fields[j], mark) for j, mark in self.marks.items()})
+        rows = rows.with_columns(start=pl.int_range(pl.len()) + block.start, **keys)
+        sums = [pl.col("start").first()]
         for j in self.marks:
             x = pl.col(f"x{j}")
             each = {"n": x.count(), "sum": x.sum(), "min": x.min(), "max": x.max(), "var": x.var(0)}
             sums += [own.alias(f"{name}{j}") for name, own in each.items()]
-        if not (groups or has_median or rows["label"].count()):
+        in_block = labelled.filter(pl.col("start").is_between(block.start, block.stop, "left"))
+        if not (groups or has_median or len(in_block)):
             return rows.select(sums).head(len(rows))
-        stands_alone = pl.col("label").is_not_null() | has_median
+        is_labelled = pl.col("start").is_in(in_block["start"].implode())
+        stands_alone = is_labelled | has_median
         run = (stands_alone | stands_alone.shift(fill_value=False)).cum_sum().alias("run")
-        return rows.group_by(run, *(f"key{j}" for j in groups)).agg(sums).drop("run")
+        pieces = rows.group_by(run, *keys).agg(sums).drop("run")
+        alone = in_block.select(*LABELLED, *keys).join(pieces.drop(*keys), "start")
+        return pl.concat([alone, pieces.filter(~is_labelled)], how="diagonal")
+
+
+def on_trial(found: Sequence[pl.DataFrame], in_full: set[str]) -> pl.DataFrame:
+    """Labelled rows, in order. Of a family that is not judged `in_full`, a few runs stand for all.
+
+    A *family* has one word in one field and place. Most large ones are levels, such as the name
+    Max, and to judge all their rows would cost far more than to read the file.
+    """
+    rows = pl.concat([pl.DataFrame(schema=LABELLED), *found], how="diagonal")
+    index, run = pl.int_range(pl.len()), TRIED_ROWS // TRIED_RUNS
+    starts = [(pl.len().cast(int) - run) * i // (TRIED_RUNS - 1) for i in range(TRIED_RUNS)]
+    is_tried = pl.any_horizontal(index.is_between(at, at + run, "left") for at in starts)
+    rows = rows.unique("start", keep="first").sort("start")
+    return rows.filter(is_tried.over("family") | pl.col("family").is_in(list(in_full)))
+
+
+def _stripped(cells: pl.Series) -> pl.Series:
+    return cells.cast(str).str.strip_chars()
+
+
+def _among(cells: pl.Series, known: pl.Series) -> pl.Expr:
+    return pl.when(cells.is_in(known.implode())).then(cells)
 
 
 def _are_mostly(test: Callable[[str], bool], cells: Sequence[str]) -> bool:

@@ -10,7 +10,7 @@ from slopewise.errors import Note
 from slopewise.sources.files.formats.source import CellBlock, CellSource
 from slopewise.sources.files.layout.labels import has_telling_word, labels_among
 from slopewise.sources.files.layout.proof import Judge
-from slopewise.sources.files.layout.tally import Tally
+from slopewise.sources.files.layout.tally import LABELLED, TRIED_ROWS, Tally, on_trial
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import shortened
 from slopewise.typing import ReadOptions
@@ -23,24 +23,58 @@ def summaries_in(source: CellSource, settings: Settings, held_bytes: float) -> l
     if not (tally := Tally(source, settings, held_bytes)).marks:
         return []
     blocks = source.cut(len({*tally.searched, *tally.marks}), None)
-    ends = {(blocks[i].start, i): name for i, name in tally.large_ends().items()}
+    ends = tally.large_ends(blocks)
     worded = _worded(source, blocks, [tally.names[j] for j in tally.searched])
-    if not (worded or ends or tally.has_label):
-        return []
-    labels = pl.concat(source.map(tally.labels_in, [*worded, *source.ends()])).unique()
-    if labels.is_empty() and not ends:
-        return []
-    has_median = any(own.statistic == "median" for own in labels_among(labels["label"]).values())
-    each = source.map(
-        partial(tally.pieces, labels=labels, ends=ends, has_median=has_median), blocks
-    )
-    pieces = pl.concat(each, how="diagonal_relaxed").sort("start")
-    if pieces["label"].null_count() in (0, len(pieces)):
-        return []
-    judge = Judge(pieces, {j: tally.numbers(j) for j in tally.marks})
-    proven, unclear = judge.verdicts(tally.valued())
-    labelled = pieces.with_columns(proven=proven, unclear=unclear).drop_nulls("label")
-    return _settled(labelled, source, blocks, settings)
+    in_full: set[str] = set()
+    while worded or len(ends) or tally.has_label:
+        found = list(source.map(partial(tally.labelled, tally.searched, in_full), worded))
+        if not (any(map(len, found)) or len(ends) or tally.has_label):
+            break
+        # Short labels, such as SD, may stand in the other blocks too.
+        fields = {0, *tally.keys, *(j for each in found for j in each["field"].unique())}
+        others = partial(tally.labelled, [j for j in tally.searched if j in fields], in_full)
+        found += source.map(others, [block for block in blocks if block not in worded])
+        rows = _judged(source, tally, blocks, on_trial([*found, ends], in_full), settings)
+        is_sampled = pl.len().over("family") >= TRIED_ROWS
+        suspects = set(rows.filter(is_sampled, pl.col("goes") | pl.col("unclear"))["family"])
+        if suspects <= in_full:
+            return _settled(rows, source, blocks, settings)
+        in_full |= suspects
+    return []
+
+
+def _judged(
+    source: CellSource,
+    tally: Tally,
+    blocks: Sequence[CellBlock],
+    labelled: pl.DataFrame,
+    settings: Settings,
+) -> pl.DataFrame:
+    """The labelled rows, each with whether it `goes`, and whether it is `unclear`."""
+    meanings = labels_among(labelled["label"])
+    has_median = any(own.statistic == "median" for own in meanings.values())
+    each = source.map(partial(tally.pieces, labelled, has_median), blocks)
+    pieces = pl.concat([labelled.select(*LABELLED).clear(), *each], how="diagonal_relaxed")
+    pieces = pieces.sort("start").with_columns(goes=False, unclear=False)
+    if 0 < pieces["label"].count() < len(pieces):
+        judge = Judge(pieces, {j: tally.numbers(j) for j in tally.marks})
+        proven, unclear = judge.verdicts(tally.valued())
+        if settings.totals == "drop":
+            is_total = pieces["label"].is_in(_sums(pieces["label"], "sure", "plain"))
+            proven, unclear = (
+                proven | unclear | is_total.fill_null(False).to_numpy(),
+                unclear & False,
+            )
+        pieces = pieces.with_columns(goes=proven, unclear=unclear)
+    return pieces.drop_nulls("label")
+
+
+def _sums(cells: pl.Series, *strengths: str) -> list[str]:
+    """The cells that say just Total, or the like."""
+    sums = {
+        c: m for c, m in labels_among(cells).items() if (m.statistic, m.form) == ("sum", "whole")
+    }
+    return [cell for cell, meaning in sums.items() if meaning.strength in strengths]
 
 
 def _worded(source: CellSource, blocks: Sequence[CellBlock], names: list[str]) -> list[CellBlock]:
@@ -57,19 +91,13 @@ def _has_word(names: list[str], block: CellBlock) -> bool:
 def _settled(
     labelled: pl.DataFrame, source: CellSource, blocks: Sequence[CellBlock], settings: Settings
 ) -> list[int]:
-    meanings = labels_among(labelled["label"])
-    sums = {c: m for c, m in meanings.items() if m.statistic == "sum" and m.form == "whole"}
-    totals = [cell for cell, meaning in sums.items() if meaning.strength != "loose"]
-    goes = pl.col("proven")
-    if settings.totals == "drop":
-        goes |= pl.col("unclear") | pl.col("label").is_in(totals)
-    elif len(unclear := labelled.filter("unclear")):
+    if len(unclear := labelled.filter("unclear")):
         key, label = unclear.select("start", "label").row(0)
         block = next(block for block in blocks if key < block.stop)
         answers: dict[str, ReadOptions] = {"drop": {"totals": "drop"}, "keep": {"totals": "keep"}}
         said = {"label": shortened(label), "where": block.place_of(key - block.start)}
         raise settings.question("reader.total_unclear", answers, **said)
-    left_out = labelled.filter(goes)
+    left_out = labelled.filter("goes")
     names = left_out["label"].replace("", None).drop_nulls()
     notes = [Note("reader.sum_row")] * (len(names) < len(left_out))
     if len(names):
@@ -77,9 +105,9 @@ def _settled(
         shown[4:] = ["…"] * (len(shown) > 4)
         notes.append(Note("reader.summary_rows", {"count": len(names), "labels": shown}))
     # All and World are often levels, so they are pointed out only where they stand alone.
-    is_told = pl.col("label").is_in(totals) | pl.col("label").is_unique()
-    is_kept = pl.col("label").is_in(list(sums)) & is_told & ~goes
-    kept = labelled.filter(is_kept)["label"].unique(maintain_order=True)
-    notes += [Note("reader.total_kept", {"label": shortened(label)}) for label in kept]
+    kept = labelled.filter(~pl.col("goes"))["label"]
+    is_alone = kept.is_in(labelled.filter(pl.col("label").is_unique())["label"].implode())
+    told = {*_sums(kept, "sure", "plain"), *_sums(kept.filter(is_alone), "loose")}
+    notes += [Note("reader.total_kept", {"label": shortened(label)}) for label in sorted(told)]
     source.note(*notes)
     return left_out["start"].to_list()

@@ -8,12 +8,11 @@ import polars as pl
 
 from slopewise.errors import Note
 from slopewise.sources.files.options import Settings
-from slopewise.sources.files.spelling import AS_WRITTEN, MISSING, Plain
+from slopewise.sources.files.spelling import AS_WRITTEN, FEW_CELLS, MISSING, Plain, repeats
 from slopewise.sources.table import Kind
 from slopewise.typing import ReadOptions
 
 TRUTH = ["true", "false"]
-FEW_CELLS = 1000
 
 
 class Clues(NamedTuple):
@@ -101,10 +100,6 @@ def factorised(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     categories = pl.Categories.random()
     coded = cells.cast(pl.Categorical(categories))  # the categories last only as long as this does
     return categories.to_series(), coded.to_physical()
-
-
-def repeats(cells: pl.Series) -> bool:
-    return len(cells) > FEW_CELLS and cells.head(FEW_CELLS).n_unique() < 0.95 * FEW_CELLS
 
 
 def present(cells: pl.Series, na: tuple[str, ...]) -> pl.Series:

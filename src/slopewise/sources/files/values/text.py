@@ -10,8 +10,15 @@ import polars as pl
 
 from slopewise.errors import Note
 from slopewise.sources.columns.of_polars import labels_from_polars
-from slopewise.sources.files.spelling import ALWAYS_MISSING, QUOTED_NA, Plain, is_number, shortened
-from slopewise.sources.files.values.reading import Clues, Misfit, Reading, factorised, repeats
+from slopewise.sources.files.spelling import (
+    ALWAYS_MISSING,
+    QUOTED_NA,
+    Plain,
+    is_number,
+    repeats,
+    shortened,
+)
+from slopewise.sources.files.values.reading import Clues, Misfit, Reading, factorised
 from slopewise.sources.table import Column
 
 STUDIED_CELLS, MANY_LEVELS = 500, 12
@@ -41,11 +48,11 @@ class TextLevels(Reading):
     def coded(self, cells: pl.Series) -> Column:
         """As a factor. Coding finds the distinct cells, which alone need a look."""
         levels, codes = factorised(cells)
-        codes = codes.cast(pl.Int32).fill_null(-1)
+        places = codes.cast(pl.Int32).fill_null(-1).to_numpy()
         if changes := self._changes(levels):
             tidy = labels_from_polars(levels.replace(changes).append(levels.clear(1)))
-            return tidy._replace(values=tidy.values[codes.to_numpy()])
-        return Column("text", codes.to_numpy(), levels.to_list())
+            return tidy._replace(values=tidy.values[places])
+        return Column("text", places, levels.to_list())
 
     def _changes(self, levels: pl.Series) -> dict[str, str | None]:
         marks = [*self.missing, *self.doubted]
