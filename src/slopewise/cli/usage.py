@@ -1,20 +1,14 @@
 """What every command shares: mistakes in the user's language, and no option or input lost."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from itertools import product
 from typing import IO, Any
 
 import click
 
 from slopewise.cli.help import help_of, placeholders, said, usage_of
-from slopewise.errors import OptionError
+from slopewise.cli.paths import check_outputs
 from slopewise.language.characters import visible
-
-# The parameters that name a file to read, and those that name one to write.
-INPUTS = ("file", "model", "new")
-OUTPUTS = ("output", "save", "augment", "fixed_effects", "plot", "plot_cv")
 
 
 class Failure(click.ClickException):
@@ -83,17 +77,7 @@ class Subcommand(Worded):
         self.table = f"{feature}.help.{plain.name}"
 
     def invoke(self, ctx: click.Context) -> Any:
-        """Refuse to write over an input. Only `update` may, when it saves a model in its place."""
-        files = {
-            name: path
-            for name in (*INPUTS, *OUTPUTS)
-            if isinstance(path := ctx.params.get(name), str) and os.path.isfile(path)
-        }
-        for read, written in product(INPUTS, OUTPUTS):
-            are_files = {read, written} <= files.keys() and (read, written) != ("model", "save")
-            if are_files and os.path.samefile(files[read], files[written]):
-                option = written.replace("_", "-")
-                raise OptionError("options.replaces_input", option=option, file=files[read])
+        check_outputs(ctx.params)
         return super().invoke(ctx)
 
 

@@ -1,5 +1,6 @@
 """The formats of files, and files that are written whole or not at all."""
 
+import errno
 import os
 import shutil
 import sys
@@ -26,6 +27,7 @@ SUFFIXES = {
     ".htm": "html",
     **{f".{name}": name for name in ("csv", "json", "docx", "xlsx", "parquet", *PICTURE_FORMATS)},
 }
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -42,7 +44,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
                 yield (draft := folder / given.name)
                 _pour(draft, None if is_stdout(given) else given)
             return
-        with scratch.draft_beside(target := _destination(given)) as draft:
+        with scratch.draft_beside(target := destination_of(given)) as draft:
             if target.exists():
                 shutil.copymode(target, draft)
             yield draft
@@ -50,9 +52,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise SlopewiseError(
-            "writing.failed", file=given, reason=error.strerror or error
-        ) from error
+        key = "writing.no_room" if error.errno in NO_ROOM else "writing.failed"
+        raise SlopewiseError(key, file=given, reason=error.strerror or error) from error
 
 
 def is_stdout(path: PathLike) -> bool:
@@ -76,7 +77,9 @@ def format_of(path: PathLike, formats: Collection[str]) -> str:
     return suffixes[suffix]
 
 
-def _destination(given: Path) -> Path:
+def destination_of(path: PathLike) -> Path:
+    """The file that writing to a path would make or replace. It is an error if none can be."""
+    given = Path(path).expanduser()
     target = Path(os.path.realpath(given))
     if target.is_dir():
         raise OptionError("writing.is_folder", file=given)

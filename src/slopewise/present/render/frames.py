@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -94,8 +97,25 @@ def write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
         files = []
         for place, frame in enumerate(frames):
             files.append(folder / f"{place}.parquet")
-            frame.write_parquet(files[-1], compression="lz4")
-        (pl.scan_parquet(files, glob=False) if files else pl.LazyFrame()).sink_parquet(path)
+            with _system_errors():
+                frame.write_parquet(files[-1], compression="lz4")
+        with _system_errors():
+            (pl.scan_parquet(files, glob=False) if files else pl.LazyFrame()).sink_parquet(path)
+
+
+@contextmanager
+def _system_errors() -> Iterator[None]:
+    """polars only quotes the system's error, as for a full disk. This raises it as itself."""
+    import polars as pl
+
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        if quoted := re.search(r"\(os error (\d+)\)", str(error)):
+            number = int(quoted[1])  # on Windows, it is one of that system's own codes
+            reason = str(error) if os.name == "nt" else os.strerror(number)
+            raise OSError(number, reason, None, number) from error
+        raise
 
 
 def write_xlsx(frames: Iterable[pl.DataFrame], path: Path) -> None:

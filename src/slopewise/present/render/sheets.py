@@ -5,6 +5,7 @@ import datetime
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from math import isfinite
 from pathlib import Path
@@ -95,13 +96,7 @@ def _all_rows(sheet: WorkbookSheet) -> Iterator[Sequence[Any]]:
 
 def write_workbook(sheets: Iterable[WorkbookSheet], path: Path) -> None:
     """Rows go to disk as they come, by way of the folder of `path`."""
-    import xlsxwriter
-
-    options = {"constant_memory": True, "remove_timezone": True}
-    with (
-        scratch.folder(path.parent) as folder,
-        xlsxwriter.Workbook(path, {**options, "tmpdir": folder}) as book,
-    ):
+    with scratch.folder(path.parent) as folder, _workbook(path, folder) as book:
         formats = {
             "header": book.add_format({"bold": True, "bottom": 1}),
             "date": book.add_format({"num_format": "yyyy-mm-dd"}),
@@ -123,6 +118,18 @@ def write_workbook(sheets: Iterable[WorkbookSheet], path: Path) -> None:
                 style = formats["header"] if sheet.header and i == 0 else None
                 for j, cell in enumerate(row):
                     _write_cell(page, i, j, cell, style or formats.get(type(cell).__name__))
+
+
+@contextmanager
+def _workbook(path: Path, folder: Path) -> Iterator[Any]:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "remove_timezone": True, "tmpdir": folder}
+    try:
+        with xlsxwriter.Workbook(path, options) as book:
+            yield book
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None  # the system's own error, as for a full disk
 
 
 def _write_cell(page: Any, i: int, j: int, cell: Any, style: Any) -> None:
