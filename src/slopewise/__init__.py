@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from slopewise.features.penalised.result import PenalisedFit
     from slopewise.features.read.api import read
     from slopewise.features.reliability.api import reliability
-    from slopewise.features.save.api import load
+    from slopewise.features.save.api import load, merge
     from slopewise.features.select.api import select
     from slopewise.fit import Fit
 
@@ -61,6 +61,7 @@ __all__ = [
     "lasso",
     "load",
     "mediate",
+    "merge",
     "ols",
     "ols_by",
     "read",
@@ -80,6 +81,7 @@ _HOMES = {
     "from_summary": "features.from_summary.api",
     "load": "features.save.api",
     "mediate": "features.mediate.api",
+    "merge": "features.save.api",
     "ols": "features.ols.api",
     "read": "features.read.api",
     "reliability": "features.reliability.api",

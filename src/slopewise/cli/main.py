@@ -46,6 +46,7 @@ COMMANDS = {
     "correlate": "correlate",
     "reliability": "reliability",
     "update": "save",
+    "merge": "save",
     "compile": "compile",
 }
 # A command does only one job, so that job alone must repay the time taken to load Numba.

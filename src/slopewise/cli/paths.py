@@ -1,17 +1,16 @@
-"""The files that a command is to write are checked before it does any work."""
+"""The files that a command names. Its outputs are checked before it does any work."""
 
 import os
 from collections.abc import Mapping
 from glob import glob
 from itertools import combinations
-from pathlib import Path
 from typing import Any
 
 from slopewise.errors import OptionError
 from slopewise.present.files import destination_of, is_stream
 
 # The parameters that name a file to read, and those that name one to write.
-INPUTS = ("file", "model", "new")
+INPUTS = ("file", "model", "models", "new")
 OUTPUTS = ("output", "save", "augment", "fixed_effects", "plot", "plot_cv")
 
 
@@ -27,17 +26,26 @@ def check_outputs(parameters: Mapping[str, Any]) -> None:
             names = {"one": _option(one), "other": _option(other)}
             raise OptionError("options.same_output", file=parameters[one], **names)
     for written, target in targets.items():
-        for read in INPUTS:
-            if (read, written) != ("model", "save") and (file := _among(target, parameters, read)):
+        for file in _inputs(parameters, written) if target.exists() else ():
+            if os.path.isfile(file) and target.samefile(file):
                 raise OptionError("options.replaces_input", option=_option(written), file=file)
 
 
-def _among(target: Path, parameters: Mapping[str, Any], read: str) -> str | None:
-    """The target's name as an input, if that parameter names it or is a pattern that matches it."""
-    if not (isinstance(given := parameters.get(read), str) and target.exists()):
-        return None
-    files = filter(os.path.isfile, [given, *glob(os.path.expanduser(given), recursive=True)])
-    return next(filter(target.samefile, files), None)
+def files_named(*names: str) -> list[str]:
+    """Each name, or the files that match it if it is a pattern."""
+    return [file for name in names for file in _matches(name) or [name]]
+
+
+def _matches(name: str) -> list[str]:
+    return [] if os.path.lexists(name) else sorted(glob(os.path.expanduser(name), recursive=True))
+
+
+def _inputs(parameters: Mapping[str, Any], written: str) -> list[str]:
+    names: list[str] = []
+    for read in INPUTS:
+        if (given := parameters.get(read)) and (read, written) != ("model", "save"):
+            names += [given] if isinstance(given, str) else given
+    return files_named(*names)
 
 
 def _option(parameter: str) -> str:

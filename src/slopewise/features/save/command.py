@@ -1,16 +1,14 @@
-"""slopewise update"""
+"""slopewise update and slopewise merge"""
 
 from typing import Any
 
 import click
 
 from slopewise.cli import options
-from slopewise.cli.output import chosen_format, emit
-from slopewise.errors import ModelError
-from slopewise.features.save.api import load
-from slopewise.fit import Fit
+from slopewise.cli.output import chosen_format, emit, remark
+from slopewise.cli.paths import files_named
+from slopewise.features.save import api
 from slopewise.language.catalogue import say
-from slopewise.language.characters import visible
 from slopewise.typing import Lang
 
 
@@ -23,7 +21,7 @@ from slopewise.typing import Lang
 @options.weighting
 @options.scheduler
 @options.reading
-def command(
+def update(
     model: str,
     file: str,
     save: str | None,
@@ -36,12 +34,29 @@ def command(
     slopewise fit examples/dose.csv --save model.json
     slopewise update model.json examples/dose.csv
     """
-    format, old = chosen_format(format, output), load(model)
-    if not isinstance(old, Fit):
-        raise ModelError("penalised.error.not_updated")
+    format, old = chosen_format(format, output), api.updatable(model)
     fit = old.update(file, **options.given(adding))
     # The model is replaced last, so a run that failed can be repeated without adding rows twice.
     emit(fit.summary(lang), format, output)
     fit.save(path := save or model)
     counts = {"added": fit.nobs - old.nobs, "total": fit.nobs}
-    click.echo(visible(str(say(lang, "save.updated", path=path, **counts))), err=True)
+    remark([say(lang, "save.updated", path=path, **counts)])
+
+
+@click.command("merge")
+@click.argument("models", type=options.FILE, nargs=-1, required=True)
+@click.option("--save", type=options.FILE, metavar="MODEL")
+@options.output()
+@options.lang
+def merge(
+    models: tuple[str, ...], save: str | None, format: str | None, output: str | None, lang: Lang
+) -> None:
+    """
+    slopewise fit examples/dose.csv --save part1.json
+    slopewise fit examples/dose.csv --save part2.json
+    slopewise merge part1.json part2.json --save whole.json
+    """
+    format, fit = chosen_format(format, output), api.merge(files_named(*models))
+    emit(fit.summary(lang), format, output)
+    if save is not None:
+        fit.save(save)

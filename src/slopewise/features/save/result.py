@@ -41,6 +41,6 @@ def updated(
     client: Any,
     reading: Mapping[str, Any],
 ) -> Fitted:
-    check_updatable(fit.estimate)
+    check_updatable(fit.estimate, "update")
     rows = rows_to_add(fit.estimate, new, x, y, roles, client, reading)
     return Fitted(with_rows(fit.estimate, rows), pandas=fit.pandas)

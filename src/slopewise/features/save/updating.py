@@ -1,7 +1,8 @@
 """Add rows to a fit. Moments merge, so the old rows are not needed."""
 
 import math
-from functools import partial
+from collections.abc import Iterable
+from functools import partial, reduce
 
 import numpy as np
 
@@ -10,21 +11,19 @@ from slopewise.design.levels import Levels, raw_places
 from slopewise.design.plan import Plan
 from slopewise.design.rows import Rows
 from slopewise.design.transforms.registry import transforms_in
-from slopewise.errors import DataError, ModelError
+from slopewise.errors import DataError, ModelError, Note
 from slopewise.estimators.least_squares import LeastSquares
 from slopewise.formula.names import describe
 from slopewise.formula.terms import Name
-from slopewise.inference.estimate import (
-    Estimate,
-)
+from slopewise.inference.estimate import Estimate
 from slopewise.inference.notes import without_folder
 from slopewise.inference.statistics import PROMISED_DIGITS
 from slopewise.moments.whole import Moments, merge, moments_of_block, tidy_levels
 from slopewise.numerics import gram
 
 
-def check_updatable(estimate: Estimate) -> None:
-    estimate.require("update", "refitting")
+def check_updatable(estimate: Estimate, feature: str) -> None:
+    estimate.require(feature, "refitting")
     if estimate.covariance.is_robust:
         raise ModelError("save.error.robust", kind=estimate.covariance.kind)
     plan = estimate.plan
@@ -42,15 +41,22 @@ def with_rows(estimate: Estimate, rows: Rows) -> Estimate:
     plan, old = rows.plan, estimate.moments
     new = rows.reduce(partial(moments_of_block, math.inf), partial(merge, plan))
     _check_levels(rows, old, new)
-    moments = tidy_levels(plan, _as_declared(plan, merge(plan, old, new), old, new))
-    added = tuple(
-        note for note in map(without_folder, rows.table.notes) if note not in estimate.remarks
-    )
+    return pooled(estimate, plan, [new], map(without_folder, rows.table.notes))
+
+
+def pooled(
+    estimate: Estimate, plan: Plan, parts: Iterable[Moments], remarks: Iterable[Note]
+) -> Estimate:
+    """The classical fit to an estimate's rows and to those whose moments are `parts`."""
+    moments = tidy_levels(plan, reduce(partial(_joined, plan), parts, estimate.moments))
+    known = list(estimate.remarks)
+    for note in remarks:
+        known += [note] * (note not in known)
     updated = LeastSquares.from_moments(
         plan,
         moments,
         estimate.dropped_names,
-        remarks=estimate.remarks + added,
+        remarks=tuple(known),
         column_labels=estimate.column_labels,
     )
     updated.check_degrees_of_freedom()
@@ -77,7 +83,8 @@ def _check_levels(rows: Rows, old: Moments, new: Moments) -> None:
                     )
 
 
-def _as_declared(plan: Plan, merged: Moments, old: Moments, new: Moments) -> Moments:
+def _joined(plan: Plan, old: Moments, new: Moments) -> Moments:
+    merged = merge(plan, old, new)
     layout = tuple(map(_declared_order, merged.layout, old.layout, new.layout))
     present = tuple(
         flags[levels.places_of(ordered.values)]
