@@ -147,10 +147,11 @@ random, size = np.random.default_rng(0), 300_000
 x, z, y = random.normal(size=(3, size))
 g, firm = random.choice(list("abc"), size), random.integers(3000, size=size)
 data = pl.DataFrame(dict(x=x, z=z, y=y, g=g, firm=firm))
-data.write_parquet(sys.argv[1])
+data.write_parquet(sys.argv[1], row_group_size=50_000)
 for rows in (data, data.to_pandas(), sys.argv[1]):
     for options in ({}, {"vcov": "HC1"}, {"cluster": "firm"}, {"vcov": "HAC", "lags": 2}):
         str(sw.ols("y ~ x * g + z", rows, **options).summary())
+    sw.ols("y ~ x + z", rows, cluster=["firm", "g"]).bse, sw.describe(rows, by="g")
     sw.ols("y ~ x + z", rows).predict(rows, interval="confidence")
     sw.ols_by("y ~ x", rows, "firm").bse, sw.rolling("y ~ x", rows, 50).bse
 assert signatures() == ahead, signatures() - ahead

@@ -80,7 +80,7 @@ def code_counts_in(
 ) -> CodeCounts:
     """Count the possible codes in some rows, each of which stands for so many `copies`."""
     return CodeCounts(
-        {n: _column_ends(columns[n].values[rows], copies, codes) for n, codes in possible.items()}
+        {n: column_ends(columns[n].values[rows], copies, codes) for n, codes in possible.items()}
     )
 
 
@@ -95,15 +95,20 @@ def _usual_codes(partition: Partition) -> tuple[CodeCounts, int]:
     return code_counts_in(chunk.columns, dict.fromkeys(chunk.columns, USUAL_CODES)), chunk.size
 
 
-def _column_ends(values: Floats, copies: Floats | None, codes: frozenset[float]) -> ColumnEnds:
+def column_ends(
+    values: Floats,
+    copies: Floats | None,
+    codes: frozenset[float],
+    known_range: tuple[float, float] | None = None,
+) -> ColumnEnds:
     """Take the codes off each end in turn, until neither end is one."""
     counts, low, high = Counter[float](), math.nan, math.nan
-    while True:
+    lowest, highest = known_range or values_between(values, copies)[:2]
+    while not codes.isdisjoint((lowest, highest)):
+        low, high = lowest if lowest in codes else low, highest if highest in codes else high
         lowest, highest, at_low, at_high = values_between(values, copies, low, high)
         counts |= Counter({low: int(at_low), high: int(at_high)})
-        if codes.isdisjoint((lowest, highest)):
-            return ColumnEnds(counts, lowest, highest)
-        low, high = lowest if lowest in codes else low, highest if highest in codes else high
+    return ColumnEnds(counts, lowest, highest)
 
 
 def likely_codes(ends: ColumnEnds, nobs: int) -> Iterator[tuple[float, int]]:

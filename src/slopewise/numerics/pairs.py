@@ -20,11 +20,12 @@ from slopewise.numerics.lanes import (
     where,
     width,
 )
+from slopewise.numerics.stored import Stored
 
 
-def pair_sums(columns: Sequence[Floats], shifts: Floats) -> Floats:
+def pair_sums(size: int, columns: Sequence[Floats | Stored], shifts: Floats) -> Floats:
     """n, Σx, Σx² and Σxy. At entry (i, j), x is column i and y is column j, less their shifts."""
-    size, count = len(columns[0]), len(columns)
+    count = len(columns)
     sums, steps = np.zeros((4, count, count)), 4 * count**2 * blocks_in(size)
     _pair_sums(size, Columns(columns, [None] * count), shifts, sums, steps=steps)
     return sums
@@ -43,13 +44,14 @@ def _pair_sums(size: int, columns: Columns, shifts: Floats, sums: Floats) -> Non
                 store(values, j, at, where(known, x, 0.0))
                 store(present, j, at, where(known, 1.0, splat(0.0)))
         for i in range(len(columns)):
-            for j in range(len(columns)):
-                n, sx, sxx, sxy = splat(0.0), splat(0.0), splat(0.0), splat(0.0)
+            for j in range(i + 1):
+                n = sx = sy = sxx = syy = sxy = splat(0.0)
                 for at in range(0, count, width()):
-                    x, has_y = load(values, i, at), load(present, j, at)
-                    n, sx = n + load(present, i, at) * has_y, sx + x * has_y
-                    sxx, sxy = sxx + x * x * has_y, sxy + x * load(values, j, at)
-                sums[0, i, j] += total(n)
-                sums[1, i, j] += total(sx)
-                sums[2, i, j] += total(sxx)
-                sums[3, i, j] += total(sxy)
+                    has_x, has_y = load(present, i, at), load(present, j, at)
+                    x, y = load(values, i, at) * has_y, load(values, j, at) * has_x
+                    n, sx, sy = n + has_x * has_y, sx + x, sy + y
+                    sxx, syy, sxy = sxx + x * x, syy + y * y, sxy + x * y
+                for k, (of_x, of_y) in enumerate(((n, n), (sx, sy), (sxx, syy), (sxy, sxy))):
+                    sums[k, i, j] += total(of_x)
+                    if j < i:
+                        sums[k, j, i] += total(of_y)

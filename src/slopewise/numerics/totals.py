@@ -31,9 +31,10 @@ from slopewise.numerics.products import TILE_OVERHANG, add_products
 from slopewise.numerics.scatter import add_at, slide
 
 
-def add_rows(totals: Floats, groups: NDArray[np.int32], rows: Floats) -> None:
+def add_rows(totals: Floats, groups: NDArray[np.integer], rows: Floats) -> None:
     """Add row r to totals[groups[r]]."""
-    _add_rows(totals, groups, _with_padding(rows), steps=rows.size / 500)
+    codes = np.require(groups, np.int32, ["C", "W"])  # so that one compiled kernel serves
+    _add_rows(totals, codes, _with_padding(rows), steps=rows.size / 500)
 
 
 def take_rows(rows: Floats, which: NDArray[np.int64]) -> Floats:

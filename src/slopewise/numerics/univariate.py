@@ -96,8 +96,9 @@ def _shapes(size: int, columns: Columns, edges: NDArray[np.int64], found: Floats
             for at in range(0, count, width()):
                 value, copies = load(block, 0, at), load(block, 1, at)
                 nobs, subtotal = nobs + copies, subtotal + where(copies > 0.0, copies * value, 0.0)
-                lowest = where((copies > 0.0) & (value < lowest), value, lowest)
-                highest = where((copies > 0.0) & (value > highest), value, highest)
+                value = where(copies > 0.0, value, np.nan)
+                lowest = where(value < lowest, value, lowest)
+                highest = where(value > highest, value, highest)
             summed = add(summed, (total(subtotal), 0.0))
         n, low, high = total(nobs), least(lowest), -least(-highest)
         mean = (summed[0] + summed[1]) / max(n, 1.0)

@@ -80,7 +80,7 @@ def describe(
         raise DataError("describe.nothing")
     held = Held(table, engine.map, lasting=False)
     chunk = held.load([*numeric, *counted], list(dict.fromkeys([*texts, *groups])))
-    for name in (*texts, *groups):
+    for name in (name for name, each in chunk.labels.items() if len(each.levels) > MOST_LEVELS):
         is_asked = columns is not None or name in (*coded, *groups)
         size = np.count_nonzero(np.bincount(chunk.labels[name].values + 1)[1:])
         if is_asked and size > MAX_LEVELS:

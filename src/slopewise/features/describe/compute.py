@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.design.levels import name_of, plain_level
 from slopewise.engines.threads import THREADS
-from slopewise.inference.missing_codes import CodeCounts, code_counts_in, codes_among
+from slopewise.inference.missing_codes import CodeCounts, ColumnEnds, codes_among, column_ends
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import Floats
 from slopewise.numerics.sorting import sort_by_code
-from slopewise.numerics.univariate import shapes_of
+from slopewise.numerics.univariate import Shapes, shapes_of
 from slopewise.sources.keys import (
     Keys,
     grouped,
@@ -34,6 +34,14 @@ class SortedGroups(NamedTuple):
     rows: slice | Indices
     edges: Indices
     keys: Keys
+
+
+class Measures(NamedTuple):
+    """What is taken from one column's rows, for each group."""
+
+    shapes: Shapes
+    medians: list[float]
+    ends: ColumnEnds
 
 
 class Descriptives(NamedTuple):
@@ -74,45 +82,60 @@ def describe_columns(
     groups = _groups(list(by.values()), len(next(iter({**numbers, **categories}.values())).values))
     counts = None if frequencies is None else frequencies[groups.rows]
 
-    def of_numbers(name: str) -> tuple[list[Descriptives], CodeCounts]:
-        found = descriptives_of(numbers[name].values[groups.rows], counts, groups.edges)
-        ends = (end for each in found for end in (each.min, each.max))
-        return found, code_counts_in(numbers, {name: codes_among(ends)})
+    def of_numbers(name: str) -> Measures:
+        return _measures(numbers[name].values, counts, groups)
 
     def of_levels(name: str) -> list[list[LevelCount]]:
         return _level_counts(
             taken(with_one_spelling(categories[name]), groups.rows), counts, groups
         )
 
-    described = dict(zip(numbers, THREADS.map(of_numbers, numbers)))
+    measures = list(THREADS.map(of_numbers, numbers))
     levels = dict(zip(categories, THREADS.map(of_levels, categories)))
+    sizes = np.diff(groups.edges if counts is None else np.append(0, counts.cumsum())[groups.edges])
+    places = product(numbers, range(len(sizes)))
     return Described(
         dict(zip(by, groups.keys)),
-        [(name, g, each) for name in numbers for g, each in enumerate(described[name][0])],
+        [(name, g, each) for (name, g), each in zip(places, _descriptives(measures, sizes))],
         [(name, g, each) for name in levels for g, own in enumerate(levels[name]) for each in own],
-        CodeCounts({name: codes.by_column[name] for name, (_, codes) in described.items()}),
+        CodeCounts({name: each.ends for name, each in zip(numbers, measures)}),
     )
 
 
-def descriptives_of(x: Floats, counts: Floats | None, edges: Indices) -> list[Descriptives]:
-    """The statistics of each segment of rows between the edges."""
-    nobs, mean, low, high, powers = shapes_of(x, counts, edges)
-    runs = [slice(*ends) for ends in pairwise(edges.tolist())]
-    sizes = np.diff(edges if counts is None else np.append(0.0, counts.cumsum())[edges])
-
-    n, missing = nobs.astype(int).tolist(), (sizes - nobs).astype(int).tolist()
+def _measures(values: Floats, counts: Floats | None, groups: SortedGroups) -> Measures:
+    x = values[groups.rows]
+    shapes = shapes_of(x, counts, groups.edges)
+    runs = [slice(*ends) for ends in pairwise(groups.edges.tolist())]
     with np.errstate(all="ignore"):
-        medians = [_median(x[r], None if counts is None else counts[r], m) for r, m in zip(runs, n)]
-        a1, a2, a3, a4 = powers / nobs  # a1 is only the rounding of the mean
-        m2, m3 = a2 - a1**2, a3 - 3 * a1 * a2 + 2 * a1**3
-        m4 = a4 - 4 * a1 * a3 + 6 * a1**2 * a2 - 3 * a1**4
-        sd = (high - low) * np.sqrt(m2 * nobs / (nobs - 1))
-        skew = m3 / m2**1.5 * np.sqrt(nobs * (nobs - 1)) / (nobs - 2)
-        excess = (nobs + 1) * (m4 / m2**2 - 3) + 6
-        kurtosis = excess * (nobs - 1) / ((nobs - 2) * (nobs - 3))
+        medians = [
+            _median(x[run], None if counts is None else counts[run], int(n))
+            for run, n in zip(runs, shapes.nobs)
+        ]
+    ends = [*shapes.lowest, *shapes.highest]
+    # The groups' ends are the column's own only if every row is in a group, and counts.
+    is_whole = counts is None and len(x) == len(values) > 0
+    known_range = (float(shapes.lowest.min()), float(shapes.highest.max())) if is_whole else None
+    return Measures(shapes, medians, column_ends(values, None, codes_among(ends), known_range))
+
+
+@np.errstate(all="ignore")
+def _descriptives(measures: Sequence[Measures], sizes: Floats) -> list[Descriptives]:
+    """The statistics of each column in each group, all worked out at once."""
+    if not measures:
+        return []
+    nobs, mean, low, high, powers = map(np.hstack, zip(*[each.shapes for each in measures]))
+    medians = [median for each in measures for median in each.medians]
+    a1, a2, a3, a4 = powers / nobs  # a1 is only the rounding of the mean
+    m2, m3 = a2 - a1**2, a3 - 3 * a1 * a2 + 2 * a1**3
+    m4 = a4 - 4 * a1 * a3 + 6 * a1**2 * a2 - 3 * a1**4
+    sd = (high - low) * np.sqrt(m2 * nobs / (nobs - 1))
+    skew = m3 / m2**1.5 * np.sqrt(nobs * (nobs - 1)) / (nobs - 2)
+    excess = (nobs + 1) * (m4 / m2**2 - 3) + 6
+    kurtosis = excess * (nobs - 1) / ((nobs - 2) * (nobs - 3))
     figures = np.array([np.where(low == high, low, mean), sd, low, medians, high, skew, kurtosis])
     figures[nobs < np.array(FEWEST_ROWS)[:, None]] = np.nan
-    return list(map(Descriptives, n, missing, *figures.tolist()))
+    tallies = np.array([nobs, np.tile(sizes, len(measures)) - nobs], int)
+    return list(map(Descriptives, *tallies.tolist(), *figures.tolist()))
 
 
 def _median(x: Floats, counts: Floats | None, n: int) -> float:

@@ -14,6 +14,7 @@ from slopewise.sources.columns.of_numpy import from_numpy, numpy_vector
 from slopewise.sources.columns.vector import UnsupportedType, Vector
 from slopewise.sources.table import Column, Kind
 
+LONG_CHUNK_ROWS = 8192  # from here on, NumPy turns nulls into NaN sooner than polars does
 KINDS: dict[type, Kind] = {
     pl.Float64: "number",
     pl.Duration: "number",
@@ -87,6 +88,11 @@ def _codes(series: pl.Series) -> np.ndarray:
     return (np.nan_to_num(codes, nan=-1) if series.null_count() else codes).astype(np.int32)
 
 
+def _stored(series: pl.Series) -> Sequence[Stored]:
+    dtype = str(series.dtype).lower()
+    return stored_chunks(series, dtype) if dtype in ARROW_TYPES else ()
+
+
 def polars_vector(series: pl.Series) -> Vector:
     dtype = series.dtype
     if type(dtype) is pl.Object:
@@ -105,14 +111,18 @@ class PolarsVector(Vector):
             self.view = series.to_numpy()
 
     def column(self, rows: slice) -> Column:
-        return from_polars(self._slice(rows))
+        series = self._slice(rows)
+        is_long = len(series) >= LONG_CHUNK_ROWS * series.n_chunks()
+        if is_long and series.null_count() and (chunks := _stored(series)):
+            parts = [chunk.floats() for chunk in chunks]
+            return Column(self.kind, np.concatenate(parts) if parts[1:] else parts[0])
+        return from_polars(series)
 
     def labels(self, rows: slice) -> Column:
         return labels_from_polars(self._slice(rows))
 
     def stored_chunks(self) -> Sequence[Stored]:
-        dtype = str(self.series.dtype).lower()
-        return stored_chunks(self.series, dtype) if dtype in ARROW_TYPES else ()
+        return _stored(self.series)
 
     def chunk_count(self) -> int:
         return self.series.n_chunks()

@@ -89,8 +89,9 @@ def _all_pairs_in_floats(
 
 
 def _pair_sums(names: tuple[str, ...], means: Floats, source: Evaluator) -> Floats:
-    columns = source.chunk.columns
-    return pair_sums([columns[name].values for name in names], means)
+    chunk = source.chunk
+    columns = [chunk.stored.get(name) or chunk.columns[name].values for name in names]
+    return pair_sums(chunk.size, columns, means)
 
 
 def _of_held(
