@@ -40,7 +40,7 @@ def jobs() -> dict[str, Callable[[], Any]]:
         "products": lambda: cross_products([long["x"]], [(0,) * power for power in range(1, 9)]),
         "predictions": lambda: fit().predict(data, interval="prediction"),
         "original scale": lambda: sw.ols("I((y + 20)^0.3) ~ x", long).predict(scale="original"),
-        "descriptives": lambda: sw.describe(data, ["x", "z"]).tidy(),
+        "descriptives": lambda: sw.describe(data, ["x", "z", "year"]).tidy(),
         "folds": lambda: sw.lasso(FORMULA, data, weights="w").validation(),
         "correlations": lambda: sw.correlate(data, ["x", "z", "y"], missing="pairwise").tidy(),
         "groups": lambda: sw.ols_by("y ~ x + g", data, "year", vcov="HC1").bse,
