@@ -85,6 +85,8 @@ def _of_block(names: tuple[str, ...], total: Totalling, scores: Scores) -> list[
     else:
         codes, labels = _crossed(ways, scores.fits)
     totals, present = total(scores, codes, len(labels[0].values))
+    if not ways[0].shared:  # a stream's parts wait to be pooled, so they keep no table's padding
+        totals = totals._replace(dense=np.ascontiguousarray(totals.dense))
     return [LabelledTotals(totals, tuple(_compact(taken(way, present)) for way in labels))]
 
 

@@ -24,6 +24,7 @@ from slopewise.numerics.effects.graph import connected_sets, drop_singletons
 from slopewise.numerics.effects.table import CrossTable, EffectCells, cross_table, without_repeats
 from slopewise.numerics.gram import Indices
 from slopewise.numerics.lanes import HIGH, Floats
+from slopewise.numerics.runs import MOST_RUNS
 from slopewise.sources.columns.distinct import distinct_integers
 from slopewise.sources.keys import taken
 from slopewise.sources.table import Column
@@ -186,9 +187,9 @@ class _CellStore:
         if self.pools and self.waiting > self.pooled + MOST_WAITING:
             order = _by_size(sizes)
             table = without_repeats(cross_table(self.parts, order, sizes))
-            codes = [table.codes(order.index(e)) for e in range(len(sizes))]
-            weights = table.weights.copy() if len(table.weights) else None
-            self.parts = [_narrowed(EffectCells(codes, weights), sizes)]
+            # Run by run, so that there is never a second copy of all the cells.
+            runs = (table.cells(order, *run) for run in table.runs(MOST_RUNS))
+            self.parts = [_narrowed(own, sizes) for own in runs if len(own.codes[0])]
             self.pooled, self.waiting = table.size, 0
 
 

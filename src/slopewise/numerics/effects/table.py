@@ -48,6 +48,15 @@ class CrossTable(NamedTuple):
         cuts = self.starts.searchsorted([self.size * run // count for run in range(count)])
         return list(pairwise([*cuts.tolist(), self.groups]))
 
+    def cells(self, order: Sequence[int], first: int, stop: int) -> EffectCells:
+        """A copy of those of some groups, with the effects as they were before they had `order`."""
+        starts = self.starts[first : stop + 1]
+        own = slice(starts[0], starts[-1])
+        codes = [np.repeat(np.arange(first, stop, dtype=np.int32), np.diff(starts))]
+        codes += [levels - np.int32(edge) for levels, edge in zip(self.levels[own].T, self.edges)]
+        weights = self.weights[own].copy() if len(self.weights) else None
+        return EffectCells([codes[order.index(e)] for e in range(len(order))], weights)
+
     def codes(self, effect: int) -> Codes:
         """Each cell's level of an effect, counted from zero. Effect 0 is that of the groups."""
         if effect == 0:
