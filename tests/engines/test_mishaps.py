@@ -48,8 +48,11 @@ def test_the_number_of_passes(words, passes, folder, frame, run, monkeypatch):
         return chunk
 
     monkeypatch.setattr(StreamedPartition, "load", counted)
+    monkeypatch.setenv("SLOPEWISE_THREADS", "1")  # no block is then read ahead of need
     assert run(words[0], folder / "whole.csv", *words[1:]).exit_code == 0
-    assert sum(sizes) == passes * len(frame)
+    # The first block is enough to show that no column is confined to one cluster.
+    glance = sizes[0] if "--cluster" in words else 0
+    assert sum(sizes) == passes * len(frame) + glance
 
 
 @pytest.mark.parametrize("remote", [False, True])
