@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.numerics.double import exact_sum, multiply, normalised
-from slopewise.numerics.kernel import helper
+from slopewise.numerics.helpers import allocating_helper, helper
 from slopewise.numerics.lanes import (
     BLOCK,
     HIGH,
@@ -31,6 +31,7 @@ from slopewise.numerics.lanes import (
     lookups_of,
     multiply_add,
     product_error,
+    room_for_lines,
     splat,
     sqrt,
     store,
@@ -76,7 +77,7 @@ def room_for(outputs: int, size: int) -> Floats:
     return np.empty((outputs, -(-size // BLOCK) * BLOCK))
 
 
-@helper
+@allocating_helper
 def new_block(rows: int) -> Floats:
     """Uninitialised, aligned room for a block."""
     # The pitch is not a power of two, so that the rows do not compete for the same cache lines.
@@ -86,7 +87,7 @@ def new_block(rows: int) -> Floats:
     return memory[skip : skip + rows * pitch].reshape((rows, pitch))
 
 
-@helper
+@allocating_helper
 def zero_block(rows: int) -> Floats:
     block = new_block(rows)
     for j in range(rows):
@@ -114,9 +115,12 @@ def fetch_block(columns: Columns, start: int, count: int, high: Floats, low: Flo
 
 @helper
 def subtract_lookups(columns: Columns, start: int, count: int, high: Floats) -> None:
-    for column in range(0, order_of(lookups_of(columns)), LINE):
-        gathered, last = new_block(LINE), (count - 1) // width() * width()
-        gather(lookups_of(columns), start, count, column, gathered)
+    reached = 0
+    for j in range(len(columns) if order_of(lookups_of(columns)) else 0):
+        reached = max(reached, looked_up(columns, j) + 1)
+    for column in range(0, reached, LINE):
+        gathered, last = room_for_lines(), (count - 1) // width() * width()
+        gather(lookups_of(columns), start, count, column, min(LINE, reached - column), gathered)
         for j in range(len(columns)):
             own = looked_up(columns, j) - column
             if 0 <= own < LINE:

@@ -103,6 +103,11 @@ def lookups_of(columns: Columns) -> Lookups:
     return columns.lookups
 
 
+def room_for_lines() -> Floats:
+    """An uninitialised block of eight columns. Compiled, it is on the stack of its caller."""
+    return np.empty((8, block_rows()))
+
+
 def looked_up(columns: Columns, j: int) -> int:
     """Which column of the lookups' tables is to be taken off column j, or −1 if none is."""
     column = columns.words[HIGH][j]

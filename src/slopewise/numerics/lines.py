@@ -1,7 +1,7 @@
 """Operations on whole rows of a *table*, whose rows are whole cache lines.
 
 They are for a loop over `each` row of a block, and over the places `across` the table. Compiled,
-one step moves a register's worth of one row. Here it moves all of every row at once.
+one step moves a cache line of one row. Here it moves all of every row at once.
 """
 
 import math

@@ -79,11 +79,11 @@ def order_of(lookups: Lookups) -> int:
 
 
 def gather(
-    lookups: Lookups, start: int, count: int, first: int, block: NDArray[np.float64]
+    lookups: Lookups, start: int, count: int, first: int, columns: int, block: NDArray[np.float64]
 ) -> None:
-    """Fill a block with the sum of what each row reaches in `LINE` columns, from a first."""
-    places, columns = lookups.places(start, start + count), slice(first, first + LINE)
-    block[:, :count] = np.transpose(sum(table[at, columns] for table, at in places))
+    """Fill a block with the sum of what each row reaches in up to `LINE` columns, from a first."""
+    places, own = lookups.places(start, start + count), slice(first, first + columns)
+    block[:columns, :count] = np.transpose(sum(table[at, own] for table, at in places))
 
 
 def scatter(

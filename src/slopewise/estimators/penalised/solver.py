@@ -13,7 +13,8 @@ from scipy.linalg.lapack import dpotrf, dtrttp
 
 from slopewise.errors import ModelError
 from slopewise.numerics.gram import Indices, entry
-from slopewise.numerics.kernel import Kernel, helper
+from slopewise.numerics.helpers import allocating_helper
+from slopewise.numerics.kernel import Kernel
 from slopewise.numerics.lanes import Floats, each, where
 from slopewise.numerics.triangles import (
     dot,
@@ -105,7 +106,7 @@ def _search(
     return count, len(l1)
 
 
-@helper
+@allocating_helper
 def _settle(
     problem: Objective,
     rounding: float,
@@ -139,7 +140,7 @@ def _settle(
     return UNSETTLED
 
 
-@helper
+@allocating_helper
 def _advance(b: Floats, signs: Floats, active: Indices, goal: Floats) -> Any:
     """Move to the minimum for these signs, or stop where a coefficient first reaches zero.
 
@@ -160,7 +161,7 @@ def _advance(b: Floats, signs: Floats, active: Indices, goal: Floats) -> Any:
     return leaving
 
 
-@helper
+@allocating_helper
 def _drop(place: int, count: int, order: Indices, root: Floats, b: Floats) -> None:
     remove_column(root, count, place)
     j = order[place]
@@ -169,7 +170,7 @@ def _drop(place: int, count: int, order: Indices, root: Floats, b: Floats) -> No
     order[count - 1], b[j] = j, 0.0
 
 
-@helper
+@allocating_helper
 def _gradient(products: Floats, targets: Floats, count: int, order: Indices, b: Floats) -> Floats:
     """c − Gb for the inactive columns, and 0 for the rest, from whichever rows of G are fewer."""
     gradient, inactive = np.zeros(len(b)), order[count:]
@@ -184,7 +185,7 @@ def _gradient(products: Floats, targets: Floats, count: int, order: Indices, b: 
     return gradient
 
 
-@helper
+@allocating_helper
 def _admit(
     problem: Objective,
     gradient: Floats,

@@ -181,8 +181,8 @@ def _residualise(
         count = min(block_rows(), size - start)
         fetch_block(columns, start, count, high, low)
         for first in range(0, len(columns), LINE):
-            gather(effects, start, count, first, fitted)
-            gather(effects_low, start, count, first, fitted_low)
+            gather(effects, start, count, first, LINE, fitted)
+            gather(effects_low, start, count, first, LINE, fitted_low)
             for j in range(max(first, 1), min(first + LINE, len(columns))):
                 for at in range(0, count, width()):
                     effect = -load(fitted, j - first, at), -load(fitted_low, j - first, at)

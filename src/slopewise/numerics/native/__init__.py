@@ -17,6 +17,8 @@ from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
+from slopewise.numerics.helpers import ALLOCATING
+
 _registered: set[Callable[..., Any]] = set()
 
 
@@ -25,10 +27,11 @@ def build(
 ) -> tuple[CompileResult, bytes]:
     """Compile a kernel for one signature. Returns it ready to call, and as bytes for `load`."""
     from slopewise.numerics.native import tables, triangles  # noqa: F401 (they extend Numba)
-    from slopewise.numerics.native.simd import OPTIONS
+    from slopewise.numerics.native.simd import BORROWING, OPTIONS
 
     for helper in set(helpers) - _registered:
-        register_jitable(forceinline=True, **OPTIONS)(helper)
+        options = OPTIONS if helper in ALLOCATING else BORROWING
+        register_jitable(forceinline=True, **options)(helper)
         _registered.add(helper)
     dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
     types = tuple(map(_numba_type, signature))

@@ -22,12 +22,12 @@ from slopewise.numerics.lanes import (
     VALID,
 )
 from slopewise.numerics.native.simd import (
+    BORROWING,
     DOUBLE,
     DOUBLES,
     INT32,
     INT64,
     MASK,
-    OPTIONS,
     VECTOR,
     WIDTH,
     Emitter,
@@ -35,7 +35,7 @@ from slopewise.numerics.native.simd import (
 )
 from slopewise.numerics.stored import HIGHEST_POWER, ORIGIN, SCALE, START, STOP
 
-INLINED: Any = {"forceinline": True, **OPTIONS}
+INLINED: Any = {"forceinline": True, **BORROWING}
 NAN = float("nan")
 FLOAT64, INTEGER64, FLOAT32, INTEGER32 = range(4)  # places in STORED_TYPES; the last is bool
 
@@ -127,7 +127,7 @@ def _fetch(columns: Any, j: int, word: int, start: int, count: int, block: Any) 
         _on_pieces(columns[j, word], block, j, count)
 
 
-@register_jitable(**OPTIONS)
+@register_jitable(**BORROWING)
 def _on_pieces(column: Any, block: Any, j: int, count: int) -> None:
     """Four registers of rows share each reading of a piece's numbers."""
     pitch = 8 * column[PITCH]
@@ -177,7 +177,7 @@ def compile_as(function: Any, body: Any, options: Any = INLINED) -> None:
 
 
 compile_as(lanes.has, _has)
-compile_as(lanes.fetch, _fetch, OPTIONS)
+compile_as(lanes.fetch, _fetch, BORROWING)
 compile_as(lanes.each, lambda count: range(count))
 compile_as(scatter.add_at, _add_at)
 compile_as(scatter.append_if, _append_if)

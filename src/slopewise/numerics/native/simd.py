@@ -14,13 +14,15 @@ from numba.extending import (
     type_callable,
 )
 
-from slopewise.numerics import lanes
+from slopewise.numerics import lanes, lines
+from slopewise.numerics.lookups import LINE
 
 WIDTH = 8 if binding.get_host_cpu_features().get("avx512f") else 4
 OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True}
+BORROWING: Any = {**OPTIONS, "_nrt": False}  # for a function that makes and returns no array
 
 DOUBLE, INT32, INT64 = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
-DOUBLES = ir.VectorType(DOUBLE, WIDTH)
+DOUBLES, LINE_OF_DOUBLES = ir.VectorType(DOUBLE, WIDTH), ir.VectorType(DOUBLE, LINE)
 
 
 class Register(types.Type):
@@ -28,13 +30,15 @@ class Register(types.Type):
 
 
 VECTOR, MASK = Register(f"float64x{WIDTH}"), Register(f"boolx{WIDTH}")
+WHOLE_LINE = Register("line")  # which LLVM spreads over two registers if they are narrow
+# A mask is all ones or all zeros in each lane, as the hardware keeps it.
+HELD_AS = {VECTOR: DOUBLES, WHOLE_LINE: LINE_OF_DOUBLES, MASK: ir.VectorType(INT64, WIDTH)}
 
 
 @register_model(Register)
 class _RegisterModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Register) -> None:
-        # A mask is all ones or all zeros in each lane, as the hardware keeps it.
-        super().__init__(manager, kind, DOUBLES if kind == VECTOR else ir.VectorType(INT64, WIDTH))
+        super().__init__(manager, kind, HELD_AS[kind])
 
 
 class Emitter:
@@ -43,22 +47,25 @@ class Emitter:
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.ir, self.kinds, self.values = context, builder, signature.args, values
         self.packed = any(isinstance(k, Register) for k in (*self.kinds, signature.return_type))
+        self.vector = (
+            LINE_OF_DOUBLES if WHOLE_LINE in (*self.kinds, signature.return_type) else DOUBLES
+        )
 
     def cast(self, position: int, kind: Any) -> Any:
         return self.context.cast(self.ir, self.values[position], self.kinds[position], kind)
 
     def number(self, position: int, packed: bool = False) -> Any:
         """An argument as float64, copied into every lane if the operation is a packed one."""
-        if self.kinds[position] == VECTOR:
+        if self.kinds[position] in (VECTOR, WHOLE_LINE):
             return self.values[position]
         value = self.cast(position, types.float64)
-        return self.register([value] * WIDTH) if packed or self.packed else value
+        return self.register([value] * self.vector.count) if packed or self.packed else value
 
     def numbers(self) -> list[Any]:
         return [self.number(position) for position in range(len(self.values))]
 
     def register(self, values: list[Any]) -> Any:
-        result = DOUBLES(ir.Undefined)
+        result = self.vector(ir.Undefined)
         for lane, value in enumerate(values):
             result = self.ir.insert_element(result, value, INT32(lane))
         return result
@@ -76,7 +83,7 @@ class Emitter:
         array = self.context.make_array(kind)(self.context, self.ir, self.values[0])
         indices = [self.cast(1, types.intp), self.cast(2, types.intp), INT64(0)][: kind.ndim]
         pointer = cgutils.get_item_pointer(self.context, self.ir, kind, array, indices)
-        return self.ir.bitcast(pointer, DOUBLES.as_pointer()) if packed else pointer
+        return self.ir.bitcast(pointer, self.vector.as_pointer()) if packed else pointer
 
     def truth(self) -> Any:
         mask = self.values[0]
@@ -162,7 +169,11 @@ def _write(call: Emitter, packed: bool) -> Any:
 
 
 for _names, _operand, _result, _emit in [
-    *[((n, "i" + n), VECTOR, VECTOR, _arithmetic("f" + n)) for n in ("add", "sub", "mul")],
+    *[
+        ((name, "i" + name), kind, kind, _arithmetic("f" + name))
+        for name in ("add", "sub", "mul")
+        for kind in (VECTOR, WHOLE_LINE)
+    ],
     (("truediv", "itruediv"), VECTOR, VECTOR, _arithmetic("fdiv")),
     *[
         ((name,), VECTOR, MASK, _comparison(symbol))
@@ -176,7 +187,7 @@ for _names, _operand, _result, _emit in [
     for _name in _names:
         _binary(getattr(operator, _name), _operand, _result, _emit)
 
-teach(operator.neg, lambda a: a if a == VECTOR else None, _arithmetic("fneg"))
+teach(operator.neg, lambda a: a if a in (VECTOR, WHOLE_LINE) else None, _arithmetic("fneg"))
 teach(abs, lambda a: a if a == VECTOR else None, lambda c: c.intrinsic("fabs", c.numbers()))
 teach(lanes.width, lambda: types.intp, lambda c: INT64(WIDTH))
 teach(lanes.block_rows, lambda: types.intp, lambda c: INT64(lanes.BLOCK))
@@ -184,6 +195,8 @@ teach(lanes.splat, lambda a: VECTOR, lambda c: c.number(0))
 teach(lanes.lane_numbers, lambda: VECTOR, lambda c: DOUBLES([float(k) for k in range(WIDTH)]))
 teach(lanes.load, lambda a, i, j: VECTOR, lambda c: c.ir.load(c.pointer(True), align=8))
 teach(lanes.store, lambda a, i, j, v: types.none, lambda c: _write(c, True))
+teach(lines.line, lambda a, i, j: WHOLE_LINE, lambda c: c.ir.load(c.pointer(True), align=8))
+teach(lines.put_line, lambda a, i, j, v: types.none, lambda c: _write(c, True))
 teach(
     lanes.get,
     lambda a, i, j: VECTOR if a.ndim == 3 else types.float64,

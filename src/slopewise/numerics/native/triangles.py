@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from slopewise.numerics import triangles
-from slopewise.numerics.native.memory import INLINED, compile_as
+from slopewise.numerics.native.memory import compile_as
 from slopewise.numerics.native.simd import OPTIONS
 
 ANY_ORDER: Any = {"fastmath": {"reassoc", "contract"}, **OPTIONS}  # a sum may be split into lanes
@@ -26,7 +26,7 @@ def _add_multiple(target: Any, factor: float, source: Any) -> None:
         target[i] += factor * source[i]
 
 
-@register_jitable(**INLINED)
+@register_jitable(forceinline=True, **OPTIONS)
 def _column(root: Any, j: int) -> Any:
     start = j * (j + 1) // 2
     return root[start : start + j + 1]
