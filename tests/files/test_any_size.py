@@ -19,6 +19,8 @@ COLUMNS = {
     "a time among dilutions": (["1:10", "1:20"], "9:30"),
     "a whole number beside thousands": (["1.200", "3.400"], "905"),
     "a decimal comma beside thousands": (["1.200", "3.400"], '"0,5"'),
+    "a point beside thousands with commas": (['"1,200"', "905"], "1.200"),
+    "a decimal comma beside thousands with commas": (['"1,200"', "905"], '"0,5"'),
     "a list among answers": (["1", "2"], '"1,3"'),
     "a number among lists": (['"1,3"', "2"], '"2,0"'),
     "a price among numbers": (["12", "7"], "$5"),

@@ -75,3 +75,9 @@ def test_a_provisional_month_is_a_month(write):
 
 def test_a_monthly_amount_is_no_month(write):
     assert read(write("monthly_pay,x\n200101,1\n190512,2\n"))[0]["monthly_pay"][0] == 200101
+
+
+@pytest.mark.parametrize("odd", ["03/04/24", "15-Mar-24"])
+def test_a_short_year_is_not_taken_to_come_first_like_the_long_ones(write, odd):
+    with pytest.raises(sw.DataError, match=f"line 5 .* '{odd}'"):
+        read(write(f"day,x\n2024-01-02,1\n2024-01-03,2\n2024-01-04,3\n{odd},4\n"))

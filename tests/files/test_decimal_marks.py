@@ -65,3 +65,10 @@ def test_one_value_far_down_settles_the_whole_column(write, request, is_large):
     cells[7_654], cells[21_987] = "1.200", "0,5"
     values = load(write("x;y\n" + lines(range(30_000), cells, sep=";")), ["y"])[0]["y"]
     assert (values[7_654], values[21_987]) == (1200, 0.5)
+
+
+def test_answers_in_any_order_are_a_question_beside_decimal_points(write):
+    path = write('q,x\n"3,1",1.5\n2,2\n"2,4",3\n')
+    with pytest.raises(sw.DataError, match="lists of answers"):
+        read(path)
+    assert read(path, text=["q"])[0].rows() == [("3,1", 1.5), ("2", 2), ("2,4", 3)]

@@ -124,6 +124,12 @@ def test_a_second_table_in_the_middle_of_a_large_file(write):
     assert read(path, header=20_004)[0].shape == (20_000, 3)
 
 
+def test_paragraphs_in_a_cell_hide_no_second_table_and_start_none(write, streamed):
+    row = '1,2,"좋다\n\na,b,c\n3,4,5\n3,4,5"\n'
+    frame, note = read(write("x,y,said\n" + row * 5000 + "\nMore\na,b\n3,4\n5,6\n"))
+    assert (frame.shape, "below line 25002" in note) == ((5000, 3), True)
+
+
 def test_a_glob_keeps_to_the_numbers_and_skips_lock_files(write, tmp_path):
     for month in range(1, 13):
         write(f"x,y\n{month},1.5\n", f"m{month}.csv")

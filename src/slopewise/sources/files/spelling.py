@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Set
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -102,13 +101,12 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBERS["."].match(cell) or readings_of(cell))
 
 
-def may_be_lists(cells: Iterable[str]) -> bool:
-    """Whether cells such as 2 and 1,3 may all be the boxes that someone ticked, in their order."""
+def may_be_lists(cells: Iterable[str], in_order: bool = True) -> bool:
+    """Whether cells such as 2 and 1,3 may all be the boxes that someone ticked."""
     has_list = False
     for cell in cells:
-        if not _TICKED.fullmatch(cell) or any(
-            a >= b for a, b in pairwise(map(int, cell.split(",")))
-        ):
+        boxes = list(map(int, cell.split(","))) if _TICKED.fullmatch(cell) else []
+        if not boxes or (in_order and boxes != sorted(set(boxes))):
             return False
         has_list |= "," in cell
     return has_list
@@ -130,13 +128,14 @@ def plain_numbers(cells: pl.Series, mark: str, missing: Set[str] = SURELY_MISSIN
     if mark == ",":
         cells = cells.str.replace_many([",", "."], [".", ","])
     is_gap = np.isnan(cells.cast(pl.Float64, strict=False).to_numpy())
-    gaps = set(cells.filter(is_gap).drop_nulls()) if is_gap.any() else set()
-    if not gaps <= missing:
+    gaps = cells.filter(is_gap).drop_nulls() if is_gap.any() else cells.clear()
+    if len(gaps) and not gaps.is_in(list(missing)).all():
         return AS_WRITTEN
+    gap = str(gaps.max() or "")
     for whole in (pl.Int64, pl.Int128):
         if cells.cast(whole, strict=False).null_count() == is_gap.sum():
-            return Plain(whole, gap=max(gaps, default=""))
-    return Plain(pl.Float64, mark, max(gaps, default=""))
+            return Plain(whole, gap=gap)
+    return Plain(pl.Float64, mark, gap)
 
 
 def repeats(cells: pl.Series) -> bool:

@@ -1,6 +1,8 @@
 """Bytes to text."""
 
 import codecs
+import io
+from itertools import filterfalse, islice
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.store import PIECE_BYTES, Store
@@ -36,7 +38,8 @@ def _detect(data: bytes, title: str) -> str:
     if b"\0" not in sample:  # which UTF-16 has. Otherwise plain ASCII says nothing
         if data.isascii():
             return "utf-8"
-        sample = b"".join([s for s in data.splitlines(True) if not s.isascii()][:SAMPLE_LINES])
+        lines = io.BytesIO(data) if b"\n" in data else data.splitlines(True)
+        sample = b"".join(islice(filterfalse(bytes.isascii, lines), SAMPLE_LINES))
     import chardet
 
     encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]

@@ -14,15 +14,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from slopewise.sources.files.formats.records import (
-    CR,
-    GAPS,
-    LF,
-    NO_SEPARATOR,
-    SPACES,
-    has_blank_line,
-    searchable,
-)
+from slopewise.sources.files.formats import records
+from slopewise.sources.files.formats.records import CR, GAPS, LF, NO_SEPARATOR, SPACES, searchable
 from slopewise.sources.files.spelling import AS_WRITTEN, Plain
 
 Bits = NDArray[np.uint64]  # one for each byte of a block, from the lowest bit of the first word
@@ -45,7 +38,7 @@ def parse_plain(
         data = data.replace(b"\r", b"\n")
     if not data or sep == GAPS or (HASH in data and b"# " in data and _COMMENT.search(data)):
         return None
-    marks = Punctuation(data, ord(sep))
+    marks = Punctuation(data, sep)
     if marks.has_stray() or not (columns := _parse(data, sep, width, forms)):
         return None
     last = columns.get(width - 1)
@@ -56,7 +49,8 @@ def parse_plain(
     elif not (none_long or marks.has_even_rows(width)):
         return None
     may_be_blank = _all_have_a_gap([own for own in columns.values() if own.dtype != pl.String])
-    return None if may_be_blank and has_blank_line(searchable(data), RULES + sep) else columns
+    has_blank = may_be_blank and marks.first_blank_row(searchable(data), RULES + sep) is not None
+    return None if has_blank else columns
 
 
 def _all_have_a_gap(numbers: list[pl.Series]) -> bool:
@@ -110,9 +104,13 @@ def _without_nan(column: pl.Series) -> pl.Series:
 class Punctuation:
     """A block's quotes, separators and line ends as bits, so that 64 bytes are judged at once."""
 
-    def __init__(self, data: bytes, sep: int) -> None:
-        self.data, self.sep, self.array = data, sep, np.frombuffer(data, np.uint8)
-        self.quotes = self._where(QUOTE)
+    def __init__(self, data: bytes, sep: str) -> None:
+        self.data, self.array = data, np.frombuffer(data, np.uint8)
+        self.sep = ord(sep[:1] or NO_SEPARATOR)
+
+    @cached_property
+    def quotes(self) -> Bits:
+        return self._where(QUOTE)
 
     def _where(self, byte: int) -> Bits:
         bits = np.zeros(len(self.data) // 64 + 1, "<u8")
@@ -153,6 +151,15 @@ class Punctuation:
         opening = self.quotes & self.quoted
         stray = opening & ~_after(bounds, first=1) | _after(self.quotes ^ opening) & ~bounds
         return bool(stray.any() or self.quoted[-1] >> 63)
+
+    def first_blank_row(self, text: pl.Series, fillers: str) -> int | None:
+        """`text` is the block as `searchable`. A blank line in quotes only parts two paragraphs."""
+        at = records.first_blank_line(text, fillers, "\n" if LF in self.data else "\r")
+        if at is None or not (inner := self._where(LF) & self.quoted).any() or self.has_stray():
+            return at
+        unbroken = self.array.copy()
+        unbroken[np.flatnonzero(np.unpackbits(inner.view(np.uint8), bitorder="little"))] = ord(" ")
+        return records.first_blank_line(searchable(unbroken.tobytes()), fillers)
 
     def has_even_rows(self, width: int) -> bool:
         """Whether at the end of each row there have been `width` − 1 separators for every row."""

@@ -150,10 +150,10 @@ def characters(any_of: str) -> str:
     return "[{}]".format("".join(rf"\x{ord(c):02x}" for c in any_of))
 
 
-def has_blank_line(text: pl.Series, fillers: str, end: str = "\n") -> bool:
-    """Whether some line holds nothing but these characters and spaces."""
+def first_blank_line(text: pl.Series, fillers: str, end: str = "\n") -> int | None:
+    """If some line holds only these characters and spaces, an offset that is not past the first."""
     filler = characters(fillers + " \t\r")
-    return text.str.contains(f"[\n{end}](?:{filler}*{end}|{filler}+$)").any()
+    return text.str.find(f"[\n{end}](?:{filler}*{end}|{filler}+$)").drop_nulls().last()  # type: ignore[return-value]
 
 
 def line_offset(data: bytes, line: int) -> int:

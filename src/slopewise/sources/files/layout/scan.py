@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from slopewise.sources.files.formats.plain import CACHED_BYTES
-from slopewise.sources.files.formats.records import COMMENT, has_blank_line, line_offset, searchable
+from slopewise.sources.files.formats.plain import CACHED_BYTES, Punctuation
+from slopewise.sources.files.formats.records import COMMENT, line_offset, searchable
 from slopewise.sources.files.formats.text import TextBlock
 from slopewise.sources.files.layout.labels import has_telling_word
 from slopewise.sources.files.layout.shape import second_table
@@ -37,11 +37,11 @@ def signs_in(block: TextBlock) -> Signs:
         text = searchable(data)
     except pl.exceptions.PolarsError:
         return Signs(foreign=data)
-    if has_blank_line(text, grid.sep, "\n" if b"\n" in data else "\r"):
-        (stop,) = grid.cuts(block.start, [block.stop + LOOK_AHEAD])
-        rows = grid.rows(block.start, stop)
+    if (blank := Punctuation(data, grid.sep).first_blank_row(text, grid.sep)) is not None:
+        start, stop = grid.cuts(block.start, [block.start + blank - 1, block.stop + LOOK_AHEAD])
+        rows = grid.rows(start, stop)
         if (at := second_table(rows, is_under_way=True)) is not None:
-            second = block.start + line_offset(grid.store.read(block.start, stop), rows[at].line)
+            second = start + line_offset(grid.store.read(start, stop), rows[at].line)
     comment = b"#" in data and text.str.contains("\n# ").any() and _COMMENT.search(data)
     return Signs(
         has_word=has_telling_word(

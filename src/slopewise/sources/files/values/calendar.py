@@ -26,7 +26,7 @@ DATE = (
     r"(?::(?P<second>[0-9]{2}(?:\.[0-9]+)?))? ?(?P<after>am|pm)?"
     r" ?(?P<zone>z|utc|gmt|[-+][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
-_DIGITS = re.compile(r"\d+([-/.])\d+\1\d+(?:([ T])\d+:\d\d(:\d\d)?(\.\d+)?(Z?))?")
+_DIGITS = re.compile(r"\d+([-/.])\d+\1\d+(?:([ T])\d+:\d\d(:\d\d)?(\.\d+)?(Z?)([-+]\d\d:\d\d)?)?")
 SERIAL = "^[34][0-9]{4}$"  # a spreadsheet's count of days, from 1982 to 2036
 ORDERS = ("ymd", "dmy", "mdy")
 _YEAR = "(?P<year>(?:1[5-9]|2[01])[0-9]{2})"
@@ -79,10 +79,11 @@ def like_the_first(cells: pl.Series, order: str) -> pl.Series | None:
     """The quick way, if all the dates are in digits with long years, and spelled like the first."""
     if order not in ORDERS or not (found := _DIGITS.fullmatch(str(cells.first(ignore_nulls=True)))):
         return None
-    gap, space, seconds, fraction, zone = found.groups()
+    gap, space, seconds, fraction, utc, offset = found.groups()
     pattern = gap.join(f"%{letter}" for letter in order.replace("y", "Y"))
     if space:
-        pattern += f"{space}%H:%M" + ":%S" * bool(seconds) + "%.f" * bool(fraction) + zone
+        pattern += f"{space}%H:%M" + ":%S" * bool(seconds) + "%.f" * bool(fraction)
+        pattern += "%:z" if offset else utc
     dates = by_pattern(cells, pattern)
     is_whole = dates.null_count() == cells.null_count()
     return dates if is_whole and dates.bottom_k(1).dt.year().item() >= 1000 else None

@@ -9,7 +9,7 @@ import polars as pl
 from slopewise.errors import Note
 from slopewise.sources.files.values import calendar
 from slopewise.sources.files.values.calendar import ORDERS, period_start
-from slopewise.sources.files.values.reading import Clues, Misfit, Reading, first
+from slopewise.sources.files.values.reading import Clues, Misfit, Reading, first, stray
 from slopewise.typing import ReadOptions
 
 PERIODS = "periods"  # in place of an order: months, quarters, and digits such as 20240131
@@ -38,7 +38,7 @@ class Dates(Reading):
         if dates is None:
             dates = self._with_centuries(cells, self._in_every_order(cells))
         if cell := first(cells, dates.is_null() & cells.is_not_null()):
-            raise Misfit("reader.stray", cell, expected=Note("reader.mostly.dates"))
+            raise stray(cell, "dates")
         return dates
 
     def _in_every_order(self, cells: pl.Series) -> pl.Series:
@@ -55,6 +55,9 @@ class Dates(Reading):
     def _with_centuries(self, cells: pl.Series, dates: pl.Series) -> pl.Series:
         if not (is_short := _has_short_year(cells)).any():
             return dates
+        if self.orders == ("ymd",) and not (self.is_inferred or self.pattern):
+            # Beside 2024-01-31, nothing shows that 03/04/24 starts with its year.
+            raise stray(first(cells, is_short), "dates")
         now = date.today().year
         years = _in_century(dates.dt.year(), self.latest_year or now)
         could_be_future = is_short & (years + 100 <= now + NEAR_FUTURE)
@@ -163,7 +166,7 @@ class Times(Reading):
 
     def convert(self, cells: pl.Series) -> pl.Series:
         if cell := first(cells, ~cells.str.contains(TIME)):
-            raise Misfit("reader.stray", cell, expected=Note("reader.mostly.times"))
+            raise stray(cell, "times")
         hours, minutes, seconds = cells.str.extract_groups(TIME).struct.unnest().cast(pl.Float64)
         return ((hours * 60 + minutes) * 60 + seconds.fill_null(0)) / 86_400
 

@@ -23,7 +23,7 @@ from slopewise.sources.files.spelling import (
     undressed,
     ungrouped,
 )
-from slopewise.sources.files.values.reading import Clues, Misfit, Reading, first
+from slopewise.sources.files.values.reading import Clues, Misfit, Reading, first, stray
 
 MARK_NAMES = {".": "point", ",": "comma"}
 EITHER = ".,"
@@ -66,7 +66,7 @@ class Numbers(Reading):
         if cell := first(cells, is_odd := ~bare.str.contains(number_pattern(self.mark))):
             other = OTHER_MARK[self.mark]
             if not re.match(number_pattern(other), first(bare, is_odd)):
-                raise Misfit("reader.stray", cell, expected=Note("reader.mostly.numbers"))
+                raise stray(cell, "numbers")
             answers = {"other": {"decimal": other}}
             raise Misfit(f"reader.not_{MARK_NAMES[self.mark]}", cell, answers)
         if self.doubt and (is_twofold := bare.str.contains(twofold_pattern(self.doubt))).any():
@@ -110,6 +110,8 @@ def as_numbers(cells: pl.Series, values: pl.Series, clues: Clues) -> Numbers | N
         clues.decimal == "," or "," in clues.marks or (clues.sep == ";" and not clues.marks)
     )
     is_list = not expects_comma and may_be_lists(tidy)
+    if "." in clues.marks and not clues.decimal:  # beside decimal points, 3,1 is as suspect as 1,3
+        is_list = may_be_lists(tidy, in_order=False)
     percent = 2 * tidy.str.ends_with("%").sum() > bare.str.contains("[1-9]").sum()
     has_queries = clues.is_label or bare.is_empty() or (cells.str.strip_chars() == "?").sum() > 1
     missing = MISSING if has_queries else SURELY_MISSING
@@ -148,26 +150,14 @@ def _unshown_mark(bare: pl.Series, clues: Clues) -> str | None:
     marks, sep = clues.marks, clues.sep
     if held == ["."] and marks == {"."}:
         return "."
+    if len(held) != 1 or not clues.is_whole:
+        return None
     if held == [","] and sep == ",":  # there a comma is no decimal mark, unless others use it so
         return None if "," in marks else "."
-    if len(held) != 1 or len(marks) > 1 or not clues.is_whole:
+    if len(marks) > 1:
         return None
     if held == [","]:
         return None if not marks or (marks == {"."} and sep == ";") else min(marks)
     if marks:
         return None if sep == "," else ","
     return None if sep == ";" or bare.str.contains("^[-+]?[1-9][0-9]{1,2}$").any() else "."
-
-
-def _plain(cells: pl.Series, mark: str) -> pl.Series | None:
-    """The numbers, if no cell needs more than a cast. Whole numbers stay exact."""
-    missing = cells.null_count()
-    if (whole := cells.cast(pl.Int64, strict=False)).null_count() == missing:
-        return whole
-    if mark == "," and not cells.str.contains(".", literal=True).any():
-        cells, mark = cells.str.replace(",", ".", literal=True), "."
-    if (long := cells.cast(pl.Int128, strict=False)).null_count() == missing:
-        return long
-    if mark == "." and (real := cells.cast(pl.Float64, strict=False)).null_count() == missing:
-        return real
-    return None

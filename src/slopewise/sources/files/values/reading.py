@@ -43,6 +43,11 @@ class Misfit(Exception):
         self.may_be_settled = answers is not None or cell in MISSING
 
 
+def stray(cell: str, others: str) -> Misfit:
+    """A cell that is not of the same kind as the others."""
+    return Misfit("reader.stray", cell, expected=Note(f"reader.mostly.{others}"))
+
+
 @dataclass(frozen=True)
 class Reading:
     """Leaves a column as its format typed it."""
@@ -73,7 +78,7 @@ class Truths(Reading):
     def convert(self, cells: pl.Series) -> pl.Series:
         words = cells.str.to_lowercase()
         if cell := first(cells, ~words.is_in(TRUTH)):
-            raise Misfit("reader.stray", cell, expected=Note("reader.mostly.truths"))
+            raise stray(cell, "truths")
         return words == "true"
 
 
