@@ -1,11 +1,14 @@
 """Temporary files and folders. They are listed here so that Ctrl-C can remove them all at once."""
 
+import errno
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 _makers: dict[str, int] = {}  # the process that made each path
 

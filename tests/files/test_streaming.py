@@ -1,5 +1,6 @@
 """Large files and sets of files. The `streamed` fixture makes a small file count as large."""
 
+import errno
 import gc
 import gzip
 import os
@@ -14,6 +15,7 @@ from slopewise.errors import DataError
 from slopewise.language.catalogue import word
 from slopewise.sources.files import open_files
 from slopewise.sources.files.formats import typed
+from slopewise.sources.files.formats.store import spool
 
 N, FAR = 20_000, 12_345
 X = [float(i % 97) for i in range(N)]
@@ -175,3 +177,36 @@ def test_a_loaded_block_is_freed_without_the_garbage_collector(write):
         assert sum(type(each) is pl.Series for each in gc.get_objects()) == before
     finally:
         gc.enable()
+
+
+def test_a_file_that_is_named_twice_is_refused(write, tmp_path):
+    first, second = write("x,y\n1,2\n", "m1.csv"), write("x,y\n3,4\n", "m10.csv")
+    with pytest.raises(DataError, match=r"m1\.csv is among the files twice"):
+        open_files([tmp_path / "m1*.csv", first])
+    (tmp_path / "newest.csv").symlink_to(second)
+    with pytest.raises(DataError, match=r"newest\.csv is among the files twice"):
+        open_files(tmp_path / "*.csv")
+
+
+def test_the_pattern_offered_for_a_folder_reads_its_files(tmp_path):
+    for year in (2023, 2024):
+        (tmp_path / f"year={year}").mkdir()
+        pl.DataFrame({"x": [year]}).write_parquet(tmp_path / f"year={year}" / "0.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    with pytest.raises(DataError, match="is a folder") as refusal:
+        open_files(tmp_path)
+    assert read(str(refusal.value).split('"')[1])[0]["x"].to_list() == [2023, 2024]
+
+
+def test_a_header_that_comes_again_is_named(write, streamed):
+    with pytest.raises(DataError, match=f"comes again on line {N + 2} "):
+        read(write(table() + table()))
+
+
+def test_a_copy_that_does_not_fit_names_the_temporary_folder():
+    def pieces():
+        yield b"x,y\n"
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(DataError, match="set TMPDIR"):
+        spool("rows.csv.gz", pieces(), keep=0)

@@ -1,6 +1,5 @@
 """The formats of files, and files that are written whole or not at all."""
 
-import errno
 import os
 import shutil
 import sys
@@ -27,7 +26,6 @@ SUFFIXES = {
     ".htm": "html",
     **{f".{name}": name for name in ("csv", "json", "docx", "xlsx", "parquet", *PICTURE_FORMATS)},
 }
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -52,7 +50,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        key = "writing.no_room" if error.errno in NO_ROOM else "writing.failed"
+        key = "writing.no_room" if error.errno in scratch.NO_ROOM else "writing.failed"
         raise SlopewiseError(key, file=given, reason=error.strerror or error) from error
 
 

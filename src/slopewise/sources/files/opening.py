@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from slopewise.errors import DataError, Note, OptionError
@@ -38,6 +39,7 @@ def open_sources(
     names = [name for path in paths for name in _expanded(path)]
     if not names:
         raise DataError("reader.no_files")
+    _check_distinct(names)
     total = sum(os.path.getsize(name) for name in names if os.path.isfile(name))
     keep = stores.KEPT_BYTES if total <= stores.KEPT_BYTES else 0
     sources, empty = [], 0
@@ -62,12 +64,31 @@ def _expanded(path: str | os.PathLike[str]) -> list[str]:
         raise DataError("reader.address", file=name)
     if not os.path.lexists(name):
         name = os.path.expanduser(name)
+    if os.path.isdir(name):
+        raise DataError("reader.folder", file=name, pattern=_pattern_for(name))
     if os.path.lexists(name) or not re.search(r"[*?[]", name) or "\0" in name:
         return [name]
     for pattern in (name, name.replace("[", "[[]")):  # a folder's name may hold a bracket
         if found := list(filter(_is_data_file, glob.glob(pattern, recursive=True))):
             return sorted(found, key=_numbers_in_order)
     raise DataError("reader.no_match", pattern=name)
+
+
+def _pattern_for(folder: str) -> str:
+    """One that matches the commonest kind of file in the nearest folder that has any."""
+    for inner, _, names in os.walk(folder):
+        if endings := Counter(os.path.splitext(name)[1] for name in names if name[0] not in "._"):
+            return os.path.join(folder, "**" * (inner != folder), "*" + endings.most_common()[0][0])
+    return os.path.join(folder, "*.csv")
+
+
+def _check_distinct(names: list[str]) -> None:
+    """Patterns that overlap, or a link beside its file, would count rows twice."""
+    seen: set[str] = set()
+    for name in names if len(names) > 1 else ():
+        if (path := name if "\0" in name else os.path.realpath(name)) in seen:
+            raise DataError("reader.named_twice", file=name)
+        seen.add(path)
 
 
 def _is_data_file(path: str) -> bool:

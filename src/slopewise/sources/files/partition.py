@@ -63,6 +63,8 @@ class Converter:
         raise Unsettled(_settle, self.token, use)
 
     def _refusal(self, misfit: Misfit, name: str, where: Note) -> DataError:
+        if misfit.cell == name:
+            return DataError("reader.names_again", column=name, where=where)
         usual: dict[str, ReadOptions] = {"na": {"na": misfit.cell[:200]}, "text": {"text": name}}
         said = {"column": name, "where": where, "cell": shortened(misfit.cell), **misfit.values}
         answers = usual if misfit.answers is None else misfit.answers

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from itertools import filterfalse, islice
+from itertools import islice
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.store import PIECE_BYTES, Store
@@ -39,7 +39,7 @@ def _detect(data: bytes, title: str) -> str:
         if data.isascii():
             return "utf-8"
         lines = io.BytesIO(data) if b"\n" in data else data.splitlines(True)
-        sample = b"".join(islice(filterfalse(bytes.isascii, lines), SAMPLE_LINES))
+        sample = b"".join(islice((line for line in lines if not line.isascii()), SAMPLE_LINES))
     import chardet
 
     encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]

@@ -4,7 +4,6 @@ import contextlib
 import gzip
 import io
 import os
-import stat
 import sys
 import weakref
 import zlib
@@ -119,8 +118,11 @@ def spool(title: str, pieces: Iterable[bytes], keep: int) -> Store:
         with open(descriptor, "wb") as file:
             file.writelines(chain([held], pieces))
         store = Store(title, path)
-    except BaseException:
+    except BaseException as error:
         scratch.remove(path)
+        if isinstance(error, OSError) and error.errno in scratch.NO_ROOM:
+            where = {"file": title, "folder": os.path.dirname(path), "cause": error.strerror}
+            raise DataError("reader.no_room", **where) from None
         raise
     weakref.finalize(store, scratch.remove, path)
     return store
@@ -133,11 +135,8 @@ def _standard_input(title: str, keep: int) -> Store:
 
 
 def _file(name: str, keep: int) -> Store:
-    status = os.stat(name)
-    if stat.S_ISDIR(status.st_mode):
-        raise DataError("reader.folder", file=name, pattern=os.path.join(name, "*.csv"))
     with open(name, "rb") as file:
-        if not stat.S_ISREG(status.st_mode):  # a pipe can be read only once
+        if not os.path.isfile(name):  # a pipe can be read only once
             return spool(name, _pieces(file), keep)
         store = Store(name, os.path.abspath(name))
         if store.size <= keep:
