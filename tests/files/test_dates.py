@@ -81,3 +81,9 @@ def test_a_monthly_amount_is_no_month(write):
 def test_a_short_year_is_not_taken_to_come_first_like_the_long_ones(write, odd):
     with pytest.raises(sw.DataError, match=f"line 5 .* '{odd}'"):
         read(write(f"day,x\n2024-01-02,1\n2024-01-03,2\n2024-01-04,3\n{odd},4\n"))
+
+
+def test_a_space_may_follow_each_dash(write):
+    assert read(write("날짜,x\n2026- 06- 02,1\n2026- 06- 13,2\n"))[0]["날짜"][1] == dt.date(
+        2026, 6, 13
+    )

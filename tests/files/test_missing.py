@@ -100,3 +100,15 @@ def test_na_is_no_state(write):
 def test_a_full_stop_is_missing_among_numbers_and_a_level_in_text(write):
     frame, note = read(write("strand,x\n+,1\n.,.\n+,3\n"))
     assert (frame.row(1), "“.” in strand kept as a level" in note) == ((".", None), True)
+
+
+def test_flagged_figures_are_no_factor(write):
+    path = write("geo,2005\nAL,22\nAT,125 b\nBA,25\nBE,120 b\nBG,37 p\nCH,137 b\n")
+    with pytest.raises(sw.DataError, match=r"read as numbers: line 3 .* '125 b'.* C\(`2005`\)"):
+        read(path)
+    assert read(write("wait,y\n0,1\n5 d,2\n10 d,3\n"))[0]["wait"].to_list() == ["0", "5 d", "10 d"]
+
+
+def test_a_column_that_must_be_numbers_is_never_text(write):
+    with pytest.raises(sw.DataError, match=r"line 3 .* 'low'"):
+        read(write("g,y\n1,1\nlow,2\nhigh,3\n"), numbers=["g"])

@@ -267,3 +267,25 @@ def test_a_common_name_is_tried_on_a_few_rows_and_subtotals_on_all(write, monkey
         kept += [*x]
     assert read(write(text))[0]["x"].to_list() == kept
     assert judged == [60 + 60, 60 + 100]
+
+
+def districts():
+    """A city, its first district, that district's villages, and the start of the next."""
+    villages = np.random.default_rng(4).integers(50, 9000, (9, 3))
+    rows = np.vstack([villages.sum(0) * 7, villages.sum(0), villages, villages[:3] * 2])
+    names = ["서울특별시", "종로구", *(f"{i}동" for i in range(12))]
+    return "name,x,y,z\n" + lines(names, *rows.T)
+
+
+def test_an_unlabelled_whole_above_its_parts_is_kept_and_pointed_out(write):
+    frame, note = read(write(districts()))
+    assert len(frame) == 14
+    assert "“종로구” kept as data, though it is the sum of the 9 rows below it" in note
+    assert not read(write(districts()), totals="keep")[1]
+
+
+def test_skewed_rows_are_not_taken_for_wholes(write):
+    rng = np.random.default_rng(5)
+    for _ in range(30):
+        rows = (rng.lognormal(5, 1.5, (90, 1)) * rng.lognormal(0, 0.1, (90, 4))).round()
+        assert not read(write("name,a,b,c,d\n" + lines(map("s{}".format, range(90)), *rows.T)))[1]

@@ -1,7 +1,6 @@
 """Names in both directions: from what was typed to a column, and from a node back to text."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,6 +26,8 @@ from slopewise.formula.terms import (
 from slopewise.sources.names import NameIndex
 from slopewise.sources.names import caseless as caseless
 from slopewise.sources.names import composed as composed
+from slopewise.sources.names import enclose as enclose
+from slopewise.sources.names import quote as quote
 
 # How tightly each operator binds, as in R.
 COMPARISON, SUM, PRODUCT, SIGN, POWER, ATOM = 3, 4, 5, 8, 9, 10
@@ -50,7 +51,6 @@ _BY_POSITION = {
     ("round", "digits"),
     *[(name, "k") for name in SHIFTS],
 }
-_PLAIN = re.compile(r"[^\W\d][\w.]*")
 
 
 class Vocabulary(NameIndex):
@@ -96,16 +96,6 @@ def _either(names: Sequence[str]) -> Phrase:
 def resolve(name: str, names: Sequence[str]) -> str:
     """The column meant by `name`: exactly, else across NFC and NFD, else across letter case."""
     return Vocabulary(names).resolve(name)
-
-
-def enclose(text: str, mark: str = "`") -> str:
-    """Text between two marks. A mark inside it is doubled."""
-    return mark + text.replace(mark, mark * 2) + mark
-
-
-def quote(name: str) -> str:
-    """A column's name as a formula takes it, in backticks unless it is one plain word."""
-    return name if _PLAIN.fullmatch(name) else enclose(name)
 
 
 def describe(node: Node, spell: Callable[[str], str] = str) -> str:

@@ -1,8 +1,11 @@
-"""Match a typed name to a column's, across Unicode forms and letter case."""
+"""Match a typed name to a column's, across Unicode forms and letter case, and write one back."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
+
+_PLAIN = re.compile(r"[^\W\d][\w.]*")
 
 
 def composed(name: str) -> str:
@@ -13,6 +16,16 @@ def composed(name: str) -> str:
 def caseless(name: str) -> str:
     """Lower case. Case folding would merge µ and μ."""
     return composed(name).lower()
+
+
+def enclose(text: str, mark: str = "`") -> str:
+    """Text between two marks. A mark inside it is doubled."""
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def quote(name: str) -> str:
+    """A column's name as a formula takes it, in backticks unless it is one plain word."""
+    return name if _PLAIN.fullmatch(name) else enclose(name)
 
 
 class NameIndex:

@@ -7,6 +7,7 @@ import numpy as np
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.columns.vector import Vector
+from slopewise.sources.names import quote
 from slopewise.sources.table import Column
 
 SAMPLE_ROWS = 2000
@@ -28,14 +29,11 @@ def refuse_numbers_as_text(
     if np.count_nonzero(numbers) <= np.count_nonzero(words):
         return
 
-    if stray := _first(vector, size, number=False):
-        raise DataError(
-            "sources.stray_text", name=name, where=locate(stray[0]), value=repr(stray[1])
-        )
-    if example := _first(vector, size, number=True):
-        raise DataError(
-            "sources.numbers_as_text", name=name, value=repr(example[1]), where=locate(example[0])
-        )
+    for key, is_number in (("sources.stray_text", False), ("sources.numbers_as_text", True)):
+        if example := _first(vector, size, is_number):
+            row, value = example
+            said = {"name": name, "quoted": quote(name), "value": repr(value), "where": locate(row)}
+            raise DataError(key, **said)
 
 
 def _classify(column: Column) -> tuple[np.ndarray, np.ndarray]:

@@ -17,6 +17,7 @@ from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import AS_WRITTEN, Plain, shortened
 from slopewise.sources.files.values.reading import Misfit, Reading, values_of, without_stated
 from slopewise.sources.files.values.text import TextLevels
+from slopewise.sources.names import quote
 from slopewise.sources.table import Chunk, Column, Partition, Unsettled
 from slopewise.typing import ReadOptions
 
@@ -68,7 +69,7 @@ class Converter:
         usual: dict[str, ReadOptions] = {"na": {"na": misfit.cell[:200]}, "text": {"text": name}}
         said = {"column": name, "where": where, "cell": shortened(misfit.cell), **misfit.values}
         answers = usual if misfit.answers is None else misfit.answers
-        return self.settings.question(misfit.code, answers, **said)
+        return self.settings.question(misfit.code, answers, quoted=quote(name), **said)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         _SENT[id(self)] = self

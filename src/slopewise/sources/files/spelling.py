@@ -18,6 +18,7 @@ _RARER = (".", ":", "***", "na", "n.a.", "#n/a", "<na>", "Null", "-nan", "NAN", 
 MISSING = ALWAYS_MISSING.union(_DASHES, _RARER)
 SURELY_MISSING = MISSING - {"?"}  # one question mark alone among numbers may be a slip
 CENSORED = r"^[<>≤≥]=? ?[0-9.,]+$"  # a placeholder such as <5
+FLAGGED = r"^(?:-?[0-9.,]+|:) [bcdefnprsuz]{1,3}$"  # as Eurostat marks a figure, in 125 p
 LOOK_ALIKES = {
     **dict(zip("０１２３４５６７８９．，％＋－＄￦", "0123456789.,%+-$₩")),
     "−": "-",

@@ -7,6 +7,7 @@ import numpy as np
 
 from slopewise.errors import LimitError, ModelError, Note, check_choice
 from slopewise.features.effects.compute.estimates import MOST_EFFECTS, EffectTable, notes_on_forms
+from slopewise.formula.names import quote
 from slopewise.inference.multiplicity import adjusted
 from slopewise.inference.prediction.linear_forms import linear_forms
 from slopewise.inference.prediction.predictor import Predictor
@@ -58,6 +59,6 @@ def pairs_of(predictor: Predictor, means: EffectTable, adjust: str, alpha: float
     shared = [note for note in means.notes if note not in of_means]
     for name, values in means.keys.items():
         if means.inputs[name].is_numeric and len(set(values)) > 2:
-            shared.insert(0, Note("effects.not_groups", {"name": name}))
+            shared.insert(0, Note("effects.not_groups", {"name": name, "quoted": quote(name)}))
     rows = list(zip(later.tolist(), earlier.tolist()))
     return PairTable(rows, numbers, (method, *notes_on_forms(forms), *shared))

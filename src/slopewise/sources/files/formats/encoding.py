@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from itertools import islice
+from itertools import filterfalse, islice
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.store import PIECE_BYTES, Store
@@ -38,8 +38,8 @@ def _detect(data: bytes, title: str) -> str:
     if b"\0" not in sample:  # which UTF-16 has. Otherwise plain ASCII says nothing
         if data.isascii():
             return "utf-8"
-        lines = io.BytesIO(data) if b"\n" in data else data.splitlines(True)
-        sample = b"".join(islice((line for line in lines if not line.isascii()), SAMPLE_LINES))
+        lines = io.TextIOWrapper(io.BytesIO(data), "latin-1", newline="")  # byte for byte
+        sample = "".join(islice(filterfalse(str.isascii, lines), SAMPLE_LINES)).encode("latin-1")
     import chardet
 
     encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]

@@ -267,6 +267,28 @@ class Judge:
             yield own * ((n - 1) / n) ** (0.5 if label.statistic == "sd" else 1), 0.0
 
 
+def wholes_above_parts(values: Array) -> Iterator[tuple[int, int]]:
+    """Each row that is beyond doubt the sum of the rows right below it, and how many those are.
+
+    A district above its villages bears no label, and the last village is not marked either.
+    """
+    values = np.nan_to_num(values).clip(0, 1e18)
+    totals, width = values.cumsum(axis=0), values.shape[1]
+    is_large = values[:-3] > 0.9 * (totals[3:] - totals[:-3])
+    rows = np.flatnonzero(is_large.sum(axis=1) > 1)
+    # The axes are the whole's row, the row of its last part, and the column.
+    own, n = values[rows, None], (np.arange(len(values)) - rows[:, None]).clip(0)[..., None]
+    unit, gap = _last_digit(own), np.abs(totals - totals[rows, None] - own)
+    is_match = (gap <= unit * np.sqrt(n) + 1e-12 * own) & (own > 0) & (n > 2)
+    for i, last in np.argwhere(is_match.sum(axis=2) > 1):
+        # A running sum advances by own / n a row. Columns that are copies count as one.
+        matched = np.flatnonzero(is_match[i, last])
+        sums, first = np.unique(own[i, 0, matched], return_index=True)
+        chances = (2 * gap[i, last] + unit[i, 0])[matched[first]] * n[i, last] / sums
+        if len(sums) > 1 and comb(width, len(sums)) * chances.clip(0, 1).prod() < BEYOND_DOUBT:
+            yield int(rows[i]), int(last - rows[i])
+
+
 def _last_digit(values: Array) -> Array:
     """The place of each value's last decimal, which is 1 for a whole number."""
     unit, values = np.zeros(values.shape), np.clip(values, -1e18, 1e18)

@@ -72,13 +72,24 @@ class Tally:
     def large_ends(self, blocks: Sequence[CellBlock]) -> pl.DataFrame:
         """The first row and the last as labelled rows, if they dwarf the others and so may be
         their sum. Only the last can do without a name."""
-        worded, rows = [self.cells[j] for j in self.keys if j not in self.numeric], []
+        rows = []
         for i in (0, -1):
-            name = next((cells[i] for cells in worded if cells[i]), "")
-            if (name or i) and self._dwarfs(i):
+            if ((name := self._name_of(i)) or i) and self._dwarfs(i):
                 index = i and max(blocks[i].parsed({}).size - 1, 0)
                 rows.append((blocks[i].start + index, name, None, ""))
         return pl.DataFrame(rows, LABELLED, orient="row")
+
+    def first_rows(self) -> tuple[list[str], NDArray[np.float64]]:
+        """Their names and their numbers. There are none if rows have no names."""
+        if set(self.keys) <= set(self.numeric):
+            return [], np.zeros((0, 0))
+        cells = {j: pl.Series(self.cells[j][:END_ROWS], dtype=pl.String) for j in self.marks}
+        values = np.transpose([_numbers(cells[j], mark) for j, mark in self.marks.items()])
+        return [*map(self._name_of, range(len(values)))], values
+
+    def _name_of(self, row: int) -> str:
+        worded = (self.cells[j][row] for j in self.keys if j not in self.numeric)
+        return next(filter(None, worded), "")
 
     def _dwarfs(self, row: int) -> bool:
         """Whether a row is in most columns much larger than any of the others."""

@@ -9,7 +9,7 @@ import polars as pl
 from slopewise.errors import Note
 from slopewise.sources.files.formats.source import CellBlock, CellSource
 from slopewise.sources.files.layout.labels import has_telling_word, labels_among
-from slopewise.sources.files.layout.proof import Judge
+from slopewise.sources.files.layout.proof import Judge, wholes_above_parts
 from slopewise.sources.files.layout.tally import LABELLED, TRIED_ROWS, Tally, on_trial
 from slopewise.sources.files.options import Settings
 from slopewise.sources.files.spelling import shortened
@@ -23,6 +23,18 @@ def summaries_in(source: CellSource, settings: Settings, held_bytes: float) -> l
     if not (tally := Tally(source, settings, held_bytes)).marks:
         return []
     blocks = source.cut(len({*tally.searched, *tally.marks}), None)
+    keys = _proven(source, tally, blocks, settings)
+    names, values = tally.first_rows()
+    for row, count in wholes_above_parts(values):
+        if names[row] and blocks[0].start + row not in keys:
+            source.note(Note("reader.whole_kept", {"label": shortened(names[row]), "count": count}))
+            break
+    return keys
+
+
+def _proven(
+    source: CellSource, tally: Tally, blocks: Sequence[CellBlock], settings: Settings
+) -> list[int]:
     ends = tally.large_ends(blocks)
     worded = _worded(source, blocks, [tally.names[j] for j in tally.searched])
     in_full: set[str] = set()

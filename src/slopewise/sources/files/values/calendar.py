@@ -20,7 +20,7 @@ MONTH_NUMBERS = {
 _PART = r"[0-9]{1,4}|[a-z]{3,9}"
 DATE = (
     rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<a>{_PART})(?:st|nd|rd|th)?"
-    rf"(?P<gap>[-/ ]|[.년] ?)(?P<b>{_PART})(?:st|nd|rd|th)?(?:[-/ ]|[.,월] ?)"
+    rf"(?P<gap>[-/.년] ?| )(?P<b>{_PART})(?:st|nd|rd|th)?(?:[-/.,월] ?| )"
     r"(?P<c>[0-9]{1,4})[.일]?"
     r"(?:(?:t|,? +)(?P<before>오전|오후)? ?(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
     r"(?::(?P<second>[0-9]{2}(?:\.[0-9]+)?))? ?(?P<after>am|pm)?"

@@ -12,6 +12,7 @@ from slopewise.sources.files.spelling import (
     AS_WRITTEN,
     CENSORED,
     CURRENCY,
+    FLAGGED,
     MISSING,
     OTHER_MARK,
     POINT_CURRENCY,
@@ -37,6 +38,7 @@ class Numbers(Reading):
     grouped: bool = False
     percent: bool = False
     currency: str = ""
+    are_few: bool = False  # most of the cells are something else
 
     kind = "number"
 
@@ -66,7 +68,7 @@ class Numbers(Reading):
         if cell := first(cells, is_odd := ~bare.str.contains(number_pattern(self.mark))):
             other = OTHER_MARK[self.mark]
             if not re.match(number_pattern(other), first(bare, is_odd)):
-                raise stray(cell, "numbers")
+                raise stray(cell, "other_than_numbers" if self.are_few else "numbers")
             answers = {"other": {"decimal": other}}
             raise Misfit(f"reader.not_{MARK_NAMES[self.mark]}", cell, answers)
         if self.doubt and (is_twofold := bare.str.contains(twofold_pattern(self.doubt))).any():
@@ -97,10 +99,9 @@ def as_numbers(cells: pl.Series, values: pl.Series, clues: Clues) -> Numbers | N
     """If the `values`, which are the cells that are not missing, are numbers or placeholders."""
     tidy, bare = undressed(values)
     numeric = bare.str.contains(number_pattern(".")) | bare.str.contains(number_pattern(","))
-    if 2 * numeric.sum() < len(values):
-        words, numbers = values.filter(~numeric).unique(), values.filter(numeric).n_unique()
-        if numbers <= (0 if words.str.contains(CENSORED).all() else max(len(words), 3)):
-            return None
+    are_few = 2 * numeric.sum() < len(values)
+    if are_few and clues.name not in clues.settings.numbers and _are_levels(values, numeric):
+        return None
     tidy, bare = tidy.filter(numeric), bare.filter(numeric)
     currency = min(tidy.str.extract(CURRENCY, 0).drop_nulls().mode(), default="")
     if re.fullmatch(POINT_CURRENCY, currency):
@@ -126,7 +127,17 @@ def as_numbers(cells: pl.Series, values: pl.Series, clues: Clues) -> Numbers | N
         grouped=bare.str.contains(f"[ '{OTHER_MARK[mark]}]").any(),
         percent=percent,
         currency=currency,
+        are_few=are_few,
     )
+
+
+def _are_levels(values: pl.Series, numeric: pl.Series) -> bool:
+    """Whether the words that outnumber a column's numbers are more than placeholders."""
+    words, numbers = values.filter(~numeric).unique(), values.filter(numeric).n_unique()
+    if words.str.contains(CENSORED).all():
+        return not numbers
+    # Beside a single number, as in 0, 5 d and 10 d, the letters are a unit.
+    return numbers <= (1 if words.str.contains(FLAGGED).all() else max(len(words), 3))
 
 
 def _mark_and_doubt(bare: pl.Series, clues: Clues) -> tuple[str, str]:
