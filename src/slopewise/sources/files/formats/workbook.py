@@ -1,15 +1,16 @@
 """A sheet of an xlsx, xls, xlsb or ods workbook, as the text that its cells show."""
 
 import io
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, time, timedelta
+from itertools import chain
 from typing import Any
 
 import polars as pl
 
 from slopewise.errors import DataError, Note
 from slopewise.sources.files.formats.appearance import appearance_of
+from slopewise.sources.files.formats.source import in_parallel
 from slopewise.sources.files.formats.store import Store
 from slopewise.sources.files.formats.text import CELL_BREAK, TextGrid
 from slopewise.sources.files.options import Settings
@@ -34,18 +35,18 @@ def open_workbook(store: Store, settings: Settings) -> TextGrid:
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
         ]
         name = ""  # of the first sheet with a number in it, or else the first with anything
-        rows: list[list[Any]] = []
+        columns: list[list[Any]] = []
         for each in visible if settings.sheet is None else [_named(book, settings.sheet, store)]:
             cells = _as_shown(book, each, store)
-            has_number = any(is_number(str(cell)) for row in cells for cell in row if cell)
-            if has_number or not rows:
-                name, rows = each, cells
+            has_number = any(is_number(str(cell)) for row in zip(*cells) for cell in row if cell)
+            if has_number or not columns:
+                name, columns = each, cells
             if has_number:
                 break
     except calamine.CalamineError as error:
         raise DataError("reader.damaged_workbook", file=store.title, cause=str(error)) from None
 
-    data = _as_lines(rows, settings.decimal) if rows else b""
+    data = _as_lines(columns, settings.decimal) if columns else b""
     notes: tuple[Note, ...] = ()
     if settings.sheet is None and len(visible) > 1:
         notes = (Note("reader.sheet", {"sheet": name, "count": len(visible)}),)
@@ -72,26 +73,38 @@ class _Percent(float):
 
 
 def _as_shown(book: Any, name: str, store: Store) -> list[list[Any]]:
-    """A sheet's rows, with percentages marked, and a merged cell's value in each of its rows."""
+    """A sheet's columns, with percentages marked, and a merged cell's value in each of its rows."""
     with ThreadPoolExecutor(1) as pool:
         appearance = pool.submit(appearance_of, store, name)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, empty_as_none=True)
-    if not rows:
-        return rows
-    shown, height, width = appearance.result(), len(rows), len(rows[0])
+        columns = _columns_of(book.get_sheet_by_name(name, load_merged_cells=False))
+    if not columns:
+        return columns
+    shown, height, width = appearance.result(), len(columns[0]), len(columns)
     for i, j in shown.percentages:
-        if i < height and j < width and type(rows[i][j]) in (float, int):
-            rows[i][j] = _Percent(rows[i][j])
+        if i < height and j < width and type(columns[j][i]) in (float, int):
+            columns[j][i] = _Percent(columns[j][i])
     for top, bottom, j in shown.merges:
-        for row in rows[top + 1 : bottom + 1] if j < width else ():
-            row[j] = rows[top][j]
-    return rows
+        for i in range(top + 1, min(bottom + 1, height)) if j < width else ():
+            columns[j][i] = columns[j][top]
+    return columns
 
 
-def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
+def _columns_of(sheet: Any) -> list[list[Any]]:
+    """From cell A1 on. To keep a list for each row would set off the garbage collector."""
+    if sheet.end is None:
+        return []
+    height, width = (last + 1 for last in sheet.end)
+    rows = sheet.iter_rows(empty_as_none=True)
+    used = len(first := next(rows))  # calamine leaves out the empty columns on the left
+    cells = [*first, *chain.from_iterable(rows)]
+    above = [None] * (height - len(cells) // used)
+    left = [[None] * height for _ in range(width - used)]
+    return [*left, *(above + cells[j::used] for j in range(used))]
+
+
+def _as_lines(values: list[list[Any]], decimal: str | None) -> bytes:
     """Numbers are written so that they read back exactly, with the mark that the text has."""
-    columns = list(map(_numbers_and_text, zip(*rows)))
+    columns = list(in_parallel(_numbers_and_text, values))
     shown = (
         text.drop_nulls().unique() for numbers, text in columns if not _are_lists(numbers, text)
     )
@@ -108,16 +121,27 @@ def _as_lines(rows: list[list[Any]], decimal: str | None) -> bytes:
 
 def _are_lists(numbers: pl.Series, text: pl.Series) -> bool:
     """Answers such as 1,3 show no decimal mark."""
-    return may_be_lists(filter(is_number, text.fill_null(numbers).drop_nulls().unique()))
+    has_comma = text.str.contains(",", literal=True).any()
+    return has_comma and may_be_lists(filter(is_number, text.fill_null(numbers).drop_nulls()))
 
 
-def _numbers_and_text(column: Sequence[Any]) -> tuple[pl.Series, pl.Series]:
-    column = [v if v is None or type(v) in (float, str) else _as_stored(v) for v in column]
-    numbers = pl.Series([v if isinstance(v, float) else None for v in column], dtype=pl.Float64)
-    text = pl.Series([v if type(v) is str else None for v in column], dtype=pl.String)
-    percentages = [i for i, v in enumerate(column) if type(v) is _Percent]
-    text = text.str.strip_chars().str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
-    return _written(numbers, percentages), text
+def _numbers_and_text(column: list[Any]) -> tuple[pl.Series, pl.Series]:
+    """Each is null where the other has the cell. `column` is left with only its numbers."""
+    words: list[str | None] = [None] * len(column)
+    percentages = []
+    for i in [i for i, value in enumerate(column) if type(value) is not float]:
+        kind = type(value := column[i])
+        if kind is _Percent:
+            percentages.append(i)
+        elif kind is time or kind is timedelta:
+            column[i] = _in_days(value)
+        elif kind is int and abs(value) < 2**53:
+            column[i] = float(value)
+        elif value is not None:
+            column[i], words[i] = None, str(value)
+    text = pl.Series(words, dtype=pl.String).str.strip_chars()
+    numbers = _written(pl.Series(column, dtype=pl.Float64), percentages)
+    return numbers, text.str.replace_all(r"\r\n|[\r\n]", CELL_BREAK)
 
 
 def _written(numbers: pl.Series, percentages: list[int]) -> pl.Series:
@@ -133,12 +157,8 @@ def _written(numbers: pl.Series, percentages: list[int]) -> pl.Series:
     return digits.scatter(percentages, digits.gather(percentages) + "%") if percentages else digits
 
 
-def _as_stored(value: Any) -> Any:
-    """A time of day and a duration are both counted in days, as the workbook stores them."""
+def _in_days(value: time | timedelta) -> float:
+    """A time of day or a duration, as the workbook stores it."""
     if isinstance(value, time):
         value = datetime.combine(datetime.min, value) - datetime.min
-    if isinstance(value, timedelta):
-        return value / timedelta(days=1)
-    if type(value) is int and abs(value) < 2**53:
-        return float(value)
-    return value if isinstance(value, float) else str(value)
+    return value / timedelta(days=1)
