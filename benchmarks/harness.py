@@ -3,7 +3,7 @@
 import gc
 import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 Job = Callable[[], Any]
 
-SECONDS_EACH = 0.6
+SECONDS_EACH, TURNS = 0.6, 3
 SLOW_SECONDS = 3.0  # a peer this slow is timed only once
 
 
@@ -29,19 +29,27 @@ class Race:
 
 def timed(job: Job, always_warm: bool = False) -> tuple[float, Any]:
     """The median seconds of a warm job, and its result."""
+    return in_turns([job], always_warm)[0]
+
+
+def in_turns(jobs: Sequence[Job], warm_first: bool) -> list[tuple[float, Any]]:
+    """As `timed`. The jobs take turns, so that a slow spell of the machine falls on them all."""
+    cold = [_once(job) for job in jobs]
+    times: list[list[float]] = [[] for _ in jobs]
+    for turn in range(1, TURNS + 1):
+        for i, (job, own) in enumerate(zip(jobs, times)):
+            if cold[i][0] < SLOW_SECONDS or (warm_first and i == 0):
+                gc.collect()
+                time.sleep(0.05)  # lets the last library's threads stop spinning
+                while len(own) < turn or sum(own) < SECONDS_EACH * turn / TURNS:
+                    own.append(_once(job)[0])
+    return [(statistics.median(own or [first]), got) for own, (first, got) in zip(times, cold)]
+
+
+def _once(job: Job) -> tuple[float, Any]:
     started = time.perf_counter()
     result = job()
-    first = time.perf_counter() - started
-    if first > SLOW_SECONDS and not always_warm:
-        return first, result
-    gc.collect()
-    time.sleep(0.05)  # lets the last library's threads stop spinning
-    times: list[float] = []
-    while len(times) < 3 or sum(times) < SECONDS_EACH:
-        started = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times), result
+    return time.perf_counter() - started, result
 
 
 def agree(ours: Any, theirs: Any, tolerance: float) -> bool:
@@ -59,8 +67,9 @@ HEADER = (
 
 def run(name: str, race: Race) -> tuple[str, bool, bool]:
     """A row of the table, whether the target is met, and whether the answers agree."""
-    seconds, answer = timed(race.ours, always_warm=True)  # the first call may compile
-    results = {peer: timed(job) for peer, job in race.peers.items()}
+    jobs = [race.ours, *race.peers.values()]
+    (seconds, answer), *others = in_turns(jobs, warm_first=True)  # our first call may compile
+    results = dict(zip(race.peers, others))
     fastest = min(results, key=lambda peer: results[peer][0])
     compared = {peer: theirs for peer, (_, theirs) in results.items() if theirs is not None}
     differing = [p for p, theirs in compared.items() if not agree(answer, theirs, race.tolerance)]
