@@ -34,5 +34,8 @@ def test_agrees_with_r(model, answer):
         if name == "cov_params":  # as correlations, since some are exactly zero
             scale = np.sqrt(np.abs(np.outer(right.diagonal(), right.diagonal())))
             np.testing.assert_allclose(found / scale, right / scale, 0, 1e-9)
+        elif name == "conf_int":  # by its width, since an end may be near zero
+            width = np.diff(right)
+            np.testing.assert_allclose(found / width, right / width, 1e-9, 1e-10)
         else:
             np.testing.assert_allclose(found, right, 1e-9, err_msg=name)

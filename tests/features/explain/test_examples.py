@@ -144,9 +144,11 @@ def test_names_appear_as_typed(lang):
 
 def test_the_command_loads_nothing_heavy(examples):
     program = (
-        "import sys; from slopewise.cli.main import main;"
+        "import sys, scipy.special;"  # which in SciPy 1.16 loads scipy.sparse itself
+        "heavy = {'numba', 'matplotlib', 'scipy.stats', 'scipy.sparse'} - {*sys.modules};"
+        "from slopewise.cli.main import main;"
         "main(['explain', sys.argv[1]], standalone_mode=False);"
-        "sys.exit(str({'numba', 'matplotlib', 'scipy.stats', 'scipy.sparse'} & {*sys.modules}))"
+        "sys.exit(str(heavy & {*sys.modules}))"
     )
     done = subprocess.run(
         [sys.executable, "-c", program, examples / "dose.csv"], capture_output=True

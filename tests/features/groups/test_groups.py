@@ -112,7 +112,7 @@ def test_keys_are_sorted_and_keep_their_type(keys):
     fits = sw.ols_by("y ~ 1", data, by="k")
     assert fits.glance()["k"].equals(keys.reverse(), check_dtypes=True)
     assert [fits[key].params[0] for key in fits] == [20, 2]
-    frame = data.to_pandas()
+    frame = data.to_pandas().infer_objects()
     shown = sw.ols_by("y ~ 1", frame, by="k").tidy()
     pd.testing.assert_series_equal(shown["k"], frame["k"][[1, 0]].reset_index(drop=True))
 

@@ -79,6 +79,8 @@ class ArrowVector(Vector):
         array = self.array[rows]
         if self.categorical:
             return self._declared(array)
+        if self.kind == "text" and not len(array):  # older pyarrow cannot combine no chunks
+            return Column("text", np.zeros(0, np.int32), [])
         if self.kind == "text":
             coded = array.dictionary_encode().combine_chunks()
             return Column("text", _codes(coded.indices), coded.dictionary.to_pylist())
