@@ -50,18 +50,20 @@ class CrossTable(NamedTuple):
 
     def cells(self, order: Sequence[int], first: int, stop: int) -> EffectCells:
         """A copy of those of some groups, with the effects as they were before they had `order`."""
-        starts = self.starts[first : stop + 1]
-        own = slice(starts[0], starts[-1])
-        codes = [np.repeat(np.arange(first, stop, dtype=np.int32), np.diff(starts))]
-        codes += [levels - np.int32(edge) for levels, edge in zip(self.levels[own].T, self.edges)]
-        weights = self.weights[own].copy() if len(self.weights) else None
-        return EffectCells([codes[order.index(e)] for e in range(len(order))], weights)
+        codes = [self.codes(order.index(e), first, stop) for e in range(len(order))]
+        own = slice(self.starts[first], self.starts[stop])
+        return EffectCells(codes, self.weights[own].copy() if len(self.weights) else None)
 
-    def codes(self, effect: int) -> Codes:
-        """Each cell's level of an effect, counted from zero. Effect 0 is that of the groups."""
+    def codes(self, effect: int, first: int = 0, stop: int | None = None) -> Codes:
+        """Each cell's level of an effect, counted from zero, in all the groups or a range of them.
+
+        Effect 0 is that of the groups.
+        """
+        stop = self.groups if stop is None else stop
+        starts = self.starts[first : stop + 1]
         if effect == 0:
-            return np.repeat(np.arange(self.groups, dtype=np.int32), np.diff(self.starts))
-        return self.levels[:, effect - 1] - np.int32(self.edges[effect - 1])
+            return np.repeat(np.arange(first, stop, dtype=np.int32), np.diff(starts))
+        return self.levels[starts[0] : starts[-1], effect - 1] - np.int32(self.edges[effect - 1])
 
 
 def cross_table(parts: list[EffectCells], order: Sequence[int], sizes: Sequence[int]) -> CrossTable:

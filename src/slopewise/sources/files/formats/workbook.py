@@ -121,8 +121,9 @@ def _as_lines(values: list[list[Any]], decimal: str | None) -> bytes:
 
 def _are_lists(numbers: pl.Series, text: pl.Series) -> bool:
     """Answers such as 1,3 show no decimal mark."""
-    has_comma = text.str.contains(",", literal=True).any()
-    return has_comma and may_be_lists(filter(is_number, text.fill_null(numbers).drop_nulls()))
+    if not text.str.contains(",", literal=True).any():
+        return False
+    return may_be_lists(filter(is_number, text.fill_null(numbers).drop_nulls().unique()))
 
 
 def _numbers_and_text(column: list[Any]) -> tuple[pl.Series, pl.Series]:

@@ -110,9 +110,8 @@ def as_numbers(cells: pl.Series, values: pl.Series, clues: Clues) -> Numbers | N
     expects_comma = (
         clues.decimal == "," or "," in clues.marks or (clues.sep == ";" and not clues.marks)
     )
-    is_list = not expects_comma and may_be_lists(tidy)
-    if "." in clues.marks and not clues.decimal:  # beside decimal points, 3,1 is as suspect as 1,3
-        is_list = may_be_lists(tidy, in_order=False)
+    beside_points = "." in clues.marks and not clues.decimal  # where 3,1 is as suspect as 1,3
+    is_list = (beside_points or not expects_comma) and may_be_lists(tidy, not beside_points)
     percent = 2 * tidy.str.ends_with("%").sum() > bare.str.contains("[1-9]").sum()
     has_queries = clues.is_label or bare.is_empty() or (cells.str.strip_chars() == "?").sum() > 1
     missing = MISSING if has_queries else SURELY_MISSING
